@@ -1,0 +1,57 @@
+package redact
+
+import "slices"
+
+// stride is how far apart samples may be, so that one always falls wholly within
+// the first MinLength bytes of a secret.
+const stride = MinLength - 3
+
+// An index narrows down which of many values a text could hold, in one pass that
+// samples four bytes at a time.
+type index struct {
+	filter [1 << 12]uint64
+	values map[uint32][]int // by the samples that their starts can give
+}
+
+func newIndex[Text string | []byte](values []Text) *index {
+	x := &index{values: map[uint32][]int{}}
+	for i, value := range values {
+		for at := range stride {
+			s := sample(value, at)
+			word, bit := place(s)
+			x.filter[word] |= bit
+			x.values[s] = append(x.values[s], i)
+		}
+	}
+	return x
+}
+
+// candidates returns the values that may occur in text, in their order.
+func candidates[Text string | []byte](x *index, values []Text, text Text) (found []Text) {
+	if x == nil {
+		return nil
+	}
+	var numbers []int
+	seen := map[uint32]bool{}
+	for at := 0; at+4 <= len(text); at += stride {
+		s := sample(text, at)
+		if word, bit := place(s); x.filter[word]&bit != 0 && !seen[s] {
+			seen[s], numbers = true, append(numbers, x.values[s]...)
+		}
+	}
+	slices.Sort(numbers)
+	for _, i := range slices.Compact(numbers) {
+		found = append(found, values[i])
+	}
+	return found
+}
+
+func sample[Text string | []byte](text Text, at int) uint32 {
+	four := text[at : at+4]
+	return uint32(four[0]) | uint32(four[1])<<8 | uint32(four[2])<<16 | uint32(four[3])<<24
+}
+
+func place(sample uint32) (word uint32, bit uint64) {
+	hash := sample * 2654435761 >> 14
+	return hash >> 6, 1 << (hash & 63)
+}

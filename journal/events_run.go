@@ -1,0 +1,142 @@
+package journal
+
+import (
+	"cmp"
+	"encoding/json"
+)
+
+// RunStart opens every journal.
+type RunStart struct {
+	Workflow      string `json:"workflow"`
+	FormatVersion int    `json:"formatVersion"`
+	// Title is a few words for lists of runs, such as the start of a task.
+	Title string `json:"title,omitempty"`
+	// Source is the file or folder of a workflow that the astralis command built.
+	Source string `json:"source,omitempty"`
+	Cwd    string `json:"cwd"`
+	Fork   *Fork  `json:"fork,omitempty"`
+	Launch
+	// Input is as it was given. It comes last, so that a list of runs need not read it.
+	Input json.RawMessage `json:"input"`
+}
+
+// A Launch describes a process that takes up a run.
+type Launch struct {
+	PID int `json:"pid,omitempty"`
+	// Model is the default model, as it was named.
+	Model  string `json:"model,omitempty"`
+	Budget Budget `json:"budget,omitzero"`
+}
+
+// A Budget caps what a run spends, over all its resumes. A zero field sets no cap.
+type Budget struct {
+	Tokens     int     `json:"tokens,omitempty"`
+	USD        float64 `json:"usd,omitempty"`
+	ModelCalls int     `json:"modelCalls,omitempty"`
+}
+
+// Or returns b, with the caps that it does not set taken from other.
+func (b Budget) Or(other Budget) Budget {
+	return Budget{Tokens: cmp.Or(b.Tokens, other.Tokens), USD: cmp.Or(b.USD, other.USD), ModelCalls: cmp.Or(b.ModelCalls, other.ModelCalls)}
+}
+
+// A Fork says that a journal begins with a copy of part of another.
+type Fork struct {
+	RunID string `json:"runId"`
+	// Before is the first step that was left out.
+	Before string `json:"before"`
+	// Events is the seq of the last copied event. The other run paid for those.
+	Events int `json:"events"`
+}
+
+// RunEnd is the outcome of a workflow that returned a valid output.
+type RunEnd struct {
+	Workflow string          `json:"workflow"`
+	Output   json.RawMessage `json:"output"`
+}
+
+// RunError is the outcome of a workflow that failed.
+type RunError struct {
+	Workflow string `json:"workflow"`
+	Failed
+}
+
+// RunInterrupted marks a run that stopped with no outcome, and can be resumed.
+type RunInterrupted struct {
+	Reason  Reason `json:"reason"`
+	Message string `json:"message"`
+	// Step is where it happened, if in one step.
+	Step string `json:"step,omitempty"`
+	// Limit is the one that was reached, if that is the reason.
+	Limit Limit `json:"limit,omitempty"`
+}
+
+// A Limit is one of the caps on a run.
+type Limit string
+
+// The caps, by the names of their flags.
+const (
+	LimitModelCalls Limit = "max-model-calls"
+	LimitTokens     Limit = "budget-tokens"
+	LimitUSD        Limit = "budget-usd"
+	LimitAgentDepth Limit = "max-agent-depth"
+)
+
+// A Reason says why a run stopped short of an outcome.
+type Reason string
+
+// The reasons to stop short.
+const (
+	// Canceled is a signal, a lost parent process or a canceled context.
+	Canceled Reason = "canceled"
+	// Crashed is a process that died, a step whose goroutine exited, or an observer that panicked.
+	Crashed Reason = "crashed"
+	// OverBudget is a call that the budget has no room for, or steps nested too deep.
+	OverBudget Reason = "budget"
+	// Waiting is an approval that nobody is there to give.
+	Waiting Reason = "parked"
+	// UnknownOutcome is an effect that began and has no usable result on record.
+	UnknownOutcome Reason = "unknown_outcome"
+	// Diverged is code that does not do what the journal says that it did.
+	Diverged Reason = "diverged"
+	// Unwritable is a journal that can't be written, as on a full disk.
+	Unwritable Reason = "unwritable"
+)
+
+// RunParked marks a run that can go no further until someone answers.
+type RunParked struct {
+	Waiting []Question `json:"waiting"`
+}
+
+// RunResumed marks a run that was taken up again.
+type RunResumed struct {
+	Launch
+	// Redo lists steps that the user chose to run afresh.
+	Redo []string `json:"redo,omitempty"`
+	// Supplied lists steps whose results the user gives.
+	Supplied []string `json:"supplied,omitempty"`
+	// Stale lists the steps that a fork copied as [Step.Stale].
+	Stale []string `json:"stale,omitempty"`
+	// Forked is true when all that comes before is a copy, which no process of this run wrote.
+	Forked bool `json:"forked,omitempty"`
+	// Extend is true when steps are added, as in a chat, and none runs again.
+	Extend bool `json:"extend,omitempty"`
+}
+
+// EventType implements [Payload].
+func (RunStart) EventType() Type { return TypeRunStart }
+
+// EventType implements [Payload].
+func (RunEnd) EventType() Type { return TypeRunEnd }
+
+// EventType implements [Payload].
+func (RunError) EventType() Type { return TypeRunError }
+
+// EventType implements [Payload].
+func (RunInterrupted) EventType() Type { return TypeRunInterrupted }
+
+// EventType implements [Payload].
+func (RunParked) EventType() Type { return TypeRunParked }
+
+// EventType implements [Payload].
+func (RunResumed) EventType() Type { return TypeRunResumed }

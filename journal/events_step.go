@@ -1,0 +1,149 @@
+package journal
+
+import "encoding/json"
+
+// A Kind is a kind of step.
+type Kind string
+
+// The kinds of step.
+const (
+	KindInfer   Kind = "infer"
+	KindAgent   Kind = "agent"
+	KindTool    Kind = "tool"
+	KindFanout  Kind = "fanout"
+	KindWorker  Kind = "worker"
+	KindVerify  Kind = "verify"
+	KindApprove Kind = "approve"
+	KindMemory  Kind = "memory"
+	KindDo      Kind = "do"
+	KindGo      Kind = "go"
+)
+
+// StepStart begins an attempt at a step.
+type StepStart struct {
+	Kind Kind   `json:"kind"`
+	Name string `json:"name"`
+	// Attempt counts from 1.
+	Attempt int `json:"attempt"`
+	// RedoSeq is the first request or call of earlier attempts that this one does
+	// not reuse, since what led to it has changed.
+	RedoSeq int `json:"redoSeq,omitempty"`
+	// Supplied marks an attempt whose result the user gives.
+	Supplied bool `json:"supplied,omitempty"`
+	// Items counts those of a fan-out, and Finished those that earlier attempts did.
+	Items    int `json:"items,omitempty"`
+	Finished int `json:"finished,omitempty"`
+}
+
+// StepEnd ends an attempt that succeeded.
+type StepEnd struct {
+	Kind Kind   `json:"kind"`
+	Name string `json:"name"`
+	// Output is absent for a fan-out, whose result is that of its workers.
+	Output json.RawMessage `json:"output,omitempty"`
+}
+
+// StepError ends an attempt that failed.
+type StepError struct {
+	Kind Kind   `json:"kind"`
+	Name string `json:"name"`
+	Failed
+	// CauseSeq is the reply, result or answer that the step failed on, if any.
+	// Another attempt asks for that one again, and keeps those before it.
+	CauseSeq int `json:"causeSeq,omitempty"`
+}
+
+// StepReused marks a [Step.Stale] step that a resumed run came back to, and that
+// came out as it had before.
+type StepReused struct{}
+
+// Failed describes the error of a step or a run.
+type Failed struct {
+	Error string `json:"error"`
+	// FailedStepID is the deepest step that failed.
+	FailedStepID string `json:"failedStepId,omitempty"`
+	// Details are those of the error that the deepest step met.
+	Details json.RawMessage `json:"details,omitempty"`
+	Cause   Failure         `json:"cause"`
+}
+
+// A Question is put to a person, by an approve step or about a tool call.
+type Question struct {
+	StepID string `json:"stepId"`
+	// Name is that of the step.
+	Name     string `json:"name"`
+	Question string `json:"question"`
+	// Details is what to look at before answering, such as a draft or a diff.
+	Details string `json:"details,omitempty"`
+	// Tool, CallID and Args are set for a tool call.
+	Tool   string          `json:"tool,omitempty"`
+	CallID string          `json:"toolCallId,omitempty"`
+	Args   json.RawMessage `json:"args,omitempty"`
+}
+
+// A Decision answers a [Question].
+type Decision struct {
+	Approved bool   `json:"approved"`
+	Note     string `json:"note,omitempty"`
+	// Approver says who or what answered, such as "terminal".
+	Approver string `json:"approver"`
+}
+
+// Approval is written before a decision is acted on.
+type Approval struct {
+	Question
+	Decision
+}
+
+// Verification is the verdict of a verify step.
+type Verification struct {
+	Name     string   `json:"name"`
+	Verdict  string   `json:"verdict"`
+	Findings []string `json:"findings"`
+}
+
+// MemoryRead is written before the value that was read is validated.
+type MemoryRead struct {
+	Key    string `json:"key"`
+	Found  bool   `json:"found"`
+	SHA256 string `json:"sha256,omitempty"`
+}
+
+// MemoryWrite is written after a value is stored.
+type MemoryWrite struct {
+	Key    string `json:"key"`
+	SHA256 string `json:"sha256"`
+}
+
+// SkillAttached names a skill that a step put in its system prompt.
+type SkillAttached struct {
+	Name string `json:"name"`
+	Hash string `json:"hash"`
+}
+
+// EventType implements [Payload].
+func (StepStart) EventType() Type { return TypeStepStart }
+
+// EventType implements [Payload].
+func (StepEnd) EventType() Type { return TypeStepEnd }
+
+// EventType implements [Payload].
+func (StepError) EventType() Type { return TypeStepError }
+
+// EventType implements [Payload].
+func (StepReused) EventType() Type { return TypeStepReused }
+
+// EventType implements [Payload].
+func (Approval) EventType() Type { return TypeApproval }
+
+// EventType implements [Payload].
+func (Verification) EventType() Type { return TypeVerification }
+
+// EventType implements [Payload].
+func (MemoryRead) EventType() Type { return TypeMemoryRead }
+
+// EventType implements [Payload].
+func (MemoryWrite) EventType() Type { return TypeMemoryWrite }
+
+// EventType implements [Payload].
+func (SkillAttached) EventType() Type { return TypeSkillAttached }

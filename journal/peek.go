@@ -1,0 +1,114 @@
+package journal
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/astralis-go/astralis/internal/jsonx"
+)
+
+// A Summary is what the two ends of a journal say about its run.
+type Summary struct {
+	ID       string    `json:"id"`
+	Path     string    `json:"path"`
+	Workflow string    `json:"workflow"`
+	Title    string    `json:"title,omitempty"`
+	Source   string    `json:"source,omitempty"`
+	Cwd      string    `json:"cwd"`
+	Status   Status    `json:"status"`
+	Began    time.Time `json:"began"`
+	Updated  time.Time `json:"updated"`
+	Events   int       `json:"events"`
+	Bytes    int64     `json:"bytes"`
+}
+
+// The start of a line, up to the data that may be large, mostly fits in peekSize.
+const peekSize, maxPeek = 12 << 10, 16 << 20
+
+// Peek summarises a journal from its first and last lines alone.
+func Peek(path string) (Summary, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return Summary{}, err
+	}
+	defer f.Close()
+	live := hasWriter(f)
+	info, err := f.Stat()
+	if err != nil {
+		return Summary{}, err
+	}
+	buf := make([]byte, peekSize)
+	first, err := peekLine(f, buf, 0, `,"input":`, "}}")
+	if err != nil {
+		return Summary{}, fmt.Errorf("%s: %w", path, err)
+	}
+	start, err := Decode[RunStart](first)
+	if err != nil {
+		return Summary{}, fmt.Errorf("%s: %w", path, err)
+	}
+	last := cmp.Or(lastEvent(f, buf, info.Size()), first)
+	return Summary{
+		ID: first.RunID, Path: path, Workflow: start.Workflow, Title: start.Title, Source: start.Source, Cwd: start.Cwd,
+		Status: last.Type.RunStatus().given(live), Began: first.Time, Updated: last.Time, Events: last.Seq, Bytes: info.Size(),
+	}, nil
+}
+
+// peekLine parses the line at offset as far as the key stop, and closes it with end.
+func peekLine(f *os.File, buf []byte, offset int64, stop, end string) (*Event, error) {
+	n, err := f.ReadAt(buf, offset)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	line, _, whole := bytes.Cut(bytes.TrimSpace(bytes.TrimPrefix(buf[:n], []byte(byteOrderMark))), []byte("\n"))
+	if head, _, found := bytes.Cut(line, []byte(stop)); found {
+		line = append(head, end...)
+	} else if !whole && n == len(buf) && n < maxPeek {
+		return peekLine(f, make([]byte, 4*n), offset, stop, end)
+	}
+	e := new(Event)
+	if err := jsonx.Unmarshal(line, e); err != nil {
+		return nil, fmt.Errorf("not a journal: %w", err)
+	}
+	return e, nil
+}
+
+// lastEvent returns the last whole line without its data, or nil if that is the first.
+func lastEvent(f *os.File, buf []byte, size int64) *Event {
+	end := lastNewline(f, buf, size)
+	// A line that lacks its newline may be torn, which only all of it can show.
+	if end > 0 && end < size-1 {
+		line, _ := io.ReadAll(io.NewSectionReader(f, end, size-end)) // a short read is a torn line
+		if e := new(Event); jsonx.Unmarshal(line, e) == nil {
+			return e
+		}
+	}
+	for end > 0 {
+		start := lastNewline(f, buf, end)
+		// From a blank line it would read on into the next, which has been tried.
+		if end-start > int64(len("\n\r")) {
+			if e, err := peekLine(f, buf, start, `,"data":`, "}"); err == nil {
+				return e
+			}
+		}
+		end = start
+	}
+	return nil
+}
+
+// lastNewline returns the offset of the last newline before end, or 0.
+func lastNewline(f *os.File, buf []byte, end int64) int64 {
+	for end > 0 {
+		start := max(0, end-int64(len(buf)))
+		n, _ := f.ReadAt(buf[:end-start], start) // a short read finds an earlier line
+		if i := bytes.LastIndexByte(buf[:n], '\n'); i >= 0 {
+			return start + int64(i)
+		}
+		end = start
+	}
+	return 0
+}

@@ -1,0 +1,105 @@
+package journal
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/astralis-go/astralis/internal/jsonx"
+)
+
+const byteOrderMark = "\uFEFF"
+
+// A Reader streams the events of a journal.
+type Reader struct {
+	in        *bufio.Reader
+	pending   []byte // what has been read since the last event
+	damage    error  // what is wrong with pending, if it holds a whole line
+	line, seq int
+}
+
+// NewReader returns a reader of the journal in r.
+func NewReader(r io.Reader) *Reader { return &Reader{in: bufio.NewReaderSize(r, 64<<10)} }
+
+// Next returns the next event, or [io.EOF]. After that it may be called again,
+// to follow a journal that is growing. A torn last line is skipped; damage
+// anywhere else is an error that names the line.
+func (r *Reader) Next() (*Event, error) {
+	for {
+		chunk, err := r.in.ReadSlice('\n')
+		if r.damage != nil && len(bytes.TrimSpace(chunk)) > 0 {
+			return nil, r.damage
+		}
+		r.pending = append(r.pending, chunk...)
+		switch {
+		case errors.Is(err, bufio.ErrBufferFull):
+			continue
+		case err != nil && !errors.Is(err, io.EOF):
+			return nil, err
+		}
+		if r.damage == nil {
+			if e, err := r.parse(err == nil); e != nil || err != nil {
+				return e, err
+			}
+		}
+		if err != nil {
+			return nil, io.EOF
+		}
+	}
+}
+
+// parse takes an event from the pending bytes, if they hold one.
+func (r *Reader) parse(wholeLine bool) (*Event, error) {
+	line := r.line + 1
+	if wholeLine {
+		r.line++
+	}
+	text := bytes.TrimSpace(bytes.TrimPrefix(r.pending, []byte(byteOrderMark)))
+	if len(text) == 0 {
+		r.pending = r.pending[:0]
+		return nil, nil
+	}
+	e, err := parseLine(text)
+	if err != nil {
+		if wholeLine {
+			r.damage = fmt.Errorf("line %d is not a journal event: %w", line, err)
+		}
+		return nil, nil
+	}
+	switch {
+	case e.Type == "" || e.Data == nil || r.seq == 0 && e.Type != TypeRunStart:
+		return nil, fmt.Errorf("line %d is not a journal event: a journal starts with run_start, and each line has a type and data", line)
+	case e.Seq != r.seq+1:
+		return nil, fmt.Errorf("line %d has seq %d where %d is due: lines were removed, repeated or reordered", line, e.Seq, r.seq+1)
+	case r.seq == 0:
+		if err := checkFormat(e); err != nil {
+			return nil, err
+		}
+	}
+	r.seq++
+	r.pending = r.pending[:0]
+	return e, nil
+}
+
+func checkFormat(first *Event) error {
+	var start struct {
+		FormatVersion int `json:"formatVersion"`
+	}
+	if err := jsonx.Unmarshal(first.Data, &start); err != nil {
+		return fmt.Errorf("run_start is damaged: %w", err)
+	}
+	if start.FormatVersion > FormatVersion {
+		return fmt.Errorf("the journal has format %d, and this astralis reads up to %d: update astralis", start.FormatVersion, FormatVersion)
+	}
+	return nil
+}
+
+// Torn returns the unfinished last line, once Next has returned [io.EOF].
+func (r *Reader) Torn() []byte {
+	if len(r.pending) == 0 {
+		return nil
+	}
+	return r.pending
+}

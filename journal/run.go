@@ -1,0 +1,136 @@
+package journal
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+)
+
+// A Status says how a run or a step stands.
+type Status string
+
+// The statuses. A step is only ever running, done or failed: one that is
+// running in a run that is not was cut short.
+const (
+	StatusRunning     Status = "running"
+	StatusDone        Status = "done"
+	StatusFailed      Status = "failed"
+	StatusParked      Status = "parked"
+	StatusInterrupted Status = "interrupted"
+	// StatusCrashed is a run with no outcome and no process.
+	StatusCrashed Status = "crashed"
+)
+
+// RunStatus returns how a run stands whose last event is of this type.
+func (t Type) RunStatus() Status {
+	switch t {
+	case TypeRunEnd:
+		return StatusDone
+	case TypeRunError:
+		return StatusFailed
+	case TypeRunParked:
+		return StatusParked
+	case TypeRunInterrupted:
+		return StatusInterrupted
+	}
+	return StatusRunning
+}
+
+func (s Status) given(hasWriter bool) Status {
+	if s == StatusRunning && !hasWriter {
+		return StatusCrashed
+	}
+	return s
+}
+
+// A Run is a journal arranged as a tree of steps. The zero Run is empty, and
+// ready for [Run.Add].
+type Run struct {
+	ID     string
+	Start  RunStart
+	Status Status
+	// Launch is that of the process that had the run last.
+	Launch Launch
+	// Events[i] has seq i+1.
+	Events []*Event
+	// Root stands for the workflow itself. Its outcome is run_end or run_error.
+	Root Step
+	// Torn is an unfinished last line, which was skipped.
+	Torn []byte
+
+	steps map[string]*Step
+}
+
+// Load reads the journal at path, which may still be being written.
+func Load(path string) (*Run, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	live := hasWriter(f)
+	run, err := Read(f)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	run.Status = run.Status.given(live)
+	return run, nil
+}
+
+// Read reads a whole journal.
+func Read(r io.Reader) (*Run, error) {
+	run, events := new(Run), NewReader(r)
+	for {
+		e, err := events.Next()
+		switch {
+		case errors.Is(err, io.EOF) && len(run.Events) == 0:
+			return nil, errors.New("not a journal: it holds no event")
+		case errors.Is(err, io.EOF):
+			run.Torn = events.Torn()
+			return run, nil
+		case err == nil:
+			err = run.Add(e)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+}
+
+// Step returns the step with the given id, or nil. The empty id is the root's.
+func (r *Run) Step(id string) *Step {
+	if id == "" {
+		return &r.Root
+	}
+	return r.steps[id]
+}
+
+// Last returns the newest event.
+func (r *Run) Last() *Event { return r.Events[len(r.Events)-1] }
+
+// Add takes in the next event of the journal.
+func (r *Run) Add(e *Event) (err error) {
+	if (e.Type == TypeRunStart) != (len(r.Events) == 0) {
+		return fmt.Errorf("event %d is %s: a journal has one run_start, as its first event", e.Seq, e.Type)
+	}
+	r.Events, r.Status = append(r.Events, e), e.Type.RunStatus()
+	switch e.Type {
+	case TypeRunStart:
+		r.Start, err = Decode[RunStart](e)
+		r.ID, r.Launch, r.Root.Start, r.steps = e.RunID, r.Start.Launch, e, map[string]*Step{}
+	case TypeRunResumed:
+		err = r.resume(e)
+	case TypeStepStart:
+		err = r.startStep(e)
+	}
+	if err != nil {
+		return err
+	}
+	step := r.Step(e.StepID)
+	if step == nil {
+		return fmt.Errorf("event %d belongs to step %s, which has not started", e.Seq, e.StepID)
+	}
+	step.add(e)
+	return nil
+}

@@ -1,0 +1,190 @@
+package journal
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+)
+
+// A Step is what a journal says of one step, over all its attempts.
+type Step struct {
+	ID string
+	// StepStart is that of the last attempt.
+	StepStart
+	Parent *Step
+	// Children are in the order of their ids.
+	Children []*Step
+
+	// Start and Outcome belong to the last attempt. Outcome is step_end or
+	// step_error, or nil.
+	Start, Outcome *Event
+	// Events are all the step's own, from every attempt.
+	Events []*Event
+	// Actions are those that stand, and that a replay hands back. Failed model
+	// calls, and whatever a later attempt did over, are only in Events.
+	Actions []Action
+
+	// Again marks a step that is due another attempt, although it may have acted.
+	Again bool
+	// Stale marks a step that followed from one that has since been retried or
+	// redone. It may come out otherwise, or the run may never reach it again.
+	Stale bool
+
+	request *Event // awaiting its response
+}
+
+// An Action is something that a step got from outside its code: a request and
+// its response, a tool call and its result, or a refusal, an approval or a
+// context cut, each of which is its own Begin and End.
+type Action struct {
+	// End is nil for a tool call that has no result.
+	Begin, End *Event
+}
+
+// Status returns how the last attempt stands.
+func (s *Step) Status() Status {
+	switch {
+	case s.Outcome == nil:
+		return StatusRunning
+	case s.Outcome.Type == TypeStepError || s.Outcome.Type == TypeRunError:
+		return StatusFailed
+	}
+	return StatusDone
+}
+
+// Failure returns the error of a step, or of a root, whose status is failed.
+func (s *Step) Failure() (StepError, error) {
+	if s.Outcome.Type == TypeRunError {
+		run, err := Decode[RunError](s.Outcome)
+		return StepError{Failed: run.Failed}, err
+	}
+	return Decode[StepError](s.Outcome)
+}
+
+// Descendants yields the steps under s, each before its children.
+func (s *Step) Descendants() iter.Seq[*Step] {
+	return func(yield func(*Step) bool) { s.walk(yield) }
+}
+
+func (s *Step) walk(yield func(*Step) bool) bool {
+	for _, child := range s.Children {
+		if !yield(child) || !child.walk(yield) {
+			return false
+		}
+	}
+	return true
+}
+
+// Sealed reports whether the step ran inside a Do or a tool call that has its
+// result, so that a resumed run does not come to it.
+func (s *Step) Sealed() bool {
+	for ; s.Parent != nil; s = s.Parent {
+		if s.Parent.Outcome != nil && (s.Parent.Kind == KindDo || s.Parent.Supplied) {
+			return true
+		}
+		for _, action := range s.Parent.Actions {
+			if action.End == nil {
+				continue
+			}
+			if result, err := Decode[ToolResult](action.End); err == nil && CompareIDs(s.ID, fmt.Sprint(s.Parent.ID, ".", result.Steps)) <= 0 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (s *Step) add(e *Event) {
+	s.Events = append(s.Events, e)
+	switch e.Type {
+	case TypeStepEnd, TypeStepError, TypeRunEnd, TypeRunError:
+		s.Outcome, s.Stale = e, false
+	case TypeStepReused:
+		s.Stale = false
+		if s.Kind == KindFanout || s.Kind == KindWorker || s.Kind == KindGo {
+			break // each child that the run came back to says so itself
+		}
+		for child := range s.Descendants() {
+			child.Stale = false
+		}
+	case TypeInferenceRequest:
+		s.request = e
+	case TypeInferenceResponse:
+		if s.request != nil {
+			s.Actions, s.request = append(s.Actions, Action{s.request, e}), nil
+		}
+	case TypeToolCall:
+		if s.openCall() != nil { // it is being made again
+			s.Actions = s.Actions[:len(s.Actions)-1]
+		}
+		s.Actions = append(s.Actions, Action{Begin: e})
+	case TypeToolResult:
+		if call := s.openCall(); call != nil {
+			call.End = e
+		}
+	case TypeToolBlocked:
+		if s.openCall() != nil {
+			s.Actions = s.Actions[:len(s.Actions)-1]
+		}
+		s.Actions = append(s.Actions, Action{e, e})
+	case TypeContextCut:
+		s.Actions = append(s.Actions, Action{e, e})
+	case TypeApproval:
+		if s.Kind == KindApprove { // that of a tool call shows in the call or its refusal
+			s.Actions = append(s.Actions, Action{e, e})
+		}
+	}
+}
+
+func (s *Step) openCall() *Action {
+	if n := len(s.Actions); n > 0 && s.Actions[n-1].End == nil {
+		return &s.Actions[n-1]
+	}
+	return nil
+}
+
+func (r *Run) startStep(e *Event) error {
+	start, err := Decode[StepStart](e)
+	if err != nil {
+		return err
+	}
+	step := r.steps[e.StepID]
+	if step == nil {
+		parent := r.Step(e.StepID[:max(0, strings.LastIndexByte(e.StepID, '.'))])
+		if parent == nil || e.StepID == "" {
+			return fmt.Errorf("event %d starts step %q, which has no parent", e.Seq, e.StepID)
+		}
+		step = &Step{ID: e.StepID, Parent: parent}
+		r.steps[step.ID] = step
+		at := len(parent.Children)
+		for at > 0 && CompareIDs(parent.Children[at-1].ID, step.ID) > 0 {
+			at--
+		}
+		parent.Children = slices.Insert(parent.Children, at, step)
+	}
+	if start.RedoSeq > 0 {
+		step.Actions = slices.DeleteFunc(step.Actions, func(a Action) bool { return a.Begin.Seq >= start.RedoSeq })
+	}
+	step.StepStart, step.Start, step.Outcome, step.Again = start, e, nil, false
+	return nil
+}
+
+// CompareIDs orders step ids as the tree does: 2 before 2.1 before 10.
+func CompareIDs(a, b string) int {
+	for a != "" && b != "" {
+		var x, y string
+		x, a, _ = strings.Cut(a, ".")
+		y, b, _ = strings.Cut(b, ".")
+		if c := cmp.Or(len(x)-len(y), cmp.Compare(x, y)); c != 0 {
+			return c
+		}
+	}
+	return len(a) - len(b)
+}
+
+// Holds reports whether the step with the given id is s or lies under it.
+func (s *Step) Holds(id string) bool {
+	return s.ID == "" || id == s.ID || strings.HasPrefix(id, s.ID+".")
+}

@@ -1,0 +1,53 @@
+package model
+
+import (
+	"fmt"
+	"time"
+)
+
+// An Error is a failed call, sorted by what can be done about it.
+type Error struct {
+	Kind ErrorKind `json:"kind,omitempty"`
+	// Message gives the cause and, where one is known, the fix.
+	Message string `json:"message"`
+	// Status is the HTTP status, if there was one.
+	Status int `json:"status,omitempty"`
+	// RetryAfter is the wait that the server asked for, if any.
+	RetryAfter time.Duration `json:"retryAfter,omitempty"`
+}
+
+func (e *Error) Error() string {
+	if e.Status != 0 {
+		return fmt.Sprintf("HTTP %d: %s", e.Status, e.Message)
+	}
+	return e.Message
+}
+
+// Transient reports whether the same request may succeed later.
+func (e *Error) Transient() bool {
+	return e.Kind == RateLimit || e.Kind == Outage || e.Kind == Stalled
+}
+
+// An ErrorKind is a class of failure. It is empty for one that fits no class,
+// such as a request that the server finds invalid.
+type ErrorKind string
+
+// The classes of failure.
+const (
+	// Overflow is a prompt that does not fit the context window.
+	Overflow ErrorKind = "overflow"
+	// RateLimit is too many requests for now.
+	RateLimit ErrorKind = "rate_limit"
+	// Quota is a spent balance or plan, which waiting a little does not cure.
+	Quota ErrorKind = "quota"
+	// Auth is a missing or refused credential.
+	Auth ErrorKind = "auth"
+	// Outage is a server that is unreachable, failing or that broke off its reply.
+	Outage ErrorKind = "outage"
+	// Stalled is a stream that sent nothing for too long.
+	Stalled ErrorKind = "stalled"
+	// Refused is a reply that the model declined to give, or that was filtered.
+	Refused ErrorKind = "refused"
+	// CutOff is a reply that hit its output limit.
+	CutOff ErrorKind = "cut_off"
+)
