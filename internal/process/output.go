@@ -1,0 +1,98 @@
+package process
+
+import (
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// maxPipeSize is the most that a pipe can be made to hold without privileges.
+const maxPipeSize = 1 << 20
+
+// outputs copies a child's stdout and stderr to their writers. The copying in
+// os/exec either waits for every descendant or drops what a slow writer has not
+// yet taken.
+type outputs struct {
+	pipes  []*pipe
+	closed chan struct{} // once all copying has ended
+}
+
+type pipe struct {
+	r, w *os.File
+	err  error
+}
+
+// attach puts a pipe before each of cmd's writers that is not a file.
+func (o *outputs) attach(cmd *exec.Cmd) error {
+	var copying sync.WaitGroup
+	o.closed = make(chan struct{})
+	defer func() { go func() { copying.Wait(); close(o.closed) }() }()
+
+	var turn sync.Mutex // both streams may have one writer
+	for _, stream := range []*io.Writer{&cmd.Stdout, &cmd.Stderr} {
+		dst := *stream
+		if _, isFile := dst.(*os.File); isFile || dst == nil {
+			continue
+		}
+		r, w, err := os.Pipe()
+		if err != nil {
+			return err
+		}
+		p := &pipe{r: r, w: w}
+		o.pipes = append(o.pipes, p)
+		*stream = w
+		copying.Go(func() { p.err = p.copyTo(lockedWriter{&turn, dst}) })
+	}
+	return nil
+}
+
+// release closes our copies of the child's ends.
+func (o *outputs) release() {
+	for _, p := range o.pipes {
+		p.w.Close()
+	}
+}
+
+// finish delivers what has been written so far, and waits for no more.
+func (o *outputs) finish() (err error) {
+	for _, p := range o.pipes {
+		_ = p.r.SetReadDeadline(time.Now()) // fails if the copy has ended already
+	}
+	<-o.closed
+	for _, p := range o.pipes {
+		err = errors.Join(err, p.err)
+	}
+	return err
+}
+
+func (p *pipe) copyTo(dst io.Writer) error {
+	defer p.r.Close()
+	if _, err := io.Copy(dst, p.r); !errors.Is(err, os.ErrDeadlineExceeded) {
+		return err
+	}
+	conn, err := p.r.SyscallConn()
+	if err != nil {
+		return err
+	}
+	// One read, which does not block, takes all that the pipe still holds.
+	rest, n := make([]byte, maxPipeSize), 0
+	if err = conn.Control(func(fd uintptr) { n, _ = syscall.Read(int(fd), rest) }); n > 0 {
+		_, err = dst.Write(rest[:n])
+	}
+	return err
+}
+
+type lockedWriter struct {
+	mu *sync.Mutex
+	w  io.Writer
+}
+
+func (l lockedWriter) Write(data []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.w.Write(data)
+}

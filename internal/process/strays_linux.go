@@ -1,0 +1,112 @@
+package process
+
+import (
+	"bytes"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+)
+
+const (
+	// Process ids are handed out in order, and cannot come full circle this fast.
+	youth = 250 * time.Millisecond
+	// maxRounds bounds the chase after processes that fork while we look.
+	maxRounds = 8
+
+	// Flags in /proc/PID/stat.
+	flagExiting = 0x4
+	flagKernel  = 0x200000
+)
+
+// killStrays kills the descendants of a child that has exited, waits until they
+// are gone, and reports whether there were any. It looks only at processes that
+// can be newer than the child, which after a short command is few or none.
+func (p *Process) killStrays() bool {
+	var killed []int
+	seen := p.cmd.Process.Pid
+	everything := time.Since(p.started) > youth
+	for range maxRounds {
+		newest := newestPID()
+		if newest == seen && !everything {
+			break
+		}
+		for _, pid := range allPIDs() {
+			if (everything || newest < seen || pid > seen) && p.owns(pid) && syscall.Kill(pid, syscall.SIGKILL) == nil {
+				killed = append(killed, pid)
+			}
+		}
+		seen, everything = newest, false
+	}
+	p.signalGroup(syscall.SIGKILL)
+	poll(time.Second, func() bool {
+		return !slices.ContainsFunc(killed, func(pid int) bool { return statusOf(pid).exists })
+	})
+	return len(killed) > 0
+}
+
+// owns reports whether pid is a live descendant of the child.
+func (p *Process) owns(pid int) (owned bool) {
+	poll(grace, func() bool {
+		s := statusOf(pid)
+		if !s.exists || s.flags&(flagExiting|flagKernel) != 0 {
+			return true
+		}
+		if owned = s.session == p.cmd.Process.Pid; owned {
+			return true
+		}
+		environ, err := os.ReadFile(procFile(pid, "environ"))
+		owned = bytes.Contains(environ, []byte(p.mark+"\x00"))
+		// In the middle of an exec, a process seems to have no environment.
+		return err != nil || len(environ) > 0 || !s.busy
+	})
+	return owned
+}
+
+type status struct {
+	exists, busy   bool
+	session, flags int
+}
+
+func statusOf(pid int) status {
+	data, _ := os.ReadFile(procFile(pid, "stat"))
+	fields := strings.Fields(string(data[bytes.LastIndexByte(data, ')')+1:]))
+	if len(fields) < 7 || fields[0] == "Z" {
+		return status{}
+	}
+	session, _ := strconv.Atoi(fields[3])
+	flags, _ := strconv.Atoi(fields[6])
+	return status{exists: true, busy: fields[0] == "R" || fields[0] == "D", session: session, flags: flags}
+}
+
+// newestPID returns the id that was handed out last, or 0 if that is unknown.
+func newestPID() int {
+	data, _ := os.ReadFile("/proc/loadavg")
+	pid, _ := strconv.Atoi(string(bytes.TrimSpace(data[bytes.LastIndexByte(data, ' ')+1:])))
+	return pid
+}
+
+func allPIDs() (pids []int) {
+	dir, err := os.Open("/proc")
+	if err != nil {
+		return nil
+	}
+	defer dir.Close()
+	names, _ := dir.Readdirnames(0)
+	for _, name := range names {
+		if pid, err := strconv.Atoi(name); err == nil {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
+func procFile(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
+
+func poll(limit time.Duration, done func() bool) {
+	for start := time.Now(); !done() && time.Since(start) < limit; {
+		time.Sleep(time.Millisecond)
+	}
+}

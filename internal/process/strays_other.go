@@ -1,0 +1,9 @@
+//go:build !linux
+
+package process
+
+import "syscall"
+
+// killStrays kills what is left of the child's process group, and reports
+// whether there was anything.
+func (p *Process) killStrays() bool { return p.signalGroup(syscall.SIGKILL) }

@@ -1,0 +1,239 @@
+// Package walk visits a tree of files in parallel, honouring its ignore files.
+//
+// Each folder is opened from its parent's descriptor and no symbolic link is
+// followed, so a walk can't be led out of the tree, even while the tree changes.
+package walk
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sys/unix"
+)
+
+// Options adjusts a walk. The zero value visits all that is not ignored.
+type Options struct {
+	// Start is the folder to begin in, as a clean path relative to the root with
+	// no links in it. The ignore files above it apply, unless they ignore Start itself.
+	Start string
+	// VisitIgnored passes ignored entries to visit too, and enters such folders
+	// unless visit skips them.
+	VisitIgnored bool
+	// Unreadable, if set, is told of each folder that could not be listed. The
+	// walk goes on without it. Calls may be concurrent.
+	Unreadable func(path string, err error)
+}
+
+// An Entry is a file, folder or link that a walk has met.
+type Entry struct {
+	// Path is relative to the root, with forward slashes.
+	Path string
+	// Type has the type bits of the mode. It is zero for a regular file.
+	Type fs.FileMode
+	// Ignored is true if an ignore file covers the entry or a folder above it.
+	Ignored bool
+
+	parent *folder
+}
+
+// Name returns the last element of the path.
+func (e Entry) Name() string { return e.Path[len(e.parent.prefix):] }
+
+// Info describes the entry itself, not the target of a link.
+func (e Entry) Info() (fs.FileInfo, error) {
+	return os.Lstat(filepath.Join(e.parent.dir.Name(), e.Name()))
+}
+
+// Open opens a regular file for reading. It may be called only during the visit.
+func (e Entry) Open() (File, error) { return e.parent.open(e.Name(), 0) }
+
+// Walk calls visit for everything below the start, except entries named .git.
+// Calls are concurrent and in no order, but a folder comes before its contents.
+// If visit returns [fs.SkipDir] the entry is not entered, [fs.SkipAll] ends the
+// walk, and any other error ends it with that error.
+func Walk(ctx context.Context, root string, opts Options, visit func(Entry) error) error {
+	root, err := filepath.Abs(root)
+	if err != nil {
+		return err
+	}
+	start, err := openStart(root, opts.Start)
+	if err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	w := &walker{opts: opts, visit: visit, ctx: ctx, stop: stop}
+	w.wake.L = &w.mu
+	if err := w.list(start); err != nil {
+		return err
+	}
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), maxWorkers) {
+		workers.Go(w.work)
+	}
+	workers.Wait()
+	if err := context.Cause(ctx); !errors.Is(err, fs.SkipAll) {
+		return err
+	}
+	return nil
+}
+
+const (
+	maxWorkers = 12 // more only contend in the kernel
+	batchSize  = 32 // entries to a job, so that one large folder is shared out
+)
+
+// A folder is open for as long as jobs refer to it.
+type folder struct {
+	dir     *os.File
+	fd      int
+	prefix  string // of its entries' paths
+	rules   *ruleSet
+	ignored bool
+	jobs    atomic.Int32
+}
+
+func openStart(root, start string) (*folder, error) {
+	dir, err := os.Open(root)
+	if err != nil {
+		return nil, err
+	}
+	f := &folder{dir: dir, fd: int(dir.Fd())}
+	for name := range strings.SplitSeq(path.Clean(start), "/") {
+		if name == "." {
+			break
+		}
+		parent := f
+		f, err = parent.enter(name)
+		parent.dir.Close()
+		if err != nil {
+			return nil, err
+		}
+	}
+	f.rules = rulesAbove(root, f.prefix)
+	return f, nil
+}
+
+func (f *folder) enter(name string) (*folder, error) {
+	if name == ".." {
+		return nil, &fs.PathError{Op: "open", Path: f.prefix + name, Err: fs.ErrInvalid}
+	}
+	file, err := f.open(name, unix.O_DIRECTORY)
+	if err != nil {
+		return nil, err
+	}
+	dir := os.NewFile(uintptr(file), f.dir.Name()+"/"+name)
+	return &folder{dir: dir, fd: int(file), prefix: f.prefix + name + "/", rules: f.rules}, nil
+}
+
+func (f *folder) release() {
+	if f.jobs.Add(-1) == 0 {
+		f.dir.Close()
+	}
+}
+
+// A job is some entries of a folder to visit or, if there are none, one to enter.
+type job struct {
+	folder  *folder
+	entries []fs.DirEntry
+	enter   Entry
+}
+
+type walker struct {
+	opts  Options
+	visit func(Entry) error
+	ctx   context.Context
+	stop  context.CancelCauseFunc
+
+	mu         sync.Mutex
+	wake       sync.Cond
+	stack      []job // last in, first out, which keeps few folders open
+	unfinished int
+}
+
+func (w *walker) push(j job) {
+	j.folder.jobs.Add(1)
+	w.mu.Lock()
+	w.stack = append(w.stack, j)
+	w.unfinished++
+	w.mu.Unlock()
+	w.wake.Signal()
+}
+
+func (w *walker) work() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for w.unfinished > 0 {
+		if len(w.stack) == 0 {
+			w.wake.Wait()
+			continue
+		}
+		last := len(w.stack) - 1
+		j := w.stack[last]
+		w.stack = slices.Delete(w.stack, last, last+1)
+		w.mu.Unlock()
+		if j.entries != nil {
+			w.visitAll(j.folder, j.entries)
+		} else if w.ctx.Err() == nil {
+			w.descend(j.enter)
+		}
+		j.folder.release()
+		w.mu.Lock()
+		w.unfinished--
+	}
+	w.wake.Broadcast()
+}
+
+func (w *walker) descend(e Entry) {
+	f, err := e.parent.enter(e.Name())
+	if err == nil {
+		f.ignored = e.Ignored
+		err = w.list(f)
+	}
+	if err != nil && w.opts.Unreadable != nil {
+		w.opts.Unreadable(e.Path, err)
+	}
+}
+
+func (w *walker) list(f *folder) error {
+	f.jobs.Add(1)
+	defer f.release()
+	entries, err := f.dir.ReadDir(-1)
+	if err != nil {
+		return err
+	}
+	if !f.ignored && slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return bearsOnRules(e.Name()) }) {
+		f.rules = f.rules.enter(f.dir.Name(), f.prefix)
+	}
+	for batch := range slices.Chunk(entries, batchSize) {
+		w.push(job{folder: f, entries: batch})
+	}
+	return nil
+}
+
+func (w *walker) visitAll(f *folder, entries []fs.DirEntry) {
+	for _, entry := range entries {
+		if w.ctx.Err() != nil {
+			return
+		}
+		e := Entry{Path: f.prefix + entry.Name(), Type: entry.Type(), parent: f}
+		e.Ignored = f.ignored || f.rules.ignores(e.Path, entry.IsDir())
+		if entry.Name() == ".git" || e.Ignored && !w.opts.VisitIgnored {
+			continue
+		}
+		if err := w.visit(e); err == nil && entry.IsDir() {
+			w.push(job{folder: f, enter: e})
+		} else if err != nil && !errors.Is(err, fs.SkipDir) {
+			w.stop(err)
+		}
+	}
+}

@@ -1,0 +1,132 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/astralis-go/astralis/internal/dirs"
+)
+
+// resolve returns a checked copy of c, in which every path is absolute.
+func (c Config) resolve(home string) (Config, error) {
+	if c.Workspace == "" {
+		return c, errors.New("the sandbox needs a workspace: set Workspace to the project's folder")
+	}
+	workspace, err := filepath.Abs(c.Workspace)
+	if err != nil {
+		return c, err
+	}
+	c.Workspace = realPath(workspace)
+	if !isDir(c.Workspace) {
+		return c, fmt.Errorf("the sandbox's workspace %s is not an existing folder", workspace)
+	}
+	if what := unfitWorkspace(c.Workspace, home); what != "" {
+		return c, fmt.Errorf("%s cannot be a sandbox's workspace, because it %s: work in a project's folder", c.Workspace, what)
+	}
+
+	c.ReadOnly, c.Writable = slices.Clone(c.ReadOnly), slices.Clone(c.Writable)
+	for _, paths := range [][]string{c.ReadOnly, c.Writable} {
+		for i, path := range paths {
+			if home != "" && (path == "~" || strings.HasPrefix(path, "~/")) {
+				path = home + path[1:]
+			}
+			if !filepath.IsAbs(path) {
+				return c, fmt.Errorf("the sandbox path %q must be absolute or start with ~/", path)
+			}
+			paths[i] = filepath.Clean(path)
+		}
+	}
+
+	c.EnvAllow, c.Env = slices.Clone(c.EnvAllow), maps.Clone(c.Env)
+	for _, name := range slices.AppendSeq(slices.Clone(c.EnvAllow), maps.Keys(c.Env)) {
+		if name == "" || strings.ContainsAny(name, "=\x00") {
+			return c, fmt.Errorf("the sandbox variable %q needs a name that is not empty and has no '='", name)
+		}
+	}
+	return c, nil
+}
+
+// unfitWorkspace says what is wrong with letting commands change dir, if anything.
+func unfitWorkspace(dir, home string) string {
+	if within(home, dir) {
+		return "is or holds your home folder"
+	}
+	if slices.Contains(dirs.Own(), dir) {
+		return "holds Astralis's own settings or records"
+	}
+	for _, shared := range strings.Fields("/ /tmp /var /var/tmp /run /home /root /mnt /media /opt /private /Users /Volumes") {
+		if dir == realPath(shared) {
+			return "is shared by the whole system"
+		}
+	}
+	if within(filepath.Dir(dir), "/usr/src", "/usr/local/src") { // where containers keep projects
+		return ""
+	}
+	if within(dir, strings.Fields("/usr /etc /dev /proc /sys /boot /bin /sbin /lib /lib64 /System /Library /private/etc")...) {
+		return "belongs to the system"
+	}
+	return ""
+}
+
+// writable lists the real paths that the config lets commands change.
+func (c Config) writable() []string {
+	paths := []string{c.Workspace}
+	for _, path := range c.Writable {
+		paths = append(paths, realPath(path))
+	}
+	return paths
+}
+
+// trusted reports whether no sandboxed command can have chosen what path leads to.
+func (s *Sandbox) trusted(path string) bool {
+	if !filepath.IsAbs(path) {
+		return false
+	}
+	writable := s.config.writable()
+	for dir := filepath.Clean(path); dir != "/"; dir = filepath.Dir(dir) {
+		if within(realPath(dir), writable...) {
+			return false
+		}
+	}
+	return true
+}
+
+// userHome returns the real path of the home folder, or "" if there is none.
+func userHome() string {
+	home, _ := os.UserHomeDir()
+	if !filepath.IsAbs(home) || realPath(home) == "/" {
+		return ""
+	}
+	return realPath(home)
+}
+
+// realPath resolves symlinks, and leaves a path that does not exist as it is.
+func realPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return filepath.Clean(path)
+}
+
+// within reports whether path is one of dirs or lies beneath one. All are clean.
+func within(path string, dirs ...string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool {
+		rest, ok := strings.CutPrefix(path, dir)
+		return ok && dir != "" && (rest == "" || rest[0] == '/' || dir == "/")
+	})
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}

@@ -1,0 +1,130 @@
+package sandbox
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/astralis-go/astralis/internal/process"
+)
+
+// ProtectedNames lists what stays read-only in a workspace, because a change
+// there would run code later or rewrite the record of a run.
+func ProtectedNames() []string { return []string{".git", ".astralis", "astralis.config.json"} }
+
+// A guard keeps the protected names as they are. A file or folder is mounted
+// read-only. A symlink cannot be, and a missing name would need a mount point in
+// the user's workspace, so those two are put right after each command.
+type guard struct {
+	workspace string
+	exempt    []string // the paths that the config makes writable by name
+
+	mu      sync.Mutex
+	running int
+	// Taken when no command was running, so that none can have had a hand in them.
+	rules  []rule
+	links  map[string]string // what each unmountable path links to, or "" if it is missing
+	nested nested
+	revoke func()
+}
+
+// setAsideScript does the work of leave if we are killed first. Its arguments are
+// pairs of a path and what it should link to.
+const setAsideScript = `while [ $# -gt 0 ]; do
+if [ -z "$2" ] || [ "$(readlink "$1")" != "$2" ]; then mv "$1" "$1.set-aside-$$"; [ -z "$2" ] || ln -s -- "$2" "$1"; fi; shift 2; done`
+
+// enter returns the rules for a command that is about to run.
+func (g *guard) enter(ctx context.Context) ([]rule, error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.running > 0 {
+		g.running++
+		return g.rules, nil
+	}
+	repositories, err := g.nested.find(ctx)
+	if err != nil {
+		return nil, err
+	}
+	g.running, g.rules, g.links = 1, nil, map[string]string{}
+	var pairs []string
+	for _, name := range ProtectedNames() {
+		path := filepath.Join(g.workspace, name)
+		if link, err := os.Readlink(path); (err == nil || errors.Is(err, os.ErrNotExist)) && !slices.Contains(g.exempt, path) {
+			g.links[path], pairs = link, append(pairs, path, link)
+		}
+		repositories = append(repositories, path)
+	}
+	for _, path := range repositories {
+		if slices.Contains(g.exempt, path) {
+			continue
+		}
+		g.protect(path)
+		if filepath.Base(path) == ".git" { // the history and the hooks may be kept elsewhere in the workspace
+			g.protect(pointee(path))
+			g.protect(filepath.Join(path, "hooks"))
+		}
+	}
+	g.revoke = process.Bequeath(setAsideScript, pairs...)
+	return g.rules, nil
+}
+
+// protect makes what path leads to read-only, if that is inside the workspace.
+func (g *guard) protect(path string) {
+	if target := realPath(path); target != g.workspace && within(target, g.workspace) && exists(target) {
+		g.rules = append(g.rules, rule{path: target, access: readOnly})
+	}
+}
+
+// leave undoes what a command did to unmountable names, and deletes nothing.
+func (g *guard) leave() (setAside []string, err error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.running--; g.running == 0 {
+		defer g.revoke()
+		defer g.nested.rest()
+	}
+	for _, path := range slices.Concat(slices.Sorted(maps.Keys(g.links)), g.nested.replaced()) {
+		if slices.Contains(g.exempt, path) {
+			continue
+		}
+		before := g.links[path]
+		moved, restoreErr := restore(path, before)
+		if errors.Is(restoreErr, os.ErrPermission) && os.Chmod(g.workspace, 0o700) == nil { // the command locked the folder
+			moved, restoreErr = restore(path, before)
+		}
+		if moved != "" {
+			setAside = append(setAside, strings.TrimPrefix(moved, g.workspace+"/"))
+		}
+		if restoreErr != nil {
+			err = errors.Join(err, fmt.Errorf("a command may have changed %s, so look at it before using it: %w", path, restoreErr))
+		}
+	}
+	return setAside, err
+}
+
+// restore makes path a symlink to link, or missing if link is empty, and returns
+// the new name of whatever was in the way.
+func restore(path, link string) (moved string, err error) {
+	now, err := os.Readlink(path)
+	missing := errors.Is(err, os.ErrNotExist)
+	if now == link && (err == nil || missing) {
+		return "", nil
+	}
+	if !missing {
+		moved = path + ".set-aside-" + rand.Text()[:6]
+		if err := os.Rename(path, moved); err != nil {
+			return "", err
+		}
+	}
+	if link == "" {
+		return moved, nil
+	}
+	return moved, os.Symlink(link, path)
+}

@@ -1,0 +1,141 @@
+package sandbox
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// maxIdle is how long a private home is kept after its last use.
+const maxIdle = 30 * 24 * time.Hour
+
+// makeHome furnishes the workspace's private home folder and returns its path.
+// Build caches live there: warm for the next command, and never read by a build
+// outside the sandbox or in another workspace.
+func (s *Sandbox) makeHome(tools toolchains) (string, error) {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return "", err
+	}
+	homes := filepath.Join(cache, "astralis", "sandbox")
+	id := sha256.Sum256(fmt.Append(nil, s.config.Workspace, s.config.Network))
+	dir := filepath.Join(homes, fmt.Sprintf("%x", id[:8]))
+	if !exists(dir) {
+		prune(homes)
+	}
+	home := filepath.Join(dir, "home")
+	if err := os.MkdirAll(home, 0o700); err != nil {
+		return "", err
+	}
+	// Earlier commands wrote here, so no symlink may be followed out.
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return "", err
+	}
+	defer root.Close()
+	if err := writeFile(root, "workspace", s.config.Workspace); err != nil {
+		return "", err
+	}
+	if s.furnish(home, tools) != nil { // a command has wrecked it
+		if err := errors.Join(removeAll(home), os.Mkdir(home, 0o700), s.furnish(home, tools)); err != nil {
+			return "", err
+		}
+	}
+	return realPath(home), nil
+}
+
+// furnish links the user's toolchains into home, where programs look for them,
+// and copies the settings that they need.
+func (s *Sandbox) furnish(home string, tools toolchains) error {
+	root, err := os.OpenRoot(home)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	err = root.MkdirAll("tmp", 0o700)
+	for name, target := range tools.links {
+		if now, _ := root.Readlink(name); now != target {
+			err = errors.Join(err, replace(root, name, func(temp string) error { return root.Symlink(target, temp) }))
+		}
+	}
+	git := readText(s.inUserHome(".config/git/config")) + "\n" + readText(s.inUserHome(".gitconfig"))
+	cargo := readText(s.inUserHome(".cargo/config.toml"))
+	return errors.Join(err,
+		writeFile(root, ".gitconfig", keepSettings(git, "user core init safe",
+			"name email autocrlf eol excludesfile attributesfile quotepath defaultbranch directory")),
+		// A mirror's address is part of the path of the crates that came from it.
+		writeFile(root, ".cargo/config.toml", keepSettings(cargo, "source registries target",
+			"replace-with registry local-registry directory index linker")))
+}
+
+// keepSettings returns the given keys of the given sections of an INI or TOML
+// file, less any whose value is an address with a user or a password.
+func keepSettings(text, sections, keys string) string {
+	var kept strings.Builder
+	var header, section string
+	for line := range strings.Lines(text) {
+		line = strings.TrimSpace(line)
+		key, _, _ := strings.Cut(strings.ToLower(line), "=")
+		switch {
+		case strings.HasPrefix(line, "["):
+			name, _, _ := strings.Cut(line, "]")
+			header = name + "]\n"
+			section = strings.ToLower(header[1:strings.IndexAny(header, ". ]")])
+		case strings.Contains(line, "://") && strings.Contains(line, "@"):
+		case slices.Contains(strings.Fields(sections), section) && slices.Contains(strings.Fields(keys), strings.TrimSpace(key)):
+			kept.WriteString(header + line + "\n")
+			header = ""
+		}
+	}
+	return kept.String()
+}
+
+func writeFile(root *os.Root, name, text string) error {
+	return replace(root, name, func(temp string) error { return root.WriteFile(temp, []byte(text), 0o600) })
+}
+
+// replace makes a file under another name and moves it into place, since a
+// command in another process may be using the home.
+func replace(root *os.Root, name string, create func(temp string) error) error {
+	temp := name + "." + rand.Text()
+	if err := root.MkdirAll(filepath.Dir(name), 0o700); err != nil {
+		return err
+	}
+	if err := create(temp); err != nil {
+		return err
+	}
+	return root.Rename(temp, name)
+}
+
+// prune removes the homes of workspaces that are gone or long unused.
+func prune(homes string) {
+	entries, _ := os.ReadDir(homes)
+	for _, entry := range entries {
+		note := filepath.Join(homes, entry.Name(), "workspace")
+		if info, err := os.Stat(note); err == nil && (time.Since(info.ModTime()) > maxIdle || !exists(readText(note))) {
+			_ = removeAll(filepath.Dir(note)) // it only saves space
+		}
+	}
+}
+
+// removeAll also removes read-only folders, such as Go's downloaded modules.
+func removeAll(dir string) error {
+	_ = os.Chmod(dir, 0o700) // any failure here shows in the removal
+	if root, err := os.OpenRoot(dir); err == nil {
+		defer root.Close()
+		_ = fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
+			if err == nil && entry.IsDir() {
+				_ = root.Chmod(name, 0o700)
+			}
+			return nil
+		})
+	}
+	return os.RemoveAll(dir)
+}

@@ -1,0 +1,153 @@
+package sandbox
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/astralis-go/astralis/internal/dirs"
+)
+
+// A rule gives the access to a path and all beneath it. The rule with the
+// longest path decides, and what no rule covers is read-only.
+type rule struct {
+	path   string
+	access access
+	target string // of an alias
+}
+
+type access int
+
+const (
+	readOnly access = iota
+	writable
+	hidden  // empty and read-only
+	scratch // empty and writable, for the length of one command
+	alias   // a symlink in a hidden folder
+	pinned  // writable, but it cannot be renamed
+)
+
+func (s *Sandbox) rules(home string, tools toolchains, own []rule) []rule {
+	rules := slices.Concat(s.concealed(), own)
+	// Showing one of these whole would undo its hiding.
+	tooWide := func(path string) bool {
+		return slices.ContainsFunc(rules, func(r rule) bool { return within(r.path, path) })
+	}
+	shown := slices.Concat(tools.paths, repositories(s.config.Workspace, s.userHome))
+	if s.config.Network {
+		shown = append(shown, "/etc/resolv.conf") // often a link into /run
+	}
+	shown = slices.DeleteFunc(shown, func(path string) bool { return !s.trusted(path) || tooWide(realPath(path)) })
+
+	if self, err := os.Executable(); err == nil && !s.trusted(self) {
+		shown = append(shown, self) // a command must not replace the program that confines it
+	}
+	for _, path := range shown {
+		rules = append(rules, show(path, readOnly)...)
+	}
+	for _, path := range slices.Concat([]string{home, s.config.Workspace}, s.config.Writable) {
+		rules = append(rules, show(path, writable)...)
+	}
+	for _, path := range s.config.ReadOnly {
+		rules = append(rules, show(path, readOnly)...)
+	}
+	if link := os.Getenv("HOME"); s.userHome != "" && filepath.Clean(link) != s.userHome {
+		rules = append(rules, rule{filepath.Clean(link), alias, s.userHome})
+	}
+	return simplify(rules)
+}
+
+// concealed covers the places that hold credentials, private files and the
+// sockets of services, through which a command could act outside the sandbox.
+func (s *Sandbox) concealed() (rules []rule) {
+	add := func(path string, a access) {
+		if filepath.IsAbs(path) && isDir(path) && realPath(path) != "/" {
+			rules = append(rules, rule{path: realPath(path), access: a})
+		}
+	}
+	for _, path := range strings.Fields("/home /root /run /mnt /media /var/snap /var/lib/lxd /var/lib/incus /Users /Volumes /var/folders") {
+		add(path, hidden)
+	}
+	for _, name := range strings.Fields("HOME XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME XDG_CACHE_HOME XDG_RUNTIME_DIR CARGO_HOME") {
+		if path := os.Getenv(name); s.trusted(path) {
+			add(path, hidden)
+		}
+	}
+	for _, path := range []string{os.TempDir(), "/tmp", "/var/tmp"} {
+		if s.trusted(path) {
+			add(path, scratch)
+		}
+	}
+	return rules
+}
+
+// ownRules keeps commands from our settings, keys and journals, even where those
+// lie inside the workspace. A command could make a folder that is missing, or move
+// the one above it away and make another, so the first is made and the second pinned.
+func (s *Sandbox) ownRules() (rules []rule, _ error) {
+	writable := s.config.writable()
+	for _, path := range dirs.Own() {
+		exposed := within(path, writable...)
+		if exposed && !exists(path) {
+			if err := os.MkdirAll(path, 0o700); err != nil {
+				return nil, err
+			}
+		}
+		if isDir(path) {
+			rules = append(rules, rule{path: path, access: hidden})
+		} else if exposed {
+			rules = append(rules, rule{path: path, access: readOnly})
+		}
+		for dir := filepath.Dir(path); within(dir, writable...) && !slices.Contains(writable, dir); dir = filepath.Dir(dir) {
+			rules = append(rules, rule{path: dir, access: pinned})
+		}
+	}
+	return rules, nil
+}
+
+// show returns the rules that make path usable under the name it was given.
+func show(path string, a access) []rule {
+	target, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return nil
+	}
+	rules := []rule{{path: target, access: a}}
+	for link := filepath.Clean(path); link != "/"; link = filepath.Dir(link) {
+		if _, err := os.Readlink(link); err == nil {
+			rules = append(rules, rule{filepath.Join(realPath(filepath.Dir(link)), filepath.Base(link)), alias, realPath(link)})
+		}
+	}
+	return rules
+}
+
+// simplify puts rules in order, outermost first, and drops those that change
+// nothing, since each mount takes time. Of two for one path, the later counts.
+func simplify(lists ...[]rule) []rule {
+	rules := slices.Concat(lists...)
+	slices.Reverse(rules)
+	slices.SortStableFunc(rules, func(a, b rule) int { return cmp.Compare(a.path, b.path) })
+	rules = slices.CompactFunc(rules, func(a, b rule) bool { return a.path == b.path })
+
+	var kept []rule
+	for _, r := range rules {
+		outer := readOnly
+		for _, k := range kept {
+			if within(r.path, k.path) {
+				outer = k.access
+			}
+		}
+		if outer == pinned {
+			outer = writable
+		}
+		visible := outer == readOnly || outer == writable
+		if r.access == pinned && outer != writable {
+			continue
+		}
+		if r.access != outer && outer != alias && (r.access != alias || !visible) {
+			kept = append(kept, r)
+		}
+	}
+	return kept
+}

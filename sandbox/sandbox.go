@@ -1,0 +1,191 @@
+// Package sandbox contains a command: it may write only to its workspace, and
+// has no network and none of the user's credentials, yet it finds the user's
+// toolchains and downloaded packages. Linux uses bubblewrap and macOS Seatbelt.
+package sandbox
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/astralis-go/astralis/internal/process"
+)
+
+// A Config says what a sandbox lets through. Only Workspace is required.
+type Config struct {
+	// Workspace is the folder where commands start, and which they may change.
+	Workspace string `json:"workspace,omitempty"`
+	// Network shares the host's network, its loopback services included.
+	Network bool `json:"network,omitempty"`
+	// ReadOnly and Writable are further paths, absolute or starting with "~/".
+	// One that does not exist is skipped.
+	ReadOnly []string `json:"readOnly,omitempty"`
+	Writable []string `json:"writable,omitempty"`
+	// EnvAllow names further variables to copy from our environment.
+	EnvAllow []string `json:"envAllow,omitempty"`
+	// Env sets variables, and outranks all others.
+	Env map[string]string `json:"env,omitempty"`
+	// BwrapPath is where bubblewrap is, if not on PATH.
+	BwrapPath string `json:"bwrapPath,omitempty"`
+}
+
+// A Sandbox runs commands under one [Config]. It is safe for concurrent use.
+type Sandbox struct {
+	config   Config // with real, absolute paths
+	userHome string
+	ready    func() (*plan, error)
+	guard    guard
+}
+
+// New checks config and returns its sandbox. It starts no process and writes no
+// file, so it does not know yet whether the sandbox works: see [Sandbox.Check].
+func New(config Config) (*Sandbox, error) {
+	s := &Sandbox{userHome: userHome()}
+	var err error
+	if s.config, err = config.resolve(s.userHome); err != nil {
+		return nil, err
+	}
+	s.guard.workspace, s.guard.exempt, s.guard.nested.workspace = s.config.Workspace, s.config.writable(), s.config.Workspace
+	s.ready = sync.OnceValues(s.prepare)
+	return s, nil
+}
+
+// Workspace returns the workspace's real path.
+func (s *Sandbox) Workspace() string { return s.config.Workspace }
+
+// Check runs an empty command in the sandbox, once, and returns an
+// [*UnavailableError] if that fails.
+func (s *Sandbox) Check() error {
+	_, err := s.ready()
+	return err
+}
+
+// An UnavailableError says why no command can be contained on this machine.
+type UnavailableError struct {
+	Cause string
+	Fix   string
+}
+
+func (e *UnavailableError) Error() string {
+	return fmt.Sprintf("the sandbox cannot start: %s; %s", e.Cause, e.Fix)
+}
+
+// A Command is a program to run in the workspace, with nothing on its stdin.
+type Command struct {
+	// Args are the program, which is looked up on PATH, and its arguments.
+	Args           []string
+	Stdout, Stderr io.Writer
+}
+
+// An Exit is how a command ended.
+type Exit struct {
+	// Code is the exit status, or 128 plus the signal's number.
+	Code int
+	// Strays is true if background processes outlived the command, and were killed.
+	Strays bool
+	// SetAside lists the new names of protected files that the command created.
+	// Only a name that exists can be made read-only, so the others are checked
+	// afterwards, and renamed to where they have no effect.
+	SetAside []string
+}
+
+// Run runs a command, and returns when none of its processes is left. A status
+// other than 0 is not an error. If ctx ended the command, the error is its cause.
+func (s *Sandbox) Run(ctx context.Context, command Command) (Exit, error) {
+	if len(command.Args) == 0 {
+		return Exit{}, errors.New("the sandbox was given no program to run")
+	}
+	p, err := s.ready()
+	if err != nil {
+		return Exit{}, err
+	}
+	protected, err := s.guard.enter(ctx)
+	if err != nil {
+		return Exit{}, err
+	}
+	exit, err := s.run(ctx, p, protected, command)
+	setAside, guardErr := s.guard.leave()
+	if guardErr != nil {
+		err = errors.Join(err, guardErr)
+	}
+	return Exit{Code: exit.Code, Strays: exit.Strays, SetAside: setAside}, err
+}
+
+func (s *Sandbox) run(ctx context.Context, p *plan, protected []rule, command Command) (process.Exit, error) {
+	cmd := exec.Command(p.program, append(p.arguments(protected), command.Args...)...)
+	cmd.Dir, cmd.Env = s.config.Workspace, p.env
+	cmd.Stdout, cmd.Stderr = command.Stdout, command.Stderr
+	return process.Run(ctx, cmd)
+}
+
+// A plan is what all of a sandbox's commands have in common.
+type plan struct {
+	program string
+	network bool
+	rules   []rule
+	env     []string
+}
+
+func (p *plan) arguments(protected []rule) []string {
+	rules := simplify(p.rules, protected)
+	if runtime.GOOS == "darwin" {
+		return seatbeltArguments(rules, p.network)
+	}
+	return bubblewrapArguments(rules, p.network)
+}
+
+func (s *Sandbox) prepare() (*plan, error) {
+	program, err := s.findProgram()
+	if err != nil {
+		return nil, err
+	}
+	tools := s.findToolchains()
+	home, homeErr := s.makeHome(tools)
+	own, ownErr := s.ownRules()
+	err = cmp.Or(homeErr, ownErr)
+	if err != nil {
+		return nil, &UnavailableError{
+			Cause: "it has no home folder: " + err.Error(),
+			Fix:   "point HOME (or, on Linux, XDG_CACHE_HOME) at a folder that you can write to",
+		}
+	}
+	p := &plan{program: program, network: s.config.Network, rules: s.rules(home, tools, own), env: s.environment(home, tools)}
+
+	ctx, cancel := context.WithTimeoutCause(context.Background(), 20*time.Second, errors.New("it did not answer in 20 s"))
+	defer cancel()
+	var stderr bytes.Buffer
+	exit, err := s.run(ctx, p, nil, Command{Args: []string{"/bin/sh", "-c", ""}, Stderr: &stderr})
+	if err == nil && exit.Code != 0 {
+		err = fmt.Errorf("exit status %d: %s", exit.Code, strings.TrimSpace(stderr.String()))
+	}
+	if err != nil {
+		return nil, &UnavailableError{Cause: fmt.Sprintf("%s failed: %v", program, err), Fix: remedy(err.Error())}
+	}
+	return p, nil
+}
+
+// findProgram passes over any bwrap that a sandboxed command could have written.
+func (s *Sandbox) findProgram() (string, error) {
+	if runtime.GOOS == "darwin" {
+		return "/usr/bin/sandbox-exec", nil
+	}
+	if s.config.BwrapPath != "" {
+		return s.config.BwrapPath, nil
+	}
+	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+		if path, err := exec.LookPath(filepath.Join(dir, "bwrap")); err == nil && s.trusted(path) {
+			return path, nil
+		}
+	}
+	return "", &UnavailableError{Cause: "bubblewrap (bwrap) is not on PATH", Fix: installBubblewrap}
+}

@@ -1,0 +1,140 @@
+package sandbox
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Paths in the home folder that hold programs, or choose among them, and no credentials.
+const homeToolchains = `.rustup .cargo/bin .pyenv .rbenv .nodenv .goenv .nvm .volta .asdf .sdkman/candidates .bun/bin .deno/bin
+	.local/lib .local/pipx/venvs .local/share/pipx/venvs .local/share/uv/python .local/share/uv/tools .local/share/fnm
+	.local/share/mise .local/share/virtualenvs .cache/pypoetry/virtualenvs .cache/node/corepack .cache/ms-playwright
+	.tool-versions .python-version .nvmrc .gitignore .gitignore_global .config/git/ignore .config/git/attributes`
+
+// Paths in the home folder that hold downloaded packages. With a network, a
+// command gets its own instead, which it can add to.
+const homePackages = `.cargo/registry .cargo/git .m2/repository .nuget/packages`
+
+// Variables that say where a toolchain or the trusted certificates are.
+const locationVariables = `GOROOT RUSTUP_HOME PYENV_ROOT RBENV_ROOT NVM_DIR VOLTA_HOME ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR
+	JAVA_HOME DOTNET_ROOT GEM_HOME VIRTUAL_ENV CONDA_PREFIX DEVELOPER_DIR SDKROOT
+	SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE CURL_CA_BUNDLE GIT_SSL_CAINFO`
+
+// A folder with one of these in it is an installation, whose bin needs the rest.
+const installationMarks = `pyvenv.cfg conda-meta pkg/tool lib/node_modules include/node lib/rustlib lib/ruby lib/jrt-fs.jar libexec Cellar`
+
+// toolchains is what a command needs of the user's files to build as the user does.
+type toolchains struct {
+	paths     []string          // to show, read-only
+	links     map[string]string // from a name in the private home to one of paths
+	goModules string
+}
+
+func (s *Sandbox) findToolchains() toolchains {
+	t := toolchains{links: map[string]string{}, goModules: s.goModuleCache()}
+	t.paths = append(t.paths, t.goModules)
+
+	names := strings.Fields(homeToolchains)
+	if !s.config.Network {
+		names = append(names, strings.Fields(homePackages)...)
+	}
+	for _, name := range names {
+		if path := s.inUserHome(name); exists(path) {
+			t.links[name] = path
+			t.paths = append(t.paths, path)
+		}
+	}
+	for _, name := range strings.Fields(locationVariables) {
+		if path := os.Getenv(name); path != "" {
+			t.paths = append(t.paths, path)
+		}
+	}
+	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+		if s.trusted(dir) {
+			t.paths = append(t.paths, s.behind(filepath.Clean(dir))...)
+		}
+	}
+	return t
+}
+
+// behind returns a folder on PATH, and what its programs need.
+func (s *Sandbox) behind(dir string) []string {
+	paths := []string{dir, s.installation(realPath(dir))}
+	if within(realPath(dir), "/usr/bin", "/usr/sbin", "/bin", "/sbin") {
+		return paths // thousands of entries, and none leads anywhere hidden
+	}
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if entry.Type() != os.ModeSymlink {
+			continue
+		}
+		target := realPath(filepath.Join(dir, entry.Name()))
+		if info, err := os.Stat(target); err != nil || info.IsDir() || info.Mode()&0o111 == 0 || within(target, paths...) {
+			continue
+		}
+		paths = append(paths, filepath.Join(dir, entry.Name()), s.installation(filepath.Dir(target)))
+		if next, _ := os.Readlink(filepath.Join(dir, entry.Name())); filepath.IsAbs(next) && next != target {
+			paths = append(paths, next) // a link to a link
+		}
+	}
+	return paths
+}
+
+// installation returns the folder that the programs in dir are a part of, or "".
+// A parent is not assumed to be one: beside ~/.cargo/bin lie credentials.
+func (s *Sandbox) installation(dir string) string {
+	if before, _, ok := strings.Cut(dir, "/node_modules/"); ok {
+		return before + "/node_modules"
+	}
+	parent := filepath.Dir(dir)
+	marked := func(mark string) bool { return exists(filepath.Join(parent, mark)) }
+	if parent != filepath.Join(s.userHome, ".local") && slices.ContainsFunc(strings.Fields(installationMarks), marked) {
+		return parent
+	}
+	return ""
+}
+
+// inUserHome returns where the user keeps what is by default at name in the home
+// folder, or "" if there is no such place.
+func (s *Sandbox) inUserHome(name string) string {
+	for prefix, variable := range map[string]string{
+		".cargo/": "CARGO_HOME", ".config/": "XDG_CONFIG_HOME", ".cache/": "XDG_CACHE_HOME", ".local/share/": "XDG_DATA_HOME",
+	} {
+		if rest, ok := strings.CutPrefix(name, prefix); ok && filepath.IsAbs(os.Getenv(variable)) {
+			return filepath.Join(os.Getenv(variable), rest)
+		}
+	}
+	if s.userHome == "" {
+		return ""
+	}
+	return filepath.Join(s.userHome, name)
+}
+
+// goModuleCache is what `go env GOMODCACHE` prints, without running it.
+func (s *Sandbox) goModuleCache() string {
+	gopath, _, _ := strings.Cut(goSetting("GOPATH"), string(filepath.ListSeparator))
+	return cmp.Or(goSetting("GOMODCACHE"), filepath.Join(cmp.Or(gopath, s.inUserHome("go")), "pkg", "mod"))
+}
+
+// goSetting returns a value from the environment, or one saved by `go env -w`.
+func goSetting(name string) string {
+	if value := os.Getenv(name); value != "" {
+		return value
+	}
+	config, _ := os.UserConfigDir()
+	for line := range strings.Lines(readText(cmp.Or(os.Getenv("GOENV"), filepath.Join(config, "go", "env")))) {
+		if value, ok := strings.CutPrefix(line, name+"="); ok {
+			return strings.TrimSpace(value)
+		}
+	}
+	return ""
+}
+
+// readText returns a file's text, or "" if it cannot be read.
+func readText(path string) string {
+	data, _ := os.ReadFile(path)
+	return strings.TrimPrefix(string(data), "\ufeff")
+}

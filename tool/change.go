@@ -1,0 +1,170 @@
+package tool
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"io/fs"
+	"strings"
+	"sync"
+	"syscall"
+
+	"github.com/astralis-go/astralis/internal/jsonx"
+	"github.com/astralis-go/astralis/internal/redact"
+	"github.com/astralis-go/astralis/internal/search"
+	"github.com/astralis-go/astralis/internal/textdiff/unified"
+)
+
+// A Change is the [Result.Details] of write and edit.
+type Change struct {
+	// Path is the file that changed, relative to the root, with links resolved.
+	Path    string `json:"path"`
+	Created bool   `json:"created,omitzero"`
+	// Added and Removed count lines.
+	Added   int `json:"added"`
+	Removed int `json:"removed"`
+	// Diff is a unified diff. DiffCut says that only its first 64 KiB are here.
+	Diff    string `json:"diff"`
+	DiffCut bool   `json:"diffCut,omitzero"`
+}
+
+const (
+	maxChangedBytes = 32 << 20
+	maxDiffBytes    = 64 << 10
+)
+
+// turns makes changes to one file wait for each other, whichever set they come from.
+var turns [64]sync.Mutex
+
+func turnFor(at place) *sync.Mutex {
+	return &turns[crc32.ChecksumIEEE([]byte(foldName(at.rule.Root+"/"+at.path)))%uint32(len(turns))]
+}
+
+// changeTool makes a tool of a function that works out a file's new text.
+func changeTool[In any](name, description string, revise func(old *document, args In) (string, error)) Tool {
+	t := fileTool(name, changesFile, description, func(ctx context.Context, at place, args In) (Result, error) {
+		turn := turnFor(at)
+		turn.Lock()
+		defer turn.Unlock()
+		r, err := draft(at, revise, args)
+		if err != nil {
+			return Result{}, err
+		}
+		if err := ctx.Err(); err != nil {
+			return Result{}, err
+		}
+		return r.apply(at)
+	})
+	t.Preview = decoding(name, t.schema, placed(name, func(_ context.Context, at place, args In) (string, error) {
+		r, err := draft(at, revise, args)
+		return r.change.Diff, err
+	}))
+	return t
+}
+
+// A revision is a change that is ready to be made.
+type revision struct {
+	old    *document // nil if there is no file yet
+	data   []byte
+	change Change
+}
+
+func draft[In any](at place, revise func(*document, In) (string, error), args In) (r revision, err error) {
+	if r.old, err = load(at); err != nil {
+		return r, err
+	}
+	text, err := revise(r.old, args)
+	if err != nil {
+		return r, err
+	}
+	old := r.old
+	if old == nil {
+		old = &document{}
+	}
+	if strings.Count(text, redact.Marker) > strings.Count(old.text, redact.Marker) {
+		return r, fmt.Errorf("%s stands for a value that was hidden from you, and writing it would destroy that value; edit only the text around it", redact.Marker)
+	}
+	if len(text) > maxChangedBytes {
+		return r, errTooLarge()
+	}
+	if r.data, err = old.encode(text); err != nil {
+		return r, err
+	}
+	r.change = describe(at.path, r.old == nil, old.mark+old.text, old.mark+text)
+	return r, nil
+}
+
+func errTooLarge() error {
+	return fmt.Errorf("files over %d MiB can't be changed with this tool", maxChangedBytes>>20)
+}
+
+// load reads a file that may be changed, and returns nil if there is none.
+func load(at place) (*document, error) {
+	f, info, err := at.open()
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	switch {
+	case info.IsDir():
+		return nil, errors.New("it is a folder")
+	case info.Sys().(*syscall.Stat_t).Nlink > 1:
+		return nil, errors.New("it has other names (hard links), which a change would either alter or be cut off from")
+	case info.Mode()&0o222 == 0:
+		return nil, errors.New("the file is marked read-only")
+	case info.Size() > maxChangedBytes:
+		return nil, errTooLarge()
+	}
+	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	if _, err := io.Copy(data, f); err != nil {
+		return nil, err
+	}
+	d := decode(data.Bytes(), info)
+	d.secrets = at.secrets
+	return d, nil
+}
+
+func describe(name string, created bool, before, after string) Change {
+	c := Change{Path: name, Created: created}
+	from, to := displayName("a/"+name), displayName("b/"+name)
+	if created {
+		from = "/dev/null"
+	}
+	switch {
+	case before == after && !created:
+	case search.IsBinary(before):
+		c.Diff = fmt.Sprintf("Binary files %s and %s differ\n", from, to)
+	default:
+		body := unified.Hunks(before, after)
+		c.Diff = fmt.Sprintf("--- %s\n+++ %s\n%s", from, to, body)
+		c.Added, c.Removed = strings.Count(body, "\n+"), strings.Count(body, "\n-")
+	}
+	return c
+}
+
+func (r revision) apply(at place) (_ Result, err error) {
+	c := r.change
+	text := fmt.Sprintf("Changed %s: +%d -%d lines.", displayName(c.Path), c.Added, c.Removed)
+	switch {
+	case r.old == nil:
+		text = fmt.Sprintf("Created %s: +%d lines.", displayName(c.Path), c.Added)
+		err = at.replace(r.data, nil)
+	case c.Diff == "":
+		text = displayName(c.Path) + " already has this text, and keeps its own line endings; nothing changed."
+	default:
+		err = at.replace(r.data, r.old.info)
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	if len(c.Diff) > maxDiffBytes {
+		c.Diff, c.DiffCut = c.Diff[:strings.LastIndexByte(c.Diff[:maxDiffBytes], '\n')+1], true
+	}
+	details, err := jsonx.Marshal(c)
+	return Result{Text: text, Details: details}, err
+}

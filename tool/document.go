@@ -1,0 +1,141 @@
+package tool
+
+import (
+	"bytes"
+	"io/fs"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/astralis-go/astralis/internal/textdiff/unified"
+)
+
+// A document is a file's text, apart from what a model can't see and so must not
+// have to repeat: its byte order mark, its encoding and its line endings.
+type document struct {
+	info  fs.FileInfo
+	mark  string            // a UTF-8 byte order mark, if there is one
+	utf16 encoding.Encoding // nil for any other file
+	text  string
+
+	secrets []string // that an excerpt must not split
+}
+
+const byteOrderMark = "\ufeff"
+
+func decode(data []byte, info fs.FileInfo) *document {
+	for _, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
+		utf16 := unicode.UTF16(order, unicode.ExpectBOM)
+		if text, err := utf16.NewDecoder().Bytes(data); err == nil && len(data) > 0 {
+			if again, _ := utf16.NewEncoder().Bytes(text); bytes.Equal(again, data) {
+				return &document{info: info, utf16: utf16, text: string(text)}
+			}
+		}
+	}
+	text, marked := strings.CutPrefix(string(data), byteOrderMark)
+	if marked {
+		return &document{info: info, mark: byteOrderMark, text: text}
+	}
+	return &document{info: info, text: text}
+}
+
+// encode returns text as this file would store it.
+func (d *document) encode(text string) ([]byte, error) {
+	if d.utf16 != nil {
+		return d.utf16.NewEncoder().Bytes([]byte(text))
+	}
+	return []byte(d.mark + text), nil
+}
+
+// unmarked drops a byte order mark that a model has sent, if the file has its own.
+func (d *document) unmarked(text string) string {
+	if d.mark == "" && d.utf16 == nil {
+		return text
+	}
+	return strings.TrimLeft(text, byteOrderMark)
+}
+
+func toLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
+
+// A replacement is stated in offsets of a text that has been through toLF.
+type replacement struct {
+	start, end int
+	text       string
+}
+
+// splice makes replacements, which are in order and do not overlap.
+func (d *document) splice(replacements ...replacement) string {
+	var out strings.Builder
+	rest, done := d.text, 0
+	// take cuts from rest what lies before an offset, counting CRLF as one byte.
+	take := func(offset int) (taken string) {
+		size := 0
+		for ; done < offset; done, size = done+1, size+1 {
+			if strings.HasPrefix(rest[size:], "\r\n") {
+				size++
+			}
+		}
+		taken, rest = rest[:size], rest[size:]
+		return taken
+	}
+	for _, r := range replacements {
+		out.WriteString(take(r.start))
+		ending := firstEnding(rest, lastEnding(d.text))
+		out.WriteString(keepEndings(take(r.end), r.text, ending))
+	}
+	return out.String() + rest
+}
+
+// keepEndings returns the new text of a passage with the old one's line endings.
+// A line that is in both keeps its own, and any other ends like the one before.
+func keepEndings(old, text, ending string) string {
+	if crlf := strings.Count(old, "\r\n"); crlf == 0 || crlf == strings.Count(old, "\n") {
+		return strings.ReplaceAll(text, "\n", ending)
+	}
+	lines := slices.Collect(strings.Lines(old))
+	var out []string
+	next := 0
+	keepUntil := func(end int) {
+		for ; next < end; next++ {
+			out, ending = append(out, lines[next]), firstEnding(lines[next], ending)
+		}
+	}
+	var previous byte
+	for line := range strings.Lines(unified.Hunks(toLF(old), text)) {
+		switch line[0] {
+		case '@':
+			first, _ := strconv.Atoi(line[len("@@ -"):strings.IndexByte(line, ',')])
+			keepUntil(first - 1)
+		case ' ':
+			keepUntil(next + 1)
+		case '-':
+			ending, next = firstEnding(lines[next], ending), next+1
+		case '+':
+			out = append(out, line[1:len(line)-1]+ending)
+		case '\\': // no newline at the end
+			if previous == '+' {
+				out[len(out)-1] = strings.TrimSuffix(out[len(out)-1], ending)
+			}
+		}
+		previous = line[0]
+	}
+	keepUntil(len(lines))
+	return strings.Join(out, "")
+}
+
+func firstEnding(text, otherwise string) string {
+	if end := strings.IndexByte(text, '\n'); end >= 0 {
+		return lastEnding(text[:end+1])
+	}
+	return otherwise
+}
+
+func lastEnding(text string) string {
+	if strings.HasSuffix(text[:strings.LastIndexByte(text, '\n')+1], "\r\n") {
+		return "\r\n"
+	}
+	return "\n"
+}

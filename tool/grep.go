@@ -1,0 +1,197 @@
+package tool
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/astralis-go/astralis/internal/search"
+	"github.com/astralis-go/astralis/internal/walk"
+)
+
+// Grep returns the tool "grep", which searches the text files that are not
+// ignored, in parallel.
+func Grep() Tool {
+	return fileTool("grep", browsesFolder, "Search the lines of a file, or of all below a folder (default: the workspace). "+
+		"Gives path:line:text, 100 matches a page. Skips what git ignores.", grep)
+}
+
+type grepArgs struct {
+	Pattern    string `json:"pattern" jsonschema_description:"RE2 regular expression"`
+	Path       string `json:"path,omitzero"`
+	Glob       string `json:"glob,omitzero" jsonschema_description:"Only these files, such as *.go"`
+	Exclude    string `json:"exclude,omitzero" jsonschema_description:"Glob of files or folders to skip"`
+	IgnoreCase bool   `json:"ignoreCase,omitzero"`
+	Literal    bool   `json:"literal,omitzero" jsonschema_description:"The pattern is plain text"`
+	Context    int    `json:"context,omitzero" jsonschema:"minimum=0" jsonschema_description:"Lines to show on both sides, up to 20"`
+	Before     *int   `json:"before,omitzero" jsonschema:"minimum=0"`
+	After      *int   `json:"after,omitzero" jsonschema:"minimum=0"`
+	paging
+}
+
+const (
+	maxPatternBytes = 16 << 10
+	maxContextLines = 20
+)
+
+func (a grepArgs) compile() (*search.Pattern, error) {
+	expr := a.Pattern
+	if len(expr) > maxPatternBytes {
+		return nil, fmt.Errorf("a pattern may have at most %d bytes", maxPatternBytes)
+	}
+	if a.Literal {
+		expr = regexp.QuoteMeta(expr)
+	}
+	if a.IgnoreCase {
+		expr = "(?i)" + expr
+	}
+	pattern, err := search.Compile(expr)
+	if err != nil && !a.Literal {
+		return nil, fmt.Errorf("bad pattern: %w (to search for plain text, set literal to true)", err)
+	} else if err != nil {
+		return nil, fmt.Errorf("bad pattern: %w", err)
+	}
+	return pattern, nil
+}
+
+// grep goes over the files twice. It counts the matches in all of them, in any
+// order, and then reads again only those that the page draws on. So the order is
+// stable, the total is exact, and memory does not grow with the matches.
+func grep(ctx context.Context, at place, args grepArgs) (Result, error) {
+	pattern, err := args.compile()
+	if err != nil {
+		return Result{}, err
+	}
+	s, err := newSurvey(at, args.Glob, args.Exclude)
+	if err != nil {
+		return Result{}, err
+	}
+	g := &grepper{survey: s}
+	g.scanners.New = func() any { return &scanner{Matcher: pattern.Matcher()} }
+	if err := g.countAll(ctx); err != nil {
+		return Result{}, err
+	}
+	slices.SortFunc(g.tallies, func(a, b tally) int { return strings.Compare(a.path, b.path) })
+
+	around := func(lines *int) int { return min(*cmp.Or(lines, &args.Context), maxContextLines) }
+	p := &matchPage{secrets: at.secrets, skip: args.Offset, limit: args.size(100), before: around(args.Before), after: around(args.After)}
+	total := 0
+	for _, t := range g.tallies {
+		total += t.matches
+		if p.skip >= t.matches {
+			p.skip -= t.matches
+		} else if !p.full {
+			if err := g.show(ctx, t, p); err != nil {
+				return Result{}, err
+			}
+		}
+	}
+	page := Page{Path: at.path, Shown: p.shown, CutLines: p.cutLines, Skipped: s.left.counts()}
+	notes := page.locate(args.Offset, total, "matches")
+	return page.result(p.text.String(), append(notes, s.left.notes()...)...)
+}
+
+type grepper struct {
+	*survey
+	scanners sync.Pool
+	mu       sync.Mutex
+	tallies  []tally
+}
+
+// A tally is a file and how many of its lines match.
+type tally struct {
+	path    string
+	matches int
+}
+
+type scanner struct {
+	search.Reader
+	*search.Matcher
+}
+
+// scan passes a file's blocks to visit, until that returns false.
+func (g *grepper) scan(ctx context.Context, file io.Reader, visit func(*scanner, []byte) bool) (cutLines int, _ error) {
+	s := g.scanners.Get().(*scanner)
+	defer g.scanners.Put(s)
+	for s.Reset(file); ctx.Err() == nil; {
+		block, err := s.Next()
+		if errors.Is(err, io.EOF) || err == nil && !visit(s, block) {
+			return s.CutLines, nil
+		} else if err != nil {
+			return 0, err
+		}
+	}
+	return 0, ctx.Err()
+}
+
+func (g *grepper) countAll(ctx context.Context) error {
+	f, info, err := g.at.open()
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	if !info.IsDir() {
+		return g.count(ctx, g.at.path, f)
+	}
+	return g.walk(ctx, func(e walk.Entry) error {
+		switch {
+		case e.Type == fs.ModeSymlink:
+			g.left.add(Link, e.Path)
+		case !e.Type.IsRegular():
+		case g.at.rule.asks(e.Path):
+			g.left.add(Guarded, e.Path)
+		default:
+			f, err := e.Open()
+			if err == nil {
+				defer f.Close()
+				err = g.count(ctx, e.Path, f)
+			}
+			if errors.Is(err, search.ErrBinary) {
+				g.left.add(Binary, e.Path)
+			} else if err != nil {
+				g.left.add(Unreadable, e.Path)
+			}
+		}
+		return nil
+	})
+}
+
+func (g *grepper) count(ctx context.Context, name string, file io.Reader) error {
+	matches := 0
+	cutLines, err := g.scan(ctx, file, func(s *scanner, block []byte) bool {
+		for range s.Lines(block) {
+			matches++
+		}
+		return true
+	})
+	if cutLines > 0 {
+		g.left.add(LongLines, name)
+	}
+	if matches > 0 && err == nil {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		g.tallies = append(g.tallies, tally{name, matches})
+	}
+	return err
+}
+
+// show adds a file's matches to the page.
+func (g *grepper) show(ctx context.Context, t tally, p *matchPage) error {
+	f, _, err := place{rule: g.at.rule, path: t.path}.open()
+	if err == nil {
+		defer f.Close()
+		p.begin(t)
+		_, err = g.scan(ctx, f, p.take)
+	}
+	if err != nil {
+		g.left.add(Unreadable, t.path)
+	}
+	return ctx.Err()
+}

@@ -1,0 +1,146 @@
+package mcp
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/astralis-go/astralis/internal/process"
+	"github.com/astralis-go/astralis/internal/redact"
+)
+
+const (
+	exitPatience  = 500 * time.Millisecond // for the status of a server that has failed
+	closePatience = 250 * time.Millisecond // for one whose stdin has closed; Ctrl-C waits for this
+	maxLogTail    = 1500
+)
+
+// A program is a server that we run, and speak to over its stdin and stdout.
+type program struct {
+	process *process.Process
+	kill    context.CancelFunc
+	stdin   io.WriteCloser
+	stdout  io.ReadCloser
+	log     logTail
+}
+
+func startProgram(server Server) (link, error) {
+	cmd := exec.Command(server.Command, server.Args...)
+	cmd.Dir, cmd.Env = server.Dir, []string{}
+	for _, name := range []string{"PATH", "HOME", "USER", "LANG", "TMPDIR"} {
+		if value, ok := os.LookupEnv(name); ok {
+			cmd.Env = append(cmd.Env, name+"="+value)
+		}
+	}
+	var secrets []string
+	for name, value := range server.Env {
+		cmd.Env, secrets = append(cmd.Env, name+"="+value), append(secrets, value)
+	}
+	stdin, err := cmd.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	stdout, messages := io.Pipe()
+	ctx, kill := context.WithCancel(context.Background())
+	p := &program{kill: kill, stdin: stdin, stdout: stdout}
+	cmd.Stdout, cmd.Stderr = &messageFilter{dst: messages}, redact.New(secrets...).Writer(&p.log)
+	if p.process, err = process.Start(ctx, cmd); err != nil {
+		kill()
+		return nil, err
+	}
+	go func() {
+		<-p.process.Done()
+		messages.Close()
+	}()
+	return p, nil
+}
+
+func (p *program) transport() sdk.Transport {
+	return &sdk.IOTransport{Reader: p.stdout, Writer: p.stdin}
+}
+
+func (p *program) explain(err error) error {
+	if errors.Is(err, context.Canceled) {
+		return err
+	}
+	if p.exited(exitPatience) {
+		exit, _ := p.process.Wait()
+		err = fmt.Errorf("it exited with status %d (%w)", exit.Code, err)
+	}
+	if log := p.log.String(); log != "" {
+		err = fmt.Errorf("%w; its stderr ends with %q", err, log)
+	}
+	return err
+}
+
+func (p *program) close() {
+	p.stdin.Close()
+	p.stdout.Close()
+	p.exited(closePatience)
+	p.kill()
+	<-p.process.Done()
+}
+
+// exited gives the program a moment to end, and reports whether it has.
+func (p *program) exited(patience time.Duration) bool {
+	select {
+	case <-p.process.Done():
+		return true
+	case <-time.After(patience):
+		return false
+	}
+}
+
+// A messageFilter passes on the lines that start a JSON object. Servers and their
+// wrappers print banners on stdout too, and the SDK would end the session at one.
+type messageFilter struct {
+	dst           io.Writer
+	midLine, pass bool
+}
+
+func (f *messageFilter) Write(data []byte) (int, error) {
+	for part := range bytes.Lines(data) {
+		if !f.midLine {
+			part = bytes.TrimLeft(part, " \t\ufeff")
+			f.pass = bytes.HasPrefix(part, []byte("{"))
+		}
+		if len(part) > 0 {
+			f.midLine = part[len(part)-1] != '\n'
+		}
+		if f.pass {
+			if _, err := f.dst.Write(part); err != nil {
+				return 0, err
+			}
+		}
+	}
+	return len(data), nil
+}
+
+// A logTail keeps the end of what is written to it.
+type logTail struct {
+	mu   sync.Mutex
+	text []byte
+}
+
+func (l *logTail) Write(data []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.text = append(l.text, data...)
+	l.text = append(l.text[:0], l.text[max(0, len(l.text)-maxLogTail):]...)
+	return len(data), nil
+}
+
+func (l *logTail) String() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return strings.TrimSpace(string(l.text))
+}

@@ -1,0 +1,214 @@
+package tool
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"unicode"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// A PathRule confines a path argument to part of one folder. Symbolic links are
+// resolved first. The built-in file tools work in their rule's Root, and ls, find
+// and grep also leave out of their results whatever the rule would refuse.
+type PathRule struct {
+	// Root is an existing folder. A relative one starts at the working folder.
+	Root string
+	// Allow lists globs relative to Root: * stays within a folder, ** crosses them.
+	Allow []string
+	// Deny lists globs that outrank Allow. They match in any letter case, and
+	// cover everything in a folder that they match.
+	Deny []string
+	// AskFirst, if set, picks the files that need a person's yes, such as
+	// [IsSecret]. It is given paths relative to Root. Grep leaves such files out,
+	// and says so, unless it was given one as its path.
+	AskFirst func(path string) bool
+	// Arg names the argument to check. The default is "path".
+	Arg string
+	// Default is checked when the argument is absent. For ls, find and grep it is
+	// "." unless set; for other tools an absent argument is otherwise refused.
+	Default string
+}
+
+const maxPathBytes = 4096
+
+func (r PathRule) pathArg() string { return cmp.Or(r.Arg, "path") }
+
+func (r PathRule) compile() (judge, error) {
+	if r.Root == "" || len(r.Allow) == 0 {
+		return nil, errors.New(`a PathRule needs a Root and at least one glob in Allow; "**" is everything`)
+	}
+	root, err := filepath.Abs(r.Root)
+	if err == nil {
+		root, err = filepath.EvalSymlinks(root)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the Root of a PathRule must be a folder: %w", err)
+	}
+	if !isFolder(root) {
+		return nil, fmt.Errorf("the Root of a PathRule must be a folder, and %s is not", root)
+	}
+	r.Root, r.Allow, r.Deny = root, slices.Clone(r.Allow), slices.Clone(r.Deny)
+	for _, globs := range [][]string{r.Allow, r.Deny} {
+		for i, glob := range globs {
+			if !filepath.IsLocal(glob) || !doublestar.ValidatePattern(glob) {
+				return nil, fmt.Errorf("%q is not a glob relative to the Root", glob)
+			}
+			globs[i] = path.Clean(glob)
+		}
+	}
+	for i, glob := range r.Deny {
+		r.Deny[i] = foldName(glob)
+	}
+	return r.judge, nil
+}
+
+func (r *PathRule) judge(h *hearing) error {
+	fallback := r.Default
+	if h.reach == browsesFolder {
+		fallback = cmp.Or(fallback, ".")
+	}
+	given, err := h.text(r.pathArg(), fallback)
+	if err != nil {
+		return err
+	}
+	named, resolved, err := r.locate(given)
+	if err != nil {
+		return fmt.Errorf("the path %s %w", quote(given), err)
+	}
+	subject := quote(given)
+	if resolved != named {
+		subject += fmt.Sprintf(", which leads to %q,", resolved)
+	}
+	folder := h.reach == browsesFolder && isFolder(filepath.Join(r.Root, resolved))
+	switch {
+	case r.denies(named) || r.denies(resolved):
+		return fmt.Errorf("the path %s is excluded by the policy", subject)
+	case !r.shows(resolved, folder):
+		return fmt.Errorf("the path %s matches none of %q", subject, r.Allow)
+	case h.reach == changesFile && (isProtected(r.Root, named) || isProtected(r.Root, resolved)):
+		return fmt.Errorf("the path %s is read-only to tools, as are all of %q", subject, protectedNames())
+	case !folder && (r.asks(named) || r.asks(resolved)):
+		h.ask(fmt.Sprintf("Let %s use %q? It may hold secrets.", h.Tool, resolved))
+	}
+	h.Path, h.place = resolved, place{rule: r, path: resolved}
+	return nil
+}
+
+// locate returns a path relative to the root, both as named and with its links resolved.
+func (r *PathRule) locate(given string) (named, resolved string, err error) {
+	switch {
+	case given == "":
+		return "", "", errors.New(`is empty; the workspace itself is "."`)
+	case len(given) > maxPathBytes:
+		return "", "", fmt.Errorf("is longer than %d bytes", maxPathBytes)
+	case given[0] == '~' || given[0] == '@' || strings.HasPrefix(strings.ToLower(given), "file:"):
+		return "", "", errors.New(`is not a plain path; if a name really starts that way, put "./" before it`)
+	case strings.ContainsFunc(given, func(c rune) bool { return unicode.IsControl(c) || c != ' ' && unicode.IsSpace(c) }):
+		return "", "", errors.New("holds a control character or a space outside ASCII")
+	}
+	if !filepath.IsAbs(given) {
+		given = r.Root + "/" + given
+	}
+	clean := filepath.Clean(given)
+	target, err := resolveLinks(clean)
+	if err != nil {
+		return "", "", err
+	}
+	resolved, inside := within(r.Root, target)
+	if !inside {
+		return "", "", fmt.Errorf("leads outside %s", r.Root)
+	}
+	// After a link, ".." means one thing to the kernel and another to filepath.Join.
+	if strings.Contains(given, "..") {
+		if other, err := resolveLinks(given); err != nil || other != target {
+			return "", "", errors.New(`is ambiguous; write it without ".."`)
+		}
+	}
+	if named, inside = within(r.Root, clean); !inside {
+		named = resolved // the root itself was named through a link
+	}
+	return named, resolved, nil
+}
+
+// resolveLinks resolves an absolute path whose last parts need not exist.
+func resolveLinks(name string) (string, error) {
+	for end := len(name); ; end = strings.LastIndexByte(name[:end], '/') {
+		existing := cmp.Or(name[:end], "/")
+		if _, err := os.Lstat(existing); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+			continue
+		} else if err != nil {
+			return "", fmt.Errorf("can't be resolved: %w", errors.Unwrap(err))
+		}
+		resolved, err := filepath.EvalSymlinks(existing)
+		if err != nil {
+			return "", errors.New("has a symbolic link that leads nowhere")
+		}
+		return filepath.Join(resolved, name[end:]), nil
+	}
+}
+
+func within(root, name string) (relative string, ok bool) {
+	relative, err := filepath.Rel(root, name)
+	return relative, err == nil && filepath.IsLocal(relative)
+}
+
+func isFolder(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && info.IsDir()
+}
+
+func (r *PathRule) asks(name string) bool { return r.AskFirst != nil && r.AskFirst(name) }
+
+func (r *PathRule) hides(name string, folder bool) bool {
+	return r.denies(name) || !r.shows(name, folder)
+}
+
+func (r *PathRule) denies(name string) bool {
+	if len(r.Deny) == 0 {
+		return false
+	}
+	for name = foldName(name); name != "."; name = path.Dir(name) {
+		if matchesAny(r.Deny, name) {
+			return true
+		}
+	}
+	return false
+}
+
+// shows reports whether Allow covers a file, or might cover something in a folder.
+func (r *PathRule) shows(name string, folder bool) bool {
+	if name == "." {
+		return folder || slices.Contains(r.Allow, "**") || slices.Contains(r.Allow, ".")
+	}
+	return matchesAny(r.Allow, name) ||
+		folder && slices.ContainsFunc(r.Allow, func(glob string) bool { return mayMatchBelow(glob, name) })
+}
+
+func matchesAny(globs []string, name string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		return glob == "**" || doublestar.MatchUnvalidated(glob, name)
+	})
+}
+
+func mayMatchBelow(glob, folder string) bool {
+	for name := range strings.SplitSeq(folder, "/") {
+		first, rest, more := strings.Cut(glob, "/")
+		if first == "**" || !doublestar.ValidatePattern(first) { // the second is {a/b,c}, cut in two
+			return true
+		}
+		if !more || !doublestar.MatchUnvalidated(first, name) {
+			return false
+		}
+		glob = rest
+	}
+	return true
+}

@@ -1,0 +1,149 @@
+package tool
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"strings"
+	"syscall"
+)
+
+// A place is a path that its rule has admitted. It had no links in it then, so
+// one that is met on the way there was swapped in since, and is refused.
+type place struct {
+	rule *PathRule // whose Root has no links in it either
+	path string    // relative to Root
+
+	secrets []string // of the call that works there
+}
+
+var errSwapped = errors.New("it was replaced after it was checked; try again")
+
+// failure names the path as the model knows it, in place of the system call.
+func (p place) failure(verb string, err error) error {
+	if inner, ok := errors.AsType[*fs.PathError](err); ok {
+		err = inner.Err
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("%w; paths start at the top of the workspace", err)
+	}
+	return fmt.Errorf("can't %s %s: %w", verb, displayName(p.path), err)
+}
+
+// parent opens the folder that holds the place, making it if asked.
+func (p place) parent(create bool) (*os.Root, error) {
+	dir, err := os.OpenRoot(p.rule.Root)
+	if err != nil {
+		return nil, err
+	}
+	names := strings.Split(p.path, "/")
+	for _, name := range names[:len(names)-1] {
+		next, err := enter(dir, name, create)
+		dir.Close()
+		if err != nil {
+			return nil, err
+		}
+		dir = next
+	}
+	return dir, nil
+}
+
+func enter(dir *os.Root, name string, create bool) (*os.Root, error) {
+	if create {
+		if err := dir.Mkdir(name, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
+			return nil, err
+		}
+	}
+	named, err := dir.Lstat(name)
+	if err != nil {
+		return nil, err
+	}
+	if !named.IsDir() {
+		return nil, fmt.Errorf("%s is not a folder", displayName(name))
+	}
+	next, err := dir.OpenRoot(name)
+	if err != nil {
+		return nil, err
+	}
+	if opened, err := next.Stat("."); err != nil || !os.SameFile(named, opened) {
+		next.Close()
+		return nil, errSwapped
+	}
+	return next, nil
+}
+
+// open opens a regular file or a folder for reading.
+func (p place) open() (*os.File, fs.FileInfo, error) {
+	dir, err := p.parent(false)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer dir.Close()
+	// An atomic write between the two looks also changes the file, so look again.
+	for range 10 {
+		f, info, err := openIn(dir, path.Base(p.path))
+		if !errors.Is(err, errSwapped) {
+			return f, info, err
+		}
+	}
+	return nil, nil, errSwapped
+}
+
+func openIn(dir *os.Root, name string) (*os.File, fs.FileInfo, error) {
+	named, err := dir.Lstat(name)
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case named.Mode().Type() == fs.ModeSymlink:
+		return nil, nil, errSwapped
+	case !named.IsDir() && !named.Mode().IsRegular():
+		return nil, nil, errors.New("it is a pipe, socket or device")
+	}
+	f, err := dir.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	opened, err := f.Stat()
+	if err != nil || !os.SameFile(named, opened) || opened.Mode().Type() != named.Mode().Type() {
+		f.Close()
+		return nil, nil, errSwapped
+	}
+	return f, opened, nil
+}
+
+// replace puts data at the place all at once, with the mode and owner of the
+// file that was there, if any. The temporary name is not made from the file's,
+// which may already be as long as a name can be.
+func (p place) replace(data []byte, old fs.FileInfo) error {
+	dir, err := p.parent(true)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	mode := fs.FileMode(0o666)
+	if old != nil {
+		mode = 0o600
+	}
+	temporary := ".astralis-" + rand.Text() + ".tmp"
+	f, err := dir.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	if old != nil {
+		owner := old.Sys().(*syscall.Stat_t)
+		_ = f.Chown(-1, int(owner.Gid)) // each needs a privilege that the user may lack
+		_ = f.Chown(int(owner.Uid), -1)
+		err = errors.Join(err, f.Chmod(old.Mode()))
+	}
+	if err = errors.Join(err, f.Sync(), f.Close()); err == nil {
+		err = dir.Rename(temporary, path.Base(p.path))
+	}
+	if err != nil {
+		_ = dir.Remove(temporary)
+	}
+	return err
+}

@@ -1,0 +1,216 @@
+package tool
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/astralis-go/astralis/internal/jsonx"
+	"github.com/astralis-go/astralis/internal/schema"
+)
+
+// A Set is a group of tools behind a policy. It is safe for concurrent use, and
+// the nil Set is empty.
+type Set struct {
+	gates []*gate
+}
+
+// NewSet puts tools behind a policy. It fails if a tool has no rule, or one that
+// is malformed or does not confine it. Rules for other tools are ignored.
+func NewSet(policy Policy, tools ...Tool) (*Set, error) {
+	s := &Set{}
+	for _, t := range tools {
+		g, err := newGate(t, policy[t.Name])
+		if err != nil {
+			return nil, fmt.Errorf("tool %q: %w", t.Name, err)
+		}
+		s.gates = append(s.gates, g)
+	}
+	return Join(s)
+}
+
+// Join returns one set with the tools of all, each behind the rule it came
+// with. It fails if two have the same name.
+func Join(sets ...*Set) (*Set, error) {
+	joined := &Set{}
+	for _, s := range sets {
+		for _, g := range s.all() {
+			if joined.gate(g.tool.Name) != nil {
+				return nil, fmt.Errorf("two tools are called %q; rename one", g.tool.Name)
+			}
+			joined.gates = append(joined.gates, g)
+		}
+	}
+	return joined, nil
+}
+
+// Tools returns the tools in the order given. Each checks the policy again when
+// run, and refuses a call that needs a person's yes: use [Set.Admit] for those.
+func (s *Set) Tools() []Tool {
+	var tools []Tool
+	for _, g := range s.all() {
+		tools = append(tools, g.guard(nil))
+	}
+	return tools
+}
+
+// Admit decides whether a call may be made, and runs nothing. It fails with an
+// [*ArgumentError] if the arguments do not fit the tool's parameters, and with
+// a [*PolicyError] if the tool is not in the set or the policy refuses.
+func (s *Set) Admit(name string, args json.RawMessage) (Admission, error) {
+	g := s.gate(name)
+	if g == nil {
+		var names []string
+		for _, g := range s.all() {
+			names = append(names, g.tool.Name)
+		}
+		return Admission{}, &PolicyError{Tool: name, Args: string(args), Reason: fmt.Sprintf("no such tool; the tools are %q", names)}
+	}
+	c, err := g.admit(args)
+	if err != nil {
+		return Admission{}, err
+	}
+	return Admission{Tool: g.guard(c), Args: bytes.Clone(c.Args), Question: c.question}, nil
+}
+
+func (s *Set) all() []*gate {
+	if s == nil {
+		return nil
+	}
+	return s.gates
+}
+
+func (s *Set) gate(name string) *gate {
+	for _, g := range s.all() {
+		if g.tool.Name == name {
+			return g
+		}
+	}
+	return nil
+}
+
+// A gate stands before one tool.
+type gate struct {
+	tool     Tool
+	judge    judge
+	required []string
+}
+
+func newGate(t Tool, rule Rule) (*gate, error) {
+	const nameChars = alphanumeric + "_-"
+	switch {
+	case t.err != nil:
+		return nil, t.err
+	case t.Name == "" || len(t.Name) > 64 || strings.Trim(t.Name, nameChars) != "":
+		return nil, errors.New("a name has 1 to 64 letters, digits, '_' and '-'")
+	case t.Run == nil:
+		return nil, errors.New("it has no Run function")
+	}
+	judge, err := compileFor(t.reach, rule)
+	if err != nil {
+		return nil, err
+	}
+	if t.Parameters == nil {
+		t.Parameters = json.RawMessage(`{"type":"object","properties":{},"additionalProperties":false}`)
+	}
+	if t.schema == nil || !bytes.Equal(t.schema.JSON, t.Parameters) {
+		if t.schema, err = schema.Parse(t.Parameters); err != nil {
+			return nil, err
+		}
+	}
+	if !t.schema.Object {
+		return nil, errors.New("its arguments must be a JSON object, such as a struct")
+	}
+	var parameters struct {
+		Required []string `json:"required"`
+	}
+	if err := jsonx.Unmarshal(t.Parameters, &parameters); err != nil {
+		return nil, err
+	}
+	return &gate{tool: t, judge: judge, required: parameters.Required}, nil
+}
+
+func (g *gate) admit(args json.RawMessage) (*hearing, error) {
+	if len(bytes.TrimSpace(args)) == 0 {
+		args = json.RawMessage("{}")
+	}
+	fields, err := parseArgs(args)
+	if err != nil {
+		return nil, &ArgumentError{Tool: g.tool.Name, Violations: []string{err.Error()}}
+	}
+	given := len(fields)
+	for name, value := range fields {
+		if string(value) == "null" && !slices.Contains(g.required, name) {
+			delete(fields, name)
+		}
+	}
+	if len(fields) < given {
+		if args, err = jsonx.Marshal(fields); err != nil {
+			return nil, err
+		}
+	}
+	if violations := g.tool.schema.Check(args); violations != nil {
+		return nil, &ArgumentError{Tool: g.tool.Name, Violations: violations}
+	}
+	h := &hearing{Request: Request{Tool: g.tool.Name, Args: args}, fields: fields, reach: g.tool.reach}
+	return h, h.hold(g.judge)
+}
+
+// guard returns the tool behind a fresh check, since files and modes can change
+// while a person is being asked. A yes covers only the call that was admitted.
+func (g *gate) guard(admitted *hearing) Tool {
+	t := g.tool
+	t.Run = guarded(g, admitted, t.Run)
+	if t.Preview != nil {
+		t.Preview = guarded(g, admitted, t.Preview)
+	}
+	return t
+}
+
+func guarded[T any](g *gate, admitted *hearing, run func(context.Context, Call) (T, error)) func(context.Context, Call) (T, error) {
+	return func(ctx context.Context, call Call) (zero T, _ error) {
+		h, err := g.admit(call.Args)
+		if err != nil {
+			return zero, err
+		}
+		if h.question != "" && !h.repeats(admitted) {
+			return zero, h.unanswered()
+		}
+		call.Args, call.place = h.Args, h.place
+		return run(ctx, call)
+	}
+}
+
+// An Admission is a call that the policy does not refuse.
+type Admission struct {
+	// Tool runs the call. Running it vouches that Question, if any, got a yes.
+	Tool Tool
+	// Args are the arguments, less the optional ones that were null.
+	Args json.RawMessage
+	// Question, if set, must get a yes from a person before the call is made.
+	Question string
+}
+
+// A PolicyError is a refused call. The tool did not run.
+type PolicyError struct {
+	Tool   string `json:"tool"`
+	Args   string `json:"args"`
+	Reason string `json:"reason"`
+}
+
+func (e *PolicyError) Error() string { return fmt.Sprintf("%s was refused: %s", e.Tool, e.Reason) }
+
+// An ArgumentError is a call whose arguments do not fit the tool's parameters.
+type ArgumentError struct {
+	Tool string
+	// Violations lists each mismatch with its path.
+	Violations []string
+}
+
+func (e *ArgumentError) Error() string {
+	return fmt.Sprintf("the arguments for %s do not fit its schema: %q", e.Tool, e.Violations)
+}

@@ -1,0 +1,90 @@
+// Package tool defines what a model may do besides talk: tools, the built-in
+// ones, and the deny-by-default policy that stands before them all.
+package tool
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/astralis-go/astralis/internal/schema"
+)
+
+// A Tool is a function that a step can call. It reaches a step only as part of
+// a [Set], which puts it behind a policy.
+type Tool struct {
+	// Name has 1 to 64 letters, digits, '_' and '-'.
+	Name        string
+	Description string
+	// Parameters is the JSON Schema of the arguments, which are an object.
+	Parameters json.RawMessage
+	// Repeatable declares that calling the tool twice does no harm. After a
+	// crash, a call with no recorded result is then simply made again.
+	Repeatable bool
+	// Preview, if set, shows a person what a call would do, such as the diff of
+	// an edit, without doing it.
+	Preview func(ctx context.Context, call Call) (string, error)
+	// Run makes the call. An error is a failure that a model may be shown, so
+	// it should say what to do differently. The result that comes with an error
+	// is kept too, which lets partial output survive a timeout.
+	Run func(ctx context.Context, call Call) (Result, error)
+
+	reach  reach
+	schema *schema.Schema // of Parameters, if they were derived from a type
+	err    error          // why the tool could not be made; NewSet reports it
+}
+
+// A reach is what a built-in tool touches, which decides the rule that it needs.
+type reach int
+
+const (
+	readsFile reach = iota + 1
+	changesFile
+	browsesFolder
+	runsCommand
+)
+
+func (r reach) files() bool { return r == readsFile || r == changesFile || r == browsesFolder }
+
+// A Call is one use of a tool.
+type Call struct {
+	// Args fit the tool's parameters, and have passed its policy.
+	Args json.RawMessage
+	// Output, if set, takes text to show a person while the call runs. It is not
+	// recorded, and must not be called concurrently or after Run has returned.
+	Output func(stream Stream, text string)
+	// Secrets are the values that will be redacted from the result. A tool that
+	// cuts its text short must leave no part of one, which would not be found.
+	Secrets []string
+
+	place place // set by the path rule that admitted the call
+}
+
+// A Stream is one of a command's two outputs.
+type Stream string
+
+// The streams.
+const (
+	Stdout Stream = "stdout"
+	Stderr Stream = "stderr"
+)
+
+// A Result is what a call produced.
+type Result struct {
+	// Text is what a model reads.
+	Text string `json:"text"`
+	// Notice follows Text, and is the last to be cut when the context is short of room.
+	Notice string `json:"notice,omitempty"`
+	// Images are shown to models that take them.
+	Images []Image `json:"images,omitempty"`
+	// Details holds counters and the like, for programs and the journal. A model
+	// does not see it.
+	Details json.RawMessage `json:"details,omitempty"`
+	// Structured is the result as a JSON value, if the tool has one.
+	Structured json.RawMessage `json:"structuredContent,omitempty"`
+}
+
+// An Image is an encoded picture.
+type Image struct {
+	MediaType string `json:"mediaType"`
+	Data      []byte `json:"data"`
+}
