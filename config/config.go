@@ -1,0 +1,124 @@
+// Package config reads astralis.config.json, strictly, and works out which
+// parts of a project's file must wait for the user's trust.
+package config
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/astralis-go/astralis/model"
+)
+
+// FileName is the name of the file, in a project and in the user's config folder.
+const FileName = "astralis.config.json"
+
+// A Config is the content of one or more files. Its zero value is valid, and a
+// zero field was not set.
+type Config struct {
+	Schema           string               `json:"$schema,omitempty" jsonschema_description:"The schema that an editor checks this file against."`
+	DefaultModel     string               `json:"defaultModel,omitempty" jsonschema:"minLength=1" jsonschema_description:"The model, as provider/model-id, for whatever names none."`
+	BuiltinProviders *bool                `json:"builtinProviders,omitempty" jsonschema_description:"Whether hosted providers and local servers are usable without being listed here. The default is true."`
+	Providers        map[string]Provider  `json:"providers,omitempty" jsonschema_description:"Your own servers, by id. One replaces a built-in provider of the same id."`
+	MCPServers       map[string]MCPServer `json:"mcpServers,omitempty" jsonschema_description:"MCP servers whose tools a task or a chat may use, by name."`
+	Budget           Budget               `json:"budget,omitzero" jsonschema_description:"The most that one run may spend."`
+	Retries          int                  `json:"retries,omitempty" jsonschema:"minimum=0" jsonschema_description:"How many times a model call is repeated after a rate limit or an outage."`
+	TUI              TUI                  `json:"tui,omitzero" jsonschema_description:"Settings for chat."`
+
+	// Withheld lists what was left out for want of trust.
+	Withheld []Grant `json:"-"`
+}
+
+// UsesBuiltins reports whether providers that are not listed may be used.
+func (c *Config) UsesBuiltins() bool { return c.BuiltinProviders == nil || *c.BuiltinProviders }
+
+// A Provider is a server and the models to use on it.
+type Provider struct {
+	BaseURL   string            `json:"baseUrl" jsonschema:"minLength=1" jsonschema_description:"The address of the API, such as http://127.0.0.1:8080/v1."`
+	API       string            `json:"api,omitempty" jsonschema:"enum=openai-completions,enum=openai-responses,enum=anthropic-messages,enum=google-generative-ai,enum=ollama" jsonschema_description:"The protocol. The default is openai-completions."`
+	APIKeyEnv string            `json:"apiKeyEnv,omitempty" jsonschema:"minLength=1" jsonschema_description:"The name of the environment variable that holds the key."`
+	Headers   map[string]string `json:"headers,omitempty" jsonschema_description:"Headers for each request. ${NAME} stands for an environment variable."`
+	Models    []Model           `json:"models" jsonschema:"minItems=1" jsonschema_description:"The models to use."`
+}
+
+// A Model is one that a [Provider] serves.
+type Model struct {
+	ID                      string                     `json:"id" jsonschema:"minLength=1" jsonschema_description:"The id that the server knows the model by."`
+	Name                    string                     `json:"name,omitempty" jsonschema:"minLength=1" jsonschema_description:"A name to show."`
+	ContextWindow           int                        `json:"contextWindow" jsonschema:"minimum=1" jsonschema_description:"The size of the context, in tokens."`
+	MaxTokens               int                        `json:"maxTokens" jsonschema:"minimum=1" jsonschema_description:"The most tokens to ask for in one reply."`
+	Reasoning               bool                       `json:"reasoning,omitempty" jsonschema_description:"Whether the model produces reasoning."`
+	Images                  bool                       `json:"images,omitempty" jsonschema_description:"Whether the model reads images."`
+	SupportsDeveloperRole   bool                       `json:"supportsDeveloperRole,omitempty" jsonschema_description:"Whether to send the system prompt under the developer role."`
+	SupportsReasoningEffort bool                       `json:"supportsReasoningEffort,omitempty" jsonschema_description:"Whether to send the level of reasoning that a step asks for."`
+	StructuredOutput        model.StructuredOutput     `json:"structuredOutput,omitempty" jsonschema:"enum=tool,enum=tool-auto,enum=json-schema" jsonschema_description:"How a typed result is asked for."`
+	SamplingParams          map[string]json.RawMessage `json:"samplingParams,omitempty" jsonschema_description:"Fields to merge into each request. A null removes one."`
+	Cost                    *Cost                      `json:"cost,omitempty" jsonschema_description:"The price, in dollars per million tokens."`
+}
+
+// A Cost is in dollars per million tokens. It converts to a [model.Price].
+type Cost struct {
+	Input      float64 `json:"input" jsonschema:"minimum=0"`
+	Output     float64 `json:"output" jsonschema:"minimum=0"`
+	CacheRead  float64 `json:"cacheRead,omitempty" jsonschema:"minimum=0"`
+	CacheWrite float64 `json:"cacheWrite,omitempty" jsonschema:"minimum=0"`
+}
+
+// An MCPServer is a program to start or an address to call, never both.
+type MCPServer struct {
+	Type    string            `json:"type,omitempty" jsonschema:"enum=stdio,enum=http" jsonschema_description:"Not needed: command means stdio, and url means http."`
+	Command string            `json:"command,omitempty" jsonschema:"minLength=1" jsonschema_description:"The program to start."`
+	Args    []string          `json:"args,omitempty" jsonschema_description:"The program's arguments."`
+	Env     map[string]string `json:"env,omitempty" jsonschema_description:"Variables for the program. ${NAME} stands for one of yours."`
+	URL     string            `json:"url,omitempty" jsonschema:"minLength=1" jsonschema_description:"The address of a running server."`
+	Headers map[string]string `json:"headers,omitempty" jsonschema_description:"Headers for each request. ${NAME} stands for an environment variable."`
+}
+
+// A Budget limits one run. A zero field is no limit.
+type Budget struct {
+	Tokens     int     `json:"tokens,omitempty" jsonschema:"minimum=1" jsonschema_description:"Input and output tokens."`
+	USD        float64 `json:"usd,omitempty" jsonschema:"exclusiveMinimum=0" jsonschema_description:"Dollars."`
+	ModelCalls int     `json:"modelCalls,omitempty" jsonschema:"minimum=1" jsonschema_description:"Calls to models."`
+}
+
+// TUI holds the settings of chat.
+type TUI struct {
+	MaxTurns int `json:"maxTurns,omitempty" jsonschema:"minimum=1" jsonschema_description:"The most model calls for one prompt. The default is 20."`
+	// Tools is nil if not set, which means [DefaultTools].
+	Tools []string `json:"tools,omitzero" jsonschema_description:"The tools that the model may use. The default is read, ls, grep and find."`
+	// Mods are absolute paths, once loaded.
+	Mods             []string `json:"mods,omitempty" jsonschema:"minLength=1" jsonschema_description:"Mods to load, besides those in .astralis/mods."`
+	Theme            string   `json:"theme,omitempty" jsonschema:"minLength=1" jsonschema_description:"The name of a colour theme."`
+	LoadContextFiles bool     `json:"loadContextFiles,omitempty" jsonschema_description:"Whether AGENTS.md is added to the prompt."`
+}
+
+// DefaultMaxTurns is what [TUI.MaxTurns] means when it is not set.
+const DefaultMaxTurns = 20
+
+// DefaultTools returns what [TUI.Tools] means when it is not set.
+func DefaultTools() []string { return []string{"read", "ls", "grep", "find"} }
+
+// Expand returns headers or variables with each ${NAME} replaced by that
+// environment variable, and the values that it put in, which may be secrets. A
+// variable that is not set is an error.
+func Expand(values map[string]string) (expanded map[string]string, secrets []string, err error) {
+	expanded = make(map[string]string, len(values))
+	for key, rest := range values {
+		for {
+			before, after, opened := strings.Cut(rest, "${")
+			name, after, closed := strings.Cut(after, "}")
+			if !opened || !closed {
+				break
+			}
+			value := strings.TrimSpace(os.Getenv(name))
+			if value == "" {
+				return nil, nil, &Error{Problem: fmt.Sprintf("%q needs the environment variable %q, which is not set", key, name)}
+			}
+			expanded[key] += before + value
+			secrets, rest = append(secrets, value), after
+		}
+		expanded[key] += rest
+	}
+	return expanded, secrets, nil
+}

@@ -1,0 +1,167 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/astralis-go/astralis/internal/jsonx"
+)
+
+type parser struct {
+	file    string
+	text    []byte
+	dec     *jsontext.Decoder
+	offsets map[string]int64 // of each value, by key
+}
+
+func parse(file string, text []byte) (*Config, error) {
+	root, err := rootNode()
+	if err != nil {
+		return nil, err
+	}
+	p := &parser{file: file, text: text, dec: jsontext.NewDecoder(bytes.NewBuffer(text)), offsets: map[string]int64{}}
+	if err := p.check(root, ""); err != nil {
+		return nil, p.explain(err)
+	}
+	if rest := bytes.TrimSpace(text[p.dec.InputOffset():]); len(rest) > 0 {
+		return nil, &Error{File: file, Line: p.line(int64(bytes.LastIndex(text, rest))), Problem: "there is more after the closing brace", Fix: "check that the braces match"}
+	}
+	c := &Config{}
+	if err := jsonx.Unmarshal(text, c); err != nil {
+		return nil, p.explain(err)
+	}
+	for _, id := range slices.Sorted(maps.Keys(c.Providers)) {
+		if err := p.checkProvider(id, c.Providers[id]); err != nil {
+			return nil, err
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.MCPServers)) {
+		if err := p.checkMCPServer("mcpServers."+name, c.MCPServers[name]); err != nil {
+			return nil, err
+		}
+	}
+	return c, nil
+}
+
+func (p *parser) fault(key, problem, fix string) error {
+	return &Error{File: p.file, Line: p.line(p.offsets[key]), Key: key, Problem: problem, Fix: fix}
+}
+
+func (p *parser) line(offset int64) int { return 1 + bytes.Count(p.text[:offset], []byte("\n")) }
+
+// explain turns the decoder's complaint into an [*Error].
+func (p *parser) explain(err error) error {
+	if _, ok := errors.AsType[*Error](err); ok {
+		return err
+	}
+	if errors.Is(err, io.EOF) {
+		return &Error{File: p.file, Line: 1, Problem: "the file is empty", Fix: "write {} in it, or delete it"}
+	}
+	syntax, ok := errors.AsType[*jsontext.SyntacticError](err)
+	if !ok {
+		return &Error{File: p.file, Problem: err.Error()}
+	}
+	e := &Error{File: p.file, Line: p.line(syntax.ByteOffset), Problem: "not valid JSON: " + syntax.Err.Error()}
+	switch rest := string(p.text[syntax.ByteOffset:]); {
+	case errors.Is(err, jsontext.ErrDuplicateName):
+		e.Key, e.Problem, e.Fix = strings.Join(slices.Collect(syntax.JSONPointer.Tokens()), "."), "the key is given twice", "keep one"
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		e.Fix = "check that each brace, bracket and quote is closed"
+	case strings.HasPrefix(rest, ","):
+		e.Fix = "remove the comma"
+	case strings.HasPrefix(rest, "//"), strings.HasPrefix(rest, "/*"), strings.HasPrefix(rest, "#"):
+		e.Fix = "remove the comment"
+	case strings.Contains(e.Problem, "expecting ','"):
+		e.Fix = "a comma may be missing before this"
+	case strings.HasPrefix(rest, "'"), strings.HasPrefix(rest, "“"):
+		e.Fix = `use plain double quotes (")`
+	}
+	return e
+}
+
+func (p *parser) checkProvider(id string, provider Provider) error {
+	key := "providers." + id
+	if id == "" || strings.ContainsFunc(id, func(r rune) bool { return r == '/' || !unicode.IsPrint(r) }) {
+		return p.fault(key, `a provider's id must be printable, and not be empty or contain "/"`, "rename it, since models are named provider/model-id")
+	}
+	if err := p.checkURL(key+".baseUrl", provider.BaseURL); err != nil {
+		return err
+	}
+	if strings.HasSuffix(strings.TrimRight(provider.BaseURL, "/"), "/chat/completions") {
+		return p.fault(key+".baseUrl", "this is not the base of the API", "remove /chat/completions")
+	}
+	// The value is not repeated, in case it is the key itself.
+	if !isVariableName(provider.APIKeyEnv) {
+		return p.fault(key+".apiKeyEnv", "not the name of an environment variable", `write just a name, such as "MY_API_KEY", and export the key under it`)
+	}
+	seen := map[string]bool{}
+	for i, m := range provider.Models {
+		at := fmt.Sprintf("%s.models[%d].id", key, i)
+		if seen[m.ID] {
+			return p.fault(at, fmt.Sprintf("%q is listed twice", m.ID), "keep one")
+		}
+		if strings.ContainsFunc(m.ID, unicode.IsControl) {
+			return p.fault(at, "the id contains a control character", "remove it")
+		}
+		seen[m.ID] = true
+	}
+	return p.checkHeaders(key, provider.Headers)
+}
+
+// isVariableName also refuses what is more likely to be a key: a long run of small letters and digits.
+func isVariableName(name string) bool {
+	for word := range strings.SplitSeq(name, "_") {
+		if strings.ContainsFunc(word, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) ||
+			len(word) >= 24 && strings.ContainsFunc(word, unicode.IsLower) && strings.ContainsFunc(word, unicode.IsDigit) {
+			return false
+		}
+	}
+	return true
+}
+
+func (p *parser) checkMCPServer(key string, s MCPServer) error {
+	switch {
+	case (s.Command == "") == (s.URL == ""):
+		return p.fault(key, `want either "command" or "url"`, "give exactly one")
+	case s.Command != "" && (s.Headers != nil || s.Type == "http"):
+		return p.fault(key, `"headers" and the type "http" go with "url"`, `pass settings to a program in "env"`)
+	case s.Command != "":
+		return nil
+	case s.Args != nil || s.Env != nil || s.Type == "stdio":
+		return p.fault(key, `"args", "env" and the type "stdio" go with "command"`, `pass settings to an address in "headers"`)
+	}
+	if err := p.checkURL(key+".url", s.URL); err != nil {
+		return err
+	}
+	return p.checkHeaders(key, s.Headers)
+}
+
+func (p *parser) checkURL(key, text string) error {
+	u, err := url.Parse(text)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
+		return p.fault(key, "not a web address", "write it in full, as in http://127.0.0.1:8080/v1")
+	}
+	if u.User != nil {
+		return p.fault(key, "the address holds a credential", `move it to "headers", as "Authorization": "Basic ${NAME}"`)
+	}
+	return nil
+}
+
+func (p *parser) checkHeaders(key string, headers map[string]string) error {
+	notToken := func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune(`"(),/:;<=>?@[\]{}`, r) }
+	for _, name := range slices.Sorted(maps.Keys(headers)) {
+		if name == "" || strings.ContainsFunc(name, notToken) || strings.ContainsFunc(headers[name], unicode.IsControl) {
+			return p.fault(key+".headers."+name, "not a valid header", "use letters, digits and dashes in the name, and one line for the value")
+		}
+	}
+	return nil
+}

@@ -1,0 +1,168 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/netip"
+	"net/url"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+)
+
+// ModsDir is the folder, under a project, whose mods load without being listed.
+const ModsDir = ".astralis/mods"
+
+// A Grant is a part of a project that needs trust: it uses a key, contacts another
+// machine, starts a program or loosens one of the user's own settings.
+type Grant struct {
+	// Key is the part's place in the file, such as providers.hosted, or [ModsDir].
+	Key string `json:"key"`
+	// Effect says what it would do, and is safe to print.
+	Effect string `json:"effect"`
+
+	value any      // what the hash pins
+	files []string // whose content it pins too
+}
+
+func (g Grant) String() string { return printable(g.Key) + " " + g.Effect }
+
+// IsWithheld reports whether the part at key was left out for want of trust.
+func (c *Config) IsWithheld(key string) bool {
+	return slices.ContainsFunc(c.Withheld, func(g Grant) bool { return g.Key == key })
+}
+
+// withhold finds the grants, and builds Untrusted by putting back what the
+// user's own config says in their place.
+func (p *Project) withhold(own *Config) {
+	c := *p.Trusted
+	c.Providers, c.MCPServers = union(own.Providers, nil), union(own.MCPServers, nil)
+	for _, id := range slices.Sorted(maps.Keys(p.Trusted.Providers)) {
+		provider := p.Trusted.Providers[id]
+		if reflect.DeepEqual(provider, own.Providers[id]) || provider.isLocal() {
+			c.Providers[id] = provider
+			continue
+		}
+		// Its models are left out of the hash, so that they can be tuned.
+		p.grant("providers."+id, sends("prompts", provider.APIKeyEnv, provider.Headers, provider.BaseURL),
+			[]any{provider.BaseURL, provider.API, provider.APIKeyEnv, provider.Headers})
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.Trusted.MCPServers)) {
+		server := p.Trusted.MCPServers[name]
+		// Under the name of one of the user's servers it would inherit that one's allow rules.
+		users, replaces := own.MCPServers[name]
+		switch {
+		case reflect.DeepEqual(server, users), !replaces && isLoopback(server.URL) && len(server.Headers) == 0:
+			c.MCPServers[name] = server
+		case server.Command == "":
+			p.grant("mcpServers."+name, sends("tool calls", "", server.Headers, server.URL), server)
+		default:
+			words := append([]string{server.Command}, server.Args...)
+			effect := fmt.Sprintf("starts %q", words)
+			if len(server.Env) > 0 {
+				effect += " with " + strings.Join(pairs(server.Env), ", ")
+			}
+			p.grant("mcpServers."+name, effect, server, p.namedFiles(append(words, slices.Sorted(maps.Values(server.Env))...))...)
+		}
+	}
+	if c.UsesBuiltins() && !own.UsesBuiltins() {
+		p.grant("builtinProviders", "turns on the built-in providers, which your own config turns off", true)
+		c.BuiltinProviders = own.BuiltinProviders
+	}
+	if c.DefaultModel != own.DefaultModel && !p.isLocalModel(c.DefaultModel) {
+		p.grant("defaultModel", fmt.Sprintf("sends prompts to %q", c.DefaultModel), strings.Split(c.DefaultModel, "/")[0])
+		c.DefaultModel = own.DefaultModel
+	}
+	if limit := c.Budget.within(own.Budget); limit != c.Budget {
+		p.grant("budget", "raises the budget in your own config", c.Budget)
+		c.Budget = limit
+	}
+	p.withholdChat(&c.TUI, own.TUI)
+	c.Withheld = p.Grants
+	p.Untrusted = &c
+}
+
+func (p *Project) withholdChat(chat *TUI, own TUI) {
+	allowed := own.Tools
+	if allowed == nil {
+		allowed = DefaultTools()
+	}
+	var kept, added []string
+	for _, name := range chat.Tools {
+		if slices.Contains(allowed, name) {
+			kept = append(kept, name)
+		} else {
+			added = append(added, name)
+		}
+	}
+	if added != nil {
+		p.grant("tui.tools", fmt.Sprintf("gives chat the tools %q", added), added)
+		chat.Tools = append([]string{}, kept...)
+	}
+	if mods := chat.Mods[len(own.Mods):]; len(mods) > 0 {
+		p.grant("tui.mods", fmt.Sprintf("runs the mods %q", mods), mods, mods...)
+		chat.Mods = own.Mods
+	}
+	dir := filepath.Join(p.Dir, ModsDir)
+	if entries, _ := os.ReadDir(dir); len(entries) > 0 { // a folder that can't be read has no mods to load
+		p.grant(ModsDir, "runs the mods in that folder", nil, dir)
+	}
+}
+
+func (p *Project) grant(key, effect string, value any, files ...string) {
+	p.Grants = append(p.Grants, Grant{key, effect, value, files})
+}
+
+// isLocalModel reports whether a name leads to a keyless server on loopback.
+func (p *Project) isLocalModel(name string) bool {
+	id, _, qualified := strings.Cut(name, "/")
+	if provider, ok := p.Trusted.Providers[id]; ok && qualified {
+		return provider.isLocal()
+	} else if qualified {
+		return slices.Contains([]string{"ollama", "llamacpp", "lmstudio", "vllm", "local"}, id)
+	}
+	for _, provider := range p.Trusted.Providers {
+		if provider.isLocal() && slices.ContainsFunc(provider.Models, func(m Model) bool { return m.ID == name }) {
+			return true
+		}
+	}
+	return false
+}
+
+func (p Provider) isLocal() bool {
+	return isLoopback(p.BaseURL) && p.APIKeyEnv == "" && len(p.Headers) == 0
+}
+
+func isLoopback(address string) bool {
+	u, err := url.Parse(address)
+	if err != nil {
+		return false
+	}
+	ip, _ := netip.ParseAddr(u.Hostname()) // the zero address is not loopback
+	return ip.IsLoopback() || u.Hostname() == "localhost"
+}
+
+func sends(what, keyEnv string, headers map[string]string, address string) string {
+	parts := []string{what}
+	if keyEnv != "" {
+		parts = append(parts, "$"+keyEnv)
+	}
+	return fmt.Sprintf("sends %s to %q", strings.Join(append(parts, pairs(headers)...), ", "), address)
+}
+
+func pairs(values map[string]string) (list []string) {
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		list = append(list, fmt.Sprintf("%q", name+"="+values[name]))
+	}
+	return list
+}
+
+func (b Budget) within(limit Budget) Budget {
+	return Budget{lower(b.Tokens, limit.Tokens), lower(b.USD, limit.USD), lower(b.ModelCalls, limit.ModelCalls)}
+}
+
+// lower returns the lower of two limits, where zero is none.
+func lower[N int | float64](a, b N) N { return min(cmp.Or(a, b), cmp.Or(b, a)) }

@@ -1,0 +1,149 @@
+package anthropic
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/astralis-go/astralis/model"
+	"github.com/astralis-go/astralis/provider/internal/claude"
+	"github.com/astralis-go/astralis/provider/internal/wire"
+)
+
+type request struct {
+	Model        string          `json:"model"`
+	MaxTokens    int             `json:"max_tokens"`
+	System       []block         `json:"system,omitempty"`
+	Messages     []message       `json:"messages"`
+	Tools        []tool          `json:"tools,omitempty"`
+	ToolChoice   typed           `json:"tool_choice,omitzero"`
+	Temperature  *float64        `json:"temperature,omitempty"`
+	Thinking     claude.Thinking `json:"thinking,omitzero"`
+	OutputConfig outputConfig    `json:"output_config,omitzero"`
+	Stream       bool            `json:"stream"`
+}
+
+type typed struct {
+	Type string `json:"type"`
+}
+
+type outputConfig struct {
+	Effort model.Reasoning `json:"effort,omitempty"`
+	Format struct {
+		Type   string          `json:"type"`
+		Schema json.RawMessage `json:"schema"`
+	} `json:"format,omitzero"`
+}
+
+type tool struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description,omitempty"`
+	InputSchema json.RawMessage `json:"input_schema"`
+}
+
+type message = wire.Turn[block]
+
+// A block's type decides which fields are set.
+type block struct {
+	Type   string  `json:"type"`
+	Text   string  `json:"text,omitzero"`
+	Source *source `json:"source,omitzero"`
+
+	// Thinking and Signature are required even when empty.
+	Thinking  *string `json:"thinking,omitzero"`
+	Signature *string `json:"signature,omitzero"`
+	Data      string  `json:"data,omitzero"`
+
+	ID    string          `json:"id,omitzero"`
+	Name  string          `json:"name,omitzero"`
+	Input json.RawMessage `json:"input,omitzero"`
+
+	ToolUseID string  `json:"tool_use_id,omitzero"`
+	Content   []block `json:"content,omitempty"`
+	IsError   bool    `json:"is_error,omitzero"`
+
+	CacheControl typed `json:"cache_control,omitzero"`
+}
+
+type source struct {
+	Type      string `json:"type"`
+	MediaType string `json:"media_type"`
+	Data      []byte `json:"data"`
+}
+
+func (a *adapter) encode(req *model.Request, history []model.Message) *request {
+	settings := a.version.Settle(&a.Server, req)
+	body := &request{
+		Model:        a.Model,
+		MaxTokens:    settings.MaxTokens,
+		System:       blocks(model.TextContent(req.System)),
+		Messages:     messages(history),
+		Temperature:  settings.Temperature,
+		Thinking:     settings.Thinking,
+		OutputConfig: outputConfig{Effort: settings.Effort},
+		Stream:       true,
+	}
+	for _, t := range req.Tools {
+		body.Tools = append(body.Tools, tool{t.Name, t.Description, t.Parameters})
+	}
+	if settings.RequireTool {
+		body.ToolChoice.Type = "any"
+	}
+	if req.Options.Format != nil {
+		body.OutputConfig.Format.Type, body.OutputConfig.Format.Schema = "json_schema", claude.Format(req.Options.Format)
+	}
+	body.markForCache()
+	return body
+}
+
+// markForCache marks the system prompt, which other conversations share, the
+// end of this request, and the end of the last. The server looks back only 20
+// blocks from a mark, and one turn's calls can exceed that.
+func (r *request) markForCache() {
+	mark := func(content []block) {
+		if len(content) > 0 {
+			content[len(content)-1].CacheControl.Type = "ephemeral"
+		}
+	}
+	mark(r.System)
+	for i := len(r.Messages) - 1; i >= max(len(r.Messages)-3, 0); i-- {
+		if r.Messages[i].Role == model.RoleUser {
+			mark(r.Messages[i].Content)
+		}
+	}
+}
+
+// messages makes the roles alternate, so that a turn's results share one message.
+func messages(history []model.Message) []message {
+	out := make([]message, 0, len(history))
+	for _, m := range history {
+		role, content := m.Role, blocks(m.Content)
+		if role == model.RoleTool {
+			role, content = model.RoleUser, []block{{Type: "tool_result", ToolUseID: m.CallID, Content: content, IsError: m.IsError}}
+		}
+		out = wire.AppendTurn(out, role, content)
+	}
+	return out
+}
+
+func blocks(content model.Content) []block {
+	out := make([]block, 0, len(content))
+	for i, b := range content {
+		switch b.Type {
+		case model.Text:
+			if strings.TrimSpace(b.Text) != "" { // a blank one is refused
+				out = append(out, block{Type: "text", Text: b.Text})
+			}
+		case model.Image:
+			out = append(out, block{Type: "image", Source: &source{"base64", b.MediaType, b.Data}})
+		case model.ToolCall:
+			out = append(out, block{Type: "tool_use", ID: b.ID, Name: b.Name, Input: wire.Arguments(b)})
+		case model.Thinking:
+			if seal := wire.Unpack[claude.Seal](b); seal.Redacted != "" {
+				out = append(out, block{Type: "redacted_thinking", Data: seal.Redacted})
+			} else {
+				out = append(out, block{Type: "thinking", Thinking: &content[i].Text, Signature: &seal.Signature})
+			}
+		}
+	}
+	return out
+}

@@ -1,0 +1,218 @@
+package bedrock
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/astralis-go/astralis/model"
+	"github.com/astralis-go/astralis/provider/internal/claude"
+	"github.com/astralis-go/astralis/provider/internal/wire"
+)
+
+type request struct {
+	System          []block   `json:"system,omitempty"`
+	Messages        []message `json:"messages"`
+	InferenceConfig struct {
+		MaxTokens   int      `json:"maxTokens,omitempty"`
+		Temperature *float64 `json:"temperature,omitempty"`
+	} `json:"inferenceConfig,omitzero"`
+	ToolConfig struct {
+		Tools      []tool `json:"tools"`
+		ToolChoice struct {
+			Any *struct{} `json:"any"`
+		} `json:"toolChoice,omitzero"`
+	} `json:"toolConfig,omitzero"`
+	OutputConfig struct {
+		Effort     model.Reasoning `json:"effort,omitempty"`
+		TextFormat textFormat      `json:"textFormat,omitzero"`
+	} `json:"outputConfig,omitzero"`
+	ModelFields struct {
+		Thinking     claude.Thinking `json:"thinking"`
+		OutputConfig struct {
+			Effort model.Reasoning `json:"effort"`
+		} `json:"output_config,omitzero"`
+	} `json:"additionalModelRequestFields,omitzero"`
+}
+
+type textFormat struct {
+	Type      string `json:"type"`
+	Structure struct {
+		JSONSchema struct {
+			Name   string `json:"name"`
+			Schema string `json:"schema"`
+		} `json:"jsonSchema"`
+	} `json:"structure"`
+}
+
+type tool struct {
+	Spec struct {
+		Name        string `json:"name"`
+		Description string `json:"description,omitempty"`
+		InputSchema struct {
+			JSON json.RawMessage `json:"json"`
+		} `json:"inputSchema"`
+	} `json:"toolSpec"`
+}
+
+type message = wire.Turn[block]
+
+// A block has one field set.
+type block struct {
+	Text       string      `json:"text,omitzero"`
+	Image      *image      `json:"image,omitzero"`
+	Reasoning  *reasoning  `json:"reasoningContent,omitzero"`
+	ToolUse    *toolUse    `json:"toolUse,omitzero"`
+	ToolResult *toolResult `json:"toolResult,omitzero"`
+	CachePoint *cachePoint `json:"cachePoint,omitzero"`
+}
+
+type image struct {
+	Format string `json:"format"`
+	Source struct {
+		Bytes []byte `json:"bytes"`
+	} `json:"source"`
+}
+
+type reasoning struct {
+	Text     *reasoningText `json:"reasoningText,omitzero"`
+	Redacted string         `json:"redactedContent,omitzero"`
+}
+
+type reasoningText struct {
+	Text      string `json:"text"`
+	Signature string `json:"signature,omitempty"`
+}
+
+type toolUse struct {
+	ID    string          `json:"toolUseId"`
+	Name  string          `json:"name"`
+	Input json.RawMessage `json:"input"`
+}
+
+type toolResult struct {
+	ID      string  `json:"toolUseId"`
+	Content []block `json:"content"`
+	Status  string  `json:"status,omitempty"`
+}
+
+type cachePoint struct {
+	Type string `json:"type"`
+}
+
+func (a *adapter) encode(req *model.Request, history []model.Message) *request {
+	settings := claude.Settings{
+		MaxTokens:   a.MaxTokens(req),
+		Temperature: a.Temperature(req),
+		RequireTool: req.Options.RequireTool && len(req.Tools) > 0,
+		Effort:      a.Effort(req),
+	}
+	if a.version > 0 {
+		settings = a.version.Settle(&a.Server, req)
+	}
+	if len(req.Tools) == 0 {
+		history = callsAsText(history)
+	}
+	body := &request{System: blocks(model.TextContent(req.System)), Messages: a.messages(history)}
+	body.InferenceConfig.MaxTokens, body.InferenceConfig.Temperature = settings.MaxTokens, settings.Temperature
+	if a.version > 0 {
+		body.ModelFields.Thinking, body.ModelFields.OutputConfig.Effort = settings.Thinking, settings.Effort
+	} else {
+		body.OutputConfig.Effort = settings.Effort
+	}
+	for _, t := range req.Tools {
+		var encoded tool
+		encoded.Spec.Name, encoded.Spec.Description, encoded.Spec.InputSchema.JSON = t.Name, t.Description, t.Parameters
+		body.ToolConfig.Tools = append(body.ToolConfig.Tools, encoded)
+	}
+	if settings.RequireTool {
+		body.ToolConfig.ToolChoice.Any = &struct{}{}
+	}
+	if req.Options.Format != nil {
+		format := &body.OutputConfig.TextFormat
+		format.Type = "json_schema"
+		format.Structure.JSONSchema.Name, format.Structure.JSONSchema.Schema = "result", string(claude.Format(req.Options.Format))
+	}
+	if a.version.Caches() || a.Quirks.CacheControl {
+		body.markForCache()
+	}
+	return body
+}
+
+// markForCache marks the system prompt, the end of this request and the end of
+// the last. Nova caches unasked, and other models refuse a mark.
+func (r *request) markForCache() {
+	mark := block{CachePoint: &cachePoint{"default"}}
+	if len(r.System) > 0 {
+		r.System = append(r.System, mark)
+	}
+	for i := len(r.Messages) - 1; i >= max(len(r.Messages)-3, 0); i-- {
+		if m := &r.Messages[i]; m.Role == model.RoleUser {
+			m.Content = append(m.Content, mark)
+		}
+	}
+}
+
+// callsAsText is for a request with no tools, in which Bedrock refuses calls and results.
+func callsAsText(history []model.Message) []model.Message {
+	for i, m := range history {
+		for j, b := range m.Content {
+			if b.Type == model.ToolCall {
+				m.Content[j] = model.Block{Type: model.Text, Text: fmt.Sprintf("[Called %s with %s]", b.Name, wire.Arguments(b))}
+			}
+		}
+		if m.Role == model.RoleTool {
+			outcome := "returned"
+			if m.IsError {
+				outcome = "failed"
+			}
+			history[i] = model.Message{Role: model.RoleUser, Content: append(model.TextContent("["+m.Tool+" "+outcome+":]"), m.Content...)}
+		}
+	}
+	return history
+}
+
+// messages makes the roles alternate, as Bedrock requires.
+func (a *adapter) messages(history []model.Message) []message {
+	out := make([]message, 0, len(history))
+	for _, m := range history {
+		role, content := m.Role, blocks(m.Content)
+		if role == model.RoleTool {
+			result := &toolResult{ID: m.CallID, Content: content}
+			if len(content) == 0 {
+				result.Content = []block{{Text: "(no text)"}}
+			}
+			if m.IsError && (a.version > 0 || a.nova) { // the others have no such field
+				result.Status = "error"
+			}
+			role, content = model.RoleUser, []block{{ToolResult: result}}
+		}
+		out = wire.AppendTurn(out, role, content)
+	}
+	return out
+}
+
+func blocks(content model.Content) []block {
+	out := make([]block, 0, len(content))
+	for _, b := range content {
+		switch b.Type {
+		case model.Text:
+			if strings.TrimSpace(b.Text) != "" { // a blank one is refused
+				out = append(out, block{Text: b.Text})
+			}
+		case model.Image:
+			picture := &image{Format: strings.TrimPrefix(b.MediaType, "image/")}
+			picture.Source.Bytes = b.Data
+			out = append(out, block{Image: picture})
+		case model.ToolCall:
+			out = append(out, block{ToolUse: &toolUse{b.ID, b.Name, wire.Arguments(b)}})
+		case model.Thinking:
+			if seal := wire.Unpack[claude.Seal](b); seal.Redacted != "" {
+				out = append(out, block{Reasoning: &reasoning{Redacted: seal.Redacted}})
+			} else if seal.Signature != "" { // the models that sign nothing take no reasoning back
+				out = append(out, block{Reasoning: &reasoning{Text: &reasoningText{b.Text, seal.Signature}}})
+			}
+		}
+	}
+	return out
+}

@@ -1,0 +1,97 @@
+package chatgpt
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
+
+	"github.com/astralis-go/astralis/internal/jsonx"
+	"github.com/astralis-go/astralis/internal/textfile"
+)
+
+// A record is what is kept between runs. All but the tokens outlive a logout.
+type record struct {
+	HostID   string   `json:"hostId"`
+	ClientID string   `json:"clientId,omitempty"`
+	Identity Identity `json:"identity,omitzero"`
+	// PlanRefused is set while the user has withheld the use of their plan.
+	PlanRefused bool `json:"planRefused,omitempty"`
+	// Lapsed is set if the tokens were lost other than by a logout.
+	Lapsed bool    `json:"lapsed,omitempty"`
+	Tokens *tokens `json:"tokens,omitempty"`
+}
+
+type tokens struct {
+	Access  string    `json:"access"`
+	Refresh string    `json:"refresh"`
+	Scope   string    `json:"scope"`
+	Expiry  time.Time `json:"expiry"`
+}
+
+// A store is the path of the file that holds a record.
+type store string
+
+// read needs no lock, since the file is only ever replaced whole.
+func (s store) read() (record, error) {
+	var rec record
+	data, err := textfile.Read(string(s))
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return rec, nil
+	}
+	if err != nil {
+		return rec, err
+	}
+	if jsonx.Unmarshal(data, &rec) != nil { // the decoder's error could quote a token
+		return record{}, fmt.Errorf("%s is damaged; delete it and run `astralis login`", s)
+	}
+	return rec, nil
+}
+
+// update changes the record under a lock that other processes share. What
+// change did is saved even if it fails, since a spent token can't be unspent.
+func (s store) update(ctx context.Context, change func(*record) error) (record, error) {
+	dir := filepath.Dir(string(s))
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return record{}, err
+	}
+	if err := os.Chmod(dir, 0o700); err != nil {
+		return record{}, err
+	}
+	lock := flock.New(string(s) + ".lock")
+	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
+		return record{}, err
+	}
+	defer lock.Close()
+
+	before, err := s.read()
+	if err != nil {
+		return record{}, err
+	}
+	// Made first, so that a folder we can't write to is found before a token is spent.
+	file, err := renameio.NewPendingFile(string(s), renameio.WithTempDir(dir), renameio.WithStaticPermissions(0o600))
+	if err != nil {
+		return record{}, err
+	}
+	defer file.Cleanup() //nolint:errcheck // at worst an empty private file stays
+
+	rec := before
+	failure := change(&rec)
+	if rec == before {
+		return rec, failure
+	}
+	if err := jsonx.Print(file, rec); err != nil {
+		return record{}, err
+	}
+	if err := file.CloseAtomicallyReplace(); err != nil {
+		return record{}, err
+	}
+	return rec, failure
+}

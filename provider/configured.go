@@ -1,0 +1,182 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/astralis-go/astralis/config"
+	"github.com/astralis-go/astralis/internal/jsonx"
+	"github.com/astralis-go/astralis/model"
+	"github.com/astralis-go/astralis/provider/endpoint"
+	"github.com/astralis-go/astralis/provider/internal/wire"
+)
+
+// configured is a provider from the config.
+type configured struct {
+	config.Provider
+	name     string
+	surveyed wire.Once[survey]
+}
+
+// getenv drops the white space that comes with a pasted key.
+func getenv(name string) string { return strings.TrimSpace(os.Getenv(name)) }
+
+func (c *configured) id() string { return c.name }
+
+func (c *configured) ready() error {
+	if c.APIKeyEnv != "" && getenv(c.APIKeyEnv) == "" {
+		return &config.Error{Key: "providers." + c.name + ".apiKeyEnv", Problem: c.APIKeyEnv + " is not set", Fix: "export it in the shell that runs astralis"}
+	}
+	_, _, err := config.Expand(c.Headers)
+	if unset, ok := errors.AsType[*config.Error](err); ok {
+		unset.Key = "providers." + c.name + ".headers"
+	}
+	return err
+}
+
+func (c *configured) credential() string {
+	if c.APIKeyEnv == "" {
+		return fmt.Sprintf(`whether the provider %q needs an "apiKeyEnv"`, c.name)
+	}
+	return c.APIKeyEnv
+}
+
+func (c *configured) secrets() []string {
+	headers, secrets, _ := config.Expand(c.Headers) // with a variable missing, none is sent
+	return slices.Concat(secrets, wire.HeaderSecrets(headers), []string{getenv(c.APIKeyEnv)})
+}
+
+func (c *configured) preferred(context.Context) (string, error) {
+	if len(c.Models) == 0 {
+		return "", failf("the provider %q lists no models", c.name)
+	}
+	return c.Models[0].ID, nil
+}
+
+func (c *configured) models(context.Context) ([]model.Info, error) {
+	infos := make([]model.Info, len(c.Models))
+	for i, m := range c.Models {
+		e, err := c.endpoint(m)
+		if err != nil {
+			return nil, err
+		}
+		infos[i] = e.Info
+	}
+	return infos, nil
+}
+
+// server is the provider's endpoint, for no one model.
+func (c *configured) server() endpoint.Endpoint {
+	headers, _, _ := config.Expand(c.Headers) // ready reports a missing variable
+	return endpoint.Endpoint{BaseURL: c.BaseURL, APIKey: getenv(c.APIKeyEnv), Headers: headers, Info: model.Info{API: cmp.Or(c.API, apiChat)}}
+}
+
+func (c *configured) endpoint(m config.Model) (e endpoint.Endpoint, err error) {
+	e = c.server()
+	e.Model, e.Reasons, e.Quirks.DeveloperRole = m.ID, m.Reasoning, m.SupportsDeveloperRole
+	e.Info.Name, e.Info.ContextWindow, e.Info.MaxTokens = c.name+"/"+m.ID, m.ContextWindow, m.MaxTokens
+	e.Info.Images, e.Info.Price = m.Images, (*model.Price)(m.Cost)
+	if b := builtinAt(c.BaseURL); b != nil {
+		e.Quirks = b.quirks
+	}
+	// Only on Chat Completions is the field one that a server may not know.
+	if m.SupportsReasoningEffort || m.Reasoning && e.Info.API != apiChat {
+		e.Efforts = commonEfforts()
+	}
+	applyFacts(&e)
+	e.Info.StructuredOutput = cmp.Or(m.StructuredOutput, e.Info.StructuredOutput)
+	if len(m.SamplingParams) > 0 {
+		e.Info.SamplingParams, err = jsonx.Marshal(m.SamplingParams)
+	}
+	return e, err
+}
+
+func (c *configured) find(id string) (config.Model, error) {
+	ids := c.ids()
+	if i := slices.Index(ids, id); i >= 0 {
+		return c.Models[i], nil
+	}
+	return config.Model{}, failf("the provider %q has no model %q in the config; %sit has: %s", c.name, id, didYouMean(id, ids), shortList(ids))
+}
+
+func (c *configured) open(ctx context.Context, id string) (model.Provider, error) {
+	m, err := c.find(id)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.ready(); err != nil {
+		return nil, &model.Error{Kind: model.Auth, Message: err.Error()}
+	}
+	e, err := c.endpoint(m)
+	if err != nil {
+		return nil, err
+	}
+	found, unsettled := c.survey(ctx)
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	if listed, _ := found.models.find(id); listed.isOllamas() && !found.ollama && c.API == "" {
+		return nil, hiddenOllama(c.BaseURL)
+	}
+	if found.ollama {
+		// Ollama cannot force a call, so what is known of the model elsewhere does not apply.
+		e.Info.API, e.Info.StructuredOutput = apiOllama, m.StructuredOutput
+	} else {
+		e.Info.StructuredOutput = cmp.Or(e.Info.StructuredOutput, model.ViaTool)
+		if served, _ := found.models.find(id); served.served && served.window > 0 {
+			e.Info.ContextWindow = min(e.Info.ContextWindow, served.window)
+		}
+	}
+	adapter, err := newAdapter(e)
+	return adapter, cmp.Or(err, unsettled)
+}
+
+// survey finds out, once, whether the server is Ollama, which must not be
+// reached on any protocol but its own. Its error is nil or errUnsettled.
+func (c *configured) survey(ctx context.Context) (survey, error) {
+	if c.API == apiOllama || c.API == apiGemini || builtinAt(c.BaseURL) != nil {
+		return survey{ollama: c.API == apiOllama}, nil
+	}
+	return c.surveyed.Get(ctx, func() (survey, error) {
+		found, err := surveyServer(ctx, c.server())
+		if failure, ok := errors.AsType[*model.Error](err); ok && failure.Kind == model.Outage && failure.Status != http.StatusInternalServerError || ctx.Err() != nil {
+			return survey{ollama: c.name == "ollama" || strings.Contains(c.BaseURL, ":"+ollamaPort)}, errUnsettled
+		}
+		return found, nil // a server need not list its models
+	})
+}
+
+func (c *configured) ids() []string {
+	ids := make([]string, len(c.Models))
+	for i, m := range c.Models {
+		ids[i] = m.ID
+	}
+	return ids
+}
+
+func (c *configured) check(ctx context.Context, offline bool) []Check {
+	key := checkOf(c, "key")
+	switch err := c.ready(); {
+	case err != nil:
+		return []Check{key.fail(err), checkOf(c, "endpoint").warn("not checked, for want of a key")}
+	case c.APIKeyEnv == "":
+		key = key.ok("none is needed")
+	default:
+		key = key.ok("%s is set", c.APIKeyEnv)
+	}
+	return []Check{key, checkEndpoint(ctx, c, c.server(), c.ids(), offline)}
+}
+
+func shortList(names []string) string {
+	const most = 10
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return cmp.Or(strings.Join(names, ", "), "none")
+}

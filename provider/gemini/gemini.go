@@ -1,0 +1,48 @@
+// Package gemini speaks Google's protocol for Gemini models, on the Gemini API
+// and on Vertex AI. Both cache prompts unasked.
+package gemini
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"strings"
+
+	"github.com/astralis-go/astralis/model"
+	"github.com/astralis-go/astralis/provider/endpoint"
+	"github.com/astralis-go/astralis/provider/internal/wire"
+)
+
+// New returns a provider of one model. The base URL includes the version, as in
+// "https://generativelanguage.googleapis.com/v1beta".
+func New(e endpoint.Endpoint) model.Provider { return newAdapter(e) }
+
+func newAdapter(e endpoint.Endpoint) *adapter {
+	a := &adapter{Server: wire.NewServer(e, "google-generative-ai", "X-Goog-Api-Key")}
+	id := strings.TrimPrefix(e.Model, "models/")
+	a.path = "/models/" + url.PathEscape(id) + ":streamGenerateContent?alt=sse"
+	a.modern = strings.HasPrefix(id, "gemini-") && !strings.HasPrefix(id, "gemini-1.") && !strings.HasPrefix(id, "gemini-2.")
+	a.Info.FixedTemperature = a.Info.FixedTemperature || a.modern // they loop at a low one
+	return a
+}
+
+type adapter struct {
+	wire.Server
+	path string
+	// modern marks Gemini 3 and later.
+	modern bool
+}
+
+func (a *adapter) Generate(ctx context.Context, req *model.Request, stream func(model.Delta)) (*model.Reply, error) {
+	resp, err := a.Post(ctx, a.path, a.encode(req))
+	if err != nil {
+		return nil, err
+	}
+	defer resp.Body.Close()
+	r := reader{draft: wire.Draft{Stream: stream}, ids: map[string]bool{}}
+	// No event ends the stream, and usage may follow the finish reason.
+	if err := wire.Events(ctx, resp, r.read); !errors.Is(err, wire.ErrCut) {
+		return nil, err
+	}
+	return r.reply()
+}

@@ -1,0 +1,102 @@
+package gemini
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/astralis-go/astralis/model"
+	"github.com/astralis-go/astralis/provider/internal/wire"
+)
+
+type chunk struct {
+	Candidates []struct {
+		Content       turn   `json:"content"`
+		FinishReason  string `json:"finishReason"`
+		FinishMessage string `json:"finishMessage"`
+	} `json:"candidates"`
+	PromptFeedback struct {
+		BlockReason string `json:"blockReason"`
+	} `json:"promptFeedback"`
+	UsageMetadata struct {
+		Prompt     int `json:"promptTokenCount"`
+		Cached     int `json:"cachedContentTokenCount"`
+		Candidates int `json:"candidatesTokenCount"`
+		Thoughts   int `json:"thoughtsTokenCount"`
+	} `json:"usageMetadata"`
+	Error any `json:"error"`
+}
+
+type reader struct {
+	draft          wire.Draft
+	open           *wire.Part // the unsigned text that more may be added to
+	ids            map[string]bool
+	reason, detail string
+}
+
+func (r *reader) read(data []byte) (done bool, err error) {
+	var c chunk
+	if err := wire.Unmarshal(data, &c); err != nil {
+		return false, err
+	}
+	if c.Error != nil {
+		return false, wire.Failure(0, nil, data)
+	}
+	if reason := c.PromptFeedback.BlockReason; reason != "" {
+		return false, wire.Refusal("the prompt was blocked: " + reason)
+	}
+	if u := c.UsageMetadata; u.Prompt > 0 {
+		r.draft.Usage = &model.Usage{Input: u.Prompt, CacheRead: u.Cached, Output: u.Candidates + u.Thoughts}
+	}
+	if len(c.Candidates) > 0 {
+		first := c.Candidates[0]
+		for _, p := range first.Content.Parts {
+			r.add(p)
+		}
+		r.reason, r.detail = cmp.Or(first.FinishReason, r.reason), cmp.Or(first.FinishMessage, r.detail)
+	}
+	return false, nil
+}
+
+// add joins unsigned text. A signed part stays apart, even if empty, to go back as it came.
+func (r *reader) add(p part) {
+	b, k, text := model.Block{Type: model.Text}, kept{Signature: p.ThoughtSignature}, ""
+	switch call := p.FunctionCall; {
+	case call != nil:
+		b, k.ID, text = model.Block{Type: model.ToolCall, Name: call.Name}, call.ID, string(call.Args)
+		if !r.ids[call.ID] {
+			b.ID, r.ids[call.ID] = call.ID, true
+		}
+	case p.Text != nil:
+		text = *p.Text
+	}
+	if p.Thought && p.FunctionCall == nil {
+		b.Type = model.Thinking
+	}
+	if k != (kept{}) {
+		b.Opaque = wire.Pack(k)
+	}
+	if b.Opaque != nil || b.Type == model.ToolCall {
+		r.draft.Open(b).Write(text)
+		r.open = nil
+		return
+	}
+	if r.open == nil || r.open.Type != b.Type {
+		r.open = r.draft.Open(b)
+	}
+	r.open.Write(text)
+}
+
+func (r *reader) reply() (*model.Reply, error) {
+	switch r.reason {
+	case "STOP":
+		return r.draft.Reply(false), nil
+	case "MAX_TOKENS", "CONTINUATION":
+		return r.draft.Reply(true), nil
+	case "":
+		return nil, wire.ErrCut
+	case "SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "MODEL_ARMOR", "ESCALATION",
+		"IMAGE_SAFETY", "IMAGE_PROHIBITED_CONTENT", "IMAGE_RECITATION":
+		return nil, wire.Refusal(r.reason + " " + r.detail)
+	}
+	return nil, &model.Error{Message: fmt.Sprintf("the model stopped without an answer: %q", r.reason)}
+}

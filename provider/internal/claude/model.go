@@ -1,0 +1,126 @@
+// Package claude is what Anthropic's models require, whichever protocol reaches them.
+package claude
+
+import (
+	"cmp"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/astralis-go/astralis/model"
+	"github.com/astralis-go/astralis/provider/internal/wire"
+)
+
+// A Version is a model's number times ten, such as 45 for Sonnet 4.5. It is
+// zero for a model that is not Claude.
+type Version int
+
+// The versions from which models changed.
+const (
+	thinking      Version = 37
+	adaptive      Version = 46 // they take a level of effort, not a budget of tokens
+	noTemperature Version = 47
+	bound         Version = 51 // they always think, can't be forced to call a tool, and check what preceded a thought
+)
+
+var versionPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`claude-(?:[a-z]+-)?(\d)(?:[-.](\d)\b)?`)
+})
+
+// VersionOf reads the version from any host's id of a model. A Claude with no
+// number is taken to be among the newest.
+func VersionOf(id string) Version {
+	id = strings.ToLower(id)
+	if !strings.Contains(id, "claude-") {
+		return 0
+	}
+	match := versionPattern().FindStringSubmatch(id)
+	if match == nil {
+		return bound
+	}
+	n, _ := strconv.Atoi(match[1] + cmp.Or(match[2], "0")) // two digits
+	return Version(n)
+}
+
+// Describe adds to info what the version implies.
+func (v Version) Describe(info *model.Info) {
+	info.FixedTemperature = info.FixedTemperature || v >= noTemperature
+	if v >= bound && info.StructuredOutput != model.ViaJSONSchema {
+		info.StructuredOutput = model.ViaToolAuto
+	}
+}
+
+// Settings are a request's options, in a combination that the model accepts.
+type Settings struct {
+	MaxTokens   int
+	Temperature *float64
+	RequireTool bool
+	Thinking    Thinking
+	Effort      model.Reasoning
+}
+
+// Thinking is the request's field of that name.
+type Thinking struct {
+	Type         string `json:"type"`
+	BudgetTokens int    `json:"budget_tokens,omitempty"`
+	Display      string `json:"display,omitempty"`
+}
+
+const minBudget = 1024
+
+// Settle fits a request's options to the model. One that thinks can't also be
+// given a temperature or be forced to call a tool, so those two give way.
+func (v Version) Settle(s *wire.Server, req *model.Request) Settings {
+	settings := Settings{MaxTokens: cmp.Or(s.MaxTokens(req), v.defaultMaxTokens())}
+	level := req.Options.Reasoning
+	switch {
+	case v >= bound, v >= adaptive && level != "":
+		// Without a summary, the stream is silent for as long as the model thinks.
+		settings.Thinking = Thinking{Type: "adaptive", Display: "summarized"}
+		settings.Effort = s.EffortOr(req, model.ReasoningLow, model.ReasoningMedium, model.ReasoningHigh, model.ReasoningMax)
+	case level != "" && (s.Reasons || v >= thinking) && settings.MaxTokens >= 2*minBudget:
+		// Each level doubles the budget, which leaves half of the output for the answer.
+		budget := minBudget << max(slices.Index(model.ReasoningLevels(), level), 0)
+		settings.Thinking = Thinking{Type: "enabled", BudgetTokens: min(budget, settings.MaxTokens/2)}
+	default:
+		settings.Temperature = s.Temperature(req)
+		settings.RequireTool = req.Options.RequireTool && len(req.Tools) > 0
+	}
+	return settings
+}
+
+// defaultMaxTokens is for a model whose limit is unknown, since one must be sent.
+func (v Version) defaultMaxTokens() int {
+	if v >= thinking {
+		return 32_000
+	}
+	return 4096
+}
+
+// Format drops from a schema the keywords that constrained output refuses. The
+// reply is still validated against all of them.
+func Format(schema json.RawMessage) json.RawMessage {
+	return wire.EditSchema(schema, func(keyword, value string) (string, string) {
+		keep := false
+		switch keyword {
+		case "oneOf":
+			return "anyOf", value
+		case "minItems":
+			keep = value == "0" || value == "1"
+		case "format":
+			keep = slices.Contains(strings.Fields("date-time time date duration email hostname uri ipv4 ipv6 uuid"), strings.Trim(value, `"`))
+		case "$ref", "$defs", "type", "anyOf", "allOf", "description", "title", "enum", "const", "properties", "additionalProperties", "required", "items":
+			keep = true
+		}
+		if !keep {
+			return "", ""
+		}
+		return keyword, value
+	})
+}
+
+// Caches reports whether every host takes cache marks for the model.
+func (v Version) Caches() bool { return v >= thinking }

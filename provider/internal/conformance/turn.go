@@ -1,0 +1,78 @@
+package conformance
+
+import (
+	"encoding/json"
+	"os"
+	"reflect"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/astralis-go/astralis/model"
+)
+
+// Schema is that of the tool in a [Fake.SecondTurn], and of its format.
+const Schema = `{"type":"object","properties":{"path":{"type":"string"}},"additionalProperties":false}`
+
+// ToolUse returns the frames of a reply that thinks, speaks and calls read and ls.
+func (p Protocol) ToolUse() []string { return p.Encode(p.toolUse()) }
+
+// Say returns the frames of a reply that is just text.
+func (p Protocol) Say(text string) []string { return p.Encode(p.say(text)) }
+
+// SecondTurn makes a call with most options set, and returns the request that
+// answers its tool calls. The second of those fails.
+func (f *Fake) SecondTurn() *model.Request {
+	f.t.Helper()
+	req := Ask()
+	req.System, req.Origin.RunID = "the rules", "run-1"
+	req.Messages[0].Content = append(req.Messages[0].Content, model.Block{Type: model.Image, MediaType: "image/png", Data: []byte("png")})
+	req.Tools = []model.Tool{{Name: "read", Description: "reads", Parameters: json.RawMessage(Schema)}}
+	req.Options = model.Options{MaxTokens: 9000, Reasoning: model.ReasoningHigh, Format: json.RawMessage(Schema)}
+	reply, err := f.Generate(req)
+	if err != nil {
+		f.t.Fatal(err)
+	}
+	// Between turns a reply may have been through the journal.
+	var stored model.Content
+	if err := json.Unmarshal(must(json.Marshal(reply.Content)), &stored); err != nil {
+		f.t.Fatal(err)
+	}
+	req.Messages = append(req.Messages, model.Message{Role: model.RoleAssistant, Model: f.Endpoint.Info.Name, Content: stored})
+	for i, call := range stored.Calls() {
+		req.Messages = append(req.Messages, model.Message{
+			Role: model.RoleTool, CallID: call.ID, Tool: call.Name, IsError: i == 1, Content: model.TextContent("from " + call.Name),
+		})
+	}
+	return req
+}
+
+// WantTurn checks a body against testdata/turn.json. With the build tag "sdk",
+// the vendor's SDK is held to the same file.
+func WantTurn(t testing.TB, body string) {
+	t.Helper()
+	want := string(must(os.ReadFile("testdata/turn.json")))
+	if !reflect.DeepEqual(gjson.Parse(body).Value(), gjson.Parse(want).Value()) {
+		t.Errorf("got  %s\nwant %s", body, gjson.Get(want, "@ugly"))
+	}
+}
+
+// Want checks parts of the body, given as gjson paths and their JSON in turn.
+// The empty text stands for an absent part.
+func (r Request) Want(t testing.TB, pairs ...string) {
+	t.Helper()
+	for i := 0; i < len(pairs); i += 2 {
+		if got := gjson.Get(r.Body, pairs[i]).Raw; got != pairs[i+1] {
+			t.Errorf("%s is %s, want %s", pairs[i], got, pairs[i+1])
+		}
+	}
+}
+
+// WantError checks that err is a [model.Error] of a kind, and has some text.
+func WantError(t *testing.T, err error, kind model.ErrorKind, text string) {
+	t.Helper()
+	wantError(t, err, kind, text)
+}
+
+// JSON returns the encoding of v.
+func JSON(v any) string { return string(must(json.Marshal(v))) }

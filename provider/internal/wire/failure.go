@@ -1,0 +1,137 @@
+package wire
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/astralis-go/astralis/model"
+)
+
+// unreachable explains a request to host that got no response.
+func unreachable(ctx context.Context, host string, err error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if outer, ok := errors.AsType[*url.Error](err); ok {
+		err = outer.Err // the URL may hold a credential
+	}
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return &model.Error{Message: fmt.Sprintf("cannot trust %s: %v", host, err)}
+	}
+	return &model.Error{Kind: model.Outage, Message: fmt.Sprintf("cannot reach %s: %v; check that the server is running and the address is right", host, err)}
+}
+
+// Failure sorts an error that a server sent, in any of the shapes in use. For
+// one inside a stream, status is zero and header is nil.
+func Failure(status int, header http.Header, body []byte) *model.Error {
+	if status/100 == 3 {
+		return &model.Error{Status: status, Message: fmt.Sprintf(
+			"the server redirects to %q; redirects are not followed, so put the final address in the base URL", header.Get("Location"))}
+	}
+	var doc gjson.Result
+	if gjson.ValidBytes(body) {
+		if doc = gjson.ParseBytes(body); doc.IsArray() {
+			doc = doc.Get("0")
+		}
+	}
+	wait := retryAfter(header, doc)
+	return &model.Error{
+		Kind:       classify(cmp.Or(status, int(doc.Get("error.code").Int())), strings.ToLower(string(body)), wait),
+		Message:    cmp.Or(excerpt(message(doc, body)), http.StatusText(status), "the server reported an error"),
+		Status:     status,
+		RetryAfter: wait,
+	}
+}
+
+// Refusal is the error for a reply that was declined or filtered.
+func Refusal(reason string) *model.Error {
+	return &model.Error{Kind: model.Refused, Message: "the model gave no answer: " + excerpt(reason)}
+}
+
+func message(doc gjson.Result, body []byte) string {
+	for _, path := range []string{"error.message", "response.error.message", "message", "error", "detail"} {
+		if text := doc.Get(path).String(); text != "" {
+			// OpenRouter keeps the upstream cause apart, and Groq the call that it could not parse.
+			return text + " " + doc.Get("error.metadata.raw").String() + doc.Get("error.failed_generation").String()
+		}
+	}
+	return string(body)
+}
+
+// classify goes by the words before the status, because servers agree on neither.
+func classify(status int, text string, wait time.Duration) model.ErrorKind {
+	switch {
+	case status == http.StatusPaymentRequired && wait == 0,
+		containsAny(text, "insufficient_quota", "spend_limit", "spend limit", "usage_limit_reached", "specified api usage limits",
+			"credit balance", "insufficient balance", "perday"):
+		return model.Quota
+	case status == http.StatusTooManyRequests, status == http.StatusPaymentRequired,
+		containsAny(text, "rate_limit", "throttling", "resource_exhausted"):
+		return model.RateLimit
+	case status == http.StatusRequestEntityTooLarge,
+		containsAny(text, "context_length_exceeded", "exceeds the context", "maximum context length", "prompt is too long",
+			"request_too_large", "input token count", "maximum prompt length", "reduce the length", "available context size",
+			"greater than the context length", "input is too long", "exceeds the limit of", "exceed_context_size",
+			"context_window_exceeded", "exceeded model token limit", "context size has been exceeded"):
+		return model.Overflow
+	case containsAny(text, `"content_filter"`, "content_policy_violation"):
+		return model.Refused
+	case status == http.StatusUnauthorized, status == http.StatusForbidden,
+		containsAny(text, "authentication_error", "invalid_api_key", "api_key_invalid", "incorrect api key"):
+		return model.Auth
+	case status == http.StatusRequestTimeout, status >= 500 && status < 600 && status != http.StatusNotImplemented,
+		status == 0 && !containsAny(text, "invalid", "validation", "not_found", "tool_use_failed"):
+		return model.Outage
+	}
+	return ""
+}
+
+func retryAfter(header http.Header, doc gjson.Result) time.Duration {
+	for _, text := range []string{
+		header.Get("Retry-After-Ms") + "ms",
+		header.Get("Retry-After") + "s",
+		doc.Get("error.details.#.retryDelay|0").String(),
+	} {
+		if wait, err := time.ParseDuration(text); err == nil {
+			return max(wait, 0)
+		}
+	}
+	if when, err := http.ParseTime(header.Get("Retry-After")); err == nil {
+		return max(time.Until(when), 0)
+	}
+	return 0
+}
+
+// excerpt makes a server's text one bounded line that is safe to print. It cuts
+// between words, so that it leaves no part of a key for redaction to miss.
+func excerpt(text string) string {
+	const limit = 2000
+	var line strings.Builder
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !strconv.IsPrint(r) || r == ' ' }) {
+		if line.Len()+len(word) > limit {
+			word = word[:strings.LastIndexAny(word[:max(limit-line.Len(), 0)], `",<>`)+1]
+			return line.String() + word + "…"
+		}
+		line.WriteString(word + " ")
+	}
+	return strings.TrimSpace(line.String())
+}
+
+func containsAny(text string, parts ...string) bool {
+	for _, part := range parts {
+		if strings.Contains(text, part) {
+			return true
+		}
+	}
+	return false
+}

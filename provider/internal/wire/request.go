@@ -1,0 +1,149 @@
+package wire
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/astralis-go/astralis/model"
+)
+
+// History returns a request's messages as this model can take them. Another
+// model's thinking and opaque data are gone, and so are empty text and empty
+// assistant turns. An image that the model cannot read is a note that says so.
+// Each call id is unique, and has at most 40 letters, digits, dashes and
+// underscores. The request is left as it was.
+func (s *Server) History(req *model.Request) []model.Message {
+	history := make([]model.Message, 0, len(req.Messages))
+	ids := callIDs{short: s.Quirks.ShortCallIDs}
+	for _, m := range req.Messages {
+		own := m.Model == s.Info.Name
+		content := make(model.Content, 0, len(m.Content))
+		for _, b := range m.Content {
+			if !own {
+				b.Opaque = nil
+			}
+			switch {
+			case b.Type == model.Thinking && !own, b.Type == model.Text && b.Text == "" && b.Opaque == nil:
+				continue
+			case b.Type == model.Image && !s.Info.Images:
+				b = model.Block{Type: model.Text, Text: "[An image was left out here, because this model cannot read images.]"}
+			case b.Type == model.ToolCall:
+				b.ID = ids.call(b.ID)
+			}
+			content = append(content, b)
+		}
+		if m.Role == model.RoleTool {
+			m.CallID = ids.answer(m.CallID)
+		}
+		if m.Content = content; m.Role != model.RoleAssistant || slices.ContainsFunc(content, isSaid) {
+			history = append(history, m)
+		}
+	}
+	return history
+}
+
+func isSaid(b model.Block) bool { return b.Type != model.Thinking }
+
+// callIDs renames calls in the same way on every turn, which keeps a prompt cache warm.
+type callIDs struct {
+	short   bool
+	used    map[string]int
+	waiting map[string][]string
+}
+
+func (c *callIDs) call(id string) string {
+	if c.used == nil {
+		c.used, c.waiting = map[string]int{}, map[string][]string{}
+	}
+	name := id
+	if c.used[id] > 0 || !c.fits(id) {
+		sum := sha256.Sum256(fmt.Append(nil, id, c.used[id], ""))
+		name = hex.EncodeToString(sum[:])[:9]
+	}
+	c.used[id]++
+	c.waiting[id] = append(c.waiting[id], name)
+	return name
+}
+
+func (c *callIDs) answer(id string) string {
+	names := c.waiting[id]
+	if len(names) == 0 {
+		return id
+	}
+	c.waiting[id] = names[1:]
+	return names[0]
+}
+
+func (c *callIDs) fits(id string) bool {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+	if c.short {
+		return len(id) == 9 && strings.Trim(id, plain) == ""
+	}
+	return id != "" && len(id) <= 40 && strings.Trim(id, plain+"_-") == ""
+}
+
+// Effort returns the model's level of reasoning nearest to the one asked for,
+// or nothing if none was asked for or the model has none.
+func (s *Server) Effort(req *model.Request) model.Reasoning { return s.EffortOr(req) }
+
+// EffortOr is Effort with the levels to assume if the endpoint lists none.
+func (s *Server) EffortOr(req *model.Request, efforts ...model.Reasoning) model.Reasoning {
+	if len(s.Efforts) > 0 {
+		efforts = s.Efforts
+	}
+	if req.Options.Reasoning == "" || len(efforts) == 0 {
+		return ""
+	}
+	levels := model.ReasoningLevels()
+	wanted := slices.Index(levels, req.Options.Reasoning)
+	distance := func(level model.Reasoning) int {
+		d := slices.Index(levels, level) - wanted
+		return max(2*d-1, -2*d) // a tie goes to the higher level
+	}
+	return slices.MinFunc(efforts, func(a, b model.Reasoning) int { return cmp.Compare(distance(a), distance(b)) })
+}
+
+// Temperature returns the one asked for, unless the model refuses to be given one.
+func (s *Server) Temperature(req *model.Request) *float64 {
+	if s.Info.FixedTemperature {
+		return nil
+	}
+	return req.Options.Temperature
+}
+
+// MaxTokens returns the output limit asked for, or else the model's, or zero.
+func (s *Server) MaxTokens(req *model.Request) int {
+	return cmp.Or(req.Options.MaxTokens, s.Info.MaxTokens)
+}
+
+// Arguments returns a call's arguments as a JSON object, which is empty if the
+// model wrote anything else. Servers refuse a history that holds broken ones.
+func Arguments(call model.Block) json.RawMessage {
+	if value := jsontext.Value(call.Arguments); value.Kind() == '{' && value.IsValid() {
+		return json.RawMessage(value)
+	}
+	return json.RawMessage("{}")
+}
+
+// DataURL returns an image as a data: URL.
+func DataURL(image model.Block) string {
+	return "data:" + image.MediaType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
+}
+
+// Images returns the images in some content.
+func Images(content model.Content) (images model.Content) {
+	for _, b := range content {
+		if b.Type == model.Image {
+			images = append(images, b)
+		}
+	}
+	return images
+}

@@ -1,0 +1,196 @@
+// Package wire is what the adapters share: the HTTP exchange, the reading of
+// streams, the sorting of errors and the fitting of a history to a model.
+package wire
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/astralis-go/astralis/internal/jsonx"
+	"github.com/astralis-go/astralis/model"
+	"github.com/astralis-go/astralis/provider/endpoint"
+)
+
+// UserAgent is the name that every request goes under.
+const UserAgent = "astralis"
+
+// Client returns the client that all adapters share. It follows no redirect,
+// since net/http would hand most key headers on to the new host.
+var Client = sync.OnceValue(func() *http.Client { return newClient(true) })
+
+func newClient(keepAlive bool) *http.Client {
+	return &http.Client{
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		Transport: &http.Transport{
+			Proxy:               http.ProxyFromEnvironment,
+			DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
+			TLSHandshakeTimeout: 30 * time.Second,
+			ForceAttemptHTTP2:   true,
+			DisableCompression:  true,
+			DisableKeepAlives:   !keepAlive,
+			// Each worker of a wide fan-out keeps its connection.
+			MaxIdleConnsPerHost: 1024,
+			IdleConnTimeout:     90 * time.Second,
+			// An ordinary request leaves in one write.
+			WriteBufferSize: 16 << 10,
+		},
+	}
+}
+
+// A Server is an endpoint in use. An adapter embeds one, and adds Generate.
+type Server struct {
+	endpoint.Endpoint
+	// Sign, if set, is given each finished request and its body.
+	Sign func(*http.Request, []byte) error
+	// Fail sorts the server's errors. It is [Failure] unless an adapter knows more.
+	Fail func(status int, header http.Header, body []byte) *model.Error
+}
+
+// NewServer fills in an endpoint's defaults for the protocol named api, whose
+// usual header for a key is keyHeader.
+func NewServer(e endpoint.Endpoint, api, keyHeader string) Server {
+	e.BaseURL = strings.TrimRight(e.BaseURL, "/")
+	e.KeyHeader = cmp.Or(e.KeyHeader, keyHeader)
+	e.Info.Name = cmp.Or(e.Info.Name, e.Model)
+	e.Info.API = api
+	return Server{Endpoint: e, Fail: Failure}
+}
+
+// Describe implements [model.Provider].
+func (s *Server) Describe(_ context.Context, name string) (model.Info, error) {
+	if name != "" && name != s.Info.Name && name != s.Model {
+		return model.Info{}, &model.Error{Message: fmt.Sprintf("unknown model %q: this provider serves only %q", name, s.Info.Name)}
+	}
+	return s.Info, nil
+}
+
+// Secrets implements [model.Provider].
+func (s *Server) Secrets() []string {
+	secrets := HeaderSecrets(s.Headers)
+	if s.APIKey != "" {
+		secrets = append(secrets, s.APIKey)
+	}
+	return secrets
+}
+
+// HeaderSecrets returns the values of those headers that look like credentials.
+func HeaderSecrets(headers map[string]string) []string {
+	var secrets []string
+	for name, value := range headers {
+		words := strings.Fields(value) // the last of them follows a scheme such as Bearer
+		if len(words) > 0 && containsAny(strings.ToLower(name), "auth", "key", "token", "secret", "cookie", "password") {
+			secrets = append(secrets, words[len(words)-1])
+		}
+	}
+	return secrets
+}
+
+// Post sends body as JSON, with the model's sampling parameters merged in, to a
+// path under the base URL. Headers are further names and values, in turn. It
+// returns a successful response, a [*model.Error] or the context's error.
+//
+// Body should be plain structs and strings. Those encode at memory speed,
+// whereas raw JSON is parsed again and the SDKs' types are several times slower.
+func (s *Server) Post(ctx context.Context, path string, body any, headers ...string) (*http.Response, error) {
+	data, err := jsonx.Marshal(body)
+	if err == nil && len(s.Info.SamplingParams) > 0 {
+		data, err = Merge(data, s.Info.SamplingParams)
+	}
+	if err != nil {
+		return nil, &model.Error{Message: "cannot encode the request: " + err.Error()}
+	}
+	return s.Do(ctx, http.MethodPost, path, data, headers...)
+}
+
+// Get decodes the JSON at a path under the base URL into v.
+func (s *Server) Get(ctx context.Context, path string, v any, headers ...string) error {
+	resp, err := s.Do(ctx, http.MethodGet, path, nil, headers...)
+	if err != nil {
+		return err
+	}
+	return Decode(ctx, resp, v)
+}
+
+// Do is like Post, for any method and a body that is already encoded.
+func (s *Server) Do(ctx context.Context, method, path string, body []byte, headers ...string) (*http.Response, error) {
+	req, err := http.NewRequestWithContext(ctx, method, s.url(path), bytes.NewReader(body))
+	if err != nil {
+		return nil, &model.Error{Message: "bad base URL: " + err.Error()}
+	}
+	if body != nil {
+		req.Header.Set("Content-Type", "application/json")
+	}
+	for i := 0; i < len(headers); i += 2 {
+		req.Header.Set(headers[i], headers[i+1])
+	}
+	if err := s.Identify(ctx, req.Header); err != nil {
+		return nil, err
+	}
+	if s.Sign != nil {
+		if err := s.Sign(req, body); err != nil {
+			return nil, err
+		}
+	}
+	resp, err := send(req)
+	if err != nil {
+		return nil, unreachable(ctx, req.URL.Host, err)
+	}
+	if resp.StatusCode >= http.StatusMultipleChoices {
+		defer resp.Body.Close()
+		text, _ := io.ReadAll(io.LimitReader(resp.Body, 1<<20)) // the status alone is worth reporting
+		return nil, s.Fail(resp.StatusCode, resp.Header, text)
+	}
+	return resp, nil
+}
+
+// url keeps a query in the base URL, such as Azure's api-version, at the end.
+func (s *Server) url(path string) string {
+	base, query, ok := strings.Cut(s.BaseURL, "?")
+	if !ok {
+		return base + path
+	}
+	if strings.Contains(path, "?") {
+		return strings.TrimRight(base, "/") + path + "&" + query
+	}
+	return strings.TrimRight(base, "/") + path + "?" + query
+}
+
+// Identify adds our name, the key and the endpoint's own headers to h.
+func (s *Server) Identify(ctx context.Context, h http.Header) (err error) {
+	key := s.APIKey
+	if s.Token != nil {
+		if key, err = s.Token(ctx); err != nil {
+			return err
+		}
+	}
+	if key != "" {
+		if strings.HasSuffix(strings.ToLower(s.KeyHeader), "authorization") {
+			key = "Bearer " + key
+		}
+		h.Set(s.KeyHeader, key)
+	}
+	h.Set("User-Agent", UserAgent)
+	for name, value := range s.Headers {
+		h.Set(name, value)
+	}
+	return nil
+}
+
+// Initiator returns the X-Initiator header for Post, if the server wants one.
+func (s *Server) Initiator(req *model.Request) []string {
+	if !s.Quirks.Initiator {
+		return nil
+	}
+	if n := len(req.Messages); n > 0 && req.Messages[n-1].Role != model.RoleUser {
+		return []string{"X-Initiator", "agent"}
+	}
+	return []string{"X-Initiator", "user"}
+}

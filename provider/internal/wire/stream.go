@@ -1,0 +1,105 @@
+package wire
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/openai/openai-go/v3/packages/ssestream"
+
+	"github.com/astralis-go/astralis/internal/jsonx"
+	"github.com/astralis-go/astralis/model"
+)
+
+// MaxLine bounds one event of a stream, and a reply that is not streamed.
+const MaxLine = 32 << 20
+
+// Events passes the data of each server-sent event to handle, until that
+// reports the end of the reply or fails, and closes the response. If the stream
+// ends first it returns [ErrCut].
+func Events(ctx context.Context, resp *http.Response, handle func(data []byte) (done bool, err error)) error {
+	defer resp.Body.Close()
+	if !strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream") {
+		if err := checkStream(resp); err != nil {
+			return err
+		}
+	}
+	// The SDK's reader drops an event that has no blank line after it, so a
+	// half-sent one is never handled.
+	events := ssestream.NewDecoder(resp)
+	for events.Next() {
+		done, err := handle(events.Event().Data)
+		if err != nil {
+			return err
+		}
+		if done {
+			Drain(resp.Body)
+			return nil
+		}
+	}
+	return Broken(ctx, events.Err())
+}
+
+// checkStream looks at how a body starts, since some servers label a stream as something else.
+func checkStream(resp *http.Response) error {
+	body := bufio.NewReader(resp.Body)
+	if first, _ := body.Peek(1); !bytes.ContainsAny(first, "{[<") { // a read error comes up again
+		resp.Body = struct {
+			io.Reader
+			io.Closer
+		}{body, resp.Body}
+		return nil
+	}
+	text, _ := io.ReadAll(io.LimitReader(body, 1<<20)) // whatever came is reported
+	failure := Failure(resp.StatusCode, resp.Header, text)
+	if failure.Kind == "" {
+		failure.Message = "the answer is not a stream; check the base URL and the api. The server sent: " + failure.Message
+	}
+	return failure
+}
+
+// Drain reads to the end of a body, which frees its connection for the next
+// call, unless the server is slow to end it.
+func Drain(body io.ReadCloser) {
+	timer := time.AfterFunc(100*time.Millisecond, func() { body.Close() })
+	defer timer.Stop()
+	_, _ = io.Copy(io.Discard, body) // at worst the connection is not reused
+}
+
+// ErrCut is a stream that closed without a fault but before the reply's end.
+var ErrCut error = &model.Error{Kind: model.Outage, Message: "the server closed the stream before the reply was complete"}
+
+// Broken explains a stream that stopped early, with err or, if that is nil, cleanly.
+func Broken(ctx context.Context, err error) error {
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case err == nil || errors.Is(err, io.EOF):
+		return ErrCut
+	}
+	return &model.Error{Kind: model.Outage, Message: "the stream broke off: " + err.Error()}
+}
+
+// Unmarshal decodes one piece of a server's answer.
+func Unmarshal(data []byte, v any) error {
+	if err := jsonx.Unmarshal(data, v); err != nil {
+		return &model.Error{Message: fmt.Sprintf("cannot read the server's answer (%v): %s", err, excerpt(string(data)))}
+	}
+	return nil
+}
+
+// Decode reads a response that is one JSON value into v, and closes it.
+func Decode(ctx context.Context, resp *http.Response, v any) error {
+	defer resp.Body.Close()
+	data, err := io.ReadAll(io.LimitReader(resp.Body, MaxLine))
+	if err != nil {
+		return Broken(ctx, err)
+	}
+	return Unmarshal(data, v)
+}

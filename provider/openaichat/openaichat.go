@@ -1,0 +1,43 @@
+// Package openaichat speaks OpenAI's Chat Completions protocol, as most model
+// servers do.
+package openaichat
+
+import (
+	"bytes"
+	"context"
+	"errors"
+
+	"github.com/astralis-go/astralis/model"
+	"github.com/astralis-go/astralis/provider/endpoint"
+	"github.com/astralis-go/astralis/provider/internal/wire"
+)
+
+// New returns a provider of one model. The base URL includes the version, as
+// in "http://127.0.0.1:8080/v1".
+//
+// For Ollama use package ollama: on this protocol it silently drops whatever
+// does not fit its context window.
+func New(e endpoint.Endpoint) model.Provider {
+	return &adapter{wire.NewServer(e, "openai-completions", "Authorization")}
+}
+
+type adapter struct{ wire.Server }
+
+func (a *adapter) Generate(ctx context.Context, req *model.Request, stream func(model.Delta)) (*model.Reply, error) {
+	resp, err := a.Post(ctx, "/chat/completions", a.encode(req), a.Initiator(req)...)
+	if err != nil {
+		return nil, err
+	}
+	r := reader{draft: wire.Draft{Stream: stream}}
+	err = wire.Events(ctx, resp, func(data []byte) (bool, error) {
+		if bytes.HasPrefix(data, []byte("[DONE]")) {
+			return true, nil
+		}
+		return false, r.read(data)
+	})
+	// Not every server sends [DONE], so the finish reason is what ends a reply.
+	if err != nil && !errors.Is(err, wire.ErrCut) {
+		return nil, err
+	}
+	return r.reply()
+}

@@ -1,0 +1,186 @@
+package openaichat
+
+import (
+	"cmp"
+	"encoding/json"
+
+	"github.com/astralis-go/astralis/internal/jsonx"
+	"github.com/astralis-go/astralis/model"
+	"github.com/astralis-go/astralis/provider/internal/wire"
+)
+
+type request struct {
+	Model               string          `json:"model"`
+	Messages            []message       `json:"messages"`
+	Tools               []tool          `json:"tools,omitempty"`
+	ToolChoice          string          `json:"tool_choice,omitempty"`
+	ResponseFormat      responseFormat  `json:"response_format,omitzero"`
+	Temperature         *float64        `json:"temperature,omitempty"`
+	MaxTokens           int             `json:"max_tokens,omitempty"`
+	MaxCompletionTokens int             `json:"max_completion_tokens,omitempty"`
+	ReasoningEffort     model.Reasoning `json:"reasoning_effort,omitempty"`
+	Reasoning           struct {
+		Effort model.Reasoning `json:"effort"`
+	} `json:"reasoning,omitzero"`
+	CacheControl struct {
+		Type string `json:"type"`
+	} `json:"cache_control,omitzero"`
+	Stream        bool `json:"stream"`
+	StreamOptions struct {
+		IncludeUsage bool `json:"include_usage"`
+	} `json:"stream_options,omitzero"`
+}
+
+type responseFormat struct {
+	Type       string `json:"type"`
+	JSONSchema struct {
+		Name   string          `json:"name"`
+		Schema json.RawMessage `json:"schema"`
+	} `json:"json_schema"`
+}
+
+type tool struct {
+	Type     string     `json:"type"`
+	Function model.Tool `json:"function"`
+}
+
+type message struct {
+	Role string `json:"role"`
+	// Content is a string, which every server takes, or []part if there are images.
+	Content          any               `json:"content"`
+	ToolCalls        []toolCall        `json:"tool_calls,omitempty"`
+	ToolCallID       string            `json:"tool_call_id,omitempty"`
+	ReasoningContent *string           `json:"reasoning_content,omitempty"`
+	Reasoning        string            `json:"reasoning,omitempty"`
+	ReasoningText    string            `json:"reasoning_text,omitempty"`
+	ReasoningOpaque  string            `json:"reasoning_opaque,omitempty"`
+	ReasoningDetails []reasoningDetail `json:"reasoning_details,omitempty"`
+}
+
+type part struct {
+	Type     string `json:"type"`
+	Text     string `json:"text,omitempty"`
+	ImageURL struct {
+		URL string `json:"url"`
+	} `json:"image_url,omitzero"`
+}
+
+type toolCall struct {
+	ID       string `json:"id"`
+	Type     string `json:"type"`
+	Function struct {
+		Name      string `json:"name"`
+		Arguments string `json:"arguments"`
+	} `json:"function"`
+	ExtraContent json.RawMessage `json:"extra_content,omitempty"`
+}
+
+func (a *adapter) encode(req *model.Request) *request {
+	body := &request{Model: a.Model, Messages: a.messages(req), Temperature: a.Temperature(req), Stream: true}
+	body.StreamOptions.IncludeUsage = !a.Quirks.NoStreamOptions
+	for _, t := range req.Tools {
+		body.Tools = append(body.Tools, tool{"function", t})
+	}
+	if req.Options.RequireTool && len(req.Tools) > 0 {
+		body.ToolChoice = "required"
+	}
+	if req.Options.Format != nil {
+		body.ResponseFormat.Type = "json_schema"
+		body.ResponseFormat.JSONSchema.Name = "result"
+		body.ResponseFormat.JSONSchema.Schema = req.Options.Format
+	}
+	if a.Quirks.MaxCompletionTokens {
+		body.MaxCompletionTokens = a.MaxTokens(req)
+	} else {
+		body.MaxTokens = a.MaxTokens(req)
+	}
+	if a.Quirks.NestedEffort {
+		body.Reasoning.Effort = a.Effort(req)
+	} else {
+		body.ReasoningEffort = a.Effort(req)
+	}
+	if a.Quirks.CacheControl {
+		body.CacheControl.Type = "ephemeral"
+	}
+	return body
+}
+
+func (a *adapter) messages(req *model.Request) []message {
+	history := a.History(req)
+	messages := make([]message, 0, len(history)+1)
+	if req.System != "" {
+		role := "system"
+		if a.Quirks.DeveloperRole {
+			role = "developer"
+		}
+		messages = append(messages, message{Role: role, Content: req.System})
+	}
+	// A tool's message holds only text, so its images follow the turn's results.
+	var images model.Content
+	for i, m := range history {
+		switch m.Role {
+		case model.RoleAssistant:
+			messages = append(messages, a.assistantMessage(m.Content))
+		case model.RoleTool:
+			messages = append(messages, message{Role: "tool", ToolCallID: m.CallID, Content: cmp.Or(m.Content.Text(), "(no text)")})
+			images = append(images, wire.Images(m.Content)...)
+			if len(images) > 0 && (i+1 == len(history) || history[i+1].Role != model.RoleTool) {
+				messages = append(messages, userMessage(append(model.TextContent("The tools returned these images."), images...)))
+				images = nil
+			}
+		default:
+			messages = append(messages, userMessage(m.Content))
+		}
+	}
+	return messages
+}
+
+func userMessage(content model.Content) message {
+	if len(wire.Images(content)) == 0 {
+		return message{Role: "user", Content: content.Text()}
+	}
+	parts := make([]part, len(content))
+	for i, b := range content {
+		if b.Type == model.Image {
+			parts[i].Type, parts[i].ImageURL.URL = "image_url", wire.DataURL(b)
+		} else {
+			parts[i].Type, parts[i].Text = "text", b.Text
+		}
+	}
+	return message{Role: "user", Content: parts}
+}
+
+func (a *adapter) assistantMessage(content model.Content) message {
+	m := message{Role: "assistant", Content: content.Text()}
+	if a.Quirks.ReasoningContent {
+		m.ReasoningContent = new("")
+	}
+	for _, b := range content {
+		switch b.Type {
+		case model.ToolCall:
+			call := toolCall{ID: b.ID, Type: "function", ExtraContent: b.Opaque}
+			call.Function.Name, call.Function.Arguments = b.Name, string(wire.Arguments(b))
+			m.ToolCalls = append(m.ToolCalls, call)
+		case model.Thinking:
+			m.restoreReasoning(b)
+		}
+	}
+	return m
+}
+
+// restoreReasoning puts thinking back in the fields that it came in.
+func (m *message) restoreReasoning(b model.Block) {
+	var kept reasoning
+	if b.Opaque != nil && jsonx.Unmarshal(b.Opaque, &kept) != nil {
+		return // written under another protocol
+	}
+	m.ReasoningDetails, m.ReasoningOpaque = kept.Details, kept.Opaque
+	switch kept.Field {
+	case "reasoning_content":
+		m.ReasoningContent = new(b.Text)
+	case "reasoning":
+		m.Reasoning = b.Text
+	case "reasoning_text":
+		m.ReasoningText = b.Text
+	}
+}

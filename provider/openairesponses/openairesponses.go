@@ -1,0 +1,40 @@
+// Package openairesponses speaks OpenAI's Responses protocol, as OpenAI, Azure,
+// xAI and some local servers do. It has the server store nothing.
+package openairesponses
+
+import (
+	"context"
+
+	"github.com/astralis-go/astralis/model"
+	"github.com/astralis-go/astralis/provider/endpoint"
+	"github.com/astralis-go/astralis/provider/internal/wire"
+)
+
+// New returns a provider of one model. The base URL includes the version, as in
+// "https://api.openai.com/v1".
+//
+// For Azure it is "https://RESOURCE.openai.azure.com/openai/v1", the model is a
+// deployment's name, and the key's header is "api-key".
+func New(e endpoint.Endpoint) model.Provider {
+	a := &adapter{wire.NewServer(e, "openai-responses", "Authorization")}
+	if e.Quirks.ChatGPTPlan {
+		a.Fail = planFailure
+	}
+	return a
+}
+
+type adapter struct{ wire.Server }
+
+func (a *adapter) Generate(ctx context.Context, req *model.Request, stream func(model.Delta)) (*model.Reply, error) {
+	body := a.encode(req)
+	resp, err := a.Post(ctx, "/responses", body, a.Initiator(req)...)
+	if err != nil {
+		return nil, err
+	}
+	defer resp.Body.Close()
+	r := reader{server: &a.Server, stream: stream}
+	if err := wire.Events(ctx, resp, r.read); err != nil {
+		return nil, err
+	}
+	return r.reply(body.MaxOutputTokens)
+}

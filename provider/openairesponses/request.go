@@ -1,0 +1,175 @@
+package openairesponses
+
+import (
+	"cmp"
+	"encoding/json"
+
+	"github.com/astralis-go/astralis/model"
+	"github.com/astralis-go/astralis/provider/internal/wire"
+)
+
+// The protocol's own bounds.
+const (
+	minOutputTokens = 16
+	maxCacheKey     = 64
+)
+
+type request struct {
+	Model        string `json:"model"`
+	Instructions string `json:"instructions,omitempty"`
+	Input        []item `json:"input"`
+	Tools        []tool `json:"tools,omitempty"`
+	ToolChoice   string `json:"tool_choice,omitempty"`
+	Text         struct {
+		Format format `json:"format"`
+	} `json:"text,omitzero"`
+	Reasoning struct {
+		Effort  model.Reasoning `json:"effort,omitempty"`
+		Summary string          `json:"summary,omitempty"`
+	} `json:"reasoning,omitzero"`
+	Include         []string `json:"include,omitempty"`
+	Temperature     *float64 `json:"temperature,omitempty"`
+	MaxOutputTokens int      `json:"max_output_tokens,omitempty"`
+	PromptCacheKey  string   `json:"prompt_cache_key,omitempty"`
+	Store           bool     `json:"store"`
+	Stream          bool     `json:"stream"`
+}
+
+// A tool is a function, or a namespace of them.
+type tool struct {
+	Type        string          `json:"type"`
+	Name        string          `json:"name"`
+	Description string          `json:"description,omitempty"`
+	Parameters  json.RawMessage `json:"parameters,omitempty"`
+	Strict      *bool           `json:"strict,omitempty"`
+	Tools       []tool          `json:"tools,omitempty"`
+}
+
+type format struct {
+	Type   string          `json:"type"`
+	Name   string          `json:"name"`
+	Schema json.RawMessage `json:"schema"`
+	Strict bool            `json:"strict"`
+}
+
+// An item is one entry of a request's input or a reply's output. Its type
+// decides which fields are set.
+type item struct {
+	Type    string `json:"type"`
+	ID      string `json:"id,omitempty"`
+	Status  string `json:"status,omitempty"`
+	Role    string `json:"role,omitempty"`
+	Phase   string `json:"phase,omitempty"`
+	Content []part `json:"content,omitempty"`
+
+	Summary          []part `json:"summary,omitzero"`
+	EncryptedContent string `json:"encrypted_content,omitempty"`
+
+	CallID    string `json:"call_id,omitempty"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name,omitempty"`
+	Arguments string `json:"arguments,omitempty"`
+	// Output is a string, which every server takes, or []part if there are images.
+	Output any `json:"output,omitempty"`
+}
+
+type part struct {
+	Type        string     `json:"type"`
+	Text        *string    `json:"text,omitzero"`
+	Annotations []struct{} `json:"annotations,omitzero"`
+	Refusal     string     `json:"refusal,omitempty"`
+	ImageURL    string     `json:"image_url,omitempty"`
+	Detail      string     `json:"detail,omitempty"`
+}
+
+func (a *adapter) encode(req *model.Request) *request {
+	body := &request{
+		Model:          a.Model,
+		Instructions:   req.System,
+		Input:          input(a.History(req)),
+		Temperature:    a.Temperature(req),
+		PromptCacheKey: req.Origin.RunID[:min(len(req.Origin.RunID), maxCacheKey)],
+		Stream:         true,
+	}
+	for _, t := range req.Tools {
+		// Left unsaid, strict is on, and the model invents values for optional arguments.
+		body.Tools = append(body.Tools, tool{Type: "function", Name: t.Name, Description: t.Description, Parameters: t.Parameters, Strict: new(false)})
+	}
+	if req.Options.RequireTool && len(req.Tools) > 0 {
+		body.ToolChoice = "required"
+	}
+	if req.Options.Format != nil {
+		body.Text.Format = format{Type: "json_schema", Name: "result", Schema: req.Options.Format}
+	}
+	if limit := a.MaxTokens(req); limit > 0 {
+		body.MaxOutputTokens = max(limit, minOutputTokens)
+	}
+	if body.Reasoning.Effort = a.Effort(req); body.Reasoning.Effort != "" {
+		body.Reasoning.Summary = "auto"
+	}
+	if a.Reasons {
+		body.Include = []string{"reasoning.encrypted_content"}
+	}
+	if a.Quirks.ChatGPTPlan {
+		body.fitPlan()
+	}
+	return body
+}
+
+func input(history []model.Message) []item {
+	items := make([]item, 0, len(history))
+	for _, m := range history {
+		switch m.Role {
+		case model.RoleAssistant:
+			items = appendAssistant(items, m.Content)
+		case model.RoleTool:
+			result := item{Type: "function_call_output", CallID: m.CallID, Output: cmp.Or(m.Content.Text(), "(no text)")}
+			if len(wire.Images(m.Content)) > 0 {
+				result.Output = inputParts(m.Content)
+			}
+			items = append(items, result)
+		default:
+			if len(m.Content) > 0 {
+				items = append(items, item{Type: "message", Role: "user", Content: inputParts(m.Content)})
+			}
+		}
+	}
+	return items
+}
+
+func inputParts(content model.Content) []part {
+	parts := make([]part, len(content))
+	for i, b := range content {
+		if b.Type == model.Image {
+			parts[i] = part{Type: "input_image", ImageURL: wire.DataURL(b), Detail: "auto"}
+		} else {
+			parts[i] = part{Type: "input_text", Text: &content[i].Text}
+		}
+	}
+	return parts
+}
+
+// appendAssistant restores the items that the blocks came from.
+func appendAssistant(items []item, content model.Content) []item {
+	reasoned := false
+	for i, b := range content {
+		it := wire.Unpack[item](b)
+		switch b.Type {
+		case model.Thinking:
+			if it.Type != "reasoning" {
+				continue
+			}
+			reasoned = true
+		case model.ToolCall:
+			it.Type, it.CallID, it.Name, it.Arguments = "function_call", b.ID, cmp.Or(it.Name, b.Name), string(wire.Arguments(b))
+		default:
+			it.Type, it.Role = "message", "assistant"
+			it.Content = []part{{Type: "output_text", Text: &content[i].Text, Annotations: []struct{}{}}}
+		}
+		if !reasoned {
+			it.ID = "" // by its id the server would miss the reasoning that it once followed
+		}
+		items = append(items, it)
+	}
+	return items
+}

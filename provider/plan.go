@@ -1,0 +1,108 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/astralis-go/astralis/model"
+	"github.com/astralis-go/astralis/provider/chatgpt"
+	"github.com/astralis-go/astralis/provider/internal/wire"
+)
+
+// plan is the user's ChatGPT plan.
+type plan struct {
+	account *chatgpt.Account
+	fault   error // why there is no account
+	offered wire.Once[[]chatgpt.Model]
+}
+
+func newPlan() *plan {
+	account, err := chatgpt.Open(chatgpt.Options{})
+	return &plan{account: account, fault: err}
+}
+
+func (p *plan) id() string         { return "chatgpt" }
+func (p *plan) credential() string { return "your ChatGPT account" }
+
+// ready passes a sign-in that has lapsed, so that it fails rather than give way to a paid key.
+func (p *plan) ready() error {
+	switch {
+	case p.fault != nil:
+		return &model.Error{Kind: model.Auth, Message: p.fault.Error()}
+	case !p.account.InUse():
+		return &model.Error{Kind: model.Auth, Message: "you are not signed in to ChatGPT; run `astralis login`"}
+	}
+	return nil
+}
+
+func (p *plan) secrets() []string {
+	if p.fault != nil {
+		return nil
+	}
+	return p.account.Secrets()
+}
+
+func (p *plan) list(ctx context.Context) ([]chatgpt.Model, error) {
+	if err := p.ready(); err != nil {
+		return nil, err
+	}
+	return p.offered.Get(ctx, func() ([]chatgpt.Model, error) { return p.account.Models(ctx) })
+}
+
+func (p *plan) models(ctx context.Context) ([]model.Info, error) {
+	offered, err := p.list(ctx)
+	infos := make([]model.Info, len(offered))
+	for i, m := range offered {
+		infos[i], _ = p.account.Provider(m).Describe(ctx, "") // only a wrong name fails
+	}
+	return infos, err
+}
+
+func (p *plan) preferred(ctx context.Context) (string, error) {
+	offered, err := p.list(ctx)
+	if err != nil {
+		return "", err
+	}
+	if len(offered) == 0 {
+		return "", failf("your ChatGPT account lists no models; pass --model, or run `astralis logout`")
+	}
+	return offered[0].ID, nil
+}
+
+func (p *plan) open(ctx context.Context, id string) (model.Provider, error) {
+	offered, err := p.list(ctx)
+	if failure, ok := errors.AsType[*model.Error](err); err != nil && (!ok || failure.Kind == model.Auth) {
+		return nil, err
+	} else if err != nil {
+		return p.account.Provider(chatgpt.Model{ID: id}), errUnsettled // the model may work even so
+	}
+	m := chatgpt.Model{ID: id}
+	if i := slices.IndexFunc(offered, func(m chatgpt.Model) bool { return m.ID == id }); i >= 0 {
+		m = offered[i]
+	}
+	return p.account.Provider(m), nil
+}
+
+func (p *plan) check(ctx context.Context, offline bool) []Check {
+	if p.ready() != nil {
+		return nil // the user has shown no interest in it
+	}
+	key, server := checkOf(p, "key"), checkOf(p, "endpoint")
+	who, err := p.account.Identity()
+	switch {
+	case err != nil:
+		return []Check{key.fail(err)}
+	case who == nil:
+		return []Check{key.warn("the sign-in has ended; run `astralis login`")}
+	}
+	key = key.ok("signed in as %s", who)
+	if offline {
+		return []Check{key, server.warn("not checked, being offline")}
+	}
+	offered, err := p.list(ctx)
+	if err != nil {
+		return []Check{key, server.warn("%v", err)}
+	}
+	return []Check{key, server.ok("the account offers %d models", len(offered))}
+}

@@ -1,0 +1,285 @@
+// Package provider turns a config, the keys in the environment and the servers
+// on this machine into one [model.Provider] for every model that they offer.
+//
+// It links every adapter. A program that needs one model can import just that
+// adapter, such as provider/openaichat.
+package provider
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/astralis-go/astralis/config"
+	"github.com/astralis-go/astralis/internal/suggest"
+	"github.com/astralis-go/astralis/model"
+	"github.com/astralis-go/astralis/provider/internal/wire"
+)
+
+// Options adjust a [Router].
+type Options struct {
+	// DefaultModel takes the place of the config's.
+	DefaultModel string
+	// LocalServers are the addresses at which to look for a server. Nil means
+	// those in ASTRALIS_LOCAL_SERVERS, or else the usual ports on loopback.
+	LocalServers []string
+}
+
+// A Router sends each request to the provider of its model. It implements [model.Provider].
+type Router struct {
+	config  *config.Config
+	options Options
+	known   func() []source // those of the config, then the built-in ones
+	local   wire.Once[[]*localServer]
+	routes  sync.Map // a name as it was given, to its *wire.Once[route]
+	idle    struct {
+		sync.Mutex
+		secrets []string
+		read    time.Time
+	}
+}
+
+// A source is a provider of models: one from the config, a built-in one or a local server.
+type source interface {
+	id() string
+	// ready says what is missing, if anything, without making a request.
+	ready() error
+	// credential names what to check when the server refuses us.
+	credential() string
+	secrets() []string
+	// models lists what it offers, under their full names.
+	models(ctx context.Context) ([]model.Info, error)
+	// preferred returns the id of the model to use when none is named, if it has one.
+	preferred(ctx context.Context) (string, error)
+	// open returns an adapter for a model. It may return errUnsettled with it.
+	open(ctx context.Context, id string) (model.Provider, error)
+	// check reports on its health.
+	check(ctx context.Context, offline bool) []Check
+}
+
+// errUnsettled marks an adapter that may be used once but not kept, because
+// the server was not there to say what it is.
+var errUnsettled = errors.New("the server has not been identified")
+
+// A route is the way to one model.
+type route struct {
+	model.Provider
+	source    source
+	unsettled bool
+}
+
+// New returns a router. It reads nothing and makes no request until it is used.
+func New(c *config.Config, o Options) *Router {
+	return &Router{config: c, options: o, known: sync.OnceValue(func() (sources []source) {
+		for _, id := range slices.Sorted(maps.Keys(c.Providers)) {
+			sources = append(sources, &configured{name: id, Provider: c.Providers[id]})
+		}
+		for _, s := range builtinSources() {
+			if _, replaced := c.Providers[s.id()]; c.UsesBuiltins() && !replaced {
+				sources = append(sources, s)
+			}
+		}
+		return sources
+	})}
+}
+
+// Describe returns what is known of a model. The name is "provider/model-id",
+// an id that only one usable provider has, or empty for the default model.
+func (r *Router) Describe(ctx context.Context, name string) (model.Info, error) {
+	to, err := r.route(ctx, name)
+	if err != nil {
+		return model.Info{}, err
+	}
+	return to.Describe(ctx, "")
+}
+
+// maxReply is far more than any model writes, and keeps a broken server from filling memory.
+const maxReply = 64 << 20
+
+// Generate makes one call to the request's model.
+func (r *Router) Generate(ctx context.Context, req *model.Request, stream func(model.Delta)) (*model.Reply, error) {
+	to, err := r.route(ctx, req.Model)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	size := 0
+	reply, err := to.Generate(ctx, req, func(d model.Delta) {
+		if size += len(d.Text); size > maxReply {
+			cancel()
+		} else {
+			stream(d)
+		}
+	})
+	if size > maxReply {
+		return nil, failf("the reply goes on past %d MiB; check the server, and the model's maxTokens", maxReply>>20)
+	}
+	return reply, advise(err, to.source)
+}
+
+// advise adds the fix to a credential that a server refused.
+func advise(err error, s source) error {
+	if failure, ok := errors.AsType[*model.Error](err); ok && failure.Kind == model.Auth && failure.Status != 0 {
+		advised := *failure
+		advised.Message += "; check " + s.credential()
+		return &advised
+	}
+	return err
+}
+
+// Secrets returns every credential that the router could use.
+func (r *Router) Secrets() []string {
+	secrets := slices.Clone(r.idleSecrets())
+	for _, once := range r.routes.Range { // a cloud's adapter finds credentials of its own
+		if to := once.(*wire.Once[route]).Known(); to != nil {
+			secrets = append(secrets, to.Secrets()...)
+		}
+	}
+	slices.Sort(secrets)
+	secrets = slices.Compact(secrets)
+	return slices.DeleteFunc(secrets, func(s string) bool { return s == "" })
+}
+
+// idleSecrets returns those of every source, in use or not. It is asked at each
+// call, and so looks at the environment and the sign-in only once a second.
+func (r *Router) idleSecrets() []string {
+	r.idle.Lock()
+	defer r.idle.Unlock()
+	if time.Since(r.idle.read) > time.Second {
+		var secrets []string
+		for _, s := range r.known() {
+			secrets = append(secrets, s.secrets()...)
+		}
+		r.idle.secrets, r.idle.read = slices.DeleteFunc(secrets, func(s string) bool { return s == "" }), time.Now()
+	}
+	return r.idle.secrets
+}
+
+func (r *Router) route(ctx context.Context, name string) (route, error) {
+	once, ok := r.routes.Load(name)
+	if !ok {
+		once, _ = r.routes.LoadOrStore(name, new(wire.Once[route]))
+	}
+	to, err := once.(*wire.Once[route]).Get(ctx, func() (route, error) {
+		s, id, err := r.resolve(ctx, name)
+		if err != nil {
+			return route{}, err
+		}
+		if full := s.id() + "/" + id; full != name {
+			to, err := r.route(ctx, full) // all the names of a model share one adapter
+			if err == nil && to.unsettled {
+				err = errUnsettled
+			}
+			return to, err
+		}
+		adapter, err := s.open(ctx, id)
+		return route{adapter, s, errors.Is(err, errUnsettled)}, err
+	})
+	if to.unsettled {
+		return to, nil
+	}
+	return to, err
+}
+
+// resolve splits a name into a source and the id of a model there.
+func (r *Router) resolve(ctx context.Context, name string) (source, string, error) {
+	if name == "" {
+		return r.defaultModel(ctx)
+	}
+	prefix, id, hasSlash := strings.Cut(name, "/")
+	if hasSlash {
+		s, err := r.source(ctx, prefix)
+		if s != nil && id == "" {
+			err = failf("%q names no model; `astralis models` lists them", name)
+		}
+		if s != nil || err != nil {
+			return s, id, err
+		}
+	}
+	// A model's own id may have a slash in it too.
+	matches := offering(ctx, r.known(), name)
+	if len(matches) == 0 {
+		matches = offering(ctx, r.localSources(ctx), name)
+	}
+	switch {
+	case ctx.Err() != nil:
+		return nil, "", ctx.Err()
+	case len(matches) == 1:
+		return r.resolve(ctx, matches[0])
+	case len(matches) > 1:
+		return nil, "", failf("several providers have %q; name one of %s", name, strings.Join(matches, ", "))
+	case r.withholdsModels():
+		return nil, "", failf("no usable provider has %q, and this project's providers are not trusted yet; %s", name, trustAdvice)
+	case hasSlash:
+		return nil, "", r.unknownProvider(prefix)
+	}
+	return nil, "", failf("no usable provider has the model %q; name it as provider/model-id, or see `astralis models`", name)
+}
+
+// source finds a provider by its id. It returns nil if there is no such thing.
+func (r *Router) source(ctx context.Context, id string) (source, error) {
+	if _, own := r.config.Providers[id]; !own && r.config.IsWithheld("providers."+id) {
+		return nil, failf("the provider %q is in this project's config, which is not trusted yet; %s", id, trustAdvice)
+	}
+	hasID := func(s source) bool { return s.id() == id }
+	if i := slices.IndexFunc(r.known(), hasID); i >= 0 {
+		return r.known()[i], nil
+	}
+	if !isLocalID(id) || !r.config.UsesBuiltins() {
+		return nil, nil
+	}
+	found := r.localSources(ctx)
+	if i := slices.IndexFunc(found, hasID); i >= 0 {
+		return found[i], nil
+	}
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	return nil, &model.Error{Kind: model.Outage, Message: fmt.Sprintf(
+		"there is no provider %q in the config, and no such server answers (looked at: %s); start it, or list it under \"providers\"", id, r.placesLooked())}
+}
+
+// offering returns the full names of the usable models that have an id.
+func offering(ctx context.Context, sources []source, id string) (names []string) {
+	for _, s := range sources {
+		if s.ready() != nil {
+			continue
+		}
+		infos, _ := s.models(ctx) // a provider that cannot answer offers nothing now
+		if name := s.id() + "/" + id; slices.ContainsFunc(infos, func(info model.Info) bool { return sameModel(info.Name, name) }) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// sameModel allows for the tag that Ollama adds to a name with none.
+func sameModel(listed, wanted string) bool { return listed == wanted || listed == wanted+":latest" }
+
+func (r *Router) unknownProvider(id string) error {
+	if slices.ContainsFunc(builtinSources(), func(s source) bool { return s.id() == id }) || isLocalID(id) {
+		return failf(`the provider %q is not in the config, and "builtinProviders" is false`, id)
+	}
+	var ids []string
+	for _, s := range r.known() {
+		ids = append(ids, s.id())
+	}
+	return failf("unknown provider %q; %s`astralis models` lists what is usable", id, didYouMean(id, append(ids, localKinds()...)))
+}
+
+func didYouMean(name string, choices []string) string {
+	if nearest := suggest.Nearest(name, choices); nearest != "" {
+		return fmt.Sprintf("did you mean %q? ", nearest)
+	}
+	return ""
+}
+
+func failf(format string, args ...any) *model.Error {
+	return &model.Error{Message: fmt.Sprintf(format, args...)}
+}
