@@ -1,0 +1,104 @@
+package astralis
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/astralis-go/astralis/internal/jsonx"
+	"github.com/astralis-go/astralis/internal/schema"
+	"github.com/astralis-go/astralis/internal/textdiff"
+	"github.com/astralis-go/astralis/model"
+)
+
+// resultTool is the tool through which a model gives a typed answer.
+const resultTool = "submit_result"
+
+// A shape is the form that an answer takes.
+type shape struct {
+	// schema is that of an object, or nil for plain text.
+	schema *schema.Schema
+	// boxed is true if the answer is the "value" of that object, since a model's
+	// tools and formats take nothing else.
+	boxed bool
+}
+
+type box[T any] struct {
+	Value T `json:"value"`
+}
+
+func shapeOf[T any](given json.RawMessage) (shape, error) {
+	if given != nil {
+		s, err := schema.Parse(given)
+		if err != nil {
+			return shape{}, misconfigured("%v", err)
+		}
+		if !s.Object {
+			return shape{}, misconfigured(`the schema of an answer must have "type": "object"; make any other value a property of one`)
+		}
+		return shape{schema: s}, nil
+	}
+	if reflect.TypeFor[T]() == reflect.TypeFor[string]() {
+		return shape{}, nil
+	}
+	s, err := schemaOf[T]()
+	if err != nil || s.Object {
+		return shape{schema: s}, err
+	}
+	s, err = schemaOf[box[T]]()
+	return shape{schema: s, boxed: true}, err
+}
+
+// viaFormat reports whether the answer is asked for by the server's response
+// format, and not through the result tool.
+func (q *inquiry[T]) viaFormat() bool {
+	return q.schema != nil && q.info.StructuredOutput == model.ViaJSONSchema
+}
+
+// frame gives the conversation its system prompt and tools, with whatever asks
+// for the answer, and returns the options to go with them.
+func (q *inquiry[T]) frame(c *Conversation, tools []model.Tool) model.Options {
+	system, options := q.system, q.options
+	switch {
+	case q.schema == nil, q.viaFormat() && len(tools) > 0: // a format would suppress the tools
+	case q.viaFormat():
+		// A server enforces the format without always showing it to the model.
+		system = paragraphs(system, "Answer with one JSON object that fits this schema, and nothing else:\n"+string(q.schema.JSON))
+		options.Format = q.schema.JSON
+	default:
+		tools = append(slices.Clip(tools), model.Tool{Name: resultTool, Description: "Give your final answer. Call this once, with no other tool.", Parameters: q.schema.JSON})
+		if options.RequireTool = q.info.StructuredOutput != model.ViaToolAuto; !options.RequireTool {
+			system = paragraphs(system, "Give your final answer by calling the "+resultTool+" tool, never as text.")
+		}
+	}
+	c.setHead(system, tools)
+	return options
+}
+
+// answer takes the answer from a final reply.
+func (q *inquiry[T]) answer(reply exchange) (answer T, err error) {
+	text, what := reply.Content.Text(), "the answer of "+reply.Model
+	calls := reply.Content.Calls()
+	wrong := func(format string, args ...any) error {
+		return &SchemaValidationError{What: what, Violations: []string{fmt.Sprintf(format, args...)}, Raw: jsonx.AppendString(nil, textdiff.Content(reply.Content))}
+	}
+	switch direct := q.schema == nil || q.viaFormat(); {
+	case direct && len(calls) > 0:
+		return answer, wrong("it calls %s, which was not offered", calls[0].Name)
+	case q.schema == nil:
+		return any(text).(T), nil
+	case direct:
+	case len(calls) == 0:
+		return answer, wrong(`it does not call %s; if the server can't force a tool call, set "structuredOutput": "json-schema" for the model`, resultTool)
+	case len(calls) > 1 || calls[0].Name != resultTool:
+		return answer, wrong("it must call %s once, and no other tool", resultTool)
+	default:
+		text = calls[0].Arguments
+	}
+	if q.boxed {
+		boxed, err := decode[box[T]](q.schema, what, []byte(text))
+		return boxed.Value, err
+	}
+	return decode[T](q.schema, what, []byte(text))
+}

@@ -1,0 +1,234 @@
+package astralis
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	"github.com/astralis-go/astralis/journal"
+	"github.com/astralis-go/astralis/model"
+)
+
+// A Conversation carries messages from one [Agent] step to the next. The zero
+// Conversation is empty. Only one step may use it at a time.
+type Conversation struct {
+	inUse atomic.Bool
+	history
+}
+
+type history struct {
+	system string
+	tools  []model.Tool
+	head   digest // of system and tools
+
+	messages []model.Message // as they are sent
+	notes    []note          // one for each message
+	unsigned int
+	size     journal.ContextSize
+	chain    digest // of the first few messages
+	chained  int
+
+	// The journal that holds the messages, its last request, and one that holds the head.
+	runID      string
+	last, like int
+
+	// The last prompt that a provider counted.
+	countedBytes, countedTokens int
+}
+
+// A note is what a conversation knows about one of its messages.
+type note struct {
+	seq     int // the event that holds it, or 0 if none does yet
+	index   int // its place in the last request, or -1
+	bytes   int
+	summary bool
+}
+
+// LoadConversation returns the conversation as an agent step of a run left it,
+// even if that was in the middle of a tool call. It is empty if the step made no
+// request.
+func LoadConversation(run *journal.Run, stepID string) (*Conversation, error) {
+	step := run.Step(stepID)
+	if step == nil {
+		return nil, misconfigured("run %s has no step %q", run.ID, stepID)
+	}
+	c := &Conversation{history: history{runID: run.ID}}
+	for _, e := range slices.Backward(step.Events) {
+		if e.Type == journal.TypeInferenceRequest {
+			after := slices.DeleteFunc(slices.Clone(step.Actions), func(a journal.Action) bool { return a.Begin.Seq < e.Seq })
+			if err := c.load(run, e, after); err != nil {
+				return nil, fmt.Errorf("run %s: %w", run.ID, err)
+			}
+			break
+		}
+	}
+	return c, nil
+}
+
+func (c *Conversation) load(run *journal.Run, last *journal.Event, after []journal.Action) error {
+	request, err := journal.Decode[journal.InferenceRequest](last)
+	if err != nil {
+		return err
+	}
+	system, tools, err := run.Head(last.Seq)
+	if err != nil {
+		return err
+	}
+	stored, err := run.Messages(last.Seq)
+	if err != nil {
+		return err
+	}
+	c.setHead(system, tools)
+	for _, m := range stored {
+		c.put(m.Message, note{seq: m.Event.Seq, summary: m.Event.Type == journal.TypeContextCut})
+	}
+	c.unsign(min(request.Context.Unsigned, len(stored)))
+	c.like = request.Context.Like
+	c.sent(last.Seq)
+	for _, action := range after {
+		switch e := action.End; {
+		case e == nil:
+		case e.Type == journal.TypeInferenceResponse:
+			response, err := journal.Decode[journal.InferenceResponse](e)
+			if err != nil {
+				return err
+			}
+			c.addReply(exchange{response, e.Seq})
+		case e.Type != journal.TypeContextCut:
+			message, err := e.Message()
+			if err != nil {
+				return err
+			}
+			c.add(message, e.Seq)
+		}
+	}
+	return nil
+}
+
+// Messages returns what the next request would start with.
+func (c *Conversation) Messages() []model.Message { return slices.Clone(c.messages) }
+
+// enter gives the conversation to a step, until leave is called. A step that made
+// no request leaves it as it was, since the journal has no trace of its prompt.
+func (c *Conversation) enter(runID string) (leave func(asked bool), err error) {
+	if !c.inUse.CompareAndSwap(false, true) {
+		return nil, misconfigured("another step is using the conversation: give each parallel agent its own")
+	}
+	if c.runID != runID { // this journal does not hold the messages yet
+		c.runID, c.last, c.like = runID, 0, 0
+		for i := range c.notes {
+			c.notes[i].seq, c.notes[i].index = 0, -1
+		}
+	}
+	before := c.history
+	before.messages, before.notes = slices.Clone(c.messages), slices.Clone(c.notes)
+	return func(asked bool) {
+		if !asked {
+			c.history = before
+		}
+		c.inUse.Store(false)
+	}, nil
+}
+
+func (c *Conversation) setHead(system string, tools []model.Tool) {
+	head := hashHead(system, tools)
+	if head != c.head {
+		c.system, c.tools, c.head, c.like = system, tools, head, 0
+		c.size.System, c.size.Tools = len(system), 0
+		for _, t := range tools {
+			c.size.Tools += messageOverhead + len(t.Name) + len(t.Description) + len(t.Parameters)
+		}
+		c.unsign(len(c.messages))
+	}
+}
+
+// prompt adds a user's message, after an outcome for any call that has none.
+func (c *Conversation) prompt(text string) {
+	answered := 0
+	for _, m := range slices.Backward(c.messages) {
+		if m.Role == model.RoleTool {
+			answered++
+			continue
+		}
+		calls := m.Content.Calls()
+		for _, call := range calls[min(answered, len(calls)):] {
+			outcome := journal.ToolResult{Tool: call.Name, CallID: call.ID, IsError: true, Content: model.TextContent(outcomeUnknown)}
+			if call.Name == resultTool {
+				outcome.IsError, outcome.Content = false, model.TextContent("Received.")
+			}
+			c.add(outcome.Message(), 0)
+		}
+		break
+	}
+	c.add(model.Message{Role: model.RoleUser, Content: model.TextContent(text)}, 0)
+}
+
+func (c *Conversation) addReply(reply exchange) {
+	if reply.Usage != nil && reply.Usage.Input > 0 {
+		c.countedBytes, c.countedTokens = c.bytes(), reply.Usage.Input
+	}
+	c.add(reply.Message(), reply.seq)
+}
+
+func (c *Conversation) add(m model.Message, seq int) {
+	c.put(m, note{seq: seq, index: -1})
+}
+
+func (c *Conversation) put(m model.Message, n note) {
+	n.bytes = messageOverhead + contentBytes(m.Content)
+	c.messages, c.notes = append(c.messages, m), append(c.notes, n)
+	switch {
+	case n.summary:
+		c.size.Summary += n.bytes
+	case m.Role == model.RoleUser:
+		c.size.Prompts += n.bytes
+	case m.Role == model.RoleAssistant:
+		c.size.Replies += n.bytes
+	default:
+		c.size.Results += n.bytes
+	}
+}
+
+// unsign has the first n messages sent as if another model had written them,
+// and so without their reasoning. Providers refuse that once what came before
+// it has changed.
+func (c *Conversation) unsign(n int) {
+	c.unsigned, c.chain, c.chained = n, digest{}, 0
+	for i := range n {
+		c.messages[i].Model = ""
+	}
+}
+
+func (c *Conversation) request(name string, options model.Options) *model.Request {
+	return &model.Request{Model: name, System: c.system, Tools: c.tools, Messages: slices.Clip(c.messages), Options: options}
+}
+
+// context returns the prompt as the journal stores it.
+func (c *Conversation) context() journal.Context {
+	stored := journal.Context{Like: c.like, Unsigned: c.unsigned}
+	if c.like == 0 {
+		stored.System, stored.Tools = c.system, c.tools
+	}
+	for i, n := range c.notes {
+		switch last := len(stored.Messages) - 1; {
+		case n.index > 0 && last >= 0 && stored.Messages[last].To == n.index:
+			stored.Messages[last].To++
+		case n.index >= 0:
+			stored.Messages = append(stored.Messages, journal.Entry{Seq: c.last, From: n.index, To: n.index + 1})
+		case n.seq > 0:
+			stored.Messages = append(stored.Messages, journal.Entry{Seq: n.seq})
+		default:
+			stored.Messages = append(stored.Messages, journal.Entry{Message: &c.messages[i]})
+		}
+	}
+	return stored
+}
+
+// sent notes that the request with the given seq holds the whole conversation.
+func (c *Conversation) sent(seq int) {
+	c.last, c.like = seq, cmp.Or(c.like, seq)
+	for i := range c.notes {
+		c.notes[i].seq, c.notes[i].index = cmp.Or(c.notes[i].seq, seq), i
+	}
+}

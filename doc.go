@@ -1,0 +1,22 @@
+// Package astralis runs language models inside ordinary, typed Go programs, and
+// keeps a journal of all that they do.
+//
+// A workflow is a function, named with [Define]. Your code decides what happens
+// next. It reaches models, tools, people and the outside world through steps:
+//
+//   - [Infer] gets one typed answer from a model.
+//   - [Agent] lets a model use tools until it has an answer.
+//   - [Verify] has a model try to refute a claim.
+//   - [Tool] calls one tool, with no model.
+//   - [Approve] asks a person.
+//   - [Do] runs plain code that has an effect, or whose result may vary.
+//   - [Fanout] and [Go] run steps in parallel.
+//   - [MemoryRead], [MemoryWrite] and [MemoryUpdate] keep values between runs.
+//
+// Each step is recorded. [Workflow.Replay] runs the code again on the recorded
+// answers, and [Workflow.Resume] does so up to where the record ends and then
+// goes on. Code between steps runs again each time, so it should depend only on
+// the input and the results of steps.
+//
+// A step that fails returns a [*StepError]; find its cause with [errors.As].
+package astralis

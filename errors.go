@@ -1,0 +1,200 @@
+package astralis
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/astralis-go/astralis/journal"
+	"github.com/astralis-go/astralis/model"
+)
+
+// A StepError is the failure of a step. It wraps the cause, which for a step
+// with children may be the StepError of one of them.
+type StepError struct {
+	StepID string       `json:"stepId"`
+	Kind   journal.Kind `json:"stepKind"`
+	Name   string       `json:"stepName"`
+	Err    error
+}
+
+func (e *StepError) Error() string {
+	return fmt.Sprintf("%s failed: %v", label(e.StepID, e.Kind, e.Name), e.Err)
+}
+
+func (e *StepError) Unwrap() error { return e.Err }
+
+func label(id string, kind journal.Kind, name string) string {
+	if id == "" {
+		return "the workflow"
+	}
+	return fmt.Sprintf("step %s (%s %q)", id, kind, name)
+}
+
+// An InterruptedError stops a run short of an outcome, so that it can be
+// resumed. Return it as you would any error: catching it changes nothing, since
+// no further step starts and no later result is recorded.
+type InterruptedError struct {
+	Reason  journal.Reason `json:"reason"`
+	Message string         `json:"message"`
+	// StepID is where it happened, if in one step.
+	StepID string `json:"stepId"`
+	// Limit is the one that was reached, if that is the reason.
+	Limit journal.Limit `json:"limit"`
+	// Err is the context's error, or the journal's, if that was the reason.
+	Err error
+}
+
+func (e *InterruptedError) Error() string { return e.Message }
+
+func (e *InterruptedError) Unwrap() error { return e.Err }
+
+// A GatewayError is a model call that failed, or could not be made.
+type GatewayError struct {
+	Model   string          `json:"model"`
+	Kind    model.ErrorKind `json:"kind"`
+	Message string          `json:"message"`
+	// Status is the HTTP status, if there was one.
+	Status int `json:"status"`
+	// Raw is what the model had written, if its reply is the trouble.
+	Raw string `json:"raw"`
+}
+
+func (e *GatewayError) Error() string {
+	if e.Model == "" {
+		return e.Message
+	}
+	return fmt.Sprintf("model %s: %s", e.Model, e.Message)
+}
+
+// A SchemaValidationError is a value that does not fit its type.
+type SchemaValidationError struct {
+	// What names the value, such as "the input".
+	What string `json:"what"`
+	// Violations lists each mismatch once, with its path.
+	Violations []string `json:"violations"`
+	// Raw is the value. Text that is not JSON is given as a JSON string.
+	Raw json.RawMessage `json:"raw"`
+}
+
+func (e *SchemaValidationError) Error() string {
+	return fmt.Sprintf("%s does not fit its schema: %s", e.What, strings.Join(e.Violations, "; "))
+}
+
+// A ConfigError is a mistake in how a workflow or its run is set up. It is never
+// the fault of a model or the network.
+type ConfigError struct {
+	Message string `json:"message"`
+}
+
+func (e *ConfigError) Error() string { return e.Message }
+
+func misconfigured(format string, args ...any) error {
+	return &ConfigError{Message: fmt.Sprintf(format, args...)}
+}
+
+// A FanoutError lists the workers of a fan-out that failed, in item order.
+type FanoutError struct {
+	Indexes []int `json:"failedIndexes"`
+	// Errs[i] is the error of the worker for item Indexes[i].
+	Errs []error
+}
+
+func (e *FanoutError) Error() string {
+	parts := make([]string, len(e.Errs))
+	for i, err := range e.Errs {
+		parts[i] = fmt.Sprintf("item %d: %v", e.Indexes[i], err)
+	}
+	return strings.Join(parts, "; ")
+}
+
+func (e *FanoutError) Unwrap() []error { return e.Errs }
+
+// A ToolError is a tool that ran and failed.
+type ToolError struct {
+	Tool string          `json:"tool"`
+	Args json.RawMessage `json:"args"`
+	// Message is the error, after any output.
+	Message string `json:"error"`
+	// Err is what the tool returned, as [journal.Failure.Err] gives it back.
+	Err error
+}
+
+func (e *ToolError) Unwrap() error { return e.Err }
+
+func (e *ToolError) Error() string { return fmt.Sprintf("tool %s failed: %s", e.Tool, e.Message) }
+
+// An AgentError is an agent that had to stop without an answer.
+type AgentError struct {
+	Limit   AgentLimit `json:"limit"`
+	Message string     `json:"message"`
+}
+
+func (e *AgentError) Error() string { return e.Message }
+
+// An AgentLimit is what stopped an agent.
+type AgentLimit string
+
+// The limits of an agent.
+const (
+	// TurnLimit is [Loop.MaxTurns].
+	TurnLimit AgentLimit = "turns"
+	// ContextLimit is a request whose protected parts alone are too large.
+	ContextLimit AgentLimit = "context"
+	// RepeatLimit is an agent that only repeats calls whose results no longer fit.
+	RepeatLimit AgentLimit = "repeats"
+)
+
+// A VerificationFailedError is a claim that a [Verify] step did not pass.
+type VerificationFailedError struct {
+	Claim    string   `json:"claim"`
+	Findings []string `json:"findings"`
+}
+
+func (e *VerificationFailedError) Error() string {
+	return "the claim did not hold: " + strings.Join(e.Findings, "; ")
+}
+
+// An ApprovalRejectedError is a no, or a question with nobody to ask.
+type ApprovalRejectedError struct {
+	Note     string `json:"note"`
+	Approver string `json:"approver"`
+}
+
+func (e *ApprovalRejectedError) Error() string {
+	if e.Note == "" {
+		return "not approved"
+	}
+	return "not approved: " + e.Note
+}
+
+// An ApprovalUnavailableError is an approver that failed, which is neither a
+// yes nor a no.
+type ApprovalUnavailableError struct{ Err error }
+
+func (e *ApprovalUnavailableError) Error() string { return "no answer came: " + e.Err.Error() }
+
+func (e *ApprovalUnavailableError) Unwrap() error { return e.Err }
+
+// A NoActiveStepError is a step started with a context that belongs to no run,
+// or to a step that has ended.
+type NoActiveStepError struct {
+	// Ended is the id of that step, if there was one.
+	Ended string `json:"endedStepId"`
+}
+
+func (e *NoActiveStepError) Error() string {
+	if e.Ended != "" {
+		return fmt.Sprintf("step %s has ended, and its context can't be used any more: finish the work inside the step, or start it with astralis.Go", e.Ended)
+	}
+	return "this context is not that of a running workflow: pass on the one that the workflow's function was given"
+}
+
+// A PanicError is a panic in a workflow, a step, a tool or a hook.
+type PanicError struct {
+	Value string `json:"value"`
+	// Stack has a line for each of the program's own frames, innermost first.
+	Stack []string `json:"stack"`
+}
+
+func (e *PanicError) Error() string { return "panic: " + e.Value }

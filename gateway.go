@@ -1,0 +1,228 @@
+package astralis
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/astralis-go/astralis/journal"
+	"github.com/astralis-go/astralis/model"
+)
+
+const (
+	defaultStallTimeout = 5 * time.Minute
+	modelCall           = "its next model call"
+)
+
+var errNoProvider = misconfigured("the run has no model to call: set Options.Provider")
+
+// A gateway is a step's way to one model. Nothing else calls a provider.
+type gateway struct {
+	step  *step
+	named string
+	info  model.Info
+	// introduced is true once a request on record holds named and info.
+	introduced bool
+	// asked is true once the step has made a request, now or on record.
+	asked bool
+
+	decodedSeq int
+	decoded    *journal.InferenceRequest
+}
+
+// openGateway learns what the step needs to know of its model: from the record,
+// if it has begun with one, so that its requests come out as they did.
+func (s *step) openGateway(ctx context.Context, named string) (*gateway, error) {
+	g := &gateway{step: s, named: named}
+	if first := g.firstOnRecord(); first != nil {
+		if first.Named == named {
+			g.info = *first.Info
+			return g, nil
+		}
+		if err := s.differ("it names the model %q in place of %q", named, first.Named); err != nil {
+			return nil, err
+		}
+	}
+	if err := s.goLive(modelCall); err != nil {
+		return nil, err
+	}
+	var err error
+	g.info, err = s.run.describe(ctx, cmp.Or(named, s.run.opts.Model))
+	return g, err
+}
+
+func (r *run) describe(ctx context.Context, name string) (model.Info, error) {
+	r.mu.Lock()
+	info, known := r.models[name]
+	r.mu.Unlock()
+	if known {
+		return info, nil
+	}
+	if r.opts.Provider == nil {
+		return info, errNoProvider
+	}
+	info, err := r.opts.Provider.Describe(ctx, name)
+	if err != nil {
+		return info, cmp.Or[error](ctx.Err(), r.gatewayError(name, err))
+	}
+	r.redactor()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.models[name] = info
+	return info, nil
+}
+
+// An exchange is a reply, and the event that holds it.
+type exchange struct {
+	journal.InferenceResponse
+	seq int
+}
+
+// generate continues the conversation with the model's next reply.
+func (g *gateway) generate(ctx context.Context, c *Conversation, options model.Options, size *journal.ContextSize) (exchange, error) {
+	s := g.step
+	request := c.request(g.info.Name, options)
+	request.Origin = model.Origin{RunID: s.run.id, StepID: s.id, StepName: s.name}
+	hash := c.hash(g.info, options)
+
+	reply, found, err := g.recall(c, request, hash)
+	for try := 0; !found && err == nil; try++ {
+		event := journal.InferenceRequest{Model: g.info.Name, API: g.info.API, RequestHash: hash, HashVersion: journal.HashVersion, Options: options, Size: size}
+		var wait time.Duration
+		if reply, wait, err = g.try(ctx, c, request, event, try); wait > 0 {
+			err = sleep(ctx, wait)
+		} else {
+			found = true
+		}
+	}
+	if err == nil {
+		g.introduced = true
+		c.addReply(reply)
+	}
+	return reply, err
+}
+
+// try makes one call. If it fails and is to be made again, wait says when.
+func (g *gateway) try(ctx context.Context, c *Conversation, request *model.Request, event journal.InferenceRequest, try int) (_ exchange, wait time.Duration, _ error) {
+	s, r := g.step, g.step.run
+	room, err := g.reserve(ctx, c.bytes(), event.Options.MaxTokens)
+	if err != nil {
+		return exchange{}, 0, err
+	}
+	var usage, estimate *model.Usage
+	defer func() { r.budget.settle(room, usage, estimate) }()
+
+	event.Context, event.BudgetMaxTokens = c.context(), room.maxTokens
+	request.Options.MaxTokens = cmp.Or(room.maxTokens, event.Options.MaxTokens)
+	if !g.introduced {
+		event.Named, event.Info = g.named, &g.info
+	}
+	seq, err := s.write(&event)
+	if err != nil {
+		return exchange{}, 0, err
+	}
+	g.asked = true
+	c.sent(seq)
+
+	reply, firstDelta, err := g.stream(ctx, request)
+	r.redactor()
+	if err == nil {
+		usage, estimate = reply.Usage, r.budget.estimate(room, reply)
+	}
+	if err == nil && (!room.short || reply.Stop != model.StopLength) {
+		response := journal.InferenceResponse{
+			Model: event.Model, RequestHash: event.RequestHash, Reply: *reply, Estimate: estimate,
+			TokensPerByte: r.budget.learn(room, reply.Usage), FirstDeltaMs: int(firstDelta.Milliseconds()),
+		}
+		seq, err = s.write(&response)
+		return exchange{response, seq}, 0, err
+	}
+
+	failure := journal.InferenceError{Model: event.Model, RequestHash: event.RequestHash}
+	switch {
+	case err == nil:
+		failure.Usage, failure.Estimate, failure.Kind = usage, estimate, model.CutOff
+		err = s.halt(r.latch(overBudget(room.limit, fmt.Sprintf("a reply was cut off at the %d tokens that the budget allowed it", room.maxTokens), r.budget.total())))
+	case ctx.Err() != nil:
+		err = ctx.Err()
+	default:
+		wait = backoff(err, try, r.opts.Retries)
+		failed := r.gatewayError(event.Model, err)
+		failure.Kind, failure.RetryInMs, err = failed.Kind, int(wait.Milliseconds()), failed
+	}
+	failure.Error = err.Error()
+	if _, lost := s.write(failure); lost != nil {
+		return exchange{}, 0, lost
+	}
+	return exchange{}, wait, err
+}
+
+func (g *gateway) reserve(ctx context.Context, bytes, maxTokens int) (reservation, error) {
+	s, r := g.step, g.step.run
+	switch err := cmp.Or(s.goLive(modelCall), ctx.Err()); {
+	case err != nil:
+		return reservation{}, err
+	case r.opts.Provider == nil:
+		return reservation{}, errNoProvider
+	case r.opts.Budget.USD > 0 && g.info.Price == nil:
+		return reservation{}, misconfigured("a budget in dollars needs the price of %s, which is unknown: give the model a cost in the config, or start again with a budget in tokens", g.info.Name)
+	}
+	room, err := r.budget.reserve(ctx, g.info, bytes, maxTokens)
+	if stop, ok := errors.AsType[*InterruptedError](err); ok {
+		err = s.halt(r.latch(stop))
+	}
+	return room, err
+}
+
+var errStalled = errors.New("stalled")
+
+// stream calls the provider, and gives up on a reply that stops coming.
+func (g *gateway) stream(ctx context.Context, request *model.Request) (reply *model.Reply, firstDelta time.Duration, err error) {
+	opts := &g.step.run.opts
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	patience, began := cmp.Or(opts.StallTimeout, defaultStallTimeout), time.Now()
+	timer := time.AfterFunc(patience, func() { cancel(errStalled) })
+	defer timer.Stop()
+
+	err = guard(func() (err error) {
+		reply, err = opts.Provider.Generate(ctx, request, func(d model.Delta) {
+			if firstDelta == 0 {
+				firstDelta = time.Since(began)
+			}
+			if opts.OnDelta != nil && d.Text != "" {
+				opts.OnDelta(Delta{StepID: g.step.id, Kind: DeltaKind(d.Type), Text: d.Text})
+			}
+			timer.Reset(patience)
+		})
+		return err
+	})
+	switch {
+	case err != nil && errors.Is(context.Cause(ctx), errStalled):
+		return nil, 0, &model.Error{Kind: model.Stalled, Message: fmt.Sprintf("nothing came for %s; if the model is just slow, raise the stall timeout", patience)}
+	case err != nil:
+		return nil, 0, err
+	case reply == nil:
+		return nil, 0, errors.New("the provider returned neither a reply nor an error")
+	}
+	if reply.Usage != nil {
+		usage := *reply.Usage
+		usage.Total = usage.Input + usage.Output
+		if g.info.Price != nil {
+			usage.Cost = new(g.info.Price.Of(usage))
+		}
+		reply = &model.Reply{Content: reply.Content, Stop: reply.Stop, Usage: &usage}
+	}
+	return reply, firstDelta, nil
+}
+
+// gatewayError keeps nothing of err but its text, and that without secrets.
+func (r *run) gatewayError(name string, err error) *GatewayError {
+	failed := &GatewayError{Model: name, Message: r.redactor().Text(err.Error())}
+	if cause, ok := errors.AsType[*model.Error](err); ok {
+		failed.Kind, failed.Status = cause.Kind, cause.Status
+	}
+	return failed
+}

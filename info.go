@@ -1,0 +1,61 @@
+package astralis
+
+import (
+	"context"
+
+	"github.com/astralis-go/astralis/journal"
+)
+
+// StepInfo identifies a step.
+type StepInfo struct {
+	RunID string
+	// ID is a path of numbers, such as "2.1", fixed by the order of the code.
+	ID   string
+	Kind journal.Kind
+	Name string
+	// IdempotencyKey is the same on every attempt at a step, or at one tool call
+	// of an agent, and is unique otherwise. Give it to a service that takes one.
+	IdempotencyKey string
+}
+
+type callKey struct{}
+
+// CurrentStep returns the step that ctx belongs to, or the zero StepInfo.
+func CurrentStep(ctx context.Context) StepInfo {
+	s, err := current(ctx)
+	if err != nil {
+		return StepInfo{}
+	}
+	info := StepInfo{RunID: s.run.id, ID: s.id, Kind: s.kind, Name: s.name, IdempotencyKey: s.run.id + "/" + s.id}
+	if call, ok := ctx.Value(callKey{}).(*toolCall); ok && call.step == s {
+		info.IdempotencyKey += call.key
+	}
+	return info
+}
+
+// Record adds an event of your own to the journal, under the step that ctx
+// belongs to. It does nothing in a replay, or for a step that has an outcome on
+// record. Its type can't be one that the engine writes. It is written again by
+// each attempt at the step.
+func Record(ctx context.Context, event journal.Payload) error {
+	if t := event.EventType(); t == "" || t.Reserved() {
+		return misconfigured("an event of your own can't have the type %q: give it a name that the engine does not use", t)
+	}
+	return record(ctx, event)
+}
+
+func record(ctx context.Context, event journal.Payload) error {
+	s, err := current(ctx)
+	if err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return &NoActiveStepError{Ended: s.id}
+	}
+	if !s.settled {
+		_, err = s.write(event)
+	}
+	return err
+}

@@ -1,0 +1,85 @@
+package pipe
+
+import (
+	"encoding/json"
+	"os"
+	"syscall"
+
+	"github.com/astralis-go/astralis/model"
+)
+
+// Version changes whenever the two sides of an older pair would misunderstand each other.
+const Version = 1
+
+// StatusInterrupted is the exit status of a child that a signal ended before it could say so.
+const StatusInterrupted = 130
+
+// Env is set for a child, which then reads descriptor 3 and writes descriptor 4.
+const Env = "ASTRALIS_PIPE"
+
+// Parent returns a child's end of the pipe, or nil if astralis did not start
+// this process. Its own children inherit none of it.
+func Parent() *Conn {
+	if os.Getenv(Env) == "" {
+		return nil
+	}
+	_ = os.Unsetenv(Env) // it is set
+	open := func(fd int) *os.File {
+		syscall.CloseOnExec(fd)
+		_ = syscall.SetNonblock(fd, true) // so that reading it holds no thread
+		return os.NewFile(uintptr(fd), "astralis pipe")
+	}
+	return New(open(3), open(4))
+}
+
+// What a child sends.
+const (
+	// OpHello is the first note, a [Hello].
+	OpHello = "hello"
+	// OpDescribe takes a model's name, and OpGenerate a request. Both give a [FromProvider].
+	OpDescribe = "describe"
+	OpGenerate = "generate"
+	// OpApprove takes a question and gives a decision.
+	OpApprove = "approve"
+	// OpEvent and OpDelta are notes.
+	OpEvent = "event"
+	OpDelta = "delta"
+)
+
+// What a parent sends. Each takes a [Job] and gives a result.
+const (
+	OpRun    = "run"
+	OpResume = "resume"
+	OpReplay = "replay"
+)
+
+// Hello introduces a child.
+type Hello struct {
+	Version int `json:"version"`
+	// Workflow is the name of the one that the child runs, if it runs one.
+	Workflow string          `json:"workflow,omitempty"`
+	Input    json.RawMessage `json:"input,omitempty"`
+	Output   json.RawMessage `json:"output,omitempty"`
+}
+
+// A Job is a run for a child to own. O is the engine's options.
+type Job[O any] struct {
+	// Input is text, since the child is the one to find that it is not JSON.
+	Input   string `json:"input,omitempty"`
+	Journal string `json:"journal,omitempty"`
+	Options O      `json:"options"`
+	// These say what the parent listens to, and whether it has someone to ask.
+	Events   bool `json:"events,omitempty"`
+	Deltas   bool `json:"deltas,omitempty"`
+	Approver bool `json:"approver,omitempty"`
+	// Batch is set for [OpBatch] and [OpSpread].
+	Batch *Batch `json:"batch,omitempty"`
+}
+
+// FromProvider is the answer of the parent's provider.
+type FromProvider struct {
+	Info  model.Info   `json:"info,omitzero"`
+	Reply *model.Reply `json:"reply,omitempty"`
+	// Secrets are all that it has by now.
+	Secrets []string `json:"secrets,omitempty"`
+}

@@ -1,0 +1,182 @@
+package astralis
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
+
+	"github.com/astralis-go/astralis/internal/jsonx"
+	"github.com/astralis-go/astralis/internal/textfile"
+	"github.com/astralis-go/astralis/journal"
+)
+
+// A Memory is a folder of values that outlive a run, with a file KEY.json for
+// each key. A key has 1 to 128 letters, digits, '.', '_' and '-', and starts
+// with a letter or digit. Values are validated as they are read and written.
+type Memory struct{ Dir string }
+
+var memoryKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,127}$`) })
+
+type remembered[T any] struct {
+	Found bool `json:"found"`
+	Value *T   `json:"value,omitempty"`
+}
+
+// MemoryRead returns the value of a key, and whether it has one.
+func MemoryRead[T any](ctx context.Context, name string, m Memory, key string) (value T, found bool, err error) {
+	got, err := inMemory(ctx, name, m, key, nil, true, func(ctx context.Context, path string) (remembered[T], error) {
+		return readMemory[T](ctx, path, key)
+	})
+	if got.Value != nil {
+		value = *got.Value
+	}
+	return value, got.Found, err
+}
+
+// MemoryWrite replaces the value of a key, all at once. To change a value that
+// another run may be changing too, use [MemoryUpdate].
+func MemoryWrite[T any](ctx context.Context, name string, m Memory, key string, value T) error {
+	_, err := inMemory(ctx, name, m, key, &value, true, func(ctx context.Context, path string) (done struct{}, err error) {
+		return done, locked(ctx, path, func() error { return writeMemory(ctx, path, key, value) })
+	})
+	return err
+}
+
+// MemoryUpdate replaces the value of a key with what update makes of it, and
+// returns that. Update is given the zero value if the key has none. No other
+// write to the key, from any process, comes in between.
+func MemoryUpdate[T any](ctx context.Context, name string, m Memory, key string, update func(T) (T, error)) (T, error) {
+	return inMemory(ctx, name, m, key, nil, false, func(ctx context.Context, path string) (value T, err error) {
+		err = locked(ctx, path, func() error {
+			old, err := readMemory[T](ctx, path, key)
+			if err != nil {
+				return err
+			}
+			if old.Value != nil {
+				value = *old.Value
+			}
+			if value, err = update(value); err != nil {
+				return err
+			}
+			return writeMemory(ctx, path, key, value)
+		})
+		return value, err
+	})
+}
+
+func inMemory[T any](ctx context.Context, name string, m Memory, key string, written any, repeatable bool, body func(ctx context.Context, path string) (T, error)) (T, error) {
+	return inStep(ctx, journal.KindMemory, name, func(ctx context.Context, s *step) (zero T, err error) {
+		if err := s.checkMemoryUse(key, written); err != nil {
+			return zero, err
+		}
+		return effect(ctx, s, repeatable, func(ctx context.Context) (T, error) {
+			path, err := m.path(key)
+			if err != nil {
+				return zero, err
+			}
+			return body(ctx, path)
+		})
+	})
+}
+
+// checkMemoryUse holds a settled step to its key and, unless that is nil, to the value that it wrote.
+func (s *step) checkMemoryUse(key string, written any) error {
+	if !s.settled {
+		return nil
+	}
+	for _, e := range slices.Backward(s.past.Events) {
+		var was journal.MemoryRead // a write has the same fields
+		if jsonx.Unmarshal(e.Data, &was) == nil && was.Key != "" {
+			if was.Key != key {
+				return s.differ("it uses the key %q in place of %q", key, was.Key)
+			}
+			if text, _ := jsonx.Marshal(written); written != nil && sha256Hex(text) != was.SHA256 {
+				return s.differ("it writes another value to %q", key)
+			}
+			break
+		}
+	}
+	return nil
+}
+
+func (m Memory) path(key string) (string, error) {
+	if m.Dir == "" {
+		return "", misconfigured("the memory has no folder: set Memory.Dir")
+	}
+	if !memoryKey().MatchString(key) {
+		return "", misconfigured("the memory key %q must have 1 to 128 letters, digits, '.', '_' and '-', and start with a letter or digit", key)
+	}
+	path := filepath.Join(m.Dir, key+".json")
+	for _, p := range []string{filepath.Dir(path), path, lockFile(path)} {
+		if info, err := os.Lstat(p); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+			return "", misconfigured("%s is a symbolic link, which memory does not follow: name the real folder", p)
+		}
+	}
+	return path, nil
+}
+
+func lockFile(path string) string {
+	return filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".lock")
+}
+
+func locked(ctx context.Context, path string, f func() error) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	lock := flock.New(lockFile(path))
+	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
+		return err
+	}
+	defer lock.Close()
+	return f()
+}
+
+func readMemory[T any](ctx context.Context, path, key string) (got remembered[T], err error) {
+	s, err := schemaOf[T]()
+	if err != nil {
+		return got, err
+	}
+	text, err := textfile.Read(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return got, record(ctx, journal.MemoryRead{Key: key})
+	} else if err != nil {
+		return got, err
+	}
+	if err := record(ctx, journal.MemoryRead{Key: key, Found: true, SHA256: sha256Hex(bytes.TrimSpace(text))}); err != nil {
+		return got, err
+	}
+	value, err := decode[T](s, "the value in "+path, text)
+	return remembered[T]{true, &value}, err
+}
+
+func writeMemory[T any](ctx context.Context, path, key string, value T) error {
+	s, err := schemaOf[T]()
+	if err != nil {
+		return err
+	}
+	text, err := encode(s, "the value for "+key, value)
+	if err != nil {
+		return err
+	}
+	if err := renameio.WriteFile(path, append(text, '\n'), 0o600, renameio.WithTempDir(filepath.Dir(path))); err != nil {
+		return err
+	}
+	return record(ctx, journal.MemoryWrite{Key: key, SHA256: sha256Hex(text)})
+}
+
+func sha256Hex(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}

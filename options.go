@@ -1,0 +1,133 @@
+package astralis
+
+import (
+	"context"
+	"encoding/json"
+	"math"
+	"time"
+
+	"github.com/astralis-go/astralis/journal"
+	"github.com/astralis-go/astralis/model"
+)
+
+// DefaultRunsDir is where journals go, under the working folder.
+const DefaultRunsDir = ".astralis/runs"
+
+// Options set up a run. Only a workflow that calls a model needs any: a Provider.
+type Options struct {
+	Provider model.Provider `json:"-"`
+	// Model is for steps that name none. Empty means the provider's default.
+	Model string `json:"model,omitempty"`
+	// Budget caps the run. On a resume, a cap that is not given stays as it was.
+	Budget Budget `json:"budget,omitzero"`
+	// Retries is how often a call is made again after a rate limit or an outage.
+	Retries int `json:"retries,omitempty"`
+	// StallTimeout ends a call that sends nothing for this long. The default is
+	// five minutes, since a local model may be that slow to start.
+	StallTimeout time.Duration `json:"stallTimeout,omitempty"`
+	// MaxAgentDepth caps agents started by the tools of agents. The default is 5.
+	MaxAgentDepth int `json:"maxAgentDepth,omitempty"`
+
+	// Approver answers questions. With none, the answer is no, unless Park is
+	// set: then the run stops, to be resumed with [Choices.Answers].
+	Approver Approver `json:"-"`
+	Park     bool     `json:"park,omitempty"`
+
+	Hooks []Hook `json:"-"`
+	// OnEvent is given each event once it is written, one at a time and in order.
+	// A panic in it, or in OnDelta, interrupts the run.
+	OnEvent func(journal.Event) `json:"-"`
+	// OnDelta is given replies and tool output as they arrive, which the journal
+	// does not keep. Steps that run in parallel call it in parallel.
+	OnDelta func(Delta) `json:"-"`
+
+	// Secrets are kept out of the journal, as are those of the provider.
+	Secrets []string `json:"secrets,omitempty"`
+
+	// RunsDir holds a folder for each run. The default is [DefaultRunsDir].
+	RunsDir string `json:"runsDir,omitempty"`
+	// RunID defaults to [journal.NewID].
+	RunID string `json:"runId,omitempty"`
+	// Title, Source and Cwd are recorded in run_start. Cwd is the folder that the
+	// run works on, if that is not the working folder.
+	Title  string `json:"title,omitempty"`
+	Cwd    string `json:"cwd,omitempty"`
+	Source string `json:"source,omitempty"`
+	// Journal, if set, is written in place of a file under RunsDir, and is left
+	// open. Past is what it already holds, if anything: Resume continues that,
+	// and Run adds steps after it, as a chat does with each turn.
+	Journal *journal.Writer `json:"-"`
+	Past    *journal.Run    `json:"-"`
+
+	// Choices settle what a resumed run stopped for.
+	Choices Choices `json:"choices,omitzero"`
+
+	cluster *cluster // set if other machines take part
+}
+
+func (o *Options) check() error {
+	switch b := o.Budget; {
+	case b.Tokens < 0 || b.ModelCalls < 0 || !(b.USD >= 0) || math.IsInf(b.USD, 0):
+		return misconfigured("a budget must be a positive number, or zero for no cap")
+	case o.Retries < 0 || o.StallTimeout < 0 || o.MaxAgentDepth < 0:
+		return misconfigured("the retries, the stall timeout and the agent depth can't be negative")
+	case o.Journal != nil && o.Journal.Len() > 0 && o.Past == nil:
+		return misconfigured("Options.Journal already holds events: give them as Options.Past")
+	}
+	return nil
+}
+
+// Observe adds f to those that OnEvent gives each event to.
+func (o *Options) Observe(f func(journal.Event)) {
+	if first := o.OnEvent; first != nil {
+		o.OnEvent = func(e journal.Event) { first(e); f(e) }
+	} else {
+		o.OnEvent = f
+	}
+}
+
+// Choices are what only a person can decide about a run that stopped. They are
+// keyed by step id.
+type Choices struct {
+	// Answers are for the questions that the run parked at.
+	Answers map[string]Decision `json:"answers,omitempty"`
+	// Redo runs steps afresh, whatever they did before. Later steps are reused
+	// as long as they come out the same.
+	Redo []string `json:"redo,omitempty"`
+	// Supply gives steps their results, in place of running them.
+	Supply map[string]json.RawMessage `json:"supply,omitempty"`
+	// Input is needed if a secret was redacted from the recorded one.
+	Input json.RawMessage `json:"input,omitempty"`
+}
+
+type (
+	// A Budget caps tokens, dollars and model calls. Each is reserved before a call.
+	Budget = journal.Budget
+	// A Question is put to an [Approver].
+	Question = journal.Question
+	// A Decision is the answer of an [Approver].
+	Decision = journal.Decision
+)
+
+// An Approver puts a question to a person. Steps that run in parallel call it
+// in parallel.
+type Approver func(context.Context, Question) (Decision, error)
+
+// A Delta is a provisional part of a model's reply, or of a tool's output.
+type Delta struct {
+	StepID string    `json:"stepId"`
+	Kind   DeltaKind `json:"kind"`
+	Text   string    `json:"text"`
+}
+
+// A DeltaKind says what a [Delta] is part of.
+type DeltaKind string
+
+// The kinds of delta.
+const (
+	DeltaText     DeltaKind = "text"
+	DeltaThinking DeltaKind = "thinking"
+	DeltaToolCall DeltaKind = "toolCall"
+	DeltaStdout   DeltaKind = "stdout"
+	DeltaStderr   DeltaKind = "stderr"
+)

@@ -1,0 +1,169 @@
+package astralis
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/astralis-go/astralis/internal/jsonx"
+	"github.com/astralis-go/astralis/journal"
+)
+
+// perform takes a step from its start to its outcome.
+func perform[T any](ctx context.Context, s *step, body func(context.Context, *step) (T, error)) (T, error) {
+	var zero, value T
+	if err := s.begin(); err != nil {
+		return zero, err
+	}
+	returned := false
+	defer func() {
+		if !returned {
+			s.abandon()
+		}
+	}()
+	ctx = context.WithValue(ctx, stepKey{}, s)
+	switch {
+	case s.settled && s.mayChange():
+		s.onWake = func() error { return s.before(ctx) }
+	case s.settled && !s.runsUserCode():
+		ctx = context.WithoutCancel(ctx) // a timeout of today can't change what happened
+	}
+	var output json.RawMessage
+	err := s.join(guard(func() (err error) {
+		if !s.settled {
+			if err := s.before(ctx); err != nil {
+				return err
+			}
+		}
+		supplied := s.supplied()
+		if supplied {
+			value, err = suppliedResult[T](s)
+		} else {
+			value, err = body(ctx, s)
+		}
+		if err != nil || s.kind == journal.KindFanout && !supplied {
+			return err
+		}
+		// The workflow gets the value as a resumed run would. A model's answer is decoded from JSON as it is.
+		output, err = jsonx.Marshal(value)
+		if err == nil && s.kind != journal.KindInfer && s.kind != journal.KindAgent {
+			value = zero
+			err = jsonx.Unmarshal(output, &value)
+		}
+		if err != nil {
+			return misconfigured("the result can't be stored as JSON: %v", err)
+		}
+		return nil
+	}))
+	if err, returned = s.finish(ctx, output, err), true; err != nil {
+		return zero, err
+	}
+	return value, nil
+}
+
+// runsUserCode reports whether the workflow's own code runs in the step even when
+// it is settled. That code may be waiting for its context to end.
+func (s *step) runsUserCode() bool {
+	return s.kind == journal.KindFanout || s.kind == journal.KindWorker || s.kind == journal.KindGo
+}
+
+func (s *step) begin() error {
+	if stop := s.run.interruption(); stop != nil {
+		return s.halt(stop)
+	}
+	if past := s.past; past != nil {
+		same := past.Kind == s.kind && past.Name == s.name
+		switch {
+		case same && past.Outcome != nil:
+			s.settled = true
+			return nil
+		case !same && !s.mayChange():
+			return s.diverge("the record has %s in its place", label(past.ID, past.Kind, past.Name))
+		case !same:
+			s.past = &journal.Step{Stale: true, Again: true, Actions: past.Actions} // none of it is this step's
+			return s.open(s.dropActions())
+		}
+	}
+	return s.open(0)
+}
+
+// open writes the start of an attempt, after those of any ancestors that need one.
+func (s *step) open(redoSeq int) error {
+	if s.past == nil && !s.parent.isLive() || s.parent.isSettled() {
+		if err := s.parent.goLive(s.label()); err != nil {
+			s.inherit(s.parent)
+			return err
+		}
+	}
+	s.attempt++
+	_, supplied := s.run.opts.Choices.Supply[s.id]
+	_, err := s.write(&journal.StepStart{Kind: s.kind, Name: s.name, Attempt: s.attempt, RedoSeq: redoSeq, Supplied: supplied, Items: s.items, Finished: s.finishedWorkers()})
+	return err
+}
+
+// join waits for the step's children, and returns its error with theirs.
+func (s *step) join(err error) error {
+	s.mu.Lock()
+	s.ended = true
+	s.mu.Unlock()
+	return s.await(0, err)
+}
+
+// await is join for a step that goes on, and leaves its first few tasks running.
+func (s *step) await(from int, err error) error {
+	s.running.Wait()
+	tasks := s.pending[from:]
+	s.pending = s.pending[:from]
+	for _, task := range tasks {
+		<-task.done
+		s.inherit(task.step)
+		if !task.awaited.Load() {
+			err = cmp.Or(err, task.err)
+		}
+	}
+	return err
+}
+
+// finish settles the step's one outcome, unless it was interrupted.
+func (s *step) finish(ctx context.Context, output json.RawMessage, err error) error {
+	defer s.close()
+	if err == nil {
+		s.checkNothingSkipped()
+	}
+	// It may have come from a task that is not the step's own child.
+	if stop, ok := errors.AsType[*InterruptedError](err); ok && s.run.stopping() {
+		return s.halt(stop)
+	}
+	if stop := s.interrupted(); stop != nil {
+		return stop
+	}
+	if s.isSettled() {
+		if stands, err := s.confirm(output, err); stands {
+			if s.mayChange() {
+				_, lost := s.write(journal.StepReused{})
+				return cmp.Or(lost, err)
+			}
+			return err
+		}
+	}
+	err = s.after(ctx, output, err)
+	s.close()
+	var outcome journal.Payload = &journal.StepEnd{Kind: s.kind, Name: s.name, Output: output}
+	if err != nil {
+		wrapped := s.wrap(err)
+		failure := failed(wrapped)
+		failure.Cause, err = failure.Cause.Causes[0], wrapped
+		outcome = journal.StepError{Kind: s.kind, Name: s.name, Failed: failure, CauseSeq: s.cause}
+	}
+	if _, lost := s.write(outcome); lost != nil {
+		return lost
+	}
+	return err
+}
+
+func (s *step) close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closed = true
+}

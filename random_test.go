@@ -1,0 +1,413 @@
+package astralis_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/astralistest"
+	"github.com/astralis-go/astralis/internal/jsonx"
+	"github.com/astralis-go/astralis/journal"
+	"github.com/astralis-go/astralis/model"
+	"github.com/astralis-go/astralis/tool"
+)
+
+// This file makes random workflows, and the world that they act on. What a
+// workflow returns depends on its steps alone, however it is interrupted.
+
+// A node is a part of a random workflow.
+type node struct {
+	kind, name string
+	children   []*node
+	fault      fault
+	n          int // a fan-out's concurrency, or the turn at which an agent meets its fault
+	turns      [][]call
+	lenient    bool
+}
+
+type call struct {
+	tool   string
+	nested *node // the steps that the tool starts, if any
+}
+
+type fault int
+
+const (
+	sound      fault = iota
+	refuses          // always fails, and the workflow handles that
+	babbles          // gives an answer that does not fit
+	panics           // in a tool or a Do
+	hiccups          // is rate limited once in each process
+	outOfOrder       // fails, and ends the run, until it has been repaired
+)
+
+type program struct {
+	root  *node
+	nodes map[string]*node
+	info  model.Info
+	park  bool
+	// breaks is true if some step is out of order, until the run has failed so many times.
+	breaks  bool
+	repairs int
+
+	rand *rand.Rand
+	left int
+}
+
+func newProgram(seed uint64) *program {
+	p := &program{nodes: map[string]*node{}, rand: rand.New(rand.NewPCG(seed, 1)), left: 7}
+	p.park = p.rand.IntN(2) == 0
+	p.repairs = 1 + int(seed%2)
+	p.info = model.Info{
+		Name:             "random/model",
+		ContextWindow:    pick(p.rand, 1050, 1400, 0),
+		StructuredOutput: pick(p.rand, model.ViaTool, model.ViaToolAuto, model.ViaJSONSchema),
+	}
+	p.root = p.grow(pick(p.rand, "sequence", "finally"), p.rand.IntN(2) == 0)
+	return p
+}
+
+func pick[T any](r *rand.Rand, from ...T) T { return from[r.IntN(len(from))] }
+
+func (p *program) any(mayBreak bool) *node {
+	kind := pick(p.rand, "infer", "infer", "do", "idempotent", "tool", "approve", "agent")
+	if p.left > 0 && p.rand.IntN(2) == 0 {
+		kind = pick(p.rand, "sequence", "finally", "fanout", "fanout", "go", "chat", "chat", "idempotent-parent", "tool-parent")
+	}
+	return p.grow(kind, mayBreak)
+}
+
+func (p *program) grow(kind string, mayBreak bool) *node {
+	r := p.rand
+	p.left--
+	n := &node{kind: kind, name: fmt.Sprint(kind, len(p.nodes)), n: 1 + r.IntN(3)}
+	p.nodes[n.name] = n
+	n.fault = pick(r, sound, sound, sound, refuses, babbles, panics, hiccups, outOfOrder, outOfOrder)
+	if n.fault == outOfOrder && !mayBreak {
+		n.fault = sound
+	}
+	p.breaks = p.breaks || n.fault == outOfOrder
+	switch kind {
+	case "sequence", "finally", "fanout", "go":
+		for range 2 + r.IntN(2) {
+			n.children = append(n.children, p.any(mayBreak))
+		}
+	case "idempotent-parent", "tool-parent":
+		n.children = []*node{p.any(mayBreak)}
+	case "chat":
+		for range 2 + r.IntN(2) {
+			n.children = append(n.children, p.grow("agent", mayBreak))
+		}
+	case "agent":
+		n.lenient, n.n = r.IntN(2) == 0, r.IntN(3)
+		for range r.IntN(5) {
+			var calls []call
+			for range pick(r, 1, 1, 2) {
+				c := call{tool: pick(r, "look", "look", "look", "send", "send", "guarded", "broken")}
+				if p.left > 0 && (c.tool == "look" || c.tool == "send") && r.IntN(3) == 0 {
+					// Only a failure that reaches the top is tried again.
+					c.nested = p.any(mayBreak && !n.lenient && c.tool == "look")
+				}
+				calls = append(calls, c)
+			}
+			n.turns = append(n.turns, calls)
+		}
+	}
+	return n
+}
+
+// A world is what a program's processes act on.
+type world struct {
+	*program
+	disk  *disk
+	tools *tool.Set
+
+	mu       sync.Mutex
+	failures int // of the run, so far
+	limited  map[string]bool
+	// effects holds those that must not be repeated, each with how much of the
+	// journal was sure to be on disk when it happened.
+	effects  map[string]int
+	repeated []string
+	sent     map[string][]string // requests, by step
+}
+
+type toolArgs struct {
+	ID     string `json:"id"`
+	Nested string `json:"nested,omitempty"`
+}
+
+func newWorld(t testing.TB, p *program, journaled []byte) *world {
+	w := &world{program: p, disk: &disk{data: slices.Clone(journaled)}, limited: map[string]bool{}, effects: map[string]int{}, sent: map[string][]string{}}
+	look := func(ctx context.Context, args toolArgs) (text string, err error) {
+		if args.Nested != "" {
+			text, err = w.handle(ctx, p.nodes[args.Nested], "", nil)
+		}
+		return digest(text) + strings.Repeat(" "+args.ID, 30), err
+	}
+	send := func(ctx context.Context, args toolArgs) (string, error) {
+		w.act(ctx)
+		_, err := look(ctx, args)
+		return "sent", err
+	}
+	broken := func(_ context.Context, args toolArgs) (string, error) {
+		if len(args.ID)%2 == 0 {
+			panic("the tool broke")
+		}
+		return "", errors.New("the tool failed")
+	}
+	ask := tool.RuleFunc(func(r tool.Request) tool.Decision { return tool.Ask("Allow " + string(r.Args) + "?") })
+	var err error
+	w.tools, err = tool.NewSet(tool.Policy{"look": tool.Unrestricted{}, "send": tool.Unrestricted{}, "broken": tool.Unrestricted{}, "guarded": ask},
+		repeatable(tool.Func("look", "", look)), tool.Func("send", "", send), repeatable(tool.Func("broken", "", broken)), tool.Func("guarded", "", send))
+	must(t, err)
+	return w
+}
+
+func digest(text string) string { return fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(text))) }
+
+func decide(q astralis.Question) astralis.Decision {
+	return astralis.Decision{Approved: digest(q.Name)[7]%4 != 0, Note: "about " + q.Name}
+}
+
+func (w *world) act(ctx context.Context) {
+	key := astralis.CurrentStep(ctx).IdempotencyKey
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if _, done := w.effects[key]; done {
+		w.repeated = append(w.repeated, key)
+	}
+	w.effects[key] = w.disk.safe()
+}
+
+func (w *world) workflow() *flow {
+	return define(func(ctx context.Context) (string, error) { return w.handle(ctx, w.root, "", nil) })
+}
+
+func (w *world) options() astralis.Options {
+	opts := astralis.Options{Provider: w, Retries: 1, Park: w.park, MaxAgentDepth: 20}
+	if !w.park {
+		opts.Approver = func(_ context.Context, q astralis.Question) (astralis.Decision, error) { return decide(q), nil }
+	}
+	return opts
+}
+
+type declinedError struct{ Code int }
+
+func (e *declinedError) Error() string { return fmt.Sprint("declined with code ", e.Code) }
+
+const outage = "out of order"
+
+// handle runs a node, and turns the errors that it expects into results.
+func (w *world) handle(ctx context.Context, n *node, before string, c *astralis.Conversation) (string, error) {
+	text, err := w.perform(ctx, n, before, c)
+	if _, interrupted := errors.AsType[*astralis.InterruptedError](err); err == nil || interrupted || strings.Contains(err.Error(), outage) {
+		return text, err
+	}
+	return fmt.Sprint(n.name, " failed:", typeOf[*astralis.FanoutError](err), typeOf[*astralis.GatewayError](err), typeOf[*astralis.SchemaValidationError](err),
+		typeOf[*astralis.ToolError](err), typeOf[*astralis.PanicError](err), typeOf[*astralis.ApprovalRejectedError](err), typeOf[*declinedError](err)), nil
+}
+
+func typeOf[E error](err error) string {
+	if found, ok := errors.AsType[E](err); ok {
+		return fmt.Sprintf(" %T(%v)", found, found)
+	}
+	return ""
+}
+
+type said struct {
+	Text string `json:"text"`
+}
+
+func (w *world) perform(ctx context.Context, n *node, before string, c *astralis.Conversation) (string, error) {
+	runtime.Gosched()
+	ask := astralis.Ask{System: "You are " + n.kind, Prompt: n.name + " after " + digest(before)}
+	switch n.kind {
+	case "infer":
+		answer, err := astralis.Infer[said](ctx, n.name, ask)
+		return answer.Text, err
+	case "agent":
+		loop := astralis.Loop{Tools: w.tools, MaxTurns: 10, Conversation: c}
+		if n.lenient {
+			loop.OnToolError = astralis.ReportRefusals
+		}
+		answer, err := astralis.Agent[said](ctx, n.name, ask, loop)
+		return answer.Text, err
+	case "do":
+		return astralis.Do(ctx, n.name, func(ctx context.Context) (string, error) {
+			w.act(ctx)
+			return n.result()
+		})
+	case "idempotent":
+		return astralis.DoIdempotent(ctx, n.name, func(context.Context) (string, error) { return n.result() })
+	case "idempotent-parent":
+		return astralis.DoIdempotent(ctx, n.name, func(ctx context.Context) (string, error) { return w.handle(ctx, n.children[0], "", nil) })
+	case "tool":
+		result, err := astralis.Tool(ctx, w.tools, "send", toolArgs{ID: n.name})
+		return result.Text, err
+	case "tool-parent":
+		result, err := astralis.Tool(ctx, w.tools, "look", toolArgs{ID: n.name, Nested: n.children[0].name})
+		return result.Text, err
+	case "approve":
+		decision, err := astralis.Approve(ctx, n.name, "Go on?", digest(before))
+		return decision.Note, err
+	case "fanout":
+		results, err := astralis.Fanout(ctx, n.name, n.children, n.n, func(ctx context.Context, child *node, i int) (string, error) {
+			text, err := w.handle(ctx, child, before, nil)
+			if err == nil && n.fault == refuses && i == 1 {
+				err = &declinedError{Code: i}
+			}
+			return text, err
+		})
+		return strings.Join(results, ","), err
+	case "go":
+		var tasks []*astralis.Task[string]
+		for _, child := range n.children[1:] {
+			tasks = append(tasks, astralis.Go(ctx, "go-"+child.name, func(ctx context.Context) (string, error) { return w.handle(ctx, child, before, nil) }))
+		}
+		text, err := w.handle(ctx, n.children[0], before, nil)
+		for _, task := range tasks {
+			more, failed := task.Wait()
+			text, err = text+"|"+more, errors.Join(err, failed)
+		}
+		return text, err
+	case "chat":
+		c = new(astralis.Conversation)
+	}
+	// A "finally" goes on after an error, and so takes steps that a retry leaves stale.
+	var first error
+	for _, child := range n.children {
+		text, err := w.handle(ctx, child, before, c)
+		if err != nil && n.kind != "finally" {
+			return "", err
+		}
+		before, first = before+"("+text+")", errors.Join(first, err)
+	}
+	return before, first
+}
+
+func (n *node) result() (string, error) {
+	switch n.fault {
+	case refuses:
+		return "", fmt.Errorf("in %s: %w", n.name, &declinedError{Code: n.n})
+	case panics:
+		panic("in " + n.name)
+	}
+	return "did " + n.name, nil
+}
+
+func (w *world) Describe(context.Context, string) (model.Info, error) { return w.info, nil }
+
+func (w *world) Secrets() []string { return nil }
+
+// Generate keeps no count of turns, as no real model does: the request says where it is.
+func (w *world) Generate(ctx context.Context, req *model.Request, _ func(model.Delta)) (*model.Reply, error) {
+	runtime.Gosched()
+	n, last, turn := w.nodes[req.Origin.StepName], req.Messages[len(req.Messages)-1], 0
+	if _, after, found := strings.Cut(last.CallID, "/"); found {
+		turn = int(after[0]-'0') + 1
+	} else if !strings.HasPrefix(last.Content.Text(), n.name) {
+		turn = len(n.turns) + 1
+	}
+	text := requestText(req)
+	key := fmt.Sprint(n.name, "/", turn)
+
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.sent[req.Origin.StepID] = append(w.sent[req.Origin.StepID], text)
+	reply := astralistest.Answer(said{n.name + " said " + digest(req.System)})
+	if n.kind == "infer" {
+		reply = astralistest.Answer(said{last.Content.Text()})
+	}
+	if turn < len(n.turns) {
+		reply = func(context.Context, *model.Request) (*model.Reply, error) { return n.calls(turn), nil }
+	}
+	if turn == min(n.n, len(n.turns)) {
+		switch {
+		case n.fault == refuses:
+			return nil, &model.Error{Kind: model.Refused, Message: "no"}
+		case n.fault == outOfOrder && w.failures < w.repairs:
+			return nil, &model.Error{Kind: model.Auth, Message: outage}
+		case n.fault == hiccups && !w.limited[key]:
+			w.limited[key] = true
+			return nil, &model.Error{Kind: model.RateLimit, Message: "slow down", RetryAfter: time.Nanosecond}
+		}
+	}
+	if n.fault == babbles && turn >= len(n.turns) {
+		reply = astralistest.Answer(map[string]int{"text": 1})
+	}
+	return reply.WithUsage(len(text)/4, 10)(ctx, req)
+}
+
+func (n *node) calls(turn int) *model.Reply {
+	reply := &model.Reply{Stop: model.StopToolUse}
+	for i, c := range n.turns[turn] {
+		args := toolArgs{ID: fmt.Sprint(n.name, "/", turn, strings.Repeat("+", i))}
+		if c.nested != nil {
+			args.Nested = c.nested.name
+		}
+		text, _ := jsonx.Marshal(args)
+		reply.Content = append(reply.Content, model.Block{Type: model.ToolCall, ID: args.ID, Name: c.tool, Arguments: string(text)})
+	}
+	return reply
+}
+
+func requestText(req *model.Request) string {
+	sent := *req
+	sent.Origin = model.Origin{}
+	text, _ := jsonx.Marshal(&sent)
+	return string(text)
+}
+
+// finish does what a person would, until the run is done: it answers questions,
+// repairs the world, and redoes or supplies effects whose outcome is unknown.
+func (w *world) finish(t testing.TB, supply bool) (output string, redone bool) {
+	t.Helper()
+	var choices astralis.Choices
+	for range 60 {
+		opts := w.options()
+		opts.Choices, choices = choices, astralis.Choices{}
+		output, err := w.disk.run(t, w.workflow(), opts)
+		if err == nil {
+			return output, redone
+		}
+		run := w.disk.read(t)
+		switch stop, _ := errors.AsType[*astralis.InterruptedError](err); {
+		case stop == nil && strings.Contains(err.Error(), outage):
+			w.failures++
+		case stop != nil && stop.Reason == journal.Waiting:
+			parked, _ := journal.Decode[journal.RunParked](run.Last())
+			q := parked.Waiting[len(parked.Waiting)/2]
+			choices.Answers = map[string]astralis.Decision{q.StepID: decide(q)}
+		case stop != nil && stop.Reason == journal.UnknownOutcome:
+			choices, redone = w.settle(run.Step(stop.StepID), supply), true
+		default:
+			t.Fatalf("%v\n%s", err, w.disk.data)
+		}
+	}
+	t.Fatalf("the run makes no progress\n%s", w.disk.data)
+	return "", false
+}
+
+func (w *world) settle(step *journal.Step, supply bool) astralis.Choices {
+	var result any = tool.Result{Text: "sent"}
+	if n := w.nodes[step.Name]; step.Kind == journal.KindDo {
+		result, supply = "did "+n.name, supply && n.fault != refuses && n.fault != panics
+	}
+	if supply {
+		text, _ := jsonx.Marshal(result)
+		return astralis.Choices{Supply: map[string]json.RawMessage{step.ID: text}}
+	}
+	delete(w.effects, "run/"+step.ID)
+	return astralis.Choices{Redo: []string{step.ID}}
+}

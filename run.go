@@ -1,0 +1,221 @@
+package astralis
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/astralis-go/astralis/internal/redact"
+	"github.com/astralis-go/astralis/journal"
+	"github.com/astralis-go/astralis/model"
+)
+
+// A run is one process's turn at a workflow: a first try, a resume or a replay.
+type run struct {
+	*definition
+	opts    Options
+	id      string
+	journal *journal.Writer // nil in a replay
+	past    *journal.Run    // nil on a first try
+	root    *step
+	budget  *budget
+
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+	// latched stops every step from starting. Other interruptions stop only
+	// their own branch, so that its siblings get as far as they can.
+	latched atomic.Pointer[InterruptedError]
+	// observerPanic is that of OnEvent or OnDelta, which are then called no more.
+	observerPanic atomic.Pointer[InterruptedError]
+
+	mu      sync.Mutex
+	stalled *InterruptedError // that of the first branch, by id, that is not just parked
+	waiting []Question
+	answers map[string]journal.Approval
+	models  map[string]model.Info
+	known   []string // what secrets is made of
+	given   []string // the secrets as last reported
+	secrets redact.Set
+}
+
+func newRun(ctx context.Context, d *definition, opts Options, past *journal.Run) *run {
+	r := &run{definition: d, opts: opts, journal: opts.Journal, past: past, budget: newBudget(opts.Budget), models: map[string]model.Info{}}
+	r.ctx, r.cancel = context.WithCancelCause(ctx)
+	r.root = &step{run: r}
+	if past != nil {
+		r.id, r.root.past, r.budget.spent = past.ID, &past.Root, past.Spend()
+	}
+	if r.journal != nil {
+		r.id = r.journal.RunID()
+		r.journal.Observe(guardObserver(r, "OnEvent", opts.OnEvent))
+		r.opts.OnDelta = guardObserver(r, "OnDelta", opts.OnDelta)
+		r.redactor()
+	}
+	return r
+}
+
+func (r *run) launch() journal.Launch {
+	return journal.Launch{PID: os.Getpid(), Model: r.opts.Model, Budget: r.opts.Budget}
+}
+
+// execute writes the opening event, calls the workflow, and writes how it ended.
+func (r *run) execute(input json.RawMessage, opening journal.Payload) (rawResult, error) {
+	defer r.cancel(nil)
+	var output json.RawMessage
+	_, err := r.write("", opening)
+	if err == nil {
+		err = r.root.join(guard(func() (err error) {
+			output, err = r.call(context.WithValue(r.ctx, stepKey{}, r.root), input)
+			return err
+		}))
+	}
+	r.root.close()
+	if err == nil {
+		r.root.checkNothingSkipped()
+	}
+	closing, err := r.outcome(output, err)
+	if _, lost := r.write("", closing); lost != nil {
+		err = lost
+	} else if lost := r.sync(); lost != nil {
+		err = lost
+	} else if stop := r.observerPanic.Load(); stop != nil && err == nil {
+		err = stop // on the closing event
+	}
+	result := rawResult{RunID: r.id, Spend: r.budget.total()}
+	if r.journal != nil {
+		result.Journal = r.journal.Path()
+	}
+	if err == nil {
+		result.Output = output
+	}
+	return result, err
+}
+
+func (r *run) outcome(output json.RawMessage, err error) (journal.Payload, error) {
+	latched := r.interruption()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if stop := cmp.Or(latched, r.stalled); stop != nil {
+		return journal.RunInterrupted{Reason: stop.Reason, Message: stop.Message, Step: stop.StepID, Limit: stop.Limit}, stop
+	}
+	if len(r.waiting) > 0 {
+		slices.SortFunc(r.waiting, func(a, b Question) int { return journal.CompareIDs(a.StepID, b.StepID) })
+		return journal.RunParked{Waiting: r.waiting}, parkedAt(r.waiting[0])
+	}
+	if err != nil {
+		return journal.RunError{Workflow: r.name, Failed: failed(err)}, err
+	}
+	return journal.RunEnd{Workflow: r.name, Output: output}, nil
+}
+
+// failed describes err, with the deepest step that failed and what it met.
+func failed(err error) journal.Failed {
+	f := journal.Failed{Error: err.Error(), Cause: journal.FailureOf(err)}
+	for {
+		step, ok := errors.AsType[*StepError](err)
+		if !ok {
+			break
+		}
+		f.FailedStepID, err = step.StepID, step.Err
+	}
+	f.Details = journal.FailureOf(err).Details
+	return f
+}
+
+// interruption returns why no step may start, or nil.
+func (r *run) interruption() *InterruptedError {
+	if err := r.ctx.Err(); err != nil && r.latched.Load() == nil {
+		message := "the run was interrupted"
+		if cause := context.Cause(r.ctx); !errors.Is(cause, context.Canceled) {
+			message += ": " + cause.Error()
+		}
+		return r.latch(&InterruptedError{Reason: journal.Canceled, Message: message, Err: err})
+	}
+	return r.latched.Load()
+}
+
+// stopping reports whether the run is sure to end with no outcome.
+func (r *run) stopping() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.latched.Load() != nil || r.stalled != nil || len(r.waiting) > 0
+}
+
+// latch stops the run, and returns the first reason that it was given.
+func (r *run) latch(stop *InterruptedError) *InterruptedError {
+	r.latched.CompareAndSwap(nil, stop)
+	return r.latched.Load()
+}
+
+func (r *run) stall(stop *InterruptedError) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	// A difference explains what else went wrong, so it comes first.
+	switch first := r.stalled; {
+	case first == nil,
+		first.Reason != stop.Reason && stop.Reason == journal.Diverged,
+		first.Reason == stop.Reason && journal.CompareIDs(stop.StepID, first.StepID) < 0:
+		r.stalled = stop
+	}
+}
+
+func (r *run) write(stepID string, p journal.Payload) (int, error) {
+	if r.journal == nil {
+		return 0, nil
+	}
+	seq, err := r.journal.Write(stepID, p)
+	if errors.Is(err, journal.ErrUnencodable) {
+		return 0, misconfigured("%v", err)
+	}
+	return seq, r.unwritable(err)
+}
+
+func (r *run) sync() error {
+	if r.journal == nil {
+		return nil
+	}
+	return r.unwritable(r.journal.Sync())
+}
+
+// unwritable stops the run at once, since what it does next would go unrecorded.
+func (r *run) unwritable(err error) error {
+	if err == nil {
+		return nil
+	}
+	stop := r.latch(&InterruptedError{Reason: journal.Unwritable, Message: fmt.Sprintf("the journal can't be written: %v", err), Err: err})
+	r.cancel(stop)
+	return stop
+}
+
+// redactor returns the secrets known by now. A provider may learn more as it goes.
+func (r *run) redactor() redact.Set {
+	secrets := r.opts.Secrets
+	if r.opts.Provider != nil {
+		secrets = append(slices.Clip(secrets), r.opts.Provider.Secrets()...)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if slices.Equal(secrets, r.given) {
+		return r.secrets
+	}
+	r.given = slices.Clone(secrets)
+	if fresh := slices.DeleteFunc(slices.Clone(secrets), func(s string) bool { return slices.Contains(r.known, s) }); len(fresh) > 0 {
+		r.known = append(r.known, fresh...)
+		r.secrets = redact.New(r.known...)
+		r.journal.Redact(r.known)
+	}
+	return r.secrets
+}
+
+func (r *run) secretValues() []string {
+	r.redactor()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clone(r.known)
+}

@@ -1,0 +1,144 @@
+package astralis
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/astralis-go/astralis/internal/jsonx"
+	"github.com/astralis-go/astralis/journal"
+)
+
+type rawResult = Result[json.RawMessage]
+
+func (d *definition) start(ctx context.Context, input json.RawMessage, opts Options) (rawResult, error) {
+	if err := opts.check(); err != nil {
+		return rawResult{}, err
+	}
+	if opts.Journal == nil {
+		w, err := journal.Create(cmp.Or(opts.RunsDir, DefaultRunsDir), cmp.Or(opts.RunID, journal.NewID()))
+		if err != nil {
+			return rawResult{}, misconfigured("the journal can't be created: %v; choose another folder, with --runs-dir or Options.RunsDir", err)
+		}
+		defer w.Close()
+		opts.Journal, opts.Past = w, nil
+	}
+	r := newRun(ctx, d, opts, nil)
+	if r.journal.Len() > 0 {
+		if steps := opts.Past.Root.Children; len(steps) > 0 {
+			r.root.children = ordinal(steps[len(steps)-1].ID)
+		}
+		r.budget.spent = opts.Past.Spend()
+		return r.execute(input, journal.RunResumed{Launch: r.launch(), Extend: true})
+	}
+	cwd, _ := os.Getwd() // only a record
+	return r.execute(input, journal.RunStart{
+		Workflow: d.name, FormatVersion: journal.FormatVersion, Title: opts.Title, Source: opts.Source,
+		Cwd: cmp.Or(opts.Cwd, cwd), Launch: r.launch(), Input: asJSON(input),
+	})
+}
+
+func (d *definition) resume(ctx context.Context, path string, opts Options) (rawResult, error) {
+	if err := opts.check(); err != nil {
+		return rawResult{}, err
+	}
+	if opts.Journal != nil && opts.Journal.Len() == 0 {
+		return rawResult{}, misconfigured("Options.Journal is empty, so there is no run to resume")
+	}
+	if opts.Journal == nil {
+		var err error
+		if opts.Journal, opts.Past, err = journal.Open(path); err != nil {
+			return rawResult{}, err
+		}
+		defer opts.Journal.Close()
+	}
+	past, choices := opts.Past, opts.Choices
+	if past.Status == journal.StatusDone && len(choices.Redo)+len(choices.Supply)+len(choices.Answers) == 0 {
+		return d.replay(ctx, path, past, choices.Input)
+	}
+	unstarted := rawResult{RunID: past.ID, Journal: path}
+	input, err := d.recordedInput(past, choices.Input)
+	if err != nil {
+		return unstarted, err
+	}
+	was := past.Launch
+	if opts.Model = cmp.Or(opts.Model, was.Model); opts.Model == "" {
+		opts.Model = defaultModelOf(past)
+	}
+	opts.Budget = opts.Budget.Or(was.Budget)
+	r := newRun(ctx, d, opts, past)
+	if r.answers, err = matchAnswers(past, choices.Answers); err != nil {
+		return unstarted, err
+	}
+	resumed := journal.RunResumed{Launch: r.launch(), Redo: choices.Redo, Supplied: slices.Sorted(maps.Keys(choices.Supply))}
+	if fork := past.Start.Fork; fork != nil {
+		resumed.Forked = !slices.ContainsFunc(past.Events[min(fork.Events, len(past.Events)):], func(e *journal.Event) bool { return e.Type != journal.TypeRunResumed })
+	}
+	if err := reopen(past, resumed); err != nil {
+		return unstarted, err
+	}
+	return r.execute(input, resumed)
+}
+
+// defaultModelOf returns the model that has answered the steps that name none, if
+// one has. Today's default may be another provider's, which nobody chose for this run.
+func defaultModelOf(past *journal.Run) string {
+	for step := range past.Root.Descendants() {
+		for _, action := range step.Actions {
+			if first, err := journal.Decode[journal.InferenceRequest](action.Begin); err == nil && first.Info != nil && first.Named == "" {
+				return first.Model
+			}
+		}
+	}
+	return ""
+}
+
+// reopen makes past what a reader will see once resumed is written.
+func reopen(past *journal.Run, resumed journal.RunResumed) error {
+	for _, id := range slices.Concat(resumed.Redo, resumed.Supplied) {
+		if id == "" || past.Step(id) == nil {
+			return misconfigured("run %s has no step %q: its journal lists the ids", past.ID, id)
+		}
+		if past.Step(id).Sealed() {
+			return misconfigured("step %s ran inside a Do or a tool call that has its result: redo or supply the step that holds it", id)
+		}
+	}
+	data, err := jsonx.Marshal(resumed)
+	if err != nil {
+		return err
+	}
+	return past.Add(&journal.Event{Seq: len(past.Events) + 1, Type: resumed.EventType(), Data: data})
+}
+
+func (d *definition) replayFile(ctx context.Context, path string) (rawResult, error) {
+	past, err := journal.Load(path)
+	if err != nil {
+		return rawResult{}, err
+	}
+	return d.replay(ctx, path, past, nil)
+}
+
+func (d *definition) replay(ctx context.Context, path string, past *journal.Run, input json.RawMessage) (rawResult, error) {
+	input, err := d.recordedInput(past, input)
+	if err != nil {
+		return rawResult{RunID: past.ID, Journal: path}, err
+	}
+	result, err := newRun(ctx, d, Options{}, past).execute(input, nil)
+	result.Journal = path
+	return result, err
+}
+
+func (d *definition) recordedInput(past *journal.Run, given json.RawMessage) (json.RawMessage, error) {
+	switch {
+	case past.Start.Workflow != d.name:
+		return nil, misconfigured("run %s is of the workflow %q, and this is %q", past.ID, past.Start.Workflow, d.name)
+	case given != nil:
+		return given, nil
+	case past.Root.Start.Redacted:
+		return nil, misconfigured("a secret was redacted from the input of run %s, so it can be resumed only if the input is given again", past.ID)
+	}
+	return past.Start.Input, nil
+}

@@ -1,0 +1,168 @@
+package astralis
+
+import (
+	"cmp"
+	"context"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/astralis-go/astralis/journal"
+)
+
+// A step is a node of the run's tree. The root stands for the workflow itself.
+type step struct {
+	run    *run
+	parent *step
+	id     string
+	kind   journal.Kind
+	name   string
+
+	items int // of a fan-out
+
+	past    *journal.Step // what earlier processes recorded, if anything
+	attempt int
+	next    int // the first of its actions that has not been handed back
+	cause   int // the seq of the event that the step is failing on
+
+	mu sync.Mutex
+	// settled is true of a step whose outcome is on record. Its code runs only to
+	// be checked against that, and it writes nothing.
+	settled  bool
+	children int
+	busy     bool // a child is running that must end before another starts
+	ended    bool // its code has returned, so no child may start
+	closed   bool // its hooks have run too, so nothing may be recorded
+	halted   *InterruptedError
+	pending  []*pending // started by Go
+
+	running sync.WaitGroup // the child that makes it busy
+	waking  sync.Mutex
+	onWake  func() error // the hooks that were skipped while it was settled
+}
+
+// maxDepth ends a runaway recursion while its errors, each holding all below it, are still small.
+const maxDepth = 128
+
+type stepKey struct{}
+
+func current(ctx context.Context) (*step, error) {
+	s, ok := ctx.Value(stepKey{}).(*step)
+	if !ok {
+		return nil, &NoActiveStepError{}
+	}
+	return s, nil
+}
+
+func (s *step) label() string { return label(s.id, s.kind, s.name) }
+
+// ordinal returns the last number of a step's id.
+func ordinal(id string) int {
+	n, _ := strconv.Atoi(id[strings.LastIndexByte(id, '.')+1:])
+	return n
+}
+
+// inStep runs body as the next child of the step that ctx belongs to.
+func inStep[T any](ctx context.Context, kind journal.Kind, name string, body func(context.Context, *step) (T, error)) (T, error) {
+	s, done, err := nextChild(ctx, kind, name)
+	if err != nil {
+		var zero T
+		return zero, err
+	}
+	defer done()
+	return perform(ctx, s, body)
+}
+
+// nextChild takes the next id under the step that ctx belongs to. No other can
+// be taken until done is called, or the ids would depend on a race.
+func nextChild(ctx context.Context, kind journal.Kind, name string) (child *step, done func(), err error) {
+	s, err := current(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case s.ended:
+		return nil, nil, &NoActiveStepError{Ended: s.id}
+	case s.halted != nil:
+		return nil, nil, s.halted
+	case name == "":
+		return nil, nil, misconfigured("a step of kind %s has no name", kind)
+	case strings.Count(s.id, ".") >= maxDepth-1:
+		return nil, nil, misconfigured("the %s step %q is nested more than %d deep: use a loop in place of recursion", kind, name, maxDepth)
+	case s.busy:
+		return nil, nil, misconfigured("the %s step %q was started while another was running under %s, so their ids would be a race: "+
+			"run steps in parallel with astralis.Fanout or astralis.Go, and give each the context that its own function was given", kind, name, s.label())
+	}
+	s.busy = true
+	s.children++
+	child = s.child(s.children, kind, name)
+	s.running.Add(1)
+	return child, func() {
+		s.mu.Lock()
+		s.busy = false
+		s.mu.Unlock()
+		if kind != journal.KindGo {
+			s.inherit(child)
+		}
+		s.running.Done()
+	}, nil
+}
+
+func (s *step) child(n int, kind journal.Kind, name string) *step {
+	child := &step{run: s.run, parent: s, id: strconv.Itoa(n), kind: kind, name: name}
+	if s.id != "" {
+		child.id = s.id + "." + child.id
+	}
+	if s.past != nil {
+		if child.past = s.run.past.Step(child.id); child.past != nil {
+			child.attempt = child.past.Attempt
+		}
+	}
+	return child
+}
+
+func (s *step) wrap(err error) error {
+	return &StepError{StepID: s.id, Kind: s.kind, Name: s.name, Err: err}
+}
+
+func (s *step) write(p journal.Payload) (int, error) { return s.run.write(s.id, p) }
+
+// interrupted returns why the step gets no outcome, or nil. Whatever a step
+// returns once the run is canceled may be only part of its result.
+func (s *step) interrupted() *InterruptedError {
+	if s.run.ctx.Err() != nil {
+		return s.halt(s.run.interruption())
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.halted
+}
+
+// halt leaves the step without an outcome, and returns the first reason for that.
+func (s *step) halt(stop *InterruptedError) *InterruptedError {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.halted = cmp.Or(s.halted, stop)
+	return s.halted
+}
+
+// inherit halts s if another step, on which it depends, has halted.
+func (s *step) inherit(other *step) {
+	if stop := other.interrupted(); stop != nil {
+		_ = s.halt(stop) // seen when s goes on
+	}
+}
+
+func (s *step) isSettled() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.settled
+}
+
+func (s *step) childCount() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.children
+}

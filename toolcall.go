@@ -1,0 +1,271 @@
+package astralis
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/astralis-go/astralis/internal/clip"
+	"github.com/astralis-go/astralis/internal/jsonx"
+	"github.com/astralis-go/astralis/internal/redact"
+	"github.com/astralis-go/astralis/internal/textdiff"
+	"github.com/astralis-go/astralis/journal"
+	"github.com/astralis-go/astralis/model"
+	"github.com/astralis-go/astralis/tool"
+)
+
+const outcomeUnknown = "Interrupted, outcome unknown: the call may or may not have taken effect. Check before repeating it."
+
+// A toolCall is a call that a tool step or an agent wants made.
+type toolCall struct {
+	step     *step
+	tools    *tool.Set
+	name, id string
+	args     json.RawMessage
+	key      string // tells it from the other calls of its step
+	images   bool   // whether the result may hold any
+	maxBytes int    // for the text of the result, if a model is to read it
+}
+
+// An outcome is how a call went: made and ended, or blocked.
+type outcome struct {
+	seq     int
+	message model.Message
+	result  journal.ToolResult
+	err     error
+	refused bool
+}
+
+// panicked reports whether the tool itself did, which is a fault in the program.
+func (o outcome) panicked() bool { return o.result.Cause != nil && o.result.Cause.Type == "PanicError" }
+
+// make returns the outcome of the call. The error is for a call that has none.
+func (c *toolCall) make(ctx context.Context) (outcome, error) {
+	s := c.step
+	if outcome, found, err := c.recall(); found || err != nil {
+		return outcome, err
+	}
+	if err := s.goLive("its call of " + c.name); err != nil {
+		return outcome{}, err
+	}
+	if s.peek() != nil { // it began, and has no result
+		s.next++
+		if !slices.ContainsFunc(c.tools.Tools(), func(t tool.Tool) bool { return t.Name == c.name && t.Repeatable }) {
+			return c.giveUp()
+		}
+	}
+	if err := ctx.Err(); err != nil {
+		return c.block(journal.ByEngine, err.Error())
+	}
+	admission, err := c.tools.Admit(c.name, c.args)
+	if bad, ok := errors.AsType[*tool.ArgumentError](err); ok {
+		return c.block(journal.ByArguments, strings.Join(bad.Violations, violationSeparator))
+	} else if err != nil {
+		return c.block(journal.ByPolicy, refusal(err))
+	}
+	if admission.Question != "" {
+		decision, err := c.ask(ctx, admission)
+		if err != nil {
+			return outcome{}, err
+		}
+		if !decision.Approved {
+			return c.block(journal.ByApprover, rejected(decision).Error())
+		}
+	}
+	return c.run(ctx, admission)
+}
+
+const violationSeparator = "; "
+
+func refusal(err error) string {
+	if refused, ok := errors.AsType[*tool.PolicyError](err); ok {
+		return refused.Reason
+	}
+	return err.Error()
+}
+
+// recall hands back the outcome on record, if there is one.
+func (c *toolCall) recall() (_ outcome, found bool, err error) {
+	s := c.step
+	action := s.peek()
+	if action == nil {
+		return outcome{}, false, nil
+	}
+	var was journal.ToolCall // a refusal starts with the same fields
+	_ = jsonx.Unmarshal(action.Begin.Data, &was)
+	if now := c.event(); !asRecorded(was, now) {
+		return outcome{}, false, s.differ("its call of %s has changed\n%s", c.name, textdiff.JSON(was.Args, now.Args))
+	}
+	switch {
+	case action.End == nil:
+		return outcome{}, false, nil
+	case action.End.Type == journal.TypeToolBlocked:
+		s.next++
+		blocked, err := journal.Decode[journal.ToolBlocked](action.End)
+		return c.blocked(blocked, action.End.Seq), true, err
+	}
+	result, err := take[journal.ToolResult](s)
+	s.children = max(s.children, result.Steps)
+	return c.ended(result, action.End.Seq), true, err
+}
+
+func (c *toolCall) event() journal.ToolCall {
+	return journal.ToolCall{Tool: c.name, CallID: c.id, Args: asJSON(c.args)}
+}
+
+// giveUp deals with a call that may have acted, and is not safe to repeat.
+func (c *toolCall) giveUp() (outcome, error) {
+	s := c.step
+	if s.kind != journal.KindAgent {
+		return outcome{}, s.unknownOutcome()
+	}
+	if n := len(s.past.Children); n > 0 {
+		s.children = ordinal(s.past.Children[n-1].ID)
+	}
+	return c.end(journal.ToolResult{IsError: true, Unknown: true, Content: model.TextContent(outcomeUnknown)})
+}
+
+func (c *toolCall) ask(ctx context.Context, admission tool.Admission) (Decision, error) {
+	s := c.step
+	q := Question{StepID: s.id, Name: s.name, Question: admission.Question, Tool: c.name, CallID: c.id, Args: admission.Args}
+	if preview := admission.Tool.Preview; preview != nil {
+		// A call that can't be previewed will most likely fail, and say why itself.
+		text, _ := preview(ctx, tool.Call{Args: admission.Args})
+		q.Details = s.run.redactor().Text(text)
+	}
+	decision, _, err := s.ask(ctx, q)
+	return decision, err
+}
+
+func (c *toolCall) block(by journal.Blocker, reason string) (outcome, error) {
+	if c.step.isSettled() {
+		return outcome{}, c.step.goLive("its refusal of " + c.name)
+	}
+	blocked := journal.ToolBlocked{Tool: c.name, CallID: c.id, Args: asJSON(c.args), By: by, Reason: c.step.run.redactor().Text(reason)}
+	seq, err := c.step.write(blocked)
+	return c.blocked(blocked, seq), err
+}
+
+func (c *toolCall) blocked(b journal.ToolBlocked, seq int) outcome {
+	o := outcome{seq: seq, message: b.Message(), refused: b.By != journal.ByArguments}
+	switch b.By {
+	case journal.ByArguments:
+		o.err = &SchemaValidationError{What: "the call of " + c.name, Violations: strings.Split(b.Reason, violationSeparator), Raw: asJSON(c.args)}
+	case journal.ByApprover:
+		_, note, _ := strings.Cut(b.Reason, ": ")
+		o.err = &ApprovalRejectedError{Note: note}
+	default:
+		o.err = &tool.PolicyError{Tool: c.name, Args: string(c.args), Reason: b.Reason}
+	}
+	return o
+}
+
+func (c *toolCall) run(ctx context.Context, admission tool.Admission) (outcome, error) {
+	s, r := c.step, c.step.run
+	// An approval can take long, and the run may have stopped meanwhile.
+	err := s.goLive("its call")
+	if err == nil {
+		_, err = s.write(c.event())
+	}
+	if err == nil && !admission.Tool.Repeatable {
+		err = r.sync()
+	}
+	if err != nil {
+		return outcome{}, err
+	}
+	call := tool.Call{Args: admission.Args}
+	if c.maxBytes > 0 {
+		call.Secrets = r.secretValues()
+	}
+	if onDelta := r.opts.OnDelta; onDelta != nil {
+		call.Output = func(stream tool.Stream, text string) {
+			onDelta(Delta{StepID: s.id, Kind: DeltaKind(stream), Text: r.redactor().Text(text)})
+		}
+	}
+	var result tool.Result
+	children, tasks := s.childCount(), len(s.pending)
+	err = guard(func() (err error) {
+		result, err = admission.Tool.Run(context.WithValue(ctx, callKey{}, c), call)
+		return err
+	})
+	err = s.await(tasks, err) // once the call has a result, nothing would start its tasks again
+	stop, nested := s.interrupted(), s.childCount() > children
+	if stop == nil || err == nil && !nested {
+		return c.end(c.present(result, err))
+	}
+	// It was cut short. Only a model can make use of being told so; any other
+	// call stays open, for a resumed run to repeat or ask about.
+	if s.kind == journal.KindAgent && !admission.Tool.Repeatable && !nested {
+		partial := c.present(result, errors.New(outcomeUnknown)) //nolint:staticcheck // it is written for a model
+		partial.Unknown, partial.Cause = true, nil
+		_, _ = c.end(partial) // the run is stopping either way
+	}
+	return outcome{}, stop
+}
+
+// present turns what a tool returned into what is recorded and, in an agent, read.
+func (c *toolCall) present(result tool.Result, err error) journal.ToolResult {
+	text, secrets := result.Text, c.step.run.redactor()
+	if err != nil {
+		text = strings.TrimLeft(strings.TrimRight(text, "\n")+"\n"+err.Error(), "\n")
+	}
+	if c.maxBytes > 0 {
+		const advice = "the context has no room for more, so ask for a smaller part"
+		text = secrets.Text(text)
+		result.Notice = clip.Middle(secrets.Text(result.Notice), c.maxBytes-min(len(text), c.maxBytes/4), advice)
+		text = clip.Middle(text, max(c.maxBytes-len(result.Notice), c.maxBytes/8), advice)
+		result.Details, _ = secrets.JSON(result.Details)
+		result.Structured, _ = secrets.JSON(result.Structured)
+	}
+	if result.Notice != "" {
+		text += "\n\n" + result.Notice
+	}
+	if len(result.Images) > 0 && !c.images {
+		text, result.Images = text+"\n[The image was left out, since this model does not read images.]", nil
+	}
+	content := model.TextContent(strings.ToValidUTF8(text, "\uFFFD"))
+	for _, image := range result.Images {
+		content = append(content, model.Block{Type: model.Image, MediaType: image.MediaType, Data: image.Data})
+	}
+	presented := journal.ToolResult{Content: content, IsError: err != nil}
+	if err != nil {
+		presented.Cause = new(journal.FailureOf(err))
+		if c.maxBytes > 0 {
+			presented.Cause = withoutSecrets(presented.Cause, secrets)
+		}
+	}
+	if len(result.Details) > 0 {
+		presented.Details = asJSON(result.Details)
+	}
+	if len(result.Structured) > 0 {
+		presented.Structured = asJSON(result.Structured)
+	}
+	return presented
+}
+
+func withoutSecrets(f *journal.Failure, secrets redact.Set) (clean *journal.Failure) {
+	text, _ := jsonx.Marshal(f) // plain data
+	text, _ = secrets.JSON(text)
+	_ = jsonx.Unmarshal(text, &clean)
+	return clean
+}
+
+func (c *toolCall) end(result journal.ToolResult) (outcome, error) {
+	result.Tool, result.CallID, result.Steps = c.name, c.id, c.step.childCount()
+	seq, err := c.step.write(result)
+	return c.ended(result, seq), err
+}
+
+func (c *toolCall) ended(result journal.ToolResult, seq int) outcome {
+	o := outcome{seq: seq, message: result.Message(), result: result}
+	if result.IsError {
+		failed := &ToolError{Tool: c.name, Args: asJSON(c.args), Message: result.Content.Text()}
+		if result.Cause != nil {
+			failed.Err = result.Cause.Err()
+		}
+		o.err = failed
+	}
+	return o
+}

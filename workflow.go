@@ -1,0 +1,100 @@
+package astralis
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/astralis-go/astralis/internal/jsonx"
+	"github.com/astralis-go/astralis/internal/schema"
+	"github.com/astralis-go/astralis/journal"
+)
+
+// A Workflow is a named function whose steps are journaled.
+type Workflow[In, Out any] struct{ definition }
+
+// A definition is a workflow less its types.
+type definition struct {
+	name          string
+	input, output *schema.Schema
+	call          func(ctx context.Context, input json.RawMessage) (json.RawMessage, error)
+}
+
+// Define names a workflow. Its input and output are validated against schemas
+// derived from their types, in which a field is required unless its json tag
+// says omitempty, and a jsonschema tag adds constraints:
+//
+//	Stars int `json:"stars" jsonschema:"minimum=1,maximum=5"`
+//
+// Define panics if the name is empty or a type can't be a schema.
+func Define[In, Out any](name string, fn func(context.Context, In) (Out, error)) *Workflow[In, Out] {
+	input, inErr := schema.For[In]()
+	output, outErr := schema.For[Out]()
+	if err := cmp.Or(inErr, outErr); err != nil {
+		panic(fmt.Sprintf("astralis.Define(%q): %v", name, err))
+	}
+	if name == "" {
+		panic("astralis.Define: the workflow needs a name")
+	}
+	call := func(ctx context.Context, text json.RawMessage) (json.RawMessage, error) {
+		in, err := decode[In](input, "the input", text)
+		if err != nil {
+			return nil, err
+		}
+		out, err := fn(ctx, in)
+		if err != nil {
+			return nil, err
+		}
+		return encode(output, "the output", out)
+	}
+	w := &Workflow[In, Out]{definition{name, input, output, call}}
+	defined.add(&w.definition)
+	return w
+}
+
+// Name returns the name that the workflow was defined with.
+func (w *Workflow[In, Out]) Name() string { return w.name }
+
+// A Result is how a run went. All but Output is set after a failure too.
+type Result[Out any] struct {
+	Output Out    `json:"output"`
+	RunID  string `json:"runId"`
+	// Journal is the path of the journal.
+	Journal string `json:"journal"`
+	// Spend covers the whole run, over all its resumes.
+	Spend journal.Spend `json:"spend"`
+}
+
+// Run starts a run. If it stops short of an outcome, as when ctx is canceled,
+// the error is an [*InterruptedError].
+func (w *Workflow[In, Out]) Run(ctx context.Context, input In, opts Options) (Result[Out], error) {
+	text, err := jsonx.Marshal(input)
+	if err != nil {
+		return Result[Out]{}, misconfigured("the input can't be stored as JSON: %v", err)
+	}
+	return typed[Out](w.start(ctx, text, opts))
+}
+
+// Resume continues the run whose journal is at path, in that journal. What has
+// finished is handed back and not done again, and the error that ended the run,
+// if any, is tried again. If the code no longer does what a finished step
+// recorded, it stops with the difference.
+func (w *Workflow[In, Out]) Resume(ctx context.Context, path string, opts Options) (Result[Out], error) {
+	return typed[Out](w.resume(ctx, path, opts))
+}
+
+// Replay runs the workflow on the answers in the journal at path. It calls no
+// model, tool, approver or body of a [Do], and writes nothing. It stops at the
+// first step that differs from the record.
+func (w *Workflow[In, Out]) Replay(ctx context.Context, path string) (Result[Out], error) {
+	return typed[Out](w.replayFile(ctx, path))
+}
+
+func typed[Out any](raw Result[json.RawMessage], err error) (Result[Out], error) {
+	result := Result[Out]{RunID: raw.RunID, Journal: raw.Journal, Spend: raw.Spend}
+	if err == nil {
+		err = jsonx.Unmarshal(raw.Output, &result.Output)
+	}
+	return result, err
+}
