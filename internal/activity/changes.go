@@ -1,0 +1,95 @@
+package activity
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/astralis-go/astralis/internal/changes"
+	"github.com/astralis-go/astralis/internal/coder"
+)
+
+// gitLine describes the repository before a run, or is empty outside one.
+func gitLine(g coder.GitState) string {
+	if !g.Repository {
+		return g.Problem
+	}
+	line := "git: " + cmp.Or(g.Branch, "detached")
+	if g.Head != "" {
+		line += fmt.Sprintf(" at %.10s", g.Head)
+	}
+	var dirty []string
+	for _, group := range []struct {
+		name  string
+		paths []changes.Path
+	}{{"staged", g.Staged}, {"unstaged", g.Unstaged}, {"untracked", g.Untracked}} {
+		if len(group.paths) > 0 {
+			dirty = append(dirty, group.name+" "+some(group.paths, 5))
+		}
+	}
+	return line + ", " + cmp.Or(strings.Join(dirty, "; "), g.Problem, "clean")
+}
+
+func some(paths []changes.Path, n int) string {
+	var names []string
+	for _, path := range paths[:min(n, len(paths))] {
+		names = append(names, path.String())
+	}
+	if len(paths) > n {
+		names = append(names, fmt.Sprintf("and %d more", len(paths)-n))
+	}
+	return strings.Join(names, ", ")
+}
+
+// Changes lists what a run changed, and then the diffs if they are wanted.
+func Changes(s changes.Summary, diffs bool) string {
+	var out strings.Builder
+	if len(s.Files) == 0 {
+		out.WriteString("changes: none\n")
+	} else {
+		out.WriteString("changes:\n")
+	}
+	for _, f := range s.Files {
+		fmt.Fprintf(&out, "  %-8s %s", f.Status, f.Path)
+		if f.Added+f.Removed > 0 {
+			fmt.Fprintf(&out, " +%d -%d", f.Added, f.Removed)
+		}
+		if len(f.Notes) > 0 {
+			fmt.Fprintf(&out, " (%s)", strings.Join(f.Notes, "; "))
+		}
+		out.WriteString("\n")
+	}
+	if s.More > 0 {
+		fmt.Fprintf(&out, "  and %d more\n", s.More)
+	}
+	if len(s.Outside) > 0 {
+		fmt.Fprintf(&out, "  changed meanwhile by something else: %s\n", some(s.Outside, 10))
+	}
+	for _, problem := range s.Problems {
+		fmt.Fprintf(&out, "  incomplete: %s\n", problem)
+	}
+	for _, f := range s.Files {
+		if diffs {
+			out.WriteString(f.Diff)
+		}
+	}
+	return strings.TrimRight(out.String(), "\n")
+}
+
+// Undone lists what an undo did, and what it did not.
+func Undone(o changes.Outcome) string {
+	var lines []string
+	for _, path := range o.Restored {
+		lines = append(lines, "restored "+path.String())
+	}
+	for _, path := range o.Removed {
+		lines = append(lines, "removed  "+path.String())
+	}
+	for _, left := range o.Left {
+		lines = append(lines, fmt.Sprintf("left     %s: %s", left.Path, left.Reason))
+	}
+	for _, problem := range o.Problems {
+		lines = append(lines, "incomplete: "+problem)
+	}
+	return cmp.Or(strings.Join(lines, "\n"), "There was nothing to put back.")
+}

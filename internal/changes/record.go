@@ -1,0 +1,165 @@
+// Package changes finds out what tool calls did to a workspace, shows it as
+// diffs, and undoes it.
+//
+// A [Tracker] yields a [Record] before and after each call that may write. The
+// caller keeps the records, and hands them back to [Summarize] and [Undo]. They
+// refer by hash to file contents, which are in a private store or in git.
+package changes
+
+import (
+	"io/fs"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+)
+
+// Options says which workspace is meant and where its contents are saved.
+type Options struct {
+	Workspace string
+	// Store is a folder that any number of workspaces and processes may share.
+	Store string
+	// StoreLimit is the most bytes that the store holds. The default is 4 GiB.
+	StoreLimit int64
+	// Skip names files and folders of our own, such as the journals, that may
+	// be inside the workspace. The store and .astralis are always skipped.
+	Skip []string
+	// Lazy leaves the baseline to the first call that needs it, for a run that
+	// is not expected to make one.
+	Lazy bool
+	// Private reports the paths whose contents a summary must not show.
+	Private func(path string) bool
+}
+
+// A Record says what one call changed. A call has two: an open one from before
+// it, which is enough to undo it after a crash, and a closed one from after it.
+type Record struct {
+	Call    string    `json:"call"`
+	Started time.Time `json:"started"`
+	Ended   time.Time `json:"ended,omitzero"`
+
+	// Open says that the call's effects are not known yet. The state before it
+	// is then in Snapshot or, for a call that named its paths, in Files.
+	Open     bool   `json:"open,omitzero"`
+	Snapshot string `json:"snapshot,omitzero"`
+	Files    []File `json:"files,omitempty"`
+
+	// Changes holds the first few changes. More counts the others, which are in
+	// the store under the hash Rest.
+	Changes []Change `json:"changes,omitempty"`
+	More    int      `json:"more,omitzero"`
+	Rest    string   `json:"rest,omitzero"`
+
+	// Outside names what changed while no call of ours could have changed it.
+	Outside     []Path `json:"outside,omitempty"`
+	MoreOutside int    `json:"moreOutside,omitzero"`
+
+	// Problem says why the record is not the whole story.
+	Problem string `json:"problem,omitzero"`
+}
+
+// maxInline bounds each list in a record.
+const maxInline = 100
+
+// A File is the state of one path.
+type File struct {
+	Path    Path    `json:"path"`
+	Version Version `json:"version,omitzero"`
+}
+
+// A Change is the state of one path before and after a call. The two are the same
+// for an ignored folder that gained or lost entries.
+type Change struct {
+	Path    Path    `json:"path"`
+	Before  Version `json:"before,omitzero"`
+	After   Version `json:"after,omitzero"`
+	Ignored bool    `json:"ignored,omitzero"` // a command changed it, and ignore rules cover it
+}
+
+// Kind is what is found at a path.
+type Kind string
+
+// The kinds.
+const (
+	Absent  Kind = ""
+	Regular Kind = "file"
+	Folder  Kind = "folder"
+	Symlink Kind = "symlink"
+	Special Kind = "special" // a socket, pipe or device
+)
+
+// A Version is what was at a path at one time. The zero Version is nothing.
+type Version struct {
+	Kind     Kind        `json:"kind"`
+	Mode     fs.FileMode `json:"mode,omitzero"`
+	Size     int64       `json:"size,omitzero"`
+	Hash     string      `json:"sha256,omitzero"`
+	Blob     string      `json:"blob,omitzero"` // git's name for the same bytes, which were therefore not copied
+	Target   Path        `json:"target,omitzero"`
+	Modified int64       `json:"mtime,omitzero"`   // in nanoseconds; identifies a file that was not read
+	Touched  int64       `json:"ctime,omitzero"`   // in nanoseconds; dates a change after a crash
+	Unsaved  string      `json:"unsaved,omitzero"` // why there is no copy
+}
+
+func (v Version) same(w Version) bool { return v.Mode == w.Mode && v.sameContent(w) }
+
+func (v Version) sameContent(w Version) bool {
+	switch {
+	case v.Kind != w.Kind || v.Size != w.Size || v.Target != w.Target:
+		return false
+	case v.Hash != "" && w.Hash != "":
+		return v.Hash == w.Hash
+	default:
+		return v.Modified == w.Modified
+	}
+}
+
+// A Path is a file name, relative to the workspace unless it is a link's
+// target. One that JSON could not carry, not being UTF-8, is encoded in quotes.
+type Path string
+
+// MarshalText implements [encoding.TextMarshaler].
+func (p Path) MarshalText() ([]byte, error) {
+	if utf8.ValidString(string(p)) && !strings.HasPrefix(string(p), `"`) {
+		return []byte(p), nil
+	}
+	return strconv.AppendQuote(nil, string(p)), nil
+}
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (p *Path) UnmarshalText(text []byte) (err error) {
+	name := string(text)
+	if strings.HasPrefix(name, `"`) {
+		name, err = strconv.Unquote(name)
+	}
+	*p = Path(name)
+	return err
+}
+
+// String returns the path as it is safe to print.
+func (p Path) String() string {
+	if quoted := strconv.Quote(string(p)); quoted[1:len(quoted)-1] != string(p) {
+		return quoted
+	}
+	return string(p)
+}
+
+func (p Path) join(name string) Path {
+	if p == "" {
+		return Path(name)
+	}
+	return p + "/" + Path(name)
+}
+
+// parent returns "" for a path at the top of the workspace.
+func (p Path) parent() Path { return p[:max(0, strings.LastIndexByte(string(p), '/'))] }
+
+func (p Path) base() string { return string(p[strings.LastIndexByte(string(p), '/')+1:]) }
+
+func (p Path) names() []string { return strings.Split(string(p), "/") }
+
+// head splits a list into its first n elements and the count of the others.
+func head[T any](list []T, n int) (first []T, more int) {
+	n = min(n, len(list))
+	return list[:n:n], len(list) - n
+}

@@ -1,0 +1,267 @@
+package changes
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sys/unix"
+
+	"github.com/astralis-go/astralis/internal/walk"
+)
+
+const maxEntries = 500_000
+
+var errTooMany = fmt.Errorf("the workspace has more than %d files that are not in ignored folders", maxEntries)
+
+// A stamp changes whenever its file does.
+type stamp struct {
+	inode              uint64
+	size, mtime, ctime int64
+	// sure is false if the file changed so shortly before it was stamped that
+	// another change could fall in the same tick of the file system's clock.
+	sure bool
+}
+
+// A finding is a path that may have changed.
+type finding struct {
+	path         Path
+	parent, node *node
+	now          Version // without its content, until that is captured
+	stamp        stamp
+	reach        reach
+	ignored      bool
+	firstSight   bool
+}
+
+// A selection is some paths, as a tree of their names. Nil selects everything.
+type selection map[string]selection
+
+func selectPaths(paths []Path) selection {
+	if paths == nil {
+		return nil
+	}
+	top := selection{}
+	for _, path := range paths {
+		s := top
+		for _, name := range path.names() {
+			if s[name] == nil {
+				s[name] = selection{}
+			}
+			s = s[name]
+		}
+	}
+	return top
+}
+
+// A scanner compares a tree with the disk and changes neither. It stats what the
+// tree holds, and lists only the folders whose stamps have moved.
+type scanner struct {
+	*tree
+	started time.Time
+	group   errgroup.Group
+	entries atomic.Int64
+
+	mu    sync.Mutex
+	found []*finding
+	// hidden returns the stamps of the opaque folders, to know one that is moved.
+	hidden func() map[stamp]bool
+}
+
+func (t *tree) scan(ctx context.Context, paths []Path) ([]*finding, error) {
+	dir, err := t.root.Open(".")
+	if err != nil {
+		return nil, err
+	}
+	var st unix.Stat_t
+	if err := unix.Fstat(int(dir.Fd()), &st); err != nil {
+		dir.Close()
+		return nil, err
+	}
+	s := &scanner{tree: t, started: time.Now()}
+	s.hidden = sync.OnceValue(func() map[stamp]bool { return t.top.opaqueStamps(map[stamp]bool{}) })
+	s.group.SetLimit(runtime.GOMAXPROCS(0) - 1)
+	top := finding{node: t.top, now: t.top.Version, stamp: s.stampOf(&st), reach: t.top.reach}
+	err = s.folder(ctx, dir, top, selectPaths(paths), walk.RulesOf(t.dir))
+	if other := s.group.Wait(); err == nil {
+		err = other
+	}
+	return s.found, err
+}
+
+func (s *scanner) report(f finding) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.found = append(s.found, &f)
+}
+
+// folder scans an open folder, and closes it.
+func (s *scanner) folder(ctx context.Context, dir *os.File, f finding, only selection, rules *walk.Rules) error {
+	defer dir.Close()
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	known, complete := f.node.children, f.reach == fresh || f.reach == listed
+	var names []string
+	switch {
+	case only != nil:
+		for name := range only {
+			names = append(names, name)
+		}
+		known, f.stamp.sure = nil, false // it has not been listed
+	case f.reach != opaque && (f.reach != listed || !f.unchanged()):
+		var err error
+		if names, err = dir.Readdirnames(-1); err != nil {
+			return err
+		}
+		names = slices.DeleteFunc(names, func(name string) bool { return known[name] != nil })
+		f.reach = listed
+	}
+	names = slices.Grow(names, len(known))
+	for name := range known {
+		names = append(names, name)
+	}
+	if s.entries.Add(int64(len(names))) > maxEntries {
+		return errTooMany
+	}
+	if !f.unchanged() {
+		s.report(f)
+	}
+	fd := int(dir.Fd())
+	for _, name := range names {
+		child := finding{path: f.path.join(name), parent: f.node, node: f.node.children[name]}
+		child.firstSight = child.node == nil && !complete
+		if slices.Contains(s.skip, child.path) {
+			continue
+		}
+		if err := s.entry(ctx, fd, child, f.reach, only[name], rules); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *finding) unchanged() bool {
+	return f.stamp.sure && f.stamp == f.node.stamp && f.reach == f.node.reach
+}
+
+// entry scans one name in the folder fd.
+func (s *scanner) entry(ctx context.Context, fd int, f finding, within reach, only selection, rules *walk.Rules) error {
+	name := f.path.base()
+	var st unix.Stat_t
+	if err := unix.Fstatat(fd, name, &st, unix.AT_SYMLINK_NOFOLLOW); err != nil {
+		if errors.Is(err, unix.ENOENT) && f.node != nil {
+			s.gone(f.path, f.parent, f.node)
+		}
+		return nil // what can't be looked at is taken to be as it was
+	}
+	if f.node == nil {
+		f.node = &node{}
+	}
+	f.now, f.stamp = describe(&st), s.stampOf(&st)
+	ignored := func() bool {
+		return only == nil && !s.index.has(f.path) && (within == opaque || rules.Ignores(name, f.now.Kind == Folder))
+	}
+	if f.now.Kind != Folder {
+		if only != nil || !f.unchanged() {
+			for name, child := range f.node.children {
+				s.gone(f.path.join(name), f.node, child)
+			}
+			f.ignored = ignored()
+			s.report(f)
+		}
+		return nil
+	}
+
+	if f.reach = f.node.reach; f.node.Kind != Folder && !f.firstSight {
+		f.reach = fresh
+	}
+	if only == nil && f.reach < listed && (name == ".git" || ignored() || s.hidden()[f.stamp.identity()]) {
+		f.reach = opaque
+	}
+	if f.reach == opaque {
+		f.now.Unsaved = unsavedFolder
+		if f.ignored = name != ".git"; only == nil && len(f.node.children) == 0 {
+			if !f.unchanged() {
+				s.report(f)
+			}
+			return nil
+		}
+	}
+	sub, err := unix.Openat(fd, name, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	if err != nil {
+		if f.stamp.sure = false; f.reach == unlisted {
+			f.now.Unsaved = "it could not be listed: " + err.Error()
+		}
+		s.report(f)
+		return nil
+	}
+	return s.descend(ctx, os.NewFile(uintptr(sub), name), f, only, rules.Enter(name))
+}
+
+// descend scans a folder on an idle processor, if there is one.
+func (s *scanner) descend(ctx context.Context, dir *os.File, f finding, only selection, rules *walk.Rules) error {
+	scan := func() error { return s.folder(ctx, dir, f, only, rules) }
+	// Waking a thread costs more than a small workspace does.
+	if s.entries.Load() > 1000 && s.group.TryGo(scan) {
+		return nil
+	}
+	return scan()
+}
+
+func (s *scanner) gone(path Path, parent, n *node) {
+	s.report(finding{path: path, parent: parent, node: n})
+	for name, child := range n.children {
+		s.gone(path.join(name), n, child)
+	}
+}
+
+func (s *scanner) stampOf(st *unix.Stat_t) stamp {
+	tick := 20 * time.Millisecond
+	if st.Ctim.Nsec == 0 {
+		tick = 2 * time.Second
+	}
+	ctime := st.Ctim.Nano()
+	return stamp{st.Ino, st.Size, st.Mtim.Nano(), ctime, ctime < s.started.Add(-tick).UnixNano()}
+}
+
+// identity is the part of a stamp that survives a rename.
+func (s stamp) identity() stamp { return stamp{inode: s.inode, mtime: s.mtime} }
+
+func (n *node) opaqueStamps(stamps map[stamp]bool) map[stamp]bool {
+	if n.reach == opaque {
+		stamps[n.stamp.identity()] = true
+	}
+	for _, child := range n.children {
+		child.opaqueStamps(stamps)
+	}
+	return stamps
+}
+
+func describe(st *unix.Stat_t) Version {
+	v := Version{Mode: fs.FileMode(st.Mode).Perm(), Touched: st.Ctim.Nano()}
+	for i, bit := range [...]fs.FileMode{fs.ModeSticky, fs.ModeSetgid, fs.ModeSetuid} {
+		if st.Mode&(unix.S_ISVTX<<i) != 0 {
+			v.Mode |= bit
+		}
+	}
+	switch st.Mode & unix.S_IFMT {
+	case unix.S_IFREG:
+		v.Kind, v.Size, v.Modified = Regular, st.Size, st.Mtim.Nano()
+	case unix.S_IFDIR:
+		v.Kind = Folder
+	case unix.S_IFLNK:
+		v.Kind, v.Mode = Symlink, 0
+	default:
+		v.Kind, v.Unsaved = Special, "it is a socket, pipe or device"
+	}
+	return v
+}

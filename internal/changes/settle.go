@@ -1,0 +1,92 @@
+package changes
+
+import (
+	"context"
+	"slices"
+)
+
+// settle works out the changes of the calls that were cut short, by comparing
+// the state before each with the next one known: what a later call found, or
+// else the present. What is newer than the call's last sign of life is not its.
+func (h *history) settle(ctx context.Context, opts Options) error {
+	for i := range slices.Backward(h.calls) {
+		call := &h.calls[i]
+		if !call.Open {
+			continue
+		}
+		if err := h.settleCall(ctx, opts, call, h.calls[i+1:]); ctx.Err() != nil {
+			return ctx.Err()
+		} else if err != nil {
+			h.note("the changes of a call that was cut short are unknown: " + err.Error())
+		}
+	}
+	return nil
+}
+
+func (h *history) settleCall(ctx context.Context, opts Options, call *Record, later []Record) error {
+	t, err := openTree(opts)
+	if err != nil {
+		return err
+	}
+	defer t.root.Close()
+
+	candidates := map[Path]*Change{}
+	var paths []Path
+	if call.Snapshot == "" {
+		paths = []Path{}
+	} else if err := t.load(call.Snapshot); err != nil {
+		return err
+	}
+	for _, f := range call.Files {
+		if t.writable(f.Path) {
+			paths = append(paths, f.Path)
+			candidates[f.Path] = &Change{Path: f.Path, Before: f.Version}
+		}
+	}
+	next := map[Path]Version{}
+	for _, r := range slices.Backward(later) {
+		for _, c := range slices.Backward(r.Changes) {
+			next[c.Path] = c.Before
+			if paths == nil && t.watches(c.Path) {
+				candidates[c.Path] = &Change{Path: c.Path, Before: t.version(c.Path)}
+			}
+		}
+	}
+	differences, err := t.update(ctx, paths)
+	if err != nil {
+		return err
+	}
+	for _, d := range differences {
+		if paths == nil && !d.firstSight {
+			candidates[d.Path] = &d.Change
+		}
+	}
+
+	cutoff := t.store.lastAlive(*call).UnixNano()
+	call.Changes = nil
+	for path, c := range candidates {
+		var known bool
+		if c.After, known = next[path]; !known {
+			c.After = t.version(path)
+		}
+		switch {
+		case c.Before.same(c.After):
+		case c.After.Touched > cutoff:
+			h.late = append(h.late, path)
+		default:
+			call.Changes = append(call.Changes, *c)
+		}
+	}
+	return nil
+}
+
+// watches reports whether the tree would know of the path if it existed.
+func (t *tree) watches(path Path) bool {
+	if t.find(path) != nil {
+		return true
+	}
+	for t.find(path) == nil {
+		path = path.parent()
+	}
+	return t.find(path).reach != opaque
+}

@@ -1,0 +1,214 @@
+package changes
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+)
+
+const (
+	// warmUpDelay keeps the baseline out of the way of a run's first request, and
+	// spares a short run that changes nothing the whole cost.
+	warmUpDelay = time.Second
+	// grace is how long gathering evidence may go on after an interruption.
+	grace = 250 * time.Millisecond
+)
+
+// A Tracker watches one workspace. It is safe for concurrent use; what changes
+// while several calls overlap goes into the record of the first to end.
+type Tracker struct {
+	cancel  func()
+	warmUp  *time.Timer
+	working sync.WaitGroup
+
+	askGit   func()
+	gitKnown chan struct{}
+	git      GitState
+
+	turn     chan struct{} // a lock on the rest, which a waiter can give up on
+	tree     *tree
+	open     map[string][]Path // the paths of each running call; nil for any path
+	ours     []Change          // not yet in a record
+	outside  []Path            // likewise
+	tooLarge bool
+}
+
+// Track returns at once, and takes the baseline in the background.
+func Track(opts Options) (*Tracker, error) {
+	tree, err := openTree(opts)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	t := &Tracker{cancel: cancel, gitKnown: make(chan struct{}), turn: make(chan struct{}, 1), tree: tree, open: map[string][]Path{}}
+	t.askGit = sync.OnceFunc(func() {
+		t.working.Go(func() {
+			t.git = readGitState(ctx, tree.dir)
+			close(t.gitKnown)
+		})
+	})
+	t.working.Add(1)
+	t.warmUp = time.AfterFunc(warmUpDelay, func() {
+		defer t.working.Done()
+		t.askGit()
+		for !opts.Lazy && !t.takeBaseline(ctx) {
+			time.Sleep(10 * time.Millisecond)
+		}
+	})
+	return t, nil
+}
+
+// takeBaseline returns false if it has to wait for a call, which it must not hold up.
+func (t *Tracker) takeBaseline(ctx context.Context) (finished bool) {
+	if t.lock(ctx) != nil {
+		return true
+	}
+	defer t.unlock()
+	t.tree.frugal = true
+	defer func() { t.tree.frugal = false }()
+	switch {
+	case t.tree.top.reach == listed || t.tooLarge:
+	case len(t.open) > 0:
+		return false
+	case t.look(ctx, nil) == nil:
+		_, _ = t.tree.save(ctx) // the first call tries again, and reports a failure
+	}
+	return true
+}
+
+// Close stops the work in the background. No call may be running.
+func (t *Tracker) Close() {
+	t.cancel()
+	if t.warmUp.Stop() {
+		t.working.Done()
+	}
+	t.working.Wait()
+	t.tree.root.Close()
+}
+
+// Git returns git's view of the workspace from before the first call. It waits
+// for git only if no call has begun.
+func (t *Tracker) Git(ctx context.Context) GitState {
+	t.askGit()
+	ctx, cancel := graceful(ctx)
+	defer cancel()
+	select {
+	case <-t.gitKnown:
+		return t.git
+	case <-ctx.Done():
+		return GitState{Problem: "interrupted before git had answered"}
+	}
+}
+
+// Begin saves what a call might change: the files that it names or, if it names
+// none, the whole workspace. The caller must keep the opening record before it
+// makes the call, and the one that done returns after it, even if the call failed
+// or was interrupted. The only error is the context's; a record says what could
+// not be saved.
+func (t *Tracker) Begin(ctx context.Context, files ...string) (opening Record, done func() Record, err error) {
+	var paths []Path
+	if len(files) > 0 {
+		paths = append([]Path{}, t.tree.resolve(files)...)
+	}
+	t.askGit()
+	if err := t.lock(ctx); err != nil {
+		return Record{}, nil, err
+	}
+	defer t.unlock()
+
+	opening = Record{Call: rand.Text()[:16], Open: true}
+	if err = t.look(ctx, paths); err == nil && paths == nil {
+		opening.Snapshot, err = t.tree.save(ctx)
+	}
+	select {
+	case <-t.gitKnown:
+	case <-ctx.Done():
+	}
+	if ctx.Err() != nil {
+		return Record{}, nil, ctx.Err()
+	}
+	if err != nil {
+		opening.Open, opening.Problem = false, "the workspace could not be saved before a call: "+err.Error()
+	}
+	for _, path := range paths {
+		opening.Files = append(opening.Files, File{path, t.tree.version(path)})
+	}
+	opening.Outside, opening.MoreOutside = head(t.outside, maxInline)
+	t.outside = nil
+	opening.Started = time.Now().UTC()
+	t.open[opening.Call] = paths
+	stop := t.tree.store.keepAlive(opening.Call)
+	return opening, sync.OnceValue(func() Record {
+		defer stop()
+		return t.end(ctx, opening, paths)
+	}), nil
+}
+
+func (t *Tracker) end(ctx context.Context, opening Record, paths []Path) Record {
+	ctx, cancel := graceful(ctx)
+	defer cancel()
+	t.turn <- struct{}{}
+	defer t.unlock()
+	defer delete(t.open, opening.Call)
+
+	r := Record{Call: opening.Call, Started: opening.Started, Ended: time.Now().UTC()}
+	if err := t.look(ctx, paths); err != nil && opening.Open {
+		// Undo can finish the comparison.
+		r.Open, r.Snapshot, r.Files = true, opening.Snapshot, opening.Files
+	}
+	if err := t.tree.store.attach(&r, t.ours); err != nil {
+		r.Problem = "the list of a call's changes could not be saved: " + err.Error()
+	}
+	t.ours = nil
+	return r
+}
+
+// look updates the tree, and sorts what has changed into ours and not ours.
+func (t *Tracker) look(ctx context.Context, paths []Path) error {
+	if t.tooLarge && paths == nil {
+		return errTooMany
+	}
+	differences, err := t.tree.update(ctx, paths)
+	t.tooLarge = t.tooLarge || errors.Is(err, errTooMany)
+	for _, d := range differences {
+		if t.mayHaveMade(d) {
+			t.ours = append(t.ours, d.Change)
+		} else if !d.firstSight && !d.Ignored {
+			t.outside = append(t.outside, d.Path)
+		}
+	}
+	return err
+}
+
+func (t *Tracker) mayHaveMade(d difference) bool {
+	for _, paths := range t.open {
+		if paths == nil && !d.firstSight || slices.Contains(paths, d.Path) {
+			return true
+		}
+	}
+	return false
+}
+
+func (t *Tracker) lock(ctx context.Context) error {
+	select {
+	case t.turn <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (t *Tracker) unlock() { <-t.turn }
+
+// graceful returns a context that ends a moment after ctx does.
+func graceful(ctx context.Context) (context.Context, func()) {
+	later, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
+	return later, func() {
+		stop()
+		cancel()
+	}
+}

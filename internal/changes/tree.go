@@ -1,0 +1,236 @@
+package changes
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// A tree is what is known of a workspace. It is not safe for concurrent use.
+type tree struct {
+	dir   string // absolute, without symlinks
+	root  *os.Root
+	store *store
+	skip  []Path
+	index index // nil until the first scan of everything
+	top   *node
+	// frugal makes an update fail rather than copy much that may never be needed.
+	frugal bool
+
+	snapshot string // the last one stored
+	since    []File // what has changed since then
+}
+
+type node struct {
+	Version
+	stamp    stamp
+	reach    reach
+	children map[string]*node
+}
+
+// reach says how much of a folder is known. It is settled once, so that a change
+// of ignore rules can't make old files look new.
+type reach uint8
+
+const (
+	unlisted reach = iota // older than we are, and known only in part
+	fresh                 // newer than we are, and not listed yet
+	listed
+	opaque // ignored: only what a call has named is watched
+)
+
+const unsavedFolder = "the contents of ignored folders and of .git are not saved"
+
+func openTree(opts Options) (*tree, error) {
+	if opts.Workspace == "" || opts.Store == "" {
+		return nil, errors.New("changes: both a workspace and a store are needed")
+	}
+	dir := realPath(opts.Workspace)
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	t := &tree{dir: dir, root: root, store: newStore(opts), skip: []Path{".astralis"}, top: &node{Version: Version{Kind: Folder}}}
+	for _, name := range append([]string{opts.Store}, opts.Skip...) {
+		if path, ok := t.relative(realPath(name)); ok {
+			t.skip = append(t.skip, path)
+		}
+	}
+	return t, nil
+}
+
+// realPath returns the absolute path of the file that writing to name would
+// reach, whether or not it exists.
+func realPath(name string) string {
+	if abs, err := filepath.Abs(name); err == nil {
+		name = abs
+	}
+	missing := ""
+	for links := 0; links < 40; {
+		if resolved, err := filepath.EvalSymlinks(name); err == nil {
+			return filepath.Join(resolved, missing)
+		}
+		if target, err := os.Readlink(name); err != nil {
+			name, missing = filepath.Dir(name), filepath.Join(filepath.Base(name), missing)
+		} else if links++; filepath.IsAbs(target) {
+			name = target
+		} else {
+			name = filepath.Join(realPath(filepath.Dir(name)), target)
+		}
+	}
+	return filepath.Join(name, missing)
+}
+
+func (t *tree) relative(abs string) (Path, bool) {
+	name, err := filepath.Rel(t.dir, abs)
+	return Path(name), err == nil && name != "." && filepath.IsLocal(name)
+}
+
+// resolve returns every path that writing to the named files could change: each
+// file, what it links to, and the folders above them.
+func (t *tree) resolve(names []string) []Path {
+	var paths []Path
+	for _, name := range names {
+		if !filepath.IsAbs(name) {
+			name = filepath.Join(t.dir, name)
+		}
+		for _, abs := range []string{realPath(name), filepath.Join(realPath(filepath.Dir(name)), filepath.Base(name))} {
+			for path, ok := t.relative(abs); ok && path != ""; path = path.parent() {
+				paths = append(paths, path)
+			}
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+func (t *tree) find(path Path) *node {
+	if path == "" {
+		return t.top
+	}
+	if parent := t.find(path.parent()); parent != nil {
+		return parent.children[path.base()]
+	}
+	return nil
+}
+
+func (t *tree) version(path Path) Version {
+	if n := t.find(path); n != nil {
+		return n.Version
+	}
+	return Version{}
+}
+
+// set puts a node in a folder, or removes it if nothing is there any more.
+func (n *node) set(name string, child *node) {
+	if child.Kind == Absent {
+		delete(n.children, name)
+		return
+	}
+	if n.children == nil {
+		n.children = map[string]*node{}
+	}
+	n.children[name] = child
+}
+
+// A difference is a change that a scan found.
+type difference struct {
+	Change
+	firstSight bool // it is new to us, but may have been there all along
+}
+
+// update brings the tree up to date, for the given paths or, given none, for
+// everything. If it fails, the tree is as it was.
+func (t *tree) update(ctx context.Context, paths []Path) ([]difference, error) {
+	if paths == nil && t.index == nil {
+		ix := readIndex(ctx, t.dir)
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		t.index = ix
+	}
+	found, err := t.scan(ctx, paths)
+	if err == nil {
+		err = t.capture(ctx, found)
+	}
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(found, func(a, b *finding) int { return cmp.Compare(a.path, b.path) })
+	differences := make([]difference, 0, len(found))
+	t.since = slices.Grow(t.since, len(found))
+	for _, f := range found {
+		before := f.node.Version
+		// This is all that is seen of the inside of an ignored folder.
+		stirred := paths == nil && f.ignored && f.node.reach == opaque && f.node.stamp.mtime != 0 && f.node.stamp.mtime != f.stamp.mtime
+		f.node.Version, f.node.stamp, f.node.reach = f.now, f.stamp, f.reach
+		if f.parent == nil {
+			continue
+		}
+		f.parent.set(f.path.base(), f.node)
+		if !before.same(f.now) || stirred {
+			differences = append(differences, difference{Change{f.path, before, f.now, f.ignored}, f.firstSight})
+		}
+		if !before.same(f.now) || before.Unsaved != f.now.Unsaved {
+			t.since = append(t.since, File{f.path, f.now})
+		}
+	}
+	return differences, nil
+}
+
+// A snapshot is a stored tree, as the changes from an earlier one.
+type snapshot struct {
+	Parent string `json:"parent,omitzero"`
+	Files  []File `json:"files"`
+}
+
+// save stores the tree, at no cost if it has not changed, and returns its hash.
+func (t *tree) save(ctx context.Context) (string, error) {
+	// Parts keep the memory for encoding small.
+	for len(t.since) > 0 || t.snapshot == "" {
+		if err := ctx.Err(); err != nil {
+			return "", err
+		}
+		part, _ := head(t.since, 2000)
+		hash, err := t.store.putJSON(snapshot{t.snapshot, part})
+		if err != nil {
+			return "", err
+		}
+		t.snapshot, t.since = hash, t.since[len(part):]
+	}
+	t.since = nil
+	return t.snapshot, nil
+}
+
+// load replaces what the tree knows with a stored snapshot.
+func (t *tree) load(hash string) error {
+	var parts [][]File
+	for hash != "" {
+		var s snapshot
+		if err := t.store.getJSON(hash, &s); err != nil {
+			return err
+		}
+		parts, hash = append(parts, s.Files), s.Parent
+	}
+	t.top = &node{Version: Version{Kind: Folder}, reach: listed}
+	for _, part := range slices.Backward(parts) {
+		for _, f := range part {
+			n := &node{Version: f.Version}
+			if old := t.find(f.Path); old != nil && n.Kind == Folder {
+				n.children = old.children
+			}
+			if n.Kind == Folder {
+				if n.reach = listed; n.Unsaved != "" {
+					n.reach = opaque
+				}
+			}
+			if parent := t.find(f.Path.parent()); parent != nil {
+				parent.set(f.Path.base(), n)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,158 @@
+package changes
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"io/fs"
+	"slices"
+	"strings"
+	"time"
+)
+
+// An Outcome says what [Undo] did.
+type Outcome struct {
+	Restored []Path   `json:"restored"` // put back as they were
+	Removed  []Path   `json:"removed"`  // the calls had created them
+	Left     []Left   `json:"left"`
+	Problems []string `json:"problems,omitempty"` // gaps in the records
+}
+
+// Left is a path that was not put back.
+type Left struct {
+	Path   Path   `json:"path"`
+	Reason string `json:"reason"`
+	// Foreign says that someone else changed it, so it was left on purpose.
+	// Otherwise it could not be restored.
+	Foreign bool `json:"foreign"`
+	// Ignored says that ignore rules cover it, as they do caches and build output.
+	Ignored bool `json:"ignored"`
+}
+
+const (
+	changedBetween = "changed between tool calls"
+	changedAfter   = "changed after the run"
+)
+
+// Undo puts back what the recorded calls changed, except where something else
+// has changed it too. Before it writes, it saves what it will replace and gives
+// keep a record, which undoes the undo even if that is cut short. If there is
+// nothing to write, keep is not called; if keep fails, nothing is written.
+func Undo(ctx context.Context, opts Options, records []Record, keep func(Record) error) (Outcome, error) {
+	t, err := openTree(opts)
+	if err != nil {
+		return Outcome{}, err
+	}
+	defer t.root.Close()
+	h := readHistory(t.store, records)
+	if err := h.settle(ctx, opts); err != nil {
+		return Outcome{}, err
+	}
+	u := &undoer{tree: t, contents: contents{store: t.store, workspace: t.dir}, left: map[Path]Left{}}
+	defer u.contents.close()
+
+	net := h.net()
+	for _, path := range h.outside {
+		u.left[path] = Left{Path: path, Reason: changedBetween, Foreign: true}
+	}
+	for _, path := range h.late {
+		u.left[path] = Left{Path: path, Reason: changedAfter, Foreign: true}
+	}
+	steps, err := u.plan(ctx, net)
+	if err != nil {
+		return Outcome{}, err
+	}
+	if len(steps) > 0 {
+		now := time.Now().UTC()
+		r := Record{Call: rand.Text()[:16], Started: now, Ended: now}
+		if err := t.store.attach(&r, steps); err != nil {
+			return Outcome{}, err
+		}
+		if err := keep(r); err != nil {
+			return Outcome{}, err
+		}
+	}
+	u.apply(context.WithoutCancel(ctx), steps) // half an undo serves nobody
+
+	out := Outcome{Problems: h.problems}
+	for _, step := range steps {
+		if _, left := u.left[step.Path]; left {
+			continue
+		}
+		if step.After.Kind == Absent {
+			out.Removed = append(out.Removed, step.Path)
+		} else {
+			out.Restored = append(out.Restored, step.Path)
+		}
+	}
+	for _, c := range net {
+		if c.unseen {
+			u.left[c.Path] = Left{Path: c.Path, Reason: "not saved: " + cmp.Or(c.Before.Unsaved, unsavedFolder), Ignored: c.Ignored}
+		}
+	}
+	for _, left := range u.left {
+		out.Left = append(out.Left, left)
+	}
+	slices.SortFunc(out.Left, func(a, b Left) int { return cmp.Compare(a.Path, b.Path) })
+	return out, nil
+}
+
+type undoer struct {
+	*tree
+	contents contents
+	left     map[Path]Left
+}
+
+// plan returns the changes to make, from the present to the past, in path order.
+func (u *undoer) plan(ctx context.Context, net []netChange) ([]Change, error) {
+	type fingerprint struct{ size, mtime int64 }
+	unread := map[fingerprint]bool{}
+	paths := []Path{}
+	for _, c := range net {
+		if u.writable(c.Path) {
+			paths = append(paths, c.Path)
+		}
+		if c.Before.Kind == Regular && c.Before.Hash == "" {
+			unread[fingerprint{c.Before.Size, c.Before.Modified}] = true
+		}
+	}
+	if _, err := u.update(ctx, paths); err != nil {
+		return nil, err
+	}
+	var steps []Change
+	for _, c := range net {
+		delete(u.left, c.Path)
+		now := u.version(c.Path)
+		leave := func(foreign bool, reason string) { u.left[c.Path] = Left{c.Path, reason, foreign, c.Ignored} }
+		replaces := now.Kind != Absent && !now.sameContent(c.Before)
+		switch {
+		case !u.writable(c.Path):
+			leave(false, "undo does not write outside the workspace, or in .git or .astralis")
+		case now.same(c.Before):
+		case c.shared:
+			leave(true, changedBetween)
+		case !now.same(c.After):
+			leave(true, changedAfter)
+		case c.Before.Kind == Special:
+			leave(false, "not saved: "+c.Before.Unsaved)
+		case replaces && now.Kind != Special && now.Unsaved != "":
+			leave(false, "what is there now could not be saved: "+now.Unsaved)
+		case replaces && now.Kind == Regular && unread[fingerprint{now.Size, now.Modified}]:
+			leave(false, "it seems to be a moved file that was not saved")
+		default:
+			steps = append(steps, Change{Path: c.Path, Before: now, After: c.Before, Ignored: c.Ignored})
+		}
+	}
+	return steps, nil
+}
+
+// writable reports whether undo may write to a path that a record names.
+func (t *tree) writable(path Path) bool {
+	inside := func(dir Path) bool {
+		return len(path) >= len(dir) && strings.EqualFold(string(path[:len(dir)]), string(dir)) &&
+			(len(path) == len(dir) || path[len(dir)] == '/')
+	}
+	// fs.ValidPath would refuse names that are not UTF-8.
+	return path != "." && fs.ValidPath(strings.ToValidUTF8(string(path), "?")) && !slices.ContainsFunc(t.skip, inside) &&
+		!slices.ContainsFunc(path.names(), func(name string) bool { return strings.EqualFold(name, ".git") })
+}

@@ -1,0 +1,303 @@
+package coder
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/changes"
+	"github.com/astralis-go/astralis/internal/runs"
+	"github.com/astralis-go/astralis/journal"
+)
+
+// The types of event that a chat adds to its journal.
+const (
+	TypePrompt    journal.Type = "prompt"
+	TypeChatMoved journal.Type = "chat_moved"
+)
+
+// Prompt opens the agent step of a turn.
+type Prompt struct {
+	Text string `json:"text"`
+	// After is the step of the turn that this one follows, if any.
+	After string `json:"after,omitempty"`
+}
+
+// ChatMoved has the next turn follow another than the last.
+type ChatMoved struct {
+	To string `json:"to"`
+}
+
+// EventType implements [journal.Payload].
+func (Prompt) EventType() journal.Type { return TypePrompt }
+
+// EventType implements [journal.Payload].
+func (ChatMoved) EventType() journal.Type { return TypeChatMoved }
+
+// A Turn is a prompt, and the agent step that answered it. Turns form a tree,
+// since a chat can go back and continue from an earlier one.
+type Turn struct {
+	Prompt string
+	Step   *journal.Step
+	// Parent is nil for a turn that began the conversation.
+	Parent *Turn
+}
+
+// A Chat is a conversation, and its journal. It is not safe for concurrent use.
+// Its journal is locked from its first event until it is closed.
+type Chat struct {
+	// MaxTurns caps the model calls for one prompt. The default is [DefaultModelCalls].
+	MaxTurns int
+
+	coder   *Coder
+	id      string          // empty until it is needed
+	journal *journal.Writer // nil until there is something to write
+	run     *journal.Run
+	turns   []*Turn
+	head    *Turn
+
+	// These follow head, and are nil until needed.
+	conversation *astralis.Conversation
+	notes        *nestedInstructions
+}
+
+// NewChat starts a conversation. It leaves no trace until its first prompt.
+func (c *Coder) NewChat() *Chat { return &Chat{coder: c, run: new(journal.Run)} }
+
+// OpenChat continues the conversation whose journal is at path. If another
+// process has it open, the error is [journal.ErrLocked].
+func (c *Coder) OpenChat(path string) (*Chat, error) {
+	w, run, err := journal.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	chat := &Chat{coder: c, id: run.ID, journal: w, run: run}
+	if run.Start.Workflow != ChatWorkflow {
+		return nil, errors.Join(errors.New(path+" is not the journal of a chat"), chat.Close())
+	}
+	for _, e := range run.Events {
+		chat.follow(e)
+	}
+	return chat, nil
+}
+
+// Chats lists the workspace's conversations, the one last used first.
+func (c *Coder) Chats() []journal.Summary { return ListChats(c.opts.Shelf, false) }
+
+// ListChats lists the conversations of the shelf's folder, or else of every folder.
+func ListChats(shelf runs.Shelf, everywhere bool) []journal.Summary {
+	list, _ := shelf.List(everywhere) // one that can't be read can't be continued
+	list = slices.DeleteFunc(list, func(s journal.Summary) bool {
+		return s.Workflow != ChatWorkflow || !everywhere && !runs.SameFolder(s.Cwd, shelf.Dir) || !runs.IsOwn(s.Path, "")
+	})
+	slices.SortStableFunc(list, func(a, b journal.Summary) int { return b.Updated.Compare(a.Updated) })
+	return list
+}
+
+// CountTurns returns how many turns can be read from a chat's journal, on all branches.
+func CountTurns(path string) (n int) {
+	f, err := os.Open(path)
+	if err != nil {
+		return 0
+	}
+	defer f.Close()
+	for events := journal.NewReader(f); ; {
+		e, err := events.Next()
+		if err != nil {
+			return n
+		}
+		if e.Type == TypePrompt {
+			n++
+		}
+	}
+}
+
+// follow keeps the tree of turns in step with the journal.
+func (c *Chat) follow(e *journal.Event) {
+	switch e.Type {
+	case TypePrompt:
+		if prompt, err := journal.Decode[Prompt](e); err == nil {
+			c.head = &Turn{Prompt: prompt.Text, Step: c.run.Step(e.StepID), Parent: c.turn(prompt.After)}
+			c.turns = append(c.turns, c.head)
+		}
+	case TypeChatMoved:
+		if moved, err := journal.Decode[ChatMoved](e); err == nil {
+			c.head, c.conversation, c.notes = c.turn(moved.To), nil, nil
+		}
+	}
+}
+
+func (c *Chat) turn(stepID string) *Turn {
+	for _, t := range slices.Backward(c.turns) {
+		if t.Step.ID == stepID {
+			return t
+		}
+	}
+	return nil
+}
+
+func (t *Turn) id() string {
+	if t == nil {
+		return ""
+	}
+	return t.Step.ID
+}
+
+// Close releases the journal.
+func (c *Chat) Close() error {
+	if c.journal == nil {
+		return nil
+	}
+	return c.journal.Close()
+}
+
+// ID returns that of the chat's run. Asking before the first prompt settles it.
+func (c *Chat) ID() string {
+	if c.id == "" {
+		c.id = journal.NewID()
+	}
+	return c.id
+}
+
+// Path returns that of the journal, or nothing before the first prompt.
+func (c *Chat) Path() string {
+	if c.journal == nil {
+		return ""
+	}
+	return c.journal.Path()
+}
+
+// Run returns all that the journal holds.
+func (c *Chat) Run() *journal.Run { return c.run }
+
+// Turns returns every turn, on every branch, oldest first.
+func (c *Chat) Turns() []*Turn { return slices.Clone(c.turns) }
+
+// Thread returns the turns that the next prompt follows, oldest first.
+func (c *Chat) Thread() (thread []*Turn) {
+	for t := c.head; t != nil; t = t.Parent {
+		thread = append(thread, t)
+	}
+	slices.Reverse(thread)
+	return thread
+}
+
+// Send takes one turn. Canceling ctx interrupts it, and the chat goes on from there.
+func (c *Chat) Send(ctx context.Context, prompt string, opts astralis.Options) (Result, error) {
+	opts = c.coder.prepare(opts)
+	brief := c.coder.brief(prompt, nil)
+	if err := c.recall(); err != nil {
+		return Result{}, err
+	}
+	opening := Prompt{Text: brief.Task, After: c.head.id()}
+	opts.Title = title(brief.Task)
+	opts.Hooks = append(slices.Clip(opts.Hooks), astralis.Hook{BeforeStep: func(ctx context.Context, step astralis.StepInfo) error {
+		if strings.Contains(step.ID, ".") {
+			return nil
+		}
+		return astralis.Record(ctx, opening)
+	}})
+	return extend(ctx, c, opts, func(ctx context.Context) (json.RawMessage, error) {
+		loop := astralis.Loop{MaxTurns: cmp.Or(c.MaxTurns, DefaultModelCalls), Conversation: c.conversation}
+		return c.coder.work(ctx, "turn", brief, loop, nil, c.notes)
+	})
+}
+
+// recall loads the conversation that leads up to the head.
+func (c *Chat) recall() (err error) {
+	if c.conversation != nil {
+		return nil
+	}
+	c.notes = &nestedInstructions{coder: c.coder}
+	for t := c.head; t != nil; t = t.Parent {
+		// A turn that failed before its first request added nothing.
+		if c.conversation, err = astralis.LoadConversation(c.run, t.Step.ID); err != nil || len(c.conversation.Messages()) > 0 {
+			return err
+		}
+	}
+	c.conversation = new(astralis.Conversation)
+	return nil
+}
+
+// extend adds to the chat's journal whatever steps body takes.
+func extend[T any](ctx context.Context, c *Chat, opts astralis.Options, body func(context.Context) (T, error)) (_ astralis.Result[T], err error) {
+	if c.journal != nil {
+		opts.Past = c.run
+	} else if c.journal, err = journal.Create(c.coder.runsDir, c.ID()); err != nil {
+		return astralis.Result[T]{}, err
+	} else {
+		runs.MarkOwn(c.journal.Path(), "")
+	}
+	var events []journal.Event
+	onEvent := opts.OnEvent
+	opts.Journal, opts.Cwd, opts.OnEvent = c.journal, c.coder.workspace, func(e journal.Event) {
+		if events = append(events, e); onEvent != nil {
+			onEvent(e)
+		}
+	}
+	result, err := astralis.Define(ChatWorkflow, func(ctx context.Context, _ struct{}) (T, error) { return body(ctx) }).Run(ctx, struct{}{}, opts)
+	for i := range events {
+		err = cmp.Or(err, c.run.Add(&events[i]))
+		c.follow(&events[i])
+	}
+	return result, err
+}
+
+// MoveTo has the next prompt follow the given turn, or begin afresh if that is
+// nil. No file changes.
+func (c *Chat) MoveTo(ctx context.Context, turn *Turn) error {
+	_, err := extend(ctx, c, astralis.Options{}, func(ctx context.Context) (done struct{}, _ error) {
+		return done, astralis.Record(ctx, ChatMoved{To: turn.id()})
+	})
+	return err
+}
+
+// Undo takes back the last turn: what it did to files, and its messages.
+func (c *Chat) Undo(ctx context.Context) (undone *Turn, _ changes.Outcome, _ error) {
+	if undone = c.head; undone == nil {
+		return nil, changes.Outcome{}, errors.New("there is no turn to undo")
+	}
+	records, err := recordsIn(undone.Step)
+	if err != nil {
+		return nil, changes.Outcome{}, err
+	}
+	result, err := extend(ctx, c, astralis.Options{}, func(ctx context.Context) (changes.Outcome, error) {
+		outcome, err := restore(ctx, c.coder.workspace, c.coder.runsDir, records)
+		if err != nil {
+			return outcome, err
+		}
+		return outcome, astralis.Record(ctx, ChatMoved{To: undone.Parent.id()})
+	})
+	return undone, result.Output, err
+}
+
+// Fork returns a copy of the chat, in a journal of its own, that goes on from
+// the given turn, or from nothing if that is nil.
+func (c *Chat) Fork(ctx context.Context, turn *Turn) (*Chat, error) {
+	if turn == nil {
+		return c.coder.NewChat(), nil
+	}
+	w, err := journal.Create(c.coder.runsDir, runs.NewOwn(c.coder.runsDir, ""))
+	if err != nil {
+		return nil, err
+	}
+	last, _ := strconv.Atoi(turn.Step.ID) // turns are at the top of the tree
+	if err := errors.Join(c.run.ForkTo(w, strconv.Itoa(last+1)), w.Close()); err != nil {
+		return nil, err
+	}
+	fork, err := c.coder.OpenChat(w.Path())
+	if err != nil {
+		return nil, err
+	}
+	if err := fork.MoveTo(ctx, fork.turn(turn.Step.ID)); err != nil {
+		return nil, errors.Join(err, fork.Close())
+	}
+	fork.MaxTurns = c.MaxTurns
+	return fork, nil
+}

@@ -1,0 +1,190 @@
+// Package coder is the coding agent: a built-in workflow with one agent step, over
+// the same engine, loop and tools as any other. A task is one such step, and a
+// chat is a series of them in one journal.
+package coder
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/config"
+	"github.com/astralis-go/astralis/internal/dirs"
+	"github.com/astralis-go/astralis/internal/mode"
+	"github.com/astralis-go/astralis/internal/runs"
+	"github.com/astralis-go/astralis/internal/secrets"
+	"github.com/astralis-go/astralis/internal/settings"
+	"github.com/astralis-go/astralis/journal"
+	"github.com/astralis-go/astralis/model"
+	"github.com/astralis-go/astralis/sandbox"
+	"github.com/astralis-go/astralis/tool"
+	"github.com/astralis-go/astralis/tool/mcp"
+)
+
+// Options set up the agent for one workspace.
+type Options struct {
+	// Shelf has the workspace as its Dir, and says where journals go.
+	Shelf       runs.Shelf
+	Permissions mode.Permissions
+	Settings    settings.Settings
+	// ShellTimeout is for a command that names none. The default is 120 seconds.
+	ShellTimeout time.Duration
+	Context      astralis.ContextLimits
+	Reasoning    model.Reasoning
+
+	MCPServers map[string]config.MCPServer
+	// GivenServers come from an editor, which has filled in any variables. They
+	// replace MCPServers of the same name.
+	GivenServers map[string]mcp.Server
+	// Extra are more tools, such as those of mods. Like MCP tools they follow the
+	// permission for the shell, unless the settings allow them by name.
+	Extra []tool.Tool
+	// Only, if not nil, names the only tools to offer.
+	Only []string
+	// NoInstructions leaves out AGENTS.md and skills.
+	NoInstructions bool
+	// Warn is told of what is wrong but need not stop the work.
+	Warn func(error)
+}
+
+// A Coder is the agent, ready to work in a workspace.
+type Coder struct {
+	opts      Options
+	workspace string
+	runsDir   string
+	journals  []string // its real path, if that is inside the workspace
+	box       *sandbox.Sandbox
+	noBox     error // why there is none
+	secrets   *secrets.Finder
+	servers   *mcp.Connection
+	cuts      atomic.Int64 // of the context
+
+	warnOfSandbox sync.Once
+
+	mu          sync.Mutex
+	permissions mode.Permissions
+	commands    []string // that run unasked
+}
+
+// Open prepares the agent, and connects to its MCP servers. Close it afterwards.
+func Open(ctx context.Context, opts Options) (*Coder, error) {
+	c := &Coder{opts: opts, commands: slices.Clone(opts.Settings.AllowCommands)}
+	var err error
+	if c.workspace, err = filepath.EvalSymlinks(opts.Shelf.Dir); err != nil {
+		return nil, err
+	}
+	if c.runsDir, err = opts.Shelf.Tasks(); err != nil {
+		return nil, err
+	}
+	if dir, err := filepath.Abs(c.runsDir); err == nil && strings.HasPrefix(dirs.Real(dir), c.workspace+"/") {
+		c.journals = []string{dirs.Real(dir)}
+	}
+	box := SandboxConfig(c.workspace, opts.Settings.Sandbox)
+	if opts.Shelf.RunsDir != "" && c.journals != nil && os.MkdirAll(c.runsDir, 0o700) == nil { // the run reports a failure
+		box.ReadOnly = slices.Concat(box.ReadOnly, c.journals)
+	}
+	c.box, c.noBox = sandbox.New(box)
+	if err := c.SetPermissions(opts.Permissions); err != nil {
+		return nil, err
+	}
+	c.secrets = secrets.Find(c.workspace, os.Environ())
+	if err := c.connect(ctx); err != nil {
+		c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+// SandboxConfig returns the sandbox that the settings ask for.
+func SandboxConfig(workspace string, s settings.Sandbox) sandbox.Config {
+	c := sandbox.Config{Workspace: workspace, Network: s.Network, ReadOnly: s.ReadOnly, Writable: s.Writable, Env: map[string]string{}}
+	for _, variable := range s.Env {
+		if name, value, given := strings.Cut(variable, "="); given {
+			c.Env[name] = value
+		} else {
+			c.EnvAllow = append(c.EnvAllow, name)
+		}
+	}
+	return c
+}
+
+func (c *Coder) connect(ctx context.Context) error {
+	servers := map[string]mcp.Server{}
+	for _, name := range slices.Sorted(maps.Keys(c.opts.MCPServers)) {
+		s := c.opts.MCPServers[name]
+		env, envSecrets, envErr := config.Expand(s.Env)
+		headers, headerSecrets, headerErr := config.Expand(s.Headers)
+		if err := cmp.Or(envErr, headerErr); err != nil {
+			c.warn(fmt.Errorf("MCP server %s is left out: %w", name, err))
+			continue
+		}
+		c.secrets.Add(slices.Concat(envSecrets, headerSecrets)...)
+		servers[name] = mcp.Server{Command: s.Command, Args: s.Args, Env: env, Dir: c.workspace, URL: s.URL, Headers: headers}
+	}
+	for name, s := range c.opts.GivenServers {
+		c.secrets.AddVariables(s.Env)
+		c.secrets.AddHeaders(s.Headers)
+		s.Dir = c.workspace
+		servers[name] = s
+	}
+	var err error
+	if c.servers, err = mcp.Connect(ctx, servers); err != nil && ctx.Err() == nil {
+		c.warn(err)
+	}
+	return ctx.Err()
+}
+
+// WarnTo replaces the option Warn, between two runs.
+func (c *Coder) WarnTo(warn func(error)) { c.opts.Warn = warn }
+
+func (c *Coder) warn(err error) {
+	if c.opts.Warn != nil {
+		c.opts.Warn(err)
+	}
+}
+
+// Close ends the MCP servers and the work in the background.
+func (c *Coder) Close() {
+	c.secrets.Close()
+	c.servers.Close()
+}
+
+// Workspace returns the real path of the workspace.
+func (c *Coder) Workspace() string { return c.workspace }
+
+// sandboxProblem returns why commands can't be contained, or nil.
+func (c *Coder) sandboxProblem() error {
+	if c.noBox != nil {
+		return c.noBox
+	}
+	return c.box.Check()
+}
+
+// guarded has the workspace's secrets redacted along with a provider's own.
+type guarded struct {
+	model.Provider
+	found *secrets.Finder
+}
+
+func (g guarded) Secrets() []string { return slices.Concat(g.Provider.Secrets(), g.found.Values()) }
+
+// prepare completes the engine's options for a run of this agent.
+func (c *Coder) prepare(opts astralis.Options) astralis.Options {
+	c.secrets.Add(opts.Provider.Secrets()...)
+	opts.Provider, opts.RunsDir = guarded{opts.Provider, c.secrets}, c.runsDir
+	opts.Observe(func(e journal.Event) {
+		if e.Type == journal.TypeContextCut {
+			c.cuts.Add(1)
+		}
+	})
+	return opts
+}

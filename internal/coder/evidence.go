@@ -1,0 +1,129 @@
+package coder
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/changes"
+	"github.com/astralis-go/astralis/internal/dirs"
+	"github.com/astralis-go/astralis/internal/mode"
+	"github.com/astralis-go/astralis/journal"
+	"github.com/astralis-go/astralis/tool"
+)
+
+// The types of event that the coding agent adds to a journal.
+const (
+	TypeGitState         journal.Type = "git_state"
+	TypeFileChanges      journal.Type = "file_changes"
+	TypeWorkspaceChanges journal.Type = "workspace_changes"
+)
+
+// GitState is how the repository stood before the agent changed anything.
+type GitState struct{ changes.GitState }
+
+// FileChanges is written before and after each call that may write, for undo.
+type FileChanges struct{ changes.Record }
+
+// WorkspaceChanges is the net effect of a task, or of a turn of a chat.
+type WorkspaceChanges struct{ changes.Summary }
+
+// EventType implements [journal.Payload].
+func (GitState) EventType() journal.Type { return TypeGitState }
+
+// EventType implements [journal.Payload].
+func (FileChanges) EventType() journal.Type { return TypeFileChanges }
+
+// EventType implements [journal.Payload].
+func (WorkspaceChanges) EventType() journal.Type { return TypeWorkspaceChanges }
+
+func trackOptions(workspace, runsDir string) (changes.Options, error) {
+	store, err := dirs.State("undo")
+	runsDir, _ = filepath.Abs(runsDir) // the workspace is known, so the working folder is
+	return changes.Options{Workspace: workspace, Store: store, Skip: append(dirs.Own(), runsDir), Private: tool.IsSecret}, err
+}
+
+// recordsIn returns the records of what the steps changed, in order.
+func recordsIn(steps ...*journal.Step) (records []changes.Record, err error) {
+	for _, step := range steps {
+		for _, e := range step.Events {
+			if e.Type != TypeFileChanges {
+				continue
+			}
+			change, err := journal.Decode[FileChanges](e)
+			if err != nil {
+				return nil, err
+			}
+			records = append(records, change.Record)
+		}
+	}
+	return records, nil
+}
+
+// evidence watches the workspace during one task or turn.
+type evidence struct {
+	opts    changes.Options
+	tracker *changes.Tracker
+	touched func(path string)
+	noteGit func()
+
+	mu      sync.Mutex
+	records []changes.Record
+}
+
+// watch starts on the baseline. Earlier are the records of a run that is being resumed.
+func (c *Coder) watch(ctx context.Context, earlier []changes.Record) (*evidence, error) {
+	e := &evidence{records: earlier, touched: func(path string) { c.secrets.Read(filepath.Join(c.workspace, path)) }}
+	var err error
+	if e.opts, err = trackOptions(c.workspace, c.runsDir); err != nil {
+		return nil, err
+	}
+	e.opts.Lazy = c.Permissions().Shell == mode.Deny // an edit saves only its own file
+	if e.tracker, err = changes.Track(e.opts); err != nil {
+		return nil, err
+	}
+	e.noteGit = sync.OnceFunc(func() {
+		_ = astralis.Record(ctx, GitState{e.tracker.Git(ctx)}) // a journal that fails stops the run itself
+	})
+	go e.noteGit()
+	return e, nil
+}
+
+// around records what a call changes: the files named or, with none, anything.
+func (e *evidence) around(ctx context.Context, files []string, call func() (tool.Result, error)) (tool.Result, error) {
+	e.noteGit()
+	opening, done, err := e.tracker.Begin(ctx, files...)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	if err := e.keep(ctx, opening); err != nil {
+		done()
+		return tool.Result{}, err
+	}
+	result, err := call()
+	closing := done()
+	for _, change := range closing.Changes {
+		e.touched(string(change.Path))
+	}
+	return result, cmp.Or(e.keep(ctx, closing), err)
+}
+
+func (e *evidence) keep(ctx context.Context, record changes.Record) error {
+	e.mu.Lock()
+	e.records = append(e.records, record)
+	e.mu.Unlock()
+	return astralis.Record(ctx, FileChanges{record})
+}
+
+// close records the net effect, even of a run that was interrupted.
+func (e *evidence) close(ctx context.Context) error {
+	e.noteGit()
+	e.tracker.Close()
+	if len(e.records) == 0 {
+		return nil
+	}
+	return astralis.Record(ctx, WorkspaceChanges{changes.Summarize(ctx, e.opts, slices.Clip(e.records))})
+}

@@ -1,0 +1,90 @@
+// Package mode names what the coding agent may do unasked.
+package mode
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A Mode is a named set of [Permissions].
+type Mode string
+
+// The modes, from the least authority to the most.
+const (
+	ReadOnly  Mode = "read-only"
+	Ask       Mode = "ask"
+	Auto      Mode = "auto"
+	Sandboxed Mode = "sandboxed"
+	Unbound   Mode = "unbound"
+)
+
+// All lists the modes in that order.
+func All() []Mode { return []Mode{ReadOnly, Ask, Auto, Sandboxed, Unbound} }
+
+// An Action is what happens to a kind of tool call.
+type Action string
+
+// The actions.
+const (
+	Allow    Action = "allow"
+	AskFirst Action = "ask"
+	Deny     Action = "deny"
+)
+
+// Permissions give an action for each kind of call. MCP tools follow Shell.
+type Permissions struct {
+	Read, Write, Shell Action
+	// Unbound runs commands outside the sandbox.
+	Unbound bool
+}
+
+// Permissions returns those of the mode. The empty mode is [Auto].
+func (m Mode) Permissions() Permissions {
+	switch m {
+	case ReadOnly:
+		return Permissions{Read: Allow, Write: Deny, Shell: Deny}
+	case Ask:
+		return Permissions{Read: Allow, Write: AskFirst, Shell: AskFirst}
+	case Sandboxed, Unbound:
+		return Permissions{Read: Allow, Write: Allow, Shell: Allow, Unbound: m == Unbound}
+	}
+	return Permissions{Read: Allow, Write: Allow, Shell: AskFirst}
+}
+
+// Name returns that of the mode with these permissions, or else spells them out.
+func (p Permissions) Name() string {
+	for _, m := range All() {
+		if m.Permissions() == p {
+			return string(m)
+		}
+	}
+	name := fmt.Sprintf("custom (read %s, edit %s, shell %s", p.Read, p.Write, p.Shell)
+	if p.Unbound {
+		name += ", no sandbox"
+	}
+	return name + ")"
+}
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (m *Mode) UnmarshalText(text []byte) error { return choose(m, text, All()) }
+
+// MarshalText implements [encoding.TextMarshaler].
+func (m Mode) MarshalText() ([]byte, error) { return []byte(m), nil }
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (a *Action) UnmarshalText(text []byte) error {
+	return choose(a, text, []Action{Allow, AskFirst, Deny})
+}
+
+// MarshalText implements [encoding.TextMarshaler].
+func (a Action) MarshalText() ([]byte, error) { return []byte(a), nil }
+
+func choose[T ~string](v *T, text []byte, choices []T) error {
+	choice := T(strings.ToLower(string(text)))
+	if choice != "" && !slices.Contains(choices, choice) {
+		return fmt.Errorf("%q is not one of %s", text, strings.ReplaceAll(strings.Trim(fmt.Sprint(choices), "[]"), " ", ", "))
+	}
+	*v = choice
+	return nil
+}

@@ -1,0 +1,160 @@
+package settings
+
+import (
+	"encoding"
+	"fmt"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/astralis-go/astralis/internal/keys"
+	"github.com/astralis-go/astralis/internal/suggest"
+	"github.com/astralis-go/astralis/internal/theme"
+)
+
+// A Key is a setting as the command line names it.
+type Key struct {
+	Name, Help string
+	// field points to a *bool, a *string, a *[]string or a type that parses itself.
+	field any
+	check func(string) error
+}
+
+// Keys lists the settings, each bound to its field of s.
+func (s *Settings) Keys() []Key {
+	return []Key{
+		{Name: "mode", Help: "the mode of tasks and chat: read-only, ask, auto, sandboxed or unbound", field: &s.Mode},
+		{Name: "model", Help: "the model of chat", field: &s.Model},
+		{Name: "allow-commands", Help: "commands that run unasked, in the sandbox", field: &s.AllowCommands},
+		{Name: "allow-tools", Help: "MCP tools that run unasked, as mcp__SERVER__TOOL", field: &s.AllowTools},
+		{Name: "sandbox.network", Help: "whether commands can reach the network", field: &s.Sandbox.Network},
+		{Name: "sandbox.read-only", Help: "more folders that commands can read", field: &s.Sandbox.ReadOnly, check: absolute},
+		{Name: "sandbox.writable", Help: "more folders that commands can change", field: &s.Sandbox.Writable, check: absolute},
+		{Name: "sandbox.env", Help: "more variables for commands, as NAME or NAME=VALUE", field: &s.Sandbox.Env},
+		{Name: "observability", Help: "whether each run also leaves a trace with no content", field: &s.Observability},
+		{Name: "expanded-tool-calls", Help: "whether the start of each tool's result is shown", field: &s.ExpandedToolCalls},
+		{Name: "theme", Help: "the colours of chat: " + strings.Join(theme.Names(), ", "), field: &s.Theme, check: theme.Check},
+		{Name: "keys", Help: "other keys for chat, as ACTION=KEY; /hotkeys lists the actions", field: &s.KeyBindings, check: func(binding string) error {
+			_, err := keys.New(append(slices.Clip(s.KeyBindings), binding))
+			return err
+		}},
+	}
+}
+
+func absolute(path string) error {
+	if !filepath.IsAbs(path) && !strings.HasPrefix(path, "~/") {
+		return fmt.Errorf("%s must be an absolute path, or start with ~/", path)
+	}
+	return nil
+}
+
+// Key returns the setting with the given name.
+func (s *Settings) Key(name string) (Key, error) {
+	var names []string
+	for _, key := range s.Keys() {
+		if strings.EqualFold(key.Name, name) {
+			return key, nil
+		}
+		names = append(names, key.Name)
+	}
+	if nearest := suggest.Nearest(name, names); nearest != "" {
+		return Key{}, fmt.Errorf("there is no setting %q; did you mean %s?", name, nearest)
+	}
+	return Key{}, fmt.Errorf("there is no setting %q; the settings are %s", name, strings.Join(names, ", "))
+}
+
+// String returns the value as a person reads it, or nothing if it is not set.
+func (k Key) String() string {
+	switch field := k.field.(type) {
+	case *bool:
+		return map[bool]string{true: "on", false: "off"}[*field]
+	case *[]string:
+		if len(*field) == 0 {
+			return ""
+		}
+		return fmt.Sprintf("%q", *field)
+	}
+	return fmt.Sprint(reflect.ValueOf(k.field).Elem())
+}
+
+// Set replaces the value. Only a list takes several values.
+func (k Key) Set(values ...string) (err error) {
+	if list, ok := k.field.(*[]string); ok {
+		*list = nil
+		return k.Add(values...)
+	}
+	if len(values) != 1 {
+		return fmt.Errorf("%s takes one value", k.Name)
+	}
+	switch field := k.field.(type) {
+	case *bool:
+		*field, err = parseSwitch(values[0])
+	case *string:
+		if k.check != nil {
+			err = k.check(values[0])
+		}
+		*field = values[0]
+	case encoding.TextUnmarshaler:
+		err = field.UnmarshalText([]byte(values[0]))
+	}
+	return err
+}
+
+// parseSwitch reads "on" or "off".
+func parseSwitch(text string) (bool, error) {
+	switch strings.ToLower(text) {
+	case "on", "true":
+		return true, nil
+	case "off", "false":
+		return false, nil
+	}
+	return false, fmt.Errorf("%q is neither on nor off", text)
+}
+
+// Unset restores the default.
+func (k Key) Unset() { reflect.ValueOf(k.field).Elem().SetZero() }
+
+// Add puts values in a list.
+func (k Key) Add(values ...string) error {
+	list, err := k.list()
+	for _, value := range values {
+		if err == nil && k.check != nil {
+			err = k.check(value)
+		}
+		if err == nil && !slices.Contains(*list, value) {
+			*list = append(*list, value)
+		}
+	}
+	return err
+}
+
+// Remove takes values out of a list.
+func (k Key) Remove(values ...string) error {
+	list, err := k.list()
+	if err != nil {
+		return err
+	}
+	for _, value := range values {
+		i := slices.Index(*list, value)
+		if i < 0 {
+			return fmt.Errorf("%s does not have %q", k.Name, value)
+		}
+		*list = slices.Delete(*list, i, i+1)
+	}
+	return nil
+}
+
+// IsList reports whether the setting has several values.
+func (k Key) IsList() bool {
+	_, err := k.list()
+	return err == nil
+}
+
+func (k Key) list() (*[]string, error) {
+	list, ok := k.field.(*[]string)
+	if !ok {
+		return nil, fmt.Errorf("%s is not a list: use set or unset", k.Name)
+	}
+	return list, nil
+}

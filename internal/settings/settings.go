@@ -1,0 +1,108 @@
+// Package settings keeps the user's own choices, which no repository can set.
+package settings
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
+
+	"github.com/astralis-go/astralis/internal/dirs"
+	"github.com/astralis-go/astralis/internal/jsonx"
+	"github.com/astralis-go/astralis/internal/mode"
+	"github.com/astralis-go/astralis/internal/schema"
+	"github.com/astralis-go/astralis/internal/textfile"
+)
+
+// Settings are the content of settings.json. A zero field is not set.
+type Settings struct {
+	Mode mode.Mode `json:"mode,omitempty"`
+	// Model is the one last chosen in chat.
+	Model string `json:"model,omitempty"`
+	// AllowCommands run unasked, inside the sandbox. AllowTools names MCP tools that do.
+	AllowCommands []string `json:"allowCommands,omitempty"`
+	AllowTools    []string `json:"allowTools,omitempty"`
+	Sandbox       Sandbox  `json:"sandbox,omitzero"`
+
+	Observability     bool `json:"observability,omitempty"`
+	ExpandedToolCalls bool `json:"expandedToolCalls,omitempty"`
+
+	// Theme outranks the config's. KeyBindings holds ACTION=KEY.
+	Theme       string   `json:"theme,omitempty"`
+	KeyBindings []string `json:"keys,omitempty"`
+}
+
+// Sandbox says what more the coding agent's commands may reach.
+type Sandbox struct {
+	Network  bool     `json:"network,omitempty"`
+	ReadOnly []string `json:"readOnly,omitempty"`
+	Writable []string `json:"writable,omitempty"`
+	// Env holds NAME, to pass on that variable, or NAME=VALUE.
+	Env []string `json:"env,omitempty"`
+}
+
+// Path returns where the settings are kept.
+func Path() (string, error) { return dirs.Config("settings.json") }
+
+// Load reads the settings. With no file, or no home, none is set.
+func Load() (Settings, error) {
+	var s Settings
+	path, err := Path()
+	if err != nil {
+		return s, nil
+	}
+	text, err := textfile.Read(path)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && len(bytes.TrimSpace(text)) == 0 {
+		return s, nil
+	} else if err != nil {
+		return s, err
+	}
+	shape, err := schema.For[Settings]()
+	if err != nil {
+		return s, err
+	}
+	violations := shape.Check(text)
+	if violations == nil {
+		if err := jsonx.Unmarshal(text, &s); err != nil {
+			violations = []string{err.Error()}
+		}
+	}
+	if violations != nil {
+		return s, fmt.Errorf("%s: %s; correct that, or delete the file", path, strings.Join(violations, "; "))
+	}
+	return s, nil
+}
+
+// Update changes the settings, with no other process doing so meanwhile.
+func Update(change func(*Settings) error) error {
+	path, err := Path()
+	if err == nil {
+		err = os.MkdirAll(filepath.Dir(path), 0o700)
+	}
+	if err != nil {
+		return err
+	}
+	lock := flock.New(path + ".lock")
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
+	s, err := Load()
+	if err != nil {
+		return err
+	}
+	var text bytes.Buffer
+	if err := errors.Join(change(&s), jsonx.Print(&text, s)); err != nil {
+		return err
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target // a link into a repository of dotfiles stays one
+	}
+	return renameio.WriteFile(path, text.Bytes(), 0o600)
+}
