@@ -1,0 +1,79 @@
+package console
+
+import (
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+)
+
+// model is the console as Bubble Tea sees it.
+type model struct{ *Console }
+
+// staleMsg says that the state has changed from outside.
+type staleMsg struct{}
+
+// Init asks for the background's colour. Nothing waits for the answer.
+func (model) Init() tea.Cmd { return tea.RequestBackgroundColor }
+
+func (m model) Update(msg tea.Msg) (_ tea.Model, cmd tea.Cmd) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	switch msg := msg.(type) {
+	case staleMsg:
+		m.renderDelta()
+	case tea.KeyPressMsg:
+		cmd = m.key(msg)
+	case tea.PasteMsg:
+		cmd = m.paste(msg.Content)
+	case tea.WindowSizeMsg:
+		m.screen.Resize(msg.Width, msg.Height)
+	case tea.ModeReportMsg:
+		if msg.Mode == ansi.ModeUnicodeCore && (msg.Value.IsSet() || msg.Value == ansi.ModeReset) {
+			m.page.Cells = ansi.GraphemeWidth // as Bubble Tea does
+		}
+	case tea.BackgroundColorMsg:
+		m.dark = new(msg.IsDark())
+		_ = m.setTheme(m.opts.Theme) // it has been set before
+	case tea.MouseWheelMsg:
+		m.screen.Scroll(map[tea.MouseButton]int{tea.MouseWheelUp: 3, tea.MouseWheelDown: -3}[msg.Button])
+	case foundMsg:
+		cmd = m.found(msg)
+	case editedMsg:
+		m.edited(msg)
+	}
+	if m.ended && m.screen.Settled() {
+		return m, tea.Quit
+	}
+	if wait, ok := m.nextChange(time.Now()); ok {
+		m.alarm.Reset(wait)
+	}
+	return m, tea.Batch(cmd, m.screen.Flush())
+}
+
+// nextChange returns how soon the view changes by itself. An idle one never does.
+func (c *Console) nextChange(now time.Time) (time.Duration, bool) {
+	if wait := c.arm(now); wait > 0 {
+		return wait, true
+	}
+	if c.job == nil || c.dialog != nil {
+		return 0, false
+	}
+	return spinEvery - now.Sub(c.job.began)%spinEvery, true
+}
+
+func (m model) View() tea.View {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.ended {
+		return m.screen.View(nil, nil)
+	}
+	m.screen.Title = m.title()
+	return m.screen.View(m.live())
+}
+
+func (c *Console) filter(m tea.Model, msg tea.Msg) tea.Msg {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.screen.Filter(m, msg)
+}

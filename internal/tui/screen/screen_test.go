@@ -1,0 +1,41 @@
+package screen_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/astralis-go/astralis/internal/theme"
+	"github.com/astralis-go/astralis/internal/tui/screen"
+)
+
+// While its window is dragged, tmux has another size than it last told of.
+func TestNothingIsPrintedOrErasedDuringADrag(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		out, err := os.Create(filepath.Join(t.TempDir(), "out"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer out.Close()
+		s := &screen.Screen{Page: &theme.Page{Width: 80}, Height: 24, Out: out, Reflows: true}
+		s.View([]string{strings.Repeat("x", 50), "prompt"}, nil)
+		s.Print("finished")
+		early := s.Flush()()
+		s.Resize(80, 20)
+		if s.Filter(nil, early); s.Settled() {
+			t.Fatal("a row was printed just after a resize")
+		}
+		time.Sleep(time.Second / 4)
+		s.Resize(30, 20)
+		if moves, _ := os.ReadFile(out.Name()); len(moves) > 0 {
+			t.Errorf("the cursor was moved on the word of a late report: %q", moves)
+		}
+		if msg := s.Filter(nil, s.Flush()()); !strings.Contains(fmt.Sprint(msg), "finished") {
+			t.Errorf("after the drag, the flush is %q", msg)
+		}
+	})
+}
