@@ -1,0 +1,275 @@
+package eval
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/astralis-go/astralis/internal/clip"
+	"github.com/astralis-go/astralis/internal/jsonx"
+	"github.com/astralis-go/astralis/internal/schema"
+	"github.com/astralis-go/astralis/internal/textfile"
+)
+
+const (
+	maxFileBytes = 64 << 20
+	// maxProblems is how many bad cases one error lists.
+	maxProblems = 10
+)
+
+// A Case is an input, and what must come of it.
+type Case struct {
+	Name  string
+	Input json.RawMessage
+	// Expect holds some of the output's fields. With none, any valid output passes.
+	Expect json.RawMessage
+
+	// Folder, if not nil, is copied for each run to work in. Check is then a shell
+	// command that must succeed there afterwards, once the paths in Restore have
+	// been put back as they were.
+	Folder  fs.FS
+	Check   string
+	Restore []string
+}
+
+// A record is a case as a file has it: the fields of a JSON object, or the cells of a row.
+type record struct {
+	line   int
+	fields []field
+}
+
+// A field has either a JSON value or, if that is nil, the text of a cell.
+type field struct {
+	key   string
+	value json.RawMessage
+	cell  string
+}
+
+// ReadCases reads a JSONL or CSV file, and checks each case against the subject's
+// schemas, so that a mistake is found before anything is spent.
+func ReadCases(path string, subject Subject) ([]Case, error) {
+	text, err := readText(path)
+	if err != nil {
+		return nil, err
+	}
+	r, err := newReader(subject, filepath.Dir(path))
+	if err != nil {
+		return nil, err
+	}
+	var records []record
+	if start := bytes.TrimSpace(text); bytes.HasPrefix(start, []byte("{")) || strings.HasPrefix(strings.ToLower(filepath.Ext(path)), ".json") {
+		records, err = jsonRecords(text)
+	} else if len(start) > 0 {
+		records, err = csvRecords(text, r.knows)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	if len(records) == 0 {
+		return nil, fmt.Errorf("%s has no cases", path)
+	}
+
+	var cases []Case
+	var problems []error
+	seen := map[string]bool{}
+	for _, record := range records {
+		c, err := r.caseOf(record)
+		if err == nil {
+			cases = append(cases, c)
+		} else if !seen[err.Error()] {
+			seen[err.Error()] = true
+			problems = append(problems, fmt.Errorf("%s: line %d: %w", path, record.line, err))
+		}
+		if len(problems) == maxProblems {
+			break
+		}
+	}
+	return cases, errors.Join(problems...)
+}
+
+func readText(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	text, err := io.ReadAll(io.LimitReader(f, maxFileBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(text) > maxFileBytes {
+		return nil, fmt.Errorf("%s is over %d MiB: split it", path, maxFileBytes>>20)
+	}
+	if text, err = textfile.Clean(text); err == nil && (!utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0) {
+		err = fmt.Errorf(`%s is not UTF-8 text: save it as JSONL or "CSV UTF-8"`, path)
+	}
+	return text, err
+}
+
+// A reader turns records into cases for one subject.
+type reader struct {
+	subject       Subject
+	dir           string
+	schema        *schema.Schema
+	input, output *shape
+}
+
+func newReader(subject Subject, dir string) (r *reader, err error) {
+	r = &reader{subject: subject, dir: dir}
+	if r.schema, err = schema.Parse(subject.input); err != nil {
+		return nil, err
+	}
+	return r, errors.Join(jsonx.Unmarshal(subject.input, &r.input), jsonx.Unmarshal(subject.output, &r.output))
+}
+
+// A role is what a field is for.
+type role string
+
+const (
+	isInput   role = "input"
+	isExpect  role = "expect"
+	isName    role = "name"
+	isFolder  role = "folder"
+	isCheck   role = "check"
+	isRestore role = "restore"
+	isNote    role = "note"
+)
+
+// declared returns the role that a key spells out, if any, and the path after it.
+func declared(key string) (role, []string) {
+	path := strings.Split(key, ".")
+	switch word := role(fold(path[0])); {
+	case strings.HasPrefix(key, "#"), len(path) == 1 && (word == "notes" || word == "comment"):
+		return isNote, nil
+	case word == isInput:
+		return isInput, path[1:]
+	case word == isExpect, word == "expected":
+		return isExpect, path[1:]
+	case len(path) > 1:
+	case word == "id":
+		return isName, nil
+	case word == isName, word == isFolder, word == isCheck, word == isRestore, word == isNote:
+		return word, nil
+	}
+	return "", nil
+}
+
+// roleOf also takes a bare key for a field of the input or the output, unless
+// the record spells that role out.
+func (r *reader) roleOf(key string, spelled map[role]bool) (role, []string, error) {
+	own, rest := declared(key)
+	if own == isInput || own == isExpect {
+		return own, rest, nil
+	}
+	path := strings.Split(key, ".")
+	inInput, inOutput := !spelled[isInput] && r.input.has(path[0]), !spelled[isExpect] && r.output.has(path[0])
+	switch {
+	case inInput && inOutput:
+		return "", nil, fmt.Errorf(`%q is a field of both the input and the output: write "input.%[2]s" or "expect.%[2]s"`, key, key)
+	case inInput:
+		return isInput, path, nil
+	case inOutput:
+		return isExpect, path, nil
+	case own != "":
+		return own, nil, nil
+	}
+	return "", nil, fmt.Errorf(`%q is not one of %s; to have it ignored, write "#%s"`, clip.Line(key, 60), r.keys(), clip.Line(key, 60))
+}
+
+func (r *reader) knows(key string) bool {
+	own, _ := declared(key)
+	first, _, _ := strings.Cut(key, ".")
+	return own != "" && own != isNote || r.input.has(first) || r.output.has(first)
+}
+
+// keys lists those that a record may have.
+func (r *reader) keys() string {
+	keys := append([]string{"name"}, r.input.keys(isInput)...)
+	return strings.Join(append(append(keys, r.output.keys(isExpect)...), "folder", "check", "restore"), ", ")
+}
+
+func (r *reader) caseOf(record record) (c Case, err error) {
+	spelled := map[role]bool{}
+	for _, f := range record.fields {
+		own, _ := declared(f.key)
+		spelled[own] = true
+	}
+	var input, expect tree
+	words := map[role]string{}
+	for _, f := range record.fields {
+		role, path, err := r.roleOf(f.key, spelled)
+		if err != nil {
+			return c, err
+		}
+		switch role {
+		case isInput:
+			err = input.put(r.input, path, f, true)
+		case isExpect:
+			err = expect.put(r.output, path, f, false)
+		case isRestore:
+			if jsonx.Unmarshal(f.value, &c.Restore) != nil {
+				c.Restore = strings.Fields(f.text())
+			}
+		case isNote:
+		default:
+			words[role] = cmp.Or(words[role], f.text())
+		}
+		if err != nil {
+			return c, fmt.Errorf("%s: %w", f.key, err)
+		}
+	}
+	c.Name, c.Check = cmp.Or(words[isName], fmt.Sprint("line ", record.line)), words[isCheck]
+	if c.Input, c.Expect = input.json(), expect.json(); c.Input == nil {
+		c.Input = json.RawMessage("{}")
+	}
+	if violations := r.schema.Check(c.Input); violations != nil {
+		return c, fmt.Errorf("the input does not fit: %s", strings.Join(violations, "; "))
+	}
+	if err := r.output.admits(c.Expect); err != nil {
+		return c, fmt.Errorf("no output could match: %w", err)
+	}
+	return c, r.addFolder(&c, words[isFolder])
+}
+
+func (r *reader) addFolder(c *Case, folder string) error {
+	switch {
+	case folder == "" && r.subject.program == nil:
+		return errors.New(`a coding task needs a "folder", a "task" and a "check"; to run a workflow, name it before the cases`)
+	case folder == "" && (c.Check != "" || len(c.Restore) > 0):
+		return errors.New(`"check" and "restore" need a "folder"`)
+	case folder == "":
+		return nil
+	case c.Check == "":
+		return errors.New(`a case with a "folder" needs a "check": a command that succeeds once the task is done`)
+	case !filepath.IsAbs(folder):
+		folder = filepath.Join(r.dir, folder)
+	}
+	if info, err := os.Stat(folder); err != nil || !info.IsDir() {
+		return fmt.Errorf("%s is not a folder; a relative path starts at the file of cases", folder)
+	}
+	c.Folder = os.DirFS(folder)
+	for i, name := range c.Restore {
+		c.Restore[i] = filepath.Clean(name)
+		if _, err := fs.Stat(c.Folder, c.Restore[i]); err != nil || c.Restore[i] == "." {
+			return fmt.Errorf("restore: %q is not a file or folder in %s", name, folder)
+		}
+	}
+	return nil
+}
+
+// text returns a field that should be a few words.
+func (f field) text() string {
+	text := f.cell
+	if f.value != nil && jsonx.Unmarshal(f.value, &text) != nil {
+		text = string(f.value)
+	}
+	return strings.TrimSpace(text)
+}

@@ -1,0 +1,139 @@
+package eval
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/astralis-go/astralis/internal/clip"
+	"github.com/astralis-go/astralis/sandbox"
+)
+
+// walk visits the files, folders and links under top, other than our own records.
+func walk(folder fs.FS, top string, visit func(name string, mode fs.FileMode, content io.Reader) error) error {
+	return fs.WalkDir(folder, top, func(name string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		info, err := entry.Info()
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && entry.Name() == ".astralis":
+			return fs.SkipDir
+		case entry.IsDir():
+			return visit(name, info.Mode(), strings.NewReader(""))
+		case entry.Type() == fs.ModeSymlink:
+			target, err := fs.ReadLink(folder, name)
+			if err != nil {
+				return err
+			}
+			return visit(name, info.Mode(), strings.NewReader(target))
+		case !entry.Type().IsRegular():
+			return nil
+		}
+		f, err := folder.Open(name)
+		if err != nil {
+			return err
+		}
+		defer f.Close()
+		return visit(name, info.Mode(), f)
+	})
+}
+
+func hashFolder(folder fs.FS) (string, error) {
+	h := sha256.New()
+	err := walk(folder, ".", func(name string, mode fs.FileMode, content io.Reader) error {
+		size, err := io.Copy(h, content)
+		_, _ = fmt.Fprintln(h, size, mode, name) // a hash takes anything
+		return err
+	})
+	return string(h.Sum(nil)), err
+}
+
+// copyInto replaces the given paths in dir with those of the folder. No link that
+// a run has left there can lead it out of dir.
+func copyInto(dir string, folder fs.FS, paths ...string) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for _, top := range paths {
+		if top != "." {
+			err = errors.Join(root.RemoveAll(top), root.MkdirAll(path.Dir(top), 0o755))
+		}
+		if err == nil {
+			err = walk(folder, top, func(name string, mode fs.FileMode, content io.Reader) error { return create(root, name, mode, content) })
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func create(root *os.Root, name string, mode fs.FileMode, content io.Reader) error {
+	switch mode.Type() {
+	case fs.ModeDir:
+		return root.MkdirAll(name, 0o755)
+	case fs.ModeSymlink:
+		target, _ := io.ReadAll(content) // it is a string
+		return root.Symlink(string(target), name)
+	}
+	f, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644|mode&0o111)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(f, content)
+	return errors.Join(err, f.Close())
+}
+
+// A verdict is how a check went. It is kept beside the journal.
+type verdict struct {
+	// Failure is empty if it passed.
+	Failure string `json:"failure,omitempty"`
+	// Output is the end of what it printed.
+	Output string `json:"output"`
+}
+
+// check runs the case's check in the sandbox. An error means that it has no verdict.
+func (c *Case) check(ctx context.Context, confinement sandbox.Config, timeout time.Duration) (verdict, error) {
+	box, err := sandbox.New(confinement)
+	if err != nil {
+		return verdict{}, err
+	}
+	if err := copyInto(confinement.Workspace, c.Folder, c.Restore...); err != nil {
+		return verdict{Failure: "the run left files that can't be restored: " + err.Error()}, nil
+	}
+	limited, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	var output tail
+	exit, err := box.Run(limited, sandbox.Command{Args: []string{"/bin/sh", "-c", "exec 2>&1\n" + c.Check}, Stdout: &output})
+	v := verdict{Output: strings.ToValidUTF8(string(output), "")}
+	switch {
+	case err != nil && ctx.Err() == nil && limited.Err() != nil:
+		v.Failure = fmt.Sprintf("the check did not end within %s", timeout)
+	case err != nil:
+		return v, err
+	case exit.Code != 0:
+		v.Failure = strings.TrimSuffix(fmt.Sprintf("the check exited with %d: %s", exit.Code, clip.Line(v.Output, 200)), ": ")
+	}
+	return v, nil
+}
+
+// A tail keeps the last 16 KiB that is written to it.
+type tail []byte
+
+func (t *tail) Write(p []byte) (int, error) {
+	*t = append(*t, p...)
+	*t = (*t)[max(0, len(*t)-16<<10):]
+	return len(p), nil
+}

@@ -1,0 +1,170 @@
+package eval
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/astralis-go/astralis/internal/clip"
+	"github.com/astralis-go/astralis/internal/sanitize"
+	"github.com/astralis-go/astralis/journal"
+)
+
+// A Report is how an evaluation stands.
+type Report struct {
+	// Dir holds the journals.
+	Dir    string  `json:"dir"`
+	Models []Score `json:"models"`
+	Trials []Trial `json:"runs"`
+}
+
+// A Score is how one model did. A figure is nil if there is nothing to base it on.
+type Score struct {
+	Model  string `json:"model"`
+	Passed int    `json:"passed"`
+	Failed int    `json:"failed"`
+	// Unjudged counts the runs with no verdict, which only Spend includes.
+	Unjudged int      `json:"unjudged"`
+	PassRate *float64 `json:"passRate"`
+	// Agreement is the share of repeated cases whose repeats all gave one answer.
+	Agreement     *float64      `json:"agreement"`
+	MedianSeconds *float64      `json:"medianSeconds"`
+	P95Seconds    *float64      `json:"p95Seconds"`
+	Spend         journal.Spend `json:"spend"`
+}
+
+func (e *evaluation) report() *Report {
+	r := &Report{Dir: e.dir}
+	for _, model := range e.Models {
+		r.Models = append(r.Models, e.score(model))
+	}
+	for _, t := range e.trials {
+		shown := t.Trial
+		if !t.begun {
+			shown.Journal = ""
+		}
+		r.Trials = append(r.Trials, shown)
+	}
+	return r
+}
+
+func (e *evaluation) score(model string) Score {
+	s := Score{Model: model}
+	var seconds []float64
+	answers := map[*Case][]string{}
+	for _, t := range e.trials {
+		if t.Model != model {
+			continue
+		}
+		switch s.Spend = sum(s.Spend, t.Spend); t.Status {
+		case Passed:
+			s.Passed++
+		case Failed:
+			s.Failed++
+		default:
+			s.Unjudged++
+			continue
+		}
+		seconds, answers[t.input] = append(seconds, t.Seconds), append(answers[t.input], t.answer)
+	}
+	var repeated, agreed int
+	for _, given := range answers {
+		if len(given) > 1 {
+			if repeated++; len(slices.Compact(given)) == 1 {
+				agreed++
+			}
+		}
+	}
+	slices.Sort(seconds)
+	s.PassRate, s.Agreement = share(s.Passed, s.Passed+s.Failed), share(agreed, repeated)
+	s.MedianSeconds, s.P95Seconds = percentile(seconds, 50), percentile(seconds, 95)
+	return s
+}
+
+func sum(a, b journal.Spend) journal.Spend {
+	calls, reported, priced := a.Calls+b.Calls, a.Reported+b.Reported, a.Priced+b.Priced
+	a.AddUsage(&b.Usage)
+	return journal.Spend{Calls: calls, Usage: a.Usage, Reported: reported, Priced: priced}
+}
+
+func share(part, whole int) *float64 {
+	if whole == 0 {
+		return nil
+	}
+	return new(float64(part) / float64(whole))
+}
+
+// percentile goes by the nearest rank.
+func percentile(sorted []float64, p int) *float64 {
+	if len(sorted) == 0 {
+		return nil
+	}
+	return &sorted[(len(sorted)*p+99)/100-1]
+}
+
+// String lists each run that failed or met an error, and then a table of the models.
+func (r *Report) String() string {
+	var text strings.Builder
+	repeats := slices.ContainsFunc(r.Trials, func(t Trial) bool { return t.Repeat > 1 })
+	for _, t := range r.Trials {
+		if t.Status != Failed && t.Status != Errored {
+			continue
+		}
+		title := fmt.Sprintf("%s: %s, on %s", t.Status, clip.Line(t.Case, 80), t.Model)
+		if repeats {
+			title += fmt.Sprint(", repeat ", t.Repeat)
+		}
+		fmt.Fprintf(&text, "%s\n  %s\n", sanitize.Line(title), sanitize.Line(clip.Line(t.Reason, 300)))
+		if t.Journal != "" {
+			fmt.Fprintf(&text, "  %s\n", sanitize.Line(t.Journal))
+		}
+	}
+	if text.Len() > 0 {
+		text.WriteString("\n")
+	}
+
+	rows := []string{"MODEL\tPASSED\tRATE\tAGREEMENT\tMEDIAN\tP95\tCALLS\tTOKENS\tCOST"}
+	for _, s := range r.Models {
+		passed := fmt.Sprintf("%d/%d", s.Passed, s.Passed+s.Failed)
+		if s.Unjudged > 0 {
+			passed += fmt.Sprintf(" (%d left)", s.Unjudged)
+		}
+		rows = append(rows, strings.Join([]string{
+			sanitize.Line(s.Model), passed, Percent(s.PassRate), Percent(s.Agreement), duration(s.MedianSeconds), duration(s.P95Seconds), fmt.Sprint(s.Spend.Calls),
+			known(fmt.Sprint(s.Spend.Usage.Total), s.Spend.Reported, s.Spend.Calls), known(fmt.Sprintf("$%.4f", s.Spend.USD()), s.Spend.Priced, s.Spend.Calls),
+		}, "\t"))
+	}
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	_, _ = fmt.Fprintln(table, strings.Join(rows, "\n")) // a builder takes anything
+	_ = table.Flush()
+	return text.String()
+}
+
+// Percent rounds down, so that only a perfect score shows as 100%.
+func Percent(share *float64) string {
+	if share == nil {
+		return "-"
+	}
+	return fmt.Sprintf("%g%%", math.Floor(*share*1000+1e-9)/10)
+}
+
+func duration(seconds *float64) string {
+	if seconds == nil {
+		return "-"
+	}
+	return time.Duration(*seconds * float64(time.Second)).Round(time.Millisecond).String()
+}
+
+// known marks a total that covers only some of the calls.
+func known(total string, covered, calls int) string {
+	switch covered {
+	case calls:
+		return total
+	case 0:
+		return "-"
+	}
+	return total + "+"
+}

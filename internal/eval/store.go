@@ -1,0 +1,164 @@
+package eval
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
+
+	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/coder"
+	"github.com/astralis-go/astralis/internal/dirs"
+	"github.com/astralis-go/astralis/internal/jsonx"
+	"github.com/astralis-go/astralis/internal/runs"
+	"github.com/astralis-go/astralis/journal"
+	"github.com/astralis-go/astralis/sandbox"
+)
+
+const (
+	maxTrials = 1_000_000
+	// reportFile marks an evaluation as finished.
+	reportFile = "report.json"
+)
+
+func digest(parts ...string) string {
+	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%q", parts)))
+}
+
+// open finds or makes the evaluation's folder, locks it, and lists the trials.
+func (e *evaluation) open(ctx context.Context) (release func(), err error) {
+	models, err := e.describeModels(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if e.Repeat > maxTrials || len(e.Cases)*len(models)*e.Repeat > maxTrials {
+		return nil, fmt.Errorf("%d cases, %d models and %d repeats make over %d runs", len(e.Cases), len(models), e.Repeat, maxTrials)
+	}
+	series := filepath.Join(cmp.Or(e.Options.RunsDir, astralis.DefaultRunsDir), runs.Evals)
+	if err := os.MkdirAll(series, 0o700); err != nil {
+		return nil, err
+	}
+	if err := os.WriteFile(filepath.Join(series, ".gitignore"), []byte("*\n"), 0o600); err != nil {
+		return nil, err
+	}
+	series = filepath.Join(series, digest(e.Subject.source, e.Subject.version, e.Source)[:8])
+	lock := flock.New(series + ".lock")
+	if locked, err := lock.TryLock(); !locked {
+		return nil, cmp.Or(err, errors.New("these cases are being run by another process: wait for it, or give this one its own --runs-dir"))
+	}
+	release = func() { _ = lock.Close() }
+
+	last := 0
+	for exists(fmt.Sprint(series, "-", last+1)) {
+		last++
+	}
+	if e.dir = fmt.Sprint(series, "-", last); last == 0 || e.Fresh || exists(filepath.Join(e.dir, reportFile)) {
+		e.dir = fmt.Sprint(series, "-", last+1)
+	}
+	if err = e.listTrials(models); err == nil {
+		err = os.MkdirAll(e.dir, 0o700)
+	}
+	if err != nil {
+		release()
+		return nil, err
+	}
+	return release, nil
+}
+
+// describeModels gives the models their full names, and returns all that is known of each.
+func (e *evaluation) describeModels(ctx context.Context) (facts []string, _ error) {
+	names := e.Models
+	if e.Models = nil; len(names) == 0 {
+		names = []string{e.Options.Model}
+	}
+	for _, name := range names {
+		info, err := e.Options.Provider.Describe(ctx, name)
+		switch {
+		case err != nil:
+			return nil, err
+		case slices.Contains(e.Models, info.Name):
+			return nil, fmt.Errorf("%s is named twice: to run each case again, use --repeat", info.Name)
+		case e.Options.Budget.USD > 0 && info.Price == nil:
+			return nil, fmt.Errorf("a budget in dollars needs the price of %s: give it a cost in the config, or set a budget in tokens", info.Name)
+		}
+		text, err := jsonx.Marshal(info)
+		if err != nil {
+			return nil, err
+		}
+		e.Models, facts = append(e.Models, info.Name), append(facts, string(text))
+	}
+	return facts, nil
+}
+
+// listTrials names each run after all that goes into it, so that one is reused
+// only if none of that has changed. What is expected of it may.
+func (e *evaluation) listTrials(models []string) (err error) {
+	if e.absDir, err = filepath.Abs(e.dir); err != nil {
+		return err
+	}
+	var copies string
+	twins := map[string]int{}
+	for i := range e.Cases {
+		c := &e.Cases[i]
+		var files string
+		if c.Folder != nil {
+			if files, err = hashFolder(c.Folder); err == nil && copies == "" {
+				copies, err = e.placeForCopies()
+			}
+			if err != nil {
+				return fmt.Errorf("%s: %w", c.Name, err)
+			}
+		}
+		key := digest(append([]string{e.absDir, string(c.Input), files, c.Check}, c.Restore...)...)
+		twins[key]++
+		for repeat := 1; repeat <= e.Repeat; repeat++ {
+			for m, name := range e.Models {
+				t := &trial{input: c, runID: digest(key, strconv.Itoa(twins[key]), strconv.Itoa(repeat), models[m])}
+				t.Trial = Trial{Case: c.Name, Model: name, Repeat: repeat, Journal: journal.PathOf(e.dir, t.runID)}
+				if c.Folder != nil {
+					t.workspace = filepath.Join(copies, t.runID)
+				}
+				e.trials = append(e.trials, t)
+			}
+		}
+	}
+	return nil
+}
+
+// placeForCopies returns a folder outside any project, having checked that the sandbox works there.
+func (e *evaluation) placeForCopies() (string, error) {
+	dir, err := dirs.State("eval")
+	if err == nil {
+		err = os.MkdirAll(dir, 0o700)
+	}
+	if err != nil {
+		return "", err
+	}
+	box, err := sandbox.New(coder.SandboxConfig(dir, e.Sandbox))
+	if err != nil {
+		return "", err
+	}
+	return dir, box.Check()
+}
+
+func (e *evaluation) finish(report *Report) error {
+	var text bytes.Buffer
+	if err := jsonx.Print(&text, report); err != nil {
+		return err
+	}
+	return renameio.WriteFile(filepath.Join(e.dir, reportFile), text.Bytes(), 0o600)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
