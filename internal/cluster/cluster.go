@@ -1,0 +1,200 @@
+// Package cluster shares a run between machines. One worker leads it, by running
+// its workflow, and any may work on a batch of a fan-out. What they tell each
+// other goes in the store, and a [Scheduler] passes on only where to look.
+//
+//	RUN/orders/KEY       a job for a worker
+//	RUN/queue            the queue that the run began on, if one was named
+//	RUN/segments/N       the run's journal
+//	RUN/batches/KEY/N    the journal of a batch, until it is merged into that
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"time"
+
+	"github.com/astralis-go/astralis/internal/jsonx"
+	"github.com/astralis-go/astralis/internal/launcher"
+	"github.com/astralis-go/astralis/internal/redact"
+	"github.com/astralis-go/astralis/internal/store"
+	"github.com/astralis-go/astralis/journal"
+)
+
+// A Driver reaches the services that are too heavy to link into every program.
+type Driver struct {
+	// Dial connects to a scheduler, for the work of one queue.
+	Dial func(ctx context.Context, address, queue string) (Scheduler, error)
+	// OpenBucket opens the store at a URL.
+	OpenBucket func(ctx context.Context, url string) (store.Bucket, error)
+}
+
+// A Scheduler sees that work is done by some worker, and by another if that one dies.
+type Scheduler interface {
+	// Start has an order carried out, after any earlier one for the same run or batch.
+	Start(context.Context, Ref) error
+	// Cancel asks for the work on a run or a batch to stop.
+	Cancel(context.Context, Ref) error
+	// Wait returns when no work on it is left, with a [*Failure] if it was given up.
+	Wait(context.Context, Ref) error
+	// Busy reports whether Wait would wait.
+	Busy(context.Context, Ref) (bool, error)
+	// Serve gives a worker work, of at most so many batches at a time, until ctx ends.
+	Serve(ctx context.Context, w *Worker, slots int) error
+	Close()
+}
+
+// A Ref is all that a scheduler is told.
+type Ref struct {
+	Run string `json:"run"`
+	// Batch is the key of one, or empty for the run itself.
+	Batch string `json:"batch,omitempty"`
+	Order string `json:"order,omitempty"`
+	// Timeout is how long a worker may be silent before it is taken for dead.
+	Timeout time.Duration `json:"timeout,omitempty"`
+}
+
+// ID names the run or the batch.
+func (r Ref) ID() string {
+	if r.Batch == "" {
+		return r.Run
+	}
+	return r.Run + "/" + r.Batch
+}
+
+func (r Ref) log() string {
+	if r.Batch == "" {
+		return r.Run + "/segments"
+	}
+	return r.Run + "/batches/" + r.Batch
+}
+
+func (r Ref) order() string { return r.Run + "/orders/" + r.Order }
+
+func (r Ref) queue() string { return r.Run + "/queue" }
+
+// check keeps a reference from leading out of its place in the store.
+func (r Ref) check() error {
+	for _, name := range []string{r.Run, cmp.Or(r.Batch, "none"), cmp.Or(r.Order, "none")} {
+		if !filepath.IsLocal(name) || filepath.Base(name) != name || name == "." {
+			return &Failure{fmt.Sprintf("%q is not the name of a run or a batch", r.ID())}
+		}
+	}
+	return nil
+}
+
+// batch returns the reference to a batch of the same run, whose key may come from a journal.
+func (r Ref) batch(key string) (Ref, error) {
+	if key == "" {
+		return Ref{}, &Failure{fmt.Sprintf("the journal of %s is damaged: a batch has no key", r.Run)}
+	}
+	batch := Ref{Run: r.Run, Batch: key, Timeout: r.Timeout}
+	return batch, batch.check()
+}
+
+// A Failure is work that is not worth another try.
+type Failure struct{ Message string }
+
+func (f *Failure) Error() string { return f.Message }
+
+// An Order is a job for a worker.
+type Order struct {
+	Workflow string `json:"workflow"`
+	// After is how many events the run's journal held when it was given.
+	After int `json:"after,omitempty"`
+	// Observability is "on" or "off", or empty to leave that to the leader's setting.
+	Observability string       `json:"observability,omitempty"`
+	Job           launcher.Job `json:"job"`
+}
+
+// Submit stores an order for a run or a batch, and has it carried out.
+func Submit(ctx context.Context, s Scheduler, b store.Bucket, ref Ref, order Order) error {
+	ref.Order, order.Job.Options.Secrets = rand.Text()[:12], nil
+	text, err := jsonx.Marshal(order)
+	if err := cmp.Or(err, ref.check()); err != nil {
+		return err
+	}
+	if provider := order.Job.Options.Provider; provider != nil {
+		if _, found := redact.New(provider.Secrets()...).JSON(text); found {
+			return errors.New("what you gave the run holds one of your keys, which would be stored where others can read it: have the workflow read the key from the worker's environment")
+		}
+	}
+	if err := put(ctx, b, ref.order(), text); err != nil {
+		return err
+	}
+	return s.Start(ctx, ref)
+}
+
+// put stores a file under a key that nobody else uses.
+func put(ctx context.Context, b store.Bucket, key string, data []byte) error {
+	if err := b.Create(ctx, key, data); err != nil && !errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("the store for runs can't be written: %w", err)
+	}
+	return nil
+}
+
+// SetQueue records the queue of a new run.
+func SetQueue(ctx context.Context, b store.Bucket, runID, queue string) error {
+	return put(ctx, b, Ref{Run: runID}.queue(), []byte(queue))
+}
+
+// Queue returns what [SetQueue] recorded, if anything.
+func Queue(ctx context.Context, b store.Bucket, runID string) (string, error) {
+	ref := Ref{Run: runID}
+	if err := ref.check(); err != nil {
+		return "", err
+	}
+	name, err := b.Read(ctx, ref.queue())
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	return string(name), err
+}
+
+func readOrder(ctx context.Context, b store.Bucket, ref Ref) (order Order, err error) {
+	if err := ref.check(); err != nil {
+		return order, err
+	}
+	text, err := b.Read(ctx, ref.order())
+	if errors.Is(err, fs.ErrNotExist) {
+		return order, &Failure{fmt.Sprintf("run %s is not in the worker's store: give the run and every worker the same shared --runs-dir", ref.Run)}
+	}
+	if err == nil {
+		err = jsonx.Unmarshal(text, &order)
+	}
+	return order, err
+}
+
+// Fetch brings the copy of a run's journal under runsDir up to date.
+func Fetch(ctx context.Context, b store.Bucket, runsDir, runID string) error {
+	ref := Ref{Run: runID}
+	if err := ref.check(); err != nil {
+		return err
+	}
+	return store.Copy(ctx, b, ref.log(), journal.PathOf(runsDir, runID))
+}
+
+// KeepFetching fetches a run until stop is called, which does so once more.
+func KeepFetching(ctx context.Context, b store.Bucket, runsDir, runID string) (stop func() error) {
+	stopping, done := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(done)
+		for {
+			select {
+			case <-stopping:
+				return
+			case <-time.After(200 * time.Millisecond):
+				_ = Fetch(ctx, b, runsDir, runID) // the next may do better, and the last one tells
+			}
+		}
+	}()
+	return func() error {
+		close(stopping)
+		<-done
+		return Fetch(ctx, b, runsDir, runID)
+	}
+}

@@ -1,0 +1,80 @@
+// Package store keeps journals where many machines can reach them, as numbered
+// segments that are each written once. That a segment can't be written twice is
+// also what fences off a writer whose work another has taken over.
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// A Bucket holds files that never change, under keys whose parts are joined by "/".
+type Bucket interface {
+	// Create stores all of a file or none of it. If the key is taken, the error is [fs.ErrExist].
+	Create(ctx context.Context, key string, data []byte) error
+	// Read returns a file, or [fs.ErrNotExist].
+	Read(ctx context.Context, key string) ([]byte, error)
+	// Folders returns the first parts of the keys that have more than one.
+	Folders(ctx context.Context) ([]string, error)
+}
+
+// Check makes sure that a bucket can be written, and refuses to overwrite.
+func Check(ctx context.Context, b Bucket) error {
+	for range 2 {
+		if err := b.Create(ctx, ".astralis-store", []byte("Astralis keeps runs here.\n")); errors.Is(err, fs.ErrExist) {
+			return nil
+		} else if err != nil {
+			return fmt.Errorf("the store for runs can't be written: %w", err)
+		}
+	}
+	return errors.New("the store for runs ignores conditional writes (If-None-Match), so it could not stop two workers from doing the same work: use one that has them")
+}
+
+// A Folder is a [Bucket] on a file system.
+type Folder string
+
+// Create links a finished file into place, which fails if there is one, on NFS too.
+func (f Folder) Create(_ context.Context, key string, data []byte) error {
+	path := filepath.Join(string(f), key)
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	draft, err := os.CreateTemp(dir, ".draft-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft.Name()) // the link stays
+	_, err = draft.Write(data)
+	if err := cmp.Or(err, draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	if err := os.Link(draft.Name(), path); err != nil {
+		return err
+	}
+	if listing, err := os.Open(dir); err == nil {
+		_, _ = listing.Sync(), listing.Close() // some file systems refuse, and have no need
+	}
+	return nil
+}
+
+// Read implements [Bucket].
+func (f Folder) Read(_ context.Context, key string) ([]byte, error) {
+	return os.ReadFile(filepath.Join(string(f), key))
+}
+
+// Folders implements [Bucket].
+func (f Folder) Folders(context.Context) (names []string, err error) {
+	entries, err := os.ReadDir(string(f))
+	for _, entry := range entries {
+		if entry.IsDir() {
+			names = append(names, entry.Name())
+		}
+	}
+	return names, err
+}

@@ -1,0 +1,410 @@
+package temporal_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"encoding/pem"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+
+	"github.com/johannesboyne/gofakes3"
+	"github.com/johannesboyne/gofakes3/backend/s3mem"
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/sdk/client"
+
+	"github.com/astralis-go/astralis/journal"
+)
+
+func TestOnTemporal(t *testing.T) {
+	address := startServer(t)
+	for name, test := range map[string]func(*site){
+		"a worker is killed":          func(s *site) { workerEnds(s, 1, syscall.SIGKILL) },
+		"the leader is killed":        func(s *site) { workerEnds(s, 0, syscall.SIGKILL) },
+		"the leader is told to leave": func(s *site) { workerEnds(s, 0, syscall.SIGTERM) },
+		"a worker is only slow":       slowWorker,
+		"an effect is cut short":      effectCutShort,
+		"budgets":                     budgets,
+		"approvals":                   approvals,
+		"cancel":                      cancel,
+		"an item fails":               itemFails,
+		"an item ends its process":    itemExits,
+		"S3":                          onS3,
+		"TLS and an API key":          overTLS,
+		"keys":                        keysStay,
+		"a deadline":                  deadline,
+		"no worker yet":               noWorkerYet,
+		"observability":               observed,
+		"a later command":             laterCommand,
+		"mistakes":                    mistakes,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(newSite(t, address, "echo"))
+		})
+	}
+}
+
+func workerEnds(s *site, victim int, signal syscall.Signal) {
+	const input, items, concurrency = `{"items":200,"concurrency":20}`, 200, 20
+	// The first worker leads. It is slow enough to leave most of the work to all three.
+	s.model.SetScript("wait 500 && echo")
+	workers, run := []*process{s.worker("--slots", "1")}, s.run(input, impatient)
+	s.awaitCalls(1)
+	workers = append(workers, s.worker("--slots", "4"), s.worker("--slots", "4"))
+	eventually(s.T, "a batch from each worker", func() bool { return len(batchesBy(s.journal())) == 3 })
+	s.awaitCalls(len(s.model.Requests()) + 1)
+	workers[victim].signal(s.T, signal)
+	s.model.SetScript("wait 20 && echo")
+
+	output := run.exits(s.T, 0)
+	merged, calls := s.journal(), len(s.model.Requests())
+	if spent := merged.Spend().Calls; spent < calls || spent > items+concurrency {
+		s.Errorf("the journal counts %d calls and the model had %d, for %d items", spent, calls, items)
+	}
+	if most := mostAtOnce(merged); most < 2 || most > concurrency {
+		s.Errorf("%d items ran at once, with a concurrency of %d", most, concurrency)
+	}
+	equal(s.T, len(merged.OpenBatches()), 0)
+	equal(s.T, merged.Step("1.1").Attempt > 1 || victim != 0, true)
+	if signal == syscall.SIGTERM {
+		workers[victim].exits(s.T, 0)
+	}
+	s.likeLocal(merged.ID, input, output)
+}
+
+func batchesBy(run *journal.Run) map[string]int {
+	count := map[string]int{}
+	for _, e := range run.Events {
+		if end, err := journal.Decode[journal.BatchEnd](e); err == nil && end.Worker != "" {
+			count[end.Worker]++
+		}
+	}
+	return count
+}
+
+func mostAtOnce(run *journal.Run) (most int) {
+	items := run.Step("1.1").Children
+	for _, a := range items {
+		n := 0
+		for _, b := range items {
+			if !b.Start.Time.After(a.Start.Time) && b.Outcome.Time.After(a.Start.Time) {
+				n++
+			}
+		}
+		most = max(most, n)
+	}
+	return most
+}
+
+func slowWorker(s *site) {
+	s.model.SetScript("when ticket-0\nonce wait 4000 && echo\necho\nwhen ticket\necho")
+	slow, run := s.worker(), s.run(`{"items":4,"concurrency":1,"send":true}`, impatient)
+	s.awaitCalls(1)
+	slow.signal(s.T, syscall.SIGSTOP)
+	s.worker()
+	run.exits(s.T, 0)
+	events, calls := len(s.journal().Events), len(s.model.Requests())
+
+	// It wakes to the reply that it was waiting for, with an effect as its next step.
+	slow.signal(s.T, syscall.SIGCONT)
+	s.run(`{"items":0,"concurrency":1}`).exits(s.T, 0)
+	slow.signal(s.T, syscall.SIGTERM)
+	slow.exits(s.T, 0)
+	equal(s.T, fmt.Sprint(s.sent()), "[0 1 2 3]")
+	equal(s.T, len(s.model.Requests()), calls)
+	equal(s.T, len(s.journal().Events), events)
+}
+
+func effectCutShort(s *site) {
+	const input = `{"items":4,"concurrency":1,"send":true,"hold":[1]}`
+	worker, run := s.worker(), s.run(input, impatient)
+	eventually(s.T, "the effect", func() bool { return len(s.sent()) == 2 })
+	worker.signal(s.T, syscall.SIGKILL)
+	s.worker()
+	run.exits(s.T, 1, "may or may not have acted", "--redo 1.1.2.2 --temporal")
+	equal(s.T, fmt.Sprint(s.sent()), "[0 1 2 3]")
+
+	s.release()
+	output := s.remotely("resume", "last", "--redo", "1.1.2.2").exits(s.T, 0)
+	equal(s.T, fmt.Sprint(s.sent()), "[0 1 1 2 3]")
+	equal(s.T, len(s.model.Requests()), 4)
+	s.likeLocal(s.journal().ID, input, output)
+}
+
+func budgets(s *site) {
+	const input = `{"items":60,"concurrency":4}`
+	s.worker("--slots", "2")
+	s.worker("--slots", "2")
+	s.run(input, "--max-model-calls", "13").exits(s.T, 1, "the budget of 13 model calls", "--max-model-calls MORE")
+	equal(s.T, len(s.model.Requests()), 13)
+
+	// A call costs 110 tokens and $0.0002.
+	s.remotely("resume", "last", "--max-model-calls", "60", "--budget-tokens", "3400").exits(s.T, 1, "the budget of 3400 tokens")
+	if calls := len(s.model.Requests()); calls < 28 || calls > 30 {
+		s.Fatalf("%d calls on 3400 tokens", calls)
+	}
+	s.remotely("resume", "last", "--budget-tokens", "900000", "--budget-usd", "0.009").exits(s.T, 1, "the budget of $0.009")
+	if calls := len(s.model.Requests()); calls < 40 || calls > 45 {
+		s.Fatalf("%d calls on $0.009", calls)
+	}
+	output := s.remotely("resume", "last", "--budget-usd", "5").exits(s.T, 0, "spent: 60 model calls, 6600 tokens")
+	equal(s.T, len(s.model.Requests()), 60)
+	s.likeLocal(s.journal().ID, input, output)
+}
+
+func approvals(s *site) {
+	s.worker()
+	s.run(`{"items":6,"concurrency":3,"send":true,"ask":[1,4]}`).exits(s.T, 3, "--step 1.1.2.2 --temporal", "--step 1.1.5.2 --temporal")
+	equal(s.T, fmt.Sprint(s.sent()), "[0 2 3 5]")
+	s.astralis("approve", "last", "--step", "1.1.2.2").exits(s.T, 1, "add --temporal ADDRESS")
+	s.remotely("approve", "last", "--step", "1.1.1.2").exits(s.T, 1, "is not waiting for an answer")
+	s.remotely("approve", "last", "--step", "1.1.2.2").exits(s.T, 3)
+	s.remotely("reject", "last", "--note", "too soon").exits(s.T, 1, "item 4", "not approved: too soon")
+	equal(s.T, fmt.Sprint(s.sent()), "[0 1 2 3 5]")
+	equal(s.T, len(s.model.Requests()), 6)
+
+	s.remotely("resume", "last").exits(s.T, 3)
+	s.remotely("cancel", "last").exits(s.T, 0)
+	equal(s.T, s.journal().Status, journal.StatusInterrupted)
+}
+
+func cancel(s *site) {
+	const input = `{"items":8,"concurrency":2}`
+	s.model.SetScript("when ticket-7\nhang\nwhen ticket\necho")
+	worker, run := s.worker(), s.run(input)
+	s.awaitCalls(8)
+	run.signal(s.T, syscall.SIGINT)
+	run.exits(s.T, 130, "The run goes on")
+	if listed := s.astralis("runs").exits(s.T, 0); !strings.Contains(listed, "running") {
+		s.Fatal(listed)
+	}
+	s.remotely("resume", "last").exits(s.T, 1, "is still going")
+	attached := s.astralis("attach", "last")
+	s.remotely("cancel", "last").exits(s.T, 0, "has stopped")
+	attached.exits(s.T, 130, "the run was canceled")
+	equal(s.T, s.journal().Spend().Calls, 8)
+
+	s.model.SetScript("echo")
+	output := s.remotely("resume", "last").exits(s.T, 0)
+	s.likeLocal(s.journal().ID, input, output)
+	worker.signal(s.T, syscall.SIGTERM)
+	worker.exits(s.T, 0)
+	equal(s.T, strings.Contains(worker.stderr.String(), "Activity error"), false)
+}
+
+func itemFails(s *site) {
+	const input = `{"items":40,"concurrency":1,"fail":[2]}`
+	s.worker()
+	s.run(input).exits(s.T, 1, `item 2: step 1.1.3 (worker "items[2]") failed: no such customer`)
+	equal(s.T, len(s.model.Requests()), 3)
+	s.astralis("replay", "last").exits(s.T, 1, "no such customer")
+	s.release()
+	output := s.remotely("resume", "last").exits(s.T, 0)
+	equal(s.T, len(s.model.Requests()), 40)
+	s.likeLocal(s.journal().ID, input, output)
+}
+
+func itemExits(s *site) {
+	s.worker()
+	s.run(`{"items":3,"concurrency":1,"exit":[1]}`).exits(s.T, 1, "could not be finished", "status 7")
+	s.release()
+	s.remotely("resume", "last").exits(s.T, 0)
+	equal(s.T, len(s.model.Requests()), 3)
+}
+
+func onS3(s *site) {
+	const input = `{"items":12,"concurrency":4}`
+	backend := s3mem.New()
+	must(s.T, backend.CreateBucket("team"))
+	server := httptest.NewServer(gofakes3.New(backend).Server())
+	s.Cleanup(server.Close)
+	query := "?region=us-east-1&use_path_style=true&endpoint=" + server.URL
+	s.env = append(s.env, "AWS_ACCESS_KEY_ID=dummy-id", "AWS_SECRET_ACCESS_KEY=dummy-secret")
+	s.store = []string{"--runs-dir", "s3://team/runs" + query}
+
+	s.model.SetScript("when ticket-11\nonce hang\necho\nwhen ticket\necho")
+	worker := s.worker()
+	id := strings.TrimSpace(s.run(input, "--detach", impatient).exits(s.T, 0))
+	s.awaitCalls(12)
+	attached := s.astralis("attach", id)
+	worker.signal(s.T, syscall.SIGKILL)
+	s.worker()
+	attached.exits(s.T, 0)
+	output := s.remotely("resume", id).exits(s.T, 0)
+	equal(s.T, attached.stdout.String(), output)
+	s.likeLocal(id, input, output)
+
+	// Someone else, who has no copy yet.
+	s.env = append(s.env, "XDG_CACHE_HOME="+s.TempDir())
+	if listed := s.astralis("runs").exits(s.T, 0); !strings.Contains(listed, id+"  done") {
+		s.Fatal(listed)
+	}
+	s.astralis("run", s.workflow).exits(s.T, 1, "only workers write")
+	s.store, s.env = nil, append(s.env, "XDG_CACHE_HOME="+s.TempDir())
+	if shown := s.astralis("journal", "s3://team/runs/"+id+query).exits(s.T, 0); !strings.Contains(shown, "items[11]") {
+		s.Fatal(shown)
+	}
+	s.astralis("journal", "s3://team/runs/other"+query).exits(s.T, 1, "there is no run at")
+}
+
+func overTLS(s *site) {
+	const key = "temporal-key-for-tests"
+	address := s.temporal[1]
+	plain := &http.Transport{Protocols: new(http.Protocols)}
+	plain.Protocols.SetUnencryptedHTTP2(true)
+	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: address})
+	proxy.Transport, proxy.ErrorHandler = plain, func(http.ResponseWriter, *http.Request, error) {}
+	var refused atomic.Int64
+	gate := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "Bearer "+key {
+			refused.Add(1)
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		proxy.ServeHTTP(w, r)
+	}))
+	gate.EnableHTTP2 = true
+	gate.StartTLS()
+	s.Cleanup(func() { gate.CloseClientConnections(); gate.Close() })
+	ca := filepath.Join(s.dir, "ca.pem")
+	must(s.T, os.WriteFile(ca, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: gate.Certificate().Raw}), 0o600))
+	s.temporal[1], s.env = gate.Listener.Addr().String(), append(s.env, "TEMPORAL_TLS_SERVER_CA_CERT_PATH="+ca)
+
+	s.worker().exits(s.T, 1, "Temporal at "+s.temporal[1])
+	equal(s.T, refused.Load() > 0, true)
+	s.env = append(s.env, "TEMPORAL_API_KEY="+key)
+	s.worker()
+	s.run(`{"items":2,"concurrency":2}`).exits(s.T, 0)
+
+	// Temporal was told where the work is, and nothing of what it is.
+	c, err := client.Dial(client.Options{HostPort: address})
+	must(s.T, err)
+	defer c.Close()
+	run := s.journal()
+	ids := []string{run.ID}
+	for _, e := range run.Events {
+		if batch, err := journal.Decode[journal.BatchStart](e); err == nil {
+			ids = append(ids, run.ID+"/"+batch.Key)
+		}
+	}
+	equal(s.T, len(ids), 3)
+	for _, id := range ids {
+		var history strings.Builder
+		for events := c.GetWorkflowHistory(s.Context(), id, "", false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); events.HasNext(); {
+			e, err := events.Next()
+			must(s.T, err)
+			history.WriteString(e.String())
+		}
+		has := func(text string) bool { return strings.Contains(history.String(), text) }
+		if !has(`\"order\"`) || slices.ContainsFunc([]string{"ticket-", "concurrency", key}, has) {
+			s.Errorf("the history of %s is %s", id, &history)
+		}
+	}
+}
+
+func keysStay(s *site) {
+	const key = "sk-only-the-workers-have-this"
+	config := strings.Replace(s.model.Config(), `"baseUrl"`, `"apiKeyEnv": "MODEL_KEY", "baseUrl"`, 1)
+	must(s.T, os.WriteFile(filepath.Join(s.dir, ".config/astralis/astralis.config.json"), []byte(config), 0o600))
+	without := slices.Clip(s.env)
+	s.env = append(without, "MODEL_KEY="+key)
+	s.worker()
+	s.run(`{"items":1,"concurrency":1,"note":"`+key+`"}`).exits(s.T, 1, "holds one of your keys")
+	s.env = without
+	s.run(`{"items":3,"concurrency":2,"key":true}`).exits(s.T, 0)
+
+	equal(s.T, bytes.Contains(s.model.Requests()[0], []byte(key)), true)
+	must(s.T, filepath.WalkDir(filepath.Join(s.dir, ".astralis"), func(path string, _ fs.DirEntry, err error) error {
+		if text, _ := os.ReadFile(path); bytes.Contains(text, []byte(key)) {
+			s.Errorf("%s holds the key", path)
+		}
+		return err
+	}))
+}
+
+func deadline(s *site) {
+	s.model.SetScript("hang")
+	s.worker()
+	s.run(`{"items":9,"concurrency":2,"millis":1500}`).exits(s.T, 1, "deadline exceeded")
+	s.astralis("replay", "last").exits(s.T, 1, "deadline exceeded")
+	if calls := len(s.model.Requests()); calls > 2 {
+		s.Errorf("%d calls", calls)
+	}
+}
+
+func noWorkerYet(s *site) {
+	id := strings.TrimSpace(s.run(`{"items":5,"concurrency":1}`, "--detach").exits(s.T, 0))
+	s.remotely("cancel", id).exits(s.T, 0, "It had not begun")
+	s.remotely("cancel", "nothing").exits(s.T, 1, "no run has the id")
+	run := s.run(`{"items":2,"concurrency":1}`, "--json")
+	s.worker()
+	events := run.exits(s.T, 0)
+	written, err := os.ReadFile(journal.PathOf(filepath.Join(s.dir, ".astralis/runs"), s.journal().ID))
+	must(s.T, err)
+	equal(s.T, events, string(written))
+	equal(s.T, len(s.model.Requests()), 2)
+}
+
+func observed(s *site) {
+	const input = `{"items":3,"concurrency":2}`
+	source := func() string {
+		var summary struct{ Source string }
+		must(s.T, json.Unmarshal([]byte(s.astralis("trace", "last").exits(s.T, 0)), &summary))
+		return summary.Source
+	}
+	s.astralis("settings", "set", "observability", "on").exits(s.T, 0)
+	s.worker()
+	s.run(input, "--observability", "off").exits(s.T, 0)
+	equal(s.T, source(), "journal")
+	// A trace is read only if it has each event once.
+	s.run(input).exits(s.T, 0)
+	eventually(s.T, "the trace of a run that is followed", func() bool { return source() == "trace" })
+	id := strings.TrimSpace(s.run(input, "--detach").exits(s.T, 0))
+	eventually(s.T, "the trace of a detached run", func() bool {
+		_, err := os.Stat(filepath.Join(s.dir, ".local/state/astralis/traces", id+".jsonl"))
+		return err == nil
+	})
+}
+
+func laterCommand(s *site) {
+	worker := s.worker()
+	s.run(`{"items":2,"concurrency":2,"send":true,"ask":[0,1]}`).exits(s.T, 3)
+	worker.signal(s.T, syscall.SIGTERM)
+	worker.exits(s.T, 0)
+
+	// The run knows its queue, and an answer is not left behind one that would outdate it.
+	onlyAddress := s.temporal[:2]
+	s.astralis(append([]string{"approve", "last", "--step", "1.1.1.2", "--detach"}, onlyAddress...)...).exits(s.T, 0)
+	s.remotely("reject", "last", "--step", "1.1.1.2", "--detach").exits(s.T, 1, "still waiting for a worker")
+	events := len(s.journal().Events)
+	s.worker()
+	eventually(s.T, "the second question", func() bool {
+		run := s.journal()
+		return len(run.Events) > events && run.Status == journal.StatusParked
+	})
+	s.astralis(append([]string{"approve", "last"}, onlyAddress...)...).exits(s.T, 0)
+	equal(s.T, fmt.Sprint(s.sent()), "[0 1]")
+}
+
+func mistakes(s *site) {
+	s.worker("--runs-dir", s.TempDir())
+	s.run(`{"items":1,"concurrency":1}`).exits(s.T, 1, "the same shared --runs-dir")
+
+	s.temporal[3] += "-2"
+	s.worker()
+	s.run(`{"items":"many"}`).exits(s.T, 1, "the input does not fit its schema")
+	s.run(`{"items":1,"concurrency":1,"late":true}`).exits(s.T, 1, "define it at package level")
+	s.astralis("run", s.workflow, "--input", `{"items":1,"concurrency":1,"fail":[0]}`).exits(s.T, 1)
+	s.remotely("resume", "last").exits(s.T, 1, "was not started with --temporal")
+}

@@ -1,0 +1,93 @@
+package temporal
+
+import (
+	"cmp"
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/astralis-go/astralis/internal/cluster"
+	"github.com/astralis-go/astralis/journal"
+)
+
+// The names that Temporal knows things by.
+const (
+	runWorkflow   = "AstralisRun"
+	batchWorkflow = "AstralisBatch"
+	leadActivity  = "Lead"
+	batchActivity = "Batch"
+	stopActivity  = "Stop"
+	// An order starts a run, resumes it or answers its questions.
+	orderSignal  = "order"
+	cancelSignal = "cancel"
+	// Batches have their own queue, so that leaders can't fill the slots that they wait for.
+	batchQueueSuffix = "/batches"
+)
+
+const (
+	defaultTimeout = 20 * time.Second
+	// A leader may outlive many deployments, and a batch takes seconds.
+	leadAttempts  = 100
+	batchAttempts = 20
+)
+
+// run carries out a run's orders, and ends when it has none. The next signal
+// starts it again, so a parked run costs nothing and no history grows long.
+func run(ctx workflow.Context) (err error) {
+	orders, cancels := workflow.GetSignalChannel(ctx, orderSignal), workflow.GetSignalChannel(ctx, cancelSignal)
+	for {
+		var ref cluster.Ref
+		switch {
+		case orders.ReceiveAsync(&ref):
+			err = lead(ctx, ref, cancels)
+		case cancels.ReceiveAsync(&ref):
+			err = stop(ctx, ref, canceled())
+		default:
+			return err
+		}
+	}
+}
+
+func lead(ctx workflow.Context, ref cluster.Ref, cancels workflow.ReceiveChannel) error {
+	if cancels.Len() > 0 {
+		return nil
+	}
+	leading, cancel := workflow.WithCancel(ctx)
+	done := workflow.ExecuteActivity(withOptions(leading, ref, "", leadAttempts), leadActivity, ref)
+	// The signal is left for run to receive, in case the leader has only just parked.
+	workflow.NewSelector(ctx).AddFuture(done, func(workflow.Future) {}).AddReceive(cancels, func(workflow.ReceiveChannel, bool) { cancel() }).Select(ctx)
+	switch err := done.Get(ctx, nil); {
+	case ctx.Err() != nil:
+		return cmp.Or(stop(ctx, ref, canceled()), ctx.Err())
+	case err == nil || leading.Err() != nil:
+		return nil
+	default:
+		_ = stop(ctx, ref, journal.RunInterrupted{Reason: journal.Crashed, Message: explain(err)}) // the first error says more
+		return err
+	}
+}
+
+func canceled() journal.RunInterrupted {
+	return journal.RunInterrupted{Reason: journal.Canceled, Message: "the run was canceled"}
+}
+
+func stop(ctx workflow.Context, ref cluster.Ref, why journal.RunInterrupted) error {
+	ctx, _ = workflow.NewDisconnectedContext(ctx)
+	return workflow.ExecuteActivity(withOptions(ctx, ref, "", batchAttempts), stopActivity, ref, why).Get(ctx, nil)
+}
+
+// batch is a workflow of its own, so that no one history has to hold them all.
+func batch(ctx workflow.Context, ref cluster.Ref) error {
+	return workflow.ExecuteActivity(withOptions(ctx, ref, batchQueueSuffix, batchAttempts), batchActivity, ref).Get(ctx, nil)
+}
+
+func withOptions(ctx workflow.Context, ref cluster.Ref, queueSuffix string, attempts int32) workflow.Context {
+	return workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+		TaskQueue:           workflow.GetInfo(ctx).TaskQueueName + queueSuffix,
+		StartToCloseTimeout: 365 * 24 * time.Hour, // one is required
+		HeartbeatTimeout:    cmp.Or(ref.Timeout, defaultTimeout),
+		WaitForCancellation: true,
+		RetryPolicy:         &temporal.RetryPolicy{InitialInterval: 250 * time.Millisecond, MaximumInterval: 10 * time.Second, MaximumAttempts: attempts},
+	})
+}
