@@ -1,0 +1,11 @@
+// Astralis is the command that runs workflows and the coding agent, and reads
+// their journals. Run "astralis help" for its commands.
+package main
+
+import (
+	"os"
+
+	"github.com/astralis-go/astralis/internal/cli"
+)
+
+func main() { os.Exit(cli.Main(os.Args[1:])) }

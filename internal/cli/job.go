@@ -1,0 +1,163 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/config"
+	"github.com/astralis-go/astralis/internal/activity"
+	"github.com/astralis-go/astralis/internal/ask"
+	"github.com/astralis-go/astralis/internal/coder"
+	"github.com/astralis-go/astralis/internal/launcher"
+	"github.com/astralis-go/astralis/internal/setup"
+	"github.com/astralis-go/astralis/internal/tui"
+)
+
+// A job is a command's turn at a run: its start, or its continuation. Whichever
+// it is, it is watched, asked about and concluded in the same way.
+type job struct {
+	*app
+	engine engineFlags
+	agent  agentFlags
+	json   bool
+	park   bool
+	detach bool
+	// workerSeconds is how long a worker may be silent.
+	workerSeconds float64
+
+	// was is the budget that the run had, and choices what the user has settled about it.
+	was     astralis.Budget
+	choices astralis.Choices
+	// afterwards, if set, has more to say about a task that succeeds.
+	afterwards func(runID string)
+}
+
+func (j *job) register(cmd *cobra.Command) {
+	j.engine.register(cmd)
+	j.agent.register(cmd)
+	set := cmd.Flags()
+	set.BoolVar(&j.json, "json", false, "write the run's events to stdout, as they are in the journal")
+	set.BoolVar(&j.park, "park", false, "with nobody to ask, stop with status 3 until approve or reject, in place of a no")
+	set.BoolVar(&j.detach, "detach", false, "go on in the background, and park at any question")
+	cmd.MarkFlagsMutuallyExclusive("json", "detach")
+}
+
+func (j *job) options(env *setup.Env) astralis.Options {
+	opts := j.engine.options(env, j.was)
+	opts.Park, opts.Choices = j.park || j.detach, j.choices
+	if j.json {
+		opts.Observe(j.printEvent)
+	}
+	return opts
+}
+
+// workflowEnv loads the set-up for running the workflow at source. A config in the
+// working folder comes first, and then one beside the workflow.
+func (a *app) workflowEnv(source string) (*setup.Env, error) {
+	dir := a.shelf().Dir
+	beside := source
+	if info, err := os.Stat(source); err == nil && !info.IsDir() {
+		beside = filepath.Dir(source)
+	}
+	if !exists(filepath.Join(dir, config.FileName)) && exists(filepath.Join(beside, config.FileName)) {
+		dir = beside
+	}
+	// Running a project's own code is consent to what its config says.
+	env, err := a.env(setup.Options{Dir: dir, Consent: strings.HasPrefix(source+"/", strings.TrimSuffix(dir, "/")+"/")})
+	if err != nil {
+		return nil, err
+	}
+	return env, env.Router.CheckKeys()
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// build compiles a workflow, and says so if that takes a while.
+func build(ctx context.Context, source string) (*launcher.Program, error) {
+	var slow *time.Timer
+	program, err := launcher.Build(ctx, source, func() {
+		slow = time.AfterFunc(3*time.Second, func() { note("compiling %s; only the first build takes this long", filepath.Base(source)) })
+	})
+	if slow != nil {
+		slow.Stop()
+	}
+	return program, err
+}
+
+// onWorkflow builds the workflow at an absolute path, and has do run or resume it.
+func (j *job) onWorkflow(ctx context.Context, source string, do func(*launcher.Program, astralis.Options) (launcher.Result, error)) error {
+	env, err := j.workflowEnv(source)
+	if err != nil {
+		return err
+	}
+	program, err := build(ctx, source)
+	if err != nil {
+		return err
+	}
+	opts := j.options(env)
+	hide, finish := func() func() { return func() {} }, func() {}
+	if canRedraw(os.Stderr) && !j.json {
+		progress := activity.NewProgress(os.Stderr)
+		program.Stderr, hide, finish = progress, progress.Hide, progress.Close
+		opts.Observe(progress.Event)
+	}
+	if term.IsTerminal(int(os.Stdin.Fd())) {
+		if terminal := ask.Open(); terminal != nil {
+			opts.Approver = func(ctx context.Context, q astralis.Question) (astralis.Decision, error) {
+				defer hide()()
+				return terminal.Approve(ctx, q)
+			}
+		}
+	}
+	result, err := do(program, opts)
+	finish()
+	return j.conclude(result, err, ending{quiet: j.json, flags: j.engine.again()})
+}
+
+// onTask prepares the coding agent in the working folder, and has do run or resume a task.
+func (j *job) onTask(ctx context.Context, env *setup.Env, do tui.Task) error {
+	agent, err := coder.Open(ctx, j.agent.options(env, j.shelf()))
+	if err != nil {
+		return err
+	}
+	defer agent.Close()
+	opts := j.options(env)
+	if terminal := ask.Open(); terminal != nil {
+		opts.Approver = terminal.Approve
+	} else if !opts.Park {
+		opts.Approver = denyForWantOfTerminal
+	}
+	end := ending{text: true, quiet: j.json, flags: append(j.agent.again(), j.engine.again()...), afterwards: j.afterwards}
+	if !j.json {
+		note("astralis in %s, mode %s", agent.Workspace(), agent.Permissions().Name())
+	}
+	if !j.json && !j.agent.showContext && ownsTerminal() {
+		result, err := tui.Watch(ctx, env, agent, opts, do)
+		note("")
+		end.quiet = canRedraw(os.Stdout) && bytes.HasPrefix(result.Output, []byte(`"`)) // a reply has been shown there
+		return j.conclude(result, err, end)
+	}
+	if !j.json {
+		log := &activity.Log{Out: os.Stderr, Context: j.agent.showContext, Expanded: env.Settings.ExpandedToolCalls}
+		opts.OnDelta = log.Delta
+		opts.Observe(log.Event)
+	}
+	result, err := do(ctx, agent, opts)
+	return j.conclude(result, err, end)
+}
+
+func denyForWantOfTerminal(context.Context, astralis.Question) (astralis.Decision, error) {
+	return astralis.Decision{Approver: "deny-all", Note: "this needs a yes, and there is no terminal to ask on. " +
+		"With --mode sandboxed, edits and commands in the sandbox need none; with --park, the run waits for one"}, nil
+}
