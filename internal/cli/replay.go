@@ -13,6 +13,8 @@ import (
 	"github.com/astralis-go/astralis/journal"
 )
 
+var errChat = errors.New("is a chat: run astralis in its folder, and choose it with /sessions; /tree and /fork go on from an earlier turn")
+
 func (a *app) replayCommand() *cobra.Command {
 	s := &sequel{job: job{app: a}}
 	var from string
@@ -21,12 +23,16 @@ func (a *app) replayCommand() *cobra.Command {
 		Short: "Run today's code on a run's recorded answers, offline",
 		Long: `Run today's code on the answers that a run recorded. It needs no key, calls no model,
 tool or Do body, and leaves the journal as it is. It prints the result, or stops at
-the first step that differs and shows the difference.
+the first step that differs and shows the difference. For a chat, it replays every turn
+and prints the last reply.
 
 With --from, it replays up to that step and goes live from there, as a new run.
 The flags for models, budgets and modes apply only then.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			p, err := s.open(args[0])
+			if errors.Is(err, errChat) && from == "" {
+				err = nil // it can't go live here, but it replays
+			}
 			if err != nil {
 				return err
 			}
@@ -46,7 +52,10 @@ The flags for models, budgets and modes apply only then.`,
 
 func (s *sequel) replay(ctx context.Context, p past) error {
 	replay := coder.Replay
-	if p.source != "" {
+	isChat := p.Start.Workflow == coder.ChatWorkflow
+	if isChat {
+		replay = coder.ReplayChat
+	} else if p.source != "" {
 		program, err := build(ctx, p.source)
 		if err != nil {
 			return err
@@ -59,7 +68,7 @@ func (s *sequel) replay(ctx context.Context, p past) error {
 	id := p.ID
 	p.Run = nil // the replay reads it for itself
 	result, err := replay(ctx, p.path)
-	if stop, ok := errors.AsType[*astralis.InterruptedError](err); ok && stop.Reason == journal.Diverged && stop.StepID != "" {
+	if stop, ok := errors.AsType[*astralis.InterruptedError](err); ok && stop.Reason == journal.Diverged && stop.StepID != "" && !isChat {
 		printError(err)
 		note("to go live from there: %s", s.commandOn("replay", id, "--from", stop.StepID))
 		note("journal: %s", p.path)

@@ -56,7 +56,7 @@ func (s *sequel) open(ref string) (past, error) {
 	p := past{Run: run, path: path, own: runs.IsOwn(path, run.Start.Source)}
 	switch name := run.Start.Workflow; {
 	case name == coder.ChatWorkflow:
-		err = fmt.Errorf("run %s is a chat: run astralis in its folder, and choose it with /sessions", run.ID)
+		err = fmt.Errorf("run %s %w", run.ID, errChat)
 	case name == coder.UndoWorkflow:
 		err = fmt.Errorf("run %s is an undo: undo it, or undo the run that it was for again", run.ID)
 	case name == coder.TaskWorkflow, s.remote.address != "": // workers have their own code

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,51 +15,18 @@ import (
 	"github.com/astralis-go/astralis/journal"
 )
 
-// The types of event that a chat adds to its journal.
-const (
-	TypePrompt    journal.Type = "prompt"
-	TypeChatMoved journal.Type = "chat_moved"
-)
-
-// Prompt opens the agent step of a turn.
-type Prompt struct {
-	Text string `json:"text"`
-	// After is the step of the turn that this one follows, if any.
-	After string `json:"after,omitempty"`
-}
-
-// ChatMoved has the next turn follow another than the last.
-type ChatMoved struct {
-	To string `json:"to"`
-}
-
-// EventType implements [journal.Payload].
-func (Prompt) EventType() journal.Type { return TypePrompt }
-
-// EventType implements [journal.Payload].
-func (ChatMoved) EventType() journal.Type { return TypeChatMoved }
-
-// A Turn is a prompt, and the agent step that answered it. Turns form a tree,
-// since a chat can go back and continue from an earlier one.
-type Turn struct {
-	Prompt string
-	Step   *journal.Step
-	// Parent is nil for a turn that began the conversation.
-	Parent *Turn
-}
+const turnStep = "turn"
 
 // A Chat is a conversation, and its journal. It is not safe for concurrent use.
 // Its journal is locked from its first event until it is closed.
 type Chat struct {
+	History
 	// MaxTurns caps the model calls for one prompt. The default is [DefaultModelCalls].
 	MaxTurns int
 
 	coder   *Coder
 	id      string          // empty until it is needed
 	journal *journal.Writer // nil until there is something to write
-	run     *journal.Run
-	turns   []*Turn
-	head    *Turn
 
 	// These follow head, and are nil until needed.
 	conversation *astralis.Conversation
@@ -68,7 +34,7 @@ type Chat struct {
 }
 
 // NewChat starts a conversation. It leaves no trace until its first prompt.
-func (c *Coder) NewChat() *Chat { return &Chat{coder: c, run: new(journal.Run)} }
+func (c *Coder) NewChat() *Chat { return &Chat{coder: c, History: History{run: new(journal.Run)}} }
 
 // OpenChat continues the conversation whose journal is at path. If another
 // process has it open, the error is [journal.ErrLocked].
@@ -77,14 +43,10 @@ func (c *Coder) OpenChat(path string) (*Chat, error) {
 	if err != nil {
 		return nil, err
 	}
-	chat := &Chat{coder: c, id: run.ID, journal: w, run: run}
 	if run.Start.Workflow != ChatWorkflow {
-		return nil, errors.Join(errors.New(path+" is not the journal of a chat"), chat.Close())
+		return nil, errors.Join(errors.New(path+" is not the journal of a chat"), w.Close())
 	}
-	for _, e := range run.Events {
-		chat.follow(e)
-	}
-	return chat, nil
+	return &Chat{History: historyOf(run), coder: c, id: run.ID, journal: w}, nil
 }
 
 // Chats lists the workspace's conversations, the one last used first.
@@ -98,55 +60,6 @@ func ListChats(shelf runs.Shelf, everywhere bool) []journal.Summary {
 	})
 	slices.SortStableFunc(list, func(a, b journal.Summary) int { return b.Updated.Compare(a.Updated) })
 	return list
-}
-
-// CountTurns returns how many turns can be read from a chat's journal, on all branches.
-func CountTurns(path string) (n int) {
-	f, err := os.Open(path)
-	if err != nil {
-		return 0
-	}
-	defer f.Close()
-	for events := journal.NewReader(f); ; {
-		e, err := events.Next()
-		if err != nil {
-			return n
-		}
-		if e.Type == TypePrompt {
-			n++
-		}
-	}
-}
-
-// follow keeps the tree of turns in step with the journal.
-func (c *Chat) follow(e *journal.Event) {
-	switch e.Type {
-	case TypePrompt:
-		if prompt, err := journal.Decode[Prompt](e); err == nil {
-			c.head = &Turn{Prompt: prompt.Text, Step: c.run.Step(e.StepID), Parent: c.turn(prompt.After)}
-			c.turns = append(c.turns, c.head)
-		}
-	case TypeChatMoved:
-		if moved, err := journal.Decode[ChatMoved](e); err == nil {
-			c.head, c.conversation, c.notes = c.turn(moved.To), nil, nil
-		}
-	}
-}
-
-func (c *Chat) turn(stepID string) *Turn {
-	for _, t := range slices.Backward(c.turns) {
-		if t.Step.ID == stepID {
-			return t
-		}
-	}
-	return nil
-}
-
-func (t *Turn) id() string {
-	if t == nil {
-		return ""
-	}
-	return t.Step.ID
 }
 
 // Close releases the journal.
@@ -173,27 +86,15 @@ func (c *Chat) Path() string {
 	return c.journal.Path()
 }
 
-// Run returns all that the journal holds.
-func (c *Chat) Run() *journal.Run { return c.run }
-
-// Turns returns every turn, on every branch, oldest first.
-func (c *Chat) Turns() []*Turn { return slices.Clone(c.turns) }
-
-// Thread returns the turns that the next prompt follows, oldest first.
-func (c *Chat) Thread() (thread []*Turn) {
-	for t := c.head; t != nil; t = t.Parent {
-		thread = append(thread, t)
-	}
-	slices.Reverse(thread)
-	return thread
-}
-
 // Send takes one turn. Canceling ctx interrupts it, and the chat goes on from there.
-func (c *Chat) Send(ctx context.Context, prompt string, opts astralis.Options) (Result, error) {
+func (c *Chat) Send(ctx context.Context, prompt string, opts astralis.Options) (result Result, err error) {
 	opts = c.coder.prepare(opts)
 	brief := c.coder.brief(prompt, nil)
-	if err := c.recall(); err != nil {
-		return Result{}, err
+	if c.conversation == nil {
+		if c.conversation, err = c.conversationAfter(c.head); err != nil {
+			return Result{}, err
+		}
+		c.notes = &nestedInstructions{coder: c.coder}
 	}
 	opening := Prompt{Text: brief.Task, After: c.head.id()}
 	opts.Title = title(brief.Task)
@@ -203,26 +104,14 @@ func (c *Chat) Send(ctx context.Context, prompt string, opts astralis.Options) (
 		}
 		return astralis.Record(ctx, opening)
 	}})
-	return extend(ctx, c, opts, func(ctx context.Context) (json.RawMessage, error) {
+	result, err = extend(ctx, c, opts, func(ctx context.Context) (json.RawMessage, error) {
 		loop := astralis.Loop{MaxTurns: cmp.Or(c.MaxTurns, DefaultModelCalls), Conversation: c.conversation}
-		return c.coder.work(ctx, "turn", brief, loop, nil, c.notes)
+		return c.coder.work(ctx, turnStep, brief, loop, nil, c.notes)
 	})
-}
-
-// recall loads the conversation that leads up to the head.
-func (c *Chat) recall() (err error) {
-	if c.conversation != nil {
-		return nil
+	if err != nil {
+		c.conversation = nil // the next turn goes on from what the journal holds of this one, as a replay will
 	}
-	c.notes = &nestedInstructions{coder: c.coder}
-	for t := c.head; t != nil; t = t.Parent {
-		// A turn that failed before its first request added nothing.
-		if c.conversation, err = astralis.LoadConversation(c.run, t.Step.ID); err != nil || len(c.conversation.Messages()) > 0 {
-			return err
-		}
-	}
-	c.conversation = new(astralis.Conversation)
-	return nil
+	return result, err
 }
 
 // extend adds to the chat's journal whatever steps body takes.
@@ -244,7 +133,9 @@ func extend[T any](ctx context.Context, c *Chat, opts astralis.Options, body fun
 	result, err := astralis.Define(ChatWorkflow, func(ctx context.Context, _ struct{}) (T, error) { return body(ctx) }).Run(ctx, struct{}{}, opts)
 	for i := range events {
 		err = cmp.Or(err, c.run.Add(&events[i]))
-		c.follow(&events[i])
+		if c.follow(&events[i]); events[i].Type == TypeChatMoved {
+			c.conversation = nil
+		}
 	}
 	return result, err
 }
@@ -288,7 +179,9 @@ func (c *Chat) Fork(ctx context.Context, turn *Turn) (*Chat, error) {
 		return nil, err
 	}
 	last, _ := strconv.Atoi(turn.Step.ID) // turns are at the top of the tree
-	if err := errors.Join(c.run.ForkTo(w, strconv.Itoa(last+1)), w.Close()); err != nil {
+	original := *c.run
+	original.Start.Title = forkTitle(turn)
+	if err := errors.Join(original.ForkTo(w, strconv.Itoa(last+1)), w.Close()); err != nil {
 		return nil, err
 	}
 	fork, err := c.coder.OpenChat(w.Path())

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"math"
-	"slices"
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/changes"
@@ -14,7 +13,6 @@ import (
 	"github.com/astralis-go/astralis/internal/runs"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
-	"github.com/astralis-go/astralis/tool"
 )
 
 // The names of the built-in workflows.
@@ -105,20 +103,4 @@ func (b Brief) run(ctx context.Context, name string, loop astralis.Loop) (json.R
 	}
 	reply, err := astralis.Agent[string](ctx, name, ask, loop)
 	return jsonx.AppendString(nil, reply), err
-}
-
-// Replay replays a task. It needs no workspace, since no tool is called.
-func Replay(ctx context.Context, path string) (Result, error) {
-	return astralis.Define(TaskWorkflow, func(ctx context.Context, brief Brief) (json.RawMessage, error) {
-		definitions := definitionsOf(builtins(tool.AgentBash("", nil, tool.AgentBashOptions{})))
-		tools, policy := asDefined(slices.Concat(definitions, brief.Tools), nil), tool.Policy{}
-		for _, t := range tools {
-			policy[t.Name] = tool.RuleFunc(func(tool.Request) tool.Decision { return tool.Refuse("this is a replay") })
-		}
-		set, err := tool.NewSet(policy, tools...)
-		if err != nil {
-			return nil, err
-		}
-		return brief.run(ctx, "task", astralis.Loop{Tools: set, MaxTurns: math.MaxInt})
-	}).Replay(ctx, path)
 }

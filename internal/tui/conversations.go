@@ -21,7 +21,7 @@ import (
 const (
 	// replayedTurns is how much of a conversation is shown when it is opened.
 	replayedTurns = 3
-	// maxCountedBytes is how much of the newest journals a list reads, to count their turns.
+	// maxCountedBytes is how much of the newest journals a list reads, for their titles and turns.
 	maxCountedBytes = 16 << 20
 )
 
@@ -64,7 +64,7 @@ func (s *session) show(verb string) {
 			t.Warning(fmt.Sprintf("The journal's last line was cut short. It is kept in %s.torn.", s.chat.Path()))
 		}
 		shown := thread[max(0, len(thread)-replayedTurns):]
-		news := fmt.Sprintf("%s “%s”, %s", verb, run.Start.Title, transcript.Count(len(thread), "turn"))
+		news := fmt.Sprintf("%s “%s”, %s", verb, s.chat.Title(), transcript.Count(len(thread), "turn"))
 		if len(shown) < len(thread) {
 			news += fmt.Sprintf("; these are the last %d", len(shown))
 		}
@@ -111,7 +111,10 @@ func (s *session) switchChat(ctx context.Context, id string) (err error) {
 		}
 		detail := ago(c.Updated)
 		if counted += c.Bytes; counted <= maxCountedBytes {
-			detail += " · " + transcript.Count(coder.CountTurns(c.Path), "turn")
+			if history, err := coder.ReadHistory(c.Path); err == nil { // choosing it says what is wrong
+				c.Title = history.Title()
+				detail += " · " + transcript.Count(len(history.Thread()), "turn")
+			}
 		}
 		detail += fmt.Sprintf(" · %s · %s", c.Status, c.ID)
 		items = append(items, menu.Item{Label: cmp.Or(c.Title, "(no title)"), Detail: detail, Value: c.Path, Current: c.ID == s.chat.Run().ID})
@@ -204,7 +207,7 @@ func (s *session) fork(ctx context.Context, _ string) error {
 		return err
 	}
 	s.turnTo(fork)
-	s.show("In a copy of")
+	s.show("Now in")
 	s.ui.Done("Forked. No file has changed.")
 	return nil
 }

@@ -123,11 +123,77 @@ func TestBranchesAndForks(t *testing.T) {
 	term.send("/tree", choosing, "  trunk\n  ├ oak\n❯ └ elm ✓")
 	term.send("oak", "Moved", "Moved")
 	term.send("/fork", choosing)
-	term.send("", "Forked")
+	term.send("", "Now in “Fork: oak”, 2 turns", "Forked")
 	term.turn("acorn", "ok")
 	u.lastRequest("trunk", "oak", "!elm")
 	term.send("/session", "3, of 3 on all branches", "1 model call", "journal: ")
-	term.send("/sessions", choosing, "trunk ✓", "trunk")
+	term.send("/sessions", choosing, "Fork: acorn ✓", "3 turns", "trunk", "2 turns")
+	term.press(esc)
+	term.quit()
+	u.start("astralis", "runs").see("Fork: oak", "trunk")
+}
+
+func TestAnUndonePromptIsNoTitle(t *testing.T) {
+	term := newUser(t, "say ok").chat()
+	term.turn("tpyo", "ok")
+	term.send("/undo", "Took back")
+	term.turn("meant", "ok")
+	term.send("/sessions", choosing, "meant ✓", "1 turn")
+}
+
+func TestAChatReplays(t *testing.T) {
+	u := newUser(t, `
+when make
+call write {"path":"a.txt","content":"made"}
+say it is made
+when sleep
+call bash {"command":"echo $((6*7)); sleep 600"}
+when ponder
+hang
+when fail
+status 401 the key is wrong
+when last
+say the last reply
+when
+say ok`)
+	term := u.chat("--mode", "unbound")
+	term.turn("make it", "it is made")
+	term.send("sleep", "│ 42")
+	term.signal(syscall.SIGKILL)
+	u.write("AGENTS.md", "Be brief.")
+	term = u.chat("--mode", "unbound")
+	term.send("ponder", "❯ ponder", "thinking")
+	term.press(esc)
+	term.see("❯ ponder", "Interrupted")
+	term.send("fail", "the key is wrong")
+	term.send("/model fake/free", "Model fake/free")
+	term.press(shiftTab, shiftTab)
+	term.turn("the last", "the last reply")
+	term.turn("make more", "it is made")
+	term.send("/undo", "Took back")
+	term.send("/fork", choosing)
+	term.send("", "Forked")
+	term.quit()
+
+	calls := len(u.model.Requests())
+	check(t, os.Remove(filepath.Join(u.dir, "a.txt")))
+	journals, _ := filepath.Glob(u.home + "/.local/state/astralis/runs/*/*/journal.jsonl")
+	for _, path := range journals {
+		replay := u.start("astralis", "replay", path)
+		replay.exits(0)
+		replay.shows("the last reply", "!it is made")
+	}
+	if u.wantFile("a.txt", ""); len(journals) != 2 || len(u.model.Requests()) != calls {
+		t.Errorf("replaying %d journals took the calls from %d to %d", len(journals), calls, len(u.model.Requests()))
+	}
+
+	text, err := os.ReadFile(journals[0])
+	check(t, err)
+	u.write("edited.jsonl", strings.Replace(string(text), `"text":"the last"`, `"text":"the next"`, 1))
+	replay := u.start("astralis", "replay", "edited.jsonl")
+	replay.exits(1)
+	replay.shows("step 5", "differs", "the next", "!--from")
+	u.start("astralis", "replay", "last", "--from", "1").see("is a chat", "/fork")
 }
 
 func TestLookingAtAConversation(t *testing.T) {

@@ -21,7 +21,7 @@ func (s *session) describe(context.Context, string) error {
 		return errNoTurn
 	}
 	spend := run.Spend()
-	s.table(run.Start.Title, [][2]string{
+	s.table(s.chat.Title(), [][2]string{
 		{"id", run.ID},
 		{"began", run.Events[0].Time.Local().Format(time.DateTime)},
 		{"turns", fmt.Sprintf("%d, of %d on all branches", len(s.chat.Thread()), len(s.chat.Turns()))},

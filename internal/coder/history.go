@@ -1,0 +1,142 @@
+package coder
+
+import (
+	"slices"
+
+	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/journal"
+)
+
+// The types of event that a chat adds to its journal.
+const (
+	TypePrompt    journal.Type = "prompt"
+	TypeChatMoved journal.Type = "chat_moved"
+)
+
+// Prompt opens the agent step of a turn.
+type Prompt struct {
+	Text string `json:"text"`
+	// After is the step of the turn that this one follows, if any.
+	After string `json:"after,omitempty"`
+}
+
+// ChatMoved has the next turn follow another than the last.
+type ChatMoved struct {
+	To string `json:"to"`
+}
+
+// EventType implements [journal.Payload].
+func (Prompt) EventType() journal.Type { return TypePrompt }
+
+// EventType implements [journal.Payload].
+func (ChatMoved) EventType() journal.Type { return TypeChatMoved }
+
+// A Turn is a prompt, and the agent step that answered it. Turns form a tree,
+// since a chat can go back and continue from an earlier one.
+type Turn struct {
+	Prompt string
+	Step   *journal.Step
+	// Parent is nil for a turn that began the conversation.
+	Parent *Turn
+}
+
+// A History is the turns that a chat's journal holds.
+type History struct {
+	run   *journal.Run
+	turns []*Turn
+	head  *Turn
+}
+
+// ReadHistory reads the journal of a chat, which may be open elsewhere.
+func ReadHistory(path string) (History, error) {
+	run, err := journal.Load(path)
+	if err != nil {
+		return History{}, err
+	}
+	return historyOf(run), nil
+}
+
+func historyOf(run *journal.Run) History {
+	h := History{run: run}
+	for _, e := range run.Events {
+		h.follow(e)
+	}
+	return h
+}
+
+// follow keeps the tree of turns in step with the journal.
+func (h *History) follow(e *journal.Event) {
+	switch e.Type {
+	case TypePrompt:
+		if prompt, err := journal.Decode[Prompt](e); err == nil {
+			h.head = &Turn{Prompt: prompt.Text, Step: h.run.Step(e.StepID), Parent: h.turn(prompt.After)}
+			h.turns = append(h.turns, h.head)
+		}
+	case TypeChatMoved:
+		if moved, err := journal.Decode[ChatMoved](e); err == nil {
+			h.head = h.turn(moved.To)
+		}
+	}
+}
+
+func (h *History) turn(stepID string) *Turn {
+	for _, t := range slices.Backward(h.turns) {
+		if t.Step.ID == stepID {
+			return t
+		}
+	}
+	return nil
+}
+
+func (t *Turn) id() string {
+	if t == nil {
+		return ""
+	}
+	return t.Step.ID
+}
+
+// Run returns all that the journal holds.
+func (h *History) Run() *journal.Run { return h.run }
+
+// Turns returns every turn, on every branch, oldest first.
+func (h *History) Turns() []*Turn { return slices.Clone(h.turns) }
+
+// Thread returns the turns that the next prompt follows, oldest first.
+func (h *History) Thread() (thread []*Turn) {
+	for t := h.head; t != nil; t = t.Parent {
+		thread = append(thread, t)
+	}
+	slices.Reverse(thread)
+	return thread
+}
+
+// Title is the prompt that the thread begins with. A fork shares that with its
+// original, so it goes by its own first prompt, or until then by the last that it copied.
+func (h *History) Title() string {
+	thread, fork := h.Thread(), h.run.Start.Fork
+	if len(thread) == 0 {
+		return h.run.Start.Title
+	}
+	if fork == nil {
+		return title(thread[0].Prompt)
+	}
+	for _, turn := range thread {
+		if journal.CompareIDs(turn.id(), fork.Before) >= 0 {
+			return forkTitle(turn)
+		}
+	}
+	return forkTitle(h.head)
+}
+
+func forkTitle(turn *Turn) string { return title("Fork: " + turn.Prompt) }
+
+// conversationAfter loads the conversation as a turn left it, or an empty one for nil.
+func (h *History) conversationAfter(turn *Turn) (*astralis.Conversation, error) {
+	for ; turn != nil; turn = turn.Parent {
+		// A turn that failed before its first request added nothing.
+		if c, err := astralis.LoadConversation(h.run, turn.Step.ID); err != nil || len(c.Messages()) > 0 {
+			return c, err
+		}
+	}
+	return new(astralis.Conversation), nil
+}
