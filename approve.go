@@ -78,14 +78,13 @@ func parkedAt(q Question) *InterruptedError {
 
 // matchAnswers pairs each answer with the question that the run parked at.
 func matchAnswers(past *journal.Run, answers map[string]Decision) (map[string]journal.Approval, error) {
-	parked, _ := journal.Decode[journal.RunParked](past.Last()) // otherwise nothing waits
-	matched := map[string]journal.Approval{}
+	waiting, matched := past.Waiting(), map[string]journal.Approval{}
 	for id, decision := range answers {
-		i := slices.IndexFunc(parked.Waiting, func(q Question) bool { return q.StepID == id })
+		i := slices.IndexFunc(waiting, func(q Question) bool { return q.StepID == id })
 		if i < 0 {
 			return nil, misconfigured("step %s of run %s is not waiting for an answer", id, past.ID)
 		}
-		matched[id] = journal.Approval{Question: parked.Waiting[i], Decision: decision}
+		matched[id] = journal.Approval{Question: waiting[i], Decision: decision}
 	}
 	return matched, nil
 }

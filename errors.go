@@ -2,6 +2,7 @@ package astralis
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -23,6 +24,14 @@ func (e *StepError) Error() string {
 }
 
 func (e *StepError) Unwrap() error { return e.Err }
+
+// Deepest returns the error of the step at which the failure began: e, or one that it wraps.
+func (e *StepError) Deepest() *StepError {
+	if inner, ok := errors.AsType[*StepError](e.Err); ok {
+		return inner.Deepest()
+	}
+	return e
+}
 
 func label(id string, kind journal.Kind, name string) string {
 	if id == "" {

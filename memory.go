@@ -81,6 +81,11 @@ func inMemory[T any](ctx context.Context, name string, m Memory, key string, wri
 		if err := s.checkMemoryUse(key, written); err != nil {
 			return zero, err
 		}
+		if !repeatable { // an update, whose function may use any earlier result
+			if err := s.checkInputs(false); err != nil {
+				return zero, err
+			}
+		}
 		return effect(ctx, s, repeatable, func(ctx context.Context) (T, error) {
 			path, err := m.path(key)
 			if err != nil {

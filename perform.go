@@ -73,6 +73,7 @@ func (s *step) begin() error {
 		return s.halt(stop)
 	}
 	if past := s.past; past != nil {
+		s.passOnChange(past.Changed)
 		same := past.Kind == s.kind && past.Name == s.name
 		switch {
 		case same && past.Outcome != nil:
@@ -155,6 +156,9 @@ func (s *step) finish(ctx context.Context, output json.RawMessage, err error) er
 		failure := failed(wrapped)
 		failure.Cause, err = failure.Cause.Causes[0], wrapped
 		outcome = journal.StepError{Kind: s.kind, Name: s.name, Failed: failure, CauseSeq: s.cause}
+	}
+	if lost := s.noteChange(output, err != nil); lost != nil {
+		return lost
 	}
 	if _, lost := s.write(outcome); lost != nil {
 		return lost

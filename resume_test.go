@@ -186,6 +186,95 @@ func TestRedoReusesWhatComesOutTheSame(t *testing.T) {
 	d.succeeds(t, w, opts, "after mine")
 }
 
+func keeping(stepIDs ...string) astralis.Options {
+	return astralis.Options{Choices: astralis.Choices{Keep: stepIDs}}
+}
+
+func drafting(reply string) astralis.Options {
+	return redoing(scripted(script{"draft": {text(reply)}}), "1")
+}
+
+func TestAnEffectOnAResultThatHasChanged(t *testing.T) {
+	var acted []string
+	act := func(draft string) (string, error) { acted = append(acted, draft); return draft, nil }
+	after := func(effect func(ctx context.Context, draft string) (string, error)) (*flow, *disk) {
+		w, d := define(func(ctx context.Context) (string, error) {
+			draft, err := say(ctx, "draft")
+			if err != nil {
+				return "", err
+			}
+			return astralis.Go(ctx, "later", func(ctx context.Context) (string, error) { return effect(ctx, draft) }).Wait()
+		}), new(disk)
+		acted = nil
+		d.succeeds(t, w, scripted(script{"draft": {text("old")}}), "old")
+		d.succeeds(t, w, drafting("old"), "old")
+		equal(t, acted, []string{"old"})
+		return w, d
+	}
+	memory := astralis.Memory{Dir: t.TempDir()}
+	for _, effect := range []func(context.Context, string) (string, error){
+		func(ctx context.Context, draft string) (string, error) {
+			return astralis.Do(ctx, "send", func(context.Context) (string, error) { return act(draft) })
+		},
+		func(ctx context.Context, draft string) (string, error) {
+			return astralis.MemoryUpdate(ctx, "send", memory, "key", func(string) (string, error) { return act(draft) })
+		},
+	} {
+		w, d := after(effect)
+		equal(t, stopped(t, errOf(d.run(t, w, drafting("new"))), journal.Outdated, "already acted"), "2.1")
+		// The choice stays open, for a replay too.
+		stopped(t, errOf(d.run(t, w, astralis.Options{})), journal.Outdated)
+		stopped(t, errOf(d.replay(t, w)), journal.Outdated)
+		expect[*astralis.ConfigError](t, errOf(d.run(t, w, keeping("3"))), `no step "3"`)
+
+		kept := &disk{data: slices.Clone(d.data)}
+		kept.succeeds(t, w, keeping("2"), "old")
+		kept.succeeds(t, w, drafting("new"), "old")
+		equal(t, acted, []string{"old"})
+
+		d.succeeds(t, w, redoing(astralis.Options{}, "2.1"), "new")
+		equal(t, acted, []string{"old", "new"})
+	}
+
+	w, d := after(func(ctx context.Context, draft string) (string, error) {
+		return astralis.DoIdempotent(ctx, "save", func(context.Context) (string, error) { return act(draft) })
+	})
+	d.succeeds(t, w, drafting("new"), "new")
+	d.succeeds(t, w, supplying("1", `"mine"`), "mine")
+	equal(t, acted, []string{"old", "new", "mine"})
+}
+
+func TestAChangedWorkerOutdatesWhatFollowsTheFanout(t *testing.T) {
+	sent := 0
+	w := define(func(ctx context.Context) (string, error) {
+		drafts, err := astralis.Fanout(ctx, "each", []int{1, 2}, 1, func(ctx context.Context, _, _ int) (string, error) { return say(ctx, "draft") })
+		if err != nil {
+			return "", err
+		}
+		return astralis.Do(ctx, "send", func(context.Context) (string, error) { sent++; return strings.Join(drafts, " "), nil })
+	})
+	var d disk
+	d.succeeds(t, w, scripted(script{"draft": {text("old")}}), "old old")
+	stopped(t, errOf(d.run(t, w, redoing(scripted(script{"draft": {text("new")}}), "1.2.1"))), journal.Outdated)
+	stopped(t, errOf(d.run(t, w, astralis.Options{})), journal.Outdated)
+	d.succeeds(t, w, redoing(astralis.Options{}, "2"), "old new")
+	equal(t, sent, 2)
+}
+
+func TestAnEffectThatFollowedTheErrorThatIsTriedAgain(t *testing.T) {
+	w := define(func(ctx context.Context) (string, error) {
+		_, err := say(ctx, "draft")
+		status, lost := astralis.Do(ctx, "tell", func(context.Context) (string, error) { return fmt.Sprint("failed: ", err != nil), nil })
+		return status, errors.Join(err, lost)
+	})
+	var d disk
+	for _, status := range []int{500, 503} {
+		expect[*astralis.GatewayError](t, errOf(d.run(t, w, scripted(script{"draft": {astralistest.Fail(&model.Error{Status: status})}}))))
+	}
+	stopped(t, errOf(d.run(t, w, scripted(script{"draft": {text("ok")}}))), journal.Outdated)
+	d.succeeds(t, w, redoing(astralis.Options{}, "2"), "failed: false")
+}
+
 func TestRedoBeforeAStepThatWasCutShort(t *testing.T) {
 	w := chain("one", "after $")
 	var d disk

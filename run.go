@@ -117,11 +117,8 @@ func (r *run) outcome(output json.RawMessage, err error) (journal.Payload, error
 // failed describes err, with the deepest step that failed and what it met.
 func failed(err error) journal.Failed {
 	f := journal.Failed{Error: err.Error(), Cause: journal.FailureOf(err)}
-	for {
-		step, ok := errors.AsType[*StepError](err)
-		if !ok {
-			break
-		}
+	if step, ok := errors.AsType[*StepError](err); ok {
+		step = step.Deepest()
 		f.FailedStepID, err = step.StepID, step.Err
 	}
 	f.Details = journal.FailureOf(err).Details

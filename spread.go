@@ -176,11 +176,11 @@ func outOfBudget(part *journal.Run) bool {
 // collect has the fan-out fare as if the batch's workers had run here.
 func (p *spread) collect(batch *pipe.Batch, part *journal.Run) {
 	s := p.fanout
-	if parked, err := journal.Decode[journal.RunParked](part.Last()); err == nil {
+	if waiting := part.Waiting(); len(waiting) > 0 {
 		s.run.mu.Lock()
-		s.run.waiting = append(s.run.waiting, parked.Waiting...)
+		s.run.waiting = append(s.run.waiting, waiting...)
 		s.run.mu.Unlock()
-		_ = s.halt(parkedAt(parked.Waiting[0])) // seen by the crew
+		_ = s.halt(parkedAt(waiting[0])) // seen by the crew
 	}
 	if was, err := journal.Decode[journal.RunInterrupted](part.Last()); err == nil {
 		stop := &InterruptedError{Reason: was.Reason, Message: was.Message, StepID: was.Step, Limit: was.Limit}

@@ -77,6 +77,9 @@ func (d *definition) resume(ctx context.Context, path string, opts Options) (raw
 	if fork := past.Start.Fork; fork != nil {
 		resumed.Forked = !slices.ContainsFunc(past.Events[min(fork.Events, len(past.Events)):], func(e *journal.Event) bool { return e.Type != journal.TypeRunResumed })
 	}
+	if err := checkChosen(past, slices.Concat(resumed.Redo, resumed.Supplied, choices.Keep)); err != nil {
+		return unstarted, err
+	}
 	if err := reopen(past, resumed); err != nil {
 		return unstarted, err
 	}
@@ -96,16 +99,21 @@ func defaultModelOf(past *journal.Run) string {
 	return ""
 }
 
-// reopen makes past what a reader will see once resumed is written.
-func reopen(past *journal.Run, resumed journal.RunResumed) error {
-	for _, id := range slices.Concat(resumed.Redo, resumed.Supplied) {
+// checkChosen refuses a choice about a step that the run will not come to.
+func checkChosen(past *journal.Run, stepIDs []string) error {
+	for _, id := range stepIDs {
 		if id == "" || past.Step(id) == nil {
 			return misconfigured("run %s has no step %q: its journal lists the ids", past.ID, id)
 		}
 		if past.Step(id).Sealed() {
-			return misconfigured("step %s ran inside a Do or a tool call that has its result: redo or supply the step that holds it", id)
+			return misconfigured("step %s ran inside a Do or a tool call that has its result: name the step that holds it", id)
 		}
 	}
+	return nil
+}
+
+// reopen makes past what a reader will see once resumed is written.
+func reopen(past *journal.Run, resumed journal.RunResumed) error {
 	data, err := jsonx.Marshal(resumed)
 	if err != nil {
 		return err

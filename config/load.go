@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -105,14 +104,11 @@ func read(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, maxFileSize+1))
-	if err != nil {
-		return nil, err
+	text, err := textfile.ReadUpTo(f, maxFileSize)
+	if errors.Is(err, textfile.ErrTooLarge) {
+		err = fmt.Errorf("it is over %d MiB", maxFileSize>>20)
 	}
-	if len(data) > maxFileSize {
-		return nil, fmt.Errorf("it is over %d MiB", maxFileSize>>20)
-	}
-	return textfile.Clean(data)
+	return text, err
 }
 
 func unreadable(path string, err error) *Error {

@@ -51,6 +51,7 @@ const (
 	TypeStepEnd           Type = "step_end"
 	TypeStepError         Type = "step_error"
 	TypeStepReused        Type = "step_reused"
+	TypeStepChanged       Type = "step_changed"
 	TypeInferenceRequest  Type = "inference_request"
 	TypeInferenceResponse Type = "inference_response"
 	TypeInferenceError    Type = "inference_error"
@@ -72,7 +73,7 @@ const (
 func (t Type) Reserved() bool {
 	switch t {
 	case TypeRunStart, TypeRunEnd, TypeRunError, TypeRunInterrupted, TypeRunParked, TypeRunResumed,
-		TypeStepStart, TypeStepEnd, TypeStepError, TypeStepReused, TypeBatchStart, TypeBatchEnd,
+		TypeStepStart, TypeStepEnd, TypeStepError, TypeStepReused, TypeStepChanged, TypeBatchStart, TypeBatchEnd,
 		TypeInferenceRequest, TypeInferenceResponse, TypeInferenceError, TypeContextCut,
 		TypeToolCall, TypeToolResult, TypeToolBlocked, TypeAgentLenientMode,
 		TypeApproval, TypeVerification, TypeMemoryRead, TypeMemoryWrite, TypeSkillAttached:

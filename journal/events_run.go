@@ -97,6 +97,8 @@ const (
 	Waiting Reason = "parked"
 	// UnknownOutcome is an effect that began and has no usable result on record.
 	UnknownOutcome Reason = "unknown_outcome"
+	// Outdated is a finished effect that may have acted on a result that has since changed.
+	Outdated Reason = "outdated"
 	// Diverged is code that does not do what the journal says that it did.
 	Diverged Reason = "diverged"
 	// Unwritable is a journal that can't be written, as on a full disk.

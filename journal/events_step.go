@@ -57,6 +57,9 @@ type StepError struct {
 // came out as it had before.
 type StepReused struct{}
 
+// StepChanged comes before the outcome of an attempt that does not end as the one before it did.
+type StepChanged struct{}
+
 // Failed describes the error of a step or a run.
 type Failed struct {
 	Error string `json:"error"`
@@ -132,6 +135,9 @@ func (StepError) EventType() Type { return TypeStepError }
 
 // EventType implements [Payload].
 func (StepReused) EventType() Type { return TypeStepReused }
+
+// EventType implements [Payload].
+func (StepChanged) EventType() Type { return TypeStepChanged }
 
 // EventType implements [Payload].
 func (Approval) EventType() Type { return TypeApproval }

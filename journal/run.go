@@ -109,6 +109,12 @@ func (r *Run) Step(id string) *Step {
 // Last returns the newest event.
 func (r *Run) Last() *Event { return r.Events[len(r.Events)-1] }
 
+// Waiting returns the questions that the run is parked at, if it is.
+func (r *Run) Waiting() []Question {
+	parked, _ := Decode[RunParked](r.Last()) // otherwise nothing waits
+	return parked.Waiting
+}
+
 // Add takes in the next event of the journal.
 func (r *Run) Add(e *Event) (err error) {
 	if (e.Type == TypeRunStart) != (len(r.Events) == 0) {

@@ -2,8 +2,8 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -145,12 +145,9 @@ func readText(path string) ([]byte, error) {
 		}
 		defer f.Close()
 	}
-	text, err := io.ReadAll(io.LimitReader(f, maxInput+1))
-	if err == nil && len(text) > maxInput {
+	text, err := textfile.ReadUpTo(f, maxInput)
+	if errors.Is(err, textfile.ErrTooLarge) {
 		err = fmt.Errorf("%s is over %d MiB: pass the names of files, and read them in steps", path, maxInput>>20)
 	}
-	if err != nil {
-		return nil, err
-	}
-	return textfile.Clean(text)
+	return text, err
 }

@@ -48,14 +48,14 @@ func printError(err error) {
 		return
 	}
 	note("error: %v", err)
-	var deepest *astralis.StepError
-	for step, ok := errors.AsType[*astralis.StepError](err); ok; step, ok = errors.AsType[*astralis.StepError](err) {
-		deepest, err = step, step.Err
+	step, inStep := errors.AsType[*astralis.StepError](err)
+	if inStep {
+		step = step.Deepest()
+		err = step.Err
+		note("failing step: %s (%s %q)", step.StepID, step.Kind, step.Name)
 	}
 	cause := journal.FailureOf(err)
-	if deepest != nil {
-		note("failing step: %s (%s %q)", deepest.StepID, deepest.Kind, deepest.Name)
-	} else if strings.Contains(cause.Type, ".") { // not one of the engine's
+	if !inStep && strings.Contains(cause.Type, ".") { // not one of the engine's
 		return
 	}
 	var fields map[string]json.RawMessage
@@ -142,6 +142,9 @@ func (a *app) advise(note func(string, ...any), result astralis.Result[json.RawM
 		if others := openEffects(result.Journal, stop.StepID); len(others) > 0 {
 			note("these steps need the same choice, and one command can make them all: %s", clip.Line(strings.Join(others, ", "), 1000))
 		}
+	case journal.Outdated:
+		note("to run it again: %s", command("resume", "--redo", stop.StepID))
+		note("to leave it as it is: %s", command("resume", "--keep", stop.StepID))
 	case journal.Diverged:
 		note("restore the code, and resume with: %s", command("resume"))
 		if stop.StepID != "" {
@@ -177,8 +180,7 @@ func waitingIn(path string) []journal.Question {
 	if err != nil {
 		return nil
 	}
-	parked, _ := journal.Decode[journal.RunParked](run.Last()) // otherwise nothing waits
-	return parked.Waiting
+	return run.Waiting()
 }
 
 // commandOn returns a command line that acts on a run, ready to paste.

@@ -111,6 +111,9 @@ func (s *sequel) carryOn(ctx context.Context, p past, ref string) error {
 	}
 	// A run that was willing to wait still is.
 	s.was, s.park = p.Launch.Budget, s.park || p.Status == journal.StatusParked
+	if s.json && p.Status == journal.StatusDone && len(s.choices.Redo)+len(s.choices.Supply) == 0 {
+		s.printEvent(*p.Last()) // no event is added, and this one has the result
+	}
 	p.Run = nil // whoever resumes it reads it again, under the lock
 	if p.source != "" {
 		return s.onWorkflow(ctx, p.source, func(program *launcher.Program, opts astralis.Options) (launcher.Result, error) {
@@ -171,6 +174,7 @@ A task takes its mode from this command and your settings, and never from the jo
 	s.register(cmd)
 	s.registerRemote(cmd)
 	cmd.Flags().StringSliceVar(&s.choices.Redo, "redo", nil, "run this `step` afresh, even though it may have acted")
+	cmd.Flags().StringSliceVar(&s.choices.Keep, "keep", nil, "keep the finished effects in this `step`, although an earlier result has changed")
 	cmd.Flags().StringArrayVar(&supplied, "supply", nil, "give a step its result in place of running it, as `STEP=JSON`")
 	return cmd
 }
@@ -188,17 +192,16 @@ func (a *app) answerCommand(approved bool) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		parked, err := journal.Decode[journal.RunParked](p.Last())
-		switch {
-		case err != nil:
+		switch waiting := p.Waiting(); {
+		case len(waiting) == 0:
 			return fmt.Errorf("run %s is not waiting for an answer: it is %s", p.ID, p.Status)
-		case len(steps) == 0 && len(parked.Waiting) == 1:
-			steps = []string{parked.Waiting[0].StepID}
+		case len(steps) == 0 && len(waiting) == 1:
+			steps = []string{waiting[0].StepID}
 		case len(steps) == 0:
-			for _, q := range parked.Waiting {
+			for _, q := range waiting {
 				note("%s", ask.Show(q))
 			}
-			return fmt.Errorf("%d steps are waiting: choose with --step ID", len(parked.Waiting))
+			return fmt.Errorf("%d steps are waiting: choose with --step ID", len(waiting))
 		}
 		s.choices.Answers = map[string]astralis.Decision{}
 		for _, id := range steps {

@@ -1,8 +1,8 @@
 package coder
 
 import (
+	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -108,14 +108,10 @@ func readInstructions(root, path string) (string, error) {
 		return "", err
 	}
 	defer f.Close()
-	raw, err := io.ReadAll(io.LimitReader(f, maxInstructions+1))
-	if err != nil {
-		return "", err
+	text, err := textfile.ReadUpTo(f, maxInstructions)
+	if errors.Is(err, textfile.ErrTooLarge) {
+		err = fmt.Errorf("it is over %d KiB; move the details to files that it points to", maxInstructions>>10)
 	}
-	if len(raw) > maxInstructions {
-		return "", fmt.Errorf("it is over %d KiB; move the details to files that it points to", maxInstructions>>10)
-	}
-	text, err := textfile.Clean(raw)
 	return strings.ToValidUTF8(strings.TrimSpace(string(text)), "\uFFFD"), err
 }
 

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -101,14 +100,10 @@ func readText(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close()
-	text, err := io.ReadAll(io.LimitReader(f, maxFileBytes+1))
-	if err != nil {
-		return nil, err
-	}
-	if len(text) > maxFileBytes {
-		return nil, fmt.Errorf("%s is over %d MiB: split it", path, maxFileBytes>>20)
-	}
-	if text, err = textfile.Clean(text); err == nil && (!utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0) {
+	text, err := textfile.ReadUpTo(f, maxFileBytes)
+	if errors.Is(err, textfile.ErrTooLarge) {
+		err = fmt.Errorf("%s is over %d MiB: split it", path, maxFileBytes>>20)
+	} else if !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
 		err = fmt.Errorf(`%s is not UTF-8 text: save it as JSONL or "CSV UTF-8"`, path)
 	}
 	return text, err

@@ -3,6 +3,8 @@ package textfile
 
 import (
 	"bytes"
+	"errors"
+	"io"
 	"os"
 
 	"golang.org/x/text/encoding/unicode"
@@ -14,6 +16,21 @@ func Read(path string) ([]byte, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
+	}
+	return Clean(data)
+}
+
+// ErrTooLarge is text that is over the limit given to [ReadUpTo].
+var ErrTooLarge = errors.New("the file is too large")
+
+// ReadUpTo is [Read] for a stream of at most limit bytes.
+func ReadUpTo(r io.Reader, limit int) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(data) > limit {
+		return nil, ErrTooLarge
 	}
 	return Clean(data)
 }
