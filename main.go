@@ -4,12 +4,11 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/signal"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"github.com/astralis-go/astralis/internal/pipe"
+	"github.com/astralis-go/astralis/internal/process"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
 )
@@ -26,12 +25,10 @@ func Main[In, Out any](w *Workflow[In, Out]) {
 		fmt.Fprintf(os.Stderr, "This is the workflow %q. Start it with: astralis run FILE --input JSON\n", w.name)
 		os.Exit(1)
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := process.UntilSignal()
 	defer stop()
 	// Code that ignores its context does not get to hold up a signal.
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(windUp, func() { os.Exit(pipe.StatusInterrupted) }) })()
-	// A print that nobody reads is then an error, and not death in the middle of a step.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	w.serve(ctx, conn)
 }
 

@@ -7,14 +7,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/signal"
 	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/astralis-go/astralis/internal/cluster"
+	"github.com/astralis-go/astralis/internal/process"
 )
 
 // version is set when a release is built.
@@ -25,12 +24,9 @@ func Main(args []string) int { return MainWith(args, nil) }
 
 // MainWith is Main for a program that can reach other machines itself.
 func MainWith(args []string, driver *cluster.Driver) int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := process.UntilSignal()
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	// A closed stdout is then an error from a write, and not sudden death in the middle of a run.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-
 	defer observability.stop()
 
 	a := &app{remote: remote{driver: driver}}

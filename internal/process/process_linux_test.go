@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"os/signal"
 	"strings"
 	"syscall"
 	"testing"
@@ -93,6 +94,9 @@ func TestCancelEndsOneFamilyOnly(t *testing.T) {
 }
 
 func TestNothingOutlivesUs(t *testing.T) {
+	// Under nohup, children would inherit an ignored SIGHUP. One that is handled goes back to its default.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	t.Cleanup(func() { signal.Reset(syscall.SIGHUP) })
 	for _, sig := range []syscall.Signal{syscall.SIGKILL, syscall.SIGTERM, syscall.SIGHUP} {
 		t.Run(sig.String(), func(t *testing.T) {
 			t.Parallel()
@@ -106,7 +110,9 @@ func TestNothingOutlivesUs(t *testing.T) {
 			if err := parent.Process.Signal(sig); err != nil {
 				t.Fatal(err)
 			}
-			_ = parent.Wait()
+			if err := parent.Wait(); parent.ProcessState.Exited() {
+				t.Fatalf("the signal did not end the parent: %v", err)
+			}
 			tether.AwaitGone()
 		})
 	}
