@@ -29,6 +29,8 @@ func bubblewrapArguments(rules []rule, network bool) []string {
 		case hidden:
 			args = append(args, "--tmpfs", r.path)
 			last = append(last, "--remount-ro", r.path) // once the mount points inside exist
+		case covered:
+			args = append(args, "--ro-bind", "/dev/null", r.path)
 		case alias:
 			args = append(args, "--symlink", r.target, r.path)
 		}

@@ -27,6 +27,7 @@ const (
 	scratch // empty and writable, for the length of one command
 	alias   // a symlink in a hidden folder
 	pinned  // writable, but it cannot be renamed
+	covered // a socket that cannot be connected to
 )
 
 func (s *Sandbox) rules(home string, tools toolchains, own []rule) []rule {
@@ -67,7 +68,7 @@ func (s *Sandbox) concealed() (rules []rule) {
 			rules = append(rules, rule{path: realPath(path), access: a})
 		}
 	}
-	for _, path := range strings.Fields("/home /root /run /mnt /media /var/snap /var/lib/lxd /var/lib/incus /Users /Volumes /var/folders") {
+	for _, path := range strings.Fields("/home /root /run /mnt /media /var/snap /var/spool /var/lib/lxd /var/lib/incus /Users /Volumes /var/folders") {
 		add(path, hidden)
 	}
 	for _, name := range strings.Fields("HOME XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME XDG_CACHE_HOME XDG_RUNTIME_DIR CARGO_HOME") {
@@ -122,6 +123,16 @@ func show(path string, a access) []rule {
 	return rules
 }
 
+// accessTo returns what rules, which are in order, give to path.
+func accessTo(path string, rules []rule) access {
+	for _, r := range slices.Backward(rules) {
+		if within(path, r.path) {
+			return r.access
+		}
+	}
+	return readOnly
+}
+
 // simplify puts rules in order, outermost first, and drops those that change
 // nothing, since each mount takes time. Of two for one path, the later counts.
 func simplify(lists ...[]rule) []rule {
@@ -132,12 +143,7 @@ func simplify(lists ...[]rule) []rule {
 
 	var kept []rule
 	for _, r := range rules {
-		outer := readOnly
-		for _, k := range kept {
-			if within(r.path, k.path) {
-				outer = k.access
-			}
-		}
+		outer := accessTo(r.path, kept)
 		if outer == pinned {
 			outer = writable
 		}

@@ -113,7 +113,7 @@ func (s *Sandbox) Run(ctx context.Context, command Command) (Exit, error) {
 	if err != nil {
 		return Exit{}, err
 	}
-	exit, err := s.run(ctx, p, protected, command)
+	exit, err := s.run(ctx, p, append(s.socketRules(p.rules), protected...), command)
 	setAside, guardErr := s.guard.leave()
 	if guardErr != nil {
 		err = errors.Join(err, guardErr)

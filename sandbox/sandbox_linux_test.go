@@ -28,12 +28,25 @@ func TestMain(m *testing.M) {
 		own.Close()
 		_, hostErr := net.Dial("tcp", os.Getenv("DIAL"))
 		fmt.Print("own ", ownErr == nil, ", host ", hostErr == nil)
-	case os.Getenv("PARENT_OF") != "":
-		box, err := sandbox.New(sandbox.Config{Workspace: "."})
+	case os.Getenv("SOCKETS") != "":
+		own, err := net.Listen("unix", "own")
 		if err != nil {
 			panic(err)
 		}
-		_, _ = box.Run(context.Background(), sandbox.Command{Args: []string{"sh", "-c", os.Getenv("PARENT_OF")}})
+		defer own.Close()
+		for path := range strings.SplitSeq("own:"+os.Getenv("SOCKETS"), ":") {
+			_, streamErr := net.Dial("unix", path)
+			_, packetErr := net.Dial("unixgram", path)
+			if streamErr == nil || packetErr == nil {
+				fmt.Print(filepath.Base(path), ";")
+			}
+		}
+	case os.Getenv("PARENT_OF") != "":
+		box, err := sandbox.New(sandbox.Config{Workspace: ".", ReadOnly: []string{os.Args[0]}})
+		if err != nil {
+			panic(err)
+		}
+		_, _ = box.Run(context.Background(), sandbox.Command{Args: []string{"sh", "-c", os.Getenv("PARENT_OF")}, Stdout: os.Stdout, Stderr: os.Stderr})
 	default:
 		m.Run()
 	}
@@ -125,7 +138,7 @@ func TestOnlyTheWorkspaceIsWritable(t *testing.T) {
 	box := open(t, sandbox.Config{Workspace: project, ReadOnly: []string{"~/shown", "~/absent"}, Writable: []string{home + "/shared"}})
 
 	expect(t, inside(t, box, "echo a >made; echo b >../shared/b; echo c >/tmp/c; pwd; cat link/a"), project+"\nhi\n")
-	refused(t, box, "touch ../x", "touch link/x", "touch "+other+"/x", "cat /tmp/c", "test -w /proc/sys/kernel/core_pattern")
+	refused(t, box, "touch ../x", "touch link/x", "ln link/a hard", "touch "+other+"/x", "cat /tmp/c", "test -w /proc/sys/kernel/core_pattern")
 	expect(t, outside(t, home, "cat project/made shared/b; ls -A project"), "a\nb\nlink\nmade\n")
 }
 
@@ -162,6 +175,56 @@ func TestNetwork(t *testing.T) {
 		box := open(t, sandbox.Config{Workspace: project, Network: network, ReadOnly: []string{os.Args[0]}})
 		expect(t, inside(t, box, "DIAL="+server.Addr().String()+" "+os.Args[0]), want)
 	}
+}
+
+// listen makes a socket, and returns its path.
+func listen(t *testing.T, path string) string {
+	t.Helper()
+	server, err := net.Listen("unix", path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { server.Close() })
+	return path
+}
+
+// A folder on PATH stands for those that are in sight without anyone having asked, such as /opt.
+func TestHostSockets(t *testing.T) {
+	home, project := newUser(t)
+	outside(t, home, "mkdir -p bin/locked shown shared; ln -s bin link")
+	t.Setenv("PATH", home+"/bin:"+os.Getenv("PATH"))
+	if os.Geteuid() == 0 {
+		listen(t, home+"/bin/locked/s")
+		outside(t, home, "chmod 700 bin/locked; chown 1:1 bin/locked")
+	}
+	packets, err := net.ListenPacket("unixgram", home+"/bin/packets")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer packets.Close()
+	listen(t, home+"/link/linked")
+	outside(t, home, "rm "+listen(t, home+"/bin/gone"))
+	paths := []string{home + "/bin/packets", home + "/bin/linked", home + "/bin/locked/s"}
+	for _, name := range []string{"bin/a daemon", "bin/named", "shown/read", "shared/written", "project/local"} {
+		paths = append(paths, listen(t, filepath.Join(home, name)))
+	}
+	for _, network := range []bool{false, true} {
+		box := open(t, sandbox.Config{Workspace: project, Network: network, ReadOnly: []string{os.Args[0], "~/shown", "~/bin/named"}, Writable: []string{"~/shared"}})
+		paths = append(paths, listen(t, fmt.Sprint(home, "/bin/late-", network)))
+		expect(t, inside(t, box, "SOCKETS='"+strings.Join(paths, ":")+"' "+os.Args[0]), "own;named;read;written;local;")
+	}
+}
+
+func TestSocketMountedIntoOurContainer(t *testing.T) {
+	need(t, "bwrap")
+	home, project := newUser(t)
+	outside(t, home, "mkdir bin")
+	t.Setenv("PATH", home+"/bin:"+os.Getenv("PATH"))
+	mounted := home + "/bin/an agent"
+	contained := fmt.Sprintf("bwrap --dev-bind / / --unshare-net --bind %s '%s' env ", listen(t, home+"/agent"), mounted)
+	dial := fmt.Sprintf("SOCKETS='%s' %s", mounted, os.Args[0])
+	expect(t, outside(t, project, contained+dial), "own;an agent;")
+	expect(t, outside(t, project, contained+`PARENT_OF="`+dial+`" `+os.Args[0]), "own;")
 }
 
 func TestProtectedNamesAreReadOnly(t *testing.T) {

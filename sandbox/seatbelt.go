@@ -47,7 +47,7 @@ func seatbeltArguments(rules []rule, network bool) []string {
 		case pinned:
 			clauses = "(deny file-write-unlink %[1]s)\n"
 			filter = "literal"
-		case alias:
+		case alias, covered:
 			continue
 		}
 		name := fmt.Sprintf("PATH%d", len(args))
