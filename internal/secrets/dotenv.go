@@ -5,6 +5,9 @@ import (
 	"strings"
 )
 
+// registry matches what an .npmrc puts before the name of one registry's setting.
+var registry = lazyRegexp(`^[#; \t]*//[^\s=]*:`)
+
 // assignments yields the variables of a .env file. A loader wants each one's
 // meaning and stops at a bad line. Redaction wants every spelling that could be
 // printed, so a value may come several times, and so do those commented out.
@@ -12,15 +15,15 @@ func assignments(text string) iter.Seq2[string, string] {
 	return func(yield func(name, value string) bool) {
 		unescape := strings.NewReplacer(`\n`, "\n", `\r`, "\r", `\t`, "\t", `\"`, `"`, `\'`, `'`, `\$`, `$`, `\\`, `\`)
 		for text != "" {
-			start := text
+			start := text[len(registry().FindString(text)):]
 			var line string
-			line, text, _ = strings.Cut(text, "\n")
+			line, text, _ = strings.Cut(start, "\n")
 			at := strings.IndexAny(line, "=:")
 			if at < 0 {
 				continue
 			}
 			// This drops "export" and "#".
-			left := strings.Fields(strings.TrimLeft(line[:at], "# \t"))
+			left := strings.Fields(strings.TrimLeft(line[:at], "#; \t"))
 			if len(left) == 0 || len(left) > 1 && !oneOf(left[0], "export set declare readonly") {
 				continue
 			}

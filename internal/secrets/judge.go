@@ -4,10 +4,8 @@ import (
 	"net/url"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/astralis-go/astralis/internal/redact"
@@ -21,6 +19,11 @@ func secretsOf(name, value string) []string {
 		return found
 	}
 	found = append(found, value)
+	// People choose passwords that are too short to redact alone. What is shorter still is a switch.
+	if parts := words(name); 4 <= len(value) && len(value) < redact.MinLength &&
+		oneOf(parts[len(parts)-1], "pass password passwd passphrase pgpassword pwd") {
+		found = append(found, name+"="+value, name+" = "+value, name+`="`+value+`"`, name+"='"+value+"'")
+	}
 	// Tools number a file's lines or show only some, which breaks up a private key.
 	if strings.Contains(value, "\n") {
 		for line := range strings.Lines(value) {
@@ -78,6 +81,8 @@ func namesSecret(name string) bool {
 		return false
 	}
 	switch last := parts[len(parts)-1]; {
+	case last == "auth" && oneOf(strings.ToLower(name), "_auth npm_config__auth"):
+		return true
 	case oneOf(last, "file path dir name type header prefix algorithm length size limit ttl expiry timeout region provider command"):
 		return false // a fact about a secret
 	case oneOf(last, "url uri endpoint"):
@@ -143,9 +148,7 @@ func isPlaceholder(value string) bool {
 }
 
 // reference matches a value that only says where the secret is.
-var reference = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(\$\{\w+\}|\$[A-Z_]+|\$\(.+ .+\)|\{\{.+\}\})$`)
-})
+var reference = lazyRegexp(`^(\$\{\w+\}|\$[A-Z_]+|\$\(.+ .+\)|\{\{.+\}\})$`)
 
 func isPath(value string) bool {
 	if strings.ContainsAny(value, "+=\n") {

@@ -18,7 +18,6 @@ import (
 	"time"
 
 	"github.com/astralis-go/astralis/internal/redact"
-	"github.com/astralis-go/astralis/internal/textfile"
 	"github.com/astralis-go/astralis/internal/walk"
 	"github.com/astralis-go/astralis/tool"
 )
@@ -28,6 +27,10 @@ const (
 	searchDelay = 100 * time.Millisecond
 	maxEntries  = 1_000_000
 	maxFileSize = 1 << 20
+	// maxBuried bounds the time spent deep in ignored folders, which can be vast.
+	maxBuried = 100_000
+	// bulk names the ignored folders that hold other people's packages, or what a build made.
+	bulk = "node_modules site-packages vendor target .cache .gradle .tox __pycache__"
 )
 
 // A Finder holds the secrets found so far. It is safe for concurrent use.
@@ -136,20 +139,7 @@ func (f *Finder) Read(name string) {
 	if !filepath.IsAbs(name) {
 		name = filepath.Join(f.workspace, name)
 	}
-	text := readText(name)
-	f.Add(privateKeyLines(text)...)
-	f.addURLs(text)
-	for name, value := range assignments(text) {
-		f.Add(secretsOf(name, value)...)
-	}
-}
-
-func (f *Finder) addURLs(text string) {
-	for word := range strings.FieldsSeq(text) {
-		if strings.Contains(word, "://") {
-			f.Add(embedded(strings.Trim(word, `"'`))...)
-		}
-	}
+	f.Add(inFile(name, readFile(name))...)
 }
 
 // readGit adds the credentials of the remotes, which `git remote -v` prints.
@@ -159,8 +149,8 @@ func (f *Finder) readGit() {
 		if git == "" {
 			continue
 		}
-		text := readText(filepath.Join(git, "config"))
-		f.addURLs(text)
+		text := string(readFile(filepath.Join(git, "config")))
+		f.Add(inURLs(text)...)
 		for line := range strings.Lines(text) {
 			if strings.Contains(strings.ToLower(line), "authorization:") { // as CI checkouts leave it
 				words := strings.Fields(line)
@@ -171,33 +161,18 @@ func (f *Finder) readGit() {
 	}
 }
 
-// privateKeyLines returns the body of each private key in PEM's form, a line at a time.
-func privateKeyLines(text string) (lines []string) {
-	inside := false
-	for line := range strings.Lines(text) {
-		line = strings.TrimSpace(line)
-		if strings.Contains(line, "-----") {
-			inside = strings.Contains(line, "-----BEGIN") && strings.Contains(line, "PRIVATE KEY") && !strings.Contains(line, "-----END")
-		} else if inside && !strings.ContainsAny(line, " :") {
-			lines = append(lines, line)
-		}
-	}
-	return lines
-}
-
-func readText(name string) string {
+func readFile(name string) []byte {
 	// Some secret managers put a pipe there, and reading that would prompt the user.
 	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
-		return ""
+		return nil
 	}
 	file, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
-		return "" // nor can a tool read it
+		return nil // nor can a tool read it
 	}
 	defer file.Close()
 	data, _ := io.ReadAll(io.LimitReader(file, maxFileSize))
-	text, _ := textfile.Clean(data)
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))
+	return data
 }
 
 func (f *Finder) walk(ctx context.Context) {
@@ -205,21 +180,22 @@ func (f *Finder) walk(ctx context.Context) {
 		return
 	}
 	f.readGit()
-	var entries atomic.Int64
-	var ignoredFolders sync.Map
+	var entries, buried atomic.Int64
+	var ignoredFolders sync.Map // true for those whose subfolders are bulk
 	// What can't be listed can't be searched by a tool either.
 	_ = walk.Walk(ctx, f.workspace, walk.Options{VisitIgnored: true}, func(e walk.Entry) error {
-		switch {
-		case entries.Add(1) > maxEntries:
+		if entries.Add(1) > maxEntries {
 			return fs.SkipAll
+		}
+		spent := e.Ignored && buried.Add(1) > maxBuried
+		switch {
 		case !e.Type.IsDir():
 			f.Read(e.Path)
 		case e.Ignored:
-			// An ignored "secrets" has its files at the top; node_modules has its bulk below.
-			if _, nested := ignoredFolders.Load(path.Dir(e.Path)); nested {
+			if isBulk, nested := ignoredFolders.Load(path.Dir(e.Path)); nested && (spent || isBulk.(bool)) {
 				return fs.SkipDir
 			}
-			ignoredFolders.Store(e.Path, true)
+			ignoredFolders.Store(e.Path, oneOf(e.Name(), bulk))
 		}
 		return nil
 	})

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -11,6 +12,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/astralis-go/astralis/internal/redact"
 	"github.com/astralis-go/astralis/internal/secrets"
 )
 
@@ -65,6 +67,9 @@ func TestValues(t *testing.T) {
 		"KEY=correct horse battery": "correct horse battery",
 		"KEY=$2b$10$abcdef":         "$2b$10$abcdef",
 		"KEY=83920174":              "83920174",
+		"DB_PASS=tiger":             `DB_PASS = tiger|DB_PASS="tiger"|DB_PASS='tiger'|DB_PASS=tiger`,
+		"DB_PASS=root":              "",
+		"FIRST_PASS=1":              "",
 
 		"DB=postgres://postgres:postgres@db/app":    "",
 		"DB=https://registry.test:8443/@scope/pkg":  "",
@@ -111,7 +116,7 @@ func TestEachLineOfAKeyIsRedacted(t *testing.T) {
 }
 
 func TestFiles(t *testing.T) {
-	want := []string{".ENV.local", ".envrc", "api/deep/.env", "deploy/prod.env", "private/.env"}
+	want := []string{".ENV.local", ".envrc", "api/deep/.env", "deploy/prod.env", "private/.env", "private/prod/eu/.env"}
 	files := map[string]string{".gitignore": ".env\nprivate\nnode_modules"}
 	for _, name := range append([]string{".env.example", "a.env.sample", ".environment", "node_modules/a/.env"}, want...) {
 		files[name] = "KEY=1:" + name
@@ -135,12 +140,48 @@ func TestFiles(t *testing.T) {
 func TestKeysAndStoresOfCredentials(t *testing.T) {
 	dir := plant(t, t.TempDir(), map[string]string{
 		".git/config":          "[remote \"origin\"]\n\turl = https://ada:from-remote-1@host.test/r\n[http]\n\textraheader = AUTHORIZATION: basic from-header-1\n",
-		"app/site.pem":         "-----BEGIN CERTIFICATE-----\nPublicPart1\n-----END CERTIFICATE-----\n-----BEGIN PRIVATE KEY-----\r\nfrom/key/1\r\n-----END PRIVATE KEY-----\nOtherText1",
+		"app/site.pem":         "-----BEGIN CERTIFICATE-----\nPublicPart1\n-----END CERTIFICATE-----\n-----BEGIN PRIVATE KEY-----\r\nfrom/key/1\r\n-----END PRIVATE KEY-----\nOther text",
 		"app/.npmrc":           "save-prefix=not-hidden\r//registry.test/:_authToken=from-npm-1\r",
 		"app/.git-credentials": "https://ada:from-store-1@host.test\n",
 	})
 	if got, want := strings.Join(find(t, dir+"/app").Values(), " "), "from-header-1 from-npm-1 from-remote-1 from-store-1 from/key/1"; got != want {
 		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+// In each text, what lies between « and » must be redacted, and nothing else.
+func TestEveryKindOfSecretFile(t *testing.T) {
+	const key = "«q7Lm2vXw9ZpR4tYb8NcK/3dFh+6Js»"
+	const pem = "-----BEGIN CERTIFICATE-----\nMIIDdzCCAl8gAwIBAgIEAgAAuTAN\n-----END CERTIFICATE-----\n"
+	for name, text := range map[string]string{
+		".netrc": "# the password rotates monthly\nmachine a.test login ada password «/hunter2#hunter»\r\nmachine b.test\n\tlogin password\n\tpassword\t\"«two \\\"words»\"\n" +
+			"#machine c.test login «ghp_q7Lm2vXw9ZpR4tYb8NcK» «password tiger» account «second-word»\ndefault login anonymous password changeme",
+		"ci.netrc":         "machine a.test password\n«on-the-next-line»",
+		".pgpass":          "# host:port:database:user:password\ndb.test:5432:*:app:«hunter2\\:hunter»\r\n\\:\\:1:*:*:«shop:tiger»\n*:*:*:postgres:postgres",
+		".npmrc":           "registry=https://r.test/npm2024packages/\n_auth=«YWRhOmh1bnRlcjI=»\n//r.test:4873/:_authToken = «npm-token-1»\n; //r.test/:_password=\"«b2xkLW9uZQ==»\"\n//r.test/:username=lovelace",
+		".pypirc":          "[pypi]\nusername = __token__\npassword: «pypi-AgEIcHlwaS5vcmc»",
+		".git-credentials": "https://ada:«from-store-1»@host.test",
+		".aws/credentials": "[default]\nregion = eu-central-1\naws_secret_access_key = " + key,
+		".env.local":       "COMMIT=3f786850e387550fdab836ed7e6dc881\n«DB_PASSWORD=tiger»",
+		"master.key":       "«3f786850e387550fdab836ed7e6dc881»\n",
+		"vault_key":        "«correct horse battery»\n",
+		"make_key":         "#!/bin/sh\n/usr/local/openssl3libraries/openssl genrsa -out authentication 4096",
+		"age.key":          "# created: 2027-01-02T08:00:00Z\n«AGE-SECRET-KEY-1QQPQ8Z7X4K2M9W3E5R6T»\n",
+		"jwk.key":          "{\n\"kty\": \"oct\",\n\"k\": \"«GawgguFyGrWK-av7AX4V_KUg»\"\n}",
+		"putty.ppk":        "PuTTY-User-Key-File-3: ecdsa-sha2-nistp256\nPrivate-Lines: 1\n" + key,
+		"vpn.key":          "-----BEGIN OpenVPN Static key V1-----\n«3f786850e387550fdab836ed7e6dc881»\n-----END OpenVPN Static key V1-----",
+		"escaped.p8":       "# for CI\n-----BEGIN PRIVATE KEY-----\\n" + key + "\\n-----END PRIVATE KEY-----",
+		"id_ed25519":       "-----BEGIN OPENSSH PRIVATE KEY-----\n" + key + "\n«AAECAwQF»\n-----END OPENSSH PRIVATE KEY-----",
+		"chain.pem":        pem + pem,
+		".ssh/deploy":      key,
+		".ssh/config":      "Host a.test\n  KexAlgorithms diffie-hellman-group14-sha256",
+		"store.p12":        "«0\x82\x00\r\n\xffq7Lm2vXw9»",
+	} {
+		plain := strings.NewReplacer("«", "", "»", "").Replace(text)
+		want := regexp.MustCompile(`(?s)«.*?»`).ReplaceAllString(text, redact.Marker)
+		if got := find(t, plant(t, t.TempDir(), map[string]string{name: plain})).Set().Text(plain); got != want {
+			t.Errorf("%s gave\n%s\nwant\n%s", name, got, want)
+		}
 	}
 }
 

@@ -1,0 +1,141 @@
+package secrets
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/astralis-go/astralis/internal/redact"
+	"github.com/astralis-go/astralis/internal/search"
+	"github.com/astralis-go/astralis/internal/textfile"
+)
+
+// maxBinaryKey is more than a key with its certificates takes, and less than a
+// slide deck named .key does.
+const maxBinaryKey = 16 << 10
+
+// inFile returns the secrets of a file that [tool.IsSecret] picks. One whose
+// format is not known here is taken for a key, so that none is passed over.
+func inFile(name string, data []byte) []string {
+	clean, _ := textfile.Clean(data)
+	text := strings.ReplaceAll(string(clean), "\r", "\n")
+	found := slices.Concat(privateKeyLines(text), inURLs(text))
+	for name, value := range assignments(text) {
+		found = append(found, secretsOf(name, value)...)
+	}
+	name = strings.ToLower(path.Base(name))
+	switch extension := path.Ext(name); {
+	case extension == ".netrc":
+		return append(found, inNetrc(text)...)
+	case extension == ".pgpass":
+		return append(found, inPgpass(text)...)
+	case strings.HasPrefix(name, ".env"), name == "credentials", oneOf(extension, ".env .envrc .npmrc .pypirc .git-credentials"):
+		return found // its other values are settings
+	case !search.IsBinary(text):
+		return append(found, inKey(text)...)
+	case len(data) <= maxBinaryKey:
+		return append(found, string(data))
+	}
+	return found
+}
+
+func inURLs(text string) (found []string) {
+	for word := range strings.FieldsSeq(text) {
+		if strings.Contains(word, "://") {
+			found = append(found, embedded(strings.Trim(word, `"'`))...)
+		}
+	}
+	return found
+}
+
+var (
+	netrcWord   = lazyRegexp(`"(\\.|[^"\\\n])*"|\S+`)
+	netrcProse  = lazyRegexp(`(?m)^[ \t]*#.*`)
+	pgpassLine  = lazyRegexp(`(?m)^(?:(?:\\.|[^:\\\n])*:){3}((?:\\.|[^:\\\n])*:)((?:\\.|[^:\n])+)`)
+	escaped     = lazyRegexp(`\\(.)`)
+	publicBlock = lazyRegexp(`(?s)-----BEGIN [A-Z0-9 ]*(CERTIFICATE|PUBLIC|PARAMETERS|CRL|PKCS7).*?-----END[A-Z0-9 ]*-----`)
+	encoded     = lazyRegexp(`[\w+/-]*[[:alnum:]]{12}[\w+/-]*=*`)
+)
+
+func lazyRegexp(expr string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
+}
+
+func inNetrc(text string) (found []string) {
+	// An entry that is commented out still counts, but a remark about a password does not.
+	text = netrcProse().ReplaceAllStringFunc(text, func(comment string) string {
+		entry := strings.TrimLeft(comment, "# \t")
+		if words := strings.Fields(entry); len(words) == 2 || slices.Contains(words, "machine") || slices.Contains(words, "login") {
+			return entry
+		}
+		return ""
+	})
+	words := netrcWord().FindAllStringIndex(text, -1)
+	for i := 1; i < len(words); i++ {
+		before, word := words[i-1], words[i]
+		if text[word[0]] == '"' && text[word[1]-1] == '"' && word[1]-word[0] > 1 {
+			word = []int{word[0] + 1, word[1] - 1}
+		}
+		keyword, value := strings.ToLower(text[before[0]:before[1]]), text[word[0]:word[1]]
+		if oneOf(keyword, "password passwd account") || keyword == "login" && len(value) >= 20 && isRandom(value) {
+			found = append(found, password(text[before[0]:word[0]], value)...)
+		}
+	}
+	return found
+}
+
+func inPgpass(text string) (found []string) {
+	for _, match := range pgpassLine().FindAllStringSubmatch(text, -1) {
+		found = append(found, password(match[1], strings.TrimSpace(match[2]))...)
+	}
+	return found
+}
+
+// password returns the spellings of one that may have backslash escapes. If it
+// is too short to redact alone, it goes along with the text before it.
+func password(before, value string) []string {
+	switch {
+	case isPlaceholder(value):
+		return nil
+	case len(value) < redact.MinLength:
+		return []string{before + value}
+	}
+	return []string{value, escaped().ReplaceAllString(value, "$1")}
+}
+
+// inKey returns what is random in a key file of any format, and all of one that
+// has a single line.
+func inKey(text string) (found []string) {
+	text = strings.TrimSpace(publicBlock().ReplaceAllString(text, ""))
+	if !strings.Contains(text, "\n") {
+		found = secretsOf("key", text)
+	}
+	for _, word := range encoded().FindAllString(strings.NewReplacer(`\n`, " ", `\r`, " ", "-----", " ").Replace(text), -1) {
+		if isRandom(word) && !isPath(word) {
+			found = append(found, word)
+		}
+	}
+	return found
+}
+
+// isRandom tells a key in hex or base64 from a long name.
+func isRandom(word string) bool {
+	return encoded().FindString(word) == word && (len(word) >= 40 || len(word) >= 16 && strings.ContainsFunc(word, unicode.IsDigit))
+}
+
+// privateKeyLines returns the body of each private key in PEM's form, a line at a time.
+func privateKeyLines(text string) (lines []string) {
+	inside := false
+	for line := range strings.Lines(text) {
+		line = strings.TrimSpace(line)
+		if strings.Contains(line, "-----") {
+			inside = strings.Contains(line, "-----BEGIN") && strings.Contains(line, "PRIVATE KEY") && !strings.Contains(line, "-----END")
+		} else if inside && !strings.ContainsAny(line, " :") {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
