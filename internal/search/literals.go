@@ -150,9 +150,6 @@ func product(heads, tails []string) (texts []string) {
 // better prefers texts that are long, and so rare, and then texts that are few.
 // Beyond a handful of bytes, length no longer pays for one more pass.
 func better(x, y []string) []string {
-	shortest := func(texts []string) int {
-		return len(slices.MinFunc(texts, func(a, b string) int { return len(a) - len(b) }))
-	}
 	worth := func(texts []string) int {
 		return min(shortest(texts), 6)*400 - len(texts)*100 + min(shortest(texts), 99)
 	}
@@ -160,6 +157,10 @@ func better(x, y []string) []string {
 		return x
 	}
 	return y
+}
+
+func shortest(texts []string) int {
+	return len(slices.MinFunc(texts, func(a, b string) int { return len(a) - len(b) }))
 }
 
 func (a *analysis) needles(texts []string) (needles []needle) {

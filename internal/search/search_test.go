@@ -44,15 +44,26 @@ func agree(t interface{ Fatalf(string, ...any) }, expr, text string) {
 	}
 }
 
+func join(most int, parts ...string) *rapid.Generator[string] {
+	return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(parts), 1, most), func(s []string) string { return strings.Join(s, "") })
+}
+
 func TestAgreesWithRegexp(t *testing.T) {
-	join := func(most int, parts ...string) *rapid.Generator[string] {
-		return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(parts), 1, most), func(s []string) string { return strings.Join(s, "") })
-	}
 	exprs := join(6, "a", "ab", "S", "k", "Z", "é", "ſ", " ", "(?i)", "(?i:sk)", "(ab|Zs)", "(a|)", "[ab]", "[^a]", "[Kk]", `\w`, `\pL`, ".", "\ufffd",
 		"*", "+", "?", "{2}", "|", "^", "$", `\b`, `\B`, "(?m)")
 	texts := join(60, "a", "ab", "A", "b", "s", "S", "ſ", "k", "\u212a", "Z", "z", "é", "É", "\xff", " ", "\n", "\n", "\r\n", strings.Repeat("-", 37))
 	rapid.Check(t, func(t *rapid.T) {
 		for range 10 {
+			agree(t, exprs.Draw(t, "expr"), texts.Draw(t, "text"))
+		}
+	})
+}
+
+func TestRunsOfClassesAgreeWithRegexp(t *testing.T) {
+	exprs := join(7, "[a-z]", "[a-z]{3}", "[a-z]{15}", `\d`, `\d\d`, `(\w\d)`, `([a-z]+\d)`, `\s`, `\w`, "(?i:[a-z])", "(?i:a)", "1", ".", "+", "?", "{2,}", "|", `\b`, "$")
+	texts := join(60, "a", "abc", "abcdefgh", "A", "1", "12", "a1", "\u212a", " ", "\n", "\r\n")
+	rapid.Check(t, func(t *rapid.T) {
+		for range 20 {
 			agree(t, exprs.Draw(t, "expr"), texts.Draw(t, "text"))
 		}
 	})
