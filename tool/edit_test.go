@@ -1,6 +1,7 @@
 package tool_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -9,6 +10,7 @@ import (
 	"syscall"
 	"testing"
 
+	"golang.org/x/sys/unix"
 	"pgregory.net/rapid"
 
 	"github.com/astralis-go/astralis/internal/redact"
@@ -105,6 +107,31 @@ func TestAWideRewriteTouchesOnlyItsLines(t *testing.T) {
 	change := detailsAs[tool.Change](t, f.call("write", object{"path": "f", "content": sent.String(), "overwrite": true}))
 	equal(t, [2]int{change.Added, change.Removed}, [2]int{104, 104})
 	equal(t, f.get("f") == after.String(), true)
+}
+
+func TestAttributesSurvive(t *testing.T) {
+	const anyone = "\xff\xff\xff\xff"
+	// Read and write for the owner and for user 1, and nothing for the group.
+	const acl = "\x02\x00\x00\x00" + "\x01\x00\x06\x00" + anyone + "\x02\x00\x06\x00\x01\x00\x00\x00" +
+		"\x04\x00\x00\x00" + anyone + "\x10\x00\x06\x00" + anyone + "\x20\x00\x00\x00" + anyone
+	f := newFolder(t, "f", "a", "plain", "a")
+	attribute := func(file, name string) string {
+		buf := make([]byte, 100)
+		size, _ := unix.Getxattr(f.root+"/"+file, name, buf)
+		return string(buf[:max(size, 0)])
+	}
+	if err := errors.Join(
+		unix.Setxattr(f.root+"/f", "user.note", []byte("kept"), 0),
+		unix.Setxattr(f.root+"/f", "system.posix_acl_access", []byte(acl), 0),
+		unix.Setxattr(f.root, "system.posix_acl_default", []byte(acl), 0),
+	); err != nil {
+		t.Skip("this file system has no attributes or no ACLs:", err)
+	}
+	f.call("edit", edits("f", "a", "b"))
+	f.call("edit", edits("plain", "a", "b"))
+	equal(t, attribute("f", "user.note"), "kept")
+	equal(t, attribute("f", "system.posix_acl_access"), acl)
+	equal(t, attribute("plain", "system.posix_acl_access"), "")
 }
 
 func TestModesSurviveAndNothingIsLeftBehind(t *testing.T) {

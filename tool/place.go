@@ -9,6 +9,8 @@ import (
 	"path"
 	"strings"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // A place is a path that its rule has admitted. It had no links in it then, so
@@ -114,9 +116,9 @@ func openIn(dir *os.Root, name string) (*os.File, fs.FileInfo, error) {
 	return f, opened, nil
 }
 
-// replace puts data at the place all at once, with the mode and owner of the
-// file that was there, if any. The temporary name is not made from the file's,
-// which may already be as long as a name can be.
+// replace puts data at the place all at once, with the mode, owner and attributes
+// of the file that was there, if any. The temporary name is not made from the
+// file's, which may already be as long as a name can be.
 func (p place) replace(data []byte, old fs.FileInfo) error {
 	dir, err := p.parent(true)
 	if err != nil {
@@ -137,6 +139,10 @@ func (p place) replace(data []byte, old fs.FileInfo) error {
 		owner := old.Sys().(*syscall.Stat_t)
 		_ = f.Chown(-1, int(owner.Gid)) // each needs a privilege that the user may lack
 		_ = f.Chown(int(owner.Uid), -1)
+		if original, _, err := openIn(dir, path.Base(p.path)); err == nil {
+			copyAttributes(int(original.Fd()), int(f.Fd()))
+			original.Close()
+		}
 		err = errors.Join(err, f.Chmod(old.Mode()))
 	}
 	if err = errors.Join(err, f.Sync(), f.Close()); err == nil {
@@ -146,4 +152,21 @@ func (p place) replace(data []byte, old fs.FileInfo) error {
 		_ = dir.Remove(temporary)
 	}
 	return err
+}
+
+// copyAttributes copies the extended attributes that the user may set. On Linux
+// they include the ACL, without which a file's mode can give its group more.
+func copyAttributes(from, to int) {
+	_ = unix.Fremovexattr(to, "system.posix_acl_access") // the one that the folder gave it
+	buf := make([]byte, 64<<10)
+	size, _ := unix.Flistxattr(from, buf)
+	for name := range strings.SplitSeq(string(buf[:max(size, 0)]), "\x00") {
+		// These vouch for the old content, and a write in place would drop or redo them too.
+		if name == "security.capability" || name == "security.ima" || name == "security.evm" {
+			continue
+		}
+		if size, err := unix.Fgetxattr(from, name, buf); err == nil {
+			_ = unix.Fsetxattr(to, name, buf[:size], 0)
+		}
+	}
 }
