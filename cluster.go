@@ -69,7 +69,7 @@ func (d *definition) serveCluster(conn *pipe.Conn) {
 		}
 		sub := c.workflows[j.Batch.Workflow]
 		if sub == nil {
-			return rawResult{}, misconfigured("this worker has no workflow %q: give every worker the same code", j.Batch.Workflow)
+			return rawResult{}, misconfigured("this worker has no workflow %q: define it on every machine alike", j.Batch.Workflow)
 		}
 		return sub.runBatch(ctx, j.Batch, opts)
 	})
@@ -78,6 +78,7 @@ func (d *definition) serveCluster(conn *pipe.Conn) {
 // options are those of a job whose journal the parent keeps.
 func (c *cluster) options(j job) (Options, error) {
 	opts := viaParent(c.conn, j)
+	opts.code = j.Code
 	text, err := os.ReadFile(j.Journal)
 	if err == nil {
 		opts.Past, err = journal.ReadPart(text)

@@ -63,6 +63,7 @@ type Options struct {
 	Choices Choices `json:"choices,omitzero"`
 
 	cluster *cluster // set if other machines take part
+	code    string   // which they all have
 }
 
 func (o *Options) check() error {

@@ -61,7 +61,7 @@ func newRun(ctx context.Context, d *definition, opts Options, past *journal.Run)
 }
 
 func (r *run) launch() journal.Launch {
-	return journal.Launch{PID: os.Getpid(), Model: r.opts.Model, Budget: r.opts.Budget}
+	return journal.Launch{PID: os.Getpid(), Model: r.opts.Model, Budget: r.opts.Budget, Code: r.opts.code}
 }
 
 // execute writes the opening event, calls the workflow, and writes how it ended.

@@ -26,6 +26,8 @@ type Launch struct {
 	// Model is the default model, as it was named.
 	Model  string `json:"model,omitempty"`
 	Budget Budget `json:"budget,omitzero"`
+	// Code identifies the workflow's source, in a run on workers.
+	Code string `json:"code,omitempty"`
 }
 
 // A Budget caps what a run spends, over all its resumes. A zero field sets no cap.

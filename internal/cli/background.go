@@ -42,7 +42,7 @@ func (a *app) attachCommand() *cobra.Command {
 				show, finish = progress.Event, progress.Close
 			}
 			defer a.remote.keepFresh(cmd.Context(), run.ID, run.Path)() //nolint:errcheck // it has been followed by then
-			result, err := follow(cmd.Context(), run, show)
+			result, err := follow(cmd.Context(), run, func() bool { return isRunning(run.Path) }, show)
 			finish()
 			if cmd.Context().Err() != nil {
 				note("The run goes on. Stop it with: %s", a.commandOn("cancel", run.ID))
@@ -55,8 +55,8 @@ func (a *app) attachCommand() *cobra.Command {
 	return cmd
 }
 
-// follow shows a journal's events until nothing is writing it, and returns how the run ended.
-func follow(ctx context.Context, run journal.Summary, show func(journal.Event)) (result astralis.Result[json.RawMessage], err error) {
+// follow shows a journal's events while it is going, and returns how the run ended.
+func follow(ctx context.Context, run journal.Summary, going func() bool, show func(journal.Event)) (result astralis.Result[json.RawMessage], err error) {
 	f, err := os.Open(run.Path)
 	if err != nil {
 		return result, err
@@ -77,7 +77,7 @@ func follow(ctx context.Context, run journal.Summary, show func(journal.Event)) 
 			result.Output, err = outcomeOf(last)
 			return result, err
 		default: // one more pass after the writer has gone, for its last lines
-			if live = isRunning(run.Path); live {
+			if live = going(); live {
 				time.Sleep(pollEvery)
 			}
 		}

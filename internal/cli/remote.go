@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,6 +34,8 @@ type remote struct {
 	driver *cluster.Driver
 	// address is that of Temporal. It comes only from a flag, since credentials go there.
 	address, queue string
+	// workflow is the path of the code that the command asks for, if it has that.
+	workflow string
 	// sources are the stores that folders of copies stand for.
 	sources map[string]source
 }
@@ -48,6 +51,9 @@ func (r *remote) register(cmd *cobra.Command, purpose string) {
 	beforeRun(cmd, func() error {
 		if r.address == "" {
 			return refuse(cmd, "needs the address of a Temporal server, as --temporal HOST:PORT", "temporal", "task-queue", "worker-timeout")
+		}
+		if r.queue == "" {
+			return refuse(cmd, "is empty: name a queue, or leave the flag out", "task-queue")
 		}
 		return nil
 	})
@@ -182,7 +188,7 @@ func (r *remote) again(verb string) (flags []string) {
 }
 
 // rejoin has a command on a run use the queue that it began on, unless it names
-// one. Another queue may have other code, or no worker to ever take the signal.
+// one. Another queue may have no worker to ever take the signal.
 func (r *remote) rejoin(ctx context.Context, runID, path string) (err error) {
 	if r.queue == "" {
 		r.queue, err = cluster.Queue(ctx, r.bucketOf(runsDirOf(path)), runID)
@@ -191,8 +197,9 @@ func (r *remote) rejoin(ctx context.Context, runID, path string) (err error) {
 }
 
 func (r *remote) dial(ctx context.Context, workflow string) (cluster.Scheduler, error) {
-	if r.queue != "" {
-		return r.driver.Dial(ctx, r.address, r.queue)
-	}
-	return r.driver.Dial(ctx, r.address, "astralis/"+workflow)
+	return r.driver.Dial(ctx, r.address, r.queueOf(workflow))
 }
+
+func (r *remote) queueOf(workflow string) string { return cmp.Or(r.queue, defaultQueue(workflow)) }
+
+func defaultQueue(workflow string) string { return "astralis/" + workflow }

@@ -13,6 +13,7 @@ import (
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/ask"
 	"github.com/astralis-go/astralis/internal/clip"
+	"github.com/astralis-go/astralis/internal/cluster"
 	"github.com/astralis-go/astralis/internal/coder"
 	"github.com/astralis-go/astralis/internal/launcher"
 	"github.com/astralis-go/astralis/internal/runs"
@@ -42,7 +43,7 @@ func (s *sequel) register(cmd *cobra.Command) {
 type past struct {
 	*journal.Run
 	path string
-	// source is the absolute path of the workflow, or empty for a task.
+	// source is the absolute path of the workflow, or empty for a task, and for a run that keeps its workers' code.
 	source string
 	// own is true if the user started it, so that it can be taken at its word.
 	own bool
@@ -59,9 +60,10 @@ func (s *sequel) open(ref string) (past, error) {
 		err = fmt.Errorf("run %s %w", run.ID, errChat)
 	case name == coder.UndoWorkflow:
 		err = fmt.Errorf("run %s is an undo: undo it, or undo the run that it was for again", run.ID)
-	case name == coder.TaskWorkflow, s.remote.address != "": // workers have their own code
+	case name == coder.TaskWorkflow:
 	case s.workflow != "":
 		p.source, err = filepath.Abs(s.workflow)
+	case s.remote.address != "" && (!p.own || !exists(run.Start.Source)): // workers have the code that it had
 	case !p.own || run.Start.Source == "":
 		err = fmt.Errorf("run %s was not started here by this command, so it does not get to choose what code runs: name its workflow, %q, with --workflow FILE", run.ID, name)
 	case !exists(run.Start.Source):
@@ -192,7 +194,11 @@ func (a *app) answerCommand(approved bool) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		switch waiting := p.Waiting(); {
+		waiting := p.Waiting()
+		if s.remote.address != "" && p.Status == journal.StatusRunning {
+			waiting = cluster.Waiting(p.Run)
+		}
+		switch {
 		case len(waiting) == 0:
 			return fmt.Errorf("run %s is not waiting for an answer: it is %s", p.ID, p.Status)
 		case len(steps) == 0 && len(waiting) == 1:

@@ -21,9 +21,10 @@ func (a *app) workerCommand() *cobra.Command {
 		Short: "Do the work of runs that are spread over many machines",
 		Long: `Do the work of runs that were started with "astralis run WORKFLOW --temporal ADDRESS".
 
-Every worker needs the same code, its own config and keys, and the same --runs-dir as
-the run: a folder that they all share, or s3://BUCKET/PREFIX. Temporal's namespace,
-TLS and API key come from its usual TEMPORAL_ variables and config file.`,
+A worker takes only runs of the same source as its own, so restart it after a change.
+It needs its own config and keys, and the same --runs-dir as the run: a folder that
+they all share, or s3://BUCKET/PREFIX. Temporal's namespace, TLS and API key come
+from its usual TEMPORAL_ variables and config file.`,
 		Args: needs(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if a.remote.address == "" {
@@ -60,14 +61,16 @@ func (a *app) work(ctx context.Context, path string, slots int) error {
 	if err != nil {
 		return err
 	}
-	w.Workflow = hello.Workflow
+	if w.Code, err = w.Program.Code(ctx); err != nil {
+		return err
+	}
 	if err := store.Check(ctx, w.Bucket); err != nil {
 		return err
 	}
-	if w.Scheduler, err = a.remote.dial(ctx, w.Workflow); err != nil {
+	if w.Scheduler, err = a.remote.dial(ctx, hello.Workflow); err != nil {
 		return err
 	}
 	defer w.Scheduler.Close()
-	note("Worker %s serves %q, with %d slots.", w.Name, w.Workflow, slots)
+	note("Worker %s serves the queue %q, with the code %s and %d slots.", w.Name, a.remote.queueOf(hello.Workflow), w.Code, slots)
 	return w.Scheduler.Serve(ctx, w, slots)
 }

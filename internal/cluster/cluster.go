@@ -4,6 +4,7 @@
 //
 //	RUN/orders/KEY       a job for a worker
 //	RUN/queue            the queue that the run began on, if one was named
+//	RUN/answers/N        answers to its questions
 //	RUN/segments/N       the run's journal
 //	RUN/batches/KEY/N    the journal of a batch, until it is merged into that
 package cluster
@@ -18,11 +19,13 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/jsonx"
 	"github.com/astralis-go/astralis/internal/launcher"
 	"github.com/astralis-go/astralis/internal/redact"
 	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/journal"
+	"github.com/astralis-go/astralis/model"
 )
 
 // A Driver reaches the services that are too heavy to link into every program.
@@ -41,12 +44,32 @@ type Scheduler interface {
 	Cancel(context.Context, Ref) error
 	// Wait returns when no work on it is left, with a [*Failure] if it was given up.
 	Wait(context.Context, Ref) error
-	// Busy reports whether Wait would wait.
-	Busy(context.Context, Ref) (bool, error)
+	// Status says how the work on it stands.
+	Status(context.Context, Ref) (Status, error)
+	// Drop ends the work on it and forgets its orders, with no need of a worker.
+	Drop(context.Context, Ref) error
+	// Workers returns those that have lately served a queue.
+	Workers(ctx context.Context, queue string) ([]Sighting, error)
 	// Serve gives a worker work, of at most so many batches at a time, until ctx ends.
 	Serve(ctx context.Context, w *Worker, slots int) error
 	Close()
 }
+
+// A Status is how the work on a run or a batch stands.
+type Status struct {
+	// Busy is true if [Scheduler.Wait] would wait.
+	Busy bool
+	// Waiting is true if the work is ready for a worker on Queue, and none has
+	// taken it. That one must have Code, unless it is empty.
+	Waiting     bool
+	Queue, Code string
+	// Astray is true if it is waiting for another queue than the scheduler's, or for
+	// other code than the one that was asked about.
+	Astray bool
+}
+
+// A Sighting is a worker that a scheduler has heard from.
+type Sighting struct{ Name, Code string }
 
 // A Ref is all that a scheduler is told.
 type Ref struct {
@@ -54,6 +77,10 @@ type Ref struct {
 	// Batch is the key of one, or empty for the run itself.
 	Batch string `json:"batch,omitempty"`
 	Order string `json:"order,omitempty"`
+	// Code is what a worker must have to carry out the order. With Keep, it is only
+	// what the run had, and gives way to that of an order ahead of this one.
+	Code string `json:"code,omitempty"`
+	Keep bool   `json:"keep,omitempty"`
 	// Timeout is how long a worker may be silent before it is taken for dead.
 	Timeout time.Duration `json:"timeout,omitempty"`
 }
@@ -75,6 +102,8 @@ func (r Ref) log() string {
 
 func (r Ref) order() string { return r.Run + "/orders/" + r.Order }
 
+func (r Ref) answers() string { return r.Run + "/answers" }
+
 func (r Ref) queue() string { return r.Run + "/queue" }
 
 // check keeps a reference from leading out of its place in the store.
@@ -92,7 +121,7 @@ func (r Ref) batch(key string) (Ref, error) {
 	if key == "" {
 		return Ref{}, &Failure{fmt.Sprintf("the journal of %s is damaged: a batch has no key", r.Run)}
 	}
-	batch := Ref{Run: r.Run, Batch: key, Timeout: r.Timeout}
+	batch := Ref{Run: r.Run, Batch: key, Code: r.Code, Timeout: r.Timeout}
 	return batch, batch.check()
 }
 
@@ -103,9 +132,12 @@ func (f *Failure) Error() string { return f.Message }
 
 // An Order is a job for a worker.
 type Order struct {
-	Workflow string `json:"workflow"`
 	// After is how many events the run's journal held when it was given.
 	After int `json:"after,omitempty"`
+	// Budget is that of the submitter's config, for the caps that neither the job nor the run has.
+	Budget astralis.Budget `json:"budget,omitzero"`
+	// Retries is nil to leave them to the leader's config.
+	Retries *int `json:"retries,omitempty"`
 	// Observability is "on" or "off", or empty to leave that to the leader's setting.
 	Observability string       `json:"observability,omitempty"`
 	Job           launcher.Job `json:"job"`
@@ -114,19 +146,26 @@ type Order struct {
 // Submit stores an order for a run or a batch, and has it carried out.
 func Submit(ctx context.Context, s Scheduler, b store.Bucket, ref Ref, order Order) error {
 	ref.Order, order.Job.Options.Secrets = rand.Text()[:12], nil
-	text, err := jsonx.Marshal(order)
-	if err := cmp.Or(err, ref.check()); err != nil {
+	text, err := encode(ref, order, order.Job.Options.Provider)
+	if err != nil {
 		return err
-	}
-	if provider := order.Job.Options.Provider; provider != nil {
-		if _, found := redact.New(provider.Secrets()...).JSON(text); found {
-			return errors.New("what you gave the run holds one of your keys, which would be stored where others can read it: have the workflow read the key from the worker's environment")
-		}
 	}
 	if err := put(ctx, b, ref.order(), text); err != nil {
 		return err
 	}
 	return s.Start(ctx, ref)
+}
+
+// encode returns v as it is stored for a run, unless it holds a key of the provider, which may be nil.
+func encode(ref Ref, v any, provider model.Provider) ([]byte, error) {
+	text, err := jsonx.Marshal(v)
+	if err := cmp.Or(err, ref.check()); err != nil || provider == nil {
+		return text, err
+	}
+	if _, found := redact.New(provider.Secrets()...).JSON(text); found {
+		return nil, errors.New("what you gave the run holds one of your keys, which would be stored where others can read it: have the workflow read the key from the worker's environment")
+	}
+	return text, nil
 }
 
 // put stores a file under a key that nobody else uses.

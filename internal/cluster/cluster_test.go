@@ -19,6 +19,10 @@ func (idle) Start(context.Context, cluster.Ref) error  { return nil }
 func (idle) Cancel(context.Context, cluster.Ref) error { return nil }
 func (idle) Wait(context.Context, cluster.Ref) error   { return nil }
 
+func (idle) Status(context.Context, cluster.Ref) (cluster.Status, error) {
+	return cluster.Status{}, nil
+}
+
 // refused requires that work was given up, and left nothing beside the store.
 func refused(t *testing.T, err error, bucket store.Folder) {
 	t.Helper()

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/journal"
@@ -24,6 +25,8 @@ type turn struct {
 	// journal takes what the worker itself writes, and lines are the past with that.
 	journal *journal.Writer
 	lines   []byte
+	// closing is the event by which the child has said how the run, or the batch, ended.
+	closing journal.Type
 }
 
 func (w *Worker) take(ctx context.Context, ref Ref, epoch int64) (_ *turn, err error) {
@@ -65,27 +68,28 @@ func (s workerStore) Write(lines []byte) (int, error) {
 
 // A childStore takes what a child writes, except for an interruption that is
 // only this worker's: the run goes on without it.
-type childStore struct {
-	turn *turn
-	// closed is true once the child has said how the run, or the batch, ended.
-	closed bool
-}
+type childStore struct{ turn *turn }
 
-func (s *childStore) Write(lines []byte) (int, error) {
+func (s childStore) Write(lines []byte) (int, error) {
 	head, data, _ := bytes.Cut(lines, []byte(`,"data":`))
 	is := func(t journal.Type) bool { return bytes.Contains(head, []byte(`"type":"`+t+`"`)) }
-	switch {
-	case is(journal.TypeRunInterrupted) && (s.turn.ctx.Err() != nil || bytes.HasPrefix(data, []byte(`{"reason":"`+journal.Canceled+`"`))):
+	if is(journal.TypeRunInterrupted) && (s.turn.ctx.Err() != nil || bytes.HasPrefix(data, []byte(`{"reason":"`+journal.Canceled+`"`))) {
 		return len(lines), nil
-	case is(journal.TypeRunInterrupted), is(journal.TypeRunParked), is(journal.TypeRunEnd), is(journal.TypeRunError):
-		s.closed = true
+	}
+	if i := slices.IndexFunc(closings, is); i >= 0 {
+		s.turn.closing = closings[i]
 	}
 	return s.turn.log.Write(lines)
 }
 
-func (s *childStore) Sync() error { return s.turn.log.Sync() }
+func (s childStore) Sync() error { return s.turn.log.Sync() }
 
-func (s *childStore) Close() error { return nil }
+func (childStore) Close() error { return nil }
+
+var closings = []journal.Type{journal.TypeRunInterrupted, journal.TypeRunParked, journal.TypeRunEnd, journal.TypeRunError}
+
+// Closes reports whether an event says how a run ended, for the time being.
+func Closes(e journal.Event) bool { return slices.Contains(closings, e.Type) }
 
 // A fencedProvider stores each request's event before it calls the model. So the
 // budget counts the calls of a worker that dies, and one that was replaced makes none.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/launcher"
@@ -21,9 +22,10 @@ var ErrCrashed = errors.New("the workflow's process died")
 // which must be higher for each attempt at the same work.
 type Worker struct {
 	// Name tells it from the others.
-	Name     string
-	Workflow string
-	Program  *launcher.Program
+	Name    string
+	Program *launcher.Program
+	// Code is the program's. It is given only work that asks for that.
+	Code string
 	// Options hold the provider, and the defaults of the worker's config.
 	Options   astralis.Options
 	Bucket    store.Bucket
@@ -33,25 +35,39 @@ type Worker struct {
 	Observer func(choice string) func(journal.Event)
 }
 
-// Lead takes a run as far as it will go.
+// Lead takes a run as far as it will go, on the order and the answers that there are.
 func (w *Worker) Lead(ctx context.Context, ref Ref, epoch int64) error {
 	order, err := w.order(ctx, ref)
 	if err != nil {
 		return err
 	}
-	t, err := w.take(ctx, ref, epoch)
+	for tried := map[answerKey]bool{}; ; {
+		t, err := w.take(ctx, ref, epoch)
+		if err != nil {
+			return err
+		}
+		err = w.lead(t, order, tried)
+		if t.end(); err != nil || t.closing != journal.TypeRunParked {
+			return err
+		}
+	}
+}
+
+// lead starts or resumes a run once, if there is cause to.
+func (w *Worker) lead(t *turn, order Order, tried map[answerKey]bool) error {
+	answers, err := w.answersFor(t, tried)
 	if err != nil {
 		return err
 	}
-	defer t.end()
 	opts := &order.Job.Options
 	if len(t.past.Events) != order.After {
-		// An earlier attempt has begun on this order, and has made its choices.
-		if t.past.Status != journal.StatusRunning {
+		// The run has moved on from where the order's choices were made, perhaps by them.
+		if t.past.Status != journal.StatusRunning && len(answers) == 0 {
 			return nil
 		}
 		opts.Choices = astralis.Choices{Input: opts.Choices.Input}
 	}
+	opts.Choices.Answers = answers
 	if order.Job.Input != "" {
 		opts.Choices.Input = []byte(order.Job.Input) // the recorded one may be redacted
 	}
@@ -60,9 +76,10 @@ func (w *Worker) Lead(ctx context.Context, ref Ref, epoch int64) error {
 	if err := w.gather(t); err != nil {
 		return err
 	}
-	opts.Budget, opts.Retries = opts.Budget.Or(w.Options.Budget), cmp.Or(opts.Retries, w.Options.Retries)
+	opts.Budget = opts.Budget.Or(t.past.Launch.Budget).Or(order.Budget).Or(w.Options.Budget)
+	opts.Retries = *cmp.Or(order.Retries, &w.Options.Retries)
 	return w.host(t, order.Job, func(ctx context.Context, j launcher.Job) (pipe.Part, error) {
-		part, err := w.spread(ctx, ref, j)
+		part, err := w.spread(ctx, t.ref, j)
 		if err != nil {
 			t.abandon(err) // the next leader will find the batch
 		}
@@ -110,10 +127,7 @@ func (w *Worker) Stop(ctx context.Context, ref Ref, epoch int64, why journal.Run
 
 func (w *Worker) order(ctx context.Context, ref Ref) (Order, error) {
 	order, err := readOrder(ctx, w.Bucket, ref)
-	if err == nil && order.Workflow != w.Workflow {
-		err = &Failure{fmt.Sprintf("the run is of the workflow %q, and worker %s serves %q: give each workflow its own --task-queue", order.Workflow, w.Name, w.Workflow)}
-	}
-	order.Job.Options.RunID = ref.Run
+	order.Job.Options.RunID, order.Job.Code = ref.Run, w.Code
 	return order, err
 }
 
@@ -123,7 +137,7 @@ func (w *Worker) spread(ctx context.Context, run Ref, j launcher.Job) (pipe.Part
 	if err != nil {
 		return pipe.Part{}, err
 	}
-	if err := Submit(ctx, w.Scheduler, w.Bucket, ref, Order{Workflow: w.Workflow, Job: j}); err != nil {
+	if err := Submit(ctx, w.Scheduler, w.Bucket, ref, Order{Job: j}); err != nil {
 		return pipe.Part{}, err
 	}
 	err = w.Scheduler.Wait(ctx, ref)
@@ -155,7 +169,7 @@ func (w *Worker) gather(t *turn) error {
 		if err != nil {
 			return err
 		}
-		if err := w.Scheduler.Wait(t.ctx, ref); err != nil && !errors.As(err, new(*Failure)) {
+		if err := w.outlast(t.ctx, ref); err != nil {
 			return err
 		}
 		lines, err := w.seal(t.ctx, ref)
@@ -173,13 +187,25 @@ func (w *Worker) gather(t *turn) error {
 	return nil
 }
 
+// outlast returns when a batch has ended. One that no worker has begun on is
+// dropped if it is for other workers than this, since there may be none left.
+func (w *Worker) outlast(ctx context.Context, batch Ref) error {
+	for batch.Code = w.Code; ; time.Sleep(200 * time.Millisecond) {
+		switch status, err := w.Scheduler.Status(ctx, batch); {
+		case err != nil || !status.Busy:
+			return err
+		case status.Astray:
+			return w.Scheduler.Drop(ctx, batch)
+		}
+	}
+}
+
 // host runs a job in a child. However the workflow fares, there is no error if
 // its journal says how.
 func (w *Worker) host(t *turn, j launcher.Job, spread func(context.Context, launcher.Job) (pipe.Part, error)) error {
 	j.Options.Provider = fencedProvider{w.Options.Provider, t.log}
-	kept := &childStore{turn: t}
-	err := w.Program.Host(t.ctx, j, launcher.Host{Past: t.lines, Store: kept, Spread: spread})
-	if lost := t.log.Sync(); lost != nil || kept.closed || err == nil {
+	err := w.Program.Host(t.ctx, j, launcher.Host{Past: t.lines, Store: childStore{t}, Spread: spread})
+	if lost := t.log.Sync(); lost != nil || t.closing != "" || err == nil {
 		return lost
 	}
 	stop, stopped := errors.AsType[*astralis.InterruptedError](err)

@@ -95,12 +95,12 @@ func (s *stamp) hash() string {
 }
 
 type listedPackage struct {
-	Dir      string
-	Standard bool
-	Module   *struct {
-		Main       bool
-		Dir, GoMod string
-		Replace    *struct{ Version string }
+	Dir, ImportPath   string
+	Standard, DepOnly bool
+	Module            *struct {
+		Main                      bool
+		Path, Version, Dir, GoMod string
+		Replace                   *struct{ Path, Version string }
 	}
 	GoFiles, IgnoredGoFiles, CgoFiles, CFiles, HFiles, SFiles, EmbedFiles, EmbedPatterns []string
 }
@@ -111,9 +111,21 @@ func (p listedPackage) mutable() bool {
 	return !p.Standard && (p.Module == nil || p.Module.Main || p.Module.Dir == "" || p.Module.Replace != nil && p.Module.Replace.Version == "")
 }
 
+// list returns the target's package, and all that it imports.
+func (t target) list(ctx context.Context, flags ...string) (packages []listedPackage, _ error) {
+	const fields = "Dir,ImportPath,Standard,DepOnly,Module,GoFiles,IgnoredGoFiles,CgoFiles,CFiles,HFiles,SFiles,EmbedFiles,EmbedPatterns"
+	out, err := t.goCommand(ctx, append([]string{"list", "-deps", "-json=" + fields}, flags...)...)
+	for listed := json.NewDecoder(bytes.NewReader(out)); err == nil && listed.More(); {
+		var p listedPackage
+		err = listed.Decode(&p)
+		packages = append(packages, p)
+	}
+	return packages, err
+}
+
 // stamp lists the target's inputs, or returns nil.
 func (t target) stamp(ctx context.Context) *stamp {
-	out, err := t.goCommand(ctx, "list", "-deps", "-json=Dir,Standard,Module,GoFiles,IgnoredGoFiles,CgoFiles,CFiles,HFiles,SFiles,EmbedFiles,EmbedPatterns")
+	packages, err := t.list(ctx)
 	if err != nil {
 		return nil
 	}
@@ -121,11 +133,7 @@ func (t target) stamp(ctx context.Context) *stamp {
 	if dir, err := os.UserConfigDir(); err == nil {
 		s.Files = append(s.Files, filepath.Join(dir, "go", "env"))
 	}
-	for packages := json.NewDecoder(bytes.NewReader(out)); packages.More(); {
-		var p listedPackage
-		if packages.Decode(&p) != nil {
-			return nil
-		}
+	for _, p := range packages {
 		if !p.mutable() {
 			continue
 		}

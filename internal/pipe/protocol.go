@@ -72,6 +72,8 @@ type Job[O any] struct {
 	Events   bool `json:"events,omitempty"`
 	Deltas   bool `json:"deltas,omitempty"`
 	Approver bool `json:"approver,omitempty"`
+	// Code identifies the child's source, for [OpLead] and [OpBatch].
+	Code string `json:"code,omitempty"`
 	// Batch is set for [OpBatch] and [OpSpread].
 	Batch *Batch `json:"batch,omitempty"`
 }

@@ -56,7 +56,7 @@ func Remove(path string) error {
 		_ = os.Remove(mark) // there may be none
 	}
 	dir := filepath.Dir(path)
-	for _, name := range []string{journal.FileName, journal.FileName + ".torn", LogName, ".gitignore", journal.FileName + journal.CopySuffix, "segments", "batches", "orders"} {
+	for _, name := range []string{journal.FileName, journal.FileName + ".torn", LogName, ".gitignore", journal.FileName + journal.CopySuffix, "segments", "batches", "orders", "answers", "queue"} {
 		if err := os.RemoveAll(filepath.Join(dir, name)); err != nil {
 			return err
 		}

@@ -93,24 +93,30 @@ type Log struct {
 // more. It fails if there has been a claim with a later epoch. Lost, if not nil,
 // is called when the log can't be written, whether or not anything is waiting for that.
 func Claim(ctx context.Context, b Bucket, name string, epoch int64, lost func(error)) (_ *Log, lines []byte, err error) {
-	for next := 0; ; {
-		next, err = scan(ctx, b, name, next, func(segment []byte) error {
-			switch other, isClaim := epochOf(segment); {
-			case !isClaim:
-				lines = append(lines, segment...)
-			case other > epoch:
-				return ErrFenced
-			}
-			return nil
-		})
-		if err == nil {
-			err = create(ctx, b, segmentKey(name, next), fmt.Appendf(nil, "%s%d\n", claimPrefix, epoch))
+	next, err := Append(ctx, b, name, fmt.Appendf(nil, "%s%d\n", claimPrefix, epoch), func(segment []byte) error {
+		switch other, isClaim := epochOf(segment); {
+		case !isClaim:
+			lines = append(lines, segment...)
+		case other > epoch:
+			return ErrFenced
 		}
-		if err == nil {
-			return &Log{bucket: b, name: name, next: next + 1, lost: lost}, lines, nil
+		return nil
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	return &Log{bucket: b, name: name, next: next, lost: lost}, lines, nil
+}
+
+// Append adds a segment to a log once accept has had each that comes before it,
+// whoever else is writing. It returns the number of the next.
+func Append(ctx context.Context, b Bucket, name string, segment []byte, accept func(earlier []byte) error) (next int, err error) {
+	for {
+		if next, err = scan(ctx, b, name, next, accept); err == nil {
+			err = create(ctx, b, segmentKey(name, next), segment)
 		}
 		if !errors.Is(err, fs.ErrExist) || ctx.Err() != nil {
-			return nil, nil, err
+			return next + 1, err
 		}
 	}
 }

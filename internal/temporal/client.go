@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"strings"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
@@ -81,9 +82,40 @@ func (s *scheduler) Wait(ctx context.Context, ref cluster.Ref) error {
 	return unlessGone(err)
 }
 
-func (s *scheduler) Busy(ctx context.Context, ref cluster.Ref) (bool, error) {
-	about, err := s.client.DescribeWorkflow(ctx, ref.ID(), "")
-	return err == nil && about.Status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING, unlessGone(err)
+func (s *scheduler) Drop(ctx context.Context, ref cluster.Ref) error {
+	return unlessGone(s.client.TerminateWorkflow(ctx, ref.ID(), "", "no worker took it, and other work has taken its place"))
+}
+
+func (s *scheduler) Status(ctx context.Context, ref cluster.Ref) (cluster.Status, error) {
+	described, err := s.client.DescribeWorkflow(ctx, ref.ID(), "")
+	if err != nil || described.Status != enums.WORKFLOW_EXECUTION_STATUS_RUNNING {
+		return cluster.Status{}, unlessGone(err)
+	}
+	about := described.RawResponse
+	status := cluster.Status{Busy: true, Queue: about.GetExecutionConfig().GetTaskQueue().GetName()}
+	status.Waiting = about.GetPendingWorkflowTask().GetState() == enums.PENDING_WORKFLOW_TASK_STATE_SCHEDULED
+	for _, work := range about.GetPendingActivities() { // there is one at most
+		if work.GetState() != enums.PENDING_ACTIVITY_STATE_SCHEDULED || work.GetNextAttemptScheduleTime() != nil {
+			return cluster.Status{Busy: true}, nil
+		}
+		status.Waiting = true
+		if code, ok := strings.CutPrefix(work.GetActivityOptions().GetTaskQueue().GetName(), status.Queue+codeMark); ok {
+			status.Code = strings.TrimSuffix(code, batchQueueSuffix)
+		}
+	}
+	status.Astray = status.Waiting && (status.Queue != s.queue || status.Code != "" && ref.Code != "" && status.Code != ref.Code)
+	return status, nil
+}
+
+func (s *scheduler) Workers(ctx context.Context, queue string) (seen []cluster.Sighting, _ error) {
+	about, err := s.client.DescribeTaskQueue(ctx, queue, enums.TASK_QUEUE_TYPE_ACTIVITY)
+	for _, poller := range about.GetPollers() {
+		// Temporal remembers one for five minutes, and one that lives asks again after one.
+		if name, code, ok := strings.Cut(poller.GetIdentity(), " "); ok && time.Since(poller.GetLastAccessTime().AsTime()) < 90*time.Second {
+			seen = append(seen, cluster.Sighting{Name: name, Code: code})
+		}
+	}
+	return seen, err
 }
 
 // unlessGone forgives work that Temporal has finished, has forgotten or never had.
@@ -101,6 +133,9 @@ func explain(err error) string {
 	}
 	if errors.As(err, new(*temporal.TimeoutError)) {
 		return "one worker after another went silent on it"
+	}
+	if errors.As(err, new(*temporal.TerminatedError)) {
+		return "a later command has taken the place of this one, or the run was terminated in Temporal"
 	}
 	return "Temporal reports: " + err.Error()
 }

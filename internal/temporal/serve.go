@@ -30,12 +30,18 @@ func (s *scheduler) Serve(ctx context.Context, w *cluster.Worker, slots int) err
 	serving, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	options := worker.Options{
-		Identity: w.Name, WorkerStopTimeout: drainTime, MaxHeartbeatThrottleInterval: beatEvery,
+		Identity: w.Name + " " + w.Code, WorkerStopTimeout: drainTime, MaxHeartbeatThrottleInterval: beatEvery,
 		StickyScheduleToStartTimeout: time.Second, OnFatalError: fail,
 	}
-	leaders := worker.New(s.client, s.queue, options)
-	leaders.RegisterWorkflowWithOptions(run, workflow.RegisterOptions{Name: runWorkflow})
-	leaders.RegisterWorkflowWithOptions(batch, workflow.RegisterOptions{Name: batchWorkflow})
+	common := worker.New(s.client, s.queue, options)
+	common.RegisterWorkflowWithOptions(run, workflow.RegisterOptions{Name: runWorkflow})
+	common.RegisterWorkflowWithOptions(batch, workflow.RegisterOptions{Name: batchWorkflow})
+	common.RegisterActivityWithOptions(func(ctx context.Context, ref cluster.Ref, why journal.RunInterrupted) error {
+		return attempt(ctx, func(ctx context.Context, epoch int64) error { return w.Stop(ctx, ref, epoch, why) })
+	}, activity.RegisterOptions{Name: stopActivity})
+
+	options.DisableWorkflowWorker = true
+	leaders := worker.New(s.client, s.queue+codeMark+w.Code, options)
 	leaders.RegisterActivityWithOptions(func(ctx context.Context, ref cluster.Ref) error {
 		return attempt(ctx, func(ctx context.Context, epoch int64) error {
 			// A leader may have hours to go, so it hands over at once.
@@ -45,18 +51,15 @@ func (s *scheduler) Serve(ctx context.Context, w *cluster.Worker, slots int) err
 			return w.Lead(ctx, ref, epoch)
 		})
 	}, activity.RegisterOptions{Name: leadActivity})
-	leaders.RegisterActivityWithOptions(func(ctx context.Context, ref cluster.Ref, why journal.RunInterrupted) error {
-		return attempt(ctx, func(ctx context.Context, epoch int64) error { return w.Stop(ctx, ref, epoch, why) })
-	}, activity.RegisterOptions{Name: stopActivity})
 
-	options.MaxConcurrentActivityExecutionSize, options.DisableWorkflowWorker = slots, true
-	batches := worker.New(s.client, s.queue+batchQueueSuffix, options)
+	options.MaxConcurrentActivityExecutionSize = slots
+	batches := worker.New(s.client, s.queue+codeMark+w.Code+batchQueueSuffix, options)
 	batches.RegisterActivityWithOptions(func(ctx context.Context, ref cluster.Ref) error {
 		return attempt(ctx, func(ctx context.Context, epoch int64) error { return w.Batch(ctx, ref, epoch) })
 	}, activity.RegisterOptions{Name: batchActivity})
 
 	var stopped sync.WaitGroup
-	for _, poller := range []worker.Worker{leaders, batches} {
+	for _, poller := range []worker.Worker{common, leaders, batches} {
 		if err := poller.Start(); err != nil {
 			fail(err)
 			break

@@ -4,16 +4,24 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"net"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
+
+	"go.temporal.io/sdk/client"
 
 	"github.com/astralis-go/astralis/internal/cli"
 	"github.com/astralis-go/astralis/internal/clitest"
@@ -38,8 +46,12 @@ func startServer(t *testing.T) string {
 	home := t.TempDir()
 	start(t, home, clitest.Env(home), "temporal", "server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", port,
 		"--dynamic-config-value", "history.transferProcessorMaxPollRPS=1000")
+	namespaces, err := client.NewNamespaceClient(client.Options{HostPort: address})
+	must(t, err)
+	defer namespaces.Close()
 	eventually(t, "the server", func() bool {
-		return start(t, home, clitest.Env(home), "temporal", "operator", "namespace", "describe", "-n", "default", "--address", address).wait() == 0
+		_, err := namespaces.Describe(t.Context(), "default")
+		return err == nil
 	})
 	return address
 }
@@ -47,7 +59,25 @@ func startServer(t *testing.T) string {
 // A process is one that a test has started, and that ends with the test.
 type process struct {
 	*exec.Cmd
-	stdout, stderr bytes.Buffer
+	stdout, stderr output
+}
+
+// An output can be read while it is written.
+type output struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (o *output) Write(text []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.text.Write(text)
+}
+
+func (o *output) String() string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.text.String()
 }
 
 func start(t *testing.T, dir string, env []string, name string, args ...string) *process {
@@ -85,6 +115,22 @@ func (p *process) exits(t *testing.T, status int, parts ...string) (stdout strin
 		}
 	}
 	return p.stdout.String()
+}
+
+// says waits for each of the parts to be on stderr.
+func (p *process) says(t *testing.T, parts ...string) *process {
+	t.Helper()
+	for _, part := range parts {
+		eventually(t, strconv.Quote(part), func() bool { return strings.Contains(p.stderr.String(), part) })
+	}
+	return p
+}
+
+// stop ends a worker as a deployment does.
+func (p *process) stop(t *testing.T) {
+	t.Helper()
+	p.says(t, "serves the queue").signal(t, syscall.SIGTERM)
+	p.exits(t, 0)
 }
 
 func (p *process) signal(t *testing.T, s syscall.Signal) { must(t, p.Process.Signal(s)) }
@@ -125,6 +171,56 @@ func (s *site) worker(flags ...string) *process {
 
 func (s *site) run(input string, flags ...string) *process {
 	return s.remotely(append([]string{"run", s.workflow, "--input", input}, flags...)...)
+}
+
+// hold keeps the model from hearing of the tickets from first on, until letGo. Held
+// counts the calls that are waiting.
+func (s *site) hold(first int) (held *atomic.Int64, letGo func()) {
+	held, open, ticket := new(atomic.Int64), make(chan struct{}), regexp.MustCompile(`ticket-(\d+)`)
+	gate := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		if match := ticket.FindSubmatch(body); match != nil {
+			if n, _ := strconv.Atoi(string(match[1])); n >= first {
+				held.Add(1)
+				defer held.Add(-1)
+				select {
+				case <-open:
+				case <-r.Context().Done():
+					return
+				}
+			}
+		}
+		s.model.Server.Config.Handler.ServeHTTP(w, r)
+	}))
+	s.Cleanup(func() { gate.CloseClientConnections(); gate.Close() })
+	s.configure(s.model.URL, gate.URL)
+	return held, func() { close(open) }
+}
+
+// configure gives later commands the usual config, with one replacement.
+func (s *site) configure(old, with string) {
+	config := strings.Replace(s.model.Config(), old, with, 1)
+	must(s.T, os.WriteFile(filepath.Join(s.dir, ".config/astralis/astralis.config.json"), []byte(config), 0o600))
+}
+
+// version has later commands use a copy of the workflow, whose prompts have the word in place of "ticket".
+func (s *site) version(word string) {
+	text, err := os.ReadFile("testdata/workflow.go")
+	must(s.T, err)
+	s.workflow = filepath.Join(s.dir, "workflow.go")
+	must(s.T, os.WriteFile(s.workflow, bytes.ReplaceAll(text, []byte("ticket"), []byte(word)), 0o600))
+}
+
+// leaders counts those that have taken up a run.
+func (s *site) leaders() (n int) {
+	segments, _ := filepath.Glob(filepath.Join(s.dir, ".astralis/runs/*/segments/0*"))
+	for _, path := range segments {
+		if text, _ := os.ReadFile(path); bytes.HasPrefix(text, []byte("claim ")) {
+			n++
+		}
+	}
+	return n
 }
 
 // journal returns that of the first run in the usual folder, or an empty one.

@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -28,6 +29,13 @@ import (
 
 func TestOnTemporal(t *testing.T) {
 	address := startServer(t)
+	// The first build may take minutes, which no wait below allows for.
+	first := newSite(t, address, "echo")
+	first.astralis("run", first.workflow, "--input", `{"items":0,"concurrency":1}`).exits(t, 0)
+	// They mostly wait, so more of them go at once than t.Parallel would allow.
+	var running sync.WaitGroup
+	defer running.Wait()
+	room := make(chan struct{}, 6)
 	for name, test := range map[string]func(*site){
 		"a worker is killed":          func(s *site) { workerEnds(s, 1, syscall.SIGKILL) },
 		"the leader is killed":        func(s *site) { workerEnds(s, 0, syscall.SIGKILL) },
@@ -46,26 +54,38 @@ func TestOnTemporal(t *testing.T) {
 		"no worker yet":               noWorkerYet,
 		"observability":               observed,
 		"a later command":             laterCommand,
+		"answers at once":             answersAtOnce,
+		"a stale worker":              staleWorker,
+		"a deployment":                deployment,
+		"a mistyped queue":            mistypedQueue,
+		"retries":                     retries,
 		"mistakes":                    mistakes,
 	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			test(newSite(t, address, "echo"))
+		room <- struct{}{}
+		running.Go(func() {
+			defer func() { <-room }()
+			t.Run(name, func(t *testing.T) { test(newSite(t, address, "echo")) })
 		})
 	}
 }
 
 func workerEnds(s *site, victim int, signal syscall.Signal) {
-	const input, items, concurrency = `{"items":200,"concurrency":20}`, 200, 20
-	// The first worker leads. It is slow enough to leave most of the work to all three.
-	s.model.SetScript("wait 500 && echo")
-	workers, run := []*process{s.worker("--slots", "1")}, s.run(input, impatient)
-	s.awaitCalls(1)
-	workers = append(workers, s.worker("--slots", "4"), s.worker("--slots", "4"))
-	eventually(s.T, "a batch from each worker", func() bool { return len(batchesBy(s.journal())) == 3 })
-	s.awaitCalls(len(s.model.Requests()) + 1)
-	workers[victim].signal(s.T, signal)
-	s.model.SetScript("wait 20 && echo")
+	const input, items, concurrency, slots = `{"items":200,"concurrency":16}`, 200, 16, 4
+	held, letGo := s.hold(40)
+	holds := func(workers int64) {
+		eventually(s.T, fmt.Sprint("a call in each slot of ", workers, " workers"), func() bool { return held.Load() == workers*slots })
+	}
+	worker := func() *process { return s.worker("--slots", fmt.Sprint(slots)) }
+	workers, run := []*process{worker()}, s.run(input, impatient) // so the first one leads
+	holds(1)
+	workers = append(workers, worker(), worker())
+	holds(3)
+	if workers[victim].signal(s.T, signal); signal == syscall.SIGKILL {
+		holds(2)
+	} else {
+		eventually(s.T, "the next leader", func() bool { return s.leaders() > 1 })
+	}
+	letGo()
 
 	output := run.exits(s.T, 0)
 	merged, calls := s.journal(), len(s.model.Requests())
@@ -75,6 +95,7 @@ func workerEnds(s *site, victim int, signal syscall.Signal) {
 	if most := mostAtOnce(merged); most < 2 || most > concurrency {
 		s.Errorf("%d items ran at once, with a concurrency of %d", most, concurrency)
 	}
+	equal(s.T, len(batchesBy(merged)), 3)
 	equal(s.T, len(merged.OpenBatches()), 0)
 	equal(s.T, merged.Step("1.1").Attempt > 1 || victim != 0, true)
 	if signal == syscall.SIGTERM {
@@ -108,10 +129,11 @@ func mostAtOnce(run *journal.Run) (most int) {
 }
 
 func slowWorker(s *site) {
-	s.model.SetScript("when ticket-0\nonce wait 4000 && echo\necho\nwhen ticket\necho")
+	held, letGo := s.hold(0)
 	slow, run := s.worker(), s.run(`{"items":4,"concurrency":1,"send":true}`, impatient)
-	s.awaitCalls(1)
+	eventually(s.T, "the first call", func() bool { return held.Load() == 1 })
 	slow.signal(s.T, syscall.SIGSTOP)
+	letGo()
 	s.worker()
 	run.exits(s.T, 0)
 	events, calls := len(s.journal().Events), len(s.model.Requests())
@@ -119,8 +141,7 @@ func slowWorker(s *site) {
 	// It wakes to the reply that it was waiting for, with an effect as its next step.
 	slow.signal(s.T, syscall.SIGCONT)
 	s.run(`{"items":0,"concurrency":1}`).exits(s.T, 0)
-	slow.signal(s.T, syscall.SIGTERM)
-	slow.exits(s.T, 0)
+	slow.stop(s.T)
 	equal(s.T, fmt.Sprint(s.sent()), "[0 1 2 3]")
 	equal(s.T, len(s.model.Requests()), calls)
 	equal(s.T, len(s.journal().Events), events)
@@ -174,7 +195,7 @@ func approvals(s *site) {
 	equal(s.T, fmt.Sprint(s.sent()), "[0 1 2 3 5]")
 	equal(s.T, len(s.model.Requests()), 6)
 
-	s.remotely("resume", "last").exits(s.T, 3)
+	s.remotely("resume", "last").exits(s.T, 3) // the answer that was used is not used again
 	s.remotely("cancel", "last").exits(s.T, 0)
 	equal(s.T, s.journal().Status, journal.StatusInterrupted)
 }
@@ -198,8 +219,7 @@ func cancel(s *site) {
 	s.model.SetScript("echo")
 	output := s.remotely("resume", "last").exits(s.T, 0)
 	s.likeLocal(s.journal().ID, input, output)
-	worker.signal(s.T, syscall.SIGTERM)
-	worker.exits(s.T, 0)
+	worker.stop(s.T)
 	equal(s.T, strings.Contains(worker.stderr.String(), "Activity error"), false)
 }
 
@@ -315,8 +335,7 @@ func overTLS(s *site) {
 
 func keysStay(s *site) {
 	const key = "sk-only-the-workers-have-this"
-	config := strings.Replace(s.model.Config(), `"baseUrl"`, `"apiKeyEnv": "MODEL_KEY", "baseUrl"`, 1)
-	must(s.T, os.WriteFile(filepath.Join(s.dir, ".config/astralis/astralis.config.json"), []byte(config), 0o600))
+	s.configure(`"baseUrl"`, `"apiKeyEnv": "MODEL_KEY", "baseUrl"`)
 	without := slices.Clip(s.env)
 	s.env = append(without, "MODEL_KEY="+key)
 	s.worker()
@@ -344,10 +363,11 @@ func deadline(s *site) {
 }
 
 func noWorkerYet(s *site) {
-	id := strings.TrimSpace(s.run(`{"items":5,"concurrency":1}`, "--detach").exits(s.T, 0))
+	id := strings.TrimSpace(s.run(`{"items":5,"concurrency":1}`, "--detach").exits(s.T, 0, "No worker serves the queue"))
 	s.remotely("cancel", id).exits(s.T, 0, "It had not begun")
 	s.remotely("cancel", "nothing").exits(s.T, 1, "no run has the id")
 	run := s.run(`{"items":2,"concurrency":1}`, "--json")
+	run.says(s.T, fmt.Sprintf("No worker serves the queue %q, so the run waits. Start one with: astralis worker %s %s", s.temporal[3], s.workflow, strings.Join(s.temporal, " ")))
 	s.worker()
 	events := run.exits(s.T, 0)
 	written, err := os.ReadFile(journal.PathOf(filepath.Join(s.dir, ".astralis/runs"), s.journal().ID))
@@ -379,22 +399,110 @@ func observed(s *site) {
 
 func laterCommand(s *site) {
 	worker := s.worker()
-	s.run(`{"items":2,"concurrency":2,"send":true,"ask":[0,1]}`).exits(s.T, 3)
-	worker.signal(s.T, syscall.SIGTERM)
-	worker.exits(s.T, 0)
+	s.run(`{"items":3,"concurrency":3,"send":true,"ask":[0,1,2]}`).exits(s.T, 3)
+	worker.stop(s.T)
 
-	// The run knows its queue, and an answer is not left behind one that would outdate it.
-	onlyAddress := s.temporal[:2]
-	s.astralis(append([]string{"approve", "last", "--step", "1.1.1.2", "--detach"}, onlyAddress...)...).exits(s.T, 0)
-	s.remotely("reject", "last", "--step", "1.1.1.2", "--detach").exits(s.T, 1, "still waiting for a worker")
-	events := len(s.journal().Events)
-	s.worker()
-	eventually(s.T, "the second question", func() bool {
-		run := s.journal()
-		return len(run.Events) > events && run.Status == journal.StatusParked
-	})
-	s.astralis(append([]string{"approve", "last"}, onlyAddress...)...).exits(s.T, 0)
+	// The run knows its queue, and answers wait for a worker side by side.
+	answer := func(verb, step string, flags ...string) *process {
+		return s.astralis(slices.Concat([]string{verb, "last", "--step", step}, flags, s.temporal[:2])...)
+	}
+	first, second := answer("approve", "1.1.1.2", "--detach"), answer("approve", "1.1.2.2")
+	first.exits(s.T, 0, "No worker serves")
+	second.says(s.T, "No worker serves")
+	answer("reject", "1.1.3.2,1.1.1.2").exits(s.T, 1, "step 1.1.1.2", "has been approved already")
+	s.remotely("resume", "last").exits(s.T, 1, "still waiting for a worker")
+	worker = s.worker()
+	second.exits(s.T, 3, "Step 1.1.3.2")
 	equal(s.T, fmt.Sprint(s.sent()), "[0 1]")
+
+	// A cancel takes back an answer that has not been used.
+	worker.stop(s.T)
+	third := answer("approve", "1.1.3.2").says(s.T, "No worker serves")
+	cancel := s.remotely("cancel", "last").says(s.T, "The cancel is sent")
+	s.worker()
+	cancel.exits(s.T, 0)
+	third.exits(s.T, 130, "step 1.1.3.2 has not taken your answer")
+	s.remotely("resume", "last").exits(s.T, 3)
+	equal(s.T, fmt.Sprint(s.sent()), "[0 1]")
+}
+
+func answersAtOnce(s *site) {
+	s.worker()
+	s.run(`{"items":4,"concurrency":4,"send":true,"ask":[0,1,2,3],"hold":[0]}`).exits(s.T, 3)
+	first := s.remotely("approve", "last", "--step", "1.1.1.2")
+	eventually(s.T, "the first effect", func() bool { return len(s.sent()) == 1 && s.journal().Status == journal.StatusRunning })
+
+	// The rest come together, while the run is going on the first.
+	later := []*process{s.remotely("approve", "last", "--step", "1.1.2.2", "--detach"), s.remotely("approve", "last", "--step", "1.1.3.2", "--detach")}
+	for _, p := range later {
+		p.exits(s.T, 0)
+	}
+	s.release()
+	first.exits(s.T, 3, "Step 1.1.4.2")
+	equal(s.T, fmt.Sprint(s.sent()), "[0 1 2]")
+}
+
+func staleWorker(s *site) {
+	const input = `{"items":20,"concurrency":8,"fail":[19]}`
+	s.version("old")
+	stale := s.worker().says(s.T, "serves the queue")
+	s.version("new")
+	run := s.run(input).says(s.T, "has the run's code", fmt.Sprint("Worker ", stale.Process.Pid, "@"))
+	s.worker()
+	run.exits(s.T, 1, "no such customer")
+	equal(s.T, len(batchesBy(s.journal())), 1)
+	before := s.journal().Launch.Code
+
+	// After a fix, a resume takes the source as it is now. Anyone else's keeps the run's.
+	s.version("fixed")
+	s.release()
+	waiting := s.remotely("resume", "last").says(s.T, "so the run moves from the code "+before, "has the run's code")
+	s.env = append(s.env, "XDG_STATE_HOME="+s.TempDir())
+	output := s.remotely("resume", "last").exits(s.T, 0, "the run keeps its code, "+before)
+	waiting.exits(s.T, 1, "a later command has taken the place")
+	equal(s.T, strings.Count(output, "new-"), 20)
+}
+
+func deployment(s *site) {
+	const input = `{"items":12,"concurrency":4}`
+	held, letGo := s.hold(6)
+	old, run := s.worker(), s.run(input, impatient)
+	eventually(s.T, "a call that is held", func() bool { return held.Load() > 0 })
+	before := s.workflow
+	s.version("ticket")
+	text, err := os.ReadFile(s.workflow)
+	must(s.T, err)
+	must(s.T, os.WriteFile(s.workflow, append(text, "\nvar release = 2\n"...), 0o600))
+	s.worker().says(s.T, "serves the queue")
+	old.signal(s.T, syscall.SIGKILL)
+
+	// The new worker leaves the run alone, until it is moved.
+	run.says(s.T, "Or move the run", "astralis worker "+before)
+	equal(s.T, s.journal().Launch.Code, s.journal().Start.Code)
+	letGo()
+	output := s.remotely("resume", "last", "--workflow", s.workflow).exits(s.T, 0)
+	equal(s.T, s.journal().Launch.Code == s.journal().Start.Code, false)
+	s.likeLocal(s.journal().ID, input, output)
+}
+
+func mistypedQueue(s *site) {
+	s.worker()
+	s.run(`{"items":1,"concurrency":1,"send":true,"ask":[0]}`).exits(s.T, 3)
+	s.astralis("approve", "last", "--temporal", s.temporal[1], "--task-queue", "typo", "--detach").exits(s.T, 0, `No worker serves the queue "typo"`)
+	s.remotely("resume", "last").exits(s.T, 0)
+	equal(s.T, fmt.Sprint(s.sent()), "[0]")
+}
+
+func retries(s *site) {
+	const input = `{"items":1,"concurrency":1}`
+	s.model.SetScript("status 503 busy")
+	s.configure("{", `{"retries": 2, `)
+	s.worker().says(s.T, "serves the queue")
+	s.configure("", "")
+	s.run(input, "--retries", "0").exits(s.T, 1, "busy", "--retries 0")
+	equal(s.T, len(s.model.Requests()), 1)
+	s.run(input).exits(s.T, 1, "busy")
+	equal(s.T, len(s.model.Requests()), 1+3)
 }
 
 func mistakes(s *site) {
@@ -403,6 +511,7 @@ func mistakes(s *site) {
 
 	s.temporal[3] += "-2"
 	s.worker()
+	s.astralis("run", s.workflow, "--temporal", s.temporal[1], "--task-queue", "").exits(s.T, 1, "--task-queue is empty")
 	s.run(`{"items":"many"}`).exits(s.T, 1, "the input does not fit its schema")
 	s.run(`{"items":1,"concurrency":1,"late":true}`).exits(s.T, 1, "define it at package level")
 	s.astralis("run", s.workflow, "--input", `{"items":1,"concurrency":1,"fail":[0]}`).exits(s.T, 1)

@@ -21,6 +21,9 @@ const (
 	// An order starts a run, resumes it or answers its questions.
 	orderSignal  = "order"
 	cancelSignal = "cancel"
+	// Any worker serves a queue itself, which has the workflows and Stop. The work that
+	// runs a user's code goes to QUEUE@CODE, which only the workers that have it serve.
+	codeMark = "@"
 	// Batches have their own queue, so that leaders can't fill the slots that they wait for.
 	batchQueueSuffix = "/batches"
 )
@@ -36,11 +39,14 @@ const (
 // starts it again, so a parked run costs nothing and no history grows long.
 func run(ctx workflow.Context) (err error) {
 	orders, cancels := workflow.GetSignalChannel(ctx, orderSignal), workflow.GetSignalChannel(ctx, cancelSignal)
-	for {
+	for code := ""; ; {
 		var ref cluster.Ref
 		switch {
 		case orders.ReceiveAsync(&ref):
-			err = lead(ctx, ref, cancels)
+			if ref.Keep {
+				ref.Code = cmp.Or(code, ref.Code)
+			}
+			code, err = ref.Code, lead(ctx, ref, cancels)
 		case cancels.ReceiveAsync(&ref):
 			err = stop(ctx, ref, canceled())
 		default:
@@ -54,7 +60,7 @@ func lead(ctx workflow.Context, ref cluster.Ref, cancels workflow.ReceiveChannel
 		return nil
 	}
 	leading, cancel := workflow.WithCancel(ctx)
-	done := workflow.ExecuteActivity(withOptions(leading, ref, "", leadAttempts), leadActivity, ref)
+	done := workflow.ExecuteActivity(withOptions(leading, ref, codeMark+ref.Code, leadAttempts), leadActivity, ref)
 	// The signal is left for run to receive, in case the leader has only just parked.
 	workflow.NewSelector(ctx).AddFuture(done, func(workflow.Future) {}).AddReceive(cancels, func(workflow.ReceiveChannel, bool) { cancel() }).Select(ctx)
 	switch err := done.Get(ctx, nil); {
@@ -79,7 +85,7 @@ func stop(ctx workflow.Context, ref cluster.Ref, why journal.RunInterrupted) err
 
 // batch is a workflow of its own, so that no one history has to hold them all.
 func batch(ctx workflow.Context, ref cluster.Ref) error {
-	return workflow.ExecuteActivity(withOptions(ctx, ref, batchQueueSuffix, batchAttempts), batchActivity, ref).Get(ctx, nil)
+	return workflow.ExecuteActivity(withOptions(ctx, ref, codeMark+ref.Code+batchQueueSuffix, batchAttempts), batchActivity, ref).Get(ctx, nil)
 }
 
 func withOptions(ctx workflow.Context, ref cluster.Ref, queueSuffix string, attempts int32) workflow.Context {

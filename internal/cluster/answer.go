@@ -1,0 +1,115 @@
+package cluster
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/jsonx"
+	"github.com/astralis-go/astralis/internal/store"
+	"github.com/astralis-go/astralis/journal"
+	"github.com/astralis-go/astralis/model"
+)
+
+// Answers are not part of an order, which another may outdate. They stay in the
+// store, for whichever leader finds the run parked at their questions.
+
+// An answerKey names a question that is open: the same step may ask something
+// else, or the same again after an answer or a cancel.
+type answerKey string
+
+// Waiting returns the questions that a run last parked at, less those settled since.
+// It may be going again, on an answer to another.
+func Waiting(run *journal.Run) []journal.Question {
+	waiting, _ := openQuestions(run)
+	return waiting
+}
+
+func openQuestions(run *journal.Run) (waiting []journal.Question, keys map[string]answerKey) {
+	answered, cancels := map[string]int{}, 0
+	for _, e := range run.Events {
+		switch e.Type {
+		case journal.TypeRunParked:
+			parked, _ := journal.Decode[journal.RunParked](e) // otherwise nothing waits
+			waiting = parked.Waiting
+		case journal.TypeApproval:
+			answered[e.StepID]++
+			waiting = slices.DeleteFunc(waiting, func(q journal.Question) bool { return q.StepID == e.StepID })
+		case journal.TypeRunInterrupted:
+			if stop, _ := journal.Decode[journal.RunInterrupted](e); stop.Reason == journal.Canceled {
+				waiting, cancels = nil, cancels+1
+			}
+		}
+	}
+	keys = map[string]answerKey{}
+	for _, q := range waiting {
+		text, _ := jsonx.Marshal(q) // it came from JSON
+		keys[q.StepID] = answerKey(fmt.Sprintf("%s %d %d %.16x", q.StepID, answered[q.StepID], cancels, sha256.Sum256(text)))
+	}
+	return waiting, keys
+}
+
+// Answer stores all of the answers to a run's questions, by step, or none if one
+// already has another. An order then has them taken up.
+func Answer(ctx context.Context, b store.Bucket, run *journal.Run, answers map[string]astralis.Decision, provider model.Provider) error {
+	ref, steps := Ref{Run: run.ID}, slices.Sorted(maps.Keys(answers))
+	_, keys := openQuestions(run)
+	given := map[answerKey]astralis.Decision{}
+	for _, id := range steps {
+		if keys[id] == "" {
+			return fmt.Errorf("step %s of run %s is not waiting for an answer", id, run.ID)
+		}
+		given[keys[id]] = answers[id]
+	}
+	line, err := encode(ref, given, provider)
+	if err != nil {
+		return err
+	}
+	_, err = store.Append(ctx, b, ref.answers(), append(line, '\n'), func(segment []byte) error {
+		earlier, err := decodeAnswers(ref, segment)
+		for _, id := range steps {
+			if first, ok := earlier[keys[id]]; ok && first != answers[id] {
+				return fmt.Errorf("step %s of run %s has been %s already, so nothing was answered", id, run.ID, map[bool]string{true: "approved", false: "rejected"}[first.Approved])
+			}
+		}
+		return err
+	})
+	return err
+}
+
+func decodeAnswers(ref Ref, lines []byte) (map[answerKey]astralis.Decision, error) {
+	all := map[answerKey]astralis.Decision{}
+	for line := range bytes.Lines(lines) {
+		var some map[answerKey]astralis.Decision
+		if err := jsonx.Unmarshal(line, &some); err != nil {
+			return nil, &Failure{fmt.Sprintf("%s is damaged: %v", ref.answers(), err)}
+		}
+		maps.Copy(all, some)
+	}
+	return all, nil
+}
+
+// answersFor returns the stored answers to what a run is parked at, by step. It
+// leaves out those in tried, and adds the rest to it.
+func (w *Worker) answersFor(t *turn, tried map[answerKey]bool) (map[string]astralis.Decision, error) {
+	if t.past.Status != journal.StatusParked {
+		return nil, nil
+	}
+	lines, err := store.Read(t.ctx, w.Bucket, t.ref.answers())
+	if err != nil {
+		return nil, err
+	}
+	stored, err := decodeAnswers(t.ref, lines)
+	_, keys := openQuestions(t.past)
+	answers := map[string]astralis.Decision{}
+	for id, key := range keys {
+		if decision, ok := stored[key]; ok && !tried[key] {
+			answers[id], tried[key] = decision, true
+		}
+	}
+	return answers, err
+}
