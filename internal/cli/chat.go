@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
@@ -43,6 +44,7 @@ func (a *app) opensChat(cmd *cobra.Command, fenced bool) {
 		if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(os.Stdout.Fd())) {
 			return errors.New("the chat needs a terminal; in a script use `astralis run \"TASK\"`, and `astralis --help` lists the other commands")
 		}
+		go ansi.StringWidthWc("┃") // builds the table of widths that the first frame needs
 		env, err := setup.Load(setup.Options{ConfigPath: a.configPath})
 		if err != nil {
 			return err

@@ -14,6 +14,7 @@ import (
 
 	"github.com/astralis-go/astralis/internal/cluster"
 	"github.com/astralis-go/astralis/internal/process"
+	_ "github.com/astralis-go/astralis/internal/quickstart" // for its init
 )
 
 // version is set when a release is built.

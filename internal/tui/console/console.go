@@ -143,7 +143,7 @@ func (c *Console) Run(ctx context.Context, work func(context.Context) error) err
 
 	show, refresh := c.readLines, func() { c.locked(func() {}) }
 	if c.screen.Kind != screen.Plain {
-		program := tea.NewProgram(model{c}, tea.WithInput(input{c.opts.In, c.stop}), tea.WithOutput(c.opts.Out), tea.WithFPS(framesPerSecond),
+		program := tea.NewProgram(model{c}, tea.WithInput(input{c.opts.In, c.stop}), tea.WithOutput(c.opts.Out), tea.WithFPS(screen.FramesPerSecond),
 			tea.WithColorProfile(c.profile), tea.WithoutSignalHandler(), tea.WithFilter(c.filter))
 		refresh = func() { program.Send(staleMsg{}) }
 		show = func(<-chan struct{}) error { _, err := program.Run(); return err }
@@ -165,7 +165,7 @@ func (c *Console) Run(ctx context.Context, work func(context.Context) error) err
 	go each(interrupts, shown, func() { c.change(c.signalled) })
 	go each(c.stale, shown, func() {
 		refresh()
-		time.Sleep(time.Second / framesPerSecond)
+		time.Sleep(time.Second / screen.FramesPerSecond)
 	})
 	showErr := show(worked)
 	c.stop()
@@ -189,8 +189,6 @@ func (in input) Read(p []byte) (int, error) {
 	}
 	return n, err
 }
-
-const framesPerSecond = 120
 
 // each calls f for every value that comes, until done is closed.
 func each[T any](values <-chan T, done <-chan struct{}, f func()) {

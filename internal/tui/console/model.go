@@ -24,6 +24,7 @@ func (m model) Update(msg tea.Msg) (_ tea.Model, cmd tea.Cmd) {
 		m.renderDelta()
 	case tea.KeyPressMsg:
 		cmd = m.key(msg)
+		m.screen.Hurry()
 	case tea.PasteMsg:
 		cmd = m.paste(msg.Content)
 	case tea.WindowSizeMsg:

@@ -28,6 +28,9 @@ const (
 	Plain
 )
 
+// FramesPerSecond is as many as Bubble Tea allows.
+const FramesPerSecond = 120
+
 const (
 	// spare is how many rows the live region leaves free, for finished ones to pass through.
 	spare = 2
@@ -60,6 +63,7 @@ type Screen struct {
 	// live is the region as last drawn, and cursor the cursor's place in it.
 	live   []string
 	cursor tea.Position
+	began  time.Time
 	// heldUntil is when the size can be trusted again.
 	heldUntil time.Time
 	// printed is the time of the last print, and prints their number.
@@ -72,7 +76,15 @@ type Screen struct {
 func (s *Screen) Begin() {
 	if s.Kind == Inline {
 		_, _ = s.Out.WriteString("\n") // the first frame reports a failure
-		s.blankAhead = true
+		s.blankAhead, s.began = true, time.Now()
+	}
+}
+
+// Hurry has a key that was typed at launch drawn at once. Bubble Tea draws nothing
+// until its first tick, except for a print, so this prints a row that deletes itself.
+func (s *Screen) Hurry() {
+	if len(s.rows) == 0 && time.Since(s.began) < time.Second/FramesPerSecond {
+		s.rows = append(s.rows, ansi.DeleteLine(1)+ansi.CursorUp(1))
 	}
 }
 

@@ -9,6 +9,9 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
+	"github.com/charmbracelet/x/vt"
+
 	"github.com/astralis-go/astralis/internal/theme"
 	"github.com/astralis-go/astralis/internal/tui/screen"
 )
@@ -36,6 +39,30 @@ func TestNothingIsPrintedOrErasedDuringADrag(t *testing.T) {
 		}
 		if msg := s.Filter(nil, s.Flush()()); !strings.Contains(fmt.Sprint(msg), "finished") {
 			t.Errorf("after the drag, the flush is %q", msg)
+		}
+	})
+}
+
+func TestOnlyAKeyAtLaunchIsHurriedAndThatLeavesNoRow(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		out, err := os.Create(filepath.Join(t.TempDir(), "out"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer out.Close()
+		s := &screen.Screen{Page: &theme.Page{Width: 80}, Height: 24, Out: out}
+		s.Begin()
+		s.Hurry()
+		row := strings.Trim(fmt.Sprint(s.Filter(nil, s.Flush()())), "{}")
+
+		terminal := vt.NewEmulator(80, 24)
+		_, _ = terminal.WriteString("above\r\nlive\r" + ansi.InsertLine(1) + row + "\r\n") // as Bubble Tea prints
+		if got := strings.TrimSpace(terminal.String()); got != "above\nlive" || terminal.CursorPosition().Y != 1 {
+			t.Errorf("the cursor is at %v of %q", terminal.CursorPosition(), got)
+		}
+		time.Sleep(time.Second)
+		if s.Hurry(); !s.Settled() {
+			t.Error("a later key is hurried too")
 		}
 	})
 }
