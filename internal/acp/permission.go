@@ -54,6 +54,9 @@ func (s *session) setMode(id sdk.SessionModeId) error {
 	if err := s.agent.SetPermissions(permissions); err != nil {
 		return failed(err)
 	}
+	if err := keepMode(s.Coder.Shelf.Dir, s.id, id); err != nil {
+		return problem(codeFailed, "the mode holds only until the session is closed, since it can't be saved: %v", err)
+	}
 	return nil
 }
 

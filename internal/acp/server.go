@@ -119,12 +119,14 @@ func (a *agent) shelfAt(dir string) (runs.Shelf, error) {
 }
 
 // open starts a session on the journal at path or, if that is empty, a new one.
-func (a *agent) open(ctx context.Context, shelf runs.Shelf, path string, servers []sdk.McpServer) (*session, error) {
+// Its id is empty unless it has been open before.
+func (a *agent) open(ctx context.Context, shelf runs.Shelf, id sdk.SessionId, path string, servers []sdk.McpServer) (*session, error) {
 	setup, err := a.Prepare(shelf)
 	if err != nil {
 		return nil, failed(err)
 	}
-	s, err := openSession(ctx, setup, path, servers)
+	setup.Coder.Permissions = within(keptMode(shelf.Dir, id), setup.Coder.Permissions)
+	s, err := openSession(ctx, setup, id, path, servers)
 	if err != nil {
 		return nil, failed(err)
 	}
@@ -141,13 +143,15 @@ func (a *agent) reopen(ctx context.Context, id sdk.SessionId, dir string, server
 	if err != nil {
 		return nil, err
 	}
+	var path string
 	chats := coder.ListChats(shelf, false)
-	i := slices.IndexFunc(chats, func(chat journal.Summary) bool { return chat.ID == string(id) })
-	if i < 0 {
-		return nil, problem(codeNotFound, "%s has no conversation %q; one is kept only from its first prompt on", dir, id)
+	if i := slices.IndexFunc(chats, func(chat journal.Summary) bool { return chat.ID == string(id) }); i >= 0 {
+		path = chats[i].Path
+	} else if keptMode(shelf.Dir, id) == "" {
+		return nil, problem(codeNotFound, "%s has no conversation %q; one is kept only once it has a prompt or a mode", dir, id)
 	}
 	a.drop(id)
-	return a.open(ctx, shelf, chats[i].Path, servers)
+	return a.open(ctx, shelf, id, path, servers)
 }
 
 func (a *agent) find(id sdk.SessionId) (*session, error) {
@@ -174,7 +178,7 @@ func (a *agent) NewSession(ctx context.Context, req sdk.NewSessionRequest) (none
 	if err != nil {
 		return none, err
 	}
-	s, err := a.open(ctx, shelf, "", req.McpServers)
+	s, err := a.open(ctx, shelf, "", "", req.McpServers)
 	if err != nil {
 		return none, err
 	}

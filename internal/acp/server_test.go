@@ -204,6 +204,24 @@ func TestLoadingAConversation(t *testing.T) {
 	equal(t, fmt.Sprint(err), "<nil>")
 }
 
+func TestAModeStillLimitsALoadedSession(t *testing.T) {
+	e, u := start(t)
+	id := e.session
+	// The first is set before there is a prompt.
+	for _, c := range []struct{ set, want sdk.SessionModeId }{{"read-only", "read-only"}, {"ask", "ask"}, {"unbound", "auto"}} {
+		equal(t, fmt.Sprint(e.setMode(c.set)), "<nil>")
+		e.server.Close()
+		e = newEditor(t, u)
+		loaded, err := e.load(id, u.Dir)
+		contains(t, fmt.Sprint(asJSON(loaded), err), `"currentModeId":"`+string(c.want))
+		if c.set == "read-only" {
+			e.prompt("fix it", "end_turn")
+			equal(t, u.Read("list.txt"), list)
+			contains(t, u.Run("astralis", "runs"), string(id))
+		}
+	}
+}
+
 func TestAProjectNeedsTrust(t *testing.T) {
 	e, u := start(t)
 	u.Write("astralis.config.json", `{"mcpServers": {"tools": {"command": "touch", "args": ["started"]}}}`)

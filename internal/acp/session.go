@@ -27,7 +27,7 @@ type session struct {
 	chat *coder.Chat
 }
 
-func openSession(ctx context.Context, setup Setup, path string, servers []sdk.McpServer) (_ *session, err error) {
+func openSession(ctx context.Context, setup Setup, id sdk.SessionId, path string, servers []sdk.McpServer) (_ *session, err error) {
 	s := &session{Setup: setup}
 	s.Coder.GivenServers = s.mcpServers(servers)
 	s.Coder.Warn = func(err error) {
@@ -38,7 +38,7 @@ func openSession(ctx context.Context, setup Setup, path string, servers []sdk.Mc
 		return nil, err
 	}
 	if path == "" {
-		s.chat = s.agent.NewChat()
+		s.chat = s.agent.NewChatAs(string(id))
 	} else if s.chat, err = s.agent.OpenChat(path); err != nil {
 		s.agent.Close()
 		return nil, err

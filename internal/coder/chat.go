@@ -36,6 +36,13 @@ type Chat struct {
 // NewChat starts a conversation. It leaves no trace until its first prompt.
 func (c *Coder) NewChat() *Chat { return &Chat{coder: c, History: History{run: new(journal.Run)}} }
 
+// NewChatAs is NewChat, for a conversation whose id was given out before it had a prompt.
+func (c *Coder) NewChatAs(id string) *Chat {
+	chat := c.NewChat()
+	chat.id = id
+	return chat
+}
+
 // OpenChat continues the conversation whose journal is at path. If another
 // process has it open, the error is [journal.ErrLocked].
 func (c *Coder) OpenChat(path string) (*Chat, error) {
