@@ -32,7 +32,9 @@ its own, and approvals are put to the client's user.`,
 		if err != nil {
 			return err
 		}
-		server := mcpserver.Server{Version: buildVersion(), Explain: a.explainToClient}
+		server := mcpserver.Server{Version: buildVersion(), Explain: func(result launcher.Result, err error) string {
+			return a.explainToClient(result, err, engine.again())
+		}}
 		for _, path := range paths {
 			source, err := filepath.Abs(path)
 			if isWorkflow, _ := namesWorkflow(path); err != nil || !isWorkflow {
@@ -47,6 +49,10 @@ its own, and approvals are put to the client's user.`,
 			if w.Program, err = build(cmd.Context(), source); err != nil {
 				return err
 			}
+			// A later build must not change the code behind the schemas that a client has been given.
+			if err := w.Program.Pin(cmd.Context()); err != nil {
+				return err
+			}
 			server.Workflows = append(server.Workflows, w)
 		}
 		return server.Serve(cmd.Context(), os.Stdin, os.Stdout)
@@ -57,11 +63,11 @@ its own, and approvals are put to the client's user.`,
 }
 
 // explainToClient says why a run has no result, and what would take it further.
-func (a *app) explainToClient(result launcher.Result, err error) string {
+func (a *app) explainToClient(result launcher.Result, err error, flags []string) string {
 	lines := []string{err.Error()}
 	if result.Journal != "" {
 		result.RunID = result.Journal // so that the commands work in any folder
-		a.advise(func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }, result, err, nil)
+		a.advise(func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }, result, err, flags)
 		lines = append(lines, "journal: "+result.Journal)
 	}
 	return strings.Join(lines, "\n")

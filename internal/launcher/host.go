@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/google/renameio/v2"
 
@@ -45,7 +44,6 @@ func (p *Program) Pin(ctx context.Context) error {
 
 // Host has a child start or resume a shared run, or the job's batch of one.
 func (p *Program) Host(ctx context.Context, j Job, h Host) error {
-	_ = os.Chtimes(filepath.Dir(p.binary), time.Time{}, time.Now()) // so that it is not pruned
 	past, err := os.CreateTemp("", "astralis-journal-")
 	if err != nil {
 		return err

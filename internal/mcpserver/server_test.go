@@ -296,6 +296,27 @@ func TestMistakesInTheCommand(t *testing.T) {
 	}
 }
 
+func TestALaterBuildDoesNotChangeATool(t *testing.T) {
+	t.Parallel()
+	u := clitest.NewUser(t, "")
+	const source = `package main
+
+import (
+	"context"
+
+	"github.com/astralis-go/astralis"
+)
+
+func main() {
+	astralis.Main(astralis.Define("age", func(context.Context, struct{}) (string, error) { return "old", nil }))
+}`
+	u.Write("age.go", source)
+	c := connect(t, u, withRequests, nil, "age.go")
+	u.Write("age.go", strings.Replace(source, "old", "new", 1))
+	contains(t, u.Run("astralis", "run", "age.go"), "new")
+	contains(t, c.call(&mcp.CallToolParams{Name: "age"}), `{"result":"old"}`)
+}
+
 func TestWithTheInspector(t *testing.T) {
 	t.Parallel()
 	u := clitest.NewUser(t, "say swept")
