@@ -2,6 +2,7 @@ package astralis
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/astralis-go/astralis/journal"
 )
@@ -26,11 +27,19 @@ func CurrentStep(ctx context.Context) StepInfo {
 	if err != nil {
 		return StepInfo{}
 	}
-	info := StepInfo{RunID: s.run.id, ID: s.id, Kind: s.kind, Name: s.name, IdempotencyKey: s.run.id + "/" + s.id}
-	if call, ok := ctx.Value(callKey{}).(*toolCall); ok && call.step == s {
-		info.IdempotencyKey += call.key
+	return StepInfo{RunID: s.run.id, ID: s.id, Kind: s.kind, Name: s.name, IdempotencyKey: s.idempotencyKey(ctx)}
+}
+
+// idempotencyKey holds more than the id, which goes to another step if a resumed run takes another path.
+func (s *step) idempotencyKey(ctx context.Context) string {
+	var identity []byte
+	for at := s; at != nil; at = at.parent {
+		identity = fmt.Appendf(identity, "%s %q ", at.kind, at.name)
 	}
-	return info
+	if call, ok := ctx.Value(callKey{}).(*toolCall); ok && call.step == s {
+		identity = fmt.Append(identity, call.key, s.run.redactor().Text(string(call.args)))
+	}
+	return s.run.id + "/" + s.id + "/" + sha256Hex(identity)[:16]
 }
 
 // Record adds an event of your own to the journal, under the step that ctx

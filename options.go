@@ -97,8 +97,8 @@ type Choices struct {
 	Redo []string `json:"redo,omitempty"`
 	// Supply gives steps their results, in place of running them.
 	Supply map[string]json.RawMessage `json:"supply,omitempty"`
-	// Keep lets the finished [Do] and [MemoryUpdate] steps at or under these stand,
-	// although a result before them has changed.
+	// Keep lets the finished effects at or under these steps stand, although a
+	// result before them has changed.
 	Keep []string `json:"keep,omitempty"`
 	// Input is needed if a secret was redacted from the recorded one.
 	Input json.RawMessage `json:"input,omitempty"`

@@ -13,21 +13,27 @@ import (
 // file keeps the result of such a function from passing as current.
 
 // noteChange records that the step is about to end otherwise than it last did.
-func (s *step) noteChange(output json.RawMessage, fails bool) error {
+func (s *step) noteChange(output json.RawMessage, failure error) error {
 	if s.past == nil {
 		return nil
 	}
 	was := lastOutcome(s.run.past.Step(s.id))
-	if was == nil {
-		return nil
-	}
-	end, err := journal.Decode[journal.StepEnd](was)
-	if failed := err != nil; failed == fails && (fails || redact.Matches(string(end.Output), string(output))) {
+	if was == nil || endedWith(was, output, failure) {
 		return nil
 	}
 	seq, err := s.write(journal.StepChanged{})
 	s.passOnChange(seq)
 	return err
+}
+
+// endedWith reports whether an outcome has this output or error, but for secrets.
+func endedWith(outcome *journal.Event, output json.RawMessage, failure error) bool {
+	if failure != nil {
+		was, err := journal.Decode[journal.StepError](outcome)
+		return err == nil && redact.Matches(was.Error, failure.Error())
+	}
+	was, err := journal.Decode[journal.StepEnd](outcome)
+	return err == nil && redact.Matches(string(was.Output), string(output))
 }
 
 // passOnChange tells the code that gets the step's result, and so the steps that it starts from now on.
@@ -51,8 +57,8 @@ func lastOutcome(step *journal.Step) *journal.Event {
 	return nil
 }
 
-// checkInputs is for a step that calls a function. If a result that the function
-// may have used has changed since, it is called again, or a person must choose.
+// checkInputs is for a step whose result came from a function or a person. If one
+// that they may have used has changed since, it runs again, or a person must choose.
 func (s *step) checkInputs(repeatable bool) error {
 	holds := func(id string) bool { return s.run.past.Step(id).Holds(s.id) }
 	switch {
@@ -63,5 +69,5 @@ func (s *step) checkInputs(repeatable bool) error {
 	case repeatable:
 		return s.differ("a result before it has changed")
 	}
-	return s.stall(journal.Outdated, "%s has already acted, and a result before it has changed since", s.label())
+	return s.stall(journal.Outdated, "%s has finished, but an earlier result that it may have used has changed since", s.label())
 }

@@ -157,7 +157,7 @@ func (s *step) finish(ctx context.Context, output json.RawMessage, err error) er
 		failure.Cause, err = failure.Cause.Causes[0], wrapped
 		outcome = journal.StepError{Kind: s.kind, Name: s.name, Failed: failure, CauseSeq: s.cause}
 	}
-	if lost := s.noteChange(output, err != nil); lost != nil {
+	if lost := s.noteChange(output, err); lost != nil {
 		return lost
 	}
 	if _, lost := s.write(outcome); lost != nil {

@@ -36,6 +36,16 @@ func forRandomWorkflows(t *testing.T, n uint64, property func(*testing.T, *trial
 	}
 }
 
+func TestARepairedRunEndsAsOneThatNeverFailed(t *testing.T) {
+	forRandomWorkflows(t, 8**seeds, func(t *testing.T, first *trial) {
+		w := newWorld(t, first.program, nil)
+		w.failures = w.repairs
+		if output, _ := w.finish(t, false); output != first.output {
+			t.Fatalf("the output is\n%s\nand not\n%s\n%s", first.output, output, first.disk.data)
+		}
+	})
+}
+
 func TestResumeFromEveryCut(t *testing.T) {
 	forRandomWorkflows(t, *seeds, func(t *testing.T, first *trial) {
 		lines := slices.Collect(bytes.Lines(first.disk.data))

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"maps"
 	"math/rand/v2"
 	"runtime"
 	"slices"
@@ -140,6 +141,7 @@ type world struct {
 	effects  map[string]int
 	repeated []string
 	sent     map[string][]string // requests, by step
+	inputs   map[string]string   // what each Do would act on, by name
 }
 
 type toolArgs struct {
@@ -148,7 +150,7 @@ type toolArgs struct {
 }
 
 func newWorld(t testing.TB, p *program, journaled []byte) *world {
-	w := &world{program: p, disk: &disk{data: slices.Clone(journaled)}, limited: map[string]bool{}, effects: map[string]int{}, sent: map[string][]string{}}
+	w := &world{program: p, disk: &disk{data: slices.Clone(journaled)}, limited: map[string]bool{}, effects: map[string]int{}, sent: map[string][]string{}, inputs: map[string]string{}}
 	look := func(ctx context.Context, args toolArgs) (text string, err error) {
 		if args.Nested != "" {
 			text, err = w.handle(ctx, p.nodes[args.Nested], "", nil)
@@ -244,14 +246,17 @@ func (w *world) perform(ctx context.Context, n *node, before string, c *astralis
 		answer, err := astralis.Agent[said](ctx, n.name, ask, loop)
 		return answer.Text, err
 	case "do":
+		w.mu.Lock()
+		w.inputs[n.name] = before
+		w.mu.Unlock()
 		return astralis.Do(ctx, n.name, func(ctx context.Context) (string, error) {
 			w.act(ctx)
-			return n.result()
+			return n.result(before)
 		})
 	case "idempotent":
-		return astralis.DoIdempotent(ctx, n.name, func(context.Context) (string, error) { return n.result() })
+		return astralis.DoIdempotent(ctx, n.name, func(context.Context) (string, error) { return n.result(before) })
 	case "idempotent-parent":
-		return astralis.DoIdempotent(ctx, n.name, func(ctx context.Context) (string, error) { return w.handle(ctx, n.children[0], "", nil) })
+		return astralis.DoIdempotent(ctx, n.name, func(ctx context.Context) (string, error) { return w.handle(ctx, n.children[0], before, nil) })
 	case "tool":
 		result, err := astralis.Tool(ctx, w.tools, "send", toolArgs{ID: n.name})
 		return result.Text, err
@@ -296,14 +301,14 @@ func (w *world) perform(ctx context.Context, n *node, before string, c *astralis
 	return before, first
 }
 
-func (n *node) result() (string, error) {
+func (n *node) result(before string) (string, error) {
 	switch n.fault {
 	case refuses:
 		return "", fmt.Errorf("in %s: %w", n.name, &declinedError{Code: n.n})
 	case panics:
 		panic("in " + n.name)
 	}
-	return "did " + n.name, nil
+	return "did " + n.name + " after " + digest(before), nil
 }
 
 func (w *world) Describe(context.Context, string) (model.Info, error) { return w.info, nil }
@@ -370,7 +375,7 @@ func requestText(req *model.Request) string {
 }
 
 // finish does what a person would, until the run is done: it answers questions,
-// repairs the world, and redoes or supplies effects whose outcome is unknown.
+// repairs the world, redoes or supplies effects whose outcome is unknown, and redoes those that are outdated.
 func (w *world) finish(t testing.TB, supply bool) (output string, redone bool) {
 	t.Helper()
 	var choices astralis.Choices
@@ -391,6 +396,8 @@ func (w *world) finish(t testing.TB, supply bool) (output string, redone bool) {
 			choices.Answers = map[string]astralis.Decision{q.StepID: decide(q)}
 		case stop != nil && stop.Reason == journal.UnknownOutcome:
 			choices, redone = w.settle(run.Step(stop.StepID), supply), true
+		case stop != nil && stop.Reason == journal.Outdated:
+			choices, redone = w.settle(run.Step(stop.StepID), false), true
 		default:
 			t.Fatalf("%v\n%s", err, w.disk.data)
 		}
@@ -402,12 +409,14 @@ func (w *world) finish(t testing.TB, supply bool) (output string, redone bool) {
 func (w *world) settle(step *journal.Step, supply bool) astralis.Choices {
 	var result any = tool.Result{Text: "sent"}
 	if n := w.nodes[step.Name]; step.Kind == journal.KindDo {
-		result, supply = "did "+n.name, supply && n.fault != refuses && n.fault != panics
+		if supply = supply && n.fault != refuses && n.fault != panics; supply {
+			result, _ = n.result(w.inputs[n.name])
+		}
 	}
 	if supply {
 		text, _ := jsonx.Marshal(result)
 		return astralis.Choices{Supply: map[string]json.RawMessage{step.ID: text}}
 	}
-	delete(w.effects, "run/"+step.ID)
+	maps.DeleteFunc(w.effects, func(key string, _ int) bool { return strings.HasPrefix(key, "run/"+step.ID+"/") })
 	return astralis.Choices{Redo: []string{step.ID}}
 }

@@ -162,6 +162,9 @@ func (s *step) supplied() bool {
 
 func suppliedResult[T any](s *step) (value T, err error) {
 	if s.settled {
+		if err := s.checkInputs(false); err != nil {
+			return value, err
+		}
 		return recordedResult[T](s)
 	}
 	shape, err := schemaOf[T]()

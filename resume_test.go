@@ -122,14 +122,37 @@ func TestUnknownOutcome(t *testing.T) {
 			stopped(t, errOf(d.run(t, c.risky, supplying("1", `12`))), journal.UnknownOutcome, "got number")
 			stopped(t, errOf(d.run(t, c.risky, astralis.Options{})), journal.UnknownOutcome, "may or may not")
 			d.succeeds(t, c.risky, supplying("1", c.result), "given")
-			equal(t, keys, []string{"run/1"})
+			equal(t, len(keys), 1)
+			twice := []string{keys[0], keys[0]}
 
 			crashed().succeeds(t, c.risky, redoing(astralis.Options{}, "1"), "acted")
-			equal(t, keys, []string{"run/1", "run/1"})
+			equal(t, keys, twice)
 			crashed().succeeds(t, c.safe, astralis.Options{}, "acted")
-			equal(t, keys, []string{"run/1", "run/1"})
+			equal(t, keys, twice)
 		})
 	}
+}
+
+func TestAStepThatTakesAnothersPlaceHasItsOwnKey(t *testing.T) {
+	keys := map[string]bool{}
+	send := func(ctx context.Context) (string, error) {
+		keys[astralis.CurrentStep(ctx).IdempotencyKey] = true
+		return "sent", nil
+	}
+	tools := allowAll(t, tool.Func("send", "", func(ctx context.Context, _ said) (string, error) { return send(ctx) }))
+	w := define(func(ctx context.Context) (string, error) {
+		news, err := say(ctx, "draft")
+		if err != nil {
+			news = "sorry"
+		}
+		_, _ = astralis.Do(ctx, news, send)
+		_, _ = astralis.Tool(ctx, tools, "send", said{news})
+		return news, err
+	})
+	var d disk
+	expect[*astralis.GatewayError](t, errOf(d.run(t, w, scripted(script{"draft": {astralistest.Fail(&model.Error{Status: 503})}}))))
+	d.succeeds(t, w, scripted(script{"draft": {text("ready")}}), "ready")
+	equal(t, len(keys), 4)
 }
 
 func chain(prompts ...string) *flow {
@@ -221,7 +244,7 @@ func TestAnEffectOnAResultThatHasChanged(t *testing.T) {
 		},
 	} {
 		w, d := after(effect)
-		equal(t, stopped(t, errOf(d.run(t, w, drafting("new"))), journal.Outdated, "already acted"), "2.1")
+		equal(t, stopped(t, errOf(d.run(t, w, drafting("new"))), journal.Outdated, "has changed since"), "2.1")
 		// The choice stays open, for a replay too.
 		stopped(t, errOf(d.run(t, w, astralis.Options{})), journal.Outdated)
 		stopped(t, errOf(d.replay(t, w)), journal.Outdated)
@@ -268,9 +291,14 @@ func TestAnEffectThatFollowedTheErrorThatIsTriedAgain(t *testing.T) {
 		return status, errors.Join(err, lost)
 	})
 	var d disk
-	for _, status := range []int{500, 503} {
-		expect[*astralis.GatewayError](t, errOf(d.run(t, w, scripted(script{"draft": {astralistest.Fail(&model.Error{Status: status})}}))))
+	failing := func(message string) astralis.Options {
+		return scripted(script{"draft": {astralistest.Fail(&model.Error{Message: message})}})
 	}
+	for range 2 {
+		expect[*astralis.GatewayError](t, errOf(d.run(t, w, failing("busy"))))
+	}
+	stopped(t, errOf(d.run(t, w, failing("refused"))), journal.Outdated)
+	expect[*astralis.GatewayError](t, errOf(d.run(t, w, keeping("2"))), "refused")
 	stopped(t, errOf(d.run(t, w, scripted(script{"draft": {text("ok")}}))), journal.Outdated)
 	d.succeeds(t, w, redoing(astralis.Options{}, "2"), "failed: false")
 }
