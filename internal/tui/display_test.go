@@ -137,12 +137,13 @@ func TestThinkingIsHiddenUntilAskedFor(t *testing.T) {
 	term.turn("again", "let me see", "four")
 }
 
-// Unlike the emulator, tmux wraps its rows again when it narrows.
-func TestNarrowingTmuxLeavesNothingBehind(t *testing.T) {
+// inTmux starts a chat in tmux which, unlike the emulator, wraps its rows again when
+// it narrows. Capture returns its scrollback and screen.
+func (u *user) inTmux(flags string) (term *terminal, capture func() string) {
+	t := u.t
 	if _, err := exec.LookPath("tmux"); err != nil {
 		t.Skip("needs tmux")
 	}
-	u := newUser(t, "say the reply")
 	sockets, err := os.MkdirTemp("", "tmux") // the path of a socket must be short
 	check(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(sockets) })
@@ -154,8 +155,27 @@ func TestNarrowingTmuxLeavesNothingBehind(t *testing.T) {
 		return string(out)
 	}
 	t.Cleanup(func() { tmux("kill-server") })
-	term := u.start("tmux", "-u", "-f", os.DevNull, "new-session", "exec astralis")
+	term = u.start("tmux", "-u", "-f", os.DevNull, "new-session", "exec astralis "+flags)
 	term.see("workspace")
+	return term, func() string { return tmux("capture-pane", "-p", "-S", "-") }
+}
+
+// Redrawing from the top row has tmux save the whole screen, composer and all.
+func TestNarrowingTmuxKeepsTheLiveRegionOffTheTopRow(t *testing.T) {
+	u := newUser(t, `call bash {"command":"for i in 1 2 3 4 5 6; do printf 'row %070d\n' $i; done; sleep 600"}`)
+	term, capture := u.inTmux("--mode unbound")
+	term.send("go", "0006", "esc to stop")
+	time.Sleep(200 * time.Millisecond) // straight after a print, a stale row is allowed
+	term.resize(30, 24)
+	term.until("a narrow row", func() bool { return strings.Contains(capture(), "row 000000000000000000000…") })
+	term.press(ctrlC)
+	term.see("Interrupted", "Ask anything")
+	wantAll(t, "tmux", capture(), []string{"workspace", "❯ go", "!Type to queue"})
+	term.quit()
+}
+
+func TestNarrowingTmuxLeavesNothingBehind(t *testing.T) {
+	term, capture := newUser(t, "say the reply").inTmux("")
 	term.turn("go", "the reply")
 	term.press(strings.Repeat("word ", 30))
 	term.until("the typing", func() bool { return strings.Count(term.text(), "word") == 30 })
@@ -164,7 +184,7 @@ func TestNarrowingTmuxLeavesNothingBehind(t *testing.T) {
 	var all string
 	defer func() { t.Log(all) }()
 	term.until("one composer, beneath all that was printed", func() bool {
-		all = tmux("capture-pane", "-p", "-S", "-")
+		all = capture()
 		return strings.Count(all, "┃") == 5 && strings.Count(all, "word") == 30 && strings.Contains(all, "takes nothing after it\n\n┃")
 	})
 	term.press(ctrlC)

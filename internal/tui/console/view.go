@@ -32,8 +32,8 @@ func (c *Console) live() ([]string, *tea.Position) {
 	if c.steps != nil {
 		output = c.page.Paragraphs(c.page.Accent.Render("○ "), "", c.steps.Status())
 	}
-	if c.screen.Behind() {
-		output = nil // it would seem to follow rows that are far behind it
+	if c.screen.Unsteady() {
+		output = nil
 	}
 	above := append(theme.Tail(output, min(maxLiveRows, c.screen.Room()-len(between)-len(input))), between...)
 	if cursor != nil {

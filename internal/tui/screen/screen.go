@@ -112,8 +112,9 @@ func (s *Screen) Print(rows ...string) {
 // Settled reports whether every finished row is on the terminal.
 func (s *Screen) Settled() bool { return s.Kind != Inline || len(s.rows) == 0 }
 
-// Behind reports whether finished rows will take a noticeable time to be printed.
-func (s *Screen) Behind() bool { return !s.Settled() && (len(s.rows) > s.Height || s.held()) }
+// Unsteady reports whether unfinished output is better hidden. It would seem to follow
+// rows that are far behind it, or be wrapped by a size that has not been reported yet.
+func (s *Screen) Unsteady() bool { return s.Kind == Inline && (len(s.rows) > s.Height || s.held()) }
 
 func (s *Screen) held() bool { return time.Now().Before(s.heldUntil) }
 
@@ -180,6 +181,9 @@ func (s *Screen) Size() (width, height int) {
 // Resize takes a new size. Bubble Tea then redraws from what it believes is the
 // top of the live region, so the cursor first goes up by what reflowing added.
 func (s *Screen) Resize(width, height int) {
+	if width == s.Page.Width && height == s.Height {
+		return
+	}
 	added := 0
 	for y, row := range s.live[:min(s.cursor.Y+1, len(s.live))] {
 		last := ansi.StringWidth(strings.TrimRight(row, " ")) - 1
@@ -191,12 +195,15 @@ func (s *Screen) Resize(width, height int) {
 	// Just after a print the cursor is at the top already, and in a drag the window
 	// may be wide again by now. A stale row is better than a lost one.
 	unsure := time.Since(s.printed) < redrawn || s.held() && !s.Settled()
-	if s.Kind == Inline && s.Reflows && added > 0 && !unsure {
-		_, _ = s.Out.WriteString(ansi.CursorUp(added)) // the next frame reports a failure
+	if unsure || !s.Reflows {
+		added = 0
 	}
-	if width != s.Page.Width || height != s.Height {
-		s.Page.Width, s.Height, s.heldUntil = width, height, time.Now().Add(calm)
+	if s.Kind == Inline {
+		// By way of the row above the region, which moves that out of the top row: see [Screen.Begin].
+		above := s.cursor.Y + 1
+		_, _ = s.Out.WriteString(ansi.CursorUp(added+above) + ansi.CursorDown(above)) // the next frame reports a failure
 	}
+	s.Page.Width, s.Height, s.heldUntil = width, height, time.Now().Add(calm)
 }
 
 // Scroll moves a Fixed screen back by some rows, or forward if that is negative.

@@ -34,11 +34,17 @@ func TestNothingIsPrintedOrErasedDuringADrag(t *testing.T) {
 		}
 		time.Sleep(time.Second / 4)
 		s.Resize(30, 20)
-		if moves, _ := os.ReadFile(out.Name()); len(moves) > 0 {
+		if moves, _ := os.ReadFile(out.Name()); string(moves) != strings.Repeat(ansi.CursorUp(2)+ansi.CursorDown(2), 2) {
 			t.Errorf("the cursor was moved on the word of a late report: %q", moves)
 		}
 		if msg := s.Filter(nil, s.Flush()()); !strings.Contains(fmt.Sprint(msg), "finished") {
 			t.Errorf("after the drag, the flush is %q", msg)
+		}
+		if s.Unsteady() {
+			t.Error("unfinished output is hidden after the drag")
+		}
+		if s.Resize(25, 20); !s.Unsteady() {
+			t.Error("unfinished output is shown during a drag")
 		}
 	})
 }
