@@ -207,6 +207,12 @@ func TestAFailedTurnSaysWhy(t *testing.T) {
 	term := u.chat()
 	term.send("go", "✗ model fake/m", "the key is wrong")
 	term.turn("again", "fine")
+	term.quit()
+	u.chat().see("Continuing", "✗ model fake/m", "the key is wrong")
+}
+
+func TestAnEmptyReplyIsNotSilence(t *testing.T) {
+	newUser(t, "think hm").chat().turn("go", "reply is empty")
 }
 
 func TestTheFixedViewport(t *testing.T) {

@@ -120,7 +120,7 @@ func (t *Transcript) Replay(turn *coder.Turn) {
 	if turn.Step.Outcome == nil {
 		t.Interrupted()
 	} else {
-		on(turn.Step.Outcome, func(failure journal.StepError) { t.Error(failure.Error) })
+		on(turn.Step.Outcome, func(failure journal.StepError) { t.Error(failure.Cause.Err().Error()) })
 	}
 }
 
@@ -221,7 +221,9 @@ func (t *Transcript) response(r journal.InferenceResponse) {
 			t.say(astralis.DeltaKind(block.Type), block.Text)
 		}
 	}
-	t.endReply()
+	if t.endReply(); strings.TrimSpace(r.Content.Text()) == "" && len(r.Content.Calls()) == 0 {
+		t.Warning("The model's reply is empty.")
+	}
 	if t.streamed, t.activity = false, ""; t.thoughts != "" {
 		t.thoughts += "\n\n"
 	}
