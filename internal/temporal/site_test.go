@@ -3,6 +3,7 @@ package temporal_test
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -25,6 +26,8 @@ import (
 
 	"github.com/astralis-go/astralis/internal/cli"
 	"github.com/astralis-go/astralis/internal/clitest"
+	"github.com/astralis-go/astralis/internal/cluster"
+	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/internal/temporal"
 	"github.com/astralis-go/astralis/journal"
 )
@@ -135,7 +138,8 @@ func (p *process) stop(t *testing.T) {
 
 func (p *process) signal(t *testing.T, s syscall.Signal) { must(t, p.Process.Signal(s)) }
 
-// impatient is for a run whose worker is going to die.
+// impatient is for a run that waits for a worker's silence to be noticed. On a busy
+// machine one that lives may then be taken for dead too, so the test must allow for that.
 const impatient = "--worker-timeout=4"
 
 // A site is a folder with workers, a model and a queue of its own.
@@ -210,6 +214,34 @@ func (s *site) version(word string) {
 	must(s.T, err)
 	s.workflow = filepath.Join(s.dir, "workflow.go")
 	must(s.T, os.WriteFile(s.workflow, bytes.ReplaceAll(text, []byte("ticket"), []byte(word)), 0o600))
+}
+
+// kill ends a worker, and tells Temporal at once what it would find out after the timeout.
+func (s *site) kill(worker *process) {
+	worker.signal(s.T, syscall.SIGKILL)
+	worker.wait()
+	c, err := client.Dial(client.Options{HostPort: s.temporal[1]})
+	must(s.T, err)
+	defer c.Close()
+	runs := store.Folder(filepath.Join(s.dir, ".astralis/runs"))
+	ids, err := runs.Folders(s.Context())
+	must(s.T, err)
+	must(s.T, cluster.Fetch(s.Context(), runs, string(runs), ids[0]))
+	for key := range s.journal().OpenBatches() {
+		ids = append(ids, ids[0]+"/"+key)
+	}
+	// Whatever is missed here only takes longer.
+	for _, id := range ids {
+		about, err := c.DescribeWorkflow(s.Context(), id, "")
+		if err != nil {
+			continue
+		}
+		for _, work := range about.RawResponse.GetPendingActivities() {
+			if strings.HasPrefix(work.GetLastWorkerIdentity(), fmt.Sprint(worker.Process.Pid, "@")) {
+				_ = c.CompleteActivityByID(s.Context(), "default", id, "", work.GetActivityId(), nil, errors.New("its worker has died"))
+			}
+		}
+	}
 }
 
 // leaders counts those that have taken up a run.

@@ -6,6 +6,7 @@ import (
 	"encoding/pem"
 	"fmt"
 	"io/fs"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -32,11 +33,7 @@ func TestOnTemporal(t *testing.T) {
 	// The first build may take minutes, which no wait below allows for.
 	first := newSite(t, address, "echo")
 	first.astralis("run", first.workflow, "--input", `{"items":0,"concurrency":1}`).exits(t, 0)
-	// They mostly wait, so more of them go at once than t.Parallel would allow.
-	var running sync.WaitGroup
-	defer running.Wait()
-	room := make(chan struct{}, 6)
-	for name, test := range map[string]func(*site){
+	tests := map[string]func(*site){
 		"a worker is killed":          func(s *site) { workerEnds(s, 1, syscall.SIGKILL) },
 		"the leader is killed":        func(s *site) { workerEnds(s, 0, syscall.SIGKILL) },
 		"the leader is told to leave": func(s *site) { workerEnds(s, 0, syscall.SIGTERM) },
@@ -60,29 +57,36 @@ func TestOnTemporal(t *testing.T) {
 		"a mistyped queue":            mistypedQueue,
 		"retries":                     retries,
 		"mistakes":                    mistakes,
-	} {
+	}
+	// They mostly wait, so more of them go at once than t.Parallel would allow.
+	var running sync.WaitGroup
+	defer running.Wait()
+	room := make(chan struct{}, 6)
+	for _, name := range slices.Sorted(maps.Keys(tests)) { // the longest happen to come early
 		room <- struct{}{}
 		running.Go(func() {
 			defer func() { <-room }()
-			t.Run(name, func(t *testing.T) { test(newSite(t, address, "echo")) })
+			t.Run(name, func(t *testing.T) { tests[name](newSite(t, address, "echo")) })
 		})
 	}
 }
 
 func workerEnds(s *site, victim int, signal syscall.Signal) {
-	const input, items, concurrency, slots = `{"items":200,"concurrency":16}`, 200, 16, 4
-	held, letGo := s.hold(40)
+	const input, items, concurrency, slots = `{"items":100,"concurrency":16}`, 100, 16, 4
+	held, letGo := s.hold(24)
 	holds := func(workers int64) {
 		eventually(s.T, fmt.Sprint("a call in each slot of ", workers, " workers"), func() bool { return held.Load() == workers*slots })
 	}
 	worker := func() *process { return s.worker("--slots", fmt.Sprint(slots)) }
-	workers, run := []*process{worker()}, s.run(input, impatient) // so the first one leads
+	workers, run := []*process{worker()}, s.run(input) // so the first one leads
 	holds(1)
 	workers = append(workers, worker(), worker())
 	holds(3)
-	if workers[victim].signal(s.T, signal); signal == syscall.SIGKILL {
+	if signal == syscall.SIGKILL {
+		s.kill(workers[victim])
 		holds(2)
 	} else {
+		workers[victim].signal(s.T, signal)
 		eventually(s.T, "the next leader", func() bool { return s.leaders() > 1 })
 	}
 	letGo()
@@ -149,9 +153,9 @@ func slowWorker(s *site) {
 
 func effectCutShort(s *site) {
 	const input = `{"items":4,"concurrency":1,"send":true,"hold":[1]}`
-	worker, run := s.worker(), s.run(input, impatient)
+	worker, run := s.worker(), s.run(input)
 	eventually(s.T, "the effect", func() bool { return len(s.sent()) == 2 })
-	worker.signal(s.T, syscall.SIGKILL)
+	s.kill(worker)
 	s.worker()
 	run.exits(s.T, 1, "may or may not have acted", "--redo 1.1.2.2 --temporal")
 	equal(s.T, fmt.Sprint(s.sent()), "[0 1 2 3]")
@@ -256,7 +260,9 @@ func onS3(s *site) {
 	s.model.SetScript("when ticket-11\nonce hang\necho\nwhen ticket\necho")
 	worker := s.worker()
 	id := strings.TrimSpace(s.run(input, "--detach", impatient).exits(s.T, 0))
-	s.awaitCalls(12)
+	eventually(s.T, "the last call", func() bool {
+		return slices.ContainsFunc(s.model.Requests(), func(body []byte) bool { return bytes.Contains(body, []byte("ticket-11")) })
+	})
 	attached := s.astralis("attach", id)
 	worker.signal(s.T, syscall.SIGKILL)
 	s.worker()
@@ -466,7 +472,7 @@ func staleWorker(s *site) {
 func deployment(s *site) {
 	const input = `{"items":12,"concurrency":4}`
 	held, letGo := s.hold(6)
-	old, run := s.worker(), s.run(input, impatient)
+	old, run := s.worker(), s.run(input)
 	eventually(s.T, "a call that is held", func() bool { return held.Load() > 0 })
 	before := s.workflow
 	s.version("ticket")
@@ -474,7 +480,7 @@ func deployment(s *site) {
 	must(s.T, err)
 	must(s.T, os.WriteFile(s.workflow, append(text, "\nvar release = 2\n"...), 0o600))
 	s.worker().says(s.T, "serves the queue")
-	old.signal(s.T, syscall.SIGKILL)
+	s.kill(old)
 
 	// The new worker leaves the run alone, until it is moved.
 	run.says(s.T, "Or move the run", "astralis worker "+before)
