@@ -137,6 +137,9 @@ func (e *evaluation) work(ctx context.Context, queue []*trial, concurrency int) 
 		switch caps := e.purse.caps; {
 		case l.unmetered && (caps.Tokens > 0 || caps.USD > 0):
 			stop = fmt.Errorf("a model did not say how many tokens it used (see %s), so only a budget in model calls can be kept", l.Journal)
+		case l.stuck:
+			l.startOver()
+			queue = append(queue, l.trial)
 		case l.overBudget:
 			left, stop = append(left, l.trial), cmp.Or(stop, ErrOverBudget)
 		}

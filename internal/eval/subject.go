@@ -21,8 +21,11 @@ type Subject struct {
 	input, output json.RawMessage
 }
 
-// Workflow returns the subject that a program is.
+// Workflow returns the subject that a program is now, whatever becomes of its source.
 func Workflow(ctx context.Context, program *launcher.Program) (Subject, error) {
+	if err := program.Pin(ctx); err != nil {
+		return Subject{}, err
+	}
 	hello, err := program.Describe(ctx)
 	if err != nil {
 		return Subject{}, err

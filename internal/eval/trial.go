@@ -1,12 +1,11 @@
 package eval
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"math"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -55,6 +54,8 @@ type trial struct {
 	input     *Case
 	runID     string
 	workspace string // empty for a case with no folder
+	// stuck marks a run that no resume can finish.
+	stuck bool
 
 	// The rest is read from the journal.
 	begun      bool
@@ -140,20 +141,39 @@ func (t *trial) judge(end journal.RunEnd) {
 	}
 }
 
+// startOver forgets the trial's run, which the next attempt then replaces.
+func (t *trial) startOver() {
+	*t = trial{
+		Trial: Trial{Case: t.Case, Model: t.Model, Repeat: t.Repeat, Status: Pending, Journal: t.Journal},
+		input: t.input, runID: t.runID, workspace: t.workspace,
+	}
+}
+
+// needsAChoice reports whether a resumed run stopped where only a person could take it further.
+func needsAChoice(err error) bool {
+	stop, ok := errors.AsType[*astralis.InterruptedError](err)
+	return ok && (stop.Reason == journal.UnknownOutcome || stop.Reason == journal.Outdated || stop.Reason == journal.Diverged)
+}
+
 // isOutOfReach reports whether a run failed for want of a model to talk to.
 func isOutOfReach(err error) bool {
 	failed, ok := errors.AsType[*astralis.GatewayError](err)
-	return ok && (failed.Kind == model.Auth || failed.Kind == model.Quota || (&model.Error{Kind: failed.Kind}).Transient())
+	return ok && (failed.Kind == model.Auth || failed.Kind == model.Quota || (&model.Error{Kind: failed.Kind}).Transient() ||
+		failed.Status == http.StatusNotFound || failed.Status == http.StatusProxyAuthRequired)
 }
 
 // attempt takes a trial as far as it can go on the given allowance.
 func (e *evaluation) attempt(ctx context.Context, t *trial, allowance astralis.Budget) {
+	if t.stuck = t.begun && t.workspace != "" && !exists(t.workspace); t.stuck {
+		return
+	}
 	err := e.prepare(t)
 	if err == nil && !t.ended {
 		opts := e.Options
 		opts.Model, opts.RunsDir, opts.RunID, opts.Title = t.Model, e.absDir, t.runID, "eval: "+t.Case
 		opts.Budget = e.budgetOf(t, allowance)
 		err = e.Subject.run(ctx, t, e.Sandbox, opts)
+		t.stuck = t.begun && needsAChoice(err)
 		e.review(t)
 	}
 	if t.ended && !t.judged() {
@@ -168,12 +188,9 @@ func (e *evaluation) attempt(ctx context.Context, t *trial, allowance astralis.B
 	}
 }
 
-// prepare makes the trial's copy of its folder, or finds the one that it was using.
+// prepare makes the trial's copy of its folder, unless it has begun.
 func (e *evaluation) prepare(t *trial) error {
 	if t.begun {
-		if _, err := os.Stat(cmp.Or(t.workspace, ".")); err != nil {
-			return fmt.Errorf("its copy of the folder is gone, so it can't go on: %w", err)
-		}
 		return nil
 	}
 	runs.MarkOwn(t.Journal, e.Subject.source)

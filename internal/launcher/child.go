@@ -31,6 +31,7 @@ type Child struct {
 // Start starts the program and waits for it to introduce itself. Handlers sets up
 // this end of the pipe. The child lasts until Stop, or until this process dies.
 func (p *Program) Start(ctx context.Context, handlers func(*pipe.Conn)) (*Child, error) {
+	_ = touch(filepath.Dir(p.binary)) // so that it is not pruned
 	childIn, toChild, err := os.Pipe()
 	if err != nil {
 		return nil, err

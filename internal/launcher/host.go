@@ -38,8 +38,11 @@ func (p *Program) Pin(ctx context.Context) error {
 		return err
 	}
 	defer release()
-	p.binary = filepath.Join(dir, "program")
-	return renameio.WriteFile(p.binary, binary, 0o700)
+	pinned := filepath.Join(dir, "program")
+	if err = renameio.WriteFile(pinned, binary, 0o700); err == nil {
+		p.binary = pinned
+	}
+	return err
 }
 
 // Host has a child start or resume a shared run, or the job's batch of one.
