@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/astralis-go/astralis/config"
+	"github.com/astralis-go/astralis/internal/library"
 	"github.com/astralis-go/astralis/internal/setup"
 	"github.com/astralis-go/astralis/internal/templates"
 )
@@ -59,6 +60,9 @@ its own, and that code and its go.mod are left alone.`,
 				updated, err := templates.Update(args[0])
 				if err != nil {
 					return err
+				}
+				if exists(filepath.Join(args[0], "vendor", library.Module)) {
+					defer note("go builds with the copy of the library in vendor: run `go mod vendor` to update that too")
 				}
 				return sayFiles("updated", args[0], updated)
 			}

@@ -54,7 +54,6 @@ func Build(ctx context.Context, path string, compiling func()) (*Program, error)
 	}
 	// A build removes its stamp first and writes it last, so this needs no lock, nor a cache that can be written.
 	if current() {
-		_ = touch(dir)
 		return p, nil
 	}
 	_, release, err := claim(ctx, filepath.Base(dir))
@@ -80,16 +79,19 @@ func (p *Program) Hash() (string, error) {
 
 func (p *Program) compile(ctx context.Context, stampFile string) error {
 	if _, err := exec.LookPath("go"); err != nil {
-		return errors.New("a workflow is a Go program, and go is not on PATH: install it from https://go.dev/dl (tasks and chat do not need it)")
+		return errors.New("a workflow is a Go program, and go is not on PATH: add its folder, or install it from https://go.dev/dl (tasks and chat do not need it)")
 	}
 	if err := os.RemoveAll(stampFile); err != nil {
 		return err
 	}
+	began := time.Now()
 	t, err := targetOf(ctx, p.Source)
+	if err == nil && t.dir != t.sourceDir {
+		t, err = t.selectFiles(ctx)
+	}
 	if err != nil {
 		return err
 	}
-	began := time.Now()
 	listed := make(chan *stamp, 1)
 	go func() { listed <- t.stamp(ctx) }()
 	_, err = t.goCommand(ctx, "build", "-buildvcs=false", "-ldflags=-s -w", "-o", p.binary)

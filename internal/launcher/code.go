@@ -81,7 +81,7 @@ func (p listedPackage) identity() (string, error) {
 	if p.DepOnly { // the program's own may be named as a file or as a folder
 		fmt.Fprintln(h, p.ImportPath)
 	}
-	for _, files := range [][]string{p.GoFiles, p.leftOut(), p.CgoFiles, p.CFiles, p.HFiles, p.SFiles, p.EmbedFiles} {
+	for _, files := range [][]string{p.GoFiles, p.leftOut(), p.CgoFiles, p.CFiles, p.CXXFiles, p.HFiles, p.SFiles, p.EmbedFiles} {
 		for _, name := range files {
 			text, err := os.ReadFile(filepath.Join(p.Dir, name))
 			if err != nil {

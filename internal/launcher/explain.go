@@ -7,8 +7,6 @@ import (
 	"regexp"
 	"strings"
 
-	"golang.org/x/mod/modfile"
-
 	"github.com/astralis-go/astralis/internal/library"
 )
 
@@ -23,13 +21,9 @@ func (t target) explain(messages string) error {
 }
 
 func (t target) advice(messages string) string {
-	modFile, mod := goMod(t.sourceDir)
-	switch module := modfile.ModulePath(mod); {
+	switch {
 	case strings.Contains(messages, library.Module) && strings.Contains(messages, "replacement directory"):
 		return "The project's copy of the library is missing: run `astralis init --update` in the project."
-	case module != "" && !usesLibrary(t.sourceDir) && strings.Contains(messages, " "+module+"/"):
-		return fmt.Sprintf("It was built apart from its module, since %s does not require the library. To import that module's packages, run these beside that file:\n"+
-			"  go mod edit -require=%s@v0.0.0 -replace=%[2]s=./.astralis/lib\n  astralis init --update", fromHere(modFile), library.Module)
 	case strings.Contains(messages, "undefined") && t.source != t.sourceDir && len(goFiles(t.sourceDir)) > 1:
 		return "A file is built alone, as by go run. To build it with the files beside it, name their folder: " + fromHere(t.sourceDir)
 	}

@@ -2,6 +2,7 @@ package launcher
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -13,6 +14,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"golang.org/x/mod/modfile"
 
 	"github.com/astralis-go/astralis/internal/jsonx"
 )
@@ -102,7 +105,7 @@ type listedPackage struct {
 		Path, Version, Dir, GoMod string
 		Replace                   *struct{ Path, Version string }
 	}
-	GoFiles, IgnoredGoFiles, CgoFiles, CFiles, HFiles, SFiles, EmbedFiles, EmbedPatterns []string
+	GoFiles, IgnoredGoFiles, CgoFiles, CFiles, CXXFiles, HFiles, SFiles, SysoFiles, EmbedFiles, EmbedPatterns []string
 }
 
 // mutable reports whether the package's files can change, which those of a
@@ -113,7 +116,7 @@ func (p listedPackage) mutable() bool {
 
 // list returns the target's package, and all that it imports.
 func (t target) list(ctx context.Context, flags ...string) (packages []listedPackage, _ error) {
-	const fields = "Dir,ImportPath,Standard,DepOnly,Module,GoFiles,IgnoredGoFiles,CgoFiles,CFiles,HFiles,SFiles,EmbedFiles,EmbedPatterns"
+	const fields = "Dir,ImportPath,Standard,DepOnly,Module,GoFiles,IgnoredGoFiles,CgoFiles,CFiles,CXXFiles,HFiles,SFiles,SysoFiles,EmbedFiles,EmbedPatterns"
 	out, err := t.goCommand(ctx, append([]string{"list", "-deps", "-json=" + fields}, flags...)...)
 	for listed := json.NewDecoder(bytes.NewReader(out)); err == nil && listed.More(); {
 		var p listedPackage
@@ -123,22 +126,44 @@ func (t target) list(ctx context.Context, flags ...string) (packages []listedPac
 	return packages, err
 }
 
+// settingsFiles returns the files, there or not, that tell go how to build what is in dir.
+func settingsFiles(dir string) []string {
+	config, _ := os.UserConfigDir() // without it, go has no such file either
+	files := append(moduleFiles(dir), cmp.Or(os.Getenv("GOENV"), filepath.Join(config, "go", "env")))
+	if work := os.Getenv("GOWORK"); filepath.IsAbs(work) {
+		files = append(files, work)
+	}
+	// Any module of a workspace can raise the version of what the others import.
+	for _, file := range files {
+		if filepath.Base(file) != "go.work" && file != os.Getenv("GOWORK") {
+			continue
+		}
+		text, _ := os.ReadFile(file) // one that is missing has no modules
+		if work, err := modfile.ParseWork(file, text, nil); err == nil {
+			for _, use := range work.Use {
+				if !filepath.IsAbs(use.Path) {
+					use.Path = filepath.Join(filepath.Dir(file), use.Path)
+				}
+				files = append(files, filepath.Join(use.Path, "go.mod"))
+			}
+		}
+	}
+	return files
+}
+
 // stamp lists the target's inputs, or returns nil.
 func (t target) stamp(ctx context.Context) *stamp {
 	packages, err := t.list(ctx)
 	if err != nil {
 		return nil
 	}
-	s := &stamp{Files: moduleFiles(t.sourceDir)}
-	if dir, err := os.UserConfigDir(); err == nil {
-		s.Files = append(s.Files, filepath.Join(dir, "go", "env"))
-	}
+	s := &stamp{Files: slices.Concat(settingsFiles(t.sourceDir), goFiles(t.source))}
 	for _, p := range packages {
 		if !p.mutable() {
 			continue
 		}
 		s.Packages = append(s.Packages, p.Dir)
-		for _, name := range slices.Concat(p.GoFiles, p.IgnoredGoFiles, p.CgoFiles, p.CFiles, p.HFiles, p.SFiles, p.EmbedFiles) {
+		for _, name := range slices.Concat(p.GoFiles, p.IgnoredGoFiles, p.CgoFiles, p.CFiles, p.CXXFiles, p.HFiles, p.SFiles, p.SysoFiles, p.EmbedFiles) {
 			s.Files = append(s.Files, filepath.Join(p.Dir, name))
 		}
 		for _, pattern := range p.EmbedPatterns {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/google/renameio/v2"
@@ -18,9 +19,8 @@ import (
 
 // A target is what to ask go to build, and where.
 type target struct {
-	dir  string
-	args []string
-	env  []string
+	dir              string
+	flags, args, env []string
 	// source is the file or folder that the user named, and sourceDir that folder or the file's.
 	source, sourceDir string
 }
@@ -42,7 +42,7 @@ func targetOf(ctx context.Context, source string) (target, error) {
 			return t, fmt.Errorf("%s has no Go file: name a workflow's file, or a folder that holds one", source)
 		}
 	}
-	t.args, t.env = append([]string{"-mod=mod"}, t.args...), []string{"GOWORK=off"}
+	t.flags, t.env = []string{"-mod=mod"}, []string{"GOWORK=off", "GO111MODULE=on"}
 	t.dir, err = sharedModule(ctx)
 	return t, err
 }
@@ -109,7 +109,7 @@ func sharedModule(ctx context.Context) (string, error) {
 
 func (t target) goCommand(ctx context.Context, args ...string) ([]byte, error) {
 	var stdout, stderr bytes.Buffer
-	cmd := exec.Command("go", append(args, t.args...)...)
+	cmd := exec.Command("go", slices.Concat(args, t.flags, t.args)...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = t.dir, &stdout, &stderr
 	cmd.Env = append(cmd.Environ(), t.env...)
 	exit, err := process.Run(ctx, cmd)
