@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -123,14 +124,22 @@ func (r *Router) Generate(ctx context.Context, req *model.Request, stream func(m
 	return reply, advise(err, to.source)
 }
 
-// advise adds the fix to a credential that a server refused.
+// advise adds the fix to a credential that a server refused, or an address that it does not know.
 func advise(err error, s source) error {
-	if failure, ok := errors.AsType[*model.Error](err); ok && failure.Kind == model.Auth && failure.Status != 0 {
-		advised := *failure
-		advised.Message += "; check " + s.credential()
-		return &advised
+	failure, ok := errors.AsType[*model.Error](err)
+	if !ok {
+		return err
 	}
-	return err
+	advised := *failure
+	switch c, isConfigured := s.(*configured); {
+	case failure.Kind == model.Auth && failure.Status != 0:
+		advised.Message += "; check " + s.credential()
+	case failure.Status == http.StatusNotFound && isConfigured && c.API == "" && !strings.Contains(c.BaseURL, "/v1"):
+		advised.Message += "; check the model's id, and the base URL, which usually ends in /v1"
+	default:
+		return err
+	}
+	return &advised
 }
 
 // Secrets returns every credential that the router could use.

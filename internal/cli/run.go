@@ -96,7 +96,9 @@ var taskFlags = []string{
 // a task, which would be sent to a model.
 func namesWorkflow(arg string) (bool, error) {
 	info, err := os.Stat(arg)
-	switch oneWord := len(strings.Fields(arg)) == 1; {
+	// The name of a folder that exists may have spaces.
+	dir, name := filepath.Split(arg)
+	switch oneWord := len(strings.Fields(arg)) == 1 || exists(dir) && !strings.ContainsAny(name, " \t\n"); {
 	case err == nil && (info.IsDir() || filepath.Ext(arg) == ".go"):
 		return true, nil
 	case err == nil && oneWord && arg != "-":
