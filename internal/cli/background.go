@@ -8,6 +8,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
 	"syscall"
 	"time"
 
@@ -16,6 +19,7 @@ import (
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/activity"
 	"github.com/astralis-go/astralis/internal/coder"
+	"github.com/astralis-go/astralis/internal/runs"
 	"github.com/astralis-go/astralis/journal"
 )
 
@@ -142,11 +146,21 @@ func (a *app) cancelCommand() *cobra.Command {
 	return cmd
 }
 
-// stopProcess ends the writer of a journal. That the journal is locked shows that the id is still its own.
+// mayWrite reports whether a process has the file open, where the system tells. The id
+// in a journal that a container or another machine is writing is here some other process's.
+func mayWrite(pid int, path string) bool {
+	files, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid)) // the pattern is valid
+	return pid > 1 && (runtime.GOOS != "linux" || slices.ContainsFunc(files, func(file string) bool { return runs.SameFolder(file, path) }))
+}
+
+// stopProcess ends the writer of a journal.
 func stopProcess(ctx context.Context, pid int, path string) error {
+	if !mayWrite(pid, path) && isRunning(path) {
+		return errors.New("the run's process can't be reached from here: cancel it as the user, and in the container or on the machine, that started it")
+	}
 	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
-		if pid <= 1 {
-			return errors.New("the journal does not say which process is writing it")
+		if !isRunning(path) {
+			return nil
 		}
 		if err := syscall.Kill(pid, signal); err != nil && isRunning(path) {
 			return fmt.Errorf("process %d can't be stopped from here: %w", pid, err)

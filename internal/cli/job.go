@@ -30,6 +30,8 @@ type job struct {
 	json   bool
 	park   bool
 	detach bool
+	// workflow is the absolute path of the code that the user has named for a run that has begun.
+	workflow string
 	// workerSeconds is how long a worker may be silent.
 	workerSeconds float64
 
@@ -57,6 +59,18 @@ func (j *job) options(env *setup.Env) astralis.Options {
 		opts.Observe(j.printEvent)
 	}
 	return opts
+}
+
+// again returns the flags that a later command on the run would need.
+func (j *job) again() []string {
+	flags := j.engine.again()
+	if j.workflow != "" {
+		flags = append(flags, "--workflow", j.workflow)
+	}
+	if j.park || j.detach {
+		flags = append(flags, "--park")
+	}
+	return flags
 }
 
 // workflowEnv loads the set-up for running the workflow at source. A config in the
@@ -122,7 +136,7 @@ func (j *job) onWorkflow(ctx context.Context, source string, do func(*launcher.P
 	}
 	result, err := do(program, opts)
 	finish()
-	return j.conclude(result, err, ending{quiet: j.json, flags: j.engine.again()})
+	return j.conclude(result, err, ending{quiet: j.json, flags: j.again()})
 }
 
 // onTask prepares the coding agent in the working folder, and has do run or resume a task.
@@ -138,7 +152,7 @@ func (j *job) onTask(ctx context.Context, env *setup.Env, do tui.Task) error {
 	} else if !opts.Park {
 		opts.Approver = denyForWantOfTerminal
 	}
-	end := ending{text: true, quiet: j.json, flags: append(j.agent.again(), j.engine.again()...), afterwards: j.afterwards}
+	end := ending{text: true, quiet: j.json, flags: append(j.agent.again(), j.again()...), afterwards: j.afterwards}
 	if !j.json {
 		note("astralis in %s, mode %s", agent.Workspace(), agent.Permissions().Name())
 	}

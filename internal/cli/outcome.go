@@ -125,6 +125,7 @@ func (a *app) advise(note func(string, ...any), result astralis.Result[json.RawM
 	stop, _ := errors.AsType[*astralis.InterruptedError](err)
 	switch stop = cmp.Or(stop, &astralis.InterruptedError{}); stop.Reason {
 	case journal.Waiting:
+		flags = slices.DeleteFunc(flags, func(flag string) bool { return flag == "--park" }) // an answer implies it
 		waiting := waitingIn(result.Journal)
 		for _, q := range waiting[:min(10, len(waiting))] {
 			var step []string

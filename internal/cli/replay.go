@@ -70,7 +70,7 @@ func (s *sequel) replay(ctx context.Context, p past) error {
 	result, err := replay(ctx, p.path)
 	if stop, ok := errors.AsType[*astralis.InterruptedError](err); ok && stop.Reason == journal.Diverged && stop.StepID != "" && !isChat {
 		printError(err)
-		note("to go live from there: %s", s.commandOn("replay", id, "--from", stop.StepID))
+		note("to go live from there: %s", s.commandOn("replay", id, append([]string{"--from", stop.StepID}, s.again()...)...))
 		note("journal: %s", p.path)
 		return exitStatus(statusFailed)
 	}

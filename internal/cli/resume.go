@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -24,8 +25,7 @@ import (
 // A sequel is a job on a run that has begun.
 type sequel struct {
 	job
-	workflow string
-	input    inputFlags
+	input inputFlags
 }
 
 func (s *sequel) register(cmd *cobra.Command) {
@@ -34,6 +34,11 @@ func (s *sequel) register(cmd *cobra.Command) {
 	s.input.register(cmd, "the input again, if a secret was redacted from it")
 	cmd.Args, cmd.ValidArgsFunction = needs(1, 1), s.completeRuns
 	beforeRun(cmd, func() (err error) {
+		if s.workflow != "" {
+			if s.workflow, err = filepath.Abs(s.workflow); err != nil {
+				return err
+			}
+		}
 		s.choices.Input, err = s.input.read()
 		return err
 	})
@@ -62,7 +67,7 @@ func (s *sequel) open(ref string) (past, error) {
 		err = fmt.Errorf("run %s is an undo: undo it, or undo the run that it was for again", run.ID)
 	case name == coder.TaskWorkflow:
 	case s.workflow != "":
-		p.source, err = filepath.Abs(s.workflow)
+		p.source = s.workflow
 	case s.remote.address != "" && (!p.own || !exists(run.Start.Source)): // workers have the code that it had
 	case !p.own || run.Start.Source == "":
 		err = fmt.Errorf("run %s was not started here by this command, so it does not get to choose what code runs: name its workflow, %q, with --workflow FILE", run.ID, name)
@@ -81,12 +86,18 @@ func (a *app) enter(p *past, ref string) (err error) {
 		return fmt.Errorf("run %s was not started by you: to let it change %s, go there and name its journal by its path", p.ID, p.Start.Cwd)
 	case here || !p.own:
 		return nil
+	case !exists(p.Start.Cwd) && exists(ref):
+		note("note: %s has gone, so this folder stands for it", p.Start.Cwd)
+		return nil
+	case !exists(p.Start.Cwd):
+		path, err := filepath.Abs(p.path)
+		return cmp.Or(err, fmt.Errorf("the folder of run %s, %s, has gone: if it was moved, go there and name the run as %s", p.ID, p.Start.Cwd, quote([]string{path})))
 	}
 	if p.path, err = filepath.Abs(p.path); err != nil {
 		return err
 	}
 	if err := a.moveTo(p.Start.Cwd); err != nil {
-		return fmt.Errorf("the folder of run %s has gone: %w", p.ID, err)
+		return fmt.Errorf("the folder of run %s can't be entered: %w", p.ID, err)
 	}
 	note("note: working in %s, as the run did", p.Start.Cwd)
 	return nil

@@ -44,7 +44,7 @@ func markOf(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return dirs.State("started", dirs.Key(dir))
+	return dirs.State("started", dirs.Key(dirs.Real(dir)))
 }
 
 // Remove deletes a run's journal and what belongs with it, unless it is being written.

@@ -106,6 +106,11 @@ func idOf(path string) string {
 func (s Shelf) List(everywhere bool) ([]journal.Summary, error) {
 	var list []journal.Summary
 	var problems []error
+	for _, folder := range s.folders(false) {
+		if _, err := os.Stat(folder + "/."); errors.Is(err, fs.ErrPermission) {
+			problems = append(problems, err)
+		}
+	}
 	for _, path := range s.Paths(everywhere) {
 		if summary, err := journal.Peek(path); err == nil {
 			list = append(list, summary)
@@ -156,17 +161,38 @@ func (s Shelf) Find(ref string) (string, error) {
 }
 
 func (s Shelf) last() (string, error) {
-	list, _ := s.List(false) // one that can't be read can't be meant
-	for _, run := range list {
-		// Several folders may share a RunsDir.
-		if s.RunsDir == "" || SameFolder(run.Cwd, s.Dir) {
-			return run.Path, nil
-		}
+	list, problems := s.List(false)
+	// Several folders may share a RunsDir.
+	i := slices.IndexFunc(list, func(run journal.Summary) bool { return s.RunsDir == "" || SameFolder(run.Cwd, s.Dir) })
+	switch {
+	case i < 0 && problems != nil:
+		return "", problems
+	case i < 0:
+		return "", fmt.Errorf("no run has been started in %s; `astralis runs --all` lists the tasks of other folders, and of one that has moved", s.Dir)
+	case problems != nil && s.RunsDir == "":
+		return list[i].Path, s.unreadableAfter(list[i])
 	}
-	return "", fmt.Errorf("no run has been started in %s", s.Dir)
+	return list[i].Path, nil
 }
 
-// SameFolder reports whether two paths lead to one folder.
+// unreadableAfter keeps a run from passing as the last when a newer one can't be read.
+func (s Shelf) unreadableAfter(run journal.Summary) error {
+	for _, path := range s.Paths(false) {
+		info, err := os.Stat(filepath.Dir(path))
+		if err != nil || !info.ModTime().After(dateOf(run)) {
+			continue
+		}
+		if file, err := os.Stat(path); err == nil && file.Size() == 0 { // it never began
+			continue
+		}
+		if _, err := journal.Peek(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("a newer run than %s can't be read, so name the one that you mean: %w", run.ID, err)
+		}
+	}
+	return nil
+}
+
+// SameFolder reports whether two paths lead to one folder, or one file.
 func SameFolder(a, b string) bool {
 	x, errA := os.Stat(a)
 	y, errB := os.Stat(b)
