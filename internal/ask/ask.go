@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -25,10 +26,15 @@ type Terminal struct {
 	turn chan struct{}
 }
 
-// Open returns the terminal, or nil if there is none.
+// Open returns the terminal, or nil if there is none, or nobody is meant to be at it.
 func Open() *Terminal {
 	tty, err := os.OpenFile("/dev/tty", os.O_RDWR, 0)
 	if err != nil {
+		return nil
+	}
+	// A question would suspend a job that nohup has in the background, and logging out would then end it.
+	if group, _ := unix.IoctlGetInt(int(tty.Fd()), unix.TIOCGPGRP); group != unix.Getpgrp() && signal.Ignored(unix.SIGHUP) {
+		_ = tty.Close()
 		return nil
 	}
 	return &Terminal{tty: tty, fd: int(tty.Fd()), turn: make(chan struct{}, 1)}

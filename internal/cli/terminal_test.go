@@ -151,3 +151,11 @@ func TestTaskAsksOnTheTerminalWhenItsOutputIsRedirected(t *testing.T) {
 		t.Error("the model was not given the note")
 	}
 }
+
+func TestTaskLeftToNohupDoesNotAsk(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, `call bash {"command":"true","leaveSandbox":"to test"}`)
+	cmd := exec.Command("sh", "-mc", "nohup astralis run 'do it' --park >log 2>&1 & wait $!")
+	cmd.Dir, cmd.Env = u.Dir, u.Env
+	u.onTerminal(cmd).exits(3)
+}
