@@ -114,6 +114,14 @@ func TestACopyKeepsLinksAndModes(t *testing.T) {
 	}
 }
 
+func TestACopyOfAWorktreeIsCutOffFromItsRepository(t *testing.T) {
+	dir := t.TempDir()
+	err := copyInto(dir, fstest.MapFS{".git": {Data: []byte("gitdir: /elsewhere")}, "file": {}}, ".")
+	if err != nil || exists(filepath.Join(dir, ".git")) || !exists(filepath.Join(dir, "file")) {
+		t.Errorf("want the file, and no .git: %v", err)
+	}
+}
+
 func TestFigures(t *testing.T) {
 	for share, want := range map[float64]string{0: "0%", 0.29: "29%", 2.0 / 3: "66.6%", 0.9999: "99.9%", 1: "100%"} {
 		if got := Percent(&share); got != want {

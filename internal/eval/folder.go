@@ -28,6 +28,8 @@ func walk(folder fs.FS, top string, visit func(name string, mode fs.FileMode, co
 			return err
 		case entry.IsDir() && entry.Name() == ".astralis":
 			return fs.SkipDir
+		case name == ".git" && !entry.IsDir(): // through it, git in the copy would change the original
+			return nil
 		case entry.IsDir():
 			return visit(name, info.Mode(), strings.NewReader(""))
 		case entry.Type() == fs.ModeSymlink:
