@@ -94,7 +94,8 @@ func (p *Program) compile(ctx context.Context, stampFile string) error {
 	}
 	listed := make(chan *stamp, 1)
 	go func() { listed <- t.stamp(ctx) }()
-	_, err = t.goCommand(ctx, "build", "-buildvcs=false", "-ldflags=-s -w", "-o", p.binary)
+	// Whatever GOFLAGS says, a workflow can find the files beside its source.
+	_, err = t.goCommand(ctx, "build", "-buildvcs=false", "-trimpath=false", "-ldflags=-s -w", "-o", p.binary)
 	// With no stamp, the next run asks go again, which is only slower.
 	if s := <-listed; err == nil && s != nil {
 		s.save(stampFile, began)
