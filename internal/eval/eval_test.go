@@ -92,6 +92,19 @@ func TestAChangedCaseIsRunAgain(t *testing.T) {
 	}
 }
 
+func TestARunWhoseCopyIsGoneStartsAgain(t *testing.T) {
+	plan := chores(t, new(atomic.Int64))
+	plan.Cases, plan.Options.Budget.ModelCalls = plan.Cases[:1], 1
+	if _, err := Run(t.Context(), plan); !errors.Is(err, ErrOverBudget) {
+		t.Fatal(err)
+	}
+	plan.Options.Provider = chores(t, new(atomic.Int64)).Options.Provider // with a new state folder, which has no copies
+	plan.Options.Budget.ModelCalls = 4
+	if report, err := Run(t.Context(), plan); err != nil || report.Models[0].Passed != 1 {
+		t.Errorf("%v: %v", err, report)
+	}
+}
+
 func TestABudgetInTokensNeedsThemReported(t *testing.T) {
 	plan := chores(t, new(atomic.Int64))
 	plan.Concurrency, plan.Options.Budget.Tokens = 1, 100_000
