@@ -18,17 +18,37 @@ import (
 )
 
 // unreachable explains a request to host that got no response.
-func unreachable(ctx context.Context, host string, err error) error {
+func unreachable(ctx context.Context, req *http.Request, err error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	if outer, ok := errors.AsType[*url.Error](err); ok {
 		err = outer.Err // the URL may hold a credential
 	}
+	if refusal, ok := errors.AsType[*model.Error](err); ok {
+		return refusal
+	}
+	host := req.URL.Host
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return &model.Error{Message: fmt.Sprintf("cannot trust %s: %v", host, err)}
 	}
-	return &model.Error{Kind: model.Outage, Message: fmt.Sprintf("cannot reach %s: %v; check that the server is running and the address is right", host, err)}
+	advice := "check that the server is running and the address is right"
+	if proxy, _ := http.ProxyFromEnvironment(req); proxy != nil { // one that is malformed is in err
+		advice = throughProxy(proxy)
+	}
+	return &model.Error{Kind: model.Outage, Message: fmt.Sprintf("cannot reach %s: %v; %s", host, err, advice)}
+}
+
+// checkTunnel keeps a proxy's refusal from passing for an outage of the server.
+func checkTunnel(_ context.Context, proxy *url.URL, connect *http.Request, resp *http.Response) error {
+	if resp.StatusCode/100 != 4 {
+		return nil
+	}
+	return &model.Error{Status: resp.StatusCode, Message: fmt.Sprintf("no tunnel to %s: %s; %s", connect.Host, http.StatusText(resp.StatusCode), throughProxy(proxy))}
+}
+
+func throughProxy(proxy *url.URL) string {
+	return "the call goes through the proxy " + proxy.Host + ", so check HTTPS_PROXY, HTTP_PROXY and NO_PROXY"
 }
 
 // Failure sorts an error that a server sent, in any of the shapes in use. For

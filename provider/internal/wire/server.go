@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode"
 
 	"github.com/astralis-go/astralis/internal/jsonx"
 	"github.com/astralis-go/astralis/model"
@@ -30,12 +31,13 @@ func newClient(keepAlive bool) *http.Client {
 	return &http.Client{
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		Transport: &http.Transport{
-			Proxy:               http.ProxyFromEnvironment,
-			DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
-			TLSHandshakeTimeout: 30 * time.Second,
-			ForceAttemptHTTP2:   true,
-			DisableCompression:  true,
-			DisableKeepAlives:   !keepAlive,
+			Proxy:                  http.ProxyFromEnvironment,
+			OnProxyConnectResponse: checkTunnel,
+			DialContext:            (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
+			TLSHandshakeTimeout:    30 * time.Second,
+			ForceAttemptHTTP2:      true,
+			DisableCompression:     true,
+			DisableKeepAlives:      !keepAlive,
 			// Each worker of a wide fan-out keeps its connection.
 			MaxIdleConnsPerHost: 1024,
 			IdleConnTimeout:     90 * time.Second,
@@ -141,7 +143,7 @@ func (s *Server) Do(ctx context.Context, method, path string, body []byte, heade
 	}
 	resp, err := send(req)
 	if err != nil {
-		return nil, unreachable(ctx, req.URL.Host, err)
+		return nil, unreachable(ctx, req, err)
 	}
 	if resp.StatusCode >= http.StatusMultipleChoices {
 		defer resp.Body.Close()
@@ -170,6 +172,9 @@ func (s *Server) Identify(ctx context.Context, h http.Header) (err error) {
 		if key, err = s.Token(ctx); err != nil {
 			return err
 		}
+	}
+	if strings.ContainsFunc(key, unicode.IsControl) {
+		return &model.Error{Kind: model.Auth, Message: "the key holds a line break or another control character: copy it again, as one line"}
 	}
 	if key != "" {
 		if strings.HasSuffix(strings.ToLower(s.KeyHeader), "authorization") {
