@@ -21,8 +21,8 @@ func (s *step) noteChange(output json.RawMessage, failure error) error {
 	if was == nil || endedWith(was, output, failure) {
 		return nil
 	}
-	seq, err := s.write(journal.StepChanged{})
-	s.passOnChange(seq)
+	s.run.changed.Store(true)
+	_, err := s.write(journal.StepChanged{})
 	return err
 }
 
@@ -34,17 +34,6 @@ func endedWith(outcome *journal.Event, output json.RawMessage, failure error) bo
 	}
 	was, err := journal.Decode[journal.StepEnd](outcome)
 	return err == nil && redact.Matches(string(was.Output), string(output))
-}
-
-// passOnChange tells the code that gets the step's result, and so the steps that it starts from now on.
-func (s *step) passOnChange(seq int) {
-	caller := s.parent
-	if s.kind == journal.KindWorker {
-		caller = caller.parent
-	}
-	caller.mu.Lock()
-	defer caller.mu.Unlock()
-	caller.changed = max(caller.changed, seq)
 }
 
 // lastOutcome returns that of the last attempt to have one, even if it has been taken back.
@@ -60,11 +49,14 @@ func lastOutcome(step *journal.Step) *journal.Event {
 // checkInputs is for a step whose result came from a function or a person. If one
 // that they may have used has changed since, it runs again, or a person must choose.
 func (s *step) checkInputs(repeatable bool) error {
-	holds := func(id string) bool { return s.run.past.Step(id).Holds(s.id) }
-	switch {
-	case !s.settled || !s.past.Stale || s.changed < s.past.Events[len(s.past.Events)-1].Seq:
+	if !s.settled || !s.past.Stale {
 		return nil
-	case slices.ContainsFunc(s.run.opts.Choices.Keep, holds):
+	}
+	// Any change counts, since a value can travel by a captured variable or another task's Wait.
+	r := s.run
+	changed := r.changed.Load() || r.past.Changed > s.past.Events[len(s.past.Events)-1].Seq
+	switch {
+	case !changed, slices.ContainsFunc(r.opts.Choices.Keep, func(id string) bool { return r.past.Step(id).Holds(s.id) }):
 		return nil
 	case repeatable:
 		return s.differ("a result before it has changed")

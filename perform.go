@@ -73,7 +73,6 @@ func (s *step) begin() error {
 		return s.halt(stop)
 	}
 	if past := s.past; past != nil {
-		s.passOnChange(past.Changed)
 		same := past.Kind == s.kind && past.Name == s.name
 		switch {
 		case same && past.Outcome != nil:

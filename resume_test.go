@@ -267,21 +267,36 @@ func TestAnEffectOnAResultThatHasChanged(t *testing.T) {
 	equal(t, acted, []string{"old", "new", "mine"})
 }
 
-func TestAChangedWorkerOutdatesWhatFollowsTheFanout(t *testing.T) {
-	sent := 0
-	w := define(func(ctx context.Context) (string, error) {
-		drafts, err := astralis.Fanout(ctx, "each", []int{1, 2}, 1, func(ctx context.Context, _, _ int) (string, error) { return say(ctx, "draft") })
-		if err != nil {
-			return "", err
-		}
-		return astralis.Do(ctx, "send", func(context.Context) (string, error) { sent++; return strings.Join(drafts, " "), nil })
+func TestAChangeOutdatesAnEffectHoweverTheValueTravels(t *testing.T) {
+	send := func(ctx context.Context, draft string) (string, error) {
+		return astralis.Do(ctx, "send", func(context.Context) (string, error) { return draft, nil })
+	}
+	byVariable := define(func(ctx context.Context) (draft string, err error) {
+		_, _ = astralis.Fanout(ctx, "each", []int{1}, 1, func(ctx context.Context, _, _ int) (done none, _ error) {
+			draft, err = say(ctx, "draft")
+			return done, err
+		})
+		return send(ctx, draft)
 	})
-	var d disk
-	d.succeeds(t, w, scripted(script{"draft": {text("old")}}), "old old")
-	stopped(t, errOf(d.run(t, w, redoing(scripted(script{"draft": {text("new")}}), "1.2.1"))), journal.Outdated)
-	stopped(t, errOf(d.run(t, w, astralis.Options{})), journal.Outdated)
-	d.succeeds(t, w, redoing(astralis.Options{}, "2"), "old new")
-	equal(t, sent, 2)
+	byTask := define(func(ctx context.Context) (string, error) {
+		drafted := astralis.Go(ctx, "first", func(ctx context.Context) (string, error) { return say(ctx, "draft") })
+		return astralis.Go(ctx, "second", func(ctx context.Context) (string, error) {
+			draft, _ := drafted.Wait()
+			return send(ctx, draft)
+		}).Wait()
+	})
+	for _, c := range []struct {
+		w           *flow
+		draft, send string
+	}{{byVariable, "1.1.1", "2"}, {byTask, "1.1", "2.1"}} {
+		synctest.Test(t, func(t *testing.T) {
+			var d disk
+			d.succeeds(t, c.w, scripted(script{"draft": {slowly(time.Second, text("old"))}}), "old")
+			equal(t, stopped(t, errOf(d.run(t, c.w, redoing(scripted(script{"draft": {text("new")}}), c.draft))), journal.Outdated), c.send)
+			stopped(t, errOf(d.run(t, c.w, astralis.Options{})), journal.Outdated)
+			d.succeeds(t, c.w, redoing(astralis.Options{}, c.send), "new")
+		})
+	}
 }
 
 func TestAnEffectThatFollowedTheErrorThatIsTriedAgain(t *testing.T) {

@@ -33,6 +33,8 @@ type run struct {
 	latched atomic.Pointer[InterruptedError]
 	// observerPanic is that of OnEvent or OnDelta, which are then called no more.
 	observerPanic atomic.Pointer[InterruptedError]
+	// changed is set once a step has ended otherwise than it had before.
+	changed atomic.Bool
 
 	mu      sync.Mutex
 	stalled *InterruptedError // that of the first branch, by id, that is not just parked

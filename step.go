@@ -30,7 +30,6 @@ type step struct {
 	// be checked against that, and it writes nothing.
 	settled  bool
 	children int
-	changed  int  // the seq of the newest change to a result that its code may have seen
 	busy     bool // a child is running that must end before another starts
 	ended    bool // its code has returned, so no child may start
 	closed   bool // its hooks have run too, so nothing may be recorded
@@ -112,7 +111,7 @@ func nextChild(ctx context.Context, kind journal.Kind, name string) (child *step
 }
 
 func (s *step) child(n int, kind journal.Kind, name string) *step {
-	child := &step{run: s.run, parent: s, id: strconv.Itoa(n), kind: kind, name: name, changed: s.changed}
+	child := &step{run: s.run, parent: s, id: strconv.Itoa(n), kind: kind, name: name}
 	if s.id != "" {
 		child.id = s.id + "." + child.id
 	}

@@ -104,7 +104,8 @@ func (s *Step) staleLaterSiblings() {
 // followed reports whether s came after the outcome of its sibling, or failed by it.
 func (s *Step) followed(sibling *Step) bool {
 	last := s.Events[len(s.Events)-1]
-	if s.Start.Seq > sibling.Outcome.Seq || last.Type == TypeStepReused && last.Seq > sibling.Outcome.Seq {
+	mayHaveWaited := s.Kind == KindGo && sibling.Kind == KindGo && CompareIDs(sibling.ID, s.ID) < 0 && (s.Outcome == nil || s.Outcome.Seq > sibling.Outcome.Seq)
+	if s.Start.Seq > sibling.Outcome.Seq || mayHaveWaited || last.Type == TypeStepReused && last.Seq > sibling.Outcome.Seq {
 		return true
 	}
 	if s.Status() != StatusFailed {

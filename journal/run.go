@@ -56,6 +56,8 @@ type Run struct {
 	Events []*Event
 	// Root stands for the workflow itself. Its outcome is run_end or run_error.
 	Root Step
+	// Changed is the seq of the last step_changed, or 0.
+	Changed int
 	// Torn is an unfinished last line, which was skipped.
 	Torn []byte
 
@@ -129,6 +131,8 @@ func (r *Run) Add(e *Event) (err error) {
 		err = r.resume(e)
 	case TypeStepStart:
 		err = r.startStep(e)
+	case TypeStepChanged:
+		r.Changed = e.Seq
 	}
 	if err != nil {
 		return err

@@ -31,8 +31,6 @@ type Step struct {
 	// Stale marks a step that followed from one that has since been retried or
 	// redone. It may come out otherwise, or the run may never reach it again.
 	Stale bool
-	// Changed is the seq of its last step_changed, or 0.
-	Changed int
 
 	request *Event // awaiting its response
 }
@@ -111,8 +109,6 @@ func (s *Step) add(e *Event) {
 		for child := range s.Descendants() {
 			child.Stale = false
 		}
-	case TypeStepChanged:
-		s.Changed = e.Seq
 	case TypeInferenceRequest:
 		s.request = e
 	case TypeInferenceResponse:
