@@ -14,6 +14,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -113,7 +114,7 @@ func (s *Sandbox) Run(ctx context.Context, command Command) (Exit, error) {
 	if err != nil {
 		return Exit{}, err
 	}
-	exit, err := s.run(ctx, p, append(s.socketRules(p.rules), protected...), command)
+	exit, err := s.runCovered(ctx, p, protected, command)
 	setAside, guardErr := s.guard.leave()
 	if guardErr != nil {
 		err = errors.Join(err, guardErr)
@@ -121,8 +122,12 @@ func (s *Sandbox) Run(ctx context.Context, command Command) (Exit, error) {
 	return Exit{Code: exit.Code, Strays: exit.Strays, SetAside: setAside}, err
 }
 
-func (s *Sandbox) run(ctx context.Context, p *plan, protected []rule, command Command) (process.Exit, error) {
+// run has bwrap report to status, unless that is nil.
+func (s *Sandbox) run(ctx context.Context, p *plan, protected []rule, command Command, status *os.File) (process.Exit, error) {
 	cmd := exec.Command(p.program, append(p.arguments(protected), command.Args...)...)
+	if status != nil {
+		cmd.Args, cmd.ExtraFiles = slices.Insert(cmd.Args, 1, "--json-status-fd", "3"), []*os.File{status}
+	}
 	cmd.Dir, cmd.Env = s.config.Workspace, p.env
 	cmd.Stdout, cmd.Stderr = command.Stdout, command.Stderr
 	return process.Run(ctx, cmd)
@@ -164,7 +169,7 @@ func (s *Sandbox) prepare() (*plan, error) {
 	ctx, cancel := context.WithTimeoutCause(context.Background(), 20*time.Second, errors.New("it did not answer in 20 s"))
 	defer cancel()
 	var stderr bytes.Buffer
-	exit, err := s.run(ctx, p, nil, Command{Args: []string{"/bin/sh", "-c", ""}, Stderr: &stderr})
+	exit, err := s.run(ctx, p, nil, Command{Args: []string{"/bin/sh", "-c", ""}, Stderr: &stderr}, nil)
 	if err == nil && exit.Code != 0 {
 		err = fmt.Errorf("exit status %d: %s", exit.Code, strings.TrimSpace(stderr.String()))
 	}

@@ -215,6 +215,29 @@ func TestHostSockets(t *testing.T) {
 	}
 }
 
+func TestSocketThatGoesAsACommandStarts(t *testing.T) {
+	home, project := newUser(t)
+	outside(t, home, `mkdir bin; printf '#!/bin/sh\nrm -f %s/bin/brief\nexec bwrap "$@"\n' "$PWD" >late; chmod +x late`)
+	t.Setenv("PATH", home+"/bin:"+os.Getenv("PATH"))
+	box := open(t, sandbox.Config{Workspace: project, BwrapPath: home + "/late"})
+	listen(t, home+"/bin/lasting")
+	listen(t, home+"/bin/brief")
+	refused(t, box, "test ! -e /proc/self/fd/3; test ! -S "+home+"/bin/lasting; echo once >>log; exit 1")
+	expect(t, outside(t, project, "cat log"), "once\n")
+}
+
+func TestMoreSocketsThanCanBeMountedOver(t *testing.T) {
+	home, project := newUser(t)
+	outside(t, home, "mkdir -p bin/pool; echo seen >bin/file")
+	t.Setenv("PATH", home+"/bin:"+os.Getenv("PATH"))
+	paths := listen(t, home+"/bin/alone") + ":" + home + "/bin/pool/0"
+	for i := range 3100 {
+		listen(t, fmt.Sprint(home, "/bin/pool/", i))
+	}
+	box := open(t, sandbox.Config{Workspace: project, ReadOnly: []string{os.Args[0]}})
+	expect(t, inside(t, box, "cat "+home+"/bin/file; SOCKETS="+paths+" "+os.Args[0]), "seen\nown;")
+}
+
 func TestSocketMountedIntoOurContainer(t *testing.T) {
 	need(t, "bwrap")
 	home, project := newUser(t)

@@ -1,16 +1,55 @@
 package sandbox
 
 import (
+	"bytes"
+	"context"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/astralis-go/astralis/internal/process"
 )
 
-// userNames is the socket through which the C library asks SSSD who a user is.
-const userNames = "/var/lib/sss/pipes/nss"
+const (
+	// userNames is the socket through which the C library asks SSSD who a user is.
+	userNames = "/var/lib/sss/pipes/nss"
+	// crowd is how many sockets make a folder be hidden whole. Each mount is slower
+	// than the one before, and bwrap refuses 3,000.
+	crowd     = 200
+	maxStarts = 5
+)
+
+// runCovered runs a command with the host's sockets covered. One that goes before
+// its turn makes bwrap fail, which is then started again.
+func (s *Sandbox) runCovered(ctx context.Context, p *plan, protected []rule, command Command) (process.Exit, error) {
+	for starts := 1; ; starts++ {
+		covers := s.socketRules(p.rules)
+		rules := append(covers, protected...)
+		if len(covers) == 0 || starts == maxStarts {
+			return s.run(ctx, p, rules, command, nil)
+		}
+		r, w, err := os.Pipe()
+		if err != nil {
+			return process.Exit{}, err
+		}
+		exit, err := s.run(ctx, p, rules, command, w)
+		w.Close()
+		unstarted := err == nil && exit.Code == 1 && !reportsExit(r)
+		if r.Close(); !unstarted {
+			return exit, err
+		}
+	}
+}
+
+// reportsExit reads bwrap's status, which has an exit code only if the command began.
+func reportsExit(status io.Reader) bool {
+	text, err := io.ReadAll(status)
+	return err != nil || bytes.Contains(text, []byte(`"exit-code"`))
+}
 
 // socketRules covers the host's sockets that rules leave in sight, since neither a
 // read-only mount nor a network namespace stops a connection to one. Those in the
@@ -28,7 +67,28 @@ func (s *Sandbox) socketRules(rules []rule) (covers []rule) {
 			covers = append(covers, rule{path: path, access: covered})
 		}
 	}
-	return covers
+	return hideCrowds(covers, spared)
+}
+
+// hideCrowds puts one rule for a folder in place of a crowd of covers, deepest first.
+// It leaves a folder such as /opt, and one that holds a spared path.
+func hideCrowds(covers []rule, spared []string) []rule {
+	for {
+		crowded, under := "", map[string]int{}
+		for _, r := range covers {
+			for dir := filepath.Dir(r.path); strings.Count(dir, "/") > 1; dir = filepath.Dir(dir) {
+				under[dir]++
+				if under[dir] == crowd && len(dir) > len(crowded) && !slices.ContainsFunc(spared, func(path string) bool { return within(path, dir) }) {
+					crowded = dir
+				}
+			}
+		}
+		if crowded == "" {
+			return covers
+		}
+		covers = slices.DeleteFunc(covers, func(r rule) bool { return within(r.path, crowded) })
+		covers = append(covers, rule{path: crowded, access: hidden})
+	}
 }
 
 // socketCandidates lists the paths that sockets are bound to, and what is mounted
