@@ -32,8 +32,11 @@ func inFile(name string, data []byte) []string {
 		return append(found, inNetrc(text)...)
 	case extension == ".pgpass":
 		return append(found, inPgpass(text)...)
-	case strings.HasPrefix(name, ".env"), name == "credentials", oneOf(extension, ".env .envrc .npmrc .pypirc .git-credentials"):
+	case strings.HasPrefix(name, ".env"), oneOf(name, "credentials config known_hosts authorized_keys"),
+		oneOf(extension, ".env .envrc .npmrc .pypirc .git-credentials"):
 		return found // its other values are settings
+	case strings.HasPrefix(text, "#!"), oneOf(extension, ".c .cc .cpp .go .h .java .js .md .py .rb .rs .sh .ts"):
+		return found // its long words are names, which other code has too
 	case !search.IsBinary(text):
 		return append(found, inKey(text)...)
 	case len(data) <= maxBinaryKey:
@@ -57,6 +60,7 @@ var (
 	pgpassLine  = lazyRegexp(`(?m)^(?:(?:\\.|[^:\\\n])*:){3}((?:\\.|[^:\\\n])*:)((?:\\.|[^:\n])+)`)
 	escaped     = lazyRegexp(`\\(.)`)
 	publicBlock = lazyRegexp(`(?s)-----BEGIN [A-Z0-9 ]*(CERTIFICATE|PUBLIC|PARAMETERS|CRL|PKCS7).*?-----END[A-Z0-9 ]*-----`)
+	remark      = lazyRegexp(`(?m)^[ \t]*(#|(?i:subject|issuer)\b|[A-Z][\w -]*:).*`) // as tools write beside a certificate
 	encoded     = lazyRegexp(`[\w+/-]*[[:alnum:]]{12}[\w+/-]*=*`)
 )
 
@@ -107,10 +111,11 @@ func password(before, value string) []string {
 }
 
 // inKey returns what is random in a key file of any format, and all of one that
-// has a single line.
+// has a single line and no certificate.
 func inKey(text string) (found []string) {
-	text = strings.TrimSpace(publicBlock().ReplaceAllString(text, ""))
-	if !strings.Contains(text, "\n") {
+	if text = strings.TrimSpace(text); publicBlock().MatchString(text) {
+		text = remark().ReplaceAllString(publicBlock().ReplaceAllString(text, ""), "")
+	} else if !strings.Contains(text, "\n") {
 		found = secretsOf("key", text)
 	}
 	for _, word := range encoded().FindAllString(strings.NewReplacer(`\n`, " ", `\r`, " ", "-----", " ").Replace(text), -1) {

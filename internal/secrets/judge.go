@@ -20,7 +20,7 @@ func secretsOf(name, value string) []string {
 	}
 	found = append(found, value)
 	// People choose passwords that are too short to redact alone. What is shorter still is a switch.
-	if parts := words(name); 4 <= len(value) && len(value) < redact.MinLength &&
+	if parts := words(name); 4 <= len(value) && len(value) < redact.MinLength && value[0] != '$' &&
 		oneOf(parts[len(parts)-1], "pass password passwd passphrase pgpassword pwd") {
 		found = append(found, name+"="+value, name+" = "+value, name+`="`+value+`"`, name+"='"+value+"'")
 	}

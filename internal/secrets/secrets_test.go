@@ -173,8 +173,12 @@ func TestEveryKindOfSecretFile(t *testing.T) {
 		"escaped.p8":       "# for CI\n-----BEGIN PRIVATE KEY-----\\n" + key + "\\n-----END PRIVATE KEY-----",
 		"id_ed25519":       "-----BEGIN OPENSSH PRIVATE KEY-----\n" + key + "\n«AAECAwQF»\n-----END OPENSSH PRIVATE KEY-----",
 		"chain.pem":        pem + pem,
+		"dumped.pem":       "Certificate:\n  Signature Algorithm: sha256WithRSAEncryption\n  Subject: CN=ProductionGateway2024\n  CA Issuers - URI:http://ca.test/GlobalRootG2024.crt\n" + pem + key,
+		"noted.pem":        "# Production gateway\n" + pem,
+		"rotate-key":       "#!/bin/sh\n# https://docs.test/secretsmanager/latest/userguide/rotating-secrets\nPASSWORD=$pass\nTOKEN=" + key,
+		"id_rsa_test.go":   "package keys\n\nvar parse = x509.ParsePKCS1PrivateKey",
 		".ssh/deploy":      key,
-		".ssh/config":      "Host a.test\n  KexAlgorithms diffie-hellman-group14-sha256",
+		".ssh/config":      "Host a.test\n  KexAlgorithms diffie-hellman-group14-sha256\n  HostName bastion2production.test",
 		"store.p12":        "«0\x82\x00\r\n\xffq7Lm2vXw9»",
 	} {
 		plain := strings.NewReplacer("«", "", "»", "").Replace(text)
