@@ -117,14 +117,14 @@ func (s *step) checkDepth() error {
 func (a *agent[T]) converse(ctx context.Context, prompt string) (answer T, err error) {
 	options := a.frame(a.Conversation, a.tools)
 	a.Conversation.prompt(prompt)
-	for range a.MaxTurns {
+	for turn := range a.MaxTurns {
 		reply, err := a.turn(ctx, options)
 		if err != nil {
 			return answer, err
 		}
 		calls := reply.Content.Calls()
 		if len(calls) > 0 && (a.schema == nil || !slices.ContainsFunc(calls, isResult)) {
-			if err := a.callAll(ctx, reply); err != nil {
+			if err := a.callAll(ctx, turn, reply); err != nil {
 				return answer, err
 			}
 			continue
@@ -237,12 +237,12 @@ func (a *agent[T]) reject(reply exchange, err error) error {
 }
 
 // callAll gives each call of a reply its one outcome.
-func (a *agent[T]) callAll(ctx context.Context, reply exchange) error {
+func (a *agent[T]) callAll(ctx context.Context, turn int, reply exchange) error {
 	calls := reply.Content.Calls()
 	maxBytes := a.window.resultBytes(a.Conversation, len(calls))
 	for i, block := range calls {
 		call := a.newCall(block)
-		call.key, call.maxBytes = fmt.Sprintf("/%d.%d", reply.seq, i), maxBytes
+		call.key, call.maxBytes = fmt.Sprintln(turn, i, reply.RequestHash, block.ID, block.Name), maxBytes // not its seq, which changes when a batch is merged
 		outcome, err := call.make(ctx)
 		if err != nil {
 			return err

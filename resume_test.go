@@ -155,6 +155,30 @@ func TestAStepThatTakesAnothersPlaceHasItsOwnKey(t *testing.T) {
 	equal(t, len(keys), 4)
 }
 
+// A batch's events get other numbers when they are merged into the run's journal.
+func TestACallsKeyDoesNotDependOnItsPlaceInTheJournal(t *testing.T) {
+	var keys []string
+	tools := allowAll(t, tool.Func("send", "", func(ctx context.Context, _ said) (string, error) {
+		keys = append(keys, astralis.CurrentStep(ctx).IdempotencyKey)
+		return "sent", nil
+	}))
+	for events := range 2 {
+		w := define(func(ctx context.Context) (string, error) {
+			_, _ = astralis.Go(ctx, "before", func(ctx context.Context) (string, error) {
+				for range events {
+					_, _ = astralis.Do(ctx, "more", func(context.Context) (int, error) { return 0, nil })
+				}
+				return "", nil
+			}).Wait()
+			return astralis.Agent[string](ctx, "work", astralis.Ask{Prompt: "go"}, astralis.Loop{Tools: tools, MaxTurns: 3})
+		})
+		send := astralistest.Call("send", said{"hi"})
+		new(disk).succeeds(t, w, scripted(script{"work": {send, send, text("done")}}), "done")
+	}
+	equal(t, keys[2:], keys[:2])
+	equal(t, keys[0] == keys[1], false)
+}
+
 func chain(prompts ...string) *flow {
 	return define(func(ctx context.Context) (last string, err error) {
 		for i := 0; i < len(prompts) && err == nil; i++ {
