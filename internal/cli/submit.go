@@ -231,7 +231,7 @@ func (j *job) watch(ctx context.Context, scheduler cluster.Scheduler, run journa
 	for _, id := range slices.Sorted(maps.Keys(untaken)) {
 		note("note: step %s has not taken your answer. Unless the run is canceled, it will if it asks the same again.", id)
 	}
-	return j.conclude(result, err, ending{quiet: j.json, flags: j.engine.again()})
+	return j.conclude(result, err, ending{quiet: j.json, flags: j.again()})
 }
 
 func hasGrown(run journal.Summary) bool {

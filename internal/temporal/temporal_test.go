@@ -494,6 +494,8 @@ func deployment(s *site) {
 func mistypedQueue(s *site) {
 	s.worker()
 	s.run(`{"items":1,"concurrency":1,"send":true,"ask":[0]}`).exits(s.T, 3)
+	// Without the flag, the command that it advises would move the run back to the code that it began with.
+	s.remotely("resume", "last", "--workflow", s.workflow).exits(s.T, 3, "--workflow ")
 	s.astralis("approve", "last", "--temporal", s.temporal[1], "--task-queue", "typo", "--detach").exits(s.T, 0, `No worker serves the queue "typo"`)
 	s.remotely("resume", "last").exits(s.T, 0)
 	equal(s.T, fmt.Sprint(s.sent()), "[0]")
