@@ -40,7 +40,6 @@ func (p *Program) Start(ctx context.Context, handlers func(*pipe.Conn)) (*Child,
 	if err != nil {
 		return nil, err
 	}
-	_ = touch(filepath.Dir(p.binary)) // so that the build of a server that lasts is not pruned
 	cmd := exec.Command(p.binary)
 	cmd.Dir, cmd.ExtraFiles = p.Dir, []*os.File{childIn, childOut}
 	cmd.Env = append(cmd.Environ(), pipe.Env+"=1")
