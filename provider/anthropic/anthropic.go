@@ -40,7 +40,7 @@ type adapter struct {
 func (a *adapter) Generate(ctx context.Context, req *model.Request, stream func(model.Delta)) (*model.Reply, error) {
 	history, prefix := a.version.History(&a.Server, req)
 	body := a.encode(req, history)
-	resp, err := a.Post(ctx, "/v1/messages", body, append(a.Initiator(req), a.headers...)...)
+	resp, err := a.Post(ctx, "/v1/messages", wire.NewBody(req, body, "messages", body.Messages), append(a.Initiator(req), a.headers...)...)
 	if err != nil {
 		return nil, err
 	}

@@ -13,7 +13,7 @@ type request struct {
 	Model        string          `json:"model"`
 	MaxTokens    int             `json:"max_tokens"`
 	System       []block         `json:"system,omitempty"`
-	Messages     []message       `json:"messages"`
+	Messages     []message       `json:"-"`
 	Tools        []tool          `json:"tools,omitempty"`
 	ToolChoice   typed           `json:"tool_choice,omitzero"`
 	Temperature  *float64        `json:"temperature,omitempty"`

@@ -47,7 +47,8 @@ func (a *adapter) Generate(ctx context.Context, req *model.Request, stream func(
 	}
 	history, prefix := a.version.History(&a.Server, req)
 	path := "/model/" + strings.ReplaceAll(url.PathEscape(a.Model), ":", "%3A") + "/converse-stream"
-	resp, err := server.Post(ctx, path, a.encode(req, history))
+	body := a.encode(req, history)
+	resp, err := server.Post(ctx, path, wire.NewBody(req, body, "messages", body.Messages))
 	if err != nil {
 		return nil, err
 	}

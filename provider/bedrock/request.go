@@ -12,7 +12,7 @@ import (
 
 type request struct {
 	System          []block   `json:"system,omitempty"`
-	Messages        []message `json:"messages"`
+	Messages        []message `json:"-"`
 	InferenceConfig struct {
 		MaxTokens   int      `json:"maxTokens,omitempty"`
 		Temperature *float64 `json:"temperature,omitempty"`

@@ -34,7 +34,8 @@ type adapter struct {
 }
 
 func (a *adapter) Generate(ctx context.Context, req *model.Request, stream func(model.Delta)) (*model.Reply, error) {
-	resp, err := a.Post(ctx, a.path, a.encode(req))
+	body := a.encode(req)
+	resp, err := a.Post(ctx, a.path, wire.NewBody(req, body, "contents", body.Contents))
 	if err != nil {
 		return nil, err
 	}

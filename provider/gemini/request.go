@@ -14,7 +14,7 @@ const unsigned = "skip_thought_signature_validator"
 
 type request struct {
 	SystemInstruction *turn  `json:"systemInstruction,omitzero"`
-	Contents          []turn `json:"contents"`
+	Contents          []turn `json:"-"`
 	Tools             []tool `json:"tools,omitempty"`
 	ToolConfig        struct {
 		FunctionCallingConfig struct {

@@ -12,7 +12,7 @@ import (
 
 type request struct {
 	Model    string          `json:"model"`
-	Messages []message       `json:"messages"`
+	Messages []message       `json:"-"`
 	Tools    []tool          `json:"tools,omitempty"`
 	Format   json.RawMessage `json:"format,omitempty"`
 	Think    model.Reasoning `json:"think,omitempty"`

@@ -106,8 +106,8 @@ func TestTheWindowThatIsDescribedIsTheOneAskedFor(t *testing.T) {
 func TestSamplingParamsGoWhereOllamaReadsThem(t *testing.T) {
 	f := protocol.Serve(t, done)
 	f.Endpoint.Info.SamplingParams = json.RawMessage(`{"top_k":4,"stop":"x","max_tokens":9,"keep_alive":"1h","reasoning_effort":"none","options":{"seed":1}}`)
-	want := `"keep_alive":"1h","options":{"num_ctx":32768,"num_predict":9,"seed":1,"stop":["x"],"top_k":4},"think":false}`
-	if body := f.Send(conformance.Ask()).Body; !strings.HasSuffix(body, want) {
+	want := `"keep_alive":"1h","options":{"num_ctx":32768,"num_predict":9,"seed":1,"stop":["x"],"top_k":4},"think":false,`
+	if body := f.Send(conformance.Ask()).Body; !strings.Contains(body, want) {
 		t.Errorf("sent %s", body)
 	}
 }

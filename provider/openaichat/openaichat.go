@@ -24,7 +24,8 @@ func New(e endpoint.Endpoint) model.Provider {
 type adapter struct{ wire.Server }
 
 func (a *adapter) Generate(ctx context.Context, req *model.Request, stream func(model.Delta)) (*model.Reply, error) {
-	resp, err := a.Post(ctx, "/chat/completions", a.encode(req), a.Initiator(req)...)
+	body := a.encode(req)
+	resp, err := a.Post(ctx, "/chat/completions", wire.NewBody(req, body, "messages", body.Messages), a.Initiator(req)...)
 	if err != nil {
 		return nil, err
 	}

@@ -164,10 +164,10 @@ func TestQuirks(t *testing.T) {
 
 	f := protocol.Serve(t, finish("stop"))
 	got := f.Send(req)
-	want := `{"model":"test-model","messages":[{"role":"system","content":"rules"},{"role":"user","content":"the task"},` +
+	want := `{"model":"test-model",` + shared + `"max_tokens":9,"reasoning_effort":"high","stream":true,"stream_options":{"include_usage":true},` +
+		`"messages":[{"role":"system","content":"rules"},{"role":"user","content":"the task"},` +
 		`{"role":"assistant","content":"","tool_calls":[{"id":"call_1","type":"function","function":{"name":"ls","arguments":"{}"}}]},` +
-		`{"role":"tool","content":"a.go","tool_call_id":"call_1"}],` + shared +
-		`"max_tokens":9,"reasoning_effort":"high","stream":true,"stream_options":{"include_usage":true}}`
+		`{"role":"tool","content":"a.go","tool_call_id":"call_1"}]}`
 	if got.Body != want || got.URL.Path != "/chat/completions" || got.Header.Get("Authorization") != "Bearer "+conformance.Key {
 		t.Errorf("sent %s %v\n%s\nwant\n%s", got.URL, got.Header, got.Body, want)
 	}
@@ -178,7 +178,7 @@ func TestQuirks(t *testing.T) {
 	}
 	got = f.Send(req)
 	for _, want := range []string{`"role":"developer"`, `"reasoning_content":""`,
-		shared + `"max_completion_tokens":9,"reasoning":{"effort":"high"},"cache_control":{"type":"ephemeral"},"stream":true}`} {
+		shared + `"max_completion_tokens":9,"reasoning":{"effort":"high"},"cache_control":{"type":"ephemeral"},"stream":true,"messages"`} {
 		if !strings.Contains(got.Body, want) || strings.Contains(got.Body, "call_1") || got.Header.Get("X-Initiator") != "agent" {
 			t.Errorf("sent %v %s\nwant %s", got.Header, got.Body, want)
 		}

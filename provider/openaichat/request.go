@@ -11,7 +11,7 @@ import (
 
 type request struct {
 	Model               string          `json:"model"`
-	Messages            []message       `json:"messages"`
+	Messages            []message       `json:"-"`
 	Tools               []tool          `json:"tools,omitempty"`
 	ToolChoice          string          `json:"tool_choice,omitempty"`
 	ResponseFormat      responseFormat  `json:"response_format,omitzero"`

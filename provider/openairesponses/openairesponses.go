@@ -27,7 +27,7 @@ type adapter struct{ wire.Server }
 
 func (a *adapter) Generate(ctx context.Context, req *model.Request, stream func(model.Delta)) (*model.Reply, error) {
 	body := a.encode(req)
-	resp, err := a.Post(ctx, "/responses", body, a.Initiator(req)...)
+	resp, err := a.Post(ctx, "/responses", wire.NewBody(req, body, "input", body.Input), a.Initiator(req)...)
 	if err != nil {
 		return nil, err
 	}

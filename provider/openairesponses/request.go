@@ -17,7 +17,7 @@ const (
 type request struct {
 	Model        string `json:"model"`
 	Instructions string `json:"instructions,omitempty"`
-	Input        []item `json:"input"`
+	Input        []item `json:"-"`
 	Tools        []tool `json:"tools,omitempty"`
 	ToolChoice   string `json:"tool_choice,omitempty"`
 	Text         struct {

@@ -15,8 +15,8 @@ import (
 	"github.com/astralis-go/astralis/provider/endpoint"
 )
 
-// Benchmark times a small call, a turn with 1 MB of text or of tool calls, and a reply of
-// 20,000 deltas. Beside each, "http" moves the same bytes with net/http alone.
+// Benchmark times a small call, a first turn with 1 MB of text or of tool calls, the next turn of a run
+// that has sent those calls, and a reply of 20,000 deltas. Beside each, "http" moves the same bytes with net/http alone.
 // Both include the server, which runs in the same process.
 func (p Protocol) Benchmark(b *testing.B) {
 	long := Ask()
@@ -32,6 +32,9 @@ func (p Protocol) Benchmark(b *testing.B) {
 	p.benchmark(b, "small", Ask(), p.say("hello"))
 	p.benchmark(b, "history", long, p.say("hello"))
 	p.benchmark(b, "calls", p.longTask(b), p.say("hello"))
+	going := p.longTask(b)
+	going.Origin.RunID = "run"
+	p.benchmark(b, "next", going, p.say("hello"))
 	p.benchmark(b, "deltas", Ask(), wordy)
 }
 
@@ -72,7 +75,11 @@ func (p Protocol) benchmark(b *testing.B, name string, req *model.Request, reply
 		resp.Body.Close()
 	})
 	provider := p.New(endpoint.Endpoint{BaseURL: server.URL, Model: "test-model", APIKey: Key})
-	timeCPU(b, name+"/adapter", func() { must(provider.Generate(b.Context(), req, func(model.Delta) {})) })
+	timeCPU(b, name+"/adapter", func() {
+		last := &req.Messages[len(req.Messages)-1]
+		last.Content = model.TextContent(last.Content.Text()[1:] + "x") // each turn has something new
+		must(provider.Generate(b.Context(), req, func(model.Delta) {}))
+	})
 }
 
 func timeCPU(b *testing.B, name string, call func()) {

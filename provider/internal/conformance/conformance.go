@@ -57,6 +57,7 @@ func (p Protocol) Run(t *testing.T) {
 	t.Run("request", p.request)
 	t.Run("images", p.images)
 	t.Run("history", p.history)
+	t.Run("a conversation that grows and changes", p.conversation)
 	t.Run("credentials", p.credentials)
 	t.Run("connections", p.connections)
 	t.Run("a server that hangs up", p.hangUp)

@@ -27,10 +27,6 @@ func Merge(base, over []byte) ([]byte, error) {
 		out = append(append(out, ':'), value...)
 	}
 
-	// A search is much quicker than parsing a long history, and mostly shows that nothing is replaced.
-	if !slices.ContainsFunc(names, func(name string) bool { return bytes.Contains(base, []byte(name+`":`)) }) {
-		out, base = append(out, base[1:len(base)-1]...), []byte("{}")
-	}
 	dec := jsontext.NewDecoder(bytes.NewBuffer(base), jsonx.Options)
 	if _, err := dec.ReadToken(); err != nil {
 		return nil, err

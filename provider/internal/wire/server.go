@@ -15,7 +15,6 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/astralis-go/astralis/internal/jsonx"
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/provider/endpoint"
 )
@@ -98,14 +97,8 @@ func HeaderSecrets(headers map[string]string) []string {
 // Post sends body as JSON, with the model's sampling parameters merged in, to a
 // path under the base URL. Headers are further names and values, in turn. It
 // returns a successful response, a [*model.Error] or the context's error.
-//
-// Body should be plain structs and strings. Those encode at memory speed,
-// whereas raw JSON is parsed again and the SDKs' types are several times slower.
-func (s *Server) Post(ctx context.Context, path string, body any, headers ...string) (*http.Response, error) {
-	data, err := jsonx.Marshal(body)
-	if err == nil && len(s.Info.SamplingParams) > 0 {
-		data, err = Merge(data, s.Info.SamplingParams)
-	}
+func (s *Server) Post(ctx context.Context, path string, body Body, headers ...string) (*http.Response, error) {
+	data, err := body.encode(s.Info.SamplingParams)
 	if err != nil {
 		return nil, &model.Error{Message: "cannot encode the request: " + err.Error()}
 	}
