@@ -21,7 +21,8 @@ for group in $groups; do kill -s KILL -- "-$group"; done
 for round in 1 2 3; do
 	for file in $(grep -lsF "$mark=" /proc/[0-9]*/environ); do
 		pid=${file%/environ}
-		kill -s KILL "${pid#/proc/}"
+		pid=${pid#/proc/}
+		kill -s KILL -- "-$pid" "$pid"
 	done
 done
 nl='
@@ -78,7 +79,7 @@ func (w *watchdog) enrol() (string, error) {
 	w.prepare()
 	w.serial++
 	mark := w.variable + "=" + strconv.Itoa(w.serial)
-	w.groups[mark] = "starting" // the mark alone finds it, should we die before we learn its id
+	w.groups[mark] = "starting" // the mark finds it and its group, should we die before we learn its id
 	if err := w.tell(); err != nil {
 		delete(w.groups, mark)
 		return "", fmt.Errorf("cannot start the shell that cleans up after child processes: %w", err)
