@@ -109,6 +109,17 @@ func build(ctx context.Context, source string) (*launcher.Program, error) {
 	return program, err
 }
 
+// showProgress draws a workflow's steps on a terminal. Elsewhere, and under --json,
+// progress is nil and the two functions do nothing.
+func (j *job) showProgress(opts *astralis.Options) (progress *activity.Progress, hide func() (show func()), finish func()) {
+	if !canRedraw(os.Stderr) || j.json {
+		return nil, func() func() { return func() {} }, func() {}
+	}
+	progress = activity.NewProgress(os.Stderr)
+	opts.Observe(progress.Event)
+	return progress, progress.Hide, progress.Close
+}
+
 // onWorkflow builds the workflow at an absolute path, and has do run or resume it.
 func (j *job) onWorkflow(ctx context.Context, source string, do func(*launcher.Program, astralis.Options) (launcher.Result, error)) error {
 	env, err := j.workflowEnv(source)
@@ -120,11 +131,9 @@ func (j *job) onWorkflow(ctx context.Context, source string, do func(*launcher.P
 		return err
 	}
 	opts := j.options(env)
-	hide, finish := func() func() { return func() {} }, func() {}
-	if canRedraw(os.Stderr) && !j.json {
-		progress := activity.NewProgress(os.Stderr)
-		program.Stderr, hide, finish = progress, progress.Hide, progress.Close
-		opts.Observe(progress.Event)
+	progress, hide, finish := j.showProgress(&opts)
+	if progress != nil {
+		program.Stderr = progress
 	}
 	if term.IsTerminal(int(os.Stdin.Fd())) {
 		if terminal := ask.Open(); terminal != nil {

@@ -5,14 +5,12 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/astralis-go/astralis"
-	"github.com/astralis-go/astralis/internal/activity"
 	"github.com/astralis-go/astralis/internal/cluster"
 	"github.com/astralis-go/astralis/internal/runs"
 	"github.com/astralis-go/astralis/internal/setup"
@@ -181,12 +179,7 @@ func (a *app) checkIdle(ctx context.Context, scheduler cluster.Scheduler, run jo
 
 // watch follows a run, from after the events that it had, until the workers are done with it.
 func (j *job) watch(ctx context.Context, scheduler cluster.Scheduler, run journal.Summary, opts astralis.Options) error {
-	hide, finish := func() func() { return func() {} }, func() {}
-	if canRedraw(os.Stderr) && !j.json {
-		progress := activity.NewProgress(os.Stderr)
-		opts.Observe(progress.Event)
-		hide, finish = progress.Hide, progress.Close
-	}
+	_, hide, finish := j.showProgress(&opts)
 	ended := make(chan error, 1)
 	go func() {
 		ended <- j.await(ctx, scheduler, run, func(news string) {
@@ -201,7 +194,7 @@ func (j *job) watch(ctx context.Context, scheduler cluster.Scheduler, run journa
 	untaken := maps.Clone(j.choices.Answers)
 	var closing *journal.Event
 	result, err := follow(ctx, run, going, func(e journal.Event) {
-		if cluster.Closes(e) {
+		if e.Type.RunStatus() != journal.StatusRunning {
 			closing = &e
 		}
 		if e.Seq > run.Events && e.Type == journal.TypeApproval {

@@ -88,9 +88,6 @@ func (childStore) Close() error { return nil }
 
 var closings = []journal.Type{journal.TypeRunInterrupted, journal.TypeRunParked, journal.TypeRunEnd, journal.TypeRunError}
 
-// Closes reports whether an event says how a run ended, for the time being.
-func Closes(e journal.Event) bool { return slices.Contains(closings, e.Type) }
-
 // A fencedProvider stores each request's event before it calls the model. So the
 // budget counts the calls of a worker that dies, and one that was replaced makes none.
 type fencedProvider struct {
