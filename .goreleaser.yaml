@@ -4,7 +4,7 @@ project_name: astralis
 
 before:
   hooks:
-    - go run ./internal/manual build
+    - go run ./internal/dev/manual build
 
 builds:
   - &build
@@ -15,7 +15,7 @@ builds:
     goos: [linux, darwin]
     goarch: [amd64, arm64]
     flags: [-trimpath]
-    ldflags: ["-s -w -X github.com/astralis-go/astralis/internal/cli.version={{.Version}}"]
+    ldflags: ["-s -w -X github.com/astralis-go/astralis/internal/front/cli.version={{.Version}}"]
     mod_timestamp: "{{.CommitTimestamp}}"
   - <<: *build
     id: astralis-temporal

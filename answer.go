@@ -7,9 +7,9 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/astralis-go/astralis/internal/jsonx"
-	"github.com/astralis-go/astralis/internal/schema"
-	"github.com/astralis-go/astralis/internal/textdiff"
+	"github.com/astralis-go/astralis/internal/text/jsonx"
+	"github.com/astralis-go/astralis/internal/text/schema"
+	"github.com/astralis-go/astralis/internal/text/textdiff"
 	"github.com/astralis-go/astralis/model"
 )
 

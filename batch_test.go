@@ -7,7 +7,7 @@ import (
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/astralistest"
-	"github.com/astralis-go/astralis/internal/compare"
+	"github.com/astralis-go/astralis/internal/view/compare"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/tool"

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/astralis-go/astralis/internal/pipe"
+	"github.com/astralis-go/astralis/internal/host/pipe"
 	"github.com/astralis-go/astralis/journal"
 )
 

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/astralis-go/astralis/internal/clip"
-	"github.com/astralis-go/astralis/internal/redact"
+	"github.com/astralis-go/astralis/internal/text/clip"
+	"github.com/astralis-go/astralis/internal/text/redact"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
 )

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/astralis-go/astralis/internal/clip"
-	"github.com/astralis-go/astralis/internal/redact"
+	"github.com/astralis-go/astralis/internal/text/clip"
+	"github.com/astralis-go/astralis/internal/text/redact"
 	"github.com/astralis-go/astralis/journal"
 )
 

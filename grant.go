@@ -3,7 +3,7 @@ package astralis
 import (
 	"context"
 
-	"github.com/astralis-go/astralis/internal/pipe"
+	"github.com/astralis-go/astralis/internal/host/pipe"
 	"github.com/astralis-go/astralis/journal"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/astralis-go/astralis/internal/library"
+	"github.com/astralis-go/astralis/internal/host/library"
 )
 
 // imports returns all that the packages import, directly or not, with our own by their folders.
@@ -31,9 +31,9 @@ func TestImportRules(t *testing.T) {
 		{"./provider/... ./config", `^\.(/journal|/tool|$)`},
 		// All that a workflow is compiled with stays thin.
 		{". ./astralistest ./sandbox", heavy},
-		{". ./astralistest ./tool/... ./provider/...", `^\./internal/(cli|coder|tui|launcher|report|setup)\b`},
+		{". ./astralistest ./tool/... ./provider/...", `^\./internal/(agent|front|session|view|host/launcher)\b`},
 		// The coding agent knows of no view.
-		{"./internal/coder", `^(\./internal/(cli|tui|activity|acp)\b|charm\.land/(bubble|lipgloss))`},
+		{"./internal/agent/coder", `^(\./internal/(front|view)\b|charm\.land/(bubble|lipgloss))`},
 		// Each of these costs every command megabytes; html/template keeps the linker from dropping unused methods.
 		{"./cmd/astralis", `^(go\.temporal\.io/|gocloud\.dev/|google\.golang\.org/grpc$|html/template$)`},
 	} {

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/astralis-go/astralis/internal/jsonx"
-	"github.com/astralis-go/astralis/internal/redact"
-	"github.com/astralis-go/astralis/internal/textdiff"
+	"github.com/astralis-go/astralis/internal/text/jsonx"
+	"github.com/astralis-go/astralis/internal/text/redact"
+	"github.com/astralis-go/astralis/internal/text/textdiff"
 	"github.com/astralis-go/astralis/journal"
 )
 

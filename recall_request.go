@@ -3,7 +3,7 @@ package astralis
 import (
 	"slices"
 
-	"github.com/astralis-go/astralis/internal/textdiff"
+	"github.com/astralis-go/astralis/internal/text/textdiff"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/tool"

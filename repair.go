@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/astralis-go/astralis/internal/clip"
-	"github.com/astralis-go/astralis/internal/textdiff"
+	"github.com/astralis-go/astralis/internal/text/clip"
+	"github.com/astralis-go/astralis/internal/text/textdiff"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
 )

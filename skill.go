@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/astralis-go/astralis/internal/skills"
+	"github.com/astralis-go/astralis/internal/text/skills"
 )
 
 // A Skill is a file of instructions, for [Ask.Skills].

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/astralis-go/astralis/internal/pipe"
+	"github.com/astralis-go/astralis/internal/host/pipe"
 	"github.com/astralis-go/astralis/journal"
 )
 

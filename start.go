@@ -9,7 +9,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/astralis-go/astralis/internal/jsonx"
+	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/journal"
 )
 

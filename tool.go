@@ -5,7 +5,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/astralis-go/astralis/internal/jsonx"
+	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/tool"

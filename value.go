@@ -5,8 +5,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/astralis-go/astralis/internal/jsonx"
-	"github.com/astralis-go/astralis/internal/schema"
+	"github.com/astralis-go/astralis/internal/text/jsonx"
+	"github.com/astralis-go/astralis/internal/text/schema"
 )
 
 // schemaOf is [schema.For] with the error that a step returns.

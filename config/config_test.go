@@ -14,8 +14,8 @@ import (
 	"testing"
 
 	"github.com/astralis-go/astralis/config"
-	"github.com/astralis-go/astralis/internal/jsonx"
-	"github.com/astralis-go/astralis/internal/schema"
+	"github.com/astralis-go/astralis/internal/text/jsonx"
+	"github.com/astralis-go/astralis/internal/text/schema"
 )
 
 var update = flag.Bool("update", false, "rewrite schema.json")

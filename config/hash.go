@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/astralis-go/astralis/internal/jsonx"
+	"github.com/astralis-go/astralis/internal/text/jsonx"
 )
 
 // maxPinnedFiles bounds the walk of a mod's folder, which links could make endless.

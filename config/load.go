@@ -10,9 +10,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/astralis-go/astralis/internal/dirs"
-	"github.com/astralis-go/astralis/internal/jsonx"
-	"github.com/astralis-go/astralis/internal/textfile"
+	"github.com/astralis-go/astralis/internal/sys/dirs"
+	"github.com/astralis-go/astralis/internal/text/jsonx"
+	"github.com/astralis-go/astralis/internal/text/textfile"
 )
 
 const maxFileSize = 4 << 20

@@ -3,7 +3,7 @@ package journal
 import (
 	"fmt"
 
-	"github.com/astralis-go/astralis/internal/redact"
+	"github.com/astralis-go/astralis/internal/text/redact"
 )
 
 // keepAnswer gives the step an answer from the event e, unless its note has lost a secret.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/astralis-go/astralis/internal/jsonx"
+	"github.com/astralis-go/astralis/internal/text/jsonx"
 )
 
 // BatchStart is written, under a fan-out, before some of its items go to

@@ -10,7 +10,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/astralis-go/astralis/internal/jsonx"
+	"github.com/astralis-go/astralis/internal/text/jsonx"
 )
 
 const (

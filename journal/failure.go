@@ -8,7 +8,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/astralis-go/astralis/internal/jsonx"
+	"github.com/astralis-go/astralis/internal/text/jsonx"
 )
 
 // A Failure is an error as a journal stores it.

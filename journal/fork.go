@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/astralis-go/astralis/internal/jsonx"
+	"github.com/astralis-go/astralis/internal/text/jsonx"
 )
 
 // ForkTo starts another journal with a copy of all that comes before the step

@@ -4,7 +4,7 @@ import (
 	"reflect"
 	"testing"
 
-	"github.com/astralis-go/astralis/internal/jsonx"
+	"github.com/astralis-go/astralis/internal/text/jsonx"
 )
 
 const plainLine = `{"seq":17,"ts":"2027-01-02T05:53:24.762119Z","runId":"20270102-055324-7488fae1f","type":"step_end","stepId":"1.1","data":{"kind":"infer","output":{"a":["é\n"]}}}`

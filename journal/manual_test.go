@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/astralis-go/astralis/internal/coder"
+	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
 )

@@ -9,7 +9,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/astralis-go/astralis/internal/jsonx"
+	"github.com/astralis-go/astralis/internal/text/jsonx"
 )
 
 // A Summary is what the two ends of a journal say about its run.

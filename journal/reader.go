@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/astralis-go/astralis/internal/jsonx"
+	"github.com/astralis-go/astralis/internal/text/jsonx"
 )
 
 const byteOrderMark = "\uFEFF"

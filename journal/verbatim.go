@@ -3,7 +3,7 @@ package journal
 import (
 	"slices"
 
-	"github.com/astralis-go/astralis/internal/redact"
+	"github.com/astralis-go/astralis/internal/text/redact"
 )
 
 // A Verbatim payload has members that a program acts on later, such as paths and

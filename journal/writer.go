@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/astralis-go/astralis/internal/jsonx"
-	"github.com/astralis-go/astralis/internal/redact"
+	"github.com/astralis-go/astralis/internal/text/jsonx"
+	"github.com/astralis-go/astralis/internal/text/redact"
 )
 
 // ErrUnencodable means that an event was not written because of what it holds.

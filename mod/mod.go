@@ -11,7 +11,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/astralis-go/astralis/internal/pipe"
+	"github.com/astralis-go/astralis/internal/host/pipe"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/tool"

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/astralis-go/astralis/internal/redact"
+	"github.com/astralis-go/astralis/internal/text/redact"
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/provider/endpoint"
 )

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/astralis-go/astralis/config"
-	"github.com/astralis-go/astralis/internal/jsonx"
+	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/provider/endpoint"
 	"github.com/astralis-go/astralis/provider/internal/wire"

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/astralis-go/astralis/config"
-	"github.com/astralis-go/astralis/internal/chatgpttest"
+	"github.com/astralis-go/astralis/internal/dev/chatgpttest"
 	"github.com/astralis-go/astralis/provider"
 	"github.com/astralis-go/astralis/provider/chatgpt"
 )

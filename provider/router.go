@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"github.com/astralis-go/astralis/config"
-	"github.com/astralis-go/astralis/internal/suggest"
+	"github.com/astralis-go/astralis/internal/text/suggest"
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/provider/internal/wire"
 )

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/astralis-go/astralis/config"
-	"github.com/astralis-go/astralis/internal/jsonx"
+	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/provider"
 )

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/astralis-go/astralis/config"
-	"github.com/astralis-go/astralis/internal/schema"
+	"github.com/astralis-go/astralis/internal/text/schema"
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/provider"
 )

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/astralis-go/astralis/internal/dirs"
+	"github.com/astralis-go/astralis/internal/sys/dirs"
 )
 
 // resolve returns a checked copy of c, in which every path is absolute.

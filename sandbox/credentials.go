@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/astralis-go/astralis/internal/dirs"
+	"github.com/astralis-go/astralis/internal/sys/dirs"
 )
 
 // toolchainCredentials are patterns, from the top of a toolchain's folder, for what

@@ -11,8 +11,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/astralis-go/astralis/internal/dirs"
-	"github.com/astralis-go/astralis/internal/process"
+	"github.com/astralis-go/astralis/internal/sys/dirs"
+	"github.com/astralis-go/astralis/internal/sys/process"
 )
 
 // ProtectedNames lists what stays read-only in a workspace, because a change

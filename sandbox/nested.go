@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/astralis-go/astralis/internal/walk"
+	"github.com/astralis-go/astralis/internal/sys/walk"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/astralis-go/astralis/internal/dirs"
+	"github.com/astralis-go/astralis/internal/sys/dirs"
 )
 
 // A rule gives the access to a path and all beneath it. The rule with the

@@ -19,7 +19,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/astralis-go/astralis/internal/process"
+	"github.com/astralis-go/astralis/internal/sys/process"
 )
 
 // A Config says what a sandbox lets through. Only Workspace is required.

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/astralis-go/astralis/internal/process/processtest"
+	"github.com/astralis-go/astralis/internal/sys/process/processtest"
 	"github.com/astralis-go/astralis/sandbox"
 )
 

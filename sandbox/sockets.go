@@ -11,8 +11,8 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/astralis-go/astralis/internal/dirs"
-	"github.com/astralis-go/astralis/internal/process"
+	"github.com/astralis-go/astralis/internal/sys/dirs"
+	"github.com/astralis-go/astralis/internal/sys/process"
 )
 
 const (

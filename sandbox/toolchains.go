@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/astralis-go/astralis/internal/dirs"
+	"github.com/astralis-go/astralis/internal/sys/dirs"
 )
 
 // Paths in the home folder that hold programs, or choose among them. See also toolchainCredentials.

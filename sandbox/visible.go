@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/astralis-go/astralis/internal/dirs"
+	"github.com/astralis-go/astralis/internal/sys/dirs"
 )
 
 // Visible returns a test of whether a command under config may read the very file

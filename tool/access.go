@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/astralis-go/astralis/internal/process"
+	"github.com/astralis-go/astralis/internal/sys/process"
 )
 
 var errSwapped = errors.New("it was replaced after it was checked; try again")

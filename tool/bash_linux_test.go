@@ -12,8 +12,8 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/astralis-go/astralis/internal/jsonx"
-	"github.com/astralis-go/astralis/internal/process/processtest"
+	"github.com/astralis-go/astralis/internal/sys/process/processtest"
+	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/sandbox"
 	"github.com/astralis-go/astralis/tool"
 )

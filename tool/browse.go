@@ -8,7 +8,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/astralis-go/astralis/internal/walk"
+	"github.com/astralis-go/astralis/internal/sys/walk"
 )
 
 // Ls returns the tool "ls", which lists one folder.

@@ -13,10 +13,10 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/astralis-go/astralis/internal/jsonx"
-	"github.com/astralis-go/astralis/internal/redact"
-	"github.com/astralis-go/astralis/internal/search"
-	"github.com/astralis-go/astralis/internal/textdiff/unified"
+	"github.com/astralis-go/astralis/internal/text/jsonx"
+	"github.com/astralis-go/astralis/internal/text/redact"
+	"github.com/astralis-go/astralis/internal/text/search"
+	"github.com/astralis-go/astralis/internal/text/textdiff/unified"
 )
 
 // A Change is the [Result.Details] of write and edit.

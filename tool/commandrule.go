@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/astralis-go/astralis/internal/jsonx"
+	"github.com/astralis-go/astralis/internal/text/jsonx"
 )
 
 // A CommandRule allows the shell commands that it lists, each as a whole. There

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/astralis-go/astralis/internal/textdiff/unified"
+	"github.com/astralis-go/astralis/internal/text/textdiff/unified"
 )
 
 // A document is a file's text, apart from what a model can't see and so must not

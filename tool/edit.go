@@ -9,8 +9,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/astralis-go/astralis/internal/redact"
-	"github.com/astralis-go/astralis/internal/search"
+	"github.com/astralis-go/astralis/internal/text/redact"
+	"github.com/astralis-go/astralis/internal/text/search"
 )
 
 // Edit returns the tool "edit", which replaces exact passages of a file and

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 	"pgregory.net/rapid"
 
-	"github.com/astralis-go/astralis/internal/redact"
+	"github.com/astralis-go/astralis/internal/text/redact"
 	"github.com/astralis-go/astralis/tool"
 )
 

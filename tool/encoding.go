@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/astralis-go/astralis/internal/search"
+	"github.com/astralis-go/astralis/internal/text/search"
 )
 
 // This file keeps a change from damaging a file that is neither UTF-8 nor UTF-16.

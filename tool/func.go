@@ -3,8 +3,8 @@ package tool
 import (
 	"context"
 
-	"github.com/astralis-go/astralis/internal/jsonx"
-	"github.com/astralis-go/astralis/internal/schema"
+	"github.com/astralis-go/astralis/internal/text/jsonx"
+	"github.com/astralis-go/astralis/internal/text/schema"
 )
 
 // Func makes a tool of a Go function. In is a struct, and its schema becomes the

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/astralis-go/astralis/internal/search"
-	"github.com/astralis-go/astralis/internal/walk"
+	"github.com/astralis-go/astralis/internal/sys/walk"
+	"github.com/astralis-go/astralis/internal/text/search"
 )
 
 // Grep returns the tool "grep", which searches the text files that are not

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"fmt"
 
-	"github.com/astralis-go/astralis/internal/redact"
-	"github.com/astralis-go/astralis/internal/search"
+	"github.com/astralis-go/astralis/internal/text/redact"
+	"github.com/astralis-go/astralis/internal/text/search"
 )
 
 const maxShownLine = 500

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/astralis-go/astralis/internal/suggest"
+	"github.com/astralis-go/astralis/internal/text/suggest"
 )
 
 // adviceIfMissing returns what to tell a model of a place that does not exist.

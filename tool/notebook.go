@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/astralis-go/astralis/internal/redact"
+	"github.com/astralis-go/astralis/internal/text/redact"
 )
 
 // A Jupyter notebook is shown as the JSON that it is, so that edit can match what

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/astralis-go/astralis/internal/search"
+	"github.com/astralis-go/astralis/internal/text/search"
 )
 
 // An Omission is a reason why ls, find or grep did not look into something.

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/astralis-go/astralis/internal/picture/imagefile"
-	"github.com/astralis-go/astralis/internal/redact"
-	"github.com/astralis-go/astralis/internal/search"
+	"github.com/astralis-go/astralis/internal/text/picture/imagefile"
+	"github.com/astralis-go/astralis/internal/text/redact"
+	"github.com/astralis-go/astralis/internal/text/search"
 )
 
 // Read returns the tool "read", which gives a range of a text file's lines, or

@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/astralis-go/astralis/internal/schema"
+	"github.com/astralis-go/astralis/internal/text/schema"
 )
 
 // Interpret returns the call that a model meant, for [Set.Admit] to judge. It takes

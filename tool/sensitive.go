@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/astralis-go/astralis/internal/walk"
+	"github.com/astralis-go/astralis/internal/sys/walk"
 	"github.com/astralis-go/astralis/sandbox"
 )
 

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/astralis-go/astralis/internal/jsonx"
-	"github.com/astralis-go/astralis/internal/schema"
+	"github.com/astralis-go/astralis/internal/text/jsonx"
+	"github.com/astralis-go/astralis/internal/text/schema"
 )
 
 // A Set is a group of tools behind a policy. It is safe for concurrent use, and

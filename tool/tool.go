@@ -7,7 +7,7 @@ import (
 	"encoding/json"
 	"path/filepath"
 
-	"github.com/astralis-go/astralis/internal/schema"
+	"github.com/astralis-go/astralis/internal/text/schema"
 )
 
 // A Tool is a function that a step can call. It reaches a step only as part of

@@ -5,8 +5,8 @@ package main
 import (
 	"os"
 
-	"github.com/astralis-go/astralis/internal/cli"
-	"github.com/astralis-go/astralis/internal/temporal"
+	"github.com/astralis-go/astralis/internal/cluster/temporal"
+	"github.com/astralis-go/astralis/internal/front/cli"
 )
 
 func main() { os.Exit(cli.MainWith(os.Args[1:], temporal.Driver())) }

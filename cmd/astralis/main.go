@@ -5,7 +5,7 @@ package main
 import (
 	"os"
 
-	"github.com/astralis-go/astralis/internal/cli"
+	"github.com/astralis-go/astralis/internal/front/cli"
 )
 
 func main() { os.Exit(cli.Main(os.Args[1:])) }

@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"github.com/astralis-go/astralis"
-	"github.com/astralis-go/astralis/internal/jsonx"
 	"github.com/astralis-go/astralis/internal/store"
+	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
 )

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/astralis-go/astralis"
-	"github.com/astralis-go/astralis/internal/launcher"
-	"github.com/astralis-go/astralis/internal/pipe"
+	"github.com/astralis-go/astralis/internal/host/launcher"
+	"github.com/astralis-go/astralis/internal/host/pipe"
 	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/journal"
 )

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/astralis-go/astralis/internal/launcher"
-	"github.com/astralis-go/astralis/internal/schema"
+	"github.com/astralis-go/astralis/internal/host/launcher"
+	"github.com/astralis-go/astralis/internal/text/schema"
 )
 
 type order struct {

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/astralis-go/astralis/internal/clip"
+	"github.com/astralis-go/astralis/internal/text/clip"
 	"github.com/astralis-go/astralis/sandbox"
 )
 

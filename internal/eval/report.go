@@ -8,8 +8,8 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/astralis-go/astralis/internal/clip"
-	"github.com/astralis-go/astralis/internal/sanitize"
+	"github.com/astralis-go/astralis/internal/text/clip"
+	"github.com/astralis-go/astralis/internal/text/sanitize"
 	"github.com/astralis-go/astralis/journal"
 )
 

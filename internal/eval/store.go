@@ -16,10 +16,10 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/astralis-go/astralis"
-	"github.com/astralis-go/astralis/internal/coder"
-	"github.com/astralis-go/astralis/internal/dirs"
-	"github.com/astralis-go/astralis/internal/jsonx"
-	"github.com/astralis-go/astralis/internal/runs"
+	"github.com/astralis-go/astralis/internal/agent/coder"
+	"github.com/astralis-go/astralis/internal/session/runs"
+	"github.com/astralis-go/astralis/internal/sys/dirs"
+	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/sandbox"
 )

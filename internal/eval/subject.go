@@ -5,12 +5,12 @@ import (
 	"encoding/json"
 
 	"github.com/astralis-go/astralis"
-	"github.com/astralis-go/astralis/internal/coder"
-	"github.com/astralis-go/astralis/internal/jsonx"
-	"github.com/astralis-go/astralis/internal/launcher"
-	"github.com/astralis-go/astralis/internal/mode"
-	"github.com/astralis-go/astralis/internal/runs"
+	"github.com/astralis-go/astralis/internal/agent/coder"
+	"github.com/astralis-go/astralis/internal/agent/mode"
+	"github.com/astralis-go/astralis/internal/host/launcher"
+	"github.com/astralis-go/astralis/internal/session/runs"
 	"github.com/astralis-go/astralis/internal/settings"
+	"github.com/astralis-go/astralis/internal/text/jsonx"
 )
 
 // A Subject is what is evaluated: a workflow, or the coding agent.

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/astralis-go/astralis/internal/keys"
-	"github.com/astralis-go/astralis/internal/suggest"
-	"github.com/astralis-go/astralis/internal/theme"
+	"github.com/astralis-go/astralis/internal/settings/keys"
+	"github.com/astralis-go/astralis/internal/settings/theme"
+	"github.com/astralis-go/astralis/internal/text/suggest"
 )
 
 // A Key is a setting as the command line names it.

@@ -13,11 +13,11 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 
-	"github.com/astralis-go/astralis/internal/dirs"
-	"github.com/astralis-go/astralis/internal/jsonx"
-	"github.com/astralis-go/astralis/internal/mode"
-	"github.com/astralis-go/astralis/internal/schema"
-	"github.com/astralis-go/astralis/internal/textfile"
+	"github.com/astralis-go/astralis/internal/agent/mode"
+	"github.com/astralis-go/astralis/internal/sys/dirs"
+	"github.com/astralis-go/astralis/internal/text/jsonx"
+	"github.com/astralis-go/astralis/internal/text/schema"
+	"github.com/astralis-go/astralis/internal/text/textfile"
 )
 
 // Settings are the content of settings.json. A zero field is not set.

@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"testing"
 
-	"github.com/astralis-go/astralis/internal/mode"
+	"github.com/astralis-go/astralis/internal/agent/mode"
 	"github.com/astralis-go/astralis/internal/settings"
 )
 

@@ -12,7 +12,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/astralis-go/astralis/internal/process"
+	"github.com/astralis-go/astralis/internal/sys/process"
 )
 
 // A Bucket holds files that never change, under keys whose parts are joined by "/".

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/astralis-go/astralis/internal/dirs"
+	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/provider/internal/wire"
 )
 

@@ -17,7 +17,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/astralis-go/astralis/internal/chatgpttest"
+	"github.com/astralis-go/astralis/internal/dev/chatgpttest"
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/provider/chatgpt"
 	c "github.com/astralis-go/astralis/provider/internal/conformance"

@@ -6,7 +6,7 @@ import (
 	"log"
 	"os"
 
-	"github.com/astralis-go/astralis/internal/chatgpttest"
+	"github.com/astralis-go/astralis/internal/dev/chatgpttest"
 	"github.com/astralis-go/astralis/provider/chatgpt"
 )
 

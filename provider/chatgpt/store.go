@@ -13,8 +13,8 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 
-	"github.com/astralis-go/astralis/internal/jsonx"
-	"github.com/astralis-go/astralis/internal/textfile"
+	"github.com/astralis-go/astralis/internal/text/jsonx"
+	"github.com/astralis-go/astralis/internal/text/textfile"
 )
 
 // A record is what is kept between runs. All but the tokens outlive a logout.

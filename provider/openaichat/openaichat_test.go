@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/astralis-go/astralis/internal/jsonx"
+	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/provider/endpoint"
 	"github.com/astralis-go/astralis/provider/internal/conformance"

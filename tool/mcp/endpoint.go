@@ -10,7 +10,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/astralis-go/astralis/internal/redact"
+	"github.com/astralis-go/astralis/internal/text/redact"
 )
 
 // An endpoint is a server that we reach over streamable HTTP.

@@ -17,7 +17,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/astralis-go/astralis/internal/process/processtest"
+	"github.com/astralis-go/astralis/internal/sys/process/processtest"
 	"github.com/astralis-go/astralis/tool"
 	"github.com/astralis-go/astralis/tool/mcp"
 )

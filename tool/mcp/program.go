@@ -14,8 +14,8 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/astralis-go/astralis/internal/process"
-	"github.com/astralis-go/astralis/internal/redact"
+	"github.com/astralis-go/astralis/internal/sys/process"
+	"github.com/astralis-go/astralis/internal/text/redact"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/astralis-go/astralis/internal/process"
+	"github.com/astralis-go/astralis/internal/sys/process"
 	"github.com/astralis-go/astralis/tool"
 	"github.com/astralis-go/astralis/tool/mcp"
 )

@@ -18,7 +18,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/astralis-go/astralis/internal/jsonx"
+	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/provider/endpoint"
 )

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/astralis-go/astralis/internal/jsonx"
+	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/model"
 )
 

@@ -3,7 +3,7 @@ package wire
 import (
 	"encoding/json"
 
-	"github.com/astralis-go/astralis/internal/jsonx"
+	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/model"
 )
 

@@ -1,0 +1,235 @@
+package changes
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"syscall"
+
+	"github.com/astralis-go/astralis/internal/sys/process"
+)
+
+// apply takes the steps, and drops those that fail.
+func (u *undoer) apply(ctx context.Context) {
+	defer process.SweepIfKilled(u.dir, u.tempName())()
+	steps := u.steps
+	failed := map[Path]bool{}
+	try := func(step Change, do func(context.Context, Change) error) {
+		if failed[step.Path] {
+			return
+		}
+		if err := do(ctx, step); err != nil {
+			failed[step.Path] = true
+			u.fail(step.Path, err)
+		}
+	}
+	// Folders stay open until their contents are in place.
+	closed := u.closedFolders()
+	for _, path := range u.foldersOf(steps) {
+		closed.open(path, u.version(path).Mode)
+	}
+	for _, step := range slices.Backward(steps) {
+		from, to := step.Before.Kind, step.After.Kind
+		if from != Absent && (to == Absent || (from == Folder) != (to == Folder)) {
+			try(step, u.remove)
+		}
+	}
+	for _, step := range steps {
+		if step.After.Kind != Absent {
+			try(step, u.put)
+		}
+	}
+	for _, step := range steps {
+		if failed[step.Path] {
+			continue
+		}
+		delete(closed.modes, step.Path)
+		if step.After.Kind == Folder {
+			closed.modes[step.Path] = step.After.Mode
+		}
+	}
+	for path, err := range closed.close() {
+		u.fail(path, err)
+	}
+	u.steps = slices.DeleteFunc(steps, func(step Change) bool { return failed[step.Path] })
+}
+
+// foresee drops the steps that apply would find no copy for.
+func (u *undoer) foresee(ctx context.Context) {
+	u.steps = slices.DeleteFunc(u.steps, func(step Change) bool {
+		err := u.checkCopy(ctx, step)
+		if err != nil {
+			u.fail(step.Path, err)
+		}
+		return err != nil
+	})
+}
+
+// fail notes why a path could not be put back.
+func (u *undoer) fail(path Path, err error) {
+	u.left[path] = reason(err)
+	if errors.Is(err, syscall.ENOTEMPTY) {
+		u.left[path] = stillHolds
+	}
+	u.unfinished = u.unfinished || mayPass(err)
+}
+
+// mayPass reports whether an error is the system's, such as a full disk, and not one that is bound to recur.
+func mayPass(err error) bool {
+	errno, ok := errors.AsType[syscall.Errno](err)
+	return ok && !slices.Contains([]syscall.Errno{syscall.ENOENT, syscall.ENOTDIR, syscall.EEXIST, syscall.ENOTEMPTY}, errno)
+}
+
+// tempName is that of the one temporary file that there is at a time.
+func (u *undoer) tempName() string { return ".astralis-" + u.id + ".tmp" }
+
+// checkCopy returns why the contents that a step puts back can't be had, or nil.
+func (u *undoer) checkCopy(ctx context.Context, step Change) (err error) {
+	switch {
+	case step.Before.sameContent(step.After):
+	case step.After.Aside != "":
+		_, err = u.findAside(step)
+	case step.After.Kind == Regular:
+		_, err = u.contents.read(ctx, step.After)
+	}
+	return err
+}
+
+// checkUnchanged makes sure that nobody has saved a file since the plan was made.
+func (u *undoer) checkUnchanged(step Change) error {
+	info, err := u.root.Lstat(string(step.Path))
+	if err != nil || !info.Mode().IsRegular() {
+		return nil // there is no text to lose
+	}
+	if info.Size() != step.Before.Size || info.ModTime().UnixNano() != step.Before.Modified {
+		return errors.New("changed during the undo")
+	}
+	return nil
+}
+
+// foldersOf returns the folders that are now at or above the steps' paths, in path order.
+func (u *undoer) foldersOf(steps []Change) []Path {
+	folders := map[Path]bool{}
+	for _, step := range steps {
+		for path := step.Path; !folders[path]; path = path.parent() {
+			if u.version(path).Kind == Folder {
+				folders[path] = true
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(folders))
+}
+
+func (u *undoer) remove(ctx context.Context, step Change) error {
+	// Make way only for a file that can be put back.
+	if err := u.checkCopy(ctx, step); err != nil {
+		return err
+	}
+	if err := u.checkUnchanged(step); err != nil {
+		return err
+	}
+	if step.Before.Aside != "" {
+		return u.setAside(step)
+	}
+	return u.root.Remove(string(step.Path))
+}
+
+func (u *undoer) put(ctx context.Context, step Change) error {
+	name, v := string(step.Path), step.After
+	if step.Before.sameContent(v) {
+		if v.Kind != Regular {
+			return nil
+		}
+		return u.root.Chmod(name, v.Mode)
+	}
+	if err := u.checkFolders(step.Path); err != nil {
+		return err
+	}
+	if v.Kind == Folder {
+		if err := u.root.Mkdir(name, 0o700); err != nil {
+			return err
+		}
+		u.adopt(step.Path, step.Path.parent())
+		return u.root.Chmod(name, v.Mode|0o700) // most folders are then right even if we are killed
+	}
+	if v.Aside != "" {
+		aside, err := u.findAside(step)
+		if err != nil {
+			return err
+		}
+		return u.replace(step, aside)
+	}
+
+	temp := step.Path.parent().join(u.tempName())
+	err := u.create(ctx, string(temp), v)
+	if err == nil {
+		u.adopt(temp, step.Path, step.Path.parent())
+		if v.Kind == Regular {
+			err = u.root.Chmod(string(temp), v.Mode)
+		}
+	}
+	if err == nil {
+		err = u.replace(step, temp)
+	}
+	if err != nil {
+		_ = u.root.Remove(string(temp)) // it may never have been made
+	}
+	return err
+}
+
+// replace moves a file to the step's path.
+func (u *undoer) replace(step Change, from Path) error {
+	if err := u.checkUnchanged(step); err != nil {
+		return err
+	}
+	if step.Before.Aside != "" {
+		if err := u.setAside(step); err != nil {
+			return err
+		}
+	}
+	return u.root.Rename(string(from), string(step.Path))
+}
+
+// checkFolders makes sure that only folders are above a path. A link would lead to
+// files that no record is about.
+func (u *undoer) checkFolders(path Path) error {
+	for dir := path.parent(); dir != ""; dir = dir.parent() {
+		if info, err := u.root.Lstat(string(dir)); err != nil || !info.IsDir() {
+			return fmt.Errorf("%v is no longer a folder", dir)
+		}
+	}
+	return nil
+}
+
+func (u *undoer) create(ctx context.Context, name string, v Version) error {
+	switch v.Kind {
+	case Symlink:
+		return u.root.Symlink(string(v.Target), name)
+	case Regular:
+		data, err := u.contents.read(ctx, v)
+		if err != nil {
+			return err
+		}
+		return u.root.WriteFile(name, data, 0o600)
+	default:
+		return fmt.Errorf("a %s can't be restored", v.Kind)
+	}
+}
+
+// adopt gives a new file the owner of the first of some others that exists, so
+// that root in a container doesn't take over a user's files.
+func (u *undoer) adopt(path Path, others ...Path) {
+	if os.Geteuid() != 0 {
+		return
+	}
+	for _, other := range others {
+		if info, err := u.root.Lstat("./" + string(other)); err == nil {
+			owner := info.Sys().(*syscall.Stat_t)
+			_ = u.root.Lchown(string(path), int(owner.Uid), int(owner.Gid)) // some mounts have no owners
+			return
+		}
+	}
+}

@@ -1,0 +1,129 @@
+package changes
+
+import (
+	"context"
+	"slices"
+
+	"github.com/astralis-go/astralis/internal/sys/walk"
+)
+
+// settle works out the changes of the calls that were cut short, by comparing
+// the state before each with the next one known: what a later call found, or
+// else the present. What is newer than the call's last sign of life is not its,
+// unless isOurs says so.
+func (h *history) settle(ctx context.Context, opts Options, isOurs func(Change) bool) error {
+	for i := range slices.Backward(h.calls) {
+		call := h.calls[i]
+		if !call.Open {
+			continue
+		}
+		if err := h.settleCall(ctx, opts, call, h.calls[i+1:], isOurs); ctx.Err() != nil {
+			return ctx.Err()
+		} else if err != nil {
+			h.note("the changes of a call that was cut short are unknown: " + err.Error())
+		}
+	}
+	return nil
+}
+
+func (h *history) settleCall(ctx context.Context, opts Options, call *call, later []*call, isOurs func(Change) bool) error {
+	t, err := openTree(opts)
+	if err != nil {
+		return err
+	}
+	defer t.close()
+
+	candidates := map[Path]*Change{}
+	var paths []Path
+	if call.Snapshot == "" {
+		paths = []Path{}
+	} else if err := t.load(call.Snapshot); err != nil {
+		return err
+	}
+	for _, f := range call.Files {
+		if t.writable(f.Path) {
+			paths = append(paths, f.Path)
+			candidates[f.Path] = &Change{Path: f.Path, Before: f.Version}
+		}
+	}
+	next := map[Path]Version{}
+	for _, r := range slices.Backward(later) {
+		for _, c := range slices.Backward(r.Changes) {
+			next[c.Path] = c.Before
+			if paths == nil && t.watches(c.Path) {
+				candidates[c.Path] = &Change{Path: c.Path, Before: t.version(c.Path)}
+			}
+		}
+	}
+	differences, err := t.update(ctx, paths)
+	if err != nil {
+		return err
+	}
+	for _, d := range differences {
+		if paths == nil && !d.firstSight {
+			candidates[d.Path] = &d.Change
+		}
+	}
+
+	crash := crash{
+		tree:      t,
+		started:   call.Started.Add(-walk.ClockTick).UnixNano(),
+		ended:     t.store.lastAlive(call.Record).UnixNano(),
+		changes:   candidates,
+		explained: map[Path]bool{},
+	}
+	for path := range next {
+		crash.explained[path.parent()] = true
+	}
+	call.Changes = nil
+	for path, c := range candidates {
+		var known bool
+		if c.After, known = next[path]; !known {
+			c.After = t.version(path)
+		}
+		late := c.After.Touched > crash.ended || !known && c.After.Kind != Absent && crash.movedInLater(c)
+		switch {
+		case c.Before.same(c.After):
+		case late && !isOurs(*c):
+			h.late = append(h.late, path)
+		default:
+			call.Changes = append(call.Changes, *c)
+		}
+	}
+	return nil
+}
+
+// A crash is what is known of a call that was cut short.
+type crash struct {
+	*tree
+	started, ended int64 // in nanoseconds
+	changes        map[Path]*Change
+	explained      map[Path]bool // the folders in which later calls changed something
+}
+
+// movedInLater reports whether a file may have come with a folder that was moved
+// after the call. That dates the folder anew, and nothing in it.
+func (c crash) movedInLater(file *Change) bool {
+	// What is older than the call can only have come with the nearest folder that is not.
+	isOld := file.After.Touched < c.started
+	for dir := file.Path.parent(); dir != ""; dir = dir.parent() {
+		touched := c.version(dir).Touched
+		isNew := c.changes[dir] != nil && c.changes[dir].Before.Kind != Folder
+		if touched > c.ended && (isOld || isNew) && !c.explained[dir] {
+			return true
+		}
+		isOld = isOld && touched < c.started
+	}
+	return false
+}
+
+// watches reports whether the tree would know of the path if it existed.
+func (t *tree) watches(path Path) bool {
+	if t.find(path) != nil {
+		return true
+	}
+	for t.find(path) == nil {
+		path = path.parent()
+	}
+	return t.find(path).reach != opaque
+}

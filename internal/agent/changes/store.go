@@ -1,0 +1,222 @@
+package changes
+
+import (
+	"cmp"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/astralis-go/astralis/internal/sys/process"
+	"github.com/astralis-go/astralis/internal/text/jsonx"
+)
+
+const (
+	defaultStoreLimit = 4 << 30
+	blockSize         = 4096 // the least that a file costs on disk
+)
+
+var errDropped = errors.New("its copy is no longer in the store")
+
+// A store keeps contents under their hashes, and drops the least recently used
+// when it is full. Objects appear by rename, so only counting needs a lock.
+type store struct {
+	dir   string
+	limit int64
+
+	// Objects are first written under a name with draftPrefix, which is chosen when one is needed.
+	drafting    sync.Once
+	draftPrefix string
+	endDrafting func()
+
+	mu     sync.Mutex
+	credit int64 // bytes counted as used and not yet written
+}
+
+func newStore(opts Options) *store {
+	return &store{dir: opts.Store, limit: cmp.Or(opts.StoreLimit, defaultStoreLimit)}
+}
+
+func hashOf(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}
+
+func onDisk(size int64) int64 { return (size/blockSize + 1) * blockSize }
+
+func (s *store) objects() string { return filepath.Join(s.dir, "objects") }
+
+func (s *store) object(hash string) string { return filepath.Join(s.objects(), hash[:2], hash[2:]) }
+
+func (s *store) counter() string { return filepath.Join(s.dir, "used") }
+
+// close ends the writing of objects.
+func (s *store) close() {
+	if s.endDrafting != nil {
+		s.endDrafting()
+	}
+}
+
+func (s *store) put(hash string, data []byte) error {
+	name := s.object(hash)
+	if info, err := os.Stat(name); err == nil && info.Size() == int64(len(data)) {
+		if os.Chtimes(name, time.Time{}, time.Now()) == nil {
+			return nil
+		}
+	}
+	if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
+		return err
+	}
+	if err := s.spend(onDisk(int64(len(data)))); err != nil {
+		return err
+	}
+	s.drafting.Do(func() {
+		s.draftPrefix = "new-" + rand.Text()[:8] + "-"
+		s.endDrafting = process.SweepIfKilled(s.objects(), s.draftPrefix+"*")
+	})
+	f, err := os.CreateTemp(filepath.Dir(name), s.draftPrefix)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	if err = errors.Join(err, f.Close()); err == nil {
+		err = os.Rename(f.Name(), name)
+	}
+	if err != nil {
+		os.Remove(f.Name())
+	}
+	return err
+}
+
+func (s *store) has(hash string) bool {
+	_, err := os.Stat(s.object(hash))
+	return err == nil
+}
+
+// writePrivate writes a file that only the user can read, and the folders above it.
+func writePrivate(name string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(name, data, 0o600)
+}
+
+func (s *store) get(hash string) ([]byte, error) {
+	if !isHex(hash) {
+		return nil, fmt.Errorf("%q is not a hash", hash)
+	}
+	data, err := os.ReadFile(s.object(hash))
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, errDropped
+	case err == nil && hashOf(data) != hash:
+		return nil, errors.New("its copy in the store is damaged")
+	}
+	return data, err
+}
+
+func isHex(name string) bool {
+	_, err := hex.DecodeString(name)
+	return err == nil && name != ""
+}
+
+func (s *store) putJSON(v any) (string, error) {
+	data, err := jsonx.Marshal(v)
+	if err != nil {
+		return "", err
+	}
+	hash := hashOf(data)
+	return hash, s.put(hash, data)
+}
+
+func (s *store) getJSON(hash string, v any) error {
+	data, err := s.get(hash)
+	if err != nil {
+		return err
+	}
+	return jsonx.Unmarshal(data, v)
+}
+
+// lock keeps other processes from counting or removing objects, until it is closed.
+func (s *store) lock() (*flock.Flock, error) {
+	lock := flock.New(filepath.Join(s.dir, "lock"))
+	return lock, lock.Lock()
+}
+
+// spend counts size bytes as used. The shared count is raised in batches and
+// ahead of writing, so a crash can only leave it too high, which pruning mends.
+func (s *store) spend(size int64) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if size <= s.credit {
+		s.credit -= size
+		return nil
+	}
+	if size > s.limit/4 {
+		return errors.New("it is too large for the store")
+	}
+	lock, err := s.lock()
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+
+	batch := max(size, s.limit/4096)
+	text, _ := os.ReadFile(s.counter()) // a missing count is taken again, like a torn one
+	used, err := strconv.ParseInt(string(text), 10, 64)
+	if err != nil || used+batch > s.limit {
+		if used, err = s.prune(s.limit * 3 / 4); err != nil {
+			return err
+		}
+	}
+	if err := os.WriteFile(s.counter(), strconv.AppendInt(nil, used+batch, 10), 0o600); err != nil {
+		return err
+	}
+	s.credit += batch - size
+	return nil
+}
+
+// An object is a file of the store.
+type object struct {
+	name string
+	size int64
+	used time.Time
+}
+
+func (s *store) list() (objects []object, err error) {
+	err = filepath.WalkDir(s.objects(), func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		if info, err := entry.Info(); err == nil { // else another process has just renamed it
+			objects = append(objects, object{name, onDisk(info.Size()), info.ModTime()})
+		}
+		return nil
+	})
+	return objects, err
+}
+
+// prune removes the oldest objects until at most keep bytes are used.
+func (s *store) prune(keep int64) (used int64, err error) {
+	objects, err := s.list()
+	for _, o := range objects {
+		used += o.size
+	}
+	slices.SortFunc(objects, func(a, b object) int { return a.used.Compare(b.used) })
+	for _, o := range objects {
+		if used > keep && os.Remove(o.name) == nil {
+			used -= o.size
+		}
+	}
+	return used, err
+}

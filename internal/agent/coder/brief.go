@@ -1,0 +1,74 @@
+package coder
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/agent/changes"
+	"github.com/astralis-go/astralis/internal/text/jsonx"
+	"github.com/astralis-go/astralis/model"
+)
+
+// A Brief is the input of a task. It holds all that shapes the requests, so that
+// a run replays and resumes whatever has become of the files that it came from.
+// Each field's zero value is how tasks ran before it existed.
+type Brief struct {
+	Task   string `json:"task"`
+	System string `json:"system"`
+	// Builtins names the agent's own tools that are offered. Nil is all but recall.
+	Builtins []string `json:"builtins,omitzero"`
+	// Tools are the others.
+	Tools     []model.Tool           `json:"tools,omitempty"`
+	Schema    json.RawMessage        `json:"schema,omitempty"`
+	Context   astralis.ContextLimits `json:"context,omitzero"`
+	Reasoning model.Reasoning        `json:"reasoning,omitempty"`
+
+	Temperature   *float64 `json:"temperature,omitempty"`
+	NoTemperature bool     `json:"noTemperature,omitempty"`
+	Repairs       int      `json:"repairs,omitempty"`
+	MaxRepeats    int      `json:"maxRepeats,omitempty"`
+}
+
+// brief sets a task, or a turn of a chat. Git is how the repository stood when the work began, if that is known.
+func (c *Coder) brief(task string, who audience, git *changes.GitState) Brief {
+	secrets := c.secrets.Set()
+	b := Brief{
+		Task:          secrets.Text(task),
+		System:        secrets.Text(c.systemPrompt(who, git)),
+		Builtins:      slices.DeleteFunc(ToolNames(), func(name string) bool { return !c.offers(name) }),
+		Tools:         slices.DeleteFunc(definitionsOf(c.extras()), func(t model.Tool) bool { return !c.offers(t.Name) }),
+		Context:       c.opts.Context,
+		Reasoning:     c.opts.Reasoning,
+		Temperature:   c.opts.Temperature,
+		NoTemperature: c.opts.Temperature == nil,
+		Repairs:       *cmp.Or(c.opts.Repairs, new(DefaultRepairs)),
+		MaxRepeats:    maxRepeats,
+	}
+	b.Context.Policy = cmp.Or(b.Context.Policy, astralis.Summarize)
+	return b
+}
+
+func (b Brief) offers(builtin string) bool {
+	if b.Builtins == nil {
+		return builtin != "recall"
+	}
+	return slices.Contains(b.Builtins, builtin)
+}
+
+func (b Brief) run(ctx context.Context, name string, loop astralis.Loop) (json.RawMessage, error) {
+	ask := astralis.Ask{
+		Prompt: b.Task, System: b.System, Schema: b.Schema, Reasoning: b.Reasoning,
+		Temperature: b.Temperature, NoTemperature: b.NoTemperature, Repairs: b.Repairs,
+	}
+	loop.OnToolError = astralis.ReportRefusals
+	loop.Context = b.Context
+	loop.MaxRepeats = b.MaxRepeats
+	if b.Schema != nil {
+		return astralis.Agent[json.RawMessage](ctx, name, ask, loop)
+	}
+	reply, err := astralis.Agent[string](ctx, name, ask, loop)
+	return jsonx.AppendString(nil, reply), err
+}

@@ -1,0 +1,149 @@
+package coder
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/astralis-go/astralis/internal/text/clip"
+	"github.com/astralis-go/astralis/internal/text/skills"
+	"github.com/astralis-go/astralis/internal/text/textfile"
+	"github.com/astralis-go/astralis/tool"
+)
+
+const (
+	instructionsFile = "AGENTS.md"
+	skillsDir        = ".agents/skills"
+	// maxInstructions is the most that is read of one AGENTS.md.
+	maxInstructions = 256 << 10
+)
+
+// instructions gathers the project's own, that hold throughout the workspace.
+func (c *Coder) instructions() (parts []string) {
+	if c.opts.NoInstructions {
+		return nil
+	}
+	root := repositoryRoot(c.workspace)
+	for _, dir := range foldersDown(root, c.workspace) {
+		if text := c.instructionsIn(root, dir); text != "" {
+			parts = append(parts, text)
+		}
+	}
+	if list := c.skillList(); list != "" {
+		parts = append(parts, "Skills. When one suits the task, read its file first:"+list)
+	}
+	return parts
+}
+
+// repositoryRoot returns dir itself if it is in no repository.
+func repositoryRoot(dir string) string {
+	for above := dir; ; above = filepath.Dir(above) {
+		if _, err := os.Lstat(filepath.Join(above, ".git")); err == nil {
+			return above
+		}
+		if above == filepath.Dir(above) {
+			return dir
+		}
+	}
+}
+
+// foldersDown lists top, and each folder on the way from there to dir, which lies under it.
+func foldersDown(top, dir string) (folders []string) {
+	for ; len(dir) > len(top); dir = filepath.Dir(dir) {
+		folders = append(folders, dir)
+	}
+	folders = append(folders, top)
+	slices.Reverse(folders)
+	return folders
+}
+
+// instructionsIn returns a folder's AGENTS.md as a model is shown it, or nothing.
+func (c *Coder) instructionsIn(root, dir string) string {
+	for _, name := range []string{instructionsFile, "agents.md", "Agents.md", "AGENTS.MD"} {
+		path := filepath.Join(dir, name)
+		if _, err := os.Lstat(path); err != nil {
+			continue
+		}
+		text, err := readInstructions(root, path)
+		if err != nil {
+			c.warn(fmt.Errorf("%s is left out: %w", path, err))
+		}
+		if text == "" {
+			return ""
+		}
+		shown, _ := filepath.Rel(c.workspace, path) // both are absolute
+		return fmt.Sprintf("<instructions from=%q>\n%s\n</instructions>", shown, text)
+	}
+	return ""
+}
+
+// readInstructions follows a link only to an ordinary file under root.
+func readInstructions(root, path string) (string, error) {
+	target, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return "", err
+	}
+	rel, _ := filepath.Rel(root, target) // both are absolute
+	if info, err := os.Stat(target); err != nil || !info.Mode().IsRegular() || !filepath.IsLocal(rel) || tool.IsSecret(rel) || strings.HasPrefix(rel, ".git/") {
+		return "", fmt.Errorf("it is not an ordinary file of the repository, but %s", target)
+	}
+	f, err := os.OpenInRoot(root, rel)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	text, err := textfile.ReadUpTo(f, maxInstructions)
+	if errors.Is(err, textfile.ErrTooLarge) {
+		err = fmt.Errorf("it is over %d KiB; move the details to files that it points to", maxInstructions>>10)
+	}
+	return strings.ToValidUTF8(strings.TrimSpace(string(text)), "\uFFFD"), err
+}
+
+func (c *Coder) skillList() (list string) {
+	files, err := skills.In(filepath.Join(c.workspace, skillsDir))
+	if err != nil {
+		c.warn(fmt.Errorf("some skills are left out: %w", err))
+	}
+	for _, f := range files {
+		if f.Err != nil {
+			c.warn(fmt.Errorf("a skill is left out: %w", f.Err))
+			continue
+		}
+		path, _ := filepath.Rel(c.workspace, f.Path) // both are absolute
+		list += fmt.Sprintf("\n- %s (%s): %s", clip.Line(f.Name, 64), path, clip.Line(f.Description, 1024))
+	}
+	return list
+}
+
+// nestedInstructions hands out the AGENTS.md of each folder below the workspace,
+// once, and again after a cut of the context, which may have taken it.
+type nestedInstructions struct {
+	coder *Coder
+	seen  sync.Map // for each folder, the number of cuts when it was last touched
+}
+
+// about returns those that apply to a file or folder, and have not been shown yet.
+func (n *nestedInstructions) about(path string) (text string) {
+	c := n.coder
+	path, err := filepath.EvalSymlinks(path)
+	if err != nil || c.opts.NoInstructions || !strings.HasPrefix(path, c.workspace+string(filepath.Separator)) {
+		return ""
+	}
+	if info, err := os.Stat(path); err == nil && !info.IsDir() {
+		path = filepath.Dir(path)
+	}
+	for _, dir := range foldersDown(c.workspace, path)[1:] {
+		cuts := c.cuts.Load()
+		if then, _ := n.seen.Swap(dir, cuts); then == cuts {
+			continue
+		}
+		if found := c.instructionsIn(c.workspace, dir); found != "" {
+			text += "\n\n" + found
+		}
+	}
+	return strings.TrimSpace(text)
+}

@@ -1,0 +1,121 @@
+package coder
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/agent/mode"
+	"github.com/astralis-go/astralis/internal/text/redact"
+	"github.com/astralis-go/astralis/journal"
+	"github.com/astralis-go/astralis/tool"
+)
+
+// Permissions returns those in effect.
+func (c *Coder) Permissions() mode.Permissions {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.permissions
+}
+
+// SetPermissions changes them, from the next tool call on. It refuses to let
+// commands run unasked in a sandbox that does not work.
+func (c *Coder) SetPermissions(p mode.Permissions) error {
+	if p.Shell == mode.Allow && !p.Unbound {
+		if err := c.sandboxProblem(); err != nil {
+			return fmt.Errorf("mode %s needs the sandbox: %w", p.Name(), err)
+		}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.permissions = p
+	c.byDefault = false
+	return nil
+}
+
+// setFirstPermissions applies the options. A default that needs the sandbox gives
+// way where there is none.
+func (c *Coder) setFirstPermissions() error {
+	p := c.opts.Permissions
+	if c.opts.ShellByDefault && p.Shell == mode.Allow && c.sandboxProblem() != nil {
+		p.Shell = mode.AskFirst
+		c.warnOfSandbox.Do(func() {
+			c.warn(fmt.Errorf("%w. Until then the mode is %s, and each command asks first", c.sandboxProblem(), p.Name()))
+		})
+	}
+	err := c.SetPermissions(p)
+	c.byDefault = c.opts.ShellByDefault
+	return err
+}
+
+// Nobody is the approver on record of a question that there was nobody to ask.
+const Nobody = "deny-all"
+
+func refuseUnasked(context.Context, astralis.Question) (astralis.Decision, error) {
+	return astralis.Decision{Approver: Nobody, Note: "this needs a yes, and there is nobody to ask. " +
+		"Do the rest of the task, and say at the end that this is left"}, nil
+}
+
+// Remedy returns the flags under which the call in question would have been made
+// unasked, or nil if there are none.
+func (c *Coder) Remedy(q journal.Question) []string {
+	switch {
+	case q.Tool == "bash":
+		return c.shellRemedy(q)
+	case slices.Contains(ToolNames(), q.Tool):
+		return c.fileRemedy(q)
+	}
+	return []string{"--mode", string(mode.Sandboxed)}
+}
+
+func (c *Coder) decide(action mode.Action, what, question string) tool.Decision {
+	switch action {
+	case mode.Allow:
+		return tool.Allow()
+	case mode.AskFirst:
+		return tool.Ask(question)
+	}
+	return tool.Refuse(fmt.Sprintf("mode %s does not allow %s; do not try another way, and tell the user what is left to do", c.Permissions().Name(), what))
+}
+
+func (c *Coder) extraRule(r tool.Request) tool.Decision {
+	if markers := redact.Markers(string(r.Args)); len(markers) > 0 {
+		return refuseMarker(markers[0])
+	}
+	if slices.Contains(c.opts.Settings.AllowTools, r.Tool) {
+		return tool.Allow()
+	}
+	return c.decide(c.extraAction(), "calling "+r.Tool, "Call "+r.Tool+"? It runs outside the sandbox.")
+}
+
+// extraAction is that for MCP tools and those of mods. Neither the sandbox nor undo
+// covers them, so only the user's own choice lets them run unasked.
+func (c *Coder) extraAction() mode.Action {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.byDefault && c.permissions.Shell == mode.Allow {
+		return mode.AskFirst
+	}
+	return c.permissions.Shell
+}
+
+// forbids reports whether every call of the named tool would be refused.
+func (c *Coder) forbids(name string) bool {
+	p := c.Permissions()
+	switch name {
+	case "recall":
+		return false
+	case "read", "ls", "find", "grep":
+		return p.Read == mode.Deny
+	case "edit", "write":
+		return p.Write == mode.Deny
+	case "bash":
+		return p.Shell == mode.Deny
+	}
+	return p.Shell == mode.Deny && !slices.Contains(c.opts.Settings.AllowTools, name)
+}
+
+func refuseMarker(marker string) tool.Decision {
+	return tool.Refuse(marker + " stands for a value that was hidden from you, and passing it on could destroy that value; leave it out")
+}

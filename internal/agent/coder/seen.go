@@ -1,0 +1,71 @@
+package coder
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+
+	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/agent/mode"
+	"github.com/astralis-go/astralis/internal/agent/seen"
+	"github.com/astralis-go/astralis/internal/text/jsonx"
+	"github.com/astralis-go/astralis/journal"
+	"github.com/astralis-go/astralis/tool"
+)
+
+// This file keeps the agent from writing over what its model has not seen.
+
+// checkedWrite returns the tool "write", for a model that has seen the given files.
+func (c *Coder) checkedWrite(files *seen.Files) tool.Tool {
+	return tool.CheckedWrite(func(w tool.Overwrite) error {
+		if c.Permissions().Read != mode.Allow {
+			w.MaxBytes = 1 // no room for the file's text, which would be a read
+		}
+		return files.Check(w, c.secrets.Set().Text)
+	})
+}
+
+// withRefusals puts what a refused write shows into its result, and so into the journal.
+func withRefusals(write tool.Tool) tool.Tool {
+	run := write.Run
+	write.Run = func(ctx context.Context, call tool.Call) (tool.Result, error) {
+		result, err := run(ctx, call)
+		if refusal, ok := errors.AsType[*seen.Refusal](err); ok {
+			result.Details, _ = jsonx.Marshal(refusal) // plain data
+		}
+		return result, err
+	}
+	return write
+}
+
+// watchSeen has files take in what a run shows its model from now on.
+func watchSeen(opts *astralis.Options, files *seen.Files) {
+	opts.Observe(func(e journal.Event) { noteSeen(files, &e) })
+}
+
+// recallSeen has files take in what an agent step showed its model, in the attempt that stands.
+func recallSeen(files *seen.Files, step *journal.Step) {
+	if len(step.Actions) == 0 {
+		return
+	}
+	for _, e := range step.Events {
+		if e.Seq >= step.Actions[0].Begin.Seq || e.Type == TypePrompt {
+			noteSeen(files, e)
+		}
+	}
+}
+
+func noteSeen(files *seen.Files, e *journal.Event) {
+	switch e.Type {
+	case TypePrompt:
+		prompt, _ := journal.Decode[Prompt](e) // what is damaged has not been seen
+		files.NotePrompt(prompt.Text, e.Seq)
+	case TypeFileChanges:
+		record, _ := journal.Decode[FileChanges](e)
+		for _, change := range record.Changes {
+			files.NoteChange(filepath.Join(string(record.Folder), string(change.Path)), change.Before.Hash, change.After.Hash)
+		}
+	default:
+		files.Note(e)
+	}
+}

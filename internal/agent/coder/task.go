@@ -1,0 +1,137 @@
+package coder
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"math"
+
+	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/agent/seen"
+	"github.com/astralis-go/astralis/internal/session/runs"
+	"github.com/astralis-go/astralis/internal/text/clip"
+	"github.com/astralis-go/astralis/internal/text/jsonx"
+	"github.com/astralis-go/astralis/journal"
+)
+
+// The names of the built-in workflows.
+const (
+	TaskWorkflow = "astralis-task"
+	ChatWorkflow = runs.ChatWorkflow
+	UndoWorkflow = "astralis-undo"
+)
+
+// The agent's defaults. Its user wants the task finished, where a workflow's author
+// wants each failure in the open.
+const (
+	// DefaultModelCalls is the budget of a task that is given none.
+	DefaultModelCalls = 100
+	// DefaultRetries is for a front end to put in the engine's options.
+	DefaultRetries = 5
+	DefaultRepairs = 3
+	maxRepeats     = 3
+)
+
+// A Result is how a run went. The output is the reply as a JSON string, or the
+// value that a schema asked for. A task that stopped at its cap of calls has an
+// error, and its closing reply as the output.
+type Result = astralis.Result[json.RawMessage]
+
+func title(task string) string { return clip.Line(task, 72) }
+
+// Task does one task. Schema, if not nil, is that of the result.
+func (c *Coder) Task(ctx context.Context, task string, schema json.RawMessage, opts astralis.Options) (Result, error) {
+	audience := audienceOf(opts)
+	opts = c.prepare(opts)
+	git := c.gitState()
+	brief := c.brief(task, audience, git)
+	brief.Schema = schema
+	opts.Title, opts.Cwd, opts.Budget.ModelCalls = title(brief.Task), c.workspace, cmp.Or(opts.Budget.ModelCalls, DefaultModelCalls)
+	if opts.RunID == "" {
+		opts.RunID = runs.NewOwn(c.runsDir, "")
+	}
+	closing := watchClosing(&opts)
+	workflow := c.task(known{git: git}, &opts)
+	result, err := workflow.Run(ctx, brief, opts)
+	return closing.addTo(result), err
+}
+
+// Resume continues a task, under the permissions that this agent has now.
+func (c *Coder) Resume(ctx context.Context, path string, opts astralis.Options) (Result, error) {
+	w, past, err := journal.Open(path)
+	if err != nil {
+		return Result{}, err
+	}
+	defer w.Close()
+	earlier, err := recordsIn(past.Root.Children...)
+	if err != nil {
+		return Result{}, err
+	}
+	opts.Journal, opts.Past = w, past
+	opts.Choices.Answers = c.hideNotes(ctx, opts.Choices.Answers)
+	c.answering.Store(len(opts.Choices.Answers) > 0)
+	c.noteReplies(past.Events...)
+	closing := watchClosing(&opts)
+	workflow := c.task(known{records: earlier, git: c.gitState()}, &opts)
+	result, err := workflow.Resume(ctx, path, c.prepare(opts))
+	return closing.addTo(result), err
+}
+
+// A closingReply is what a model says of its work when its calls have run out.
+type closingReply struct {
+	stepID string // of the agent that has been asked for it
+	text   string
+}
+
+func watchClosing(opts *astralis.Options) *closingReply {
+	closing := new(closingReply)
+	opts.Observe(func(e journal.Event) {
+		switch {
+		case e.Type == journal.TypeAgentNotice:
+			if notice, _ := journal.Decode[journal.AgentNotice](&e); notice.Reason == journal.NoticeLastReply {
+				closing.stepID = e.StepID
+			}
+		case e.Type == journal.TypeInferenceResponse && e.StepID == closing.stepID:
+			reply, _ := journal.Decode[journal.InferenceResponse](&e) // it has just been encoded
+			closing.text = reply.Content.Text()
+		}
+	})
+	return closing
+}
+
+// addTo makes the reply, if there was one, the output of a run that has none.
+func (c *closingReply) addTo(result Result) Result {
+	if result.Output == nil && c.text != "" {
+		result.Output = jsonx.AppendString(nil, c.text)
+	}
+	return result
+}
+
+// task returns the workflow, and adds to the options that it is to be run with.
+func (c *Coder) task(before known, opts *astralis.Options) *astralis.Workflow[Brief, json.RawMessage] {
+	files := new(seen.Files)
+	watchSeen(opts, files)
+	return astralis.Define(TaskWorkflow, func(ctx context.Context, brief Brief) (json.RawMessage, error) {
+		files.NotePrompt(brief.Task, 1)
+		if opts.Past != nil { // by now the resume has taken back what is to be done again
+			for _, step := range opts.Past.Root.Children {
+				recallSeen(files, step)
+			}
+		}
+		return c.work(ctx, "task", brief, astralis.Loop{MaxTurns: math.MaxInt}, before, &nestedInstructions{coder: c}, files)
+	})
+}
+
+// work is one agent step, with evidence of what it changed.
+func (c *Coder) work(ctx context.Context, name string, brief Brief, loop astralis.Loop, before known, notes *nestedInstructions, files *seen.Files) (json.RawMessage, error) {
+	e, err := c.watch(ctx, before)
+	if err != nil {
+		return nil, err
+	}
+	loop.WrapUp = !c.opts.NoClosingReply
+	var reply json.RawMessage
+	if loop.Tools, err = c.toolSet(brief, e, notes, files); err == nil {
+		reply, err = brief.run(ctx, name, loop)
+	}
+	return reply, cmp.Or(err, e.close(ctx))
+}

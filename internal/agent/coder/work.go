@@ -1,0 +1,186 @@
+package coder
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/astralis-go/astralis/internal/agent/changes"
+	"github.com/astralis-go/astralis/internal/text/jsonx"
+	"github.com/astralis-go/astralis/journal"
+)
+
+// undoStep is the name of the step of an undo or a redo, in a run of its own or in a chat.
+const undoStep = "undo"
+
+// TypeUndoStart is the type of [UndoStart].
+const TypeUndoStart journal.Type = "undo_start"
+
+// UndoStart opens the step of an undo, and says what it takes back.
+type UndoStart struct {
+	Of Target `json:"of"`
+	// Title is that of the task or turn.
+	Title string `json:"title"`
+	// Redo says that what it takes back is an undo.
+	Redo bool `json:"redo,omitzero"`
+}
+
+// EventType implements [journal.Payload].
+func (UndoStart) EventType() journal.Type { return TypeUndoStart }
+
+// A Target names a run, or one step of a chat.
+type Target struct {
+	RunID  string `json:"runId"`
+	StepID string `json:"stepId,omitzero"`
+}
+
+func (t Target) includes(other Target) bool {
+	return t.RunID == other.RunID && (t.StepID == "" || t.StepID == other.StepID)
+}
+
+// Work is something that can be taken back: a task, a turn, all of a chat, an undo or a redo.
+type Work struct {
+	Target
+	// Title is the task or the prompt. An undo has that of what it took back.
+	Title string
+	// Journal is the path of its run's.
+	Journal string
+
+	workspace string
+	time      time.Time // of its last call
+	records   []changes.Record
+	turns     []*Work    // of a whole chat
+	undo      *undoFacts // nil unless it is an undo or a redo
+	// undoneBy is the finished undo that has taken it back, if a timeline has found one.
+	undoneBy *Work
+}
+
+type undoFacts struct {
+	UndoStart
+	finished, complete bool
+}
+
+// IsUndo reports whether taking the work back is a redo.
+func (w *Work) IsUndo() bool { return w.undo != nil && !w.undo.Redo }
+
+// HasChanges reports whether it changed a file, or may have.
+func (w *Work) HasChanges() bool { return changes.MayHaveChanged(w.records) }
+
+// IsAgents reports whether a workflow is one of those that keep what undo needs.
+func IsAgents(workflow string) bool {
+	return workflow == TaskWorkflow || workflow == ChatWorkflow || workflow == UndoWorkflow
+}
+
+// WorkOf returns all that a task, a chat or an undo did.
+func WorkOf(run *journal.Run, path string) (*Work, error) {
+	parts, err := partsOf(run, path)
+	if err != nil {
+		return nil, err
+	}
+	if run.Start.Workflow != ChatWorkflow {
+		return parts[0], nil
+	}
+	chat := &Work{Target: Target{RunID: run.ID}, Title: run.Start.Title, Journal: path, workspace: run.Start.Cwd}
+	for _, part := range parts {
+		if part.undo == nil {
+			chat.turns = append(chat.turns, part)
+			chat.records = append(chat.records, part.records...)
+			chat.time = part.time
+		}
+	}
+	return chat, nil
+}
+
+// partsOf returns the turns and undos of a chat, oldest first, or else the run as a whole.
+// It leaves out the steps that a fork copied, which are another run's.
+func partsOf(run *journal.Run, path string) (parts []*Work, _ error) {
+	if run.Start.Workflow != ChatWorkflow {
+		whole, err := workIn(run, path, Target{RunID: run.ID}, run.Root.Children...)
+		return []*Work{whole}, err
+	}
+	for _, step := range run.Root.Children {
+		if target := targetOf(run, step); target.RunID == run.ID {
+			part, err := workIn(run, path, target, step)
+			if err != nil {
+				return nil, err
+			}
+			parts = append(parts, part)
+		}
+	}
+	return parts, nil
+}
+
+// targetOf names a step of a chat by the run that took it.
+func targetOf(run *journal.Run, step *journal.Step) Target {
+	if fork := run.Start.Fork; fork != nil && journal.CompareIDs(step.ID, fork.Before) < 0 {
+		return Target{RunID: fork.RunID, StepID: step.ID}
+	}
+	return Target{RunID: run.ID, StepID: step.ID}
+}
+
+func workIn(run *journal.Run, path string, target Target, steps ...*journal.Step) (*Work, error) {
+	records, err := recordsIn(steps...)
+	if err != nil {
+		return nil, err
+	}
+	w := &Work{Target: target, Title: run.Start.Title, Journal: path, workspace: run.Start.Cwd, records: records}
+	w.time = run.Events[0].Time
+	for _, step := range steps {
+		w.time = step.Start.Time
+		if prompt, ok := firstIn[Prompt](step); ok {
+			w.Title = title(prompt.Text)
+		}
+		if step.Name == undoStep {
+			w.undo = factsOf(run, step)
+			w.Title = cmp.Or(w.undo.Title, w.Title)
+		}
+	}
+	if len(records) > 0 {
+		w.time = records[len(records)-1].Time()
+	}
+	return w, nil
+}
+
+// factsOf reads the step of an undo.
+func factsOf(run *journal.Run, step *journal.Step) *undoFacts {
+	facts := new(undoFacts)
+	var stated bool
+	if facts.UndoStart, stated = firstIn[UndoStart](step); !stated {
+		facts.UndoStart = impliedStart(run, step)
+	}
+
+	var outcome changes.Outcome
+	if step.Status() == journal.StatusDone {
+		end, err := journal.Decode[journal.StepEnd](step.Outcome)
+		facts.finished = err == nil && jsonx.Unmarshal(end.Output, &outcome) == nil && !outcome.Unfinished
+	}
+	facts.complete = facts.finished && outcome.Complete()
+	return facts
+}
+
+// impliedStart works out what an undo took back, if its journal is too old to say.
+func impliedStart(run *journal.Run, step *journal.Step) UndoStart {
+	if run.Start.Workflow == UndoWorkflow {
+		var input undoInput
+		_ = jsonx.Unmarshal(run.Start.Input, &input) // then it is an undo of nothing that is known
+		return UndoStart{Of: Target{RunID: input.RunID}}
+	}
+	before := History{run: run}
+	for _, e := range run.Events[:step.Start.Seq] {
+		before.follow(e)
+	}
+	if before.head == nil {
+		return UndoStart{}
+	}
+	return UndoStart{Of: targetOf(run, before.head.Step), Title: title(before.head.Prompt)}
+}
+
+// firstIn returns a step's first event of one type, if it has one that can be read.
+func firstIn[P journal.Payload](step *journal.Step) (payload P, ok bool) {
+	for _, e := range step.Events {
+		if e.Type == payload.EventType() {
+			payload, err := journal.Decode[P](e)
+			return payload, err == nil
+		}
+	}
+	return payload, false
+}

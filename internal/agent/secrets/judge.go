@@ -1,0 +1,194 @@
+package secrets
+
+import (
+	"net/url"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/astralis-go/astralis/internal/text/redact"
+)
+
+// named returns the secrets of a variable, less those that are too short to be any.
+func named(name string, values ...string) (secrets []redact.Secret) {
+	for _, value := range values {
+		if len(value) >= redact.MinLength {
+			secrets = append(secrets, redact.Secret{Value: value, Name: name, Label: labelOf(name)})
+		}
+	}
+	return secrets
+}
+
+// labelOf returns what a variable's value follows where it is set. A password is
+// passed on under other names that end the same way.
+func labelOf(name string) string {
+	if strings.HasSuffix(strings.ToLower(name), "password") {
+		return "password"
+	}
+	return name
+}
+
+// secretsOf returns the parts of a variable's value that are secret.
+func secretsOf(name, value string) []redact.Secret {
+	value = strings.TrimSpace(value)
+	found := append(embedded(name, value), named(name, redact.Keys(value)...)...)
+	if !namesSecret(name) || isPlaceholder(value) || isPath(value) {
+		return found
+	}
+	found = append(found, named(name, value)...)
+	if isShortPassword(name, value) {
+		found = append(found, redact.Secret{Value: value, Name: name, Label: labelOf(name)})
+	}
+	// Tools number a file's lines or show only some, which breaks up a private key.
+	if strings.Contains(value, "\n") {
+		for line := range strings.Lines(value) {
+			line = strings.TrimSpace(line)
+			if !strings.HasPrefix(line, "-----") {
+				found = append(found, named(name, line)...)
+			}
+		}
+	}
+	return found
+}
+
+// isShortPassword is true of one that is too short to redact alone. What is shorter still is a switch.
+func isShortPassword(name, value string) bool {
+	if len(value) < 4 || len(value) >= redact.MinLength || value[0] == '$' {
+		return false
+	}
+	parts := words(name)
+	return oneOf(parts[len(parts)-1], "pass password passwd passphrase pgpassword pwd")
+}
+
+// embedded returns the secrets within URLs and connection strings, under the name of what holds them.
+func embedded(name, value string) (found []redact.Secret) {
+	add := func(label, text string) {
+		if isPlaceholder(text) || isPath(text) {
+			return
+		}
+		decoded, _ := url.PathUnescape(text)
+		for _, secret := range named(label, text, decoded) {
+			secret.Name = name
+			found = append(found, secret)
+		}
+	}
+	for _, rest := range strings.Split(value, "://")[1:] {
+		// Not url.Parse: people leave "/" and "#" in passwords, and list several hosts.
+		rest, _, _ = strings.Cut(rest, " ")
+		at := strings.LastIndexByte(rest, '@')
+		if end := strings.IndexByte(rest, '?'); 0 <= end && end < at && strings.Contains(rest[:end], "@") {
+			at = strings.LastIndexByte(rest[:end], '@')
+		}
+		if at < 0 {
+			continue
+		}
+		user, password, _ := strings.Cut(rest[:at], ":")
+		port, _, hasPath := strings.Cut(password, "/")
+		switch {
+		case strings.Contains(user, "/") || hasPath && port != "" && strings.Trim(port, "0123456789") == "": // the @ is in the path
+		case isPlaceholder(password):
+			if len(user) >= 20 {
+				add(name, user) // a token
+			}
+		case len(password) < redact.MinLength:
+			found = append(found, redact.Secret{Value: password, Name: name})
+		default:
+			add("password", password)
+		}
+	}
+	for pair := range strings.FieldsFuncSeq(value, func(r rune) bool { return strings.ContainsRune("?&; ", r) }) {
+		if label, secret, ok := strings.Cut(pair, "="); ok && namesSecret(label) {
+			add(label, strings.Trim(secret, `"'`))
+		}
+	}
+	return found
+}
+
+func namesSecret(name string) bool {
+	parts := words(name)
+	if len(parts) == 0 || strings.HasPrefix(name, "GIT_CONFIG_KEY_") {
+		return false
+	}
+	switch last := parts[len(parts)-1]; {
+	case last == "auth" && oneOf(strings.ToLower(name), "_auth npm_config__auth"):
+		return true
+	case oneOf(last, "file path dir name type header prefix algorithm length size limit ttl expiry timeout region provider command issuer audience host domain"):
+		return false // a fact about a secret
+	case oneOf(last, "url uri endpoint"):
+		return slices.Contains(parts, "secret")
+	}
+	for i, word := range parts {
+		if oneOf(word, "monkey hotkey turkey") || word == "key" && i > 0 && parts[i-1] == "public" {
+			continue
+		}
+		if oneOf(word, "pass pwd pat") || word == "tokens" && !slices.Contains(parts, "max") {
+			return true
+		}
+		for ending := range strings.FieldsSeq("key keys token secret secrets password passwords passwd passphrase credential credentials") {
+			if strings.HasSuffix(word, ending) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// words splits snake_case, kebab-case and camelCase into words in lower case.
+func words(name string) []string {
+	var spaced strings.Builder
+	var last rune
+	for _, r := range name {
+		if !unicode.IsLetter(r) || unicode.IsUpper(r) && unicode.IsLower(last) {
+			spaced.WriteByte(' ')
+		}
+		if last = r; unicode.IsLetter(r) {
+			spaced.WriteRune(unicode.ToLower(r))
+		}
+	}
+	return strings.Fields(spaced.String())
+}
+
+func oneOf(word, list string) bool {
+	for candidate := range strings.FieldsSeq(list) {
+		if word == candidate {
+			return true
+		}
+	}
+	return false
+}
+
+// placeholderWords are what values that stand in for a secret are made of.
+const placeholderWords = `a access add admin anthropic api apikey auth change changeit changeme changethis client default demo dev
+	development disabled dummy empty enabled enter example fake false goes guest here id in insert jwt key lm local me minioadmin my mysecret
+	mysecretpassword mysql needed no none not null ollama openai pass password paste placeholder please postgres postgresql production put
+	redacted redis replace replaceme required root sample secret sk studio test testing the this to todo token true undefined unused value with your`
+
+// isPlaceholder is true for booleans too.
+func isPlaceholder(value string) bool {
+	switch {
+	case strings.HasPrefix(value, "<") && strings.HasSuffix(value, ">"), reference().MatchString(value):
+		return true
+	case strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsLetter(r) && !strings.ContainsRune("-_.* ", r) }):
+		return false
+	}
+	return !slices.ContainsFunc(words(value), func(word string) bool {
+		return strings.Trim(word, "x") != "" && !oneOf(word, placeholderWords)
+	})
+}
+
+// reference matches a value that only says where the secret is.
+var reference = lazyRegexp(`^(\$\{\w+\}|\$[A-Z_]+|\$\(.+ .+\)|\{\{.+\}\})$`)
+
+func isPath(value string) bool {
+	if strings.ContainsAny(value, "+=\n") {
+		return false
+	}
+	first, _, nested := strings.Cut(strings.TrimPrefix(value, "/"), "/")
+	if strings.HasPrefix(value, "/") { // so does one base64 key in 64, so the rest must fit too
+		_, err := os.Lstat(value)
+		return err == nil || oneOf(first, "Users Library Volumes app data dev etc home mnt opt private root run secrets srv tmp usr var workspace")
+	}
+	return nested && oneOf(first, "~ . .. $HOME ${HOME}") || oneOf(path.Ext(value), ".pem .key .crt .p12 .pfx .jks .json")
+}

@@ -1,0 +1,206 @@
+package secrets
+
+import (
+	"context"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/astralis-go/astralis/internal/sys/walk"
+	"github.com/astralis-go/astralis/internal/text/redact"
+	"github.com/astralis-go/astralis/tool"
+)
+
+const (
+	maxEntries = 1_000_000
+	// maxBuried bounds the time spent deep in ignored folders, which can be vast.
+	maxBuried = 100_000
+	// bulk names the folders that hold other people's packages, or what a build made.
+	bulk = "node_modules site-packages vendor target .cache .gradle .tox __pycache__"
+
+	// A refresh takes a system call for each folder. Where one is optional, each folder
+	// uses up restPerFolder of an allowance that grows with time, to at most maxAllowance.
+	restPerFolder = 50 * time.Microsecond
+	maxAllowance  = 250 * time.Millisecond
+)
+
+// A tree finds the files that hold secrets, and reads them again when they change.
+// A new file changes its folder's time, so only such folders are listed again.
+type tree struct {
+	ctx   context.Context // ends its walks
+	roots []string        // the workspace first
+	found func([]redact.Secret)
+
+	refreshing sync.Mutex
+	due        time.Time // when an optional refresh may next be made
+
+	mu      sync.Mutex
+	folders map[string]folder // by absolute path
+	files   map[string]file   // likewise
+}
+
+type folder struct {
+	stamp
+	root, path string // as a walk knows it
+	ignored    bool
+	isBulk     bool // its subfolders are left out
+}
+
+type file struct {
+	stamp
+	parse parser
+}
+
+// A parser returns the secrets in one kind of file.
+type parser func(name string, data []byte) []redact.Secret
+
+func newTree(ctx context.Context, roots []string, found func([]redact.Secret)) *tree {
+	return &tree{ctx: ctx, roots: roots, found: found, folders: map[string]folder{}, files: map[string]file{}}
+}
+
+// search goes through the roots for the first time.
+func (t *tree) search() {
+	for _, root := range t.roots {
+		if t.ctx.Err() != nil {
+			return
+		}
+		config := gitConfigOf(root)
+		if config != "" {
+			t.follow(config, inGitConfig)
+		}
+		t.list(folder{root: root, path: "."})
+	}
+}
+
+// follow reads a file now, unless it is as it was, and at each refresh that finds it changed.
+func (t *tree) follow(name string, parse parser) {
+	now := stampOf(name)
+	t.mu.Lock()
+	was := t.files[name]
+	t.mu.Unlock()
+	if was.stillHolds(now) {
+		return
+	}
+	t.found(parse(name, readFile(name)))
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.files[name] = file{now, parse}
+}
+
+// refreshIfDue is refresh, except that it takes only a small share of the time when
+// it is called again and again in a large tree.
+func (t *tree) refreshIfDue() {
+	t.refreshing.Lock()
+	defer t.refreshing.Unlock()
+	now := time.Now()
+	if now.Before(t.due) {
+		return
+	}
+	if earliest := now.Add(-maxAllowance); t.due.Before(earliest) {
+		t.due = earliest
+	}
+	t.due = t.due.Add(time.Duration(t.catchUp()) * restPerFolder)
+}
+
+func (t *tree) refresh() {
+	t.refreshing.Lock()
+	defer t.refreshing.Unlock()
+	t.catchUp()
+}
+
+// catchUp returns how many files and folders it looked at.
+func (t *tree) catchUp() int {
+	t.mu.Lock()
+	files := maps.Clone(t.files)
+	folders := maps.Clone(t.folders)
+	t.mu.Unlock()
+	for name, was := range files {
+		t.follow(name, was.parse)
+	}
+	for name, was := range folders {
+		if !was.stillHolds(stampOf(name)) {
+			t.list(was)
+		}
+	}
+	return len(files) + len(folders)
+}
+
+// list follows the files of a folder that hold secrets, and does the same in each subfolder that is new.
+func (t *tree) list(top folder) {
+	t.keep(top)
+	var entries, buried atomic.Int64
+	err := walk.Walk(t.ctx, top.root, walk.Options{Start: top.path, VisitIgnored: true}, func(e walk.Entry) error {
+		if entries.Add(1) > maxEntries {
+			return fs.SkipAll
+		}
+		ignored := e.Ignored || top.ignored
+		spent := ignored && buried.Add(1) > maxBuried
+		if !e.Type.IsDir() {
+			if tool.IsSecret(e.Path) {
+				t.follow(filepath.Join(top.root, e.Path), inFile)
+			}
+			return nil
+		}
+		name := filepath.Join(top.root, e.Path)
+		parent, _ := t.folder(filepath.Dir(name))
+		_, known := t.folder(name)
+		if known || parent.isBulk || parent.ignored && spent {
+			return fs.SkipDir
+		}
+		t.keep(folder{root: top.root, path: e.Path, ignored: ignored, isBulk: ignored && oneOf(e.Name(), bulk)})
+		return nil
+	})
+	// What can't be listed can't be searched by a tool either. If it comes back, its parent changes.
+	if err != nil && top.path != "." {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		delete(t.folders, filepath.Join(top.root, top.path))
+	}
+}
+
+// keep notes how a folder stands, which must be done before it is listed.
+func (t *tree) keep(f folder) {
+	name := filepath.Join(f.root, f.path)
+	f.stamp = stampOf(name)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.folders[name] = f
+}
+
+func (t *tree) folder(name string) (folder, bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	f, known := t.folders[name]
+	return f, known
+}
+
+// visit walks each root, leaving out what an earlier one covers.
+// Calls are concurrent, and [fs.SkipAll] ends only the walk of one root.
+func (t *tree) visit(opts walk.Options, visit func(walk.Entry) error) {
+	for i, root := range t.roots {
+		var entries atomic.Int64
+		_ = walk.Walk(t.ctx, root, opts, func(e walk.Entry) error { // as in list
+			switch {
+			case entries.Add(1) > maxEntries:
+				return fs.SkipAll
+			case e.Type.IsDir() && slices.Contains(t.roots[:i], filepath.Join(root, e.Path)):
+				return fs.SkipDir
+			}
+			return visit(e)
+		})
+	}
+}
+
+// gitConfigOf returns the settings of the repository that a folder is in, or "".
+func gitConfigOf(start string) string {
+	for dir := start; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if git := walk.GitDir(dir); git != "" {
+			return filepath.Join(git, "config")
+		}
+	}
+	return ""
+}

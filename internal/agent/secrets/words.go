@@ -1,0 +1,98 @@
+package secrets
+
+import (
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/astralis-go/astralis/internal/sys/walk"
+	"github.com/astralis-go/astralis/internal/text/redact"
+	"github.com/astralis-go/astralis/tool"
+)
+
+// scratch has the extensions of the files that output is sent to. One that holds a password proves nothing.
+const scratch = ".txt .log .out .err .tmp .bak .old .orig .save .dump .csv .jsonl .diff .patch .tfstate .tfvars"
+
+// A wordSearch finds whether the project uses a secret's value as a name. That may
+// mean reading all its source, so it is done only for a value that is about to be shown.
+type wordSearch struct {
+	tree *tree
+
+	mu      sync.Mutex
+	answers map[string]bool
+}
+
+func newWordSearch(t *tree) *wordSearch { return &wordSearch{tree: t, answers: map[string]bool{}} }
+
+// has reports whether the value is in a path or in the source, outside what is ignored.
+func (w *wordSearch) has(value string) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if _, known := w.answers[value]; !known {
+		w.answers[value] = w.inPaths(value) || w.inSource(value)
+	}
+	return w.answers[value]
+}
+
+// expire has the values that were not found looked for again, since files may have changed.
+func (w *wordSearch) expire() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for value, found := range w.answers {
+		if !found {
+			delete(w.answers, value)
+		}
+	}
+}
+
+func (w *wordSearch) inPaths(value string) bool {
+	if slices.ContainsFunc(w.tree.roots, func(root string) bool { return strings.Contains(root, value) }) {
+		return true
+	}
+	return w.anyEntry(func(e walk.Entry) bool { return strings.Contains(e.Path, value) })
+}
+
+func (w *wordSearch) inSource(value string) bool {
+	if !readsAsWords(value) {
+		return false
+	}
+	return w.anyEntry(func(e walk.Entry) bool { return isSource(e.Path) && usesAsName(textOf(e), value) })
+}
+
+func (w *wordSearch) anyEntry(test func(walk.Entry) bool) bool {
+	var found atomic.Bool
+	w.tree.visit(walk.Options{}, func(e walk.Entry) error {
+		switch {
+		case found.Load() || test(e):
+			found.Store(true)
+			return fs.SkipAll
+		case e.Type.IsDir() && oneOf(e.Name(), bulk): // with no git, nothing need ignore it
+			return fs.SkipDir
+		}
+		return nil
+	})
+	return found.Load()
+}
+
+func isSource(name string) bool {
+	base := path.Base(name)
+	if extension := path.Ext(base); extension != "" && extension != base {
+		return !oneOf(extension, scratch) && !tool.IsSecret(name) || oneOf(base, "requirements.txt CMakeLists.txt")
+	}
+	return strings.HasSuffix(base, "file") // Makefile, Dockerfile
+}
+
+// usesAsName reports whether text has the value other than as a secret that was pasted there.
+func usesAsName(text, value string) bool {
+	for at := range redact.Occurrences(text, value) {
+		label := redact.LabelBefore(text, at)
+		pasted := namesSecret(label) || oneOf(label, "Bearer Basic") || redact.IsURLPassword(text, at, at+len(value))
+		if !pasted {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,113 @@
+package seen
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/astralis-go/astralis/internal/text/jsonx"
+	"github.com/astralis-go/astralis/journal"
+	"github.com/astralis-go/astralis/tool"
+)
+
+// A call holds the arguments that matter here, of any built-in tool.
+type call struct {
+	Offset  int    `json:"offset"`
+	Content string `json:"content"`
+	Command string `json:"command"`
+	Edits   []struct {
+		OldText string `json:"oldText"`
+		NewText string `json:"newText"`
+	} `json:"edits"`
+}
+
+// maxOffset bounds the lines that one read far into a huge file makes a view skip over.
+const maxOffset = 1 << 20
+
+// Note takes in the next event of the conversation.
+func (f *Files) Note(e *journal.Event) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	switch e.Type {
+	case journal.TypeInferenceRequest:
+		f.deliver()
+	case journal.TypeToolCall:
+		made, _ := journal.Decode[journal.ToolCall](e) // what is damaged has not been seen
+		f.call = call{}
+		_ = jsonx.Unmarshal(made.Args, &f.call) // another tool's may not fit
+	case journal.TypeToolResult:
+		result, _ := journal.Decode[journal.ToolResult](e)
+		f.updates = append(f.updates, f.call.update(result, e.Seq))
+	}
+}
+
+// NotePrompt takes in what the user said at the event with the given seq. It may quote files.
+func (f *Files) NotePrompt(text string, seq int) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.updates = append(f.updates, update{glimpse: glimpse{seq, toLF(text)}})
+}
+
+// NoteChange takes in that a file changed while the last call ran. Before and after
+// are SHA-256 sums in hex, or empty where there is no file.
+func (f *Files) NoteChange(path, before, after string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	command := terminated(f.call.Command)
+	f.updates = append(f.updates, update{path: path, own: true, revise: func(v view) view {
+		return v.withChange(before, after, command)
+	}})
+}
+
+// update returns what the result of the call, in event seq, adds to what the model knows.
+func (c call) update(result journal.ToolResult, seq int) update {
+	var details struct {
+		tool.Page
+		Seen *string `json:"seen"` // see Refusal
+	}
+	_ = jsonx.Unmarshal(result.Details, &details) // those of write and edit have a path too
+	text := result.Content.Text()
+
+	u := update{path: details.Path}
+	switch {
+	case result.Tool == "write" && details.Seen != nil:
+		u.revise = func(v view) view { return v.withText(*details.Seen, seq) }
+	case result.IsError && result.Tool != "bash":
+	case result.Tool == "write":
+		u.own = true
+		u.revise = func(v view) view { return v.withText(c.Content, seq) }
+	case result.Tool == "edit":
+		return c.editing(details.Path, seq)
+	case result.Tool == "read":
+		u.revise = c.reading(text, details.Page, seq)
+	default:
+		u.glimpse = glimpse{seq, toLF(terminated(c.Command) + text)}
+	}
+	return u
+}
+
+// editing returns the update of an edit. Its new text is known even where the view lacks the old.
+func (c call) editing(path string, seq int) update {
+	var edits []edit
+	written := path + "\n"
+	for _, e := range c.Edits {
+		edits = append(edits, edit{seq, toLF(e.OldText), toLF(e.NewText)})
+		written += terminated(toLF(e.NewText))
+	}
+	revise := func(v view) view { return v.withEdits(edits) }
+	return update{path: path, own: true, revise: revise, glimpse: glimpse{seq, written}}
+}
+
+// reading returns what a read does to a view, or nil if it showed nothing of use.
+func (c call) reading(text string, page tool.Page, seq int) func(view) view {
+	lines := slices.Collect(strings.Lines(text))
+	lines = lines[:max(0, min(len(lines), page.Shown))] // notes follow them
+	from := max(c.Offset, 1) - 1
+	isLast := page.NextOffset == 0
+	switch {
+	case from == 0 && isLast:
+		return func(v view) view { return v.withText(strings.Join(lines, ""), seq) }
+	case from > maxOffset || len(lines) == 0:
+		return nil
+	}
+	return func(v view) view { return v.withPage(lines, from, isLast) }
+}

@@ -1,0 +1,227 @@
+// Package clitest tests the astralis command as a real process, against a model
+// server that follows a script.
+package clitest
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/astralis-go/astralis/internal/text/jsonx"
+)
+
+// A Model is a Chat Completions server whose replies are lines of a script:
+//
+//	when TEXT        the lines below are for requests whose last prompt has TEXT
+//	say TEXT         reply with text, in which \n and \e stand for newline and escape
+//	think TEXT       reply with reasoning
+//	call TOOL JSON   reply with a tool call
+//	answer JSON      reply with a typed result, in the way that the request asks
+//	echo             answer {"text": the prompt's last line}
+//	cut TEXT         reply with text that hits the output limit
+//	status CODE TEXT fail
+//	hang             send one delta, and then only keep-alives
+//
+// Each line is one turn, counted from the last prompt, so a reply depends only on
+// its request, and the last line repeats. A summary or a notice, which starts with
+// "[", is no prompt. " && " joins parts of one reply, and
+// "wait MS" is a part that takes time. A line that starts with "once " is not a
+// turn: it replaces the next line's reply the first time. The first "when" that
+// fits wins; lines before any fit all else. Each reply reports 100 input and 10
+// output tokens.
+type Model struct {
+	*httptest.Server
+
+	mu       sync.Mutex
+	sections []*section
+	requests [][]byte
+}
+
+type section struct {
+	when  string
+	turns []*turn
+}
+
+type turn struct {
+	once  []string
+	reply string
+}
+
+type request struct {
+	Messages []struct {
+		Role    string          `json:"role"`
+		Content json.RawMessage `json:"content"`
+	} `json:"messages"`
+	Format json.RawMessage `json:"response_format"`
+}
+
+// NewModel starts a server. Close it afterwards.
+func NewModel(script string) *Model {
+	m := new(Model)
+	m.SetScript(script)
+	m.Server = httptest.NewServer(http.HandlerFunc(m.serve))
+	return m
+}
+
+// SetScript replaces the script.
+func (m *Model) SetScript(script string) {
+	sections, next := []*section{{}}, new(turn)
+	for line := range strings.Lines(script) {
+		line = strings.TrimSpace(line)
+		switch word, rest, _ := strings.Cut(line, " "); word {
+		case "", "#":
+		case "when":
+			sections = append(sections, &section{when: rest})
+		case "once":
+			next.once = append(next.once, rest)
+		default:
+			last := sections[len(sections)-1]
+			next.reply = line
+			last.turns, next = append(last.turns, next), new(turn)
+		}
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.sections = append(sections[1:], sections[0])
+}
+
+// Config returns a config whose default model, fake/m, is on this server. It
+// costs $1 a million input tokens and $10 for output; fake/free has no price.
+func (m *Model) Config() string {
+	return `{"defaultModel": "fake/m", "providers": {"fake": {"baseUrl": "` + m.URL + `/v1", "models": [
+	{"id": "m", "contextWindow": 200000, "maxTokens": 1000, "cost": {"input": 1, "output": 10}},
+	{"id": "free", "contextWindow": 200000, "maxTokens": 1000}]}}}`
+}
+
+// Requests returns the bodies of the calls so far.
+func (m *Model) Requests() [][]byte {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.requests[:len(m.requests):len(m.requests)]
+}
+
+// next returns the reply to a request, and its last prompt.
+func (m *Model) next(body []byte, req request) (reply, prompt string) {
+	turns := 0
+	for _, message := range req.Messages {
+		if message.Role == "assistant" {
+			turns++
+		} else if message.Role == "user" && !strings.HasPrefix(string(message.Content), `"[`) {
+			turns, prompt = 0, string(message.Content)
+			_ = jsonx.Unmarshal(message.Content, &prompt) // unless it is a list of parts
+		}
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.requests = append(m.requests, body)
+	for _, s := range m.sections {
+		if !strings.Contains(prompt, s.when) || len(s.turns) == 0 {
+			continue
+		}
+		t := s.turns[min(turns, len(s.turns)-1)]
+		if reply = t.reply; len(t.once) > 0 {
+			reply, t.once = t.once[0], t.once[1:]
+		}
+		return reply, prompt
+	}
+	return "status 400 the script has no reply for this prompt", prompt
+}
+
+func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
+	if r.Method == http.MethodGet && r.URL.Path == "/v1/models" {
+		_, _ = io.WriteString(w, `{"object":"list","data":[{"id":"m"},{"id":"free"}]}`)
+		return
+	}
+	var req request
+	body, err := io.ReadAll(r.Body)
+	if r.URL.Path != "/v1/chat/completions" || err != nil || jsonx.Unmarshal(body, &req) != nil {
+		http.NotFound(w, r)
+		return
+	}
+	reply, prompt := m.next(body, req)
+	w.Header().Set("Content-Type", "text/event-stream")
+	out := &stream{w: w, id: len(req.Messages)}
+	for part := range strings.SplitSeq(reply, " && ") {
+		word, rest, _ := strings.Cut(part, " ")
+		if word == "echo" {
+			word, rest = "answer", `{"text":`+quote(prompt[strings.LastIndexByte(prompt, '\n')+1:])+"}"
+		}
+		if word == "answer" && req.Format == nil {
+			word, rest = "call", "submit_result "+rest
+		}
+		if !out.play(r, word, rest) {
+			return
+		}
+	}
+	out.send(`"choices":[{"index":0,"delta":{},"finish_reason":%q}],"usage":{"prompt_tokens":100,"completion_tokens":10,"total_tokens":110}`, cmp.Or(out.finish, "stop"))
+	_, _ = io.WriteString(w, "data: [DONE]\n\n")
+}
+
+type stream struct {
+	w         http.ResponseWriter
+	id, calls int
+	finish    string
+}
+
+// play sends one part of a reply, and reports whether the reply goes on.
+func (s *stream) play(r *http.Request, word, rest string) bool {
+	switch word {
+	case "call":
+		name, args, _ := strings.Cut(rest, " ")
+		s.delta(`"tool_calls":[{"index":%d,"id":"call_%d_%[1]d","type":"function","function":{"name":%[3]s,"arguments":%s}}]`, s.calls, s.id, quote(name), quote(args))
+		s.calls, s.finish = s.calls+1, "tool_calls"
+	case "answer":
+		s.delta(`"content":%s`, quote(rest))
+	case "think":
+		s.delta(`"reasoning_content":%s`, quote(rest))
+	case "say", "cut":
+		for piece := range strings.SplitAfterSeq(strings.NewReplacer(`\n`, "\n", `\e`, "\x1b").Replace(rest), " ") {
+			s.delta(`"content":%s`, quote(piece))
+		}
+		if word == "cut" {
+			s.finish = "length"
+		}
+	case "wait":
+		ms, _ := strconv.Atoi(rest)
+		return s.pause(r, ms)
+	case "hang":
+		for s.delta(`"content":"thinking"`); s.pause(r, 20); {
+			_, _ = io.WriteString(s.w, ": keep-alive\n\n")
+		}
+		return false
+	default:
+		code, text, _ := strings.Cut(rest, " ")
+		status, _ := strconv.Atoi(code)
+		s.w.Header().Set("Retry-After-Ms", "10")
+		http.Error(s.w, `{"error":{"message":`+quote(cmp.Or(text, word))+`}}`, cmp.Or(status, http.StatusBadRequest))
+		return false
+	}
+	return true
+}
+
+func (s *stream) pause(r *http.Request, ms int) bool {
+	_ = http.NewResponseController(s.w).Flush()
+	select {
+	case <-time.After(time.Duration(ms) * time.Millisecond):
+		return true
+	case <-r.Context().Done():
+		return false
+	}
+}
+
+func (s *stream) delta(format string, args ...any) {
+	s.send(`"choices":[{"index":0,"delta":{%s}}]`, fmt.Sprintf(format, args...))
+}
+
+func (s *stream) send(format string, args ...any) {
+	_, _ = fmt.Fprintf(s.w, "data: {%s}\n\n", fmt.Sprintf(format, args...))
+}
+
+func quote(text string) string { return string(jsonx.AppendString(nil, text)) }

@@ -1,0 +1,120 @@
+// Package ask puts questions to the person at the terminal, wherever the
+// command's own input and output have been sent.
+package ask
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/text/jsonx"
+	"github.com/astralis-go/astralis/internal/text/sanitize"
+	"github.com/astralis-go/astralis/tool"
+)
+
+// A Terminal is the process's controlling terminal.
+type Terminal struct {
+	fd   int
+	tty  *os.File
+	turn chan struct{}
+}
+
+// Open returns the terminal, or nil if there is none, or nobody is meant to be at it.
+func Open() *Terminal {
+	tty, err := os.OpenFile("/dev/tty", os.O_RDWR, 0)
+	if err != nil {
+		return nil
+	}
+	// A question would suspend a job that nohup has in the background, and logging out would then end it.
+	if group, _ := unix.IoctlGetInt(int(tty.Fd()), unix.TIOCGPGRP); group != unix.Getpgrp() && signal.Ignored(unix.SIGHUP) {
+		_ = tty.Close()
+		return nil
+	}
+	return &Terminal{tty: tty, fd: int(tty.Fd()), turn: make(chan struct{}, 1)}
+}
+
+// Show lays out a question with all that the answer depends on, safe for a terminal.
+func Show(q astralis.Question) string {
+	details := q.Details
+	var args tool.BashArgs
+	if q.Tool == "bash" && jsonx.Unmarshal(q.Args, &args) == nil {
+		details = args.Command
+	} else if details == "" {
+		details = string(q.Args)
+	}
+	text := sanitize.Line(q.Question)
+	if q.Tool == "" {
+		text = fmt.Sprintf("Step %s (%s): %s", q.StepID, sanitize.Line(q.Name), sanitize.Text(q.Question))
+	}
+	for line := range strings.Lines(sanitize.Exact(details)) {
+		text += "\n  │ " + strings.TrimSuffix(line, "\n")
+	}
+	return text
+}
+
+// Approve is an [astralis.Approver]. A tool call needs the whole word yes.
+func (t *Terminal) Approve(ctx context.Context, q astralis.Question) (astralis.Decision, error) {
+	select {
+	case t.turn <- struct{}{}:
+		defer func() { <-t.turn }()
+	case <-ctx.Done():
+		return astralis.Decision{}, ctx.Err()
+	}
+	text, prompt := Show(q), "Approve? y or n, and a note if you like: "
+	if q.Tool != "" {
+		cwd, _ := os.Getwd() // only shown
+		text, prompt = text+"\nin "+sanitize.Line(cwd), "Type yes to allow it, or no and a note for the model: "
+	}
+	for text = "\n" + text + "\n"; ; text = "" {
+		line, err := t.Line(ctx, text+prompt)
+		if errors.Is(err, io.EOF) && q.Tool != "" {
+			return astralis.Decision{Approver: "terminal", Note: "the terminal's input ended"}, nil
+		} else if err != nil {
+			return astralis.Decision{}, fmt.Errorf("reading the terminal: %w", err)
+		}
+		word, note, _ := strings.Cut(line, " ")
+		d := astralis.Decision{Approver: "terminal", Note: strings.TrimSpace(note)}
+		switch word = strings.ToLower(strings.TrimRight(word, ",.:")); {
+		case word == "yes", word == "y" && q.Tool == "":
+			d.Approved = true
+			return d, nil
+		case word == "no", word == "n":
+			return d, nil
+		}
+	}
+}
+
+// Line shows a prompt, and returns a line that was typed after it appeared.
+func (t *Terminal) Line(ctx context.Context, prompt string) (string, error) {
+	if err := DiscardInput(t.fd); err != nil {
+		return "", err
+	}
+	if _, err := t.tty.WriteString(prompt); err != nil {
+		return "", err
+	}
+	var line []byte
+	for buf := make([]byte, 4096); !strings.HasSuffix(string(line), "\n"); {
+		var readable unix.FdSet // select, since macOS can't poll a terminal
+		readable.Set(t.fd)
+		ready, err := unix.Select(t.fd+1, &readable, nil, nil, &unix.Timeval{Usec: 50_000})
+		if ctx.Err() != nil {
+			_, _ = t.tty.WriteString("\n")
+			return "", ctx.Err()
+		}
+		if ready > 0 {
+			ready, err = t.tty.Read(buf)
+			line = append(line, buf[:ready]...)
+		}
+		if err != nil && !errors.Is(err, unix.EINTR) {
+			return "", err
+		}
+	}
+	return strings.TrimSpace(string(line)), nil
+}

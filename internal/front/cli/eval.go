@@ -1,0 +1,214 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/eval"
+	"github.com/astralis-go/astralis/internal/session/setup"
+)
+
+type evalJob struct {
+	*app
+	plan         eval.Plan
+	engine       engineFlags
+	minPass      passRate
+	checkSeconds float64
+	bundled      bool
+	json         bool
+}
+
+func (a *app) evalCommand() *cobra.Command {
+	j := &evalJob{app: a}
+	cmd := &cobra.Command{
+		Use:   "eval [WORKFLOW] CASES | --bundled",
+		Short: "Score a workflow, or the coding agent, on a file of cases",
+		Long: `Run each case of a JSONL or CSV file on each model, and compare their pass rate, agreement
+between repeats, latency and cost. With no WORKFLOW, the cases are coding tasks.
+
+  {"name": "crash", "input": {"text": "It will not start."}, "expect": {"category": "bug"}}
+  {"folder": "calc", "task": "Fix the parser.", "check": "go test ./..."}
+
+The budget is for all the runs together. If they stop early, the same command goes on from there.
+
+Exit status: 0 done, 1 below --min-pass or unfinished, 130 interrupted.`,
+		Example: `  astralis eval workflow.go cases.csv --repeat 3 --min-pass 90%
+  astralis eval --bundled --model ollama/qwen3:4b --model ollama/qwen3:32b`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if j.bundled {
+				return needs(0, 1)(cmd, args)
+			}
+			return needs(1, 2)(cmd, args)
+		},
+		RunE: func(cmd *cobra.Command, args []string) error { return j.run(cmd.Context(), args) },
+	}
+	j.engine.registerLimits(cmd)
+	set := cmd.Flags()
+	set.StringArrayVar(&j.plan.Models, "model", nil, "a model to score, as `provider/id`; give it once for each")
+	set.IntVar(&j.plan.Concurrency, "concurrency", 4, "how many runs go on at once")
+	set.IntVar(&j.plan.Repeat, "repeat", 1, "how many times each case runs on each model")
+	set.Var(&j.minPass, "min-pass", "fail if a model passes less than this, such as 0.9 or 90%")
+	set.Float64Var(&j.checkSeconds, "check-timeout", eval.DefaultCheckTimeout.Seconds(), "`seconds` that the check of a coding task may take")
+	set.BoolVar(&j.bundled, "bundled", false, "use the ten coding tasks that come with astralis, in place of CASES")
+	set.BoolVar(&j.plan.Fresh, "fresh", false, "start again, even if the last try at these cases is unfinished")
+	set.BoolVar(&j.json, "json", false, "print the scores, and every run, as JSON")
+	fromEnv(cmd, "model")
+	positive(cmd, "concurrency", "repeat", "check-timeout")
+	return cmd
+}
+
+func (j *evalJob) run(ctx context.Context, args []string) (err error) {
+	if !j.bundled {
+		j.plan.Source, args = args[len(args)-1], args[:len(args)-1]
+	}
+	env, err := j.loadSubject(ctx, args)
+	if err != nil {
+		return err
+	}
+	if err := j.loadCases(); err != nil {
+		return err
+	}
+	j.plan.Options, j.plan.Sandbox = j.engine.options(env, astralis.Budget{}), env.Settings.Sandbox
+	j.plan.Options.RunsDir, j.plan.CheckTimeout = j.shelf().Workflows(), seconds(j.checkSeconds)
+	if len(args) == 0 {
+		j.plan.Options.Retries = j.engine.agentRetries(env)
+		if j.plan.Options.RunsDir, err = j.shelf().Tasks(); err != nil {
+			return err
+		}
+	}
+
+	bar := progressBar{redraw: canRedraw(os.Stderr)}
+	j.plan.OnProgress = bar.show
+	report, err := eval.Run(ctx, j.plan)
+	if bar.clear(); report == nil {
+		return err
+	}
+	return j.conclude(report, err)
+}
+
+func (j *evalJob) loadSubject(ctx context.Context, args []string) (*setup.Env, error) {
+	if len(args) == 0 {
+		j.plan.Subject = eval.Agent()
+		return j.env(setup.Options{})
+	}
+	if workflow, _ := namesWorkflow(args[0]); !workflow { // its advice is about tasks
+		return nil, fmt.Errorf("there is no workflow at %s: name a .go file or a folder, and then the cases", args[0])
+	}
+	source, err := filepath.Abs(args[0])
+	if err != nil {
+		return nil, err
+	}
+	env, err := j.workflowEnv(source)
+	if err != nil {
+		return nil, err
+	}
+	program, err := build(ctx, source)
+	if err != nil {
+		return nil, err
+	}
+	j.plan.Subject, err = eval.Workflow(ctx, program)
+	return env, err
+}
+
+func (j *evalJob) loadCases() (err error) {
+	if j.bundled {
+		var leftOut []string
+		j.plan.Cases, leftOut, err = eval.Bundled(j.plan.Subject)
+		for _, why := range leftOut {
+			note("left out: %s", why)
+		}
+		return err
+	}
+	if workflow, _ := namesWorkflow(j.plan.Source); workflow { // a missing file is reported below
+		return fmt.Errorf("%s is not a file of cases; usage: astralis eval [WORKFLOW] CASES", j.plan.Source)
+	}
+	if j.plan.Cases, err = eval.ReadCases(j.plan.Source, j.plan.Subject); err == nil {
+		j.plan.Source, err = filepath.Abs(j.plan.Source)
+	}
+	return err
+}
+
+func (j *evalJob) conclude(report *eval.Report, stopped error) (err error) {
+	if j.json {
+		err = sayJSON(report)
+	} else {
+		err = say(report.String())
+	}
+	if err != nil {
+		return err
+	}
+	defer note("journals: %s", report.Dir)
+	if stopped != nil {
+		advice, status := "run the same command again", exitStatus(statusFailed)
+		if errors.Is(stopped, context.Canceled) {
+			status = statusInterrupted
+		} else if errors.Is(stopped, eval.ErrOverBudget) {
+			advice = "run it again with a larger budget"
+		}
+		if j.plan.Fresh {
+			advice += ", without --fresh,"
+		}
+		note("stopped: %v; %s to go on", stopped, advice)
+		return status
+	}
+	for _, score := range report.Models {
+		if *score.PassRate < float64(j.minPass)-1e-9 {
+			note("below --min-pass %s: %s passed %s", &j.minPass, score.Model, eval.Percent(score.PassRate))
+			err = exitStatus(statusFailed)
+		}
+	}
+	return err
+}
+
+// A passRate is a flag for a share, from 0 to 1.
+type passRate float64
+
+func (r *passRate) Type() string   { return "rate" }
+func (r *passRate) String() string { return eval.Percent((*float64)(r)) }
+
+func (r *passRate) Set(text string) error {
+	number, isPercent := strings.CutSuffix(text, "%")
+	share, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	if isPercent {
+		share /= 100
+	}
+	if *r = passRate(share); err == nil && share >= 0 && share <= 1 {
+		return nil
+	}
+	return errors.New("give a share from 0 to 1, or a percentage with its % sign")
+}
+
+// A progressBar is redrawn on a terminal. Elsewhere it is a line for each tenth.
+type progressBar struct {
+	redraw, started bool
+	tenths          int
+}
+
+func (b *progressBar) show(p eval.Progress) {
+	const width = 24
+	done := p.Passed + p.Failed
+	if !b.started && done > 0 {
+		note("going on with an unfinished evaluation, in which %d of %d runs are done; --fresh starts again", done, p.Total)
+	}
+	counts := fmt.Sprintf("%d/%d runs, %d passed, %d failed", done, p.Total, p.Passed, p.Failed)
+	if filled := done * width / p.Total; b.redraw {
+		fmt.Fprintf(os.Stderr, "\r\x1b[K%s%s %s", strings.Repeat("█", filled), strings.Repeat("░", width-filled), counts)
+	} else if !b.started || done*10/p.Total > b.tenths {
+		note("%s", counts)
+	}
+	b.started, b.tenths = true, done*10/p.Total
+}
+
+func (b *progressBar) clear() {
+	if b.redraw && b.started {
+		fmt.Fprint(os.Stderr, "\r\x1b[K")
+	}
+}

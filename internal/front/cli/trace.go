@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/astralis-go/astralis/internal/view/trace"
+)
+
+func (a *app) traceCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:               "trace [RUN]",
+		Short:             "List traces, or print a run's times and usage as JSON with no content",
+		Args:              needs(0, 1),
+		ValidArgsFunction: a.completeRuns,
+		RunE: func(_ *cobra.Command, args []string) error {
+			store, err := trace.UserStore()
+			if err != nil {
+				return err
+			}
+			if len(args) == 0 {
+				return listTraces(store, asJSON)
+			}
+			summary, err := a.findTrace(store, args[0])
+			if err != nil {
+				return err
+			}
+			return sayJSON(summary)
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the list as JSON")
+	return cmd
+}
+
+// findTrace sums up a trace's file, a run, or a run of which only the trace is left.
+func (a *app) findTrace(store trace.Store, ref string) (*trace.Summary, error) {
+	if info, err := os.Stat(ref); err == nil && info.Mode().IsRegular() {
+		if summary, err := trace.Read(ref); !errors.Is(err, trace.ErrNotTrace) {
+			return summary, err
+		}
+	}
+	run, noJournal := a.find(ref)
+	if noJournal == nil {
+		return store.Of(run)
+	}
+	files, err := store.List()
+	if err != nil {
+		return nil, err
+	}
+	switch files = slices.DeleteFunc(files, func(f trace.File) bool { return ref == "" || !strings.HasPrefix(f.RunID, ref) }); len(files) {
+	case 0:
+		return nil, noJournal
+	case 1:
+		return trace.Read(files[0].Path)
+	}
+	return nil, fmt.Errorf("%d traces start with %q: give more of the id", len(files), ref)
+}
+
+func listTraces(store trace.Store, asJSON bool) error {
+	files, err := store.List()
+	if err != nil {
+		return err
+	}
+	var list []*trace.Summary
+	for _, file := range files {
+		s, err := trace.Read(file.Path)
+		if err != nil {
+			note("warning: %v", err)
+			continue
+		}
+		s.Calls, list = nil, append(list, s)
+	}
+	slices.SortStableFunc(list, func(a, b *trace.Summary) int { return b.Began.Compare(a.Began) })
+	rows := [][]string{{"RUN", "STATUS", "STARTED", "CALLS", "TOKENS", "COST", "TRACE"}}
+	for _, s := range list {
+		state := "complete"
+		if !s.Complete {
+			state = "incomplete"
+		}
+		rows = append(rows, []string{s.RunID, string(s.Status), s.Began.Local().Format("2006-01-02 15:04"), strconv.Itoa(s.Totals.Calls), tokens(s.Totals, s.Totals.Usage.Total), cost(s.Totals), state})
+	}
+	switch {
+	case asJSON:
+		return sayJSON(list)
+	case len(list) == 0:
+		note("There are no traces. After `astralis settings set observability on`, each run leaves one.")
+		return nil
+	}
+	note("The files are in %s.", store)
+	return sayTable(rows)
+}

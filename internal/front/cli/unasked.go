@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/astralis-go/astralis/internal/agent/coder"
+	"github.com/astralis-go/astralis/internal/text/clip"
+	"github.com/astralis-go/astralis/internal/view/activity"
+	"github.com/astralis-go/astralis/journal"
+)
+
+// maxUnasked is how many refused calls are listed.
+const maxUnasked = 5
+
+// unasked collects the calls of a task that were refused for want of a person.
+type unasked struct {
+	agent *coder.Coder
+	lines []string
+}
+
+func (u *unasked) event(e journal.Event) {
+	if e.Type != journal.TypeApproval {
+		return
+	}
+	approval, err := journal.Decode[journal.Approval](&e)
+	if err != nil || approval.Approver != coder.Nobody {
+		return
+	}
+	q := approval.Question
+	remedy := "--park waits for your answer"
+	if flags := u.agent.Remedy(q); flags != nil {
+		remedy = quote(flags) + " would allow it"
+	}
+	line := fmt.Sprintf("  %s %s (%s)", q.Tool, clip.Line(activity.Target(q.Args), 100), remedy)
+	if !slices.Contains(u.lines, line) {
+		u.lines = append(u.lines, line)
+	}
+}
+
+// report lists them, if there are any. The nil unasked has none.
+func (u *unasked) report() {
+	if u == nil || len(u.lines) == 0 {
+		return
+	}
+	note("refused, since there was no terminal to ask on:\n%s", strings.Join(u.lines[:min(len(u.lines), maxUnasked)], "\n"))
+	if len(u.lines) > maxUnasked {
+		note("  and %d more", len(u.lines)-maxUnasked)
+	}
+}

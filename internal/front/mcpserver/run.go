@@ -1,0 +1,121 @@
+package mcpserver
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/host/launcher"
+	"github.com/astralis-go/astralis/internal/session/runs"
+)
+
+// firstWithRounds is the version from which a server can't make a request during
+// a call. It returns its questions instead, and is called again with the answers.
+const firstWithRounds = "2026-07-28"
+
+const (
+	// gathering is how long a question waits for those of parallel steps, since
+	// clients limit the rounds of a call.
+	gathering = 50 * time.Millisecond
+	// abandonAfter is how long a run waits for the next round.
+	abandonAfter = time.Hour
+)
+
+// A run outlives the request that started it if that returns with questions. It
+// does not park instead, since a run that asks in the middle of an effect could
+// not be resumed unaided.
+type run struct {
+	cancel   context.CancelFunc
+	progress progress
+
+	asking  chan question
+	open    map[string]question // by their keys in the last round
+	abandon *time.Timer
+
+	done   chan struct{}
+	result launcher.Result
+	err    error
+}
+
+type question struct {
+	astralis.Question
+	answer chan astralis.Decision
+}
+
+// start begins a run, which lasts no longer than the server's life.
+func (t *tool) start(life context.Context, req *mcp.CallToolRequest, input json.RawMessage) *run {
+	ctx, cancel := context.WithCancel(life)
+	r := &run{cancel: cancel, asking: make(chan question), open: map[string]question{}, done: make(chan struct{})}
+	opts := t.Options
+	opts.RunID = runs.NewOwn(opts.RunsDir, t.Program.Source)
+	if req.Params.GetProgressToken() != nil {
+		opts.Observe(r.progress.add)
+	}
+	switch {
+	case canAsk(req) && req.ProtocolVersion() >= firstWithRounds:
+		opts.Approver = r.askInNextRound
+	case canAsk(req):
+		opts.Approver = elicit(req.Session)
+	case !opts.Park:
+		opts.Approver = denyForWantOfElicitation
+	}
+	t.running.Go(func() {
+		defer close(r.done)
+		defer cancel()
+		r.result, r.err = t.Program.Run(ctx, input, opts)
+	})
+	return r
+}
+
+func (r *run) askInNextRound(ctx context.Context, q astralis.Question) (astralis.Decision, error) {
+	asked := question{q, make(chan astralis.Decision, 1)}
+	select {
+	case r.asking <- asked:
+	case <-ctx.Done():
+	}
+	select {
+	case decision := <-asked.answer:
+		return decision, nil
+	case <-ctx.Done():
+		return astralis.Decision{}, ctx.Err()
+	}
+}
+
+// await returns the run's open questions, or nil once it has ended. Canceling ctx interrupts it.
+func (r *run) await(ctx context.Context) mcp.InputRequestMap {
+	defer context.AfterFunc(ctx, r.cancel)()
+	var gathered <-chan time.Time
+	for {
+		if gathered == nil && len(r.open) > 0 {
+			gathered = time.After(gathering)
+		}
+		select {
+		case <-r.done:
+			return nil
+		case q := <-r.asking:
+			r.open[rand.Text()] = q
+		case <-gathered:
+			forms := mcp.InputRequestMap{}
+			for key, q := range r.open {
+				forms[key] = form(q.Question)
+			}
+			r.abandon = time.AfterFunc(abandonAfter, r.cancel)
+			return forms
+		}
+	}
+}
+
+// answer hands over a round's answers. A question that has none is asked again.
+func (r *run) answer(responses mcp.InputResponseMap) {
+	r.abandon.Stop()
+	for key, q := range r.open {
+		if answer, ok := responses[key].(*mcp.ElicitResult); ok && answer != nil {
+			q.answer <- decision(answer)
+			delete(r.open, key)
+		}
+	}
+}

@@ -1,0 +1,63 @@
+package tui
+
+import (
+	"context"
+	"errors"
+
+	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/agent/coder"
+	"github.com/astralis-go/astralis/internal/agent/mode"
+	"github.com/astralis-go/astralis/internal/front/tui/console"
+)
+
+// approver puts questions to the user. The agent is nil for those of a workflow.
+func approver(ui *console.Console, agent *coder.Coder) astralis.Approver {
+	return func(ctx context.Context, q astralis.Question) (astralis.Decision, error) {
+		choices, refusal := []console.Choice{{Word: "yes", Meaning: "allow it"}}, "refuse; a note may follow"
+		var command string
+		if agent != nil {
+			choices[0].Meaning, refusal = "allow it this once", "refuse; add a note to tell the model why"
+			if command = agent.Containable(q); command != "" {
+				choices = append(choices,
+					console.Choice{Word: "always", Meaning: "allow this exact command from now on"},
+					console.Choice{Word: string(mode.Sandboxed), Meaning: "allow all edits, and commands in the sandbox"})
+			}
+		}
+		answer, err := ui.Ask(ctx, q, refusal, choices...)
+		if err != nil && !errors.Is(err, console.ErrDismissed) {
+			return astralis.Decision{}, err
+		}
+		switch answer.Word {
+		case "always":
+			if err := agent.AllowCommand(command); err != nil {
+				ui.Warn(err)
+			} else {
+				ui.Done("Allowed from now on, by your setting allow-commands")
+			}
+		case string(mode.Sandboxed):
+			if err := setMode(ui, agent, mode.Sandboxed); err != nil {
+				ui.Warn(err)
+			}
+		}
+		return astralis.Decision{Approved: answer.Word != "", Note: answer.Note, Approver: "terminal"}, nil
+	}
+}
+
+func setMode(ui *console.Console, agent *coder.Coder, m mode.Mode) error {
+	if err := agent.SetPermissions(m.Permissions()); err != nil {
+		return err
+	}
+	ui.SetStatus(func(status *console.Status) { status.Permissions = m.Permissions() })
+	ui.Done("Mode " + string(m) + ": " + modeHelp(m))
+	return nil
+}
+
+func modeHelp(m mode.Mode) string {
+	return map[mode.Mode]string{
+		mode.ReadOnly:  "reads, and changes nothing",
+		mode.Ask:       "asks before each edit and command",
+		mode.Auto:      "edits freely, asks before commands",
+		mode.Sandboxed: "edits, and runs commands in the sandbox",
+		mode.Unbound:   "does anything, unasked, with all your rights",
+	}[m]
+}

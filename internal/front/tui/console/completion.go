@@ -1,0 +1,127 @@
+package console
+
+import (
+	"context"
+	"strconv"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/astralis-go/astralis/internal/front/tui/lookup"
+	"github.com/astralis-go/astralis/internal/front/tui/menu"
+	"github.com/astralis-go/astralis/internal/settings/keys"
+)
+
+const maxFilesOffered = 50
+
+// completion is the menu of commands or files for the word at the cursor.
+type completion struct {
+	commands []menu.Item
+	menu     *menu.Menu
+	// word is what is being completed, and dismissed a word whose menu was closed.
+	word, dismissed string
+	// offered is the word that the menu was made for, which for files may lag.
+	offered string
+	// index is scanned afresh for each @, by the one search that runs at a time.
+	index     *lookup.Index
+	searching bool
+}
+
+type foundMsg struct {
+	word  string
+	index *lookup.Index
+	paths []string
+}
+
+// complete follows a change in the composer.
+func (c *Console) complete() tea.Cmd {
+	m := &c.completion
+	word, alone := c.composer.Word()
+	if word != m.dismissed {
+		m.dismissed = ""
+	}
+	isCommand := strings.HasPrefix(word, "/") && alone
+	if m.dismissed != "" || !isCommand && !strings.HasPrefix(word, "@") {
+		m.menu, m.word, m.offered, m.index = nil, "", "", nil
+		return nil
+	}
+	if m.word = word; word == m.offered {
+		return nil
+	}
+	if isCommand {
+		m.offer(word, m.commandsLike(strings.ToLower(word)))
+		return nil
+	}
+	if m.searching {
+		return nil
+	}
+	m.searching = true
+	index, workspace := m.index, c.opts.Workspace
+	return func() tea.Msg {
+		if index == nil {
+			index = lookup.Scan(context.Background(), workspace)
+		}
+		return foundMsg{word, index, index.Find(word[1:], maxFilesOffered)}
+	}
+}
+
+func (m *completion) commandsLike(word string) (items []menu.Item) {
+	for _, item := range m.commands {
+		if item.Label == word {
+			items = append([]menu.Item{item}, items...)
+		} else if strings.HasPrefix(item.Label, word) {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+func (m *completion) offer(word string, items []menu.Item) {
+	if m.menu, m.offered = nil, word; len(items) > 0 {
+		m.menu = menu.New(items)
+	}
+}
+
+func (c *Console) found(msg foundMsg) tea.Cmd {
+	m := &c.completion
+	if m.searching = false; !strings.HasPrefix(m.word, "@") {
+		return nil
+	}
+	items := make([]menu.Item, len(msg.paths))
+	for i, path := range msg.paths {
+		items[i] = menu.Item{Label: path, Value: "@" + path + " "}
+		if quoted := strconv.Quote(path); strings.Contains(path, " ") || quoted[1:len(quoted)-1] != path {
+			items[i].Value = "@" + quoted + " "
+		}
+	}
+	m.index = msg.index
+	m.offer(msg.word, items)
+	return c.complete()
+}
+
+// completionKey reports whether the menu has taken a key.
+func (c *Console) completionKey(action keys.Action) bool {
+	m := &c.completion
+	if m.menu == nil {
+		return false
+	}
+	switch action {
+	case keys.Previous:
+		m.menu.Move(-1)
+	case keys.Next:
+		m.menu.Move(1)
+	case keys.Cancel:
+		m.dismissed = m.word
+	case keys.Complete, keys.Send:
+		item, _ := m.menu.Selected() // an empty menu is not kept
+		if m.offered != m.word || action == keys.Send && m.word[0] == '@' && item.Value == m.word+" " {
+			return false // the menu is for an earlier word, or has nothing to add
+		}
+		c.composer.Replace(m.word, item.Value)
+		// A command that needs nothing more is sent at once.
+		return action == keys.Complete || strings.HasSuffix(item.Value, " ")
+	default:
+		return false
+	}
+	return true
+}

@@ -1,0 +1,193 @@
+package console
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/astralis-go/astralis/internal/front/tui/composer"
+	"github.com/astralis-go/astralis/internal/front/tui/menu"
+	"github.com/astralis-go/astralis/internal/front/tui/screen"
+	"github.com/astralis-go/astralis/internal/front/tui/transcript"
+	"github.com/astralis-go/astralis/internal/settings/keys"
+	"github.com/astralis-go/astralis/internal/settings/theme"
+	"github.com/astralis-go/astralis/journal"
+)
+
+// ErrDismissed means that the user closed a dialog without answering.
+var ErrDismissed = errors.New("dismissed")
+
+const (
+	fieldRows = 3
+	// A question takes keys only after a pause in them, so that none that was meant
+	// for the composer can answer it. The pause is longer in the middle of a message.
+	pause       = 50 * time.Millisecond
+	typingPause = time.Second
+)
+
+// A Choice is a word that answers a question.
+type Choice struct{ Word, Meaning string }
+
+// An Answer is the word of a choice, or else a refusal, with the user's note.
+type Answer struct{ Word, Note string }
+
+// A dialog takes the place of the composer, to ask a question or offer a menu.
+type dialog struct {
+	title   string
+	items   []menu.Item
+	menu    *menu.Menu
+	choices []Choice
+
+	field *composer.Composer
+	// shown is when all that it is about had been printed. Armed says that it takes keys.
+	shown         time.Time
+	armed, pasted bool
+	// answer gets one value, or is closed.
+	answer chan Answer
+}
+
+// Pick has the user choose an item, and returns its value.
+func (c *Console) Pick(ctx context.Context, title string, items []menu.Item) (string, error) {
+	d := &dialog{title: title, items: items, menu: menu.New(items), armed: true}
+	answer, err := c.hold(ctx, d, func() { c.plainMenu(d) })
+	return answer.Word, err
+}
+
+// Ask prints a question, and waits for an answer that is typed after it appears.
+// Refusal says what a no does, which is always a choice.
+func (c *Console) Ask(ctx context.Context, q journal.Question, refusal string, choices ...Choice) (Answer, error) {
+	d := &dialog{title: refusal, choices: choices}
+	return c.hold(ctx, d, func() {
+		c.transcript.Question(q)
+		c.screen.Scroll(-1 << 30)
+		c.plainQuestion(d)
+	})
+}
+
+// hold keeps a dialog open until it is answered. Dialogs take turns.
+func (c *Console) hold(ctx context.Context, d *dialog, open func()) (Answer, error) {
+	select {
+	case c.floor <- struct{}{}:
+		defer func() { <-c.floor }()
+	case <-ctx.Done():
+		return Answer{}, ctx.Err()
+	}
+	d.answer = make(chan Answer, 1)
+	c.change(func() {
+		c.dialog, d.field = d, composer.New(c.page)
+		open()
+	})
+	select {
+	case answer, ok := <-d.answer:
+		if !ok {
+			return answer, cmp.Or(ctx.Err(), ErrDismissed)
+		}
+		return answer, nil
+	case <-ctx.Done():
+		c.change(func() { c.dialog = nil })
+		return Answer{}, ctx.Err()
+	}
+}
+
+// arm lets a question take keys if it is time to, or else returns how long that is off.
+func (c *Console) arm(now time.Time) time.Duration {
+	d := c.dialog
+	if d == nil || d.armed || !c.screen.Settled() {
+		return 0
+	}
+	if d.shown.IsZero() {
+		d.shown = now
+	}
+	quiet := pause
+	if !c.composer.Empty() {
+		quiet = typingPause
+	}
+	wait := max(d.shown.Add(pause).Sub(now), c.lastKey.Add(quiet).Sub(now))
+	d.armed = wait <= 0
+	return wait
+}
+
+func (c *Console) dialogKey(d *dialog, key tea.KeyPressMsg, action keys.Action) {
+	switch {
+	case action == keys.Cancel, action == keys.Interrupt, action == keys.Exit && d.field.Empty():
+		if d.menu == nil {
+			c.cancelJob()
+		}
+		c.dialog = nil
+		close(d.answer)
+	case action == keys.Send && d.menu == nil:
+		c.answer(d, d.field.Text())
+	case action == keys.Send:
+		if item, ok := d.menu.Selected(); ok {
+			c.close(d, Answer{Word: item.Value})
+		}
+	case action == keys.Previous && d.menu != nil:
+		d.menu.Move(-1)
+	case action == keys.Next && d.menu != nil:
+		d.menu.Move(1)
+	case action == "":
+		d.field.Key(key)
+		d.pasted = d.pasted && !d.field.Empty()
+		d.filter()
+	}
+}
+
+func (d *dialog) filter() {
+	if d.menu != nil {
+		d.menu.Filter(strings.TrimSpace(d.field.Text()))
+	}
+}
+
+func (c *Console) close(d *dialog, answer Answer) {
+	c.dialog = nil
+	d.answer <- answer
+}
+
+// answer takes what was typed in reply to a question.
+func (c *Console) answer(d *dialog, text string) {
+	text = strings.TrimSpace(text)
+	word := strings.ToLower(text)
+	first, note, _ := strings.Cut(text, " ")
+	first = strings.ToLower(strings.TrimRight(first, ",.:;"))
+	switch chosen := slices.ContainsFunc(d.choices, func(c Choice) bool { return c.Word == word }); {
+	case chosen && !d.pasted:
+		c.close(d, Answer{Word: word})
+	case first == "no" || first == "n":
+		c.close(d, Answer{Note: strings.TrimSpace(note)})
+	case chosen:
+		c.flash, d.pasted = "A paste does not count. Type the answer.", false
+		d.field.Set("")
+	default:
+		c.flash = "Type one of these words in full. Only no takes a note."
+		c.plainPrompt(c.flash + "\n" + answerPrompt)
+	}
+}
+
+func (c *Console) dialogView(d *dialog) ([]string, *tea.Position) {
+	p := c.page
+	if d.menu != nil {
+		field, cursor := d.field.View(fieldRows, p.Accent, "Type to filter. "+c.opts.Keys.Key(keys.Cancel)+" closes")
+		rows := append([]string{p.Accent.Render("┃ ") + p.Bold.Render(theme.OneLine(d.title))}, field...)
+		cursor.Y++
+		return append(rows, d.menu.View(p, c.menuRows(len(rows)))...), &cursor
+	}
+	rows, cursor := d.field.View(fieldRows, p.Warn, "Type your answer, then "+c.opts.Keys.Key(keys.Send))
+	if c.flash != "" {
+		rows = append(rows, transcript.Margin+p.Warn.Render(c.flash))
+	}
+	return append(rows, c.choiceRows(d)...), &cursor
+}
+
+func (c *Console) choiceRows(d *dialog) (rows []string) {
+	for _, choice := range append(slices.Clip(d.choices), Choice{"no", d.title}) {
+		rows = append(rows, transcript.Margin+theme.Pad(c.page.Bold.Render(choice.Word), 11)+c.page.Muted.Render(choice.Meaning))
+	}
+	return rows
+}
+
+func (c *Console) isPlain() bool { return c.screen.Kind == screen.Plain }

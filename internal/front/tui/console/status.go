@@ -1,0 +1,148 @@
+package console
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/astralis-go/astralis/internal/agent/mode"
+	"github.com/astralis-go/astralis/internal/front/tui/transcript"
+	"github.com/astralis-go/astralis/internal/settings/keys"
+	"github.com/astralis-go/astralis/internal/settings/theme"
+	"github.com/astralis-go/astralis/internal/view/activity"
+	"github.com/astralis-go/astralis/journal"
+)
+
+const (
+	maxWidgetRows = 8
+	// minLeft is what the figures leave of a narrow line, for the mode and the model.
+	minLeft = 22
+)
+
+// Status is what is shown beneath the composer.
+type Status struct {
+	Permissions      mode.Permissions
+	Model, Reasoning string
+	Usage            Usage
+	// Items and Widgets come from mods.
+	Items, Widgets []string
+}
+
+// Usage is what a conversation has spent, and how full its context is.
+type Usage struct {
+	journal.Spend
+	Context journal.ContextSize
+
+	summaries activity.Summaries
+}
+
+// Add counts an event.
+func (u *Usage) Add(e *journal.Event) {
+	before := u.Usage.Total
+	u.Spend.Add(e)
+	if u.summaries.Holds(e) {
+		return
+	}
+	switch e.Type {
+	case journal.TypeContextCut:
+		if cut, err := journal.Decode[journal.ContextCut](e); err == nil && cut.Size != nil {
+			u.Context = *cut.Size
+		}
+	case journal.TypeInferenceRequest:
+		if request, err := journal.Decode[journal.InferenceRequest](e); err == nil && request.Size != nil {
+			u.Context = *request.Size
+		}
+	case journal.TypeInferenceResponse:
+		if reported := u.Usage.Total - before; reported > 0 {
+			u.Context.Tokens = reported
+		}
+	}
+}
+
+// Percent returns how much of the context is used, rounded up.
+func (u Usage) Percent() int {
+	return int(math.Ceil(100 * float64(u.Context.Tokens) / float64(max(1, u.Context.TokenLimit))))
+}
+
+// ModeStyle returns the style for the name of a mode.
+func ModeStyle(t theme.Theme, p mode.Permissions) theme.Style {
+	if p.Unbound {
+		return t.Bad + t.Bold
+	}
+	return t.Accent
+}
+
+func (c *Console) footer() []string {
+	p, s := c.page, c.status
+	rows := []string{c.statusLine()}
+	if c.flash != "" {
+		rows = p.Paragraphs(transcript.Margin, p.Warn, c.flash)
+	}
+	if len(s.Items) > 0 {
+		rows = append(rows, transcript.Margin+p.Muted.Render(theme.OneLine(strings.Join(s.Items, " · "))))
+	}
+	for _, line := range s.Widgets[:min(len(s.Widgets), maxWidgetRows)] {
+		rows = append(rows, transcript.Margin+theme.Clean(line)[0])
+	}
+	return rows
+}
+
+func (c *Console) statusLine() string {
+	p, s := c.page, c.status
+	left := transcript.Margin + ModeStyle(p.Theme, s.Permissions).Render(s.Permissions.Name())
+	for _, part := range []string{s.Model, s.Reasoning} {
+		if part != "" {
+			left += p.Muted.Render(" · " + theme.OneLine(part))
+		}
+	}
+	var parts []string
+	if u := s.Usage; u.Context.TokenLimit > 0 {
+		style := p.Muted
+		if u.Percent() >= 80 {
+			style = p.Warn
+		}
+		parts = append(parts, style.Render(fmt.Sprintf("%d%% context", u.Percent())))
+	}
+	if s.Usage.Reported > 0 {
+		parts = append(parts, p.Muted.Render(Short(s.Usage.Usage.Total)+" tokens"))
+	}
+	if usd := s.Usage.USD(); usd >= 0.01 {
+		parts = append(parts, p.Muted.Render(fmt.Sprintf("$%.2f", usd)))
+	} else if usd > 0 {
+		parts = append(parts, p.Muted.Render(fmt.Sprintf("$%.4f", usd)))
+	}
+	right := ""
+	for i, part := range parts {
+		if i > 0 {
+			part = p.Muted.Render(" · ") + part
+		}
+		if ansi.StringWidth(right+part) <= p.Width-minLeft {
+			right += part
+		}
+	}
+	if key := c.opts.Keys.Key(keys.Newline); right == "" && key != "" {
+		right = p.Muted.Render(key + " new line · /hotkeys")
+		if ansi.StringWidth(left+right)+3 > p.Width {
+			return left
+		}
+	}
+	return p.CutBefore(theme.Pad(left, p.Width-ansi.StringWidth(right)-3), "  "+right)
+}
+
+// title heads the fixed viewport.
+func (c *Console) title() string {
+	return (c.page.Accent + c.page.Bold).Render("✦ astralis") + "  " + c.page.Muted.Render(theme.OneLine(c.opts.Workspace))
+}
+
+// Short returns a number in a few characters, such as 12.3k.
+func Short(n int) string {
+	switch {
+	case n >= 999_950:
+		return strings.Replace(fmt.Sprintf("%.1fM", float64(n)/1e6), ".0", "", 1)
+	case n >= 1000:
+		return strings.Replace(fmt.Sprintf("%.1fk", float64(n)/1e3), ".0", "", 1)
+	}
+	return fmt.Sprint(n)
+}

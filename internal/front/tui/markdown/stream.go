@@ -1,0 +1,103 @@
+// Package markdown renders Markdown for a terminal while it is still arriving.
+//
+// A line is rendered once, when it ends, so the cost is linear and what has been
+// printed never changes. Only a table waits for its last row.
+package markdown
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/astralis-go/astralis/internal/settings/theme"
+)
+
+// maxLine is where a line that has not ended is broken, to keep redrawing cheap.
+const maxLine = 4096
+
+// A Stream renders one document.
+type Stream struct {
+	page    *theme.Page
+	margin  string
+	partial string
+	table   []string
+	fence   *fence
+	// started says that a row has been put out, and gap that a blank one is due.
+	started, gap bool
+	rows         []string
+}
+
+// New returns a stream whose rows start with margin.
+func New(page *theme.Page, margin string) *Stream { return &Stream{page: page, margin: margin} }
+
+// Render returns the rows of a whole document.
+func Render(page *theme.Page, margin, text string) []string {
+	s := New(page, margin)
+	return append(s.Write(text), s.Close()...)
+}
+
+// Write takes more text, and returns the rows that it finishes.
+func (s *Stream) Write(text string) []string {
+	s.partial += text
+	for {
+		line, rest, ended := cutLine(s.partial)
+		if !ended {
+			break
+		}
+		s.partial = rest
+		s.line(theme.CleanLine(strings.TrimSuffix(line, "\r")))
+	}
+	s.flushCode()
+	return s.take()
+}
+
+// Close returns the rows that were still held back.
+func (s *Stream) Close() []string {
+	if s.partial != "" {
+		s.line(theme.CleanLine(s.partial))
+	}
+	s.flushCode()
+	s.flushTable()
+	s.partial, s.fence = "", nil
+	return s.take()
+}
+
+// Pending returns what Close would, and changes nothing.
+func (s *Stream) Pending() []string {
+	draft := *s
+	draft.table = slices.Clone(theme.Tail(s.table, maxLiveTableRows))
+	if s.fence != nil {
+		draft.fence = &fence{marker: s.fence.marker, indent: s.fence.indent, code: s.fence.code.alone()}
+	}
+	return draft.Close()
+}
+
+func cutLine(text string) (line, rest string, ended bool) {
+	head := text[:min(len(text), maxLine)]
+	if end := strings.IndexByte(head, '\n'); end >= 0 {
+		return text[:end], text[end+1:], true
+	}
+	if len(text) <= maxLine {
+		return "", text, false
+	}
+	end := strings.LastIndexByte(head, ' ') + 1
+	if end < maxLine/2 {
+		for end = maxLine; end > maxLine-4 && text[end]&0xc0 == 0x80; {
+			end-- // to the start of a character
+		}
+	}
+	return text[:end], text[end:], true
+}
+
+func (s *Stream) take() []string {
+	rows := s.rows
+	s.rows = nil
+	return rows
+}
+
+func (s *Stream) put(rows ...string) {
+	if s.gap && s.started {
+		s.rows = append(s.rows, "")
+	}
+	s.started, s.gap = true, false
+	s.rows = append(s.rows, rows...)
+}

@@ -1,0 +1,122 @@
+package markdown
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/astralis-go/astralis/internal/settings/theme"
+)
+
+const (
+	maxLiveTableRows = 40
+	columnGap        = 2
+	minColumn        = 8
+)
+
+func (s *Stream) flushTable() {
+	if len(s.table) == 0 {
+		return
+	}
+	p, lines := s.page, s.table
+	s.table = nil
+	if len(lines) < 2 || strings.Trim(lines[1], "|-: ") != "" {
+		for _, line := range lines {
+			s.prose(0, line)
+		}
+		return
+	}
+	aligns := cells(lines[1])
+	var table [][]string
+	var widths []int
+	for _, line := range slices.Delete(lines, 1, 2) {
+		row := cells(line)
+		for i, cell := range row {
+			if row[i] = inline(p, cell); table == nil {
+				row[i] = p.Bold.Render(row[i])
+			}
+			if i == len(widths) {
+				widths = append(widths, 0)
+			}
+			widths[i] = max(widths[i], ansi.StringWidth(row[i]))
+		}
+		table = append(table, row)
+	}
+	if !narrow(widths, p.Width-len(s.margin)) {
+		s.records(table)
+		return
+	}
+	for i, row := range table {
+		if s.tableRow(row, widths, aligns); i == 0 {
+			rules := make([]string, len(widths))
+			for i, width := range widths {
+				rules[i] = p.Muted.Render(strings.Repeat("─", width))
+			}
+			s.tableRow(rules, widths, nil)
+		}
+	}
+}
+
+func cells(line string) []string {
+	const escaped = "\x00" // the line is clean, and has none
+	line = strings.TrimSuffix(strings.ReplaceAll(line[1:], `\|`, escaped), "|")
+	row := strings.Split(line, "|")
+	for i, cell := range row {
+		row[i] = strings.ReplaceAll(strings.TrimSpace(cell), escaped, "|")
+	}
+	return row
+}
+
+// narrow takes from the widest columns until all fit, and reports whether they do.
+func narrow(widths []int, room int) bool {
+	for limit := min(room, slices.Max(widths)); ; limit-- {
+		total := -columnGap
+		for i := range widths {
+			widths[i] = min(widths[i], limit)
+			total += widths[i] + columnGap
+		}
+		if total <= room || limit <= minColumn {
+			return total <= room
+		}
+	}
+}
+
+func (s *Stream) tableRow(row []string, widths []int, aligns []string) {
+	wrapped, height := make([][]string, len(row)), 0
+	for i, cell := range row {
+		wrapped[i] = (&theme.Page{Width: widths[i]}).Wrap("", "", cell)
+		height = max(height, len(wrapped[i]))
+	}
+	for y := range height {
+		line := s.margin
+		for i, cell := range wrapped {
+			text := ""
+			if y < len(cell) {
+				text = cell[y]
+			}
+			if i < len(aligns) && strings.HasSuffix(aligns[i], ":") && aligns[i][0] != ':' {
+				text = theme.Pad("", widths[i]-ansi.StringWidth(text)) + text
+			}
+			line += theme.Pad(text, widths[i]+columnGap)
+		}
+		s.put(strings.TrimRight(line, " "))
+	}
+}
+
+// records shows a table that is too wide as a paragraph for each row.
+func (s *Stream) records(table [][]string) {
+	head := table[0]
+	if len(table) == 1 {
+		s.put(s.page.Wrap(s.margin, s.margin, strings.Join(head, ", "))...)
+	}
+	for _, row := range table[1:] {
+		for i, cell := range row {
+			if i < len(head) {
+				cell = head[i] + ": " + cell
+			}
+			s.put(s.page.Wrap(s.margin, s.margin, cell)...)
+		}
+		s.gap = true
+	}
+}

@@ -1,0 +1,122 @@
+// Package menu is a list to choose from, narrowed by what the user types.
+package menu
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/sahilm/fuzzy"
+
+	"github.com/astralis-go/astralis/internal/settings/theme"
+)
+
+// An Item is one choice. Its text need not be clean.
+type Item struct {
+	Label, Detail string
+	// Value is for the menu's owner.
+	Value string
+	// Current marks the choice that is in effect.
+	Current bool
+}
+
+// A Menu shows the items that match a query, and has one of them selected.
+type Menu struct {
+	all, shown []Item
+	query      string
+	selected   int
+}
+
+// New returns a menu with the current item selected, or else the first.
+func New(items []Item) *Menu {
+	m := &Menu{all: items, shown: items}
+	for i, item := range items {
+		if item.Current {
+			m.selected = i
+		}
+	}
+	return m
+}
+
+// Filter keeps the items whose label is like the query, best first, and then
+// those whose detail contains it.
+func (m *Menu) Filter(query string) {
+	if query == m.query {
+		return
+	}
+	m.query, m.selected, m.shown = query, 0, m.all
+	if query == "" {
+		return
+	}
+	m.shown = nil
+	matched := map[int]bool{}
+	for _, match := range fuzzy.FindFrom(query, labels(m.all)) {
+		m.shown, matched[match.Index] = append(m.shown, m.all[match.Index]), true
+	}
+	for i, item := range m.all {
+		if !matched[i] && strings.Contains(strings.ToLower(item.Detail), strings.ToLower(query)) {
+			m.shown = append(m.shown, item)
+		}
+	}
+}
+
+type labels []Item
+
+func (l labels) String(i int) string { return l[i].Label }
+func (l labels) Len() int            { return len(l) }
+
+// Move moves the selection, round the ends.
+func (m *Menu) Move(by int) {
+	if n := len(m.shown); n > 0 {
+		m.selected = (m.selected + by + n) % n
+	}
+}
+
+// Selected returns the selected item, if any is shown.
+func (m *Menu) Selected() (Item, bool) {
+	if len(m.shown) == 0 {
+		return Item{}, false
+	}
+	return m.shown[m.selected], true
+}
+
+// View returns the items around the selection, in at most height rows.
+func (m *Menu) View(p *theme.Page, height int) (rows []string) {
+	if len(m.shown) == 0 {
+		return []string{p.Muted.Render("  nothing matches")}
+	}
+	size := len(m.shown)
+	if size > height {
+		size = max(1, height-1)
+	}
+	top := max(0, min(m.selected-size/2, len(m.shown)-size))
+	window := m.shown[top : top+size]
+	column := 0
+	for _, item := range window {
+		column = max(column, ansi.StringWidth(item.label()))
+	}
+	for i, item := range window {
+		label, detail := item.label(), theme.OneLine(item.Detail)
+		if detail != "" {
+			width := min(column, p.Width/2)
+			label = theme.Pad(ansi.Truncate(label, width, "…"), width+2)
+		}
+		if top+i == m.selected {
+			rows = append(rows, p.Cut((p.Accent+p.Bold).Render("❯ "+label)+detail))
+		} else {
+			rows = append(rows, p.Cut("  "+label+p.Muted.Render(detail)))
+		}
+	}
+	if size < len(m.shown) {
+		rows = append(rows, p.Muted.Render(fmt.Sprintf("  %d of %d", m.selected+1, len(m.shown))))
+	}
+	return rows
+}
+
+func (item Item) label() string {
+	label := strings.ReplaceAll(theme.CleanLine(item.Label), "\n", " ")
+	if item.Current {
+		label += " ✓"
+	}
+	return label
+}

@@ -1,0 +1,66 @@
+package transcript_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/front/tui/transcript"
+	"github.com/astralis-go/astralis/internal/settings/theme"
+	"github.com/astralis-go/astralis/internal/text/jsonx"
+	"github.com/astralis-go/astralis/journal"
+	"github.com/astralis-go/astralis/model"
+)
+
+type recorder struct {
+	*transcript.Transcript
+	t    *testing.T
+	rows []string
+}
+
+func record(t *testing.T) *recorder {
+	r := &recorder{t: t}
+	r.Transcript = transcript.New(&theme.Page{Width: 40}, func(rows ...string) { r.rows = append(r.rows, rows...) })
+	return r
+}
+
+func (r *recorder) event(p journal.Payload) {
+	data, err := jsonx.Marshal(p)
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	r.Event(&journal.Event{Type: p.EventType(), Data: data})
+}
+
+func (r *recorder) printed(want string) {
+	r.t.Helper()
+	if got := strings.Join(r.rows, "\n"); got != want {
+		r.t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+	r.rows = nil
+}
+
+func TestThinkingIsShownOnRequest(t *testing.T) {
+	r := record(t)
+	r.Delta(astralis.Delta{Kind: astralis.DeltaThinking, Text: "Hmm.\n"})
+	r.Delta(astralis.Delta{Kind: astralis.DeltaText, Text: "Yes."})
+	r.event(journal.InferenceResponse{Reply: model.Reply{Content: model.TextContent("Yes.")}})
+	r.printed("\n  Yes.")
+	r.ToggleThinking()
+	r.printed("\n  Hmm.")
+	r.event(journal.InferenceResponse{Reply: model.Reply{Content: model.Content{{Type: model.Thinking, Text: "So."}, {Type: model.Text, Text: "No."}}}})
+	r.printed("\n  So.\n\n  No.")
+}
+
+func TestACommandShowsItsEndAndItsStatus(t *testing.T) {
+	r := record(t)
+	r.event(journal.ToolCall{Tool: "bash", Args: []byte(`{"command":"make a-target-whose-name-is-far-too-long"}`)})
+	r.event(journal.ToolResult{Tool: "bash", Content: model.TextContent("1\n2\n3\n4\n5\n6\n10%\r100%\r\n"), Details: []byte(`{"exitCode":2}`)})
+	r.printed("\n✗ Run make a-target-whose-name-…  exit 2\n  │ … 1 more line\n  │ 2\n  │ 3\n  │ 4\n  │ 5\n  │ 6\n  │ 100%")
+}
+
+func TestADiffKeepsLinesThatLookLikeItsHeader(t *testing.T) {
+	r := record(t)
+	r.Block(r.Diff("a.sql", "--- a/a.sql\n+++ b/a.sql\n@@ -9,2 +9,2 @@\n--- old\n+++ new\n same\n@@ -20 +20,0 @@\n-gone\n", 100)...)
+	r.printed("\n   9 - -- old\n   9 + ++ new\n  10   same\n       ⋮\n  20 - gone")
+}

@@ -1,0 +1,82 @@
+package launcher
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/host/pipe"
+	"github.com/astralis-go/astralis/internal/sys/process"
+	"github.com/astralis-go/astralis/journal"
+)
+
+// A Job is a run, or a batch of one, as it goes to a child.
+type Job = pipe.Job[astralis.Options]
+
+// A Host keeps the journal of a child whose run several machines share.
+type Host struct {
+	// Past is what Store holds so far.
+	Past  []byte
+	Store journal.Store
+	// Spread has some machine do a batch.
+	Spread func(context.Context, Job) (pipe.Part, error)
+}
+
+// Pin keeps the program as it is now, however often its source is built again.
+func (p *Program) Pin(ctx context.Context) error {
+	binary, err := os.ReadFile(p.binary)
+	if err != nil {
+		return err
+	}
+	dir, release, err := claim(ctx, fmt.Sprintf("pinned-%.8x", sha256.Sum256(binary)))
+	if err != nil {
+		return err
+	}
+	defer release()
+	pinned := filepath.Join(dir, "program")
+	if err = renameio.WriteFile(pinned, binary, 0o700); err == nil {
+		p.binary = pinned
+	}
+	return err
+}
+
+// Host has a child start or resume a shared run, or the job's batch of one.
+func (p *Program) Host(ctx context.Context, j Job, h Host) error {
+	past, err := os.CreateTemp("", "astralis-journal-")
+	if err != nil {
+		return err
+	}
+	defer process.Temporary(past.Name())()
+	_, err = past.Write(h.Past)
+	if err := errors.Join(err, past.Close()); err != nil {
+		return err
+	}
+	hosted, op := *p, pipe.OpLead
+	if j.Batch != nil {
+		op = pipe.OpBatch
+	}
+	hosted.host, j.Journal = &h, past.Name()
+	_, err = hosted.do(ctx, op, j)
+	return err
+}
+
+func (h *Host) serve(conn *pipe.Conn) {
+	if h == nil {
+		return
+	}
+	pipe.Listen(conn, pipe.OpAppend, func(lines string) {
+		_, _ = h.Store.Write([]byte(lines)) // the next sync fails too
+	})
+	pipe.Handle(conn, pipe.OpSync, func(context.Context, struct{}, func()) (struct{}, error) {
+		return struct{}{}, h.Store.Sync()
+	})
+	if h.Spread != nil {
+		pipe.Handle(conn, pipe.OpSpread, func(ctx context.Context, j Job, _ func()) (pipe.Part, error) { return h.Spread(ctx, j) })
+	}
+}

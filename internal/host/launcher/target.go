@@ -1,0 +1,120 @@
+package launcher
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/astralis-go/astralis/internal/host/library"
+	"github.com/astralis-go/astralis/internal/sys/process"
+)
+
+// A target is what to ask go to build, and where.
+type target struct {
+	dir              string
+	flags, args, env []string
+	// source is the file or folder that the user named, and sourceDir that folder or the file's.
+	source, sourceDir string
+}
+
+func targetOf(ctx context.Context, source string) (target, error) {
+	info, err := os.Stat(source)
+	if err != nil {
+		return target{}, err
+	}
+	t := target{dir: filepath.Dir(source), args: []string{source}}
+	if info.IsDir() {
+		t = target{dir: source, args: []string{"."}}
+	}
+	if t.source, t.sourceDir = source, t.dir; usesLibrary(t.dir) {
+		return t, nil
+	}
+	if info.IsDir() {
+		if t.args = goFiles(source); len(t.args) == 0 {
+			return t, fmt.Errorf("%s has no Go file: name a workflow's file, or a folder that holds one", source)
+		}
+	}
+	t.flags, t.env = []string{"-mod=mod"}, []string{"GOWORK=off", "GO111MODULE=on"}
+	t.dir, err = sharedModule(ctx)
+	return t, err
+}
+
+// usesLibrary reports whether dir is in a module that says where the library is.
+func usesLibrary(dir string) bool {
+	_, text := goMod(dir)
+	return bytes.Contains(text, []byte(library.Module))
+}
+
+// goMod returns the go.mod of the module that dir is in, if it is in one.
+func goMod(dir string) (path string, text []byte) {
+	for _, file := range moduleFiles(dir) {
+		if text, err := os.ReadFile(file); err == nil && filepath.Base(file) == "go.mod" {
+			return file, text
+		}
+	}
+	return "", nil
+}
+
+// moduleFiles returns the files, there or not, that decide which modules dir is built with.
+func moduleFiles(dir string) (files []string) {
+	for ; ; dir = filepath.Dir(dir) {
+		files = append(files, filepath.Join(dir, "go.mod"), filepath.Join(dir, "go.work"), filepath.Join(dir, "vendor", "modules.txt"))
+		if dir == filepath.Dir(dir) {
+			return files
+		}
+	}
+}
+
+func goFiles(dir string) (files []string) {
+	entries, _ := os.ReadDir(dir) // one that can't be read has none
+	for _, entry := range entries {
+		if name := entry.Name(); strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go") && name[0] != '.' && name[0] != '_' {
+			files = append(files, filepath.Join(dir, name))
+		}
+	}
+	return files
+}
+
+// sharedModule returns the module in which files that have none of their own are built.
+func sharedModule(ctx context.Context) (string, error) {
+	version, err := library.Hash()
+	if err != nil {
+		return "", err
+	}
+	dir, release, err := claim(ctx, "library-"+version)
+	if err != nil {
+		return "", err
+	}
+	defer release()
+	if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+		return dir, nil
+	}
+	mod, sum, err := library.ModuleFiles("workflow", "lib")
+	if err != nil {
+		return "", err
+	}
+	if err := errors.Join(library.Write(filepath.Join(dir, "lib")), os.WriteFile(filepath.Join(dir, "go.sum"), sum, 0o600)); err != nil {
+		return "", err
+	}
+	return dir, renameio.WriteFile(filepath.Join(dir, "go.mod"), mod, 0o600)
+}
+
+func (t target) goCommand(ctx context.Context, args ...string) ([]byte, error) {
+	var stdout, stderr bytes.Buffer
+	cmd := exec.Command("go", slices.Concat(args, t.flags, t.args)...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = t.dir, &stdout, &stderr
+	cmd.Env = append(cmd.Environ(), t.env...)
+	exit, err := process.Run(ctx, cmd)
+	if err == nil && exit.Code != 0 {
+		err = t.explain(stderr.String())
+	}
+	return stdout.Bytes(), err
+}

@@ -1,0 +1,132 @@
+package launcher
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/host/pipe"
+	"github.com/astralis-go/astralis/journal"
+	"github.com/astralis-go/astralis/model"
+)
+
+// A Result is how a run went, with its output as JSON.
+type Result = astralis.Result[json.RawMessage]
+
+// Describe returns the name and the schemas of the program's workflow.
+func (p *Program) Describe(ctx context.Context) (pipe.Hello, error) {
+	child, err := p.Start(ctx, func(*pipe.Conn) {})
+	if err != nil {
+		return pipe.Hello{}, err
+	}
+	child.Stop()
+	return child.Hello, nil
+}
+
+// Run is [astralis.Workflow.Run] in a child of its own. Hooks, and a journal that
+// is already open, can't be passed to one.
+func (p *Program) Run(ctx context.Context, input json.RawMessage, opts astralis.Options) (Result, error) {
+	opts.Source, opts.RunID = p.Source, cmp.Or(opts.RunID, journal.NewID())
+	opts.RunsDir = cmp.Or(opts.RunsDir, astralis.DefaultRunsDir)
+	if p.Dir != "" && !filepath.IsAbs(opts.RunsDir) {
+		opts.RunsDir = filepath.Join(p.Dir, opts.RunsDir)
+	}
+	return p.do(ctx, pipe.OpRun, Job{Input: string(input), Journal: journal.PathOf(opts.RunsDir, opts.RunID), Options: opts})
+}
+
+// Resume is [astralis.Workflow.Resume] in a child of its own.
+func (p *Program) Resume(ctx context.Context, path string, opts astralis.Options) (Result, error) {
+	return p.do(ctx, pipe.OpResume, Job{Journal: path, Options: opts})
+}
+
+// Replay is [astralis.Workflow.Replay] in a child of its own.
+func (p *Program) Replay(ctx context.Context, path string) (Result, error) {
+	return p.do(ctx, pipe.OpReplay, Job{Journal: path})
+}
+
+func (p *Program) do(ctx context.Context, op string, j Job) (_ Result, err error) {
+	opts := j.Options
+	if p.Dir != "" {
+		if j.Journal, err = filepath.Abs(j.Journal); err != nil {
+			return Result{}, err
+		}
+	}
+	if opts.Provider != nil {
+		j.Options.Secrets = append(opts.Provider.Secrets(), opts.Secrets...)
+	}
+	j.Events, j.Deltas, j.Approver = opts.OnEvent != nil, opts.OnDelta != nil, opts.Approver != nil
+	child, err := p.Start(ctx, func(conn *pipe.Conn) { serve(conn, opts); p.host.serve(conn) })
+	if err != nil {
+		return Result{}, err
+	}
+	// Code that ignores its context does not get to hold up an interrupt.
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, child.kill) })()
+	result, err := pipe.Call[Result](ctx, child.Conn, op, j, nil)
+	status := child.Stop()
+	if result.RunID != "" || !errors.Is(err, pipe.ErrClosed) {
+		return result, err
+	}
+	stop := &astralis.InterruptedError{Reason: journal.Crashed, Message: fmt.Sprintf("the workflow's process ended with status %d in the middle of the run", status)}
+	if ctx.Err() != nil || status == pipe.StatusInterrupted {
+		stop = &astralis.InterruptedError{Reason: journal.Canceled, Message: "the run was interrupted", Err: cmp.Or(ctx.Err(), context.Canceled)}
+	}
+	if op == pipe.OpReplay || p.host != nil {
+		return Result{Journal: j.Journal}, stop
+	}
+	return closeJournal(j.Journal, stop, opts.OnEvent), stop
+}
+
+// closeJournal writes the last line for a child that could not.
+func closeJournal(path string, stop *astralis.InterruptedError, onEvent func(journal.Event)) Result {
+	w, run, err := journal.Open(path)
+	if err != nil {
+		return Result{} // the child got nowhere, or the run is another's by now
+	}
+	defer w.Close()
+	if w.Observe(onEvent); run.Status == journal.StatusRunning {
+		_, _ = w.Write("", journal.RunInterrupted{Reason: stop.Reason, Message: stop.Message})
+	}
+	return Result{RunID: run.ID, Journal: path, Spend: run.Spend()}
+}
+
+// progressEvery is how often a child is told that a reply is still coming.
+const progressEvery = 20 * time.Millisecond
+
+func serve(conn *pipe.Conn, opts astralis.Options) {
+	if opts.Approver != nil {
+		pipe.Handle(conn, pipe.OpApprove, func(ctx context.Context, q astralis.Question, _ func()) (astralis.Decision, error) {
+			return opts.Approver(ctx, q)
+		})
+	}
+	if opts.OnEvent != nil {
+		pipe.Listen(conn, pipe.OpEvent, opts.OnEvent)
+	}
+	if opts.OnDelta != nil {
+		pipe.Listen(conn, pipe.OpDelta, opts.OnDelta)
+	}
+	if opts.Provider == nil {
+		return
+	}
+	pipe.Handle(conn, pipe.OpDescribe, func(ctx context.Context, name string, _ func()) (pipe.FromProvider, error) {
+		info, err := opts.Provider.Describe(ctx, name)
+		return pipe.FromProvider{Info: info, Secrets: opts.Provider.Secrets()}, err
+	})
+	pipe.Handle(conn, pipe.OpGenerate, func(ctx context.Context, req model.Request, progress func()) (pipe.FromProvider, error) {
+		told := time.Now()
+		reply, err := opts.Provider.Generate(ctx, &req, func(d model.Delta) {
+			if opts.OnDelta != nil && d.Text != "" {
+				opts.OnDelta(astralis.Delta{StepID: req.Origin.StepID, Kind: astralis.DeltaKind(d.Type), Text: d.Text})
+			}
+			if now := time.Now(); now.Sub(told) > progressEvery {
+				told = now
+				progress()
+			}
+		})
+		return pipe.FromProvider{Reply: reply, Secrets: opts.Provider.Secrets()}, err
+	})
+}

@@ -1,0 +1,246 @@
+// Package pipe connects the astralis command to a program that it has built and
+// started. Either side can call the other.
+package pipe
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+
+	"github.com/astralis-go/astralis/internal/text/jsonx"
+	"github.com/astralis-go/astralis/journal"
+)
+
+// maxFrame is the longest line that a side accepts.
+const maxFrame = 1 << 30
+
+// ErrClosed means that the other side has gone.
+var ErrClosed = errors.New("the other process has ended")
+
+// A frame is one line. It has an op, unless it is a reply, and an id, unless it is a note.
+type frame[B any] struct {
+	Op    string           `json:"op,omitempty"`
+	ID    int              `json:"id,omitempty"`
+	Error *journal.Failure `json:"error,omitempty"`
+	Body  B                `json:"body,omitzero"`
+}
+
+type received = frame[json.RawMessage]
+
+const (
+	opCancel   = "cancel"
+	opProgress = "progress"
+)
+
+// A Conn is one end of the pipe. Set up its handlers, then call Serve.
+type Conn struct {
+	in        io.Reader
+	handlers  map[string]handler
+	listeners map[string]func(json.RawMessage)
+
+	writing sync.Mutex
+	out     io.Writer
+	buf     bytes.Buffer
+
+	mu       sync.Mutex
+	lastID   int
+	calls    map[int]*call
+	handling map[int]context.CancelFunc
+	closed   chan struct{}
+}
+
+type handler func(ctx context.Context, body json.RawMessage, progress func()) (any, error)
+
+type call struct {
+	reply    chan received
+	progress chan struct{}
+}
+
+// New returns the end of a pipe that reads in and writes out.
+func New(in io.Reader, out io.Writer) *Conn {
+	return &Conn{
+		in: in, out: out, handlers: map[string]handler{}, listeners: map[string]func(json.RawMessage){},
+		calls: map[int]*call{}, handling: map[int]context.CancelFunc{}, closed: make(chan struct{}),
+	}
+}
+
+// Handle has f answer the calls of op, each in a goroutine. The caller gets both
+// the result and the error, and is told of any progress before that.
+func Handle[In, Out any](c *Conn, op string, f func(ctx context.Context, in In, progress func()) (Out, error)) {
+	c.handlers[op] = func(ctx context.Context, body json.RawMessage, progress func()) (any, error) {
+		var in In
+		if len(body) > 0 {
+			if err := jsonx.Unmarshal(body, &in); err != nil {
+				return nil, fmt.Errorf("malformed %s message: %w", op, err)
+			}
+		}
+		return f(ctx, in, progress)
+	}
+}
+
+// Listen has f given the notes of op, one at a time and in order. Nothing else
+// is read meanwhile.
+func Listen[In any](c *Conn, op string, f func(In)) {
+	c.listeners[op] = func(body json.RawMessage) {
+		var in In
+		if len(body) == 0 || jsonx.Unmarshal(body, &in) == nil { // a note has nobody to tell
+			f(in)
+		}
+	}
+}
+
+// Notify sends a note, which gets no reply.
+func (c *Conn) Notify(op string, body any) error { return c.send(frame[any]{Op: op, Body: body}) }
+
+// Call makes a call and waits for its reply. When ctx is done, the handler's is
+// canceled, and the wait goes on. Progress, which may be nil, is called in this goroutine.
+func Call[Out any](ctx context.Context, c *Conn, op string, in any, progress func()) (out Out, err error) {
+	pending := &call{reply: make(chan received, 1), progress: make(chan struct{}, 1)}
+	c.mu.Lock()
+	c.lastID++
+	id := c.lastID
+	c.calls[id] = pending
+	c.mu.Unlock()
+	defer func() {
+		c.mu.Lock()
+		delete(c.calls, id)
+		c.mu.Unlock()
+	}()
+	if err := c.send(frame[any]{Op: op, ID: id, Body: in}); errors.Is(err, ErrClosed) {
+		// Serve is about to cancel the handlers. A caller among them must see that
+		// first, or it would take the loss of the other side for a failure of its own.
+		select {
+		case <-c.closed:
+		case <-ctx.Done():
+		}
+		return out, err
+	} else if err != nil {
+		return out, err
+	}
+	for done := ctx.Done(); ; {
+		select {
+		case <-pending.progress:
+			if progress != nil {
+				progress()
+			}
+		case <-done:
+			done = nil
+			_ = c.send(frame[any]{Op: opCancel, ID: id}) // a broken pipe closes c
+		case reply := <-pending.reply:
+			return decodeReply[Out](reply)
+		case <-c.closed:
+			select {
+			case reply := <-pending.reply: // it came just before the end
+				return decodeReply[Out](reply)
+			default:
+				return out, ErrClosed
+			}
+		}
+	}
+}
+
+func decodeReply[Out any](reply received) (out Out, err error) {
+	if len(reply.Body) > 0 {
+		err = jsonx.Unmarshal(reply.Body, &out)
+	}
+	if reply.Error != nil {
+		err = reply.Error.Err()
+	}
+	return out, err
+}
+
+func (c *Conn) send(f frame[any]) error {
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	c.buf.Reset()
+	if err := jsonx.Append(&c.buf, &f); err != nil {
+		return err
+	}
+	c.buf.WriteByte('\n')
+	if _, err := c.out.Write(c.buf.Bytes()); err != nil {
+		return ErrClosed
+	}
+	return nil
+}
+
+// Serve reads until the other side has gone or sends something malformed. It
+// then cancels the handlers, and returns when they have.
+func (c *Conn) Serve(ctx context.Context) error {
+	handlers := &pool{jobs: make(chan func())}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer handlers.close()
+	defer close(c.closed)
+	defer cancel(ErrClosed) // first, so that a call that fails for it is seen as canceled
+	lines := bufio.NewScanner(c.in)
+	lines.Buffer(make([]byte, 64<<10), maxFrame)
+	for lines.Scan() {
+		var f received
+		if err := jsonx.Unmarshal(lines.Bytes(), &f); err != nil {
+			return fmt.Errorf("malformed message on the pipe: %w", err)
+		}
+		c.dispatch(ctx, f, handlers)
+	}
+	return lines.Err()
+}
+
+func (c *Conn) dispatch(ctx context.Context, f received, handlers *pool) {
+	c.mu.Lock()
+	pending, stop := c.calls[f.ID], c.handling[f.ID]
+	c.mu.Unlock()
+	switch {
+	case f.Op == "" && pending != nil:
+		offer(pending.reply, f)
+	case f.Op == opProgress && pending != nil:
+		offer(pending.progress, struct{}{})
+	case f.Op == opCancel && stop != nil:
+		stop()
+	case f.Op == "" || f.Op == opProgress || f.Op == opCancel: // for a call that has ended
+	case f.ID == 0:
+		if listener, ok := c.listeners[f.Op]; ok {
+			listener(f.Body)
+		}
+	default:
+		ctx, stop := context.WithCancel(ctx)
+		c.mu.Lock()
+		c.handling[f.ID] = stop
+		c.mu.Unlock()
+		handlers.do(func() {
+			defer stop()
+			c.answer(ctx, f)
+		})
+	}
+}
+
+func offer[T any](to chan<- T, v T) {
+	select {
+	case to <- v:
+	default:
+	}
+}
+
+func (c *Conn) answer(ctx context.Context, f received) {
+	body, err := c.handle(ctx, f)
+	c.mu.Lock()
+	delete(c.handling, f.ID)
+	c.mu.Unlock()
+	reply := frame[any]{ID: f.ID, Body: body}
+	if err != nil {
+		reply.Error = new(journal.FailureOf(err))
+	}
+	if err := c.send(reply); err != nil { // the body may be what can't be sent
+		_ = c.send(frame[any]{ID: f.ID, Error: new(journal.FailureOf(err))})
+	}
+}
+
+func (c *Conn) handle(ctx context.Context, f received) (any, error) {
+	h, ok := c.handlers[f.Op]
+	if !ok {
+		return nil, fmt.Errorf("unknown message %q", f.Op)
+	}
+	return h(ctx, f.Body, func() { _ = c.send(frame[any]{Op: opProgress, ID: f.ID}) })
+}

@@ -1,0 +1,135 @@
+package walk
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/astralis-go/astralis/internal/text/textfile"
+)
+
+// A ruleSet holds the ignore rules of one folder, and links to those above it.
+// The nil set ignores nothing.
+type ruleSet struct {
+	parent *ruleSet
+	rules  []rule
+	// A path in the walk becomes relative to this folder by losing prefix, for a
+	// folder within the root, or by gaining lead, for one above it.
+	prefix, lead string
+}
+
+func bearsOnRules(name string) bool {
+	return name == ".gitignore" || name == ".ignore" || name == ".git"
+}
+
+// enter returns the rules in force within dir. A repository starts afresh.
+func (s *ruleSet) enter(dir, prefix string) *ruleSet {
+	var rules []rule
+	if git := GitDir(dir); git != "" {
+		s, rules = nil, parseRules(userExcludes(dir, git)+"\n"+readText(filepath.Join(git, "info", "exclude")))
+	}
+	for _, name := range []string{".gitignore", ".ignore"} {
+		rules = append(rules, parseRules(readText(filepath.Join(dir, name)))...)
+	}
+	if len(rules) == 0 {
+		return s
+	}
+	return &ruleSet{parent: s, rules: rules, prefix: prefix}
+}
+
+// rulesAbove returns the rules that reach the folder root/prefix from those
+// above it, as far as the top of its repository or, outside one, the root.
+func rulesAbove(root, prefix string) *ruleSet {
+	var s *ruleSet
+	if resolved, err := filepath.EvalSymlinks(root); err == nil {
+		root = resolved
+	}
+	top, lead := root, ""
+	for GitDir(top) == "" {
+		if top == "/" {
+			top, lead = root, ""
+			break
+		}
+		top, lead = filepath.Dir(top), filepath.Base(top)+"/"+lead
+	}
+	// Going down, paths are relative to top. They are rebased on the root at the end.
+	here := ""
+	for name := range strings.SplitAfterSeq(lead+prefix, "/") {
+		if name == "" {
+			break
+		}
+		s = s.enter(filepath.Join(top, here), here)
+		if here += name; s.ignores(strings.TrimSuffix(here, "/"), true) {
+			s = nil // whoever names an ignored folder wants what is in it
+		}
+	}
+	for set := s; set != nil; set = set.parent {
+		if below, ok := strings.CutPrefix(set.prefix, lead); ok {
+			set.prefix = below
+		} else {
+			set.prefix, set.lead = "", lead[len(set.prefix):]
+		}
+	}
+	return s
+}
+
+// ignores applies git's order: the last matching rule of the nearest folder decides.
+func (s *ruleSet) ignores(file string, isDir bool) bool {
+	name := file[strings.LastIndexByte(file, '/')+1:]
+	for ; s != nil; s = s.parent {
+		relative := s.lead + file[len(s.prefix):]
+		for i := len(s.rules) - 1; i >= 0; i-- {
+			r, subject := &s.rules[i], name
+			if r.anchored {
+				subject = relative
+			}
+			if (isDir || !r.dirOnly) && r.matches(subject) {
+				return !r.negated
+			}
+		}
+	}
+	return false
+}
+
+// GitDir returns the folder that holds the history, hooks and settings of the
+// repository whose top is dir, or "" if dir is not the top of one.
+func GitDir(dir string) string {
+	git := filepath.Join(dir, ".git")
+	if info, err := os.Stat(git); err != nil {
+		return ""
+	} else if info.IsDir() {
+		return git
+	}
+	follow := func(from, to string) string {
+		if to = strings.TrimSpace(to); filepath.IsAbs(to) {
+			return to
+		}
+		return filepath.Join(from, to)
+	}
+	linked, ok := strings.CutPrefix(readText(git), "gitdir:") // a worktree or a submodule
+	if !ok {
+		return ""
+	}
+	git = follow(dir, linked)
+	return follow(git, readText(filepath.Join(git, "commondir")))
+}
+
+const maxIgnoreFileBytes = 4 << 20
+
+// readText returns nothing for a file that is absent, unreadable or, as in git, a link.
+func readText(name string) string {
+	f, err := os.OpenFile(name, os.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0)
+	if err != nil {
+		return ""
+	}
+	defer f.Close()
+	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	data, _ := io.ReadAll(io.LimitReader(f, maxIgnoreFileBytes))
+	text, _ := textfile.Clean(data)
+	return string(text)
+}

@@ -1,0 +1,195 @@
+// Package schema derives strict JSON Schemas from Go types, and checks values
+// against them.
+package schema
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/astralis-go/astralis/internal/text/jsonx"
+)
+
+// A Schema describes the JSON values that are acceptable somewhere.
+type Schema struct {
+	JSON json.RawMessage
+	// Object is true if every acceptable value is an object.
+	Object bool
+
+	validator func() (*jsonschema.Schema, error)
+	meter     *meter // nil unless it was parsed, and has references
+}
+
+var derived sync.Map // reflect.Type to *Schema
+
+// For returns the schema of T, or says why values of T would not survive being
+// stored as JSON.
+func For[T any]() (*Schema, error) {
+	t := reflect.TypeFor[T]()
+	if s, ok := derived.Load(t); ok {
+		return s.(*Schema), nil
+	}
+	root, err := derive(t)
+	if err != nil {
+		return nil, fmt.Errorf("type %s has no JSON schema: %w", t, err)
+	}
+	text, err := jsonx.Marshal(root)
+	if err != nil {
+		return nil, err
+	}
+	s := &Schema{JSON: text, Object: root.Type == "object"}
+	s.validator = sync.OnceValues(func() (*jsonschema.Schema, error) { return compile(newCompiler(), text) })
+	derived.Store(t, s)
+	return s, nil
+}
+
+// Parse reads a JSON Schema. It may refer only to parts of itself. One that would
+// take too long to compile or to check a value against is refused.
+func Parse(text []byte) (*Schema, error) {
+	anchors, err := survey(text)
+	if err != nil {
+		return nil, err
+	}
+	var root struct {
+		Type json.RawMessage `json:"type"`
+	}
+	if err := jsonx.Unmarshal(text, &root); err != nil {
+		return nil, fmt.Errorf("a JSON Schema must be a JSON object: %w", err)
+	}
+	compiler := newCompiler()
+	validator, err := compile(compiler, text)
+	if err != nil {
+		return nil, fmt.Errorf("invalid JSON Schema: %w", err)
+	}
+	s := &Schema{JSON: text, Object: string(root.Type) == `"object"`}
+	s.validator = func() (*jsonschema.Schema, error) { return validator, nil }
+	roots := []*jsonschema.Schema{validator}
+	for _, fragment := range anchors { // a $dynamicRef can lead to these, though nothing points at them
+		anchored, err := compiler.Compile(resource + fragment)
+		if err != nil {
+			break // it is data, such as an example
+		}
+		roots = append(roots, anchored)
+	}
+	if s.meter, err = meterFor(roots); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// ParseContext is [Parse], which can take seconds, for a caller that must stop at
+// once when ctx ends. The work can't be stopped, and is left to finish unseen.
+func ParseContext(ctx context.Context, text []byte) (*Schema, error) {
+	var (
+		parsed *Schema
+		err    error
+		done   = make(chan struct{})
+	)
+	go func() {
+		defer close(done)
+		defer func() {
+			if value := recover(); value != nil { // no caller could recover it
+				err = fmt.Errorf("invalid JSON Schema: %v", value)
+			}
+		}()
+		parsed, err = Parse(text)
+	}()
+	select {
+	case <-done:
+	case <-ctx.Done():
+	}
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	return parsed, err
+}
+
+// resource is the URL under which a compiler knows the schema.
+const resource = "urn:schema"
+
+func newCompiler() *jsonschema.Compiler {
+	c := jsonschema.NewCompiler()
+	c.UseLoader(jsonschema.SchemeURLLoader{}) // the default reads files
+	c.AssertFormat()
+	return c
+}
+
+func compile(c *jsonschema.Compiler, text []byte) (*jsonschema.Schema, error) {
+	doc, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
+	if err != nil {
+		return nil, err
+	}
+	if err := c.AddResource(resource, doc); err != nil {
+		return nil, err
+	}
+	return c.Compile(resource)
+}
+
+// Check lists each way in which data fails the schema, as "/path: problem".
+func (s *Schema) Check(data []byte) []string {
+	var value any
+	if err := jsonv2.Unmarshal(data, &value, jsontext.AllowInvalidUTF8(true)); err != nil {
+		return []string{"malformed JSON: " + strings.TrimPrefix(err.Error(), "jsontext: ")}
+	}
+	validator, err := s.validator()
+	if err == nil {
+		err = s.meter.run(len(data), func() error { return validator.Validate(value) })
+	}
+	if err == nil {
+		return nil
+	}
+	invalid, ok := errors.AsType[*jsonschema.ValidationError](err)
+	if !ok {
+		return []string{err.Error()}
+	}
+	list := violations(invalid)
+	slices.Sort(list)
+	return slices.Compact(list)
+}
+
+// Decode checks data and, if it passes, stores it in v.
+func (s *Schema) Decode(data []byte, v any) []string {
+	if list := s.Check(data); list != nil {
+		return list
+	}
+	err := jsonx.Unmarshal(data, v)
+	if misfit, ok := errors.AsType[*jsonv2.SemanticError](err); ok && misfit.JSONKind == '0' {
+		err = jsonx.Unmarshal(plainIntegers(data), v)
+	}
+	if misfit, ok := errors.AsType[*jsonv2.SemanticError](err); ok {
+		return []string{fmt.Sprintf("%s: does not fit a Go %s", pointer(string(misfit.JSONPointer)), misfit.GoType)}
+	} else if err != nil {
+		return []string{err.Error()}
+	}
+	return nil
+}
+
+// plainIntegers respells 3.0 and 1e3, which are integers to a schema but not to Go.
+func plainIntegers(data []byte) (plain []byte) {
+	dec, copied := jsontext.NewDecoder(bytes.NewBuffer(data), jsonx.Options), 0
+	for {
+		token, err := dec.ReadToken()
+		if err != nil {
+			return append(plain, data[copied:]...)
+		}
+		if token.Kind() != '0' {
+			continue
+		}
+		text, end := token.String(), int(dec.InputOffset())
+		if n, err := strconv.ParseFloat(text, 64); err == nil && n == math.Trunc(n) && math.Abs(n) < 1<<53 {
+			plain, copied = strconv.AppendInt(append(plain, data[copied:end-len(text)]...), int64(n), 10), end
+		}
+	}
+}

@@ -1,0 +1,67 @@
+// Package textdiff shows a person how two texts, values or requests differ.
+package textdiff
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/astralis-go/astralis/internal/text/jsonx"
+	"github.com/astralis-go/astralis/internal/text/textdiff/unified"
+	"github.com/astralis-go/astralis/model"
+)
+
+const maxLines = 60
+
+// Text returns the hunks of a unified diff, cut short if they are many.
+func Text(before, after string) string {
+	diff := unified.Hunks(before+"\n", after+"\n")
+	lines := strings.Split(strings.TrimSuffix(diff, "\n"), "\n")
+	if more := len(lines) - maxLines; more > 0 {
+		lines = append(lines[:maxLines], fmt.Sprintf("… %d more lines", more))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// JSON compares two values, laid out with a line for each field.
+func JSON(before, after []byte) string { return Text(indent(before), indent(after)) }
+
+// Requests compares two requests to a model.
+func Requests(before, after *model.Request) string {
+	return cmp.Or(Text(request(before), request(after)), "(the difference is in data that is not text, such as an id or an image)")
+}
+
+func request(r *model.Request) string {
+	options, _ := jsonx.Marshal(r.Options) // plain data
+	parts := []string{"[model] " + r.Model, "[options]", indent(options), "[system]", r.System}
+	for _, t := range r.Tools {
+		parts = append(parts, "[tool "+t.Name+"]", t.Description, indent(t.Parameters))
+	}
+	for _, m := range r.Messages {
+		parts = append(parts, "["+string(m.Role)+"]", Content(m.Content))
+	}
+	return strings.Join(parts, "\n")
+}
+
+// Content lays out the text and the tool calls of a message.
+func Content(c model.Content) string {
+	var parts []string
+	if text := c.Text(); text != "" {
+		parts = append(parts, text)
+	}
+	for _, call := range c.Calls() {
+		parts = append(parts, call.Name+" "+indent([]byte(call.Arguments)))
+	}
+	return strings.Join(parts, "\n")
+}
+
+func indent(text []byte) string {
+	value := jsontext.Value(slices.Clone(text))
+	if value.Indent(jsontext.WithIndent("  ")) != nil {
+		return string(text)
+	}
+	return string(value)
+}

@@ -1,0 +1,104 @@
+package activity
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/astralis-go/astralis/internal/text/sanitize"
+	"github.com/astralis-go/astralis/journal"
+)
+
+// Progress shows a workflow on a terminal: a line for each step at the top of
+// the tree that has ended, above one that is redrawn.
+type Progress struct {
+	out  *os.File
+	stop chan struct{}
+
+	mu      sync.Mutex
+	tally   Tally
+	drawn   bool
+	hidden  int
+	partial []byte // what the workflow has printed since its last newline
+}
+
+// NewProgress starts drawing on a terminal, until Close.
+func NewProgress(terminal *os.File) *Progress {
+	p := &Progress{out: terminal, stop: make(chan struct{})}
+	go func() {
+		began, ticker := time.Now(), time.NewTicker(100*time.Millisecond)
+		defer ticker.Stop()
+		for frame := 0; ; frame++ {
+			select {
+			case <-ticker.C:
+				p.draw([]rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")[frame%10], time.Since(began))
+			case <-p.stop:
+				return
+			}
+		}
+	}()
+	return p
+}
+
+func (p *Progress) draw(spinner rune, elapsed time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.hidden == 0 {
+		// Wrapping is off meanwhile, so that a long line stays one line.
+		_, _ = fmt.Fprintf(p.out, "\r\x1b[?7l%c %s · %s\x1b[K\x1b[?7h", spinner, p.tally.Status(), elapsed.Round(time.Second))
+		p.drawn = true
+	}
+}
+
+// print puts whole lines above the status.
+func (p *Progress) print(lines string) {
+	if p.drawn {
+		lines, p.drawn = "\r\x1b[K"+lines, false
+	}
+	_, _ = p.out.WriteString(lines) // the run goes on unwatched
+}
+
+// Event takes the run's next event.
+func (p *Progress) Event(e journal.Event) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if line := p.tally.Add(&e); line != "" {
+		p.print(line + "\n")
+	}
+}
+
+// Write shows what the workflow prints.
+func (p *Progress) Write(text []byte) (int, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.partial = append(p.partial, text...)
+	if end := bytes.LastIndexByte(p.partial, '\n') + 1; end > 0 {
+		p.print(sanitize.Text(string(p.partial[:end])))
+		p.partial = p.partial[end:]
+	}
+	return len(text), nil
+}
+
+// Hide takes the status away until show is called, as for a question.
+func (p *Progress) Hide() (show func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.hidden++
+	p.print("")
+	return func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.hidden--
+	}
+}
+
+// Close takes the status away for good.
+func (p *Progress) Close() {
+	close(p.stop)
+	p.Hide()
+	if len(p.partial) > 0 {
+		_, _ = p.Write([]byte("\n"))
+	}
+}

@@ -1,0 +1,155 @@
+package compare
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/astralis-go/astralis/internal/text/textdiff"
+	"github.com/astralis-go/astralis/journal"
+	"github.com/astralis-go/astralis/model"
+)
+
+// actions returns the first difference in what two steps got from outside their code.
+func (c *comparison) actions(a, b *journal.Step) *finding {
+	left, right := withoutCuts(a.Actions), withoutCuts(b.Actions)
+	calls := 0
+	for i := range max(len(left), len(right)) {
+		x, y := at(left, i), at(right, i)
+		var f *finding
+		switch {
+		case isModelCall(x) && isModelCall(y):
+			f = c.modelCall(x, y)
+		case isModelCall(x):
+			f = &finding{kind: Request, what: "only run A made it", a: x.Begin, b: y.Begin}
+		case isModelCall(y):
+			f = &finding{kind: Request, what: "only run B made it", a: x.Begin, b: y.Begin}
+		default:
+			if f := c.effect(x, y); f != nil {
+				return f
+			}
+			continue
+		}
+		if f != nil {
+			f.what = fmt.Sprintf(", model call %d: %s", calls, f.what)
+			return f
+		}
+		calls++
+	}
+	return nil
+}
+
+// withoutCuts leaves out context cuts and notices, which show in the requests that follow them.
+func withoutCuts(actions []journal.Action) []journal.Action {
+	isCut := func(a journal.Action) bool {
+		return a.Begin.Type == journal.TypeContextCut || a.Begin.Type == journal.TypeAgentNotice
+	}
+	if slices.ContainsFunc(actions, isCut) {
+		return slices.DeleteFunc(slices.Clone(actions), isCut)
+	}
+	return actions
+}
+
+func at(actions []journal.Action, i int) journal.Action {
+	if i < len(actions) {
+		return actions[i]
+	}
+	return journal.Action{}
+}
+
+func isModelCall(a journal.Action) bool {
+	return a.Begin != nil && a.Begin.Type == journal.TypeInferenceRequest
+}
+
+// sameData spares decoding most events.
+func sameData(a, b *journal.Event) bool { return a != nil && b != nil && bytes.Equal(a.Data, b.Data) }
+
+func (c *comparison) modelCall(a, b journal.Action) *finding {
+	if sameData(a.End, b.End) { // a response holds the hash of its request
+		return nil
+	}
+	x, y := decode[journal.InferenceResponse](c, a.End), decode[journal.InferenceResponse](c, b.End)
+	switch {
+	case x.Model != y.Model:
+		return &finding{Request, fmt.Sprintf("the model is %s in run A and %s in run B", x.Model, y.Model), a.Begin, b.Begin, c.requestDiff(a, b)}
+	case x.RequestHash != y.RequestHash && !c.sameRequest(a.Begin, b.Begin):
+		return &finding{Request, "the requests differ", a.Begin, b.Begin, c.requestDiff(a, b)}
+	case x.Stop == y.Stop && slices.EqualFunc(x.Content, y.Content, sameBlock):
+		return nil
+	}
+	return textFinding(Response, "same request, different response", a.End, b.End, layOutReply(x.Reply), layOutReply(y.Reply))
+}
+
+func sameBlock(a, b model.Block) bool {
+	return a.Type == b.Type && a.Text == b.Text && a.Name == b.Name && a.Arguments == b.Arguments && bytes.Equal(a.Data, b.Data)
+}
+
+func (c *comparison) sameRequest(a, b *journal.Event) bool {
+	x, errA := c.a.fingerprint(a.Seq)
+	y, errB := c.b.fingerprint(b.Seq)
+	c.err = cmp.Or(c.err, errA, errB)
+	return x == y
+}
+
+func (c *comparison) requestDiff(a, b journal.Action) func() string {
+	return func() string {
+		x, errA := c.a.run.Request(a.Begin.Seq)
+		y, errB := c.b.run.Request(b.Begin.Seq)
+		if c.err = cmp.Or(c.err, errA, errB); c.err != nil {
+			return ""
+		}
+		return textdiff.Requests(x, y)
+	}
+}
+
+// effect compares tool calls, refusals and approvals. Either may be absent.
+func (c *comparison) effect(a, b journal.Action) *finding {
+	if sameData(a.Begin, b.Begin) && sameData(a.End, b.End) {
+		return nil
+	}
+	x, y := c.effectOf(a), c.effectOf(b)
+	what := ", " + cmp.Or(x.name, y.name) + ": "
+	switch {
+	case a.Begin == nil:
+		return textFinding(Outcome, what+"only in run B", nil, b.Begin, "", y.asked)
+	case b.Begin == nil:
+		return textFinding(Outcome, what+"only in run A", a.Begin, nil, x.asked, "")
+	case x.asked != y.asked:
+		return textFinding(Outcome, what+"different input", a.Begin, b.Begin, x.asked, y.asked)
+	}
+	return textFinding(Outcome, what+"same input, different result", a.End, b.End, x.got, y.got)
+}
+
+// An effect is an action other than a model call, as text.
+type effect struct{ name, asked, got string }
+
+func (c *comparison) effectOf(a journal.Action) effect {
+	call := func(tool string, args []byte, got string) effect {
+		return effect{fmt.Sprintf("call of %q", tool), tool + " " + layOutJSON(args), got}
+	}
+	switch {
+	case a.Begin == nil:
+		return effect{}
+	case a.Begin.Type == journal.TypeApproval:
+		approval := decode[journal.Approval](c, a.Begin)
+		return effect{"approval", approval.Question.Question + "\n" + approval.Details, fmt.Sprintf("approved: %t\n%s", approval.Approved, approval.Note)}
+	case a.Begin.Type == journal.TypeToolBlocked:
+		blocked := decode[journal.ToolBlocked](c, a.Begin)
+		return call(blocked.Tool, blocked.Args, fmt.Sprintf("[refused by %s]\n%s", blocked.By, blocked.Reason))
+	}
+	made := decode[journal.ToolCall](c, a.Begin)
+	if a.End == nil {
+		return call(made.Tool, made.Args, "(no result)")
+	}
+	result := decode[journal.ToolResult](c, a.End)
+	return call(made.Tool, made.Args, layOutMessage(result.Message())+layOutJSON(result.Structured))
+}
+
+// textFinding returns nil if the texts are the same.
+func textFinding(kind Kind, what string, a, b *journal.Event, textA, textB string) *finding {
+	if textA == textB {
+		return nil
+	}
+	return &finding{kind, what, a, b, func() string { return textdiff.Text(textA, textB) }}
+}
