@@ -14,6 +14,8 @@ import (
 type Conversation struct {
 	inUse atomic.Bool
 	history
+	// key is the id of the first step that sent it, and names it to a provider.
+	key string
 	// user is the last run to use it, and found is what it held before that.
 	user  *run
 	found snapshot

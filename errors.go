@@ -60,22 +60,7 @@ func (e *InterruptedError) Error() string { return e.Message }
 func (e *InterruptedError) Unwrap() error { return e.Err }
 
 // A GatewayError is a model call that failed, or could not be made.
-type GatewayError struct {
-	Model   string          `json:"model"`
-	Kind    model.ErrorKind `json:"kind"`
-	Message string          `json:"message"`
-	// Status is the HTTP status, if there was one.
-	Status int `json:"status"`
-	// Raw is what the model had written, if its reply is the trouble.
-	Raw string `json:"raw"`
-}
-
-func (e *GatewayError) Error() string {
-	if e.Model == "" {
-		return e.Message
-	}
-	return fmt.Sprintf("model %s: %s", e.Model, e.Message)
-}
+type GatewayError = model.Error
 
 // A SchemaValidationError is a value that does not fit its type.
 type SchemaValidationError struct {

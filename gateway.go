@@ -90,7 +90,8 @@ type exchange struct {
 func (g *gateway) generate(ctx context.Context, c *Conversation, options model.Options, size *journal.ContextSize) (exchange, error) {
 	s := g.step
 	request := c.request(g.info.Name, options)
-	request.Origin = model.Origin{RunID: s.run.id, StepID: s.id, StepName: s.name}
+	c.key = cmp.Or(c.key, s.id)
+	request.Origin = model.Origin{RunID: s.run.id, StepID: s.id, StepName: s.name, Conversation: c.key}
 	hash := c.hash(g.info, options)
 
 	reply, found, err := g.recall(c, request, hash)
@@ -211,7 +212,8 @@ func (g *gateway) stream(ctx context.Context, request *model.Request) (reply *mo
 				firstDelta = time.Since(began)
 			}
 			if opts.OnDelta != nil && d.Text != "" && g.step.kind != journal.KindSummary {
-				opts.OnDelta(Delta{StepID: g.step.id, Kind: DeltaKind(d.Type), Text: d.Text})
+				d.StepID = g.step.id
+				opts.OnDelta(d)
 			}
 			timer.Reset(patience)
 		})
@@ -236,11 +238,18 @@ func (g *gateway) stream(ctx context.Context, request *model.Request) (reply *mo
 	return reply, firstDelta, nil
 }
 
-// gatewayError keeps nothing of err but its text, and that without secrets.
+// gatewayError returns a provider's error as a step reports it: with the model's
+// name, without secrets, and wrapping nothing.
 func (r *run) gatewayError(name string, err error) *GatewayError {
-	failed := &GatewayError{Model: name, Message: r.redactor().Text(err.Error())}
+	failed := &GatewayError{Model: name, Message: err.Error()}
 	if cause, ok := errors.AsType[*model.Error](err); ok {
-		failed.Kind, failed.Status = cause.Kind, cause.Status
+		failed.Kind = cause.Kind
+		failed.Status = cause.Status
+		failed.RetryAfter = cause.RetryAfter
+		if name == "" { // Error adds the status
+			failed.Message = cause.Message
+		}
 	}
+	failed.Message = r.redactor().Text(failed.Message)
 	return failed
 }

@@ -49,7 +49,7 @@ func TestStall(t *testing.T) {
 		p := &streaming{generate: func(ctx context.Context, stream func(model.Delta)) (*model.Reply, error) {
 			for range 3 {
 				time.Sleep(50 * time.Second)
-				stream(model.Delta{Type: model.Text, Text: "."})
+				stream(model.Delta{Kind: model.DeltaText, Text: "."})
 			}
 			<-ctx.Done()
 			return nil, ctx.Err()

@@ -114,27 +114,21 @@ type (
 	Question = journal.Question
 	// A Decision is the answer of an [Approver].
 	Decision = journal.Decision
+	// A Delta is a provisional part of a model's reply, or of a tool's output.
+	Delta = model.Delta
+	// A DeltaKind says what a [Delta] is part of.
+	DeltaKind = model.DeltaKind
 )
 
 // An Approver puts a question to a person. Steps that run in parallel call it
 // in parallel.
 type Approver func(context.Context, Question) (Decision, error)
 
-// A Delta is a provisional part of a model's reply, or of a tool's output.
-type Delta struct {
-	StepID string    `json:"stepId"`
-	Kind   DeltaKind `json:"kind"`
-	Text   string    `json:"text"`
-}
-
-// A DeltaKind says what a [Delta] is part of.
-type DeltaKind string
-
-// The kinds of delta.
+// The kinds of [Delta].
 const (
-	DeltaText     DeltaKind = "text"
-	DeltaThinking DeltaKind = "thinking"
-	DeltaToolCall DeltaKind = "toolCall"
-	DeltaStdout   DeltaKind = "stdout"
-	DeltaStderr   DeltaKind = "stderr"
+	DeltaText     = model.DeltaText
+	DeltaThinking = model.DeltaThinking
+	DeltaToolCall = model.DeltaToolCall
+	DeltaStdout   = model.DeltaStdout
+	DeltaStderr   = model.DeltaStderr
 )

@@ -42,6 +42,13 @@ type privateError struct{ code int }
 
 func (e privateError) Error() string { return fmt.Sprint("private ", e.code) }
 
+func TestAFailedModelCallIsFoundUnderEitherStoredName(t *testing.T) {
+	for _, name := range []string{"GatewayError", "model.Error"} {
+		stored := journal.Failure{Type: name, Message: "HTTP 429: m", Details: []byte(`{"message":"m","status":429}`)}
+		equal(t, as[*astralis.GatewayError](t, stored.Err()).Status, 429)
+	}
+}
+
 func TestWhichErrorsKeepTheirIdentity(t *testing.T) {
 	handedBack := func(cause error) (back error) {
 		w := define(func(ctx context.Context) (string, error) {

@@ -56,7 +56,7 @@ func (m *Model) Generate(ctx context.Context, req *model.Request, stream func(mo
 		if block.Type == model.ToolCall && block.ID == "" {
 			reply.Content[i].ID = fmt.Sprintf("call_%d_%d", len(req.Messages), i)
 		}
-		stream(model.Delta{Type: block.Type, Text: block.Text + block.Arguments})
+		stream(model.Delta{Kind: model.DeltaKind(block.Type), Text: block.Text + block.Arguments})
 	}
 	return &reply, nil
 }

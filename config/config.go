@@ -22,7 +22,7 @@ type Config struct {
 	BuiltinProviders *bool                `json:"builtinProviders,omitempty" jsonschema_description:"Whether hosted providers and local servers are usable without being listed here. The default is true."`
 	Providers        map[string]Provider  `json:"providers,omitempty" jsonschema_description:"Your own servers, by id. One replaces a built-in provider of the same id."`
 	MCPServers       map[string]MCPServer `json:"mcpServers,omitempty" jsonschema_description:"MCP servers whose tools a task or a chat may use, by name."`
-	Budget           Budget               `json:"budget,omitzero" jsonschema_description:"The most that one run may spend."`
+	Budget           model.Budget         `json:"budget,omitzero" jsonschema_description:"The most that one run may spend."`
 	Retries          int                  `json:"retries,omitempty" jsonschema:"minimum=0" jsonschema_description:"How many times a model call is repeated after a rate limit or an outage. The default is none for a workflow, and 5 for a task or a chat."`
 	TUI              TUI                  `json:"tui,omitzero" jsonschema_description:"Settings for chat."`
 
@@ -56,15 +56,7 @@ type Model struct {
 	SupportsReasoningEffort bool                       `json:"supportsReasoningEffort,omitempty" jsonschema_description:"Whether to send the level of reasoning that a step asks for."`
 	StructuredOutput        model.StructuredOutput     `json:"structuredOutput,omitempty" jsonschema:"enum=tool,enum=tool-auto,enum=json-schema" jsonschema_description:"How a typed result is asked for."`
 	SamplingParams          map[string]json.RawMessage `json:"samplingParams,omitempty" jsonschema_description:"Fields to merge into each request. A null removes one."`
-	Cost                    *Cost                      `json:"cost,omitempty" jsonschema_description:"The price, in dollars per million tokens."`
-}
-
-// A Cost is in dollars per million tokens. It converts to a [model.Price].
-type Cost struct {
-	Input      float64 `json:"input" jsonschema:"minimum=0"`
-	Output     float64 `json:"output" jsonschema:"minimum=0"`
-	CacheRead  float64 `json:"cacheRead,omitempty" jsonschema:"minimum=0"`
-	CacheWrite float64 `json:"cacheWrite,omitempty" jsonschema:"minimum=0"`
+	Cost                    *model.Price               `json:"cost,omitempty" jsonschema_description:"The price, in dollars per million tokens."`
 }
 
 // An MCPServer is a program to start or an address to call, never both.
@@ -75,13 +67,6 @@ type MCPServer struct {
 	Env     map[string]string `json:"env,omitempty" jsonschema_description:"Variables for the program. ${NAME} stands for one of yours."`
 	URL     string            `json:"url,omitempty" jsonschema:"minLength=1" jsonschema_description:"The address of a running server."`
 	Headers map[string]string `json:"headers,omitempty" jsonschema_description:"Headers for each request. ${NAME} stands for an environment variable."`
-}
-
-// A Budget limits one run. A zero field is no limit.
-type Budget struct {
-	Tokens     int     `json:"tokens,omitempty" jsonschema:"minimum=1" jsonschema_description:"Input and output tokens."`
-	USD        float64 `json:"usd,omitempty" jsonschema:"exclusiveMinimum=0" jsonschema_description:"Dollars."`
-	ModelCalls int     `json:"modelCalls,omitempty" jsonschema:"minimum=1" jsonschema_description:"Calls to models."`
 }
 
 // TUI holds the settings of chat.

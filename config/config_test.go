@@ -16,6 +16,7 @@ import (
 	"github.com/astralis-go/astralis/config"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/internal/text/schema"
+	"github.com/astralis-go/astralis/model"
 )
 
 var update = flag.Bool("update", false, "rewrite schema.json")
@@ -181,7 +182,7 @@ func TestTheProjectLiesOverTheUser(t *testing.T) {
 		`{"defaultModel":"b/m","retries":3,"builtinProviders":false,"budget":{"usd":1},"providers":{"a":`+hosted+`,"b":`+hosted+`},"tui":{"theme":"dark","mods":["u.go"],"tools":["ls"]}}`,
 		`{"retries":0,"budget":{"tokens":9},"providers":{"a":`+local+`},"tui":{"maxTurns":2,"mods":["p.go"],"tools":[]}}`)
 	c := load(t, o).Trusted
-	if c.DefaultModel != "b/m" || c.Retries != 0 || c.UsesBuiltins() || c.Budget != (config.Budget{USD: 1, Tokens: 9}) {
+	if c.DefaultModel != "b/m" || c.Retries != 0 || c.UsesBuiltins() || c.Budget != (model.Budget{USD: 1, Tokens: 9}) {
 		t.Errorf("got %+v", c)
 	}
 	if c.Providers["a"].APIKeyEnv != "" || c.Providers["b"].APIKeyEnv != "KEY" {

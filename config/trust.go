@@ -11,6 +11,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/astralis-go/astralis/model"
 )
 
 // ModsDir is the folder, under a project, whose mods load without being listed.
@@ -76,7 +78,7 @@ func (p *Project) withhold(own *Config) {
 		p.grant("defaultModel", fmt.Sprintf("sends prompts to %q", c.DefaultModel), strings.Split(c.DefaultModel, "/")[0])
 		c.DefaultModel = own.DefaultModel
 	}
-	if limit := c.Budget.within(own.Budget); limit != c.Budget {
+	if limit := tighter(c.Budget, own.Budget); limit != c.Budget {
 		p.grant("budget", "raises the budget in your own config", c.Budget)
 		c.Budget = limit
 	}
@@ -160,8 +162,13 @@ func pairs(values map[string]string) (list []string) {
 	return list
 }
 
-func (b Budget) within(limit Budget) Budget {
-	return Budget{lower(b.Tokens, limit.Tokens), lower(b.USD, limit.USD), lower(b.ModelCalls, limit.ModelCalls)}
+// tighter returns the lower of two budgets, cap by cap.
+func tighter(a, b model.Budget) model.Budget {
+	return model.Budget{
+		Tokens:     lower(a.Tokens, b.Tokens),
+		USD:        lower(a.USD, b.USD),
+		ModelCalls: lower(a.ModelCalls, b.ModelCalls),
+	}
 }
 
 // lower returns the lower of two limits, where zero is none.

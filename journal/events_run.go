@@ -1,8 +1,9 @@
 package journal
 
 import (
-	"cmp"
 	"encoding/json"
+
+	"github.com/astralis-go/astralis/model"
 )
 
 // RunStart opens every journal.
@@ -30,17 +31,8 @@ type Launch struct {
 	Code string `json:"code,omitempty"`
 }
 
-// A Budget caps what a run spends, over all its resumes. A zero field sets no cap.
-type Budget struct {
-	Tokens     int     `json:"tokens,omitempty"`
-	USD        float64 `json:"usd,omitempty"`
-	ModelCalls int     `json:"modelCalls,omitempty"`
-}
-
-// Or returns b, with the caps that it does not set taken from other.
-func (b Budget) Or(other Budget) Budget {
-	return Budget{Tokens: cmp.Or(b.Tokens, other.Tokens), USD: cmp.Or(b.USD, other.USD), ModelCalls: cmp.Or(b.ModelCalls, other.ModelCalls)}
-}
+// A Budget caps what a run spends, over all its resumes.
+type Budget = model.Budget
 
 // A Fork says that a journal begins with a copy of part of another.
 type Fork struct {

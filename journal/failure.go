@@ -67,12 +67,12 @@ func (r restored) Is(target error) bool {
 	if errno, ok := r.errno(); ok && errno.Is(target) {
 		return true
 	}
-	return typeName(reflect.TypeOf(target)) == r.failure.Type && target.Error() == r.failure.Message
+	return r.isOfType(reflect.TypeOf(target)) && target.Error() == r.failure.Message
 }
 
 func (r restored) As(target any) bool {
 	v := reflect.ValueOf(target).Elem()
-	if r.failure.Details == nil || typeName(v.Type()) != r.failure.Type {
+	if r.failure.Details == nil || !r.isOfType(v.Type()) {
 		return false
 	}
 	if v.Kind() == reflect.Pointer {
@@ -104,8 +104,19 @@ func (r restored) errno() (errno syscall.Errno, ok bool) {
 	return errno, ok
 }
 
+// typeName returns the name that a journal has for a type of error. The engine's
+// own errors go by their names in the root package.
 func typeName(t reflect.Type) string {
-	return strings.TrimPrefix(strings.TrimPrefix(t.String(), "*"), "astralis.")
+	name := strings.TrimPrefix(t.String(), "*")
+	if name == "model.Error" {
+		return "GatewayError"
+	}
+	return strings.TrimPrefix(name, "astralis.")
+}
+
+// isOfType reports whether the error was stored from a value of type t, under either name of it.
+func (r restored) isOfType(t reflect.Type) bool {
+	return r.failure.Type == typeName(t) || r.failure.Type == strings.TrimPrefix(t.String(), "*")
 }
 
 // isPlain keeps out errors that hold requests, clients and their credentials.

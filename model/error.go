@@ -5,19 +5,28 @@ import (
 	"time"
 )
 
-// An Error is a failed call, sorted by what can be done about it.
+// An Error is a model call that failed or could not be made, sorted by what can
+// be done about it. A provider returns it, and so does the step that made the call.
 type Error struct {
-	Kind ErrorKind `json:"kind,omitempty"`
-	// Message gives the cause and, where one is known, the fix.
+	// Model is filled in by the engine. A provider leaves it empty.
+	Model string    `json:"model,omitempty"`
+	Kind  ErrorKind `json:"kind,omitempty"`
+	// Message gives the cause and, where one is known, the fix. With Model, it
+	// is all that the provider's error said, the status included.
 	Message string `json:"message"`
 	// Status is the HTTP status, if there was one.
 	Status int `json:"status,omitempty"`
 	// RetryAfter is the wait that the server asked for, if any.
 	RetryAfter time.Duration `json:"retryAfter,omitempty"`
+	// Raw is what the model had written, if its reply is the trouble.
+	Raw string `json:"raw,omitempty"`
 }
 
 func (e *Error) Error() string {
-	if e.Status != 0 {
+	switch {
+	case e.Model != "":
+		return fmt.Sprintf("model %s: %s", e.Model, e.Message)
+	case e.Status != 0:
 		return fmt.Sprintf("HTTP %d: %s", e.Status, e.Message)
 	}
 	return e.Message

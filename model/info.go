@@ -38,10 +38,10 @@ const (
 
 // A Price is in dollars per million tokens.
 type Price struct {
-	Input      float64 `json:"input"`
-	Output     float64 `json:"output"`
-	CacheRead  float64 `json:"cacheRead,omitempty"`
-	CacheWrite float64 `json:"cacheWrite,omitempty"`
+	Input      float64 `json:"input" jsonschema:"minimum=0"`
+	Output     float64 `json:"output" jsonschema:"minimum=0"`
+	CacheRead  float64 `json:"cacheRead,omitempty" jsonschema:"minimum=0"`
+	CacheWrite float64 `json:"cacheWrite,omitempty" jsonschema:"minimum=0"`
 }
 
 // Of returns the cost of some usage, in dollars. Cached tokens that have no

@@ -46,6 +46,9 @@ type Origin struct {
 	RunID    string `json:"runId"`
 	StepID   string `json:"stepId"`
 	StepName string `json:"stepName"`
+	// Conversation is the same for the requests of a run that continue one another,
+	// so that a provider can reuse its work on their earlier messages.
+	Conversation string `json:"conversation,omitempty"`
 }
 
 // A Tool is a function that the model may ask to have called.
@@ -105,10 +108,3 @@ const (
 	// StopLength marks a reply that was cut off by a token limit.
 	StopLength StopReason = "length"
 )
-
-// A Delta is a provisional part of a reply.
-type Delta struct {
-	// Type is Text, Thinking or ToolCall.
-	Type BlockType `json:"type"`
-	Text string    `json:"text,omitempty"`
-}

@@ -81,7 +81,7 @@ func (c *configured) endpoint(m config.Model) (e endpoint.Endpoint, err error) {
 	e = c.server()
 	e.Model, e.Reasons, e.Quirks.DeveloperRole = m.ID, m.Reasoning, m.SupportsDeveloperRole
 	e.Info.Name, e.Info.ContextWindow, e.Info.MaxTokens = c.name+"/"+m.ID, m.ContextWindow, m.MaxTokens
-	e.Info.Images, e.Info.Price = m.Images, (*model.Price)(m.Cost)
+	e.Info.Images, e.Info.Price = m.Images, m.Cost
 	if b := builtinAt(c.BaseURL); b != nil {
 		e.Quirks = b.quirks
 	}

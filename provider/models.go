@@ -68,7 +68,7 @@ func (r *Router) Starter(ctx context.Context) (*config.Config, error) {
 		}
 		m := config.Model{
 			ID: strings.TrimPrefix(info.Name, local.name+"/"), ContextWindow: info.ContextWindow, MaxTokens: min(info.ContextWindow/4, 8192),
-			Images: info.Images, StructuredOutput: info.StructuredOutput, Cost: (*config.Cost)(info.Price),
+			Images: info.Images, StructuredOutput: info.StructuredOutput, Cost: info.Price,
 		}
 		if sameModel(m.ID, id) {
 			m.ID = id

@@ -158,7 +158,7 @@ func needsAChoice(err error) bool {
 // isOutOfReach reports whether a run failed for want of a model to talk to.
 func isOutOfReach(err error) bool {
 	failed, ok := errors.AsType[*astralis.GatewayError](err)
-	return ok && (failed.Kind == model.Auth || failed.Kind == model.Quota || (&model.Error{Kind: failed.Kind}).Transient() ||
+	return ok && (failed.Kind == model.Auth || failed.Kind == model.Quota || failed.Transient() ||
 		failed.Status == http.StatusNotFound || failed.Status == http.StatusProxyAuthRequired)
 }
 

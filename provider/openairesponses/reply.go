@@ -56,13 +56,13 @@ func (r *reader) read(data []byte) (done bool, err error) {
 	switch event.Type {
 	case "response.output_text.delta":
 		r.open.WriteString(delta)
-		r.stream(model.Delta{Type: model.Text, Text: delta})
+		r.stream(model.Delta{Kind: model.DeltaText, Text: delta})
 	case "response.reasoning_summary_text.delta", "response.reasoning_text.delta":
-		r.stream(model.Delta{Type: model.Thinking, Text: delta})
+		r.stream(model.Delta{Kind: model.DeltaThinking, Text: delta})
 	case "response.reasoning_summary_part.done":
-		r.stream(model.Delta{Type: model.Thinking, Text: "\n\n"})
+		r.stream(model.Delta{Kind: model.DeltaThinking, Text: "\n\n"})
 	case "response.function_call_arguments.delta":
-		r.stream(model.Delta{Type: model.ToolCall, Text: delta})
+		r.stream(model.Delta{Kind: model.DeltaToolCall, Text: delta})
 	case "response.output_item.done":
 		var whole struct {
 			Item item `json:"item"`
@@ -71,7 +71,7 @@ func (r *reader) read(data []byte) (done bool, err error) {
 		if r.done = append(r.done, whole.Item); whole.Item.Type == "message" {
 			r.open.Reset()
 		} else if whole.Item.Type == "reasoning" {
-			r.stream(model.Delta{Type: model.Thinking}) // hidden reasoning is progress too, not a stall
+			r.stream(model.Delta{Kind: model.DeltaThinking}) // hidden reasoning is progress too, not a stall
 		}
 	case "response.completed", "response.incomplete":
 		var last struct {

@@ -120,7 +120,8 @@ func serve(conn *pipe.Conn, opts astralis.Options) {
 		told := time.Now()
 		reply, err := opts.Provider.Generate(ctx, &req, func(d model.Delta) {
 			if opts.OnDelta != nil && d.Text != "" {
-				opts.OnDelta(astralis.Delta{StepID: req.Origin.StepID, Kind: astralis.DeltaKind(d.Type), Text: d.Text})
+				d.StepID = req.Origin.StepID
+				opts.OnDelta(d)
 			}
 			if now := time.Now(); now.Sub(told) > progressEvery {
 				told = now

@@ -109,7 +109,7 @@ func (p Protocol) replies(t *testing.T) {
 			}
 			var streamed strings.Builder
 			got, err := p.New(p.Serve(t, pieces...).Endpoint).Generate(t.Context(), Ask(), func(d model.Delta) {
-				if d.Type == model.Text {
+				if d.Kind == model.DeltaText {
 					streamed.WriteString(d.Text)
 				}
 			})

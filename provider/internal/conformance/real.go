@@ -38,7 +38,7 @@ func (p Protocol) Real(t *testing.T) {
 		var streamed strings.Builder
 		req.Options = options
 		reply, err := provider.Generate(t.Context(), req, func(d model.Delta) {
-			if d.Type == model.Text {
+			if d.Kind == model.DeltaText {
 				streamed.WriteString(d.Text)
 			}
 		})

@@ -43,7 +43,7 @@ func (d *Draft) Last(kind model.BlockType) *Part {
 func (p *Part) Write(text string) {
 	if text != "" {
 		p.text.WriteString(text)
-		p.draft.Stream(model.Delta{Type: p.Type, Text: text})
+		p.draft.Stream(model.Delta{Kind: model.DeltaKind(p.Type), Text: text})
 	}
 }
 
