@@ -5,7 +5,7 @@ package main
 import (
 	"os"
 
-	"github.com/astralis-go/astralis/internal/cluster/temporal"
+	"github.com/astralis-go/astralis/cmd/astralis-temporal/internal/temporal"
 	"github.com/astralis-go/astralis/internal/front/cli"
 )
 

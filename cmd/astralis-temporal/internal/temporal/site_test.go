@@ -24,8 +24,8 @@ import (
 
 	"go.temporal.io/sdk/client"
 
+	"github.com/astralis-go/astralis/cmd/astralis-temporal/internal/temporal"
 	"github.com/astralis-go/astralis/internal/cluster"
-	"github.com/astralis-go/astralis/internal/cluster/temporal"
 	"github.com/astralis-go/astralis/internal/dev/clitest"
 	"github.com/astralis-go/astralis/internal/front/cli"
 	"github.com/astralis-go/astralis/internal/store"
