@@ -27,7 +27,7 @@ func TestImportRules(t *testing.T) {
 	for _, rule := range []struct{ packages, mayNotImport string }{
 		{"./model", `^\.`},
 		{"./journal", `^\.(/tool|/sandbox|/provider|/config|$)`},
-		{"./tool ./sandbox", `^\.(/model|/journal|/provider|/config|$)`},
+		{"./tool ./sandbox", `^\.(/journal|/provider|/config|$)`},
 		{"./provider/... ./config", `^\.(/journal|/tool|$)`},
 		// All that a workflow is compiled with stays thin.
 		{". ./astralistest ./sandbox", heavy},

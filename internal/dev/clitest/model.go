@@ -126,7 +126,8 @@ func (m *Model) next(body []byte, req request) (reply, prompt string) {
 			continue
 		}
 		t := s.turns[min(turns, len(s.turns)-1)]
-		if reply = t.reply; len(t.once) > 0 {
+		reply = t.reply
+		if len(t.once) > 0 {
 			reply, t.once = t.once[0], t.once[1:]
 		}
 		return reply, prompt

@@ -17,6 +17,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/astralis-go/astralis/internal/dev/need"
 	"github.com/astralis-go/astralis/sandbox"
 )
 
@@ -66,7 +67,7 @@ func (m *Model) Use(home string) error {
 }
 
 // Scripts runs the testscripts in dir, with $HOME at $WORK/home. They have the
-// condition [sandbox], and these commands besides the usual ones:
+// conditions [sandbox] and [have:PROGRAM], and these commands besides the usual ones:
 //
 //	model FILE      serve the script in FILE (see [Model]) as the user's default
 //	                model, at $MODEL_URL; again to change it; "model stop" to stop
@@ -87,17 +88,37 @@ func Scripts(t *testing.T, dir string) {
 			env.Defer(func() { model.CloseClientConnections(); model.Close() })
 			return os.MkdirAll(home, 0o700)
 		},
-		Condition: func(name string) (bool, error) {
-			if name != "sandbox" {
-				return false, fmt.Errorf("unknown condition %q", name)
-			}
-			box, err := sandbox.New(sandbox.Config{Workspace: t.TempDir()})
-			return err == nil && box.Check() == nil, nil
-		},
+		Condition: func(name string) (bool, error) { return condition(t, name) },
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"model": serveModel, "calls": countCalls, "request": showRequest, "exits": exits, "await": await, "capture": capture,
 		},
 	})
+}
+
+// condition evaluates [sandbox] and [have:PROGRAM]. Where [need.All] is true, one
+// that does not hold is an error.
+func condition(t *testing.T, name string) (bool, error) {
+	var missing error
+	switch kind, program, _ := strings.Cut(name, ":"); kind {
+	case "have":
+		_, missing = exec.LookPath(program)
+	case "sandbox":
+		missing = checkSandbox(t.TempDir())
+	default:
+		return false, fmt.Errorf("unknown condition %q", name)
+	}
+	if need.All() {
+		return missing == nil, missing
+	}
+	return missing == nil, nil
+}
+
+func checkSandbox(workspace string) error {
+	box, err := sandbox.New(sandbox.Config{Workspace: workspace})
+	if err != nil {
+		return err
+	}
+	return box.Check()
 }
 
 type modelKey struct{}
@@ -149,7 +170,8 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		status, err = exit.ExitCode(), nil
 	}
-	if ts.Check(err); status != number(ts, args[0]) {
+	ts.Check(err)
+	if status != number(ts, args[0]) {
 		ts.Fatalf("the exit status is %d, want %s", status, args[0])
 	}
 }

@@ -2,7 +2,6 @@ package clitest
 
 import (
 	"bufio"
-	"errors"
 	"io"
 	"os"
 	"os/exec"
@@ -14,6 +13,8 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/astralis-go/astralis/internal/dev/need"
 )
 
 // A User is for tests that talk to a command while it runs, which a script can't.
@@ -59,13 +60,13 @@ func (u *User) Read(name string) string {
 	return string(text)
 }
 
-// Command prepares a program to run in the project. The test is skipped if it is not on PATH.
+// Command prepares a program to run in the project. See [need.Program] for one that is missing.
 func (u *User) Command(name string, args ...string) *exec.Cmd {
+	need.Program(u.t, name)
 	cmd := exec.Command(name, args...)
-	if errors.Is(cmd.Err, exec.ErrNotFound) {
-		u.t.Skipf("%s is not on PATH", name)
-	}
-	cmd.Dir, cmd.Env, cmd.Stderr = u.Dir, slices.Clone(u.Env), u.t.Output()
+	cmd.Dir = u.Dir
+	cmd.Env = slices.Clone(u.Env)
+	cmd.Stderr = u.t.Output()
 	return cmd
 }
 
