@@ -1,6 +1,8 @@
 package astralis_test
 
 import (
+	"bytes"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -9,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/host/library"
 )
 
@@ -61,5 +64,23 @@ func TestEmbeddedLibraryHasEveryPublicPackage(t *testing.T) {
 	}
 	if _, err := os.Stat(filepath.Join(dir, "source.go")); err == nil {
 		t.Error("the copy embeds itself")
+	}
+}
+
+func TestAProgramDoesNotCarryTheSource(t *testing.T) {
+	program := filepath.Join(t.TempDir(), "program")
+	if out, err := exec.Command("go", "build", "-o", program, "./internal/dev/bench/workflow").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	binary, err := os.ReadFile(program)
+	if err != nil {
+		t.Fatal(err)
+	}
+	embedded, err := fs.ReadFile(astralis.Source(), "doc.go")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if bytes.Contains(binary, embedded) {
+		t.Error("a workflow's program holds the library's source")
 	}
 }

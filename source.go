@@ -2,16 +2,16 @@ package astralis
 
 import (
 	"embed"
-
-	"github.com/astralis-go/astralis/internal/host/library"
+	"io/fs"
 )
 
-// The astralis command builds workflows against its own copy of the library.
-// Only this folder can embed that, and this file is left out of the copy.
+// These are the public packages, and all that they import. Only a file in this
+// folder can embed them.
 //
 //go:embed go.mod go.sum LICENSE *.go astralistest config journal mod model otelastralis provider sandbox tool
-//go:embed internal/text/clip internal/sys/dirs internal/text/jsonx internal/text/picture internal/host/pipe internal/sys/process internal/text/redact internal/text/schema
-//go:embed internal/text/search internal/text/skills internal/text/suggest internal/text/textdiff internal/text/textfile internal/sys/walk
+//go:embed internal/host/pipe internal/store internal/sys internal/text
 var source embed.FS
 
-func init() { library.Source = &source }
+// Source returns the files of the library, which the astralis command builds
+// workflows against. A program that does not call it does not contain them.
+func Source() fs.FS { return source }

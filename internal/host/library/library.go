@@ -14,14 +14,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/sys/process"
 )
 
 // Module is the library's import path.
 const Module = "github.com/astralis-go/astralis"
-
-// Source is set by the root package.
-var Source fs.FS
 
 // thin lists the modules that a workflow needs unless it imports a provider or the MCP client.
 var thin = []string{
@@ -31,7 +29,7 @@ var thin = []string{
 }
 
 func each(f func(name string, data []byte) error) error {
-	return fs.WalkDir(Source, ".", func(name string, entry fs.DirEntry, err error) error {
+	return fs.WalkDir(astralis.Source(), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return err
@@ -40,7 +38,7 @@ func each(f func(name string, data []byte) error) error {
 		case entry.IsDir() || name == "source.go" || strings.HasSuffix(name, "_test.go"):
 			return nil
 		}
-		data, err := fs.ReadFile(Source, name)
+		data, err := fs.ReadFile(astralis.Source(), name)
 		if err != nil {
 			return err
 		}
@@ -100,7 +98,7 @@ func IsCurrent(dir string) bool {
 
 // GoVersion returns the oldest version of Go that builds the library, such as "1.26.0".
 func GoVersion() string {
-	own, _ := fs.ReadFile(Source, "go.mod") // it is embedded
+	own, _ := fs.ReadFile(astralis.Source(), "go.mod") // it is embedded
 	_, rest, _ := strings.Cut(string(own), "\ngo ")
 	version, _, _ := strings.Cut(rest, "\n")
 	return version
@@ -109,7 +107,7 @@ func GoVersion() string {
 // ModuleFiles returns the go.mod and go.sum of a module, with the given name,
 // whose copy of the library is in the relative folder lib.
 func ModuleFiles(name, lib string) (mod, sum []byte, err error) {
-	own, err := fs.ReadFile(Source, "go.mod")
+	own, err := fs.ReadFile(astralis.Source(), "go.mod")
 	if err != nil {
 		return nil, nil, err
 	}
@@ -123,6 +121,6 @@ func ModuleFiles(name, lib string) (mod, sum []byte, err error) {
 		lib = "./" + lib
 	}
 	mod = fmt.Appendf(nil, "module %s\n\ngo %s\n\nrequire %s v0.0.0\n\nrequire (\n%s)\n\nreplace %[3]s => %[5]s\n", name, GoVersion(), Module, requires, lib)
-	sum, err = fs.ReadFile(Source, "go.sum")
+	sum, err = fs.ReadFile(astralis.Source(), "go.sum")
 	return mod, sum, err
 }

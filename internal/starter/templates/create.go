@@ -14,7 +14,6 @@ import (
 
 	"golang.org/x/mod/modfile"
 
-	_ "github.com/astralis-go/astralis" // which sets library.Source
 	"github.com/astralis-go/astralis/config"
 	"github.com/astralis-go/astralis/internal/host/library"
 	"github.com/astralis-go/astralis/internal/text/jsonx"

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/semver"
 
+	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/host/library"
 )
 
@@ -75,7 +76,7 @@ func meetRequirements(mod *modfile.File, sums []byte) (newMod, newSums []byte, e
 	if err != nil {
 		return nil, nil, err
 	}
-	sometimes, err := fs.ReadFile(library.Source, "go.mod")
+	sometimes, err := fs.ReadFile(astralis.Source(), "go.mod")
 	if err != nil {
 		return nil, nil, err
 	}
