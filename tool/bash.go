@@ -51,7 +51,7 @@ func Bash(box *sandbox.Sandbox, options BashOptions) Tool {
 	t := typed("bash", bashDescription, func(ctx context.Context, call Call, in args) (Result, error) {
 		return sh.run(ctx, call, BashArgs{Command: in.Command, Timeout: in.Timeout}, true)
 	})
-	t.reach = runsCommand
+	t.kind = KindExecute
 	if box == nil {
 		t.err = errors.New("it needs a sandbox; make one with sandbox.New")
 	} else {
@@ -105,7 +105,7 @@ func AgentBash(dir string, box *sandbox.Sandbox, options AgentBashOptions) Tool 
 		}
 		return sh.run(ctx, call, in, true)
 	})
-	t.reach = runsCommand
+	t.kind = KindExecute
 	return t
 }
 

@@ -13,7 +13,7 @@ import (
 
 // Ls returns the tool "ls", which lists one folder.
 func Ls() Tool {
-	return fileTool("ls", browsesFolder, "List a folder (default: the workspace), hidden entries too. Folders end in /.", ls)
+	return fileTool("ls", "List a folder (default: the workspace), hidden entries too. Folders end in /.", ls)
 }
 
 type lsArgs struct {
@@ -53,7 +53,7 @@ func ls(_ context.Context, at place, args lsArgs) (Result, error) {
 // Find returns the tool "find", which lists the files that match a glob and are
 // not ignored.
 func Find() Tool {
-	return fileTool("find", browsesFolder, "Find files by glob, below path (default: the workspace). Skips what git ignores.", find)
+	return fileTool("find", "Find files by glob, below path (default: the workspace). Skips what git ignores.", find)
 }
 
 type findArgs struct {

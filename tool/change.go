@@ -51,7 +51,7 @@ type reviser[In any] func(old *document, args In) (text, remark string, err erro
 
 // changeTool makes a tool that gives a file the text that revise works out.
 func changeTool[In any](name, description string, revise reviser[In]) Tool {
-	t := fileTool(name, changesFile, description, func(ctx context.Context, at place, args In) (Result, error) {
+	t := fileTool(name, description, func(ctx context.Context, at place, args In) (Result, error) {
 		turn := turnFor(at)
 		turn.Lock()
 		defer turn.Unlock()
@@ -154,9 +154,10 @@ func describe(name string, created bool, before, after string) Change {
 	case search.IsBinary(before):
 		c.Diff = fmt.Sprintf("Binary files %s and %s differ\n", from, to)
 	default:
-		body := unified.Hunks(before, after)
-		c.Diff = fmt.Sprintf("--- %s\n+++ %s\n%s", from, to, body)
-		c.Added, c.Removed = strings.Count(body, "\n+"), strings.Count(body, "\n-")
+		diff := unified.Compare(before, after)
+		c.Diff = fmt.Sprintf("--- %s\n+++ %s\n%s", from, to, diff)
+		c.Added = diff.Count(unified.Added)
+		c.Removed = diff.Count(unified.Removed)
 	}
 	return c
 }

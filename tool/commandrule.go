@@ -50,12 +50,12 @@ func (r CommandRule) compile() (judge, error) {
 	}
 	matches, err := anyInFull(r.Patterns)
 	return func(h *hearing) error {
-		if reason, _ := h.text("leaveSandbox", ""); reason != "" && h.reach == runsCommand {
+		if reason, _ := h.text("leaveSandbox", ""); reason != "" && h.kind == KindExecute {
 			h.ask("Run this command outside the sandbox?") // listing it allowed it only inside
 		}
 		var paths []string
 		_ = jsonx.Unmarshal(h.fields["unlock"], &paths) // most calls have none
-		if len(paths) > 0 && h.reach == runsCommand {
+		if len(paths) > 0 && h.kind == KindExecute {
 			h.ask(BashArgs{Unlock: paths}.UnlockQuestion())
 		}
 		line, err := h.text(r.commandArg(), "")

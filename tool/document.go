@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"io/fs"
 	"slices"
-	"strconv"
 	"strings"
 
 	"golang.org/x/text/encoding"
@@ -119,24 +118,19 @@ func keepEndings(old, text, ending string) string {
 			out, ending = append(out, lines[next]), firstEnding(lines[next], ending)
 		}
 	}
-	var previous byte
-	for line := range strings.Lines(unified.Hunks(toLF(old), text)) {
-		switch line[0] {
-		case '@':
-			first, _ := strconv.Atoi(line[len("@@ -"):strings.IndexByte(line, ',')])
-			keepUntil(first - 1)
-		case ' ':
-			keepUntil(next + 1)
-		case '-':
-			ending, next = firstEnding(lines[next], ending), next+1
-		case '+':
-			out = append(out, line[1:len(line)-1]+ending)
-		case '\\': // no newline at the end
-			if previous == '+' {
-				out[len(out)-1] = strings.TrimSuffix(out[len(out)-1], ending)
+	for _, hunk := range unified.Compare(toLF(old), text).Hunks {
+		keepUntil(hunk.Old.Start - 1)
+		for line := range hunk.Lines() {
+			switch line.Sign {
+			case unified.Kept:
+				keepUntil(next + 1)
+			case unified.Removed:
+				ending = firstEnding(lines[next], ending)
+				next++
+			case unified.Added:
+				out = append(out, strings.Replace(line.Text, "\n", ending, 1))
 			}
 		}
-		previous = line[0]
 	}
 	keepUntil(len(lines))
 	return strings.Join(out, "")

@@ -40,10 +40,10 @@ func (p place) room(notes ...string) int {
 func shownSize(text string) int { return len(strings.ToValidUTF8(text, "\ufffd")) }
 
 // fileTool makes a tool that works at the place which its path rule admitted.
-func fileTool[In any](name string, r reach, description string, run func(context.Context, place, In) (Result, error)) Tool {
+func fileTool[In any](name, description string, run func(context.Context, place, In) (Result, error)) Tool {
 	t := typed(name, description, placed(name, run))
-	t.reach = r
-	t.ReadOnly = r != changesFile
+	t.kind = KindOf(name)
+	t.ReadOnly = t.kind != KindEdit
 	t.Repeatable = t.ReadOnly
 	return t
 }

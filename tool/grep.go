@@ -19,7 +19,7 @@ import (
 // Grep returns the tool "grep", which searches the text files that are not
 // ignored, in parallel.
 func Grep() Tool {
-	return fileTool("grep", browsesFolder, "Search the lines of a file, or of all below a folder (default: the workspace). "+
+	return fileTool("grep", "Search the lines of a file, or of all below a folder (default: the workspace). "+
 		"Gives path:line:text, 100 matches a page. Skips what git ignores.", grep)
 }
 

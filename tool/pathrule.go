@@ -81,14 +81,14 @@ func (r PathRule) compile() (judge, error) {
 
 func (r *PathRule) judge(h *hearing) error {
 	fallback := r.Default
-	if h.reach == browsesFolder {
+	if h.kind == KindSearch {
 		fallback = cmp.Or(fallback, ".")
 	}
 	given, err := h.text(r.pathArg(), fallback)
 	if err != nil {
 		return err
 	}
-	named, resolved, err := r.locate(given, h.reach)
+	named, resolved, err := r.locate(given, h.kind)
 	if err != nil {
 		return fmt.Errorf("the path %s %w", quote(given), err)
 	}
@@ -96,7 +96,7 @@ func (r *PathRule) judge(h *hearing) error {
 	if resolved != named {
 		subject += fmt.Sprintf(", which leads to %q,", resolved)
 	}
-	folder := h.reach == browsesFolder && isFolder(r.absolute(resolved))
+	folder := h.kind == KindSearch && isFolder(r.absolute(resolved))
 	decision := r.decide(resolved, folder)
 	switch {
 	case r.denies(named) || r.denies(resolved):
@@ -105,7 +105,7 @@ func (r *PathRule) judge(h *hearing) error {
 		return fmt.Errorf("the path %s leads outside %s: %s", quote(given), r.Root, cmp.Or(decision.reason, "its rule does not allow that"))
 	case !decision.allowed:
 		return fmt.Errorf("the path %s matches none of %q", subject, r.Allow)
-	case h.reach == changesFile && (r.protects(named) || r.protects(resolved)):
+	case h.kind == KindEdit && (r.protects(named) || r.protects(resolved)):
 		return fmt.Errorf("the path %s is read-only to tools, as are all of %q", subject, protectedNames())
 	}
 	h.ask(decision.question)
@@ -122,7 +122,7 @@ func (r *PathRule) judge(h *hearing) error {
 
 // locate returns a path both as named and with its links resolved. Like every path
 // that a rule judges, each is relative to Root if it lies there, and else absolute.
-func (r *PathRule) locate(given string, by reach) (named, resolved string, err error) {
+func (r *PathRule) locate(given string, by Kind) (named, resolved string, err error) {
 	given, err = r.spell(given, by)
 	if err != nil {
 		return "", "", err

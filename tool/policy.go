@@ -31,8 +31,8 @@ func (p Policy) Check(name string, args any) error {
 	if p[name] == nil {
 		return &PolicyError{Tool: name, Args: string(data), Reason: "the policy has no rule for it"}
 	}
-	h := &hearing{Request: Request{Tool: name, Args: data}, reach: builtinReach(name)}
-	judge, err := compileFor(h.reach, p[name])
+	h := &hearing{Request: Request{Tool: name, Args: data}, kind: KindOf(name)}
+	judge, err := compileFor(h.kind, p[name])
 	if err != nil {
 		return fmt.Errorf("tool %q: %w", name, err)
 	}
@@ -45,20 +45,6 @@ func (p Policy) Check(name string, args any) error {
 	return h.unanswered()
 }
 
-func builtinReach(name string) reach {
-	switch name {
-	case "read":
-		return readsFile
-	case "write", "edit":
-		return changesFile
-	case "ls", "find", "grep":
-		return browsesFolder
-	case "bash":
-		return runsCommand
-	}
-	return 0
-}
-
 // A Rule decides which calls of one tool may be made. It is a [PathRule], a
 // [CommandRule], a [PatternRule], [Unrestricted], a [RuleFunc] or [All] of several.
 type Rule interface {
@@ -68,8 +54,8 @@ type Rule interface {
 // A judge is a rule made ready. Its error is the reason for a refusal.
 type judge func(*hearing) error
 
-// compileFor compiles a rule, provided that it confines a tool of that reach.
-func compileFor(r reach, rule Rule) (judge, error) {
+// compileFor compiles a rule, provided that it confines a tool of that kind.
+func compileFor(kind Kind, rule Rule) (judge, error) {
 	if rule == nil {
 		return nil, errors.New("the policy has no rule for it; give it one, or say tool.Unrestricted{}")
 	}
@@ -81,7 +67,7 @@ func compileFor(r reach, rule Rule) (judge, error) {
 	for _, part := range All(rule).(allRules) {
 		switch part := part.(type) {
 		case interface{ pathArg() string }:
-			if paths++; r.files() && part.pathArg() != "path" {
+			if paths++; kind.worksOnFiles() && part.pathArg() != "path" {
 				return nil, fmt.Errorf(`its PathRule must check the argument "path", not %q`, part.pathArg())
 			}
 		case interface{ commandArg() string }:
@@ -93,9 +79,9 @@ func compileFor(r reach, rule Rule) (judge, error) {
 		}
 	}
 	switch {
-	case r.files() && paths != 1:
+	case kind.worksOnFiles() && paths != 1:
 		return nil, errors.New("a file tool needs exactly one PathRule, whose Root is the folder that it works in")
-	case r == runsCommand && commands == 0:
+	case kind == KindExecute && commands == 0:
 		return nil, errors.New(`a shell needs a CommandRule on "command", or a RuleFunc`)
 	}
 	return judge, nil
@@ -236,7 +222,7 @@ func (rules allRules) compile() (judge, error) {
 type hearing struct {
 	Request
 	fields   map[string]json.RawMessage
-	reach    reach
+	kind     Kind
 	place    place
 	question string
 }

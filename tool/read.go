@@ -18,7 +18,7 @@ import (
 // Read returns the tool "read", which gives a range of a text file's lines, or
 // an image. Like every file tool, it needs a [PathRule] and works in its Root.
 func Read() Tool {
-	return fileTool("read", readsFile,
+	return fileTool("read",
 		"Read a text file, up to 1024 lines or 32 KB a call, or view an image (PNG, JPEG, GIF, WebP). "+
 			"In every tool, paths start at the workspace or /.", read)
 }

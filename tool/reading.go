@@ -2,6 +2,7 @@ package tool
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/astralis-go/astralis/internal/text/schema"
@@ -24,7 +25,7 @@ func (s *Set) Interpret(name string, args json.RawMessage) (string, json.RawMess
 
 // BuiltIn reports whether the tool is one of this package's own. A release may
 // reword those, so a run that is replayed or resumed keeps the definitions on record.
-func (t Tool) BuiltIn() bool { return t.reach != 0 }
+func (t Tool) BuiltIn() bool { return t.kind != KindOther }
 
 // gateLike returns the gate of the one tool that a name can stand for, or nil.
 func (s *Set) gateLike(name string) *gate {
@@ -34,7 +35,7 @@ func (s *Set) gateLike(name string) *gate {
 	name = strings.ToLower(strings.TrimPrefix(strings.TrimSpace(name), "functions."))
 	var found []*gate
 	for _, g := range s.all() {
-		if strings.ToLower(g.tool.Name) == name || g.tool.BuiltIn() && g.tool.Name == builtInFor(name) {
+		if strings.ToLower(g.tool.Name) == name || g.tool.BuiltIn() && slices.Contains(builtIns[g.tool.Name].aliases, name) {
 			found = append(found, g)
 		}
 	}
@@ -42,25 +43,6 @@ func (s *Set) gateLike(name string) *gate {
 		return nil
 	}
 	return found[0]
-}
-
-// builtInFor returns the built-in tool that other agents know by this name, or nothing.
-func builtInFor(name string) string {
-	switch name {
-	case "read_file":
-		return "read"
-	case "write_file":
-		return "write"
-	case "edit_file", "multiedit":
-		return "edit"
-	case "list_dir", "list_directory":
-		return "ls"
-	case "glob":
-		return "find"
-	case "shell":
-		return "bash"
-	}
-	return ""
 }
 
 // builtInHints are the arguments of the built-in tools as other agents name them.

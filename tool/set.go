@@ -110,7 +110,7 @@ func newGate(t Tool, rule Rule) (*gate, error) {
 	case t.Run == nil:
 		return nil, errors.New("it has no Run function")
 	}
-	judge, err := compileFor(t.reach, rule)
+	judge, err := compileFor(t.kind, rule)
 	if err != nil {
 		return nil, err
 	}
@@ -156,7 +156,7 @@ func (g *gate) admit(args json.RawMessage) (*hearing, error) {
 	if violations := g.tool.schema.Check(args); violations != nil {
 		return nil, &ArgumentError{Tool: g.tool.Name, Violations: violations}
 	}
-	h := &hearing{Request: Request{Tool: g.tool.Name, Args: args}, fields: fields, reach: g.tool.reach}
+	h := &hearing{Request: Request{Tool: g.tool.Name, Args: args}, fields: fields, kind: g.tool.kind}
 	return h, h.hold(g.judge)
 }
 

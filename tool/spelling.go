@@ -17,13 +17,13 @@ import (
 
 // spell returns the absolute path that an argument stands for, with its links and
 // any ".." still in it. Its error completes "the path ...".
-func (r *PathRule) spell(given string, by reach) (string, error) {
+func (r *PathRule) spell(given string, by Kind) (string, error) {
 	switch {
 	case given == "":
 		return "", errors.New(`is empty; the workspace itself is "."`)
 	case len(given) > maxPathBytes:
 		return "", fmt.Errorf("is longer than %d bytes", maxPathBytes)
-	case r.Lenient && by.files(): // any other tool reads the argument by itself
+	case r.Lenient && by.worksOnFiles(): // any other tool reads the argument by itself
 		return r.spellLeniently(given, by)
 	case given[0] == '~' || given[0] == '@' || isFileURL(given):
 		return "", errors.New(`is not a plain path; if a name really starts that way, put "./" before it`)
@@ -36,14 +36,14 @@ func (r *PathRule) spell(given string, by reach) (string, error) {
 	return name, nil
 }
 
-func (r *PathRule) spellLeniently(given string, by reach) (string, error) {
+func (r *PathRule) spellLeniently(given string, by Kind) (string, error) {
 	plain := r.unwrap(given)
 	name := respell(r.absolute(plain))
 	missing := missingPart(name)
 	switch {
 	case strings.ContainsFunc(missing, unicode.IsControl):
 		return "", errors.New("holds a control character in a name that does not exist")
-	case by == changesFile && missing != "" && given == "@"+plain && !filepath.IsAbs(plain):
+	case by == KindEdit && missing != "" && given == "@"+plain && !filepath.IsAbs(plain):
 		return "", fmt.Errorf("could mean two new files; write %q or %q", plain, "./"+given)
 	}
 	return name, nil

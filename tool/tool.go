@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/astralis-go/astralis/internal/text/schema"
+	"github.com/astralis-go/astralis/model"
 )
 
 // A Tool is a function that a step can call. It reaches a step only as part of
@@ -32,22 +33,10 @@ type Tool struct {
 	// is kept too, which lets partial output survive a timeout.
 	Run func(ctx context.Context, call Call) (Result, error)
 
-	reach  reach
+	kind   Kind           // set for this package's own tools
 	schema *schema.Schema // of Parameters, if they were derived from a type
 	err    error          // why the tool could not be made; NewSet reports it
 }
-
-// A reach is what a built-in tool touches, which decides the rule that it needs.
-type reach int
-
-const (
-	readsFile reach = iota + 1
-	changesFile
-	browsesFolder
-	runsCommand
-)
-
-func (r reach) files() bool { return r == readsFile || r == changesFile || r == browsesFolder }
 
 // A Call is one use of a tool.
 type Call struct {
@@ -76,12 +65,12 @@ func (c Call) Path() (resolved, named string) {
 }
 
 // A Stream is one of a command's two outputs.
-type Stream string
+type Stream = model.DeltaKind
 
 // The streams.
 const (
-	Stdout Stream = "stdout"
-	Stderr Stream = "stderr"
+	Stdout = model.DeltaStdout
+	Stderr = model.DeltaStderr
 )
 
 // A Result is what a call produced.

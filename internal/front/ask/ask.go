@@ -14,7 +14,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/astralis-go/astralis"
-	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/internal/text/sanitize"
 	"github.com/astralis-go/astralis/tool"
 )
@@ -43,9 +42,8 @@ func Open() *Terminal {
 // Show lays out a question with all that the answer depends on, safe for a terminal.
 func Show(q astralis.Question) string {
 	details := q.Details
-	var args tool.BashArgs
-	if q.Tool == "bash" && jsonx.Unmarshal(q.Args, &args) == nil {
-		details = args.Command
+	if call := tool.Describe(q.Tool, q.Args); call.Kind == tool.KindExecute && call.Command != "" {
+		details = call.Command
 	} else if details == "" {
 		details = string(q.Args)
 	}

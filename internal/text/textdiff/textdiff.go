@@ -18,7 +18,7 @@ const maxLines = 60
 
 // Text returns the hunks of a unified diff, cut short if they are many.
 func Text(before, after string) string {
-	diff := unified.Hunks(before+"\n", after+"\n")
+	diff := unified.Compare(before+"\n", after+"\n").String()
 	lines := strings.Split(strings.TrimSuffix(diff, "\n"), "\n")
 	if more := len(lines) - maxLines; more > 0 {
 		lines = append(lines[:maxLines], fmt.Sprintf("… %d more lines", more))

@@ -20,7 +20,7 @@ func TestOnlyChangedLinesAreShown(t *testing.T) {
 		}
 		fmt.Fprintln(&after, "line", i)
 	}
-	hunks := unified.Hunks(before.String(), after.String())
+	hunks := unified.Compare(before.String(), after.String()).String()
 	if removed, added := strings.Count(hunks, "\n-"), strings.Count(hunks, "\n+"); removed != 300 || added != 300 {
 		t.Errorf("%d lines are removed and %d added, want 300 of each", removed, added)
 	}
@@ -33,7 +33,7 @@ func TestHunksLeadFromOneTextToTheOther(t *testing.T) {
 		before, after := slices.Concat(head, lines.Draw(t, "old"), tail), slices.Concat(head, lines.Draw(t, "new"), tail)
 		var got []string
 		next := 0
-		for line := range strings.Lines(unified.Hunks(strings.Join(before, ""), strings.Join(after, ""))) {
+		for line := range strings.Lines(unified.Compare(strings.Join(before, ""), strings.Join(after, "")).String()) {
 			var from int
 			if _, err := fmt.Sscanf(line, "@@ -%d", &from); err == nil {
 				from = max(0, from-1)
@@ -53,4 +53,25 @@ func TestHunksLeadFromOneTextToTheOther(t *testing.T) {
 			t.Fatalf("got %q", got)
 		}
 	})
+}
+
+func TestAStoredDiffIsReadAsLines(t *testing.T) {
+	d := unified.Parse("--- a/x\n+++ b/x\n@@ -9,2 +9,2 @@\n--- old\n+++ new\n same\n@@ -20 +20 @@\n-gone\n+last\n\\ No newline at end of file\n")
+	var got []unified.Line
+	for _, hunk := range d.Hunks {
+		got = slices.AppendSeq(got, hunk.Lines())
+	}
+	want := []unified.Line{
+		{unified.Removed, 9, "-- old\n"}, {unified.Added, 9, "++ new\n"}, {unified.Kept, 10, "same\n"},
+		{unified.Removed, 20, "gone\n"}, {unified.Added, 20, "last"}, {unified.Remark, 0, "\\ No newline at end of file\n"},
+	}
+	if !slices.Equal(got, want) || d.Created || d.Remarks != nil || d.Count(unified.Added) != 2 {
+		t.Errorf("got %+v with the lines %+v", d, got)
+	}
+	if d := unified.Parse("--- /dev/null\n+++ b/x\n"); !d.Created {
+		t.Error("a new file is not known as one")
+	}
+	if d := unified.Parse("Binary files differ\n"); !slices.Equal(d.Remarks, []string{"Binary files differ"}) {
+		t.Errorf("the remarks are %q", d.Remarks)
+	}
 }

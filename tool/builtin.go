@@ -1,0 +1,115 @@
+package tool
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+
+	"github.com/astralis-go/astralis/internal/text/jsonx"
+)
+
+// A Kind says what a built-in tool does. It decides the rule that the tool needs,
+// and how its calls are shown.
+type Kind string
+
+// The kinds of tool.
+const (
+	// KindOther is that of every tool that is not built in.
+	KindOther Kind = ""
+	// KindRead reads one file, and KindSearch looks through a folder. Their details are a [Page].
+	KindRead   Kind = "read"
+	KindSearch Kind = "search"
+	// KindEdit creates or changes one file. Its details are a [Change].
+	KindEdit Kind = "edit"
+	// KindExecute runs a command. Its details are [BashDetails].
+	KindExecute Kind = "execute"
+	// KindRecall reads only the agent's own conversation.
+	KindRecall Kind = "recall"
+)
+
+func (k Kind) worksOnFiles() bool { return k == KindRead || k == KindSearch || k == KindEdit }
+
+// A builtIn is what is known of a built-in tool from its name, which is all that a journal has of it.
+type builtIn struct {
+	kind       Kind
+	verb, unit string
+	subject    func(subjectArgs) string
+	// aliases are the names that other agents have for it.
+	aliases []string
+}
+
+var builtIns = map[string]builtIn{
+	"read":   {kind: KindRead, verb: "Read", unit: "line", subject: subjectArgs.path, aliases: []string{"read_file"}},
+	"ls":     {kind: KindSearch, verb: "List", unit: "item", subject: subjectArgs.path, aliases: []string{"list_dir", "list_directory"}},
+	"find":   {kind: KindSearch, verb: "Find", unit: "file", subject: subjectArgs.search, aliases: []string{"glob"}},
+	"grep":   {kind: KindSearch, verb: "Search", unit: "result", subject: subjectArgs.search},
+	"edit":   {kind: KindEdit, verb: "Edit", subject: subjectArgs.path, aliases: []string{"edit_file", "multiedit"}},
+	"write":  {kind: KindEdit, verb: "Write", subject: subjectArgs.path, aliases: []string{"write_file"}},
+	"bash":   {kind: KindExecute, verb: "Run", subject: subjectArgs.command, aliases: []string{"shell"}},
+	"recall": {kind: KindRecall, verb: "Recall", subject: subjectArgs.recalled},
+}
+
+// subjectArgs are the arguments that say what a call is about.
+type subjectArgs struct {
+	Path    string `json:"path"`
+	Pattern string `json:"pattern"`
+	Command string `json:"command"`
+	// Other tools have an id or a query of any type, which must not hide the arguments above.
+	ID    any `json:"id"`
+	Query any `json:"query"`
+}
+
+func (a subjectArgs) path() string    { return cmp.Or(a.Path, ".") }
+func (a subjectArgs) command() string { return a.Command }
+
+func (a subjectArgs) recalled() string {
+	id, _ := a.ID.(string)
+	query, _ := a.Query.(string)
+	return strings.TrimSpace(id + " " + query)
+}
+
+func (a subjectArgs) search() string {
+	if a.path() == "." {
+		return a.Pattern
+	}
+	return a.Pattern + " in " + a.Path
+}
+
+// KindOf returns the kind of the built-in tool with this name, or [KindOther].
+func KindOf(name string) Kind { return builtIns[name].kind }
+
+// A Description says what a call is about, for showing it to a person. Its texts are
+// as the model wrote them, and not yet safe for a terminal.
+type Description struct {
+	Kind Kind
+	// Verb and Subject make a phrase, such as "Search" and "TODO in src". For a tool
+	// that is not built in, they are its name and its arguments.
+	Verb, Subject string
+	// Target follows the name of any tool, as on a command line: the call's command, or
+	// its pattern and path, or else all its arguments.
+	Target string
+	// Path and Command are the arguments of those names, if the call has them.
+	Path, Command string
+	// Unit is what the [Page] of the result counts, such as "line".
+	Unit string
+}
+
+// Describe describes a call of the named tool. The arguments need not be valid.
+func Describe(name string, args json.RawMessage) Description {
+	var known subjectArgs
+	_ = jsonx.Unmarshal(args, &known) // those that do not fit are shown whole
+	d := Description{
+		Verb:    name,
+		Subject: string(args),
+		Target:  cmp.Or(known.Command, strings.TrimSpace(known.Pattern+" "+known.Path), string(args)),
+		Path:    known.Path,
+		Command: known.Command,
+	}
+	if tool, ok := builtIns[name]; ok {
+		d.Kind = tool.kind
+		d.Verb = tool.verb
+		d.Subject = tool.subject(known)
+		d.Unit = tool.unit
+	}
+	return d
+}
