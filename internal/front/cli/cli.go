@@ -14,7 +14,6 @@ import (
 
 	"github.com/astralis-go/astralis/internal/cluster"
 	"github.com/astralis-go/astralis/internal/sys/process"
-	_ "github.com/astralis-go/astralis/internal/sys/quickstart" // for its init
 )
 
 // version is set when a release is built.

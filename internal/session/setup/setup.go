@@ -7,11 +7,10 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/config"
 	"github.com/astralis-go/astralis/internal/settings"
+	"github.com/astralis-go/astralis/internal/sys/atomicfile"
 	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/provider"
 )
@@ -60,7 +59,7 @@ func (e *Env) Refresh() { e.use(e.Config) }
 
 // RunOptions returns the engine's options as the config sets them.
 func (e *Env) RunOptions() astralis.Options {
-	return astralis.Options{Provider: e.Router, Budget: astralis.Budget(e.Config.Budget), Retries: e.Config.Retries}
+	return astralis.Options{Provider: e.Router, Budget: e.Config.Budget, Retries: e.Config.Retries}
 }
 
 func (e *Env) trustFile() (string, error) {
@@ -97,7 +96,7 @@ func (e *Env) Trust() error {
 		err = os.MkdirAll(filepath.Dir(path), 0o700)
 	}
 	if err == nil {
-		err = renameio.WriteFile(path, []byte(hash), 0o600)
+		err = atomicfile.Write(path, []byte(hash), 0o600)
 	}
 	if err != nil {
 		return fmt.Errorf("the trust can't be saved: %w", err)

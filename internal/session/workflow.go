@@ -1,0 +1,58 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"path/filepath"
+	"time"
+
+	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/host/launcher"
+	"github.com/astralis-go/astralis/internal/session/runs"
+	"github.com/astralis-go/astralis/journal"
+)
+
+// slowBuild is how long a build may take before the user is told of it.
+const slowBuild = 3 * time.Second
+
+// Build compiles the workflow at source, unless its last build is current. If it has
+// to compile, it first calls compiling or, if that is nil, notes a build that is slow.
+func (s Session) Build(ctx context.Context, source string, compiling func()) (*launcher.Program, error) {
+	if compiling == nil {
+		slow := time.AfterFunc(time.Hour, func() {
+			s.note("compiling %s; only the first build takes this long", filepath.Base(source))
+		})
+		defer slow.Stop()
+		compiling = func() { slow.Reset(slowBuild) }
+	}
+	return launcher.Build(ctx, s.abs(source), compiling)
+}
+
+// StartWorkflow runs a program in the session's folder, as a new run of the user's own,
+// and returns when that stops. The session says where the journal goes.
+func (s Session) StartWorkflow(ctx context.Context, program *launcher.Program, input json.RawMessage, opts astralis.Options) (Result, error) {
+	opts.RunsDir = s.Workflows()
+	opts.RunID = cmp.Or(opts.RunID, journal.NewID())
+	markOwn(opts.RunsDir, opts.RunID, program.Source)
+	return s.placed(program).Run(ctx, input, opts)
+}
+
+// ResumeWorkflow continues the run at path, in the session's folder, with a program
+// that the caller has chosen. Use [Session.Open] where the journal is to name it.
+func (s Session) ResumeWorkflow(ctx context.Context, program *launcher.Program, path string, opts astralis.Options) (Result, error) {
+	return s.placed(program).Resume(ctx, path, opts)
+}
+
+// placed returns a copy of the program that runs in the session's folder.
+func (s Session) placed(program *launcher.Program) *launcher.Program {
+	placed := *program
+	if cwd, _ := filepath.Abs("."); cwd != s.Dir {
+		placed.Dir = s.Dir
+	}
+	return &placed
+}
+
+// markOwn records that the user is starting a run, on the workflow at source or, if
+// that is empty, with the coding agent. Only such a journal is taken at its word.
+func markOwn(runsDir, id, source string) { runs.MarkOwn(journal.PathOf(runsDir, id), source) }
