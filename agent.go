@@ -65,7 +65,7 @@ func Agent[T any](ctx context.Context, name string, ask Ask, loop Loop) (T, erro
 }
 
 type agent[T any] struct {
-	*inquiry[T]
+	*asker[T]
 	Loop
 	window window
 	tools  []model.Tool
@@ -74,8 +74,8 @@ type agent[T any] struct {
 	askedForFormat bool
 
 	progress progress
-	// turns counts the model's replies, and liveTurns those that this process got.
-	turns, liveTurns int
+	// rounds counts the model's replies, and liveTurns those that this process got.
+	rounds, liveRounds int
 }
 
 func newAgent[T any](ctx context.Context, s *step, ask Ask, loop Loop) (*agent[T], error) {
@@ -101,7 +101,7 @@ func newAgent[T any](ctx context.Context, s *step, ask Ask, loop Loop) (*agent[T
 		err = record(ctx, journal.AgentLenientMode{OnToolError: string(loop.OnToolError), Tools: names})
 	}
 	if err == nil {
-		a.inquiry, err = newInquiry[T](ctx, s, ask)
+		a.asker, err = newAsker[T](ctx, s, ask)
 	}
 	if err == nil {
 		a.tools = a.asFirstOffered(tools)
@@ -121,17 +121,17 @@ func (s *step) checkDepth() error {
 	if depth <= limit {
 		return nil
 	}
-	return s.halt(s.run.latch(overBudget(journal.LimitAgentDepth, fmt.Sprintf("agents are nested more than %d deep; raise the maximum agent depth if that is meant", limit), s.run.budget.total())))
+	return s.interrupt(overBudget(journal.LimitAgentDepth, fmt.Sprintf("agents are nested more than %d deep; raise the maximum agent depth if that is meant", limit), s.run.budget.total()))
 }
 
 // converse is the agent loop.
 func (a *agent[T]) converse(ctx context.Context, prompt string) (answer T, err error) {
 	a.request = a.frame(a.Conversation, a.tools)
 	a.Conversation.prompt(prompt, a.step.rules())
-	for a.turns < a.MaxTurns {
-		reply, problem := a.turn(ctx)
+	for a.rounds < a.MaxTurns {
+		reply, problem := a.nextReply(ctx)
 		if problem == nil && !a.isFinal(reply) {
-			if err := a.follow(ctx, reply); err != nil {
+			if err := a.actOn(ctx, reply); err != nil {
 				return answer, err
 			}
 			continue
@@ -151,7 +151,7 @@ func (a *agent[T]) converse(ctx context.Context, prompt string) (answer T, err e
 }
 
 // isFinal reports whether a reply is meant as the answer.
-func (a *agent[T]) isFinal(reply exchange) bool {
+func (a *agent[T]) isFinal(reply modelReply) bool {
 	calls := reply.Content.Calls()
 	switch {
 	case a.askedForFormat:
@@ -166,15 +166,15 @@ func (a *agent[T]) isFinal(reply exchange) bool {
 // since a response format would have suppressed the tools.
 func (a *agent[T]) formatIsDue() bool { return a.viaFormat() && len(a.tools) > 0 }
 
-// follow acts on a reply that is not the answer.
-func (a *agent[T]) follow(ctx context.Context, reply exchange) error {
+// actOn acts on a reply that is not the answer.
+func (a *agent[T]) actOn(ctx context.Context, reply modelReply) error {
 	a.repairs = 0
 	if len(reply.Content.Calls()) > 0 {
 		return a.callAll(ctx, reply)
 	}
 	if a.formatIsDue() {
 		a.askedForFormat = true
-		a.turns-- // that turn is on top of MaxTurns
+		a.rounds-- // that turn is on top of MaxTurns
 		a.request = a.frame(a.Conversation, nil)
 		a.Conversation.prompt("Now give your final answer, as JSON.", a.step.rules())
 	}
@@ -183,30 +183,30 @@ func (a *agent[T]) follow(ctx context.Context, reply exchange) error {
 
 func isResult(call model.Block) bool { return call.Name == resultTool }
 
-// turn gets the next reply, from a request that fits the limits. A reply that
+// nextReply gets the next reply, from a request that fits the limits. A reply that
 // must not be acted on comes with an error.
-func (a *agent[T]) turn(ctx context.Context) (exchange, error) {
+func (a *agent[T]) nextReply(ctx context.Context) (modelReply, error) {
 	c := a.Conversation
 	room := a.window.room(c)
 	for {
 		if err := a.prepare(ctx, room); err != nil {
-			return exchange{}, err
+			return modelReply{}, err
 		}
-		live := a.step.peek() == nil
+		live := a.step.nextRecorded() == nil
 		reply, err := a.generate(ctx, c, a.request, a.window.measure(c))
 		if err == nil {
-			a.turns++
+			a.rounds++
 			if live {
-				a.liveTurns++
+				a.liveRounds++
 			}
-			return reply, a.checkWhole(reply, c.tools)
+			return reply, a.checkUsable(reply, c.tools)
 		}
 		if errors.Is(err, errRequestOutdated) {
 			continue
 		}
 		// A request that has been cut is not a retry of the one that was refused.
 		switch failed, ok := errors.AsType[*GatewayError](err); {
-		case !ok || a.step.isSettled():
+		case !ok || a.step.isReplaying():
 			return reply, err
 		case failed.Kind == model.Overflow && a.window.newPlan(c, c.bytes()-1).leavesOut(): // the estimate was too low
 			room = c.bytes() - 1
@@ -225,10 +225,10 @@ func (a *agent[T]) turn(ctx context.Context) (exchange, error) {
 func (a *agent[T]) prepare(ctx context.Context, room int) error {
 	s, c := a.step, a.Conversation
 	for {
-		if err := a.recallNotices(c); err != nil {
+		if err := a.replayNotices(c); err != nil {
 			return err
 		}
-		found, err := s.recallCut(c)
+		found, err := s.replayCut(c)
 		if err != nil {
 			return err
 		}
@@ -237,15 +237,15 @@ func (a *agent[T]) prepare(ctx context.Context, room int) error {
 		}
 		a.progress.idleCuts++
 	}
-	if s.peek() != nil {
-		if !s.mayChange() || a.isNext(c, a.request) {
+	if s.nextRecorded() != nil {
+		if !s.mayChange() || a.matchesNext(c, a.request) {
 			return nil
 		}
-		if err := s.differ("its request has changed"); err != nil {
+		if err := s.redoOrDiverge("its request has changed"); err != nil {
 			return err
 		}
 	}
-	if err := a.fit(ctx, room); err != nil {
+	if err := a.cutToFit(ctx, room); err != nil {
 		return err
 	}
 	return a.announceLimit()
@@ -253,7 +253,7 @@ func (a *agent[T]) prepare(ctx context.Context, room int) error {
 
 // reject deals with a model call that gave nothing usable. None of the reply's
 // calls are made. It returns nil if the model is to be asked again.
-func (a *agent[T]) reject(reply exchange, problem error) error {
+func (a *agent[T]) reject(reply modelReply, problem error) error {
 	if calls := reply.Content.Calls(); len(calls) != 1 || !isResult(calls[0]) {
 		if _, err := a.skip(calls, "the reply that asked for it was not usable"); err != nil {
 			return err

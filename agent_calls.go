@@ -15,7 +15,7 @@ import (
 // This file makes the calls of one reply of an agent.
 
 // callAll gives each call of a reply its one outcome, in order.
-func (a *agent[T]) callAll(ctx context.Context, reply exchange) error {
+func (a *agent[T]) callAll(ctx context.Context, reply modelReply) error {
 	blocks := reply.Content.Calls()
 	maxBytes := a.window.resultBytes(a.Conversation, len(blocks))
 	var calls []*toolCall
@@ -23,17 +23,17 @@ func (a *agent[T]) callAll(ctx context.Context, reply exchange) error {
 		call := a.newCall(block)
 		call.maxBytes = maxBytes
 		// The key is the call's place in the step. Its seq would change when a batch is merged.
-		call.key = fmt.Sprintln(a.turns-1, i, reply.RequestHash, block.ID, block.Name)
+		call.key = fmt.Sprintln(a.rounds-1, i, reply.RequestHash, block.ID, block.Name)
 		calls = append(calls, call)
 	}
-	readers := newReaders(ctx)
+	readers := newEarlyReads(ctx)
 	defer readers.stop()
 	for i, call := range calls {
-		recorded := a.step.peek() != nil
+		recorded := a.step.nextRecorded() != nil
 		if !recorded && call.early == nil && a.step.isLive() {
 			readers.start(calls[i:])
 		}
-		outcome, err := call.make(ctx)
+		outcome, err := call.perform(ctx)
 		a.Conversation.callBegan = err != nil && call.began
 		if err != nil {
 			return err
@@ -42,7 +42,7 @@ func (a *agent[T]) callAll(ctx context.Context, reply exchange) error {
 		if !recorded || !a.step.past.Again { // a step that is tried again starts with a clean slate
 			a.progress.note(call, outcome.entry)
 		}
-		if err := cmp.Or(ctx.Err(), a.fatal(outcome)); err != nil {
+		if err := cmp.Or(ctx.Err(), a.fatalError(outcome)); err != nil {
 			return a.endEarly(outcome, blocks[i+1:], err)
 		}
 	}
@@ -54,8 +54,8 @@ func (a *agent[T]) newCall(block model.Block) *toolCall {
 	return &toolCall{step: a.step, tools: a.Tools, conversation: a.Conversation, name: name, id: block.ID, args: args, images: a.info.Images}
 }
 
-// fatal returns the error of an outcome, if it ends the step.
-func (a *agent[T]) fatal(o outcome) error {
+// fatalError returns the error of an outcome, if it ends the step.
+func (a *agent[T]) fatalError(o callOutcome) error {
 	reported := a.OnToolError == ReportRefusals || a.OnToolError == ReportErrors && !o.refused
 	if reported && !o.panicked() || o.result.Unknown {
 		return nil
@@ -64,7 +64,7 @@ func (a *agent[T]) fatal(o outcome) error {
 }
 
 // endEarly fails the step with why, after an outcome that leaves some calls unmade.
-func (a *agent[T]) endEarly(last outcome, unmade []model.Block, why error) error {
+func (a *agent[T]) endEarly(last callOutcome, unmade []model.Block, why error) error {
 	firstSkipped, err := a.skip(unmade, "the step ended first")
 	if err != nil {
 		return err
@@ -80,7 +80,7 @@ func (a *agent[T]) endEarly(last outcome, unmade []model.Block, why error) error
 func (a *agent[T]) skip(calls []model.Block, why string) (first int, _ error) {
 	for _, block := range calls {
 		call := a.newCall(block)
-		outcome, found, err := call.recall()
+		outcome, found, err := call.replayOutcome()
 		if !found && err == nil {
 			outcome, err = call.block(journal.ToolBlocked{By: journal.ByEngine, Reason: why})
 		}
@@ -96,23 +96,23 @@ func (a *agent[T]) skip(calls []model.Block, why string) (first int, _ error) {
 // maxReaders is how many calls of one reply run at the same time.
 const maxReaders = 8
 
-// readers run calls that only read before their turn. Each is still recorded in
+// earlyReads run calls that only read before their turn. Each is still recorded in
 // its turn, so a journal and its views have one call at a time.
-type readers struct {
+type earlyReads struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
 	slots   chan struct{}
 	running sync.WaitGroup
 }
 
-func newReaders(ctx context.Context) *readers {
-	r := &readers{slots: make(chan struct{}, maxReaders)}
+func newEarlyReads(ctx context.Context) *earlyReads {
+	r := &earlyReads{slots: make(chan struct{}, maxReaders)}
 	r.ctx, r.cancel = context.WithCancel(ctx)
 	return r
 }
 
 // start runs the leading calls that only read and need no yes, if there are several.
-func (r *readers) start(calls []*toolCall) {
+func (r *earlyReads) start(calls []*toolCall) {
 	if len(calls) < 2 {
 		return
 	}
@@ -141,7 +141,7 @@ func (r *readers) start(calls []*toolCall) {
 }
 
 // stop ends the calls whose turn never came, and waits for them.
-func (r *readers) stop() {
+func (r *earlyReads) stop() {
 	r.cancel()
 	r.running.Wait()
 }

@@ -9,7 +9,7 @@ func (a *agent[T]) announceLimit() error {
 	c := a.Conversation
 	// If the notice is the last message, one call is due to it. Any beyond that are new.
 	due := 0
-	if c.notes[len(c.notes)-1].author == fromNotice {
+	if c.slots[len(c.slots)-1].author == fromNotice {
 		due = 1
 	}
 	switch {
@@ -27,9 +27,9 @@ func (a *agent[T]) announceLimit() error {
 // mustWrapUp reports whether the next call is the last, and is not the only one
 // that this process was allowed.
 func (a *agent[T]) mustWrapUp() bool {
-	return a.WrapUp && a.schema == nil && a.liveTurns > 0 && a.callsLeft() == 1
+	return a.WrapUp && a.schema == nil && a.liveRounds > 0 && a.callsLeft() == 1
 }
 
 func (a *agent[T]) callsLeft() int {
-	return min(a.MaxTurns-a.turns, a.step.run.budget.callsToCome())
+	return min(a.MaxTurns-a.rounds, a.step.run.budget.callsLeftInRun())
 }

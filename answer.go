@@ -53,13 +53,13 @@ func shapeOf[T any](ctx context.Context, given json.RawMessage) (shape, error) {
 
 // viaFormat reports whether the answer is asked for by the server's response
 // format, and not through the result tool.
-func (q *inquiry[T]) viaFormat() bool {
+func (q *asker[T]) viaFormat() bool {
 	return q.schema != nil && q.info.StructuredOutput == model.ViaJSONSchema
 }
 
 // frame gives the conversation its system prompt and tools, with whatever asks
 // for the answer, and returns the options to go with them.
-func (q *inquiry[T]) frame(c *Conversation, tools []model.Tool) model.Options {
+func (q *asker[T]) frame(c *Conversation, tools []model.Tool) model.Options {
 	system, options := q.system, q.options
 	switch {
 	case q.schema == nil, q.viaFormat() && len(tools) > 0: // a format would suppress the tools
@@ -78,7 +78,7 @@ func (q *inquiry[T]) frame(c *Conversation, tools []model.Tool) model.Options {
 }
 
 // answer takes the answer from a final reply.
-func (q *inquiry[T]) answer(reply exchange) (answer T, err error) {
+func (q *asker[T]) answer(reply modelReply) (answer T, err error) {
 	text, what := reply.Content.Text(), "the answer of "+reply.Model
 	calls := reply.Content.Calls()
 	wrong := func(format string, args ...any) error {

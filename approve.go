@@ -16,7 +16,7 @@ import (
 func Approve(ctx context.Context, name, question, details string) (Decision, error) {
 	return inStep(ctx, journal.KindApprove, name, func(ctx context.Context, s *step) (Decision, error) {
 		q := Question{StepID: s.id, Name: name, Question: question, Details: details}
-		decision, seq, err := s.recallOrAsk(ctx, q)
+		decision, seq, err := s.replayOrAsk(ctx, q)
 		if err == nil && !decision.Approved {
 			s.cause, err = seq, rejected(decision)
 		}
@@ -26,18 +26,18 @@ func Approve(ctx context.Context, name, question, details string) (Decision, err
 
 func rejected(d Decision) error { return &ApprovalRejectedError{Note: d.Note, Approver: d.Approver} }
 
-func (s *step) recallOrAsk(ctx context.Context, q Question) (Decision, int, error) {
-	if action := s.peek(); action != nil {
+func (s *step) replayOrAsk(ctx context.Context, q Question) (Decision, int, error) {
+	if action := s.nextRecorded(); action != nil {
 		was, err := journal.Decode[journal.Approval](action.End)
 		if err == nil && asRecorded(was.Question, q) {
 			s.next++
 			if action.End.Redacted && len(redact.Markers(was.Note)) > 0 {
-				return Decision{}, 0, s.redacted()
+				return Decision{}, 0, s.haltForRedacted()
 			}
 			return was.Decision, action.End.Seq, nil
 		}
 		// A yes to one thing is not a yes to another.
-		if err := s.differ("it asks something else\n%s", textdiff.Text(was.Question.Question+"\n"+was.Details, q.Question+"\n"+q.Details)); err != nil {
+		if err := s.redoOrDiverge("it asks something else\n%s", textdiff.Text(was.Question.Question+"\n"+was.Details, q.Question+"\n"+q.Details)); err != nil {
 			return Decision{}, 0, err
 		}
 	}
@@ -76,7 +76,7 @@ func (s *step) decide(ctx context.Context, q Question) (Decision, error) {
 	opts := &s.run.opts
 	answer := s.unusedAnswer()
 	s.asked = true
-	s.run.questions.reach(s.id)
+	s.run.questions.reached(s.id)
 	switch {
 	case ctx.Err() != nil:
 		return Decision{}, &ApprovalUnavailableError{Err: ctx.Err()}
@@ -111,7 +111,7 @@ func parkedAt(q Question) *InterruptedError {
 // checkAnswersUsed is for a step that is about to end with err. It stops the run if
 // that would pass over a question, of the step or under it, that has been answered.
 func (s *step) checkAnswersUsed(err error) error {
-	if s.past == nil || s.isSettled() {
+	if s.past == nil || s.isReplaying() {
 		return nil
 	}
 	unused := s.run.questions.drop(s.run.past.Step(s.id))

@@ -29,7 +29,7 @@ type budget struct {
 	reserved amount
 	granted  int // calls that batches may make
 	inFlight int
-	settled  chan struct{} // closed when a call ends, if another waits for that
+	released chan struct{} // closed when a call ends, if another waits for that
 }
 
 type amount struct {
@@ -73,7 +73,7 @@ func (b *budget) reserve(ctx context.Context, info model.Info, bytes, maxTokens 
 	for {
 		left := b.left()
 		if b.caps.ModelCalls > 0 && b.spent.Calls >= b.caps.ModelCalls {
-			return r, b.spentOut(journal.LimitModelCalls, "%d model calls", b.caps.ModelCalls)
+			return r, b.exhausted(journal.LimitModelCalls, "%d model calls", b.caps.ModelCalls)
 		}
 		if r.tokens <= left.tokens && r.usd <= left.usd && b.callsLeft() > 0 {
 			if maxTokens == 0 && (b.caps.Tokens > 0 || b.caps.USD > 0) {
@@ -89,9 +89,9 @@ func (b *budget) reserve(ctx context.Context, info model.Info, bytes, maxTokens 
 			affordable := (left.usd - float64(input)*inputPrice) / (r.price.Output / 1e6)
 			switch {
 			case left.tokens-input < min(leastReply, most):
-				return r, b.spentOut(journal.LimitTokens, "%d tokens", b.caps.Tokens)
+				return r, b.exhausted(journal.LimitTokens, "%d tokens", b.caps.Tokens)
 			case affordable < float64(min(leastReply, most)):
-				return r, b.spentOut(journal.LimitUSD, "$%g", b.caps.USD)
+				return r, b.exhausted(journal.LimitUSD, "$%g", b.caps.USD)
 			}
 			if r.maxTokens = min(most, left.tokens-input); affordable < float64(r.maxTokens) {
 				r.maxTokens, r.limit = int(affordable), journal.LimitUSD
@@ -121,9 +121,9 @@ func (b *budget) callsLeft() int {
 	return cmp.Or(b.caps.ModelCalls, math.MaxInt) - b.spent.Calls - b.granted
 }
 
-// callsToCome returns how many more calls the run may make. A grant's cap does not
+// callsLeftInRun returns how many more calls the run may make. A grant's cap does not
 // count, since more may be had.
-func (b *budget) callsToCome() int {
+func (b *budget) callsLeftInRun() int {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.partial {
@@ -133,10 +133,10 @@ func (b *budget) callsToCome() int {
 }
 
 func (b *budget) wait(ctx context.Context) error {
-	if b.settled == nil {
-		b.settled = make(chan struct{})
+	if b.released == nil {
+		b.released = make(chan struct{})
 	}
-	settled := b.settled
+	settled := b.released
 	b.mu.Unlock()
 	defer b.mu.Lock()
 	select {
@@ -162,8 +162,8 @@ func (b *budget) estimate(r reservation, reply *model.Reply) *model.Usage {
 // rate returns the most tokens per byte of prompt that the run has met.
 func (b *budget) rate() float64 { return max(tokensPerByte, b.spent.TokensPerByte) }
 
-// learn returns the rate of a prompt if that is the highest yet, and otherwise 0.
-func (b *budget) learn(r reservation, usage *model.Usage) float64 {
+// learnRate returns the rate of a prompt if that is the highest yet, and otherwise 0.
+func (b *budget) learnRate(r reservation, usage *model.Usage) float64 {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if usage == nil || float64(usage.Input)/float64(r.bytes) <= b.rate() {
@@ -173,8 +173,8 @@ func (b *budget) learn(r reservation, usage *model.Usage) float64 {
 	return b.spent.TokensPerByte
 }
 
-// settle turns a reservation into what the call cost, as reported or estimated.
-func (b *budget) settle(r reservation, usage, estimate *model.Usage) {
+// charge turns a reservation into what the call cost, as reported or estimated.
+func (b *budget) charge(r reservation, usage, estimate *model.Usage) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.spent.AddUsage(usage)
@@ -185,9 +185,9 @@ func (b *budget) settle(r reservation, usage, estimate *model.Usage) {
 func (b *budget) release(a amount) {
 	b.inFlight--
 	b.reserved = b.reserved.plus(amount{-a.tokens, -a.usd})
-	if b.settled != nil {
-		close(b.settled)
-		b.settled = nil
+	if b.released != nil {
+		close(b.released)
+		b.released = nil
 	}
 }
 
@@ -197,7 +197,7 @@ func (b *budget) total() journal.Spend {
 	return b.spent
 }
 
-func (b *budget) spentOut(limit journal.Limit, format string, size any) *InterruptedError {
+func (b *budget) exhausted(limit journal.Limit, format string, size any) *InterruptedError {
 	return overBudget(limit, "the budget of "+fmt.Sprintf(format, size)+" has no room for another call", b.spent)
 }
 

@@ -137,7 +137,7 @@ func (d *definition) runBatch(ctx context.Context, batch *pipe.Batch, opts Optio
 			ctx, cancel = context.WithDeadline(ctx, batch.Deadline)
 			defer cancel()
 		}
-		s.newCrew().work(ctx, slices.Sorted(maps.Keys(batch.Items)), batch.Concurrency, func(w *step, i int) error {
+		s.newWorkerPool().work(ctx, slices.Sorted(maps.Keys(batch.Items)), batch.Concurrency, func(w *step, i int) error {
 			_, err := perform(ctx, w, func(ctx context.Context, _ *step) (json.RawMessage, error) { return d.call(ctx, batch.Items[i]) })
 			return err
 		})

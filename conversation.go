@@ -27,7 +27,7 @@ type history struct {
 	head   digest // of system and tools
 
 	messages []model.Message // as they are sent
-	notes    []note          // one for each message
+	slots    []messageSlot   // one for each message
 	unsigned int
 	size     journal.ContextSize
 	chain    digest // of the first few messages
@@ -55,11 +55,11 @@ type history struct {
 // An entry is a message, and what a model is not shown of it.
 type entry struct {
 	model.Message
-	about
+	messageInfo
 }
 
-// about is what a message's role does not tell.
-type about struct {
+// messageInfo is what a message's role does not tell.
+type messageInfo struct {
 	author author
 	// status says how the call went that a tool message answers.
 	status string
@@ -78,9 +78,9 @@ const (
 
 func (a author) isSummary() bool { return a == fromListing || a == fromSummary }
 
-// A note is what a conversation knows about one of its messages.
-type note struct {
-	about
+// A messageSlot is what a conversation knows about one of its messages.
+type messageSlot struct {
+	messageInfo
 	seq   int // the event that holds it, or 0 if none does yet
 	index int // its place in the last request, or -1
 	bytes int
@@ -101,8 +101,8 @@ func (c *Conversation) enter(r *run) (leave func(asked bool), err error) {
 	if c.runID != r.id { // this journal does not hold the messages yet
 		c.runID, c.last, c.like = r.id, 0, 0
 		c.compacted = 0
-		for i := range c.notes {
-			c.notes[i].seq, c.notes[i].index = 0, -1
+		for i := range c.slots {
+			c.slots[i].seq, c.slots[i].index = 0, -1
 		}
 	}
 	before := c.snapshot()
@@ -155,7 +155,7 @@ func (c *Conversation) addNotice(notice model.Message, seq int) {
 	c.closeCalls(func(model.Block) journal.ToolResult {
 		return journal.ToolResult{IsError: true, Content: model.TextContent(notAccepted)}
 	})
-	c.add(entry{notice, about{author: fromNotice}}, seq)
+	c.add(entry{notice, messageInfo{author: fromNotice}}, seq)
 }
 
 // closeCalls gives an outcome to each call of the last reply that has none.
@@ -177,7 +177,7 @@ func (c *Conversation) closeCalls(outcomeOf func(call model.Block) journal.ToolR
 	}
 }
 
-func (c *Conversation) addReply(reply exchange) {
+func (c *Conversation) addReply(reply modelReply) {
 	// What a server counts for an image says nothing of the text, if it is over a token a byte.
 	if u := reply.Usage; u != nil && u.Input > 0 && (u.Input <= c.bytes() || !c.hasImages()) {
 		c.countedBytes, c.countedTokens = c.bytes(), reply.Usage.Input
@@ -189,12 +189,12 @@ func (c *Conversation) addReply(reply exchange) {
 
 func (c *Conversation) add(e entry, seq int) {
 	c.log = append(c.log, e)
-	c.put(e.Message, note{about: e.about, seq: seq, index: -1})
+	c.put(e.Message, messageSlot{messageInfo: e.messageInfo, seq: seq, index: -1})
 }
 
-func (c *Conversation) put(m model.Message, n note) {
+func (c *Conversation) put(m model.Message, n messageSlot) {
 	n.bytes = messageOverhead + contentBytes(m.Content)
-	c.messages, c.notes = append(c.messages, m), append(c.notes, n)
+	c.messages, c.slots = append(c.messages, m), append(c.slots, n)
 	switch {
 	case n.author.isSummary():
 		c.size.Summary += n.bytes
@@ -228,7 +228,7 @@ func (c *Conversation) context() journal.Context {
 	if c.like == 0 {
 		stored.System, stored.Tools = c.system, c.tools
 	}
-	for i, n := range c.notes {
+	for i, n := range c.slots {
 		switch last := len(stored.Messages) - 1; {
 		case n.index > 0 && last >= 0 && stored.Messages[last].To == n.index:
 			stored.Messages[last].To++
@@ -247,7 +247,7 @@ func (c *Conversation) context() journal.Context {
 func (c *Conversation) sent(seq int) {
 	c.last, c.like = seq, cmp.Or(c.like, seq)
 	c.compacted = 0
-	for i := range c.notes {
-		c.notes[i].seq, c.notes[i].index = cmp.Or(c.notes[i].seq, seq), i
+	for i := range c.slots {
+		c.slots[i].seq, c.slots[i].index = cmp.Or(c.slots[i].seq, seq), i
 	}
 }

@@ -11,22 +11,22 @@ func (c *Conversation) Clone() *Conversation { return &Conversation{history: c.s
 type snapshot struct {
 	history
 	// unsent are copies of the last notes, which the next request changes in place.
-	unsent []note
+	unsent []messageSlot
 }
 
 func (h *history) snapshot() snapshot {
 	sent := 0
-	for sent < len(h.notes) && h.notes[sent].index == sent && h.notes[sent].seq != 0 {
+	for sent < len(h.slots) && h.slots[sent].index == sent && h.slots[sent].seq != 0 {
 		sent++
 	}
-	return snapshot{history: *h, unsent: slices.Clone(h.notes[sent:])}
+	return snapshot{history: *h, unsent: slices.Clone(h.slots[sent:])}
 }
 
 // restore returns the history, which can be added to without changing any other.
 func (s snapshot) restore() history {
 	h := s.history
 	h.messages = slices.Clone(h.messages)
-	h.notes = slices.Concat(h.notes[:len(h.notes)-len(s.unsent)], s.unsent)
+	h.slots = slices.Concat(h.slots[:len(h.slots)-len(s.unsent)], s.unsent)
 	h.log = slices.Clip(h.log)
 	return h
 }

@@ -11,7 +11,7 @@ func TestASnapshotAndACloneStayAsTheyWere(t *testing.T) {
 		c.setHead("first", nil)
 		c.prompt("one", 1)
 		c.sent(2)
-		reply := exchange{seq: 3}
+		reply := modelReply{seq: 3}
 		reply.Model = "a/model"
 		c.addReply(reply)
 		return c

@@ -70,7 +70,7 @@ func (c *Conversation) loadFrom(run *journal.Run, last *journal.Event) error {
 	}
 	c.setHead(system, tools)
 	for _, m := range stored {
-		c.put(m.Message, note{about: aboutEvent(m.Event), seq: m.Event.Seq})
+		c.put(m.Message, messageSlot{messageInfo: aboutEvent(m.Event), seq: m.Event.Seq})
 	}
 	c.unsign(min(request.Context.Unsigned, len(stored)))
 	c.like = request.Context.Like
@@ -97,7 +97,7 @@ func (c *Conversation) loadFrom(run *journal.Run, last *journal.Event) error {
 func (c *Conversation) addEvent(e *journal.Event) error {
 	if e.Type == journal.TypeInferenceResponse {
 		response, err := journal.Decode[journal.InferenceResponse](e)
-		c.addReply(exchange{response, e.Seq})
+		c.addReply(modelReply{response, e.Seq})
 		return err
 	}
 	message, err := e.Message()
@@ -113,20 +113,20 @@ func (c *Conversation) addEvent(e *journal.Event) error {
 }
 
 // aboutEvent describes the message that an event holds, which has been decoded once already.
-func aboutEvent(e *journal.Event) about {
+func aboutEvent(e *journal.Event) messageInfo {
 	switch e.Type {
 	case journal.TypeAgentNotice:
-		return about{author: fromNotice}
+		return messageInfo{author: fromNotice}
 	case journal.TypeContextCut:
 		cut, _ := journal.Decode[journal.ContextCut](e)
-		return about{author: authorOf(cut)}
+		return messageInfo{author: authorOf(cut)}
 	case journal.TypeToolBlocked:
-		return about{status: statusNotRun}
+		return messageInfo{status: statusNotRun}
 	case journal.TypeToolResult:
 		result, _ := journal.Decode[journal.ToolResult](e)
-		return about{status: statusOf(result)}
+		return messageInfo{status: statusOf(result)}
 	}
-	return about{}
+	return messageInfo{}
 }
 
 // logBefore returns every message that a conversation had held by the time of a

@@ -12,8 +12,8 @@ import (
 
 // This file makes context cuts, and hands them back from the record.
 
-// fit cuts the conversation if it has more than room bytes.
-func (a *agent[T]) fit(ctx context.Context, room int) error {
+// cutToFit cuts the conversation if it has more than room bytes.
+func (a *agent[T]) cutToFit(ctx context.Context, room int) error {
 	s, c := a.step, a.Conversation
 	if c.bytes() <= room {
 		return nil
@@ -43,7 +43,7 @@ func (a *agent[T]) fit(ctx context.Context, room int) error {
 }
 
 // chooseCut follows the agent's policy. It may start a step, to have a summary written.
-func (a *agent[T]) chooseCut(ctx context.Context, p *plan) (journal.ContextCut, error) {
+func (a *agent[T]) chooseCut(ctx context.Context, p *cutPlan) (journal.ContextCut, error) {
 	secrets := a.step.run.redactor()
 	if a.window.policy != Summarize {
 		p.keepOlderExchanges()
@@ -52,10 +52,10 @@ func (a *agent[T]) chooseCut(ctx context.Context, p *plan) (journal.ContextCut, 
 	if cut, enough := p.stubOldResults(secrets); enough {
 		return cut, nil
 	}
-	if a.mustWrapUp() && a.step.run.budget.callsToCome() == 1 { // the last call is better spent on that
+	if a.mustWrapUp() && a.step.run.budget.callsLeftInRun() == 1 { // the last call is better spent on that
 		return p.withListing(secrets), nil
 	}
-	return p.withSummary(ctx, a.step, Ask{Model: a.named, MaxTokens: a.options.MaxTokens, NoTemperature: a.options.Temperature == nil})
+	return p.withSummary(ctx, a.step, Ask{Model: a.namedModel, MaxTokens: a.options.MaxTokens, NoTemperature: a.options.Temperature == nil})
 }
 
 // cut records a cut of the conversation, and makes it.
@@ -73,16 +73,16 @@ func (s *step) cut(c *Conversation, cut journal.ContextCut) error {
 	return nil
 }
 
-// recallCut makes the cut that is next on record, and reports whether there was one.
-func (s *step) recallCut(c *Conversation) (found bool, _ error) {
+// replayCut makes the cut that is next on record, and reports whether there was one.
+func (s *step) replayCut(c *Conversation) (found bool, _ error) {
 	if !s.nextIs(journal.TypeContextCut) {
 		return false, nil
 	}
-	e := s.peek().Begin
+	e := s.nextRecorded().Begin
 	cut, err := journal.Decode[journal.ContextCut](e)
 	changed := cut.ConversationHash != "" && cut.ConversationHash != c.contentHash() // the first release wrote none
 	if err != nil || changed || !c.applyCut(cut, e.Seq) {
-		return false, s.differ("its conversation is not the one that was cut (event %d)", e.Seq)
+		return false, s.redoOrDiverge("its conversation is not the one that was cut (event %d)", e.Seq)
 	}
 	s.next++
 	s.children = max(s.children, cut.Steps)
@@ -97,20 +97,20 @@ func (c *Conversation) applyCut(cut journal.ContextCut, seq int) bool {
 	if !sameItems || strayStub {
 		return false
 	}
-	messages, notes := slices.Clone(c.messages), slices.Clone(c.notes)
+	messages, notes := slices.Clone(c.messages), slices.Clone(c.slots)
 	for _, stub := range cut.Stubs {
 		messages[stub.Message].Content = stub.Content
 		notes[stub.Message].seq = 0 // the next request holds it
 		notes[stub.Message].index = -1
 	}
-	c.messages, c.notes = nil, nil
+	c.messages, c.slots = nil, nil
 	c.size = journal.ContextSize{System: c.size.System, Tools: c.size.Tools}
 	for i, it := range items {
 		for j := it.start; cut.Items[i].Kept && j < it.start+len(it.entries); j++ {
 			c.put(messages[j], notes[j])
 		}
 		if i == cut.SummaryAfter && cut.Summary != "" {
-			c.put(cut.Message(), note{about: about{author: authorOf(cut)}, seq: seq, index: -1})
+			c.put(cut.Message(), messageSlot{messageInfo: messageInfo{author: authorOf(cut)}, seq: seq, index: -1})
 		}
 	}
 	c.unsign(len(c.messages))
@@ -166,15 +166,15 @@ func newestItems(entries []entry) iter.Seq[item] {
 func (c *Conversation) items() []item {
 	entries := make([]entry, len(c.messages))
 	for i, m := range c.messages {
-		entries[i] = entry{m, c.notes[i].about}
+		entries[i] = entry{m, c.slots[i].messageInfo}
 	}
 	items := slices.Collect(newestItems(entries))
 	slices.Reverse(items)
 	for i := range items {
 		it := &items[i]
-		it.Seq = c.notes[it.start].seq
+		it.Seq = c.slots[it.start].seq
 		it.Messages = len(it.entries)
-		for _, n := range c.notes[it.start : it.start+it.Messages] {
+		for _, n := range c.slots[it.start : it.start+it.Messages] {
 			it.Bytes += n.bytes
 		}
 	}

@@ -18,7 +18,7 @@ const listingHeading = "[Older turns were left out to fit the context. This reco
 
 // withListing returns the plan's cut, with a listing of all that is left out by then.
 // A model's earlier summary stays beside it.
-func (p *plan) withListing(secrets redact.Set) journal.ContextCut {
+func (p *cutPlan) withListing(secrets redact.Set) journal.ContextCut {
 	kept := map[string]int{} // two items may be alike
 	for i, it := range p.items {
 		if it.first().author == fromSummary && p.fits(i, p.share(extrasShare)) {

@@ -9,8 +9,8 @@ import (
 	"github.com/astralis-go/astralis/journal"
 )
 
-// A plan chooses what a cut keeps.
-type plan struct {
+// A cutPlan chooses what a cut keeps.
+type cutPlan struct {
 	window
 	conversation *Conversation
 	items        []item
@@ -35,12 +35,12 @@ const (
 	recentShare = 4
 )
 
-func (p *plan) share(eighths int) int { return p.room * eighths / 8 }
+func (p *cutPlan) share(eighths int) int { return p.room * eighths / 8 }
 
 // newPlan keeps what every policy does, and in this order: the user's messages, the
 // latest exchange, and the model's latest answers to the user.
-func (w window) newPlan(c *Conversation, room int) *plan {
-	p := &plan{window: w, conversation: c, items: c.items(), room: room, used: c.size.System + c.size.Tools}
+func (w window) newPlan(c *Conversation, room int) *cutPlan {
+	p := &cutPlan{window: w, conversation: c, items: c.items(), room: room, used: c.size.System + c.size.Tools}
 	p.prompt = lastIndex(p.items, item.isPrompt)
 	p.latest = lastIndex(p.items, item.isReply)
 	p.keep(p.prompt, "the current prompt")
@@ -58,7 +58,7 @@ func (w window) newPlan(c *Conversation, room int) *plan {
 
 // keepPrompts keeps the user's messages. If they leave no room to work in, the
 // longest go, since those are what was pasted.
-func (p *plan) keepPrompts() {
+func (p *cutPlan) keepPrompts() {
 	var prompts []int
 	for i, it := range p.items {
 		if it.isPrompt() {
@@ -76,7 +76,7 @@ func (p *plan) keepPrompts() {
 // keepLatest keeps the current prompt's latest exchange, and the notices after it.
 // One that is too large goes. But where the prompts leave no room for any, it stays
 // and so fails the step, since the model would otherwise never see a result.
-func (p *plan) keepLatest() {
+func (p *cutPlan) keepLatest() {
 	roomToWork := p.used <= p.share(promptsShare)
 	for i := max(p.prompt, p.latest) + 1; i < len(p.items); i++ {
 		if p.items[i].first().author == fromNotice {
@@ -88,7 +88,7 @@ func (p *plan) keepLatest() {
 	}
 }
 
-func (p *plan) keep(i int, why string) {
+func (p *cutPlan) keep(i int, why string) {
 	if i < 0 || p.items[i].Kept {
 		return
 	}
@@ -97,26 +97,26 @@ func (p *plan) keep(i int, why string) {
 	p.used += p.items[i].Bytes
 }
 
-func (p *plan) fits(i, limit int) bool { return p.used+p.items[i].Bytes <= limit }
+func (p *cutPlan) fits(i, limit int) bool { return p.used+p.items[i].Bytes <= limit }
 
 // leavesOut reports whether the plan leaves out anything but an earlier summary.
-func (p *plan) leavesOut() bool {
+func (p *cutPlan) leavesOut() bool {
 	return slices.ContainsFunc(p.items, func(it item) bool { return !it.Kept && !it.first().author.isSummary() })
 }
 
 // shortensSummary reports whether the summary is longer than it may now be.
-func (p *plan) shortensSummary() bool {
+func (p *cutPlan) shortensSummary() bool {
 	return p.conversation.size.Summary > max(0, p.summaryRoom())+messageOverhead
 }
 
 // summaryRoom returns the most bytes that the summary may have.
-func (p *plan) summaryRoom() int {
+func (p *cutPlan) summaryRoom() int {
 	return min(p.summaryBytes, p.share(summaryShare), p.room-p.used-messageOverhead)
 }
 
 // keepOlderExchanges fills about half of the room, for the policies that call no
 // model. Cutting that deep, and so rarely, lets prompt caches work.
-func (p *plan) keepOlderExchanges() {
+func (p *cutPlan) keepOlderExchanges() {
 	if p.latest >= 0 && p.fits(p.latest, p.share(extrasShare)) {
 		p.keep(p.latest, "the latest exchange")
 	}
@@ -142,7 +142,7 @@ func (p *plan) keepOlderExchanges() {
 }
 
 // cut returns the plan as an event, with a summary where the last item is left out.
-func (p *plan) cut(summary string) journal.ContextCut {
+func (p *cutPlan) cut(summary string) journal.ContextCut {
 	cut := journal.ContextCut{Policy: string(p.policy), Summary: summary}
 	for i, it := range p.items {
 		if !it.Kept {

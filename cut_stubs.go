@@ -15,7 +15,7 @@ import (
 // stubOldResults replaces results with stubs, oldest first, until a quarter is used
 // of the room that the head and the user's messages leave. It is not enough if what
 // can't be stubbed fills a third of that, since the next cut would then be near.
-func (p *plan) stubOldResults(secrets redact.Set) (cut journal.ContextCut, enough bool) {
+func (p *cutPlan) stubOldResults(secrets redact.Set) (cut journal.ContextCut, enough bool) {
 	c := p.conversation
 	cut = keepingAll(p.policy, p.items)
 	fixed := c.size.System + c.size.Tools + c.size.Prompts

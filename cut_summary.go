@@ -38,10 +38,10 @@ func Compact(ctx context.Context, name string, how Compaction) (bool, error) {
 			return false, err
 		}
 		defer func() { leave(cut) }()
-		if found, err := s.recallCut(c); found || err != nil {
+		if found, err := s.replayCut(c); found || err != nil {
 			return found, err
 		}
-		if len(c.messages) == 0 || s.isSettled() && s.past.Status() == journal.StatusDone && !s.mayChange() {
+		if len(c.messages) == 0 || s.isReplaying() && s.past.Status() == journal.StatusDone && !s.mayChange() {
 			return false, nil
 		}
 		return how.cut(ctx, s)
@@ -92,7 +92,7 @@ const bytesPerWord = 12
 
 // withSummary returns the plan's cut, with a summary that a model writes in a
 // child of s. If that step fails, the listing stands in. Ask names the model.
-func (p *plan) withSummary(ctx context.Context, s *step, ask Ask) (journal.ContextCut, error) {
+func (p *cutPlan) withSummary(ctx context.Context, s *step, ask Ask) (journal.ContextCut, error) {
 	secrets := s.run.redactor()
 	room := p.summaryRoom() - len(summaryHeading)
 	if room < 50*bytesPerWord {
@@ -107,7 +107,7 @@ func (p *plan) withSummary(ctx context.Context, s *step, ask Ask) (journal.Conte
 		notes, _, err := infer[string](ctx, s, ask)
 		return notes, err
 	})
-	if stop := s.interrupted(); stop != nil {
+	if stop := s.stopReason(); stop != nil {
 		return journal.ContextCut{}, stop
 	}
 	if err != nil {
@@ -120,7 +120,7 @@ func (p *plan) withSummary(ctx context.Context, s *step, ask Ask) (journal.Conte
 
 // transcript returns the conversation as text that fits in three quarters of the
 // room. Calls and results are shortened first, the longest most.
-func (p *plan) transcript(secrets redact.Set) string {
+func (p *cutPlan) transcript(secrets redact.Set) string {
 	room := p.share(extrasShare)
 	for longest := room; ; longest /= 2 {
 		var text strings.Builder

@@ -24,9 +24,9 @@ func DoIdempotent[T any](ctx context.Context, name string, fn func(context.Conte
 
 func do[T any](ctx context.Context, name string, repeatable bool, fn func(context.Context) (T, error)) (T, error) {
 	return inStep(ctx, journal.KindDo, name, func(ctx context.Context, s *step) (zero T, _ error) {
-		if err := s.checkInputs(repeatable); err != nil {
+		if err := s.checkOutdated(repeatable); err != nil {
 			return zero, err
 		}
-		return effect(ctx, s, repeatable, fn)
+		return runEffect(ctx, s, repeatable, fn)
 	})
 }

@@ -62,7 +62,7 @@ func fanout[T, R any](ctx context.Context, name string, items []T, concurrency i
 		if _, err := schemaOf[R](); err != nil {
 			return nil, err
 		}
-		results, crew := make([]R, len(items)), s.newCrew()
+		results, crew := make([]R, len(items)), s.newWorkerPool()
 		away, err := crew.newSpread(sub,
 			func(i int) (json.RawMessage, error) { return itemJSON(items[i]) },
 			func(i int, output json.RawMessage) error { return jsonx.Unmarshal(output, &results[i]) })
@@ -78,8 +78,8 @@ func fanout[T, R any](ctx context.Context, name string, items []T, concurrency i
 	})
 }
 
-// A crew is the workers of a fan-out, and how they have fared.
-type crew struct {
+// A workerPool is the workers of a fan-out, and how they have fared.
+type workerPool struct {
 	fanout   *step
 	stopping atomic.Bool
 	skipped  atomic.Bool
@@ -87,10 +87,10 @@ type crew struct {
 	failures map[int]error
 }
 
-func (s *step) newCrew() *crew {
-	c := &crew{fanout: s, failures: map[int]error{}}
+func (s *step) newWorkerPool() *workerPool {
+	c := &workerPool{fanout: s, failures: map[int]error{}}
 	s.children = s.items
-	c.stopping.Store(s.stoppedBefore())
+	c.stopping.Store(s.hasStandingFailure())
 	return c
 }
 
@@ -100,7 +100,7 @@ func (s *step) worker(i int) *step {
 }
 
 // work has each perform the step of the item at each of the indexes.
-func (c *crew) work(ctx context.Context, indexes []int, concurrency int, each func(*step, int) error) {
+func (c *workerPool) work(ctx context.Context, indexes []int, concurrency int, each func(*step, int) error) {
 	var (
 		s    = c.fanout
 		next atomic.Int64
@@ -108,14 +108,14 @@ func (c *crew) work(ctx context.Context, indexes []int, concurrency int, each fu
 	)
 	for range min(concurrency, len(indexes)) {
 		wg.Go(func() {
-			for n := int(next.Add(1)) - 1; n < len(indexes) && !s.hopeless(); n = int(next.Add(1)) - 1 {
+			for n := int(next.Add(1)) - 1; n < len(indexes) && !s.startsNoWorkers(); n = int(next.Add(1)) - 1 {
 				w := s.worker(indexes[n])
 				// One that had started before the failure still has to finish.
 				if w.past == nil && c.skips(ctx) {
 					continue
 				}
 				err := each(w, indexes[n])
-				if s.inherit(w); err != nil && w.interrupted() == nil {
+				if s.inheritHalt(w); err != nil && w.stopReason() == nil {
 					c.fail(indexes[n], err)
 				}
 			}
@@ -125,7 +125,7 @@ func (c *crew) work(ctx context.Context, indexes []int, concurrency int, each fu
 }
 
 // skips reports whether workers that have not started are left out, and notes it if so.
-func (c *crew) skips(ctx context.Context) bool {
+func (c *workerPool) skips(ctx context.Context) bool {
 	if !c.stopping.Load() && ctx.Err() == nil {
 		return false
 	}
@@ -133,7 +133,7 @@ func (c *crew) skips(ctx context.Context) bool {
 	return true
 }
 
-func (c *crew) fail(i int, err error) {
+func (c *workerPool) fail(i int, err error) {
 	c.stopping.Store(true)
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -141,10 +141,10 @@ func (c *crew) fail(i int, err error) {
 }
 
 // outcome returns the error of the fan-out, once no worker is running.
-func (c *crew) outcome(ctx context.Context) error {
+func (c *workerPool) outcome(ctx context.Context) error {
 	s := c.fanout
-	if s.hopeless() {
-		return s.halt(cmp.Or(s.run.interruption(), s.interrupted()))
+	if s.startsNoWorkers() {
+		return s.halt(cmp.Or(s.run.interruption(), s.stopReason()))
 	}
 	if len(c.failures) == 0 && c.skipped.Load() {
 		if err := ctx.Err(); err != nil {
@@ -165,8 +165,8 @@ func (c *crew) outcome(ctx context.Context) error {
 	return failed
 }
 
-// stoppedBefore reports whether the record has a failure that is not being retried.
-func (s *step) stoppedBefore() bool {
+// hasStandingFailure reports whether the record has a failure that is not being retried.
+func (s *step) hasStandingFailure() bool {
 	if s.past == nil {
 		return false
 	}
@@ -174,10 +174,10 @@ func (s *step) stoppedBefore() bool {
 		slices.ContainsFunc(s.past.Children, func(w *journal.Step) bool { return w.Status() == journal.StatusFailed && !w.Stale })
 }
 
-// hopeless reports whether starting more workers is of no use. It is of use
+// startsNoWorkers reports whether starting more workers is of no use. It is of use
 // when some are only waiting for a person.
-func (s *step) hopeless() bool {
-	stop := s.interrupted()
+func (s *step) startsNoWorkers() bool {
+	stop := s.stopReason()
 	return s.run.interruption() != nil || stop != nil && stop.Reason == journal.Diverged
 }
 

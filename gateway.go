@@ -20,11 +20,11 @@ var errNoProvider = misconfigured("the run has no model to call: set Options.Pro
 
 // A gateway is a step's way to one model. Nothing else calls a provider.
 type gateway struct {
-	step  *step
-	named string
-	info  model.Info
-	// introduced is true once a request on record holds named and info.
-	introduced bool
+	step       *step
+	namedModel string
+	info       model.Info
+	// infoRecorded is true once a request on record holds named and info.
+	infoRecorded bool
 	// asked is true once the step has made a request, now or on record.
 	asked bool
 
@@ -40,14 +40,14 @@ type gateway struct {
 // openGateway learns what the step needs to know of its model: from the record,
 // if it has begun with one, so that its requests come out as they did.
 func (s *step) openGateway(ctx context.Context, named string) (*gateway, error) {
-	g := &gateway{step: s, named: named}
+	g := &gateway{step: s, namedModel: named}
 	if first := g.firstOnRecord(); first != nil {
 		if first.Named == named {
 			g.info = *first.Info
 			g.firstSeq = g.decodedSeq
 			return g, nil
 		}
-		if err := s.differ("it names the model %q in place of %q", named, first.Named); err != nil {
+		if err := s.redoOrDiverge("it names the model %q in place of %q", named, first.Named); err != nil {
 			return nil, err
 		}
 	}
@@ -80,21 +80,21 @@ func (r *run) describe(ctx context.Context, name string) (model.Info, error) {
 	return info, nil
 }
 
-// An exchange is a reply, and the event that holds it.
-type exchange struct {
+// An modelReply is a reply, and the event that holds it.
+type modelReply struct {
 	journal.InferenceResponse
 	seq int
 }
 
 // generate continues the conversation with the model's next reply.
-func (g *gateway) generate(ctx context.Context, c *Conversation, options model.Options, size *journal.ContextSize) (exchange, error) {
+func (g *gateway) generate(ctx context.Context, c *Conversation, options model.Options, size *journal.ContextSize) (modelReply, error) {
 	s := g.step
 	request := c.request(g.info.Name, options)
 	c.key = cmp.Or(c.key, s.id)
 	request.Origin = model.Origin{RunID: s.run.id, StepID: s.id, StepName: s.name, Conversation: c.key}
 	hash := c.hash(g.info, options)
 
-	reply, found, err := g.recall(c, request, hash)
+	reply, found, err := g.replayReply(c, request, hash)
 	for try := 0; !found && err == nil; try++ {
 		event := journal.InferenceRequest{Model: g.info.Name, API: g.info.API, RequestHash: hash, HashVersion: journal.HashVersion, Options: options, Size: size}
 		var wait time.Duration
@@ -105,7 +105,7 @@ func (g *gateway) generate(ctx context.Context, c *Conversation, options model.O
 		}
 	}
 	if err == nil {
-		g.introduced = true
+		g.infoRecorded = true
 		c.addReply(reply)
 	}
 	return reply, err
@@ -124,23 +124,23 @@ func (g *gateway) awaitRetry(ctx context.Context, wait time.Duration) error {
 }
 
 // try makes one call. If it fails and is to be made again, wait says when.
-func (g *gateway) try(ctx context.Context, c *Conversation, request *model.Request, event journal.InferenceRequest, try int) (_ exchange, wait time.Duration, _ error) {
+func (g *gateway) try(ctx context.Context, c *Conversation, request *model.Request, event journal.InferenceRequest, try int) (_ modelReply, wait time.Duration, _ error) {
 	s, r := g.step, g.step.run
 	room, err := g.reserve(ctx, c.bytes(), event.Options.MaxTokens)
 	if err != nil {
-		return exchange{}, 0, err
+		return modelReply{}, 0, err
 	}
 	var usage, estimate *model.Usage
-	defer func() { r.budget.settle(room, usage, estimate) }()
+	defer func() { r.budget.charge(room, usage, estimate) }()
 
 	event.Context, event.BudgetMaxTokens = c.context(), room.maxTokens
 	request.Options.MaxTokens = cmp.Or(room.maxTokens, event.Options.MaxTokens)
-	if !g.introduced {
-		event.Named, event.Info = g.named, &g.info
+	if !g.infoRecorded {
+		event.Named, event.Info = g.namedModel, &g.info
 	}
 	seq, err := s.write(&event)
 	if err != nil {
-		return exchange{}, 0, err
+		return modelReply{}, 0, err
 	}
 	g.asked = true
 	c.sent(seq)
@@ -153,17 +153,17 @@ func (g *gateway) try(ctx context.Context, c *Conversation, request *model.Reque
 	if err == nil && (!room.short || reply.Stop != model.StopLength) {
 		response := journal.InferenceResponse{
 			Model: event.Model, RequestHash: event.RequestHash, Reply: *reply, Estimate: estimate,
-			TokensPerByte: r.budget.learn(room, reply.Usage), FirstDeltaMs: int(firstDelta.Milliseconds()),
+			TokensPerByte: r.budget.learnRate(room, reply.Usage), FirstDeltaMs: int(firstDelta.Milliseconds()),
 		}
 		seq, err = s.write(&response)
-		return exchange{response, seq}, 0, err
+		return modelReply{response, seq}, 0, err
 	}
 
 	failure := journal.InferenceError{Model: event.Model, RequestHash: event.RequestHash}
 	switch {
 	case err == nil:
 		failure.Usage, failure.Estimate, failure.Kind = usage, estimate, model.CutOff
-		err = s.halt(r.latch(overBudget(room.limit, fmt.Sprintf("a reply was cut off at the %d tokens that the budget allowed it", room.maxTokens), r.budget.total())))
+		err = s.interrupt(overBudget(room.limit, fmt.Sprintf("a reply was cut off at the %d tokens that the budget allowed it", room.maxTokens), r.budget.total()))
 	case ctx.Err() != nil:
 		err = ctx.Err()
 	default:
@@ -173,9 +173,9 @@ func (g *gateway) try(ctx context.Context, c *Conversation, request *model.Reque
 	}
 	failure.Error = err.Error()
 	if _, lost := s.write(failure); lost != nil {
-		return exchange{}, 0, lost
+		return modelReply{}, 0, lost
 	}
-	return exchange{}, wait, err
+	return modelReply{}, wait, err
 }
 
 func (g *gateway) reserve(ctx context.Context, bytes, maxTokens int) (reservation, error) {
@@ -190,7 +190,7 @@ func (g *gateway) reserve(ctx context.Context, bytes, maxTokens int) (reservatio
 	}
 	room, err := r.budget.reserve(ctx, g.info, bytes, maxTokens)
 	if stop, ok := errors.AsType[*InterruptedError](err); ok {
-		err = s.halt(r.latch(stop))
+		err = s.interrupt(stop)
 	}
 	return room, err
 }

@@ -9,12 +9,12 @@ import (
 
 // A Task is a step that [Go] started.
 type Task[T any] struct {
-	pending
+	untypedTask
 	value T
 }
 
-// pending is a Task less its type.
-type pending struct {
+// untypedTask is a Task less its type.
+type untypedTask struct {
 	step    *step
 	done    chan struct{}
 	err     error
@@ -25,7 +25,7 @@ type pending struct {
 // Go returns. The parent does not end before it does, and fails with its error
 // unless [Task.Wait] has returned that.
 func Go[T any](ctx context.Context, name string, fn func(context.Context) (T, error)) *Task[T] {
-	task := &Task[T]{pending: pending{done: make(chan struct{})}}
+	task := &Task[T]{untypedTask: untypedTask{done: make(chan struct{})}}
 	s, started, err := nextChild(ctx, journal.KindGo, name)
 	if err != nil {
 		task.err = err
@@ -34,12 +34,12 @@ func Go[T any](ctx context.Context, name string, fn func(context.Context) (T, er
 	}
 	defer started()
 	task.step = s
-	s.parent.pending = append(s.parent.pending, &task.pending)
+	s.parent.tasks = append(s.parent.tasks, &task.untypedTask)
 	go func() {
 		returned := false
 		defer func() {
 			if !returned {
-				task.err = s.interrupted()
+				task.err = s.stopReason()
 			}
 			close(task.done)
 		}()
@@ -59,7 +59,7 @@ func (t *Task[T]) Wait() (T, error) {
 	<-t.done
 	t.awaited.Store(true)
 	if t.step != nil {
-		t.step.parent.inherit(t.step)
+		t.step.parent.inheritHalt(t.step)
 	}
 	return t.value, t.err
 }

@@ -23,7 +23,7 @@ type Hook struct {
 	OnStepError func(context.Context, StepInfo, error) error
 }
 
-func (s *step) before(ctx context.Context) error {
+func (s *step) runBeforeHooks(ctx context.Context) error {
 	for _, hook := range s.run.opts.Hooks {
 		if hook.BeforeStep != nil {
 			if err := hook.BeforeStep(ctx, CurrentStep(ctx)); err != nil {
@@ -34,8 +34,8 @@ func (s *step) before(ctx context.Context) error {
 	return nil
 }
 
-// after returns the step's error once the hooks have seen its outcome.
-func (s *step) after(ctx context.Context, output json.RawMessage, err error) error {
+// runAfterHooks returns the step's error once the hooks have seen its outcome.
+func (s *step) runAfterHooks(ctx context.Context, output json.RawMessage, err error) error {
 	for _, hook := range s.run.opts.Hooks {
 		if err == nil && hook.AfterStep != nil {
 			err = guard(func() error { return hook.AfterStep(ctx, CurrentStep(ctx), slices.Clone(output)) })

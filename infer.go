@@ -48,7 +48,7 @@ func Infer[T any](ctx context.Context, name string, ask Ask) (T, error) {
 
 // infer also returns the seq of the reply.
 func infer[T any](ctx context.Context, s *step, ask Ask) (answer T, seq int, err error) {
-	q, err := newInquiry[T](ctx, s, ask)
+	q, err := newAsker[T](ctx, s, ask)
 	if err != nil {
 		return answer, 0, err
 	}
@@ -56,12 +56,12 @@ func infer[T any](ctx context.Context, s *step, ask Ask) (answer T, seq int, err
 	options := q.frame(&c, nil)
 	c.prompt(ask.Prompt, journal.Rules)
 	for {
-		if err := q.recallNotices(&c); err != nil {
+		if err := q.replayNotices(&c); err != nil {
 			return answer, 0, err
 		}
 		reply, err := q.generate(ctx, &c, options, nil)
 		if err == nil {
-			err = q.checkWhole(reply, c.tools)
+			err = q.checkUsable(reply, c.tools)
 		}
 		if err == nil {
 			answer, err = q.answer(reply)
@@ -75,8 +75,8 @@ func infer[T any](ctx context.Context, s *step, ask Ask) (answer T, seq int, err
 	}
 }
 
-// An inquiry is an Ask that has been fitted to its model and its result.
-type inquiry[T any] struct {
+// An asker is an Ask that has been fitted to its model and its result.
+type asker[T any] struct {
 	*gateway
 	shape
 	system  string
@@ -88,7 +88,7 @@ type inquiry[T any] struct {
 	wrappingUp bool
 }
 
-func newInquiry[T any](ctx context.Context, s *step, ask Ask) (*inquiry[T], error) {
+func newAsker[T any](ctx context.Context, s *step, ask Ask) (*asker[T], error) {
 	shape, err := shapeOf[T](s.run.ctx, ask.Schema)
 	switch {
 	case err != nil:
@@ -104,7 +104,7 @@ func newInquiry[T any](ctx context.Context, s *step, ask Ask) (*inquiry[T], erro
 	if err != nil {
 		return nil, err
 	}
-	q := &inquiry[T]{gateway: g, shape: shape, system: ask.System, maxRepairs: ask.Repairs}
+	q := &asker[T]{gateway: g, shape: shape, system: ask.System, maxRepairs: ask.Repairs}
 	for _, skill := range ask.Skills {
 		q.system = paragraphs(q.system, skill.render())
 		if err := record(ctx, journal.SkillAttached{Name: skill.Name, Hash: skill.Hash}); err != nil {

@@ -69,7 +69,7 @@ func record(ctx context.Context, event journal.Payload) error {
 	if s.closed {
 		return &NoActiveStepError{Ended: s.id}
 	}
-	if !s.settled {
+	if !s.replaying {
 		_, err = s.write(event)
 	}
 	return err

@@ -82,11 +82,11 @@ func inMemory[T any](ctx context.Context, name string, m Memory, key string, wri
 			return zero, err
 		}
 		if !repeatable { // an update, whose function may use any earlier result
-			if err := s.checkInputs(false); err != nil {
+			if err := s.checkOutdated(false); err != nil {
 				return zero, err
 			}
 		}
-		return effect(ctx, s, repeatable, func(ctx context.Context) (T, error) {
+		return runEffect(ctx, s, repeatable, func(ctx context.Context) (T, error) {
 			path, err := m.path(key)
 			if err != nil {
 				return zero, err
@@ -98,17 +98,17 @@ func inMemory[T any](ctx context.Context, name string, m Memory, key string, wri
 
 // checkMemoryUse holds a settled step to its key and, unless that is nil, to the value that it wrote.
 func (s *step) checkMemoryUse(key string, written any) error {
-	if !s.settled {
+	if !s.replaying {
 		return nil
 	}
 	for _, e := range slices.Backward(s.past.Events) {
 		var was journal.MemoryRead // a write has the same fields
 		if jsonx.Unmarshal(e.Data, &was) == nil && was.Key != "" {
 			if was.Key != key {
-				return s.differ("it uses the key %q in place of %q", key, was.Key)
+				return s.redoOrDiverge("it uses the key %q in place of %q", key, was.Key)
 			}
 			if text, _ := jsonx.Marshal(written); written != nil && sha256Hex(text) != was.SHA256 {
-				return s.differ("it writes another value to %q", key)
+				return s.redoOrDiverge("it writes another value to %q", key)
 			}
 			break
 		}

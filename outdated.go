@@ -46,10 +46,10 @@ func lastOutcome(step *journal.Step) *journal.Event {
 	return nil
 }
 
-// checkInputs is for a step whose result came from a function or a person. If one
+// checkOutdated is for a step whose result came from a function or a person. If one
 // that they may have used has changed since, it runs again, or a person must choose.
-func (s *step) checkInputs(repeatable bool) error {
-	if !s.settled || !s.past.Stale {
+func (s *step) checkOutdated(repeatable bool) error {
+	if !s.replaying || !s.past.Stale {
 		return nil
 	}
 	// Any change counts, since a value can travel by a captured variable or another task's Wait.
@@ -59,7 +59,7 @@ func (s *step) checkInputs(repeatable bool) error {
 	case !changed, slices.ContainsFunc(r.opts.Choices.Keep, func(id string) bool { return r.past.Step(id).Holds(s.id) }):
 		return nil
 	case repeatable:
-		return s.differ("a result before it has changed")
+		return s.redoOrDiverge("a result before it has changed")
 	}
-	return s.stall(journal.Outdated, "%s has finished, but an earlier result that it may have used has changed since", s.label())
+	return s.haltFor(journal.Outdated, "%s has finished, but an earlier result that it may have used has changed since", s.label())
 }

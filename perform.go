@@ -21,20 +21,20 @@ func perform[T any](ctx context.Context, s *step, body func(context.Context, *st
 	returned := false
 	defer func() {
 		if !returned {
-			s.abandon()
+			s.interruptForGoexit()
 		}
 	}()
 	ctx = context.WithValue(ctx, stepKey{}, s)
 	switch {
-	case s.settled && s.mayChange():
-		s.onWake = func() error { return s.before(ctx) }
-	case s.settled && !s.runsUserCode():
+	case s.replaying && s.mayChange():
+		s.skippedHooks = func() error { return s.runBeforeHooks(ctx) }
+	case s.replaying && !s.runsUserCode():
 		ctx = context.WithoutCancel(ctx) // a timeout of today can't change what happened
 	}
 	var output json.RawMessage
 	err := s.join(guard(func() (err error) {
-		if !s.settled {
-			if err := s.before(ctx); err != nil {
+		if !s.replaying {
+			if err := s.runBeforeHooks(ctx); err != nil {
 				return err
 			}
 		}
@@ -85,30 +85,30 @@ func (s *step) runsUserCode() bool {
 }
 
 func (s *step) begin() error {
-	if stop := s.barred(); stop != nil {
+	if stop := s.haltIfStopping(); stop != nil {
 		return stop
 	}
 	if past := s.past; past != nil {
 		same := past.Kind == s.kind && past.Name == s.name
 		switch {
 		case same && past.Outcome != nil:
-			s.settled = true
+			s.replaying = true
 			return nil
 		case !same && !s.mayChange():
 			return s.diverge("the record has %s in its place", label(past.ID, past.Kind, past.Name))
 		case !same:
 			s.past = &journal.Step{StepStart: journal.StepStart{Rules: journal.Rules}, Stale: true, Again: true, Actions: past.Actions} // none of it is this step's
-			return s.open(s.dropActions())
+			return s.startAttempt(s.dropActions())
 		}
 	}
-	return s.open(0)
+	return s.startAttempt(0)
 }
 
-// open writes the start of an attempt, after those of any ancestors that need one.
-func (s *step) open(redoSeq int) error {
-	if s.past == nil && !s.parent.isLive() || s.parent.isSettled() {
+// startAttempt writes the start of an attempt, after those of any ancestors that need one.
+func (s *step) startAttempt(redoSeq int) error {
+	if s.past == nil && !s.parent.isLive() || s.parent.isReplaying() {
 		if err := s.parent.goLive(s.label()); err != nil {
-			s.inherit(s.parent)
+			s.inheritHalt(s.parent)
 			return err
 		}
 	}
@@ -132,19 +132,19 @@ func (s *step) rules() int {
 // join waits for the step's children, and returns its error with theirs.
 func (s *step) join(err error) error {
 	s.mu.Lock()
-	s.ended = true
+	s.returned = true
 	s.mu.Unlock()
-	return s.await(0, err)
+	return s.awaitTasks(0, err)
 }
 
-// await is join for a step that goes on, and leaves its first few tasks running.
-func (s *step) await(from int, err error) error {
+// awaitTasks is join for a step that goes on, and leaves its first few tasks running.
+func (s *step) awaitTasks(from int, err error) error {
 	s.running.Wait()
-	tasks := s.pending[from:]
-	s.pending = s.pending[:from]
+	tasks := s.tasks[from:]
+	s.tasks = s.tasks[:from]
 	for _, task := range tasks {
 		<-task.done
-		s.inherit(task.step)
+		s.inheritHalt(task.step)
 		if !task.awaited.Load() {
 			err = cmp.Or(err, task.err)
 		}
@@ -162,8 +162,8 @@ func (s *step) finish(ctx context.Context, output json.RawMessage, err error) er
 	if stop, ok := errors.AsType[*InterruptedError](err); ok && s.run.stopping() {
 		return s.halt(stop)
 	}
-	if stop := s.interrupted(); stop != nil {
-		if !s.acted || err != nil || s.haltedBy() != nil {
+	if stop := s.stopReason(); stop != nil {
+		if !s.effectDone || err != nil || s.haltReason() != nil {
 			return s.halt(stop)
 		}
 		// The effect has happened, so its result is recorded although the run is stopping.
@@ -172,8 +172,8 @@ func (s *step) finish(ctx context.Context, output json.RawMessage, err error) er
 	if stop := s.checkAnswersUsed(err); stop != nil {
 		return stop
 	}
-	if s.isSettled() {
-		if stands, err := s.confirm(output, err); stands {
+	if s.isReplaying() {
+		if stands, err := s.compareOutcome(output, err); stands {
 			if s.mayChange() {
 				_, lost := s.write(journal.StepReused{})
 				return cmp.Or(lost, err)
@@ -181,7 +181,7 @@ func (s *step) finish(ctx context.Context, output json.RawMessage, err error) er
 			return err
 		}
 	}
-	err = s.after(ctx, output, err)
+	err = s.runAfterHooks(ctx, output, err)
 	s.close()
 	if err != nil {
 		return s.fail(s.wrap(err))
@@ -198,7 +198,7 @@ func (s *step) fail(err error) error {
 	if lost := s.noteChange(nil, err); lost != nil {
 		return lost
 	}
-	failure := s.run.withoutFound(failed(err))
+	failure := s.run.withoutFoundSecrets(describeFailure(err))
 	failure.Cause = failure.Cause.Causes[0]
 	if _, lost := s.write(journal.StepError{Kind: s.kind, Name: s.name, Failed: failure, CauseSeq: s.cause}); lost != nil {
 		return lost

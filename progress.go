@@ -66,7 +66,7 @@ func (a *agent[T]) checkRepeats() error {
 		p.warnedAt = p.times
 		return a.notify(a.Conversation, journal.NoticeRepeating, fmt.Sprintf("The same call of %s has failed in the same way %d times, and repeating it will end the task. "+
 			"Read the error, and do something else. If you are blocked, say by what.", p.stuck.name, p.times))
-	case p.times >= p.warnedAt+a.MaxRepeats && a.step.peek() == nil:
+	case p.times >= p.warnedAt+a.MaxRepeats && a.step.nextRecorded() == nil:
 		return &AgentError{Limit: RepeatLimit, Message: fmt.Sprintf("the agent keeps repeating a call that fails in the same way, %d times so far: %s",
 			p.times, describeCall(p.stuck.name, string(p.stuck.args), a.step.run.redactor()))}
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/astralis-go/astralis/journal"
 )
 
-// questions are those of a run that have no answer on record, by step id.
-type questions struct {
+// openQuestions are those of a run that have no answer on record, by step id.
+type openQuestions struct {
 	mu sync.Mutex
 	// earlier has those that the run was parked at, until their steps ask again.
 	// It is nil if the run was not parked.
@@ -19,7 +19,7 @@ type questions struct {
 }
 
 // resume takes in what a run is parked at, and returns the answers that have come in time.
-func (qs *questions) resume(past *journal.Run, answers map[string]Decision) (timely []journal.Approval, _ error) {
+func (qs *openQuestions) resume(past *journal.Run, answers map[string]Decision) (timely []journal.Approval, _ error) {
 	for _, q := range past.Waiting() {
 		if qs.earlier == nil {
 			qs.earlier = map[string]Question{}
@@ -39,29 +39,29 @@ func (qs *questions) resume(past *journal.Run, answers map[string]Decision) (tim
 	return timely, nil
 }
 
-func (qs *questions) wasParked() bool { return qs.earlier != nil }
+func (qs *openQuestions) wasParked() bool { return qs.earlier != nil }
 
-// reach is for a step that has come back to where it was parked, if it was.
-func (qs *questions) reach(stepID string) {
+// reached is for a step that has come back to where it was parked, if it was.
+func (qs *openQuestions) reached(stepID string) {
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
 	delete(qs.earlier, stepID)
 }
 
-func (qs *questions) park(waiting ...Question) {
+func (qs *openQuestions) park(waiting ...Question) {
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
 	qs.parked = append(qs.parked, waiting...)
 }
 
-func (qs *questions) anyParked() bool {
+func (qs *openQuestions) anyParked() bool {
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
 	return len(qs.parked) > 0
 }
 
-// open returns all that still wait, in the order of their steps.
-func (qs *questions) open() []Question {
+// waiting returns all that still wait, in the order of their steps.
+func (qs *openQuestions) waiting() []Question {
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
 	all := slices.AppendSeq(slices.Clone(qs.parked), maps.Values(qs.earlier))
@@ -70,7 +70,7 @@ func (qs *questions) open() []Question {
 }
 
 // waitAt reports whether the run was parked at a step, and has not come back there yet.
-func (qs *questions) waitAt(stepID string) bool {
+func (qs *openQuestions) waitAt(stepID string) bool {
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
 	_, waits := qs.earlier[stepID]
@@ -78,7 +78,7 @@ func (qs *questions) waitAt(stepID string) bool {
 }
 
 // waitUnder reports whether the run was parked under a step, and has not come back there yet.
-func (qs *questions) waitUnder(step *journal.Step) bool {
+func (qs *openQuestions) waitUnder(step *journal.Step) bool {
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
 	return len(qs.earlierAt(step)) > 0
@@ -86,7 +86,7 @@ func (qs *questions) waitUnder(step *journal.Step) bool {
 
 // drop gives up the earlier questions at or under a step that is ending. If one of
 // them has an answer it gives up none, and returns the id of that one's step.
-func (qs *questions) drop(step *journal.Step) (answeredID string) {
+func (qs *openQuestions) drop(step *journal.Step) (answeredID string) {
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
 	waiting := qs.earlierAt(step)
@@ -102,7 +102,7 @@ func (qs *questions) drop(step *journal.Step) (answeredID string) {
 }
 
 // earlierAt returns the steps of the earlier questions at or under a step.
-func (qs *questions) earlierAt(step *journal.Step) (waiting []*journal.Step) {
+func (qs *openQuestions) earlierAt(step *journal.Step) (waiting []*journal.Step) {
 	if len(qs.earlier) == 0 {
 		return nil
 	}

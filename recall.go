@@ -16,8 +16,8 @@ import (
 // runs again. What it asks of the outside is handed back from the record for as
 // long as that lasts, and only then done for real.
 
-// peek returns the next action on record, or nil.
-func (s *step) peek() *journal.Action {
+// nextRecorded returns the next action on record, or nil.
+func (s *step) nextRecorded() *journal.Action {
 	if s.past == nil || s.next >= len(s.past.Actions) {
 		return nil
 	}
@@ -26,31 +26,31 @@ func (s *step) peek() *journal.Action {
 
 // nextIs reports whether the next action on record begins with an event of this type.
 func (s *step) nextIs(t journal.Type) bool {
-	action := s.peek()
+	action := s.nextRecorded()
 	return action != nil && action.Begin.Type == t
 }
 
-// take hands back the data of the event that ended the next action.
-func take[P journal.Payload](s *step) (P, error) {
-	end := s.peek().End
+// takeRecorded hands back the data of the event that ended the next action.
+func takeRecorded[P journal.Payload](s *step) (P, error) {
+	end := s.nextRecorded().End
 	s.next++
-	return recorded[P](s, end)
+	return decodeRecorded[P](s, end)
 }
 
-// recorded returns the data of an event, unless some of it is missing.
-func recorded[P journal.Payload](s *step, e *journal.Event) (P, error) {
+// decodeRecorded returns the data of an event, unless some of it is missing.
+func decodeRecorded[P journal.Payload](s *step, e *journal.Event) (P, error) {
 	p, err := journal.Decode[P](e)
 	switch {
 	case err != nil:
 		err = s.diverge("%v", err)
 	case e.Redacted:
-		err = s.redacted()
+		err = s.haltForRedacted()
 	}
 	return p, err
 }
 
-func (s *step) redacted() error {
-	return s.stall(journal.UnknownOutcome, "a secret was redacted from the result of %s, so the journal does not hold all of it", s.label())
+func (s *step) haltForRedacted() error {
+	return s.haltFor(journal.UnknownOutcome, "a secret was redacted from the result of %s, so the journal does not hold all of it", s.label())
 }
 
 // asRecorded reports whether a value is the one on record, but for secrets.
@@ -62,56 +62,56 @@ func asRecorded[T any](was, now T) bool {
 
 // isLive reports whether goLive has nothing to check or do.
 func (s *step) isLive() bool {
-	return s.run.journal != nil && s.run.interruption() == nil && !s.isSettled()
+	return s.run.journal != nil && s.run.interruption() == nil && !s.isReplaying()
 }
 
 // goLive returns nil if the step may do something, named by what, for real.
 func (s *step) goLive(what string) error {
-	if stop := s.barred(); stop != nil {
+	if stop := s.haltIfStopping(); stop != nil {
 		return stop
 	}
-	if !s.isSettled() {
+	if !s.isReplaying() {
 		if s.run.journal != nil {
 			return nil
 		}
 		if s.past != nil && s.past.Outcome != nil {
 			return s.diverge("the record ends before %s", what)
 		}
-		return s.stall(journal.UnknownOutcome, "%s was cut short before %s, so the run can't be replayed further; it can be resumed", s.label(), what)
+		return s.haltFor(journal.UnknownOutcome, "%s was cut short before %s, so the run can't be replayed further; it can be resumed", s.label(), what)
 	}
 	if s.past.Status() == journal.StatusFailed && !s.mayChange() {
 		return s.recordedCause() // it got no further then either
 	}
-	return s.differ("the record ends before %s", what)
+	return s.redoOrDiverge("the record ends before %s", what)
 }
 
 // mayChange reports whether the step followed from one that was retried or redone.
 func (s *step) mayChange() bool { return s.past.Stale && s.run.journal != nil }
 
-// differ is told that the step does not do as recorded. It returns nil if the
+// redoOrDiverge is told that the step does not do as recorded. It returns nil if the
 // step may change, having begun a new attempt at it.
-func (s *step) differ(format string, args ...any) error {
+func (s *step) redoOrDiverge(format string, args ...any) error {
 	if !s.mayChange() {
 		return s.diverge(format, args...)
 	}
-	s.waking.Lock()
-	defer s.waking.Unlock()
-	settled, redoSeq := s.isSettled(), s.dropActions()
+	s.redoing.Lock()
+	defer s.redoing.Unlock()
+	settled, redoSeq := s.isReplaying(), s.dropActions()
 	if !settled && redoSeq == 0 {
 		return nil
 	}
-	if err := s.open(redoSeq); err != nil || !settled {
+	if err := s.startAttempt(redoSeq); err != nil || !settled {
 		return err
 	}
 	s.mu.Lock()
-	s.settled = false
+	s.replaying = false
 	s.mu.Unlock()
-	return guard(s.onWake)
+	return guard(s.skippedHooks)
 }
 
 // dropActions gives up the rest of the record, and returns the seq at which that began, or 0.
 func (s *step) dropActions() int {
-	action := s.peek()
+	action := s.nextRecorded()
 	if action == nil {
 		return 0
 	}
@@ -120,27 +120,27 @@ func (s *step) dropActions() int {
 }
 
 func (s *step) diverge(format string, args ...any) error {
-	stop := s.stall(journal.Diverged, "%s differs from the journal: %s", s.label(), fmt.Sprintf(format, args...))
+	stop := s.haltFor(journal.Diverged, "%s differs from the journal: %s", s.label(), fmt.Sprintf(format, args...))
 	if s.run.journal != nil {
-		_ = s.run.latch(stop) // the other branches stop too, before they spend more
+		_ = s.run.interrupt(stop) // the other branches stop too, before they spend more
 	}
 	return stop
 }
 
-// stall halts this branch of the run.
-func (s *step) stall(reason journal.Reason, format string, args ...any) *InterruptedError {
+// haltFor halts this branch of the run.
+func (s *step) haltFor(reason journal.Reason, format string, args ...any) *InterruptedError {
 	stop := &InterruptedError{Reason: reason, StepID: s.id, Message: fmt.Sprintf(format, args...)}
-	s.run.stall(stop)
+	s.run.noteHalt(stop)
 	return s.halt(stop)
 }
 
 // checkNothingSkipped is for a step that succeeded, and so should have used its whole record.
 func (s *step) checkNothingSkipped() {
-	if s.past == nil || s.interrupted() != nil || s.opaque() || s.isSettled() && s.past.Status() == journal.StatusFailed {
+	if s.past == nil || s.stopReason() != nil || s.skipsChildren() || s.isReplaying() && s.past.Status() == journal.StatusFailed {
 		return
 	}
-	if action := s.peek(); action != nil {
-		_ = s.differ("it ends before its recorded %s (event %d)", action.Begin.Type, action.Begin.Seq) // seen as s.halted
+	if action := s.nextRecorded(); action != nil {
+		_ = s.redoOrDiverge("it ends before its recorded %s (event %d)", action.Begin.Type, action.Begin.Seq) // seen as s.halted
 		return
 	}
 	for _, child := range slices.Backward(s.past.Children) {
@@ -148,26 +148,26 @@ func (s *step) checkNothingSkipped() {
 			return
 		}
 		if !child.Stale && !child.Again && child.Status() == journal.StatusDone {
-			_ = s.differ("it ends without %s", label(child.ID, child.Kind, child.Name)) // as above
+			_ = s.redoOrDiverge("it ends without %s", label(child.ID, child.Kind, child.Name)) // as above
 			return
 		}
 	}
 }
 
-// opaque reports whether the step's children belong to code that is not run again.
-func (s *step) opaque() bool {
+// skipsChildren reports whether the step's children belong to code that is not run again.
+func (s *step) skipsChildren() bool {
 	return s.kind == journal.KindDo || s.kind == journal.KindMemory || s.supplied()
 }
 
 // supplied reports whether the step's result is given by the user, now or on record.
 func (s *step) supplied() bool {
 	_, now := s.run.opts.Choices.Supply[s.id]
-	return now || s.isSettled() && s.past.Supplied
+	return now || s.isReplaying() && s.past.Supplied
 }
 
 func suppliedResult[T any](s *step) (value T, err error) {
-	if s.settled {
-		if err := s.checkInputs(false); err != nil {
+	if s.replaying {
+		if err := s.checkOutdated(false); err != nil {
 			return value, err
 		}
 		return recordedResult[T](s)
@@ -177,7 +177,7 @@ func suppliedResult[T any](s *step) (value T, err error) {
 		value, err = decode[T](shape, "the result that was supplied for "+s.label(), s.run.opts.Choices.Supply[s.id])
 	}
 	if err != nil { // not a failure of the step, or the next resume would run it again unasked
-		return value, s.stall(journal.UnknownOutcome, "%v", err)
+		return value, s.haltFor(journal.UnknownOutcome, "%v", err)
 	}
 	return value, nil
 }
@@ -186,7 +186,7 @@ func recordedResult[T any](s *step) (value T, err error) {
 	if s.past.Status() == journal.StatusFailed {
 		return value, s.recordedCause()
 	}
-	end, err := recorded[journal.StepEnd](s, s.past.Outcome)
+	end, err := decodeRecorded[journal.StepEnd](s, s.past.Outcome)
 	if err == nil {
 		if err := jsonx.Unmarshal(end.Output, &value); err != nil {
 			return value, s.diverge("its recorded result is no longer of its type: %v", err)
@@ -195,17 +195,17 @@ func recordedResult[T any](s *step) (value T, err error) {
 	return value, err
 }
 
-// confirm compares a settled step's outcome with the recorded one, and reports
+// compareOutcome compares a settled step's outcome with the recorded one, and reports
 // whether that stands, with the error to return if so.
-func (s *step) confirm(output json.RawMessage, err error) (stands bool, _ error) {
+func (s *step) compareOutcome(output json.RawMessage, err error) (stands bool, _ error) {
 	var difference error
 	switch failed := s.past.Status() == journal.StatusFailed; {
 	case failed && !s.mayChange(), failed && err != nil && err.Error() == s.recordedCause().Error():
 		return true, s.wrap(s.recordedCause())
 	case failed:
-		difference = s.differ("it no longer fails as it did")
+		difference = s.redoOrDiverge("it no longer fails as it did")
 	case err != nil:
-		difference = s.differ("it succeeded then, and now fails: %v", err)
+		difference = s.redoOrDiverge("it succeeded then, and now fails: %v", err)
 	case s.kind != journal.KindWorker && s.kind != journal.KindGo:
 		return true, nil // the result follows from what was handed back
 	default:
@@ -213,7 +213,7 @@ func (s *step) confirm(output json.RawMessage, err error) (stands bool, _ error)
 		if redact.Matches(string(end.Output), string(output)) {
 			return true, nil
 		}
-		difference = s.differ("its result has changed\n%s", textdiff.JSON(end.Output, output))
+		difference = s.redoOrDiverge("its result has changed\n%s", textdiff.JSON(end.Output, output))
 	}
 	return difference != nil, difference
 }
@@ -226,37 +226,37 @@ func (s *step) recordedCause() error {
 	return failure.Cause.Err()
 }
 
-// effect runs the body of a step that is recorded only by its outcome.
-func effect[T any](ctx context.Context, s *step, repeatable bool, body func(context.Context) (T, error)) (value T, err error) {
+// runEffect runs the body of a step that is recorded only by its outcome.
+func runEffect[T any](ctx context.Context, s *step, repeatable bool, body func(context.Context) (T, error)) (value T, err error) {
 	if _, err := schemaOf[T](); err != nil {
 		return value, err
 	}
-	if s.settled {
+	if s.replaying {
 		return recordedResult[T](s)
 	}
 	if s.run.journal == nil {
 		return value, s.goLive("its result")
 	}
 	if s.past != nil && s.past.Outcome == nil && !s.past.Again && !repeatable {
-		return value, s.unknownOutcome()
+		return value, s.haltForUnknownOutcome()
 	}
 	// Its start is on record, so the body is called even if the run is stopping.
 	// Otherwise a resumed run would have to ask a person whether it had acted.
-	if err := ctx.Err(); err != nil && s.interrupted() == nil {
+	if err := ctx.Err(); err != nil && s.stopReason() == nil {
 		return value, err
 	}
 	if err := s.run.sync(); err != nil {
 		return value, err
 	}
 	value, err = body(ctx)
-	s.acted = err == nil && !repeatable
+	s.effectDone = err == nil && !repeatable
 	return value, err
 }
 
-func (s *step) unknownOutcome() error {
+func (s *step) haltForUnknownOutcome() error {
 	if s.kind == journal.KindDo && s.run.questions.waitUnder(s.past) {
-		return s.stall(journal.UnknownOutcome, "%s stopped halfway for a question, and entering it again could repeat what it had done: "+
+		return s.haltFor(journal.UnknownOutcome, "%s stopped halfway for a question, and entering it again could repeat what it had done: "+
 			"ask before it, or make it a DoIdempotent, and then answer again", s.label())
 	}
-	return s.stall(journal.UnknownOutcome, "%s began and has no result on record, so it may or may not have acted", s.label())
+	return s.haltFor(journal.UnknownOutcome, "%s began and has no result on record, so it may or may not have acted", s.label())
 }

@@ -43,7 +43,7 @@ func (g *gateway) firstOnRecord() *journal.InferenceRequest {
 
 // failedAttempt returns the events of the step's last attempt, if that failed and stands.
 func (s *step) failedAttempt() []*journal.Event {
-	if !s.isSettled() || s.past.Status() != journal.StatusFailed || s.mayChange() {
+	if !s.isReplaying() || s.past.Status() != journal.StatusFailed || s.mayChange() {
 		return nil
 	}
 	return s.past.Events[slices.Index(s.past.Events, s.past.Start):]
@@ -57,9 +57,9 @@ func (s *step) cutShortAttempt() []*journal.Event {
 	return s.past.Events[slices.Index(s.past.Events, s.past.Start):]
 }
 
-func (g *gateway) recall(c *Conversation, request *model.Request, hash string) (reply exchange, found bool, err error) {
+func (g *gateway) replayReply(c *Conversation, request *model.Request, hash string) (reply modelReply, found bool, err error) {
 	s := g.step
-	action := s.peek()
+	action := s.nextRecorded()
 	if action == nil {
 		// A call that failed has nothing to hand back, but must be the same call.
 		for _, e := range slices.Backward(s.failedAttempt()) {
@@ -79,7 +79,7 @@ func (g *gateway) recall(c *Conversation, request *model.Request, hash string) (
 	g.asked, c.like = true, was.Context.Like
 	c.sent(action.Begin.Seq)
 	reply.seq = action.End.Seq
-	reply.InferenceResponse, err = take[journal.InferenceResponse](s)
+	reply.InferenceResponse, err = takeRecorded[journal.InferenceResponse](s)
 	return reply, true, err
 }
 
@@ -89,7 +89,7 @@ func (g *gateway) match(e *journal.Event, request *model.Request, hash string) (
 	was, err := g.decode(e)
 	switch {
 	case err != nil:
-		return nil, s.differ("it calls the model where the record has %s (event %d)", e.Type, e.Seq)
+		return nil, s.redoOrDiverge("it calls the model where the record has %s (event %d)", e.Type, e.Seq)
 	case was.HashVersion != journal.HashVersion:
 		return nil, s.diverge("its request was hashed by version %d, and this is version %d", was.HashVersion, journal.HashVersion)
 	case was.RequestHash == hash:
@@ -100,7 +100,7 @@ func (g *gateway) match(e *journal.Event, request *model.Request, hash string) (
 		return nil, s.diverge("%v", err)
 	}
 	before.Options.MaxTokens = was.Options.MaxTokens
-	return nil, s.differ("its request has changed\n%s", textdiff.Requests(before, request))
+	return nil, s.redoOrDiverge("its request has changed\n%s", textdiff.Requests(before, request))
 }
 
 // asFirstOffered returns the tools, with each built-in one defined as it was when
@@ -124,8 +124,8 @@ func (g *gateway) asFirstOffered(tools []tool.Tool) []model.Tool {
 
 func isBuiltIn(t tool.Tool) bool { return t.BuiltIn() || t.Name == recallTool }
 
-// isNext reports whether the next action on record is the request that c would make.
-func (g *gateway) isNext(c *Conversation, options model.Options) bool {
-	was, err := g.decode(g.step.peek().Begin)
+// matchesNext reports whether the next action on record is the request that c would make.
+func (g *gateway) matchesNext(c *Conversation, options model.Options) bool {
+	was, err := g.decode(g.step.nextRecorded().Begin)
 	return err == nil && was.RequestHash == c.hash(g.info, options)
 }

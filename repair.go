@@ -13,8 +13,8 @@ import (
 
 // This file finds replies that can't be used, and tells the model.
 
-// checkWhole fails a reply that must not be acted on.
-func (q *inquiry[T]) checkWhole(reply exchange, tools []model.Tool) error {
+// checkUsable fails a reply that must not be acted on.
+func (q *asker[T]) checkUsable(reply modelReply, tools []model.Tool) error {
 	text := reply.Content.Text()
 	switch {
 	case reply.Stop == model.StopLength:
@@ -37,7 +37,7 @@ func (q *inquiry[T]) checkWhole(reply exchange, tools []model.Tool) error {
 }
 
 // isEmpty reports whether a reply has nothing but reasoning, which some servers leave in the text.
-func isEmpty(reply exchange) bool {
+func isEmpty(reply modelReply) bool {
 	text := strings.TrimSpace(reply.Content.Text())
 	if strings.HasPrefix(text, "<think>") {
 		_, text, _ = strings.Cut(text, "</think>")
@@ -48,18 +48,18 @@ func isEmpty(reply exchange) bool {
 // replyStood reports whether the record has the step accept the reply that was just
 // handed back. It then stands, even if this release would not have taken it.
 func (s *step) replyStood() bool {
-	if s.peek() != nil {
+	if s.nextRecorded() != nil {
 		return !s.nextIs(journal.TypeAgentNotice)
 	}
-	return s.isSettled() && s.past.Status() == journal.StatusDone
+	return s.isReplaying() && s.past.Status() == journal.StatusDone
 }
 
 // repair tells the model of the problem with its reply, which is the zero one if
 // the call failed. It returns nil if the model is to be asked again, and
 // otherwise the error that the step fails with.
-func (q *inquiry[T]) repair(c *Conversation, reply exchange, problem error) error {
+func (q *asker[T]) repair(c *Conversation, reply modelReply, problem error) error {
 	s := q.step
-	reason, text := complaint(reply, problem)
+	reason, text := noticeFor(reply, problem)
 	if reason != "" && (q.repairs < q.maxRepairs || s.nextIs(journal.TypeAgentNotice)) {
 		return q.notify(c, reason, text)
 	}
@@ -67,8 +67,8 @@ func (q *inquiry[T]) repair(c *Conversation, reply exchange, problem error) erro
 	return problem
 }
 
-// complaint returns what to tell a model of a problem, or nothing if it could not mend that.
-func complaint(reply exchange, problem error) (journal.NoticeReason, string) {
+// noticeFor returns what to tell a model of a problem, or nothing if it could not mend that.
+func noticeFor(reply modelReply, problem error) (journal.NoticeReason, string) {
 	if invalid, ok := errors.AsType[*SchemaValidationError](problem); ok {
 		return journal.NoticeInvalid, "Your answer was not accepted:\n- " + strings.Join(invalid.Violations, "\n- ") + "\nGive the whole answer again, corrected."
 	}
@@ -93,9 +93,9 @@ func complaint(reply exchange, problem error) (journal.NoticeReason, string) {
 
 // notify sends the model a notice. It does nothing while the record lasts, since
 // that has the notice if one was sent.
-func (q *inquiry[T]) notify(c *Conversation, reason journal.NoticeReason, text string) error {
+func (q *asker[T]) notify(c *Conversation, reason journal.NoticeReason, text string) error {
 	s := q.step
-	if s.peek() != nil {
+	if s.nextRecorded() != nil {
 		return nil
 	}
 	if err := s.goLive("its notice to the model"); err != nil {
@@ -106,20 +106,20 @@ func (q *inquiry[T]) notify(c *Conversation, reason journal.NoticeReason, text s
 	if err != nil {
 		return err
 	}
-	q.noticed(c, notice, seq)
+	q.addNotice(c, notice, seq)
 	return nil
 }
 
-// recallNotices adds the notices that are next on record.
-func (q *inquiry[T]) recallNotices(c *Conversation) error {
+// replayNotices adds the notices that are next on record.
+func (q *asker[T]) replayNotices(c *Conversation) error {
 	s := q.step
 	for s.nextIs(journal.TypeAgentNotice) {
-		seq := s.peek().End.Seq
-		notice, err := take[journal.AgentNotice](s)
+		seq := s.nextRecorded().End.Seq
+		notice, err := takeRecorded[journal.AgentNotice](s)
 		if err != nil {
 			return err
 		}
-		q.noticed(c, notice, seq)
+		q.addNotice(c, notice, seq)
 		if s.past.Again {
 			q.repairs = 0 // a step that is tried again has all its repairs again
 		}
@@ -127,7 +127,7 @@ func (q *inquiry[T]) recallNotices(c *Conversation) error {
 	return nil
 }
 
-func (q *inquiry[T]) noticed(c *Conversation, notice journal.AgentNotice, seq int) {
+func (q *asker[T]) addNotice(c *Conversation, notice journal.AgentNotice, seq int) {
 	c.addNotice(notice.Message(), seq)
 	switch notice.Reason {
 	case journal.NoticeLastReply:

@@ -29,24 +29,24 @@ type run struct {
 
 	ctx    context.Context
 	cancel context.CancelCauseFunc
-	// latched stops every step from starting. Other interruptions stop only
+	// interruptedBy stops every step from starting. Other interruptions stop only
 	// their own branch, so that its siblings get as far as they can.
-	latched atomic.Pointer[InterruptedError]
+	interruptedBy atomic.Pointer[InterruptedError]
 	// observerPanic is that of OnEvent or OnDelta, which are then called no more.
 	observerPanic atomic.Pointer[InterruptedError]
 	// changed is set once a step has ended otherwise than it had before.
 	changed atomic.Bool
 
-	questions questions
+	questions openQuestions
 	// earlierSteps counts the top-level steps of the turns before this one.
 	earlierSteps int
 
-	mu      sync.Mutex
-	stalled *InterruptedError // that of the first branch, by id, that is not just parked
-	models  map[string]model.Info
-	known   []string // what secrets is made of
-	given   []string // the secrets as last reported
-	secrets redact.Set
+	mu           sync.Mutex
+	haltedBy     *InterruptedError // that of the first branch, by id, that is not just parked
+	models       map[string]model.Info
+	secretList   []string // what secrets is made of
+	lastReported []string // the secrets as last reported
+	secrets      redact.Set
 }
 
 func newRun(ctx context.Context, d *definition, opts Options, past *journal.Run) *run {
@@ -91,10 +91,10 @@ func (r *run) execute(input json.RawMessage, opening journal.Payload) (rawResult
 	if err == nil {
 		r.root.checkNothingSkipped()
 	}
-	if r.root.interrupted() == nil {
+	if r.root.stopReason() == nil {
 		_ = r.root.checkAnswersUsed(err) // seen by outcome
 	}
-	closing, err := r.outcome(output, err)
+	closing, err := r.closingEvent(output, err)
 	if _, lost := r.write("", closing); lost != nil {
 		err = lost
 	} else if lost := r.sync(); lost != nil {
@@ -112,12 +112,12 @@ func (r *run) execute(input json.RawMessage, opening journal.Payload) (rawResult
 	return result, err
 }
 
-func (r *run) outcome(output json.RawMessage, err error) (journal.Payload, error) {
+func (r *run) closingEvent(output json.RawMessage, err error) (journal.Payload, error) {
 	latched := r.interruption()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	waiting := r.questions.open()
-	if stop := cmp.Or(latched, r.stalled); stop != nil {
+	waiting := r.questions.waiting()
+	if stop := cmp.Or(latched, r.haltedBy); stop != nil {
 		stopped := journal.RunInterrupted{Reason: stop.Reason, Message: stop.Message, Step: stop.StepID, Limit: stop.Limit}
 		// A run that was parked stays so, unless it is canceled, which withdraws its questions.
 		if r.questions.wasParked() && len(waiting) > 0 && stop.Reason != journal.Canceled {
@@ -129,13 +129,13 @@ func (r *run) outcome(output json.RawMessage, err error) (journal.Payload, error
 		return journal.RunParked{Waiting: waiting}, parkedAt(waiting[0])
 	}
 	if err != nil {
-		return journal.RunError{Workflow: r.name, Failed: r.withoutFound(failed(err))}, err
+		return journal.RunError{Workflow: r.name, Failed: r.withoutFoundSecrets(describeFailure(err))}, err
 	}
 	return journal.RunEnd{Workflow: r.name, Output: output}, nil
 }
 
-// failed describes err, with the deepest step that failed and what it met.
-func failed(err error) journal.Failed {
+// describeFailure describes err, with the deepest step that failed and what it met.
+func describeFailure(err error) journal.Failed {
 	f := journal.Failed{Error: err.Error(), Cause: journal.FailureOf(err)}
 	if step, ok := errors.AsType[*StepError](err); ok {
 		step = step.Deepest()
@@ -147,38 +147,38 @@ func failed(err error) journal.Failed {
 
 // interruption returns why no step may start, or nil.
 func (r *run) interruption() *InterruptedError {
-	if err := r.ctx.Err(); err != nil && r.latched.Load() == nil {
+	if err := r.ctx.Err(); err != nil && r.interruptedBy.Load() == nil {
 		message := "the run was interrupted"
 		if cause := context.Cause(r.ctx); !errors.Is(cause, context.Canceled) {
 			message += ": " + cause.Error()
 		}
-		return r.latch(&InterruptedError{Reason: journal.Canceled, Message: message, Err: err})
+		return r.interrupt(&InterruptedError{Reason: journal.Canceled, Message: message, Err: err})
 	}
-	return r.latched.Load()
+	return r.interruptedBy.Load()
 }
 
 // stopping reports whether the run is sure to end with no outcome.
 func (r *run) stopping() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.latched.Load() != nil || r.stalled != nil || r.questions.anyParked()
+	return r.interruptedBy.Load() != nil || r.haltedBy != nil || r.questions.anyParked()
 }
 
-// latch stops the run, and returns the first reason that it was given.
-func (r *run) latch(stop *InterruptedError) *InterruptedError {
-	r.latched.CompareAndSwap(nil, stop)
-	return r.latched.Load()
+// interrupt stops the run, and returns the first reason that it was given.
+func (r *run) interrupt(stop *InterruptedError) *InterruptedError {
+	r.interruptedBy.CompareAndSwap(nil, stop)
+	return r.interruptedBy.Load()
 }
 
-func (r *run) stall(stop *InterruptedError) {
+func (r *run) noteHalt(stop *InterruptedError) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	// A difference explains what else went wrong, so it comes first.
-	switch first := r.stalled; {
+	switch first := r.haltedBy; {
 	case first == nil,
 		first.Reason != stop.Reason && stop.Reason == journal.Diverged,
 		first.Reason == stop.Reason && journal.CompareIDs(stop.StepID, first.StepID) < 0:
-		r.stalled = stop
+		r.haltedBy = stop
 	}
 }
 
@@ -205,7 +205,7 @@ func (r *run) unwritable(err error) error {
 	if err == nil {
 		return nil
 	}
-	stop := r.latch(&InterruptedError{Reason: journal.Unwritable, Message: fmt.Sprintf("the journal can't be written: %v", err), Err: err})
+	stop := r.interrupt(&InterruptedError{Reason: journal.Unwritable, Message: fmt.Sprintf("the journal can't be written: %v", err), Err: err})
 	r.cancel(stop)
 	return stop
 }
@@ -225,8 +225,8 @@ func (r *run) startRedacting() {
 	}
 }
 
-// withoutFound takes out of an error what the provider finds, and the journal would not.
-func (r *run) withoutFound(f journal.Failed) journal.Failed {
+// withoutFoundSecrets takes out of an error what the provider finds, and the journal would not.
+func (r *run) withoutFoundSecrets(f journal.Failed) journal.Failed {
 	if finder, ok := r.opts.Provider.(secretFinder); ok {
 		return withoutSecrets(f, finder.Redactor())
 	}
@@ -250,14 +250,14 @@ func (r *run) listedSecrets() redact.Set {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if slices.Equal(secrets, r.given) {
+	if slices.Equal(secrets, r.lastReported) {
 		return r.secrets
 	}
-	r.given = slices.Clone(secrets)
-	if fresh := slices.DeleteFunc(slices.Clone(secrets), func(s string) bool { return slices.Contains(r.known, s) }); len(fresh) > 0 {
-		r.known = append(r.known, fresh...)
-		r.secrets = redact.New(r.known...)
-		r.journal.Redact(r.known)
+	r.lastReported = slices.Clone(secrets)
+	if fresh := slices.DeleteFunc(slices.Clone(secrets), func(s string) bool { return slices.Contains(r.secretList, s) }); len(fresh) > 0 {
+		r.secretList = append(r.secretList, fresh...)
+		r.secrets = redact.New(r.secretList...)
+		r.journal.Redact(r.secretList)
 	}
 	return r.secrets
 }
@@ -266,5 +266,5 @@ func (r *run) secretValues() []string {
 	r.redactor()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return slices.Clone(r.known)
+	return slices.Clone(r.secretList)
 }

@@ -29,7 +29,7 @@ const (
 // A spread sends the items of a fan-out to other machines, in batches. With no
 // cluster or no sub-workflow it takes none.
 type spread struct {
-	*crew
+	*workerPool
 	sub    *definition
 	item   func(i int) (json.RawMessage, error)
 	result func(i int, output json.RawMessage) error
@@ -39,7 +39,7 @@ type spread struct {
 	queue   []int
 }
 
-func (c *crew) newSpread(sub *definition, item func(int) (json.RawMessage, error), result func(int, json.RawMessage) error) (*spread, error) {
+func (c *workerPool) newSpread(sub *definition, item func(int) (json.RawMessage, error), result func(int, json.RawMessage) error) (*spread, error) {
 	cluster := c.fanout.run.opts.cluster
 	if cluster == nil {
 		sub = nil
@@ -47,7 +47,7 @@ func (c *crew) newSpread(sub *definition, item func(int) (json.RawMessage, error
 	if sub != nil && cluster.workflows[sub.name] != sub {
 		return nil, misconfigured("other machines can't find the workflow %q by its name: define it at package level, with a name of its own", sub.name)
 	}
-	return &spread{crew: c, sub: sub, item: item, result: result}, nil
+	return &spread{workerPool: c, sub: sub, item: item, result: result}, nil
 }
 
 // take queues those of n items that can go, and returns the indexes of the rest.
@@ -75,7 +75,7 @@ func (p *spread) canGo(i int) bool {
 // send returns when the queue is empty or the fan-out has to stop, and no batch is out.
 func (p *spread) send(ctx context.Context, concurrency int) {
 	s := p.fanout
-	if len(p.queue) == 0 || s.hopeless() || p.skips(ctx) {
+	if len(p.queue) == 0 || s.startsNoWorkers() || p.skips(ctx) {
 		return
 	}
 	if err := s.goLive(s.worker(p.queue[0]).label()); err != nil {
@@ -94,7 +94,7 @@ func (p *spread) send(ctx context.Context, concurrency int) {
 // feed keeps one batch out at a time, with the given share of the concurrency.
 func (p *spread) feed(ctx context.Context, concurrency int) {
 	s := p.fanout
-	for size := concurrency; !s.hopeless(); {
+	for size := concurrency; !s.startsNoWorkers(); {
 		batch := p.cut(size, concurrency)
 		if len(batch.Items) == 0 || p.skips(ctx) {
 			return
@@ -103,7 +103,7 @@ func (p *spread) feed(ctx context.Context, concurrency int) {
 		part, err := p.run(batch)
 		if err != nil {
 			stop := &InterruptedError{Reason: journal.Crashed, StepID: s.id, Message: fmt.Sprintf("a batch of %s could not be finished: %v", s.label(), err)}
-			_ = s.halt(s.run.latch(cmp.Or(s.run.interruption(), stop))) // seen by the crew
+			_ = s.interrupt(cmp.Or(s.run.interruption(), stop)) // seen by the crew
 		}
 		if err != nil || len(part.Events) == 0 {
 			return
@@ -151,7 +151,7 @@ func (p *spread) run(batch *pipe.Batch) (*journal.Run, error) {
 		if err != nil {
 			return nil, err
 		}
-		if s.hopeless() {
+		if s.startsNoWorkers() {
 			r.budget.settleGrant(grant, nil)
 			break
 		}
@@ -159,7 +159,7 @@ func (p *spread) run(batch *pipe.Batch) (*journal.Run, error) {
 		batch.Grant.Counted = len(part.Events)
 		later, failed, err := r.opts.cluster.do(r.ctx, batch, &r.opts)
 		if err != nil {
-			_ = r.latch(&InterruptedError{Reason: journal.Crashed, Message: err.Error()}) // before its grant is given to another
+			_ = r.interrupt(&InterruptedError{Reason: journal.Crashed, Message: err.Error()}) // before its grant is given to another
 			r.budget.settleGrant(grant, nil)
 			return nil, err
 		}
@@ -186,9 +186,9 @@ func (p *spread) collect(batch *pipe.Batch, part *journal.Run) {
 	if was, err := journal.Decode[journal.RunInterrupted](part.Last()); err == nil {
 		stop := &InterruptedError{Reason: was.Reason, Message: was.Message, StepID: was.Step, Limit: was.Limit}
 		if stop.Reason == journal.UnknownOutcome {
-			s.run.stall(stop)
+			s.run.noteHalt(stop)
 		} else {
-			stop = s.run.latch(stop)
+			stop = s.run.interrupt(stop)
 		}
 		_ = s.halt(stop) // as above
 	}
@@ -204,7 +204,7 @@ func (p *spread) collect(batch *pipe.Batch, part *journal.Run) {
 			if err == nil {
 				err = p.result(i, output)
 			}
-			if s.inherit(w); err != nil && w.interrupted() == nil {
+			if s.inheritHalt(w); err != nil && w.stopReason() == nil {
 				p.fail(i, w.wrap(err))
 			}
 		}

@@ -110,7 +110,7 @@ func (d *definition) tornError(ctx context.Context, past *journal.Run, input jso
 	if _, interrupted := errors.AsType[*InterruptedError](err); err == nil || interrupted {
 		return nil
 	}
-	return new(failed(err))
+	return new(describeFailure(err))
 }
 
 // defaultModelOf returns the model that has answered the steps that name none, if

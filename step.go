@@ -28,24 +28,24 @@ type step struct {
 	cause   int // the seq of the event that the step is failing on
 	// asked is true once the step has come to a question in this process.
 	asked bool
-	// acted is true once an effect that is not safe to repeat has succeeded.
-	acted bool
+	// effectDone is true once an effect that is not safe to repeat has succeeded.
+	effectDone bool
 
 	mu sync.Mutex
-	// settled is true of a step whose outcome is on record. Its code runs only to
+	// replaying is true of a step whose outcome is on record. Its code runs only to
 	// be checked against that, and it writes nothing.
-	settled  bool
-	children int
-	busy     bool // a child is running that must end before another starts
-	ended    bool // its code has returned, so no child may start
-	closed   bool // its hooks have run too, so nothing may be recorded
-	halted   *InterruptedError
-	pending  []*pending // started by Go
+	replaying    bool
+	children     int
+	childRunning bool // a child is running that must end before another starts
+	returned     bool // its code has returned, so no child may start
+	closed       bool // its hooks have run too, so nothing may be recorded
+	halted       *InterruptedError
+	tasks        []*untypedTask // started by Go
 	unwinding
 
-	running sync.WaitGroup // the child that makes it busy
-	waking  sync.Mutex
-	onWake  func() error // the hooks that were skipped while it was settled
+	running      sync.WaitGroup // the child that makes it busy
+	redoing      sync.Mutex
+	skippedHooks func() error // the hooks that were skipped while it was settled
 }
 
 // maxDepth ends a runaway recursion while its errors, each holding all below it, are still small.
@@ -93,7 +93,7 @@ func nextChild(ctx context.Context, kind journal.Kind, name string) (child *step
 	switch {
 	case call != nil && call.readOnly:
 		return nil, nil, misconfigured("the tool %s is ReadOnly, so it may run beside others and can't start a step", call.name)
-	case s.ended:
+	case s.returned:
 		return nil, nil, &NoActiveStepError{Ended: s.id}
 	case s.halted != nil:
 		return nil, nil, s.halted
@@ -101,21 +101,21 @@ func nextChild(ctx context.Context, kind journal.Kind, name string) (child *step
 		return nil, nil, misconfigured("a step of kind %s has no name", kind)
 	case strings.Count(s.id, ".") >= maxDepth-1:
 		return nil, nil, misconfigured("the %s step %q is nested more than %d deep: use a loop in place of recursion", kind, name, maxDepth)
-	case s.busy:
+	case s.childRunning:
 		return nil, nil, misconfigured("the %s step %q was started while another was running under %s, so their ids would be a race: "+
 			"run steps in parallel with astralis.Fanout or astralis.Go, and give each the context that its own function was given", kind, name, s.label())
 	}
-	s.busy = true
+	s.childRunning = true
 	s.children++
 	child = s.child(s.children, kind, name)
 	s.watch(ctx, child)
 	s.running.Add(1)
 	return child, func() {
 		s.mu.Lock()
-		s.busy = false
+		s.childRunning = false
 		s.mu.Unlock()
 		if kind != journal.KindGo {
-			s.inherit(child)
+			s.inheritHalt(child)
 		}
 		s.running.Done()
 	}, nil
@@ -140,29 +140,29 @@ func (s *step) wrap(err error) error {
 
 func (s *step) write(p journal.Payload) (int, error) { return s.run.write(s.id, p) }
 
-// interrupted returns why the step gets no outcome, or nil. Whatever a step
+// stopReason returns why the step gets no outcome, or nil. Whatever a step
 // returns once the run is canceled may be only part of its result.
-func (s *step) interrupted() *InterruptedError {
-	if stop := s.haltedBy(); stop != nil {
+func (s *step) stopReason() *InterruptedError {
+	if stop := s.haltReason(); stop != nil {
 		return stop
 	}
 	if s.run.ctx.Err() != nil {
 		return s.run.interruption()
 	}
-	return s.unwound()
+	return s.canceledByHalt()
 }
 
-// barred returns why the step may start nothing, or nil, and halts it if so.
-func (s *step) barred() *InterruptedError {
-	stop := cmp.Or(s.run.interruption(), s.unwound())
+// haltIfStopping returns why the step may start nothing, or nil, and halts it if so.
+func (s *step) haltIfStopping() *InterruptedError {
+	stop := cmp.Or(s.run.interruption(), s.canceledByHalt())
 	if stop == nil {
 		return nil
 	}
 	return s.halt(stop)
 }
 
-// haltedBy returns the reason that halt was first given, or nil.
-func (s *step) haltedBy() *InterruptedError {
+// haltReason returns the reason that halt was first given, or nil.
+func (s *step) haltReason() *InterruptedError {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.halted
@@ -181,21 +181,26 @@ func (s *step) halt(stop *InterruptedError) *InterruptedError {
 	return stop
 }
 
-// inherit halts s if another step, on which it depends, has halted.
-func (s *step) inherit(other *step) {
-	if stop := other.haltedBy(); stop != nil {
+// inheritHalt halts s if another step, on which it depends, has halted.
+func (s *step) inheritHalt(other *step) {
+	if stop := other.haltReason(); stop != nil {
 		_ = s.halt(stop) // seen when s goes on
 	}
 }
 
-func (s *step) isSettled() bool {
+func (s *step) isReplaying() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.settled
+	return s.replaying
 }
 
 func (s *step) childCount() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.children
+}
+
+// interrupt stops the whole run, and halts the step. It returns the step's first reason to halt.
+func (s *step) interrupt(stop *InterruptedError) *InterruptedError {
+	return s.halt(s.run.interrupt(stop))
 }

@@ -27,7 +27,7 @@ func Tool(ctx context.Context, tools *tool.Set, name string, args any) (tool.Res
 		if err != nil {
 			return result, misconfigured("the arguments can't be stored as JSON: %v", err)
 		}
-		outcome, err := (&toolCall{step: s, tools: tools, name: name, args: text, images: true}).make(ctx)
+		outcome, err := (&toolCall{step: s, tools: tools, name: name, args: text, images: true}).perform(ctx)
 		if err != nil || outcome.err != nil {
 			s.cause = outcome.seq
 			return result, cmp.Or(err, ctx.Err(), outcome.err)

@@ -34,8 +34,8 @@ type toolCall struct {
 	early        *earlyCall    // if it has been started before its turn
 }
 
-// An outcome is how a call went: made and ended, or blocked.
-type outcome struct {
+// An callOutcome is how a call went: made and ended, or blocked.
+type callOutcome struct {
 	seq     int
 	entry   entry
 	result  journal.ToolResult
@@ -44,24 +44,26 @@ type outcome struct {
 }
 
 // panicked reports whether the tool itself did, which is a fault in the program.
-func (o outcome) panicked() bool { return o.result.Cause != nil && o.result.Cause.Type == "PanicError" }
+func (o callOutcome) panicked() bool {
+	return o.result.Cause != nil && o.result.Cause.Type == "PanicError"
+}
 
-// make returns the outcome of the call. The error is for a call that has none.
-func (c *toolCall) make(ctx context.Context) (outcome, error) {
+// perform returns the outcome of the call. The error is for a call that has none.
+func (c *toolCall) perform(ctx context.Context) (callOutcome, error) {
 	s := c.step
-	if outcome, found, err := c.recall(); found || err != nil {
+	if outcome, found, err := c.replayOutcome(); found || err != nil {
 		return outcome, err
 	}
-	open := s.peek() // if it began, and has no result
+	open := s.nextRecorded() // if it began, and has no result
 	c.began = open != nil
 	if err := s.goLive("its call of " + c.name); err != nil {
-		return outcome{}, err
+		return callOutcome{}, err
 	}
 	if open != nil {
 		s.next++
 		c.parked = open.Parked
 		if !c.parked && !slices.ContainsFunc(c.tools.Tools(), func(t tool.Tool) bool { return t.Name == c.name && t.Repeatable }) {
-			return c.giveUp()
+			return c.endUnknown()
 		}
 	}
 	if err := ctx.Err(); err != nil {
@@ -75,12 +77,12 @@ func (c *toolCall) make(ctx context.Context) (outcome, error) {
 		// An answer counts, although the policy may no longer ask.
 		admission.Question = cmp.Or(admission.Question, answer.Question.Question)
 	} else if admission.Question == "" || c.wasApproved(open, admission) {
-		s.run.questions.reach(s.id)
+		s.run.questions.reached(s.id)
 		return c.run(ctx, admission)
 	}
 	decision, err := c.ask(ctx, admission)
 	if err != nil {
-		return outcome{}, err
+		return callOutcome{}, err
 	}
 	if !decision.Approved {
 		return c.block(journal.ToolBlocked{By: journal.ByApprover, Reason: rejected(decision).Error(), Approver: decision.Approver})
@@ -90,15 +92,15 @@ func (c *toolCall) make(ctx context.Context) (outcome, error) {
 
 // refuse deals with a call that was not admitted. If the run was parked at it and has
 // had a yes, it stays parked: to go on would drop that yes.
-func (c *toolCall) refuse(why error) (outcome, error) {
+func (c *toolCall) refuse(why error) (callOutcome, error) {
 	s := c.step
 	if answer := s.unusedAnswer(); answer != nil {
 		if answer.Approved && s.run.questions.waitAt(s.id) {
-			return outcome{}, s.diverge("its call of %s was approved, and is now refused: %s", c.name, refusal(why))
+			return callOutcome{}, s.diverge("its call of %s was approved, and is now refused: %s", c.name, refusal(why))
 		}
 		s.asked = true // the answer is for no later call
 	}
-	s.run.questions.reach(s.id)
+	s.run.questions.reached(s.id)
 	if bad, ok := errors.AsType[*tool.ArgumentError](why); ok {
 		return c.block(journal.ToolBlocked{By: journal.ByArguments, Reason: strings.Join(bad.Violations, "; "), Violations: bad.Violations})
 	}
@@ -122,12 +124,12 @@ func refusal(err error) string {
 	return err.Error()
 }
 
-// recall hands back the outcome on record, if there is one.
-func (c *toolCall) recall() (_ outcome, found bool, err error) {
+// replayOutcome hands back the outcome on record, if there is one.
+func (c *toolCall) replayOutcome() (_ callOutcome, found bool, err error) {
 	s := c.step
-	action := s.peek()
+	action := s.nextRecorded()
 	if action == nil {
-		return outcome{}, false, nil
+		return callOutcome{}, false, nil
 	}
 	var was journal.ToolCall // a refusal starts with the same fields
 	_ = jsonx.Unmarshal(action.Begin.Data, &was)
@@ -137,17 +139,17 @@ func (c *toolCall) recall() (_ outcome, found bool, err error) {
 		now.Tool, now.Args = was.Tool, was.Args
 	}
 	if !asRecorded(was, now) {
-		return outcome{}, false, s.differ("its call of %s has changed\n%s", c.name, textdiff.JSON(was.Args, now.Args))
+		return callOutcome{}, false, s.redoOrDiverge("its call of %s has changed\n%s", c.name, textdiff.JSON(was.Args, now.Args))
 	}
 	switch {
 	case action.End == nil:
-		return outcome{}, false, nil
+		return callOutcome{}, false, nil
 	case action.End.Type == journal.TypeToolBlocked:
 		s.next++
 		blocked, err := journal.Decode[journal.ToolBlocked](action.End)
 		return c.blocked(blocked, action.End.Seq), true, err
 	}
-	result, err := take[journal.ToolResult](s)
+	result, err := takeRecorded[journal.ToolResult](s)
 	s.children = max(s.children, result.Steps)
 	return c.ended(result, action.End.Seq), true, err
 }
@@ -156,11 +158,11 @@ func (c *toolCall) event() journal.ToolCall {
 	return journal.ToolCall{Tool: c.name, CallID: c.id, Args: asJSON(c.args)}
 }
 
-// giveUp deals with a call that may have acted, and is not safe to repeat.
-func (c *toolCall) giveUp() (outcome, error) {
+// endUnknown deals with a call that may have acted, and is not safe to repeat.
+func (c *toolCall) endUnknown() (callOutcome, error) {
 	s := c.step
 	if s.kind != journal.KindAgent {
-		return outcome{}, s.unknownOutcome()
+		return callOutcome{}, s.haltForUnknownOutcome()
 	}
 	if n := len(s.past.Children); n > 0 {
 		s.children = ordinal(s.past.Children[n-1].ID)
@@ -185,13 +187,13 @@ func (c *toolCall) ask(ctx context.Context, admission tool.Admission) (Decision,
 }
 
 // block records that the call is not made. B says by what, and why.
-func (c *toolCall) block(b journal.ToolBlocked) (outcome, error) {
+func (c *toolCall) block(b journal.ToolBlocked) (callOutcome, error) {
 	s := c.step
-	if s.isSettled() {
-		return outcome{}, s.goLive("its refusal of " + c.name)
+	if s.isReplaying() {
+		return callOutcome{}, s.goLive("its refusal of " + c.name)
 	}
-	if stop := s.interrupted(); stop != nil && b.By == journal.ByEngine {
-		return outcome{}, s.halt(stop) // a resumed run can still make it
+	if stop := s.stopReason(); stop != nil && b.By == journal.ByEngine {
+		return callOutcome{}, s.halt(stop) // a resumed run can still make it
 	}
 	secrets := s.run.redactor()
 	b.Tool = c.name
@@ -205,8 +207,8 @@ func (c *toolCall) block(b journal.ToolBlocked) (outcome, error) {
 	return c.blocked(b, seq), err
 }
 
-func (c *toolCall) blocked(b journal.ToolBlocked, seq int) outcome {
-	o := outcome{seq: seq, entry: entry{b.Message(), about{status: statusNotRun}}, refused: b.By != journal.ByArguments}
+func (c *toolCall) blocked(b journal.ToolBlocked, seq int) callOutcome {
+	o := callOutcome{seq: seq, entry: entry{b.Message(), messageInfo{status: statusNotRun}}, refused: b.By != journal.ByArguments}
 	switch b.By {
 	case journal.ByArguments:
 		if b.Violations == nil { // the first release kept only the reason
@@ -222,7 +224,7 @@ func (c *toolCall) blocked(b journal.ToolBlocked, seq int) outcome {
 	return o
 }
 
-func (c *toolCall) run(ctx context.Context, admission tool.Admission) (outcome, error) {
+func (c *toolCall) run(ctx context.Context, admission tool.Admission) (callOutcome, error) {
 	s, r := c.step, c.step.run
 	// An approval can take long, and the run may have stopped meanwhile.
 	err := s.goLive("its call")
@@ -233,30 +235,30 @@ func (c *toolCall) run(ctx context.Context, admission tool.Admission) (outcome, 
 		err = r.sync()
 	}
 	if err != nil {
-		return outcome{}, err
+		return callOutcome{}, err
 	}
 	c.began = true
 	var result tool.Result
-	children, tasks := s.childCount(), len(s.pending)
+	children, tasks := s.childCount(), len(s.tasks)
 	if c.early != nil {
 		result, err = c.early.wait()
 	} else {
 		c.readOnly = admission.Tool.ReadOnly
 		result, err = c.invoke(ctx, admission, c.showOutput())
 	}
-	err = s.await(tasks, err) // once the call has a result, nothing would start its tasks again
-	stop, nested := s.interrupted(), c.parked || s.childCount() > children
-	if stop == nil || err == nil && s.haltedBy() == nil {
-		return c.end(c.present(result, err))
+	err = s.awaitTasks(tasks, err) // once the call has a result, nothing would start its tasks again
+	stop, nested := s.stopReason(), c.parked || s.childCount() > children
+	if stop == nil || err == nil && s.haltReason() == nil {
+		return c.end(c.recordOf(result, err))
 	}
 	// It was cut short. Only a model can make use of being told so; any other
 	// call stays open, for a resumed run to repeat or ask about.
 	if s.kind == journal.KindAgent && !admission.Tool.Repeatable && !nested {
-		partial := c.present(result, errors.New(outcomeUnknown)) //nolint:staticcheck // it is written for a model
+		partial := c.recordOf(result, errors.New(outcomeUnknown)) //nolint:staticcheck // it is written for a model
 		partial.Unknown, partial.Cause = true, nil
 		_, _ = c.end(partial) // the run is stopping either way
 	}
-	return outcome{}, s.halt(stop)
+	return callOutcome{}, s.halt(stop)
 }
 
 // invoke runs the tool, and writes nothing. Output may be nil.
@@ -283,14 +285,14 @@ func (c *toolCall) showOutput() func(tool.Stream, string) {
 	}
 }
 
-func (c *toolCall) end(result journal.ToolResult) (outcome, error) {
+func (c *toolCall) end(result journal.ToolResult) (callOutcome, error) {
 	result.Tool, result.CallID, result.Steps = c.name, c.id, c.step.childCount()
 	seq, err := c.step.write(result)
 	return c.ended(result, seq), err
 }
 
-func (c *toolCall) ended(result journal.ToolResult, seq int) outcome {
-	o := outcome{seq: seq, entry: entry{result.Message(), about{status: statusOf(result)}}, result: result}
+func (c *toolCall) ended(result journal.ToolResult, seq int) callOutcome {
+	o := callOutcome{seq: seq, entry: entry{result.Message(), messageInfo{status: statusOf(result)}}, result: result}
 	if result.IsError {
 		failed := &ToolError{Tool: c.name, Args: asJSON(c.args), Message: result.Content.Text()}
 		if result.Cause != nil {

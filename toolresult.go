@@ -14,8 +14,8 @@ import (
 	"github.com/astralis-go/astralis/tool"
 )
 
-// present turns what a tool returned into what is recorded and, in an agent, read.
-func (c *toolCall) present(result tool.Result, err error) journal.ToolResult {
+// recordOf turns what a tool returned into what is recorded and, in an agent, read.
+func (c *toolCall) recordOf(result tool.Result, err error) journal.ToolResult {
 	text, secrets := result.Text, c.step.run.redactor()
 	if err != nil {
 		text = strings.TrimLeft(strings.TrimRight(text, "\n")+"\n"+err.Error(), "\n")
@@ -33,7 +33,7 @@ func (c *toolCall) present(result tool.Result, err error) journal.ToolResult {
 	}
 	var images model.Content
 	for _, image := range result.Images {
-		shown, note := c.presentImage(image, err != nil)
+		shown, note := c.fitImage(image, err != nil)
 		images = append(images, shown...)
 		if note != "" {
 			text += "\n[" + note + "]"
@@ -61,9 +61,9 @@ func (c *toolCall) isOwnPath(pointer string) bool {
 	return pointer == "/path" && slices.ContainsFunc(c.tools.Tools(), func(t tool.Tool) bool { return t.Name == c.name && t.BuiltIn() })
 }
 
-// presentImage returns an image as a model can take it, or nothing, with a note
+// fitImage returns an image as a model can take it, or nothing, with a note
 // if it was changed or left out. A tool step gets it as it is.
-func (c *toolCall) presentImage(image tool.Image, failed bool) (_ model.Content, note string) {
+func (c *toolCall) fitImage(image tool.Image, failed bool) (_ model.Content, note string) {
 	switch {
 	case c.maxBytes == 0:
 		return model.Content{{Type: model.Image, MediaType: image.MediaType, Data: image.Data}}, ""

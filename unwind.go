@@ -79,8 +79,8 @@ func (s *step) announceHalt(stop *InterruptedError) {
 	}
 }
 
-// unwound returns the halt after which the step, or one above it, was canceled, or nil.
-func (s *step) unwound() *InterruptedError {
+// canceledByHalt returns the halt after which the step, or one above it, was canceled, or nil.
+func (s *step) canceledByHalt() *InterruptedError {
 	for ; s != nil; s = s.parent {
 		if stop := s.haltedFirst.Load(); stop != nil && errors.Is(s.ctx.Err(), context.Canceled) {
 			return stop

@@ -93,7 +93,7 @@ func (w window) room(c *Conversation) int {
 // Together they get a third of the room, or most of what a cut could free if that is less.
 func (w window) resultBytes(c *Conversation, calls int) int {
 	room := w.room(c) - c.size.System - c.size.Tools
-	free := room - c.size.Prompts - c.notes[len(c.notes)-1].bytes
+	free := room - c.size.Prompts - c.slots[len(c.slots)-1].bytes
 	share := min(room/3, free*3/4)/calls - messageOverhead
 	// Rounding gives a repeated call the same result although the estimate drifts.
 	return max(256, share/256*256)
