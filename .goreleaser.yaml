@@ -19,7 +19,8 @@ builds:
     mod_timestamp: "{{.CommitTimestamp}}"
   - <<: *build
     id: astralis-temporal
-    main: ./cmd/astralis-temporal
+    dir: cmd/astralis-temporal
+    main: .
     binary: astralis-temporal
 
 archives:

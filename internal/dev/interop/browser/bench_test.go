@@ -1,4 +1,4 @@
-package report_test
+package browser_test
 
 import (
 	"context"

@@ -1,4 +1,5 @@
-package report_test
+// Package browser_test opens the pages of "astralis report" in Chromium.
+package browser_test
 
 import (
 	"bytes"
@@ -6,7 +7,6 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -18,6 +18,7 @@ import (
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
 
+	"github.com/astralis-go/astralis/internal/dev/need"
 	"github.com/astralis-go/astralis/internal/view/report"
 	"github.com/astralis-go/astralis/journal"
 )
@@ -36,10 +37,7 @@ func written(t testing.TB, run *journal.Run) []byte {
 type browser struct{ ctx context.Context }
 
 func startBrowser(t testing.TB) browser {
-	program, err := exec.LookPath("chromium")
-	if err != nil {
-		t.Skip("chromium is not installed")
-	}
+	program := need.Program(t, "chromium")
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
 	t.Cleanup(cancel)
 	ctx, cancel = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.NoSandbox,
