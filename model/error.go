@@ -11,9 +11,11 @@ type Error struct {
 	// Model is filled in by the engine. A provider leaves it empty.
 	Model string    `json:"model,omitempty"`
 	Kind  ErrorKind `json:"kind,omitempty"`
-	// Message gives the cause and, where one is known, the fix. With Model, it
-	// is all that the provider's error said, the status included.
+	// Message gives the cause. With Model, it is all that the provider's error
+	// said, the status and the fix included.
 	Message string `json:"message"`
+	// Fix is the likely cure, where a provider gives one apart from the cause.
+	Fix string `json:"fix,omitempty"`
 	// Status is the HTTP status, if there was one.
 	Status int `json:"status,omitempty"`
 	// RetryAfter is the wait that the server asked for, if any.
@@ -23,13 +25,17 @@ type Error struct {
 }
 
 func (e *Error) Error() string {
+	text := e.Message
+	if e.Fix != "" {
+		text += "; " + e.Fix
+	}
 	switch {
 	case e.Model != "":
-		return fmt.Sprintf("model %s: %s", e.Model, e.Message)
+		return fmt.Sprintf("model %s: %s", e.Model, text)
 	case e.Status != 0:
-		return fmt.Sprintf("HTTP %d: %s", e.Status, e.Message)
+		return fmt.Sprintf("HTTP %d: %s", e.Status, text)
 	}
-	return e.Message
+	return text
 }
 
 // Transient reports whether the same request may succeed later.
@@ -51,6 +57,8 @@ const (
 	Quota ErrorKind = "quota"
 	// Auth is a missing or refused credential.
 	Auth ErrorKind = "auth"
+	// NoModel is a call by a user who has no key, sign-in or server yet.
+	NoModel ErrorKind = "no_model"
 	// Outage is a server that is unreachable, failing or that broke off its reply.
 	Outage ErrorKind = "outage"
 	// Stalled is a stream that sent nothing for too long.
