@@ -26,11 +26,12 @@ type Reader struct {
 	// CutLines counts the lines that were longer than MaxLineBytes.
 	CutLines int
 
-	source     io.Reader
-	buf        []byte
-	from, to   int // buf[from:to] has been read but not returned
-	begun, cut bool
-	err        error
+	source   io.Reader
+	buf      []byte
+	from, to int  // buf[from:to] has been read but not returned
+	begun    bool // the start of the file has been looked at
+	cut      bool // the rest of a long line is being skipped
+	err      error
 }
 
 // Reset starts on a new file, keeping the buffer.
@@ -47,12 +48,14 @@ func (r *Reader) Next() ([]byte, error) {
 	for {
 		if r.err != nil {
 			rest := r.buf[r.from:r.to]
-			if r.from = r.to; len(rest) > 0 && errors.Is(r.err, io.EOF) {
+			r.from = r.to
+			if len(rest) > 0 && errors.Is(r.err, io.EOF) {
 				return rest, nil
 			}
 			return nil, r.err
 		}
-		r.from, r.to = 0, copy(r.buf, r.buf[r.from:r.to])
+		r.to = copy(r.buf, r.buf[r.from:r.to])
+		r.from = 0
 		if r.to == MaxLineBytes {
 			r.CutLines++
 			r.from, r.cut = r.to, true
@@ -80,10 +83,12 @@ func (r *Reader) Next() ([]byte, error) {
 	}
 }
 
+// fill reads once more. The first time, it also acts on a byte order mark or on binary data.
 func (r *Reader) fill() {
 	var n int
 	n, r.err = r.source.Read(r.buf[r.to:])
-	if r.to += n; r.begun {
+	r.to += n
+	if r.begun {
 		return
 	}
 	r.begun = true

@@ -66,9 +66,10 @@ func (d *dfa) match(line []byte) (end int, ok bool) {
 	return len(line), s.atEnd.matched
 }
 
+// learn works out the state that follows s on c, and records it in s.
 func (d *dfa) learn(s *state, c rune) *state {
 	if d.size > maxDFABytes {
-		d.start, d.states, d.size = nil, nil, 0
+		*d = dfa{prog: d.prog}
 	}
 	next := d.step(s, c)
 	if c < utf8.RuneSelf {
@@ -90,7 +91,8 @@ func (d *dfa) step(s *state, c rune) *state {
 	var waiting []uint32
 	for todo := append(slices.Clone(s.pcs), uint32(d.prog.Start)); len(todo) > 0; {
 		pc := todo[len(todo)-1]
-		if todo = todo[:len(todo)-1]; seen[pc] {
+		todo = todo[:len(todo)-1]
+		if seen[pc] {
 			continue
 		}
 		seen[pc] = true
@@ -121,6 +123,7 @@ func (d *dfa) step(s *state, c rune) *state {
 	return d.intern(slices.Compact(waiting), ' ')
 }
 
+// intern returns the one state for these instructions and this kind of rune.
 func (d *dfa) intern(pcs []uint32, previous rune) *state {
 	key := []byte{byte(previous)}
 	for _, pc := range pcs {

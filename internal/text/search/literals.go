@@ -13,8 +13,8 @@ const maxTexts = 16
 // An analysis works out which texts a match must hold. In its results, nil means
 // that nothing is known.
 type analysis struct {
-	fold    bool     // some ASCII letter stands for both of its cases, so let all of them
-	strange []string // what else those letters stand for: the Kelvin sign and the long s
+	fold     bool     // some ASCII letter stands for both of its cases, so let all of them
+	nonASCII []string // what else those letters stand for: the Kelvin sign and the long s
 }
 
 // required returns texts of which every match of re holds at least one.
@@ -83,6 +83,7 @@ func (a *analysis) exact(re *syntax.Regexp) []string {
 	return nil
 }
 
+// cases returns the texts that one rune of a literal stands for.
 func (a *analysis) cases(c rune, fold bool) []string {
 	runes := []rune{c}
 	for other := unicode.SimpleFold(c); fold && other != c; other = unicode.SimpleFold(other) {
@@ -93,13 +94,14 @@ func (a *analysis) cases(c rune, fold bool) []string {
 	}
 	a.fold = true
 	for _, other := range runes {
-		if other >= utf8.RuneSelf && !slices.Contains(a.strange, string(other)) {
-			a.strange = append(a.strange, string(other))
+		if other >= utf8.RuneSelf && !slices.Contains(a.nonASCII, string(other)) {
+			a.nonASCII = append(a.nonASCII, string(other))
 		}
 	}
 	return []string{string(c)}
 }
 
+// spell returns each rune as a text, or nil if they are too many to look for.
 func spell(runes []rune) (texts []string) {
 	for _, c := range runes {
 		// The replacement character also matches any invalid byte.
@@ -125,16 +127,19 @@ func sequence(re *syntax.Regexp) (parts []*syntax.Regexp) {
 	return parts
 }
 
+// union returns the texts of all the choices, or nil if one has none or they are too many.
 func union(choices []*syntax.Regexp, of func(*syntax.Regexp) []string) (all []string) {
 	for _, choice := range choices {
 		texts := of(choice)
-		if all = append(all, texts...); texts == nil || len(all) > maxTexts {
+		all = append(all, texts...)
+		if texts == nil || len(all) > maxTexts {
 			return nil
 		}
 	}
 	return all
 }
 
+// product returns each head joined to each tail, or nil if that would be too many.
 func product(heads, tails []string) (texts []string) {
 	if len(heads)*len(tails) > maxTexts {
 		return nil
@@ -163,12 +168,13 @@ func shortest(texts []string) int {
 	return len(slices.MinFunc(texts, func(a, b string) int { return len(a) - len(b) }))
 }
 
+// needles returns what to look for, so as to find every line that holds one of the texts.
 func (a *analysis) needles(texts []string) (needles []needle) {
 	for _, text := range texts {
 		needles = append(needles, newNeedle(text, a.fold))
 	}
 	if texts != nil {
-		for _, text := range a.strange {
+		for _, text := range a.nonASCII {
 			needles = append(needles, newNeedle(text, false))
 		}
 	}

@@ -27,6 +27,7 @@ func rarity(c byte) int {
 	return len(common)
 }
 
+// newNeedle returns the needle for a text. With fold, the case of ASCII letters does not matter.
 func newNeedle(text string, fold bool) needle {
 	n := needle{text: []byte(text), mask: make([]byte, len(text))}
 	for i, c := range n.text {
@@ -48,7 +49,8 @@ func (n *needle) find(text []byte, from int) int {
 	alone := n.mask[n.rarest] == 0 && rarity(n.text[n.rarest]) >= scarce
 	for start, misses := from, 0; from <= last; from++ {
 		// One byte is found fastest, until this text proves to be full of it.
-		if misses++; alone && misses < 8+(from-start)/128 {
+		misses++
+		if alone && misses < 8+(from-start)/128 {
 			skip := bytes.IndexByte(text[from+n.rarest:], n.text[n.rarest])
 			if skip < 0 {
 				break
@@ -91,6 +93,7 @@ func (n *needle) skipToPair(text []byte) int {
 	return i
 }
 
+// starts reports whether text, which is at least as long as the needle, begins with it.
 func (n *needle) starts(text []byte) bool {
 	for i, c := range n.text {
 		if text[i]|n.mask[i] != c {

@@ -16,7 +16,6 @@ import (
 type Pattern struct {
 	prog    *syntax.Prog
 	needles []needle // every match holds one; if there are none, any line may match
-	shape   *shape   // if set, it stands in for the needles
 }
 
 // Compile reads an expression in the syntax of package regexp.
@@ -32,14 +31,13 @@ func Compile(expr string) (*Pattern, error) {
 	}
 	var a analysis
 	texts := a.required(re)
-	if texts != nil && !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(text, "\n") }) {
+	fitsALine := func(text string) bool { return !strings.Contains(text, "\n") }
+	if texts != nil && !slices.ContainsFunc(texts, fitsALine) {
 		return nil, errors.New("it holds a line break, but each line is matched alone")
 	}
 	// Such texts as the ten digits each take a pass, and rule out few lines.
-	if texts == nil || len(texts) > 2 && shortest(texts) <= 2 {
-		if shape := newShape(re); shape != nil {
-			return &Pattern{prog: prog, shape: shape}, nil
-		}
+	if len(texts) > 2 && shortest(texts) == 1 {
+		texts = nil
 	}
 	return &Pattern{prog: prog, needles: a.needles(texts)}, nil
 }
@@ -48,14 +46,13 @@ func Compile(expr string) (*Pattern, error) {
 // concurrent use.
 type Matcher struct {
 	needles []needle
-	shape   *shape
 	next    []int // where each needle next occurs in the current block
 	dfa     dfa
 }
 
 // Matcher returns a new matcher for the pattern.
 func (p *Pattern) Matcher() *Matcher {
-	return &Matcher{needles: p.needles, shape: p.shape, next: make([]int, len(p.needles)), dfa: dfa{prog: p.prog}}
+	return &Matcher{needles: p.needles, next: make([]int, len(p.needles)), dfa: dfa{prog: p.prog}}
 }
 
 // Lines yields the offset of each matching line in a block of whole lines, and
@@ -83,9 +80,6 @@ func (m *Matcher) Lines(block []byte) iter.Seq2[int, int] {
 
 // candidate returns an offset in the next line that might match, or len(block).
 func (m *Matcher) candidate(block []byte, from int) int {
-	if m.shape != nil {
-		return m.shape.find(block, from)
-	}
 	if len(m.needles) == 0 {
 		return from
 	}
