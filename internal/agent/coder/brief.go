@@ -58,6 +58,7 @@ func (b Brief) offers(builtin string) bool {
 	return slices.Contains(b.Builtins, builtin)
 }
 
+// run takes the agent step. It returns the reply as a JSON string, or the value that Schema asks for.
 func (b Brief) run(ctx context.Context, name string, loop astralis.Loop) (json.RawMessage, error) {
 	ask := astralis.Ask{
 		Prompt: b.Task, System: b.System, Schema: b.Schema, Reasoning: b.Reasoning,

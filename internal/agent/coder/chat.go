@@ -11,15 +11,9 @@ import (
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/changes"
-	"github.com/astralis-go/astralis/internal/agent/seen"
 	"github.com/astralis-go/astralis/internal/session/runs"
+	"github.com/astralis-go/astralis/internal/sys/realpath"
 	"github.com/astralis-go/astralis/journal"
-)
-
-// The names of a chat's steps.
-const (
-	turnStep    = "turn"
-	compactStep = "compact"
 )
 
 // A Chat is a conversation, and its journal. It is not safe for concurrent use.
@@ -38,8 +32,7 @@ type Chat struct {
 
 	// These follow head, and are nil until needed.
 	conversation *astralis.Conversation
-	notes        *nestedInstructions
-	seen         *seen.Files
+	shown        *shown
 }
 
 // NewChat starts a conversation. It leaves no trace until its first prompt.
@@ -73,7 +66,7 @@ func (c *Coder) Chats() []journal.Summary { return ListChats(c.opts.Shelf, false
 func ListChats(shelf runs.Shelf, everywhere bool) []journal.Summary {
 	list, _ := shelf.List(everywhere) // one that can't be read can't be continued
 	list = slices.DeleteFunc(list, func(s journal.Summary) bool {
-		return s.Workflow != ChatWorkflow || !everywhere && !runs.SameFolder(s.Cwd, shelf.Dir) || !runs.IsOwn(s.Path, "")
+		return s.Workflow != ChatWorkflow || !everywhere && !realpath.Same(s.Cwd, shelf.Dir) || !runs.IsOwn(s.Path, "")
 	})
 	slices.SortStableFunc(list, func(a, b journal.Summary) int { return b.Updated.Compare(a.Updated) })
 	return list
@@ -113,7 +106,7 @@ func (c *Chat) Send(ctx context.Context, prompt string, opts astralis.Options) (
 	brief := c.coder.brief(prompt, inChat, c.git)
 	return takeTurn(ctx, c, brief.Task, opts, func(ctx context.Context) (json.RawMessage, error) {
 		loop := astralis.Loop{MaxTurns: cmp.Or(c.MaxTurns, DefaultModelCalls), Conversation: c.conversation}
-		return c.coder.work(ctx, turnStep, brief, loop, known{}, c.notes, c.seen)
+		return c.coder.work(ctx, turnStep, brief, loop, baseline{}, c.shown)
 	})
 }
 
@@ -138,13 +131,12 @@ func takeTurn[T any](ctx context.Context, c *Chat, typed string, opts astralis.O
 		if c.conversation, err = c.conversationAfter(c.head); err != nil {
 			return result, err
 		}
-		c.notes = &nestedInstructions{coder: c.coder}
-		c.seen = new(seen.Files)
+		c.shown = new(shown)
 		for _, turn := range c.Thread() {
-			recallSeen(c.seen, turn.Step)
+			c.shown.noteStep(turn.Step)
 		}
 	}
-	watchSeen(&opts, c.seen)
+	opts.Observe(c.shown.note)
 	opening := Prompt{Text: typed, After: c.head.id()}
 	opts.Title = title(typed)
 	opts.Hooks = append(slices.Clip(opts.Hooks), astralis.Hook{BeforeStep: func(ctx context.Context, step astralis.StepInfo) error {
@@ -164,7 +156,7 @@ func takeTurn[T any](ctx context.Context, c *Chat, typed string, opts astralis.O
 func extend[T any](ctx context.Context, c *Chat, opts astralis.Options, body func(context.Context) (T, error)) (_ astralis.Result[T], err error) {
 	if c.journal != nil {
 		opts.Past = c.run
-	} else if c.journal, err = journal.Create(c.coder.runsDir, c.ID()); err != nil {
+	} else if c.journal, err = journal.Create(c.coder.givenRunsDir, c.ID()); err != nil {
 		return astralis.Result[T]{}, err
 	} else {
 		runs.MarkOwn(c.journal.Path(), "")
@@ -201,7 +193,7 @@ func (c *Chat) Fork(ctx context.Context, turn *Turn) (*Chat, error) {
 	if turn == nil {
 		return c.coder.NewChat(), nil
 	}
-	w, err := journal.Create(c.coder.runsDir, runs.NewOwn(c.coder.runsDir, ""))
+	w, err := journal.Create(c.coder.givenRunsDir, runs.NewOwn(c.coder.givenRunsDir, ""))
 	if err != nil {
 		return nil, err
 	}

@@ -1,17 +1,25 @@
 // Package coder is the coding agent: a built-in workflow with one agent step, over
 // the same engine, loop and tools as any other. A task is one such step, and a
-// chat is a series of them in one journal.
+// chat is a series of them in one journal. The caller says where journals go.
+//
+//   - Running: task.go and chat.go; history.go is a chat's tree of turns.
+//   - What the model is told: brief.go, prompt.go and instructions.go.
+//   - What it can call: tools.go, and sandbox.go for its commands.
+//   - Whether a call is allowed, asked about or refused: permissions*.go.
+//     remedy.go names the flags that would have spared a question.
+//   - What it may not overwrite or be shown: seen.go and secrets.go.
+//   - What it adds to a journal: events.go; recorder.go keeps what undo needs.
+//   - Replay: replay.go and replay_chat.go.
 package coder
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -23,7 +31,7 @@ import (
 	"github.com/astralis-go/astralis/internal/agent/secrets"
 	"github.com/astralis-go/astralis/internal/session/runs"
 	"github.com/astralis-go/astralis/internal/settings"
-	"github.com/astralis-go/astralis/internal/sys/dirs"
+	"github.com/astralis-go/astralis/internal/sys/realpath"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/sandbox"
@@ -72,25 +80,27 @@ type Options struct {
 
 // A Coder is the agent, ready to work in a workspace.
 type Coder struct {
-	opts      Options
-	workspace string
-	runsDir   string
-	journals  []string // its real path, if that is inside the workspace
+	opts Options
+	// workspace and runsDir are real paths.
+	workspace, runsDir string
+	givenRunsDir       string
+	// gitState returns nil if git does not answer in time.
+	gitState func() *changes.GitState
+	secrets  *secrets.Finder
+	servers  *mcp.Connection
+	// contextCuts counts the cuts of the context, in all of the agent's runs.
+	contextCuts atomic.Int64
+
 	boxConfig sandbox.Config
 	box       *sandbox.Sandbox
-	noBox     error                    // why there is none
-	gitState  func() *changes.GitState // its result is nil if git does not say in time
-	secrets   *secrets.Finder
-	servers   *mcp.Connection
-	cuts      atomic.Int64 // of the context
-	answering atomic.Bool  // a task was resumed with an answer, so its question must come again
-
+	boxErr    error // why box is nil
+	// warnOfSandbox keeps the warning that there is no sandbox from being repeated.
 	warnOfSandbox sync.Once
 
-	mu          sync.Mutex
-	permissions mode.Permissions
-	byDefault   bool     // the option ShellByDefault, until the user chooses a mode
-	commands    []string // that run unasked
+	mu              sync.Mutex
+	permissions     mode.Permissions
+	shellByDefault  bool // the option, until the user chooses a mode
+	allowedCommands []string
 }
 
 // Open is [New] and then [Coder.Connect].
@@ -108,7 +118,7 @@ func Open(ctx context.Context, opts Options) (*Coder, error) {
 
 // New prepares the agent, with no MCP server yet. Close it afterwards.
 func New(opts Options) (*Coder, error) {
-	c := &Coder{opts: opts, servers: new(mcp.Connection), commands: slices.Clone(opts.Settings.AllowCommands)}
+	c := &Coder{opts: opts, servers: new(mcp.Connection), allowedCommands: slices.Clone(opts.Settings.AllowCommands)}
 	var err error
 	if c.workspace, err = filepath.EvalSymlinks(opts.Shelf.Dir); err != nil {
 		return nil, err
@@ -116,9 +126,8 @@ func New(opts Options) (*Coder, error) {
 	if c.runsDir, err = opts.Shelf.Tasks(); err != nil {
 		return nil, err
 	}
-	if dir := c.realRunsDir(); strings.HasPrefix(dir, c.workspace+"/") {
-		c.journals = []string{dir}
-	}
+	c.givenRunsDir = c.runsDir
+	c.runsDir = realpath.Of(c.runsDir)
 	c.openSandbox()
 	c.gitState = c.askGit
 	if opts.OneTask {
@@ -130,12 +139,6 @@ func New(opts Options) (*Coder, error) {
 	}
 	c.secrets = secrets.Find(c.workspace, os.Environ(), c.foldersAround()...)
 	return c, nil
-}
-
-// realRunsDir returns the real path of the folder that journals go to, which need not exist.
-func (c *Coder) realRunsDir() string {
-	dir, _ := filepath.Abs(c.runsDir) // the workspace is known, so the working folder is
-	return dirs.Real(dir)
 }
 
 // foldersAround returns those outside the workspace whose files a command can read
@@ -151,24 +154,25 @@ func (c *Coder) foldersAround() []string {
 // Connect connects to the MCP servers, and warns of those that fail. Its error is that of ctx.
 func (c *Coder) Connect(ctx context.Context) error {
 	servers := map[string]mcp.Server{}
+	use := func(name string, s mcp.Server) {
+		c.secrets.AddVariables(s.Env) // these two give the secrets names for their markers
+		c.secrets.AddHeaders(s.Headers)
+		s.Dir = c.workspace
+		servers[name] = s
+	}
 	for _, name := range slices.Sorted(maps.Keys(c.opts.MCPServers)) {
 		s := c.opts.MCPServers[name]
 		env, envSecrets, envErr := config.Expand(s.Env)
 		headers, headerSecrets, headerErr := config.Expand(s.Headers)
-		if err := cmp.Or(envErr, headerErr); err != nil {
+		if err := errors.Join(envErr, headerErr); err != nil {
 			c.warn(fmt.Errorf("MCP server %s is left out: %w", name, err))
 			continue
 		}
-		c.secrets.AddVariables(env) // these two have names for the markers
-		c.secrets.AddHeaders(headers)
+		use(name, mcp.Server{Command: s.Command, Args: s.Args, Env: env, URL: s.URL, Headers: headers})
 		c.secrets.Add(slices.Concat(envSecrets, headerSecrets)...)
-		servers[name] = mcp.Server{Command: s.Command, Args: s.Args, Env: env, Dir: c.workspace, URL: s.URL, Headers: headers}
 	}
 	for name, s := range c.opts.GivenServers {
-		c.secrets.AddVariables(s.Env)
-		c.secrets.AddHeaders(s.Headers)
-		s.Dir = c.workspace
-		servers[name] = s
+		use(name, s)
 	}
 	var err error
 	if c.servers, err = mcp.Connect(ctx, servers); err != nil && ctx.Err() == nil {
@@ -195,11 +199,13 @@ func (c *Coder) Close() {
 // Workspace returns the real path of the workspace.
 func (c *Coder) Workspace() string { return c.workspace }
 
-// prepare completes the engine's options for a run of this agent.
+// prepare completes the engine's options for a run of this agent: the workspace's
+// secrets are redacted, and with nobody to ask each question gets a no.
 func (c *Coder) prepare(opts astralis.Options) astralis.Options {
 	c.secrets.BeforeTurn()
 	c.secrets.Add(slices.Concat(opts.Provider.Secrets(), opts.Secrets)...)
-	opts.Provider, opts.RunsDir = guarded{opts.Provider, c.secrets}, c.runsDir
+	opts.Provider = redactingProvider{opts.Provider, c.secrets}
+	opts.RunsDir = c.givenRunsDir
 	if audienceOf(opts) == unattended {
 		opts.Approver = refuseUnasked
 	}
@@ -209,7 +215,7 @@ func (c *Coder) prepare(opts astralis.Options) astralis.Options {
 	opts.Observe(func(e journal.Event) {
 		c.noteReplies(&e)
 		if e.Type == journal.TypeContextCut {
-			c.cuts.Add(1)
+			c.contextCuts.Add(1)
 		}
 	})
 	return opts

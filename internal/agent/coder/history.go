@@ -7,30 +7,6 @@ import (
 	"github.com/astralis-go/astralis/journal"
 )
 
-// The types of event that a chat adds to its journal.
-const (
-	TypePrompt    journal.Type = "prompt"
-	TypeChatMoved journal.Type = "chat_moved"
-)
-
-// Prompt opens the agent step of a turn.
-type Prompt struct {
-	Text string `json:"text"`
-	// After is the step of the turn that this one follows, if any.
-	After string `json:"after,omitempty"`
-}
-
-// ChatMoved has the next turn follow another than the last.
-type ChatMoved struct {
-	To string `json:"to"`
-}
-
-// EventType implements [journal.Payload].
-func (Prompt) EventType() journal.Type { return TypePrompt }
-
-// EventType implements [journal.Payload].
-func (ChatMoved) EventType() journal.Type { return TypeChatMoved }
-
 // A Turn is a prompt, and the agent step that answered it. Turns form a tree,
 // since a chat can go back and continue from an earlier one.
 type Turn struct {
@@ -79,6 +55,7 @@ func (h *History) follow(e *journal.Event) {
 	}
 }
 
+// turn returns the turn that has the given step, or nil.
 func (h *History) turn(stepID string) *Turn {
 	i, found := slices.BinarySearchFunc(h.turns, stepID, func(t *Turn, id string) int { return journal.CompareIDs(t.Step.ID, id) })
 	if !found {
@@ -87,6 +64,7 @@ func (h *History) turn(stepID string) *Turn {
 	return h.turns[i]
 }
 
+// id returns that of the turn's step. It is empty for nil, the start of a conversation.
 func (t *Turn) id() string {
 	if t == nil {
 		return ""

@@ -1,14 +1,15 @@
 package coder
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/astralis-go/astralis/internal/sys/realpath"
 	"github.com/astralis-go/astralis/internal/text/clip"
 	"github.com/astralis-go/astralis/internal/text/skills"
 	"github.com/astralis-go/astralis/internal/text/textfile"
@@ -22,7 +23,8 @@ const (
 	maxInstructions = 256 << 10
 )
 
-// instructions gathers the project's own, that hold throughout the workspace.
+// instructions returns the project's instructions that hold throughout the workspace:
+// each AGENTS.md from the repository's root down, and the list of skills.
 func (c *Coder) instructions() (parts []string) {
 	if c.opts.NoInstructions {
 		return nil
@@ -39,7 +41,7 @@ func (c *Coder) instructions() (parts []string) {
 	return parts
 }
 
-// repositoryRoot returns dir itself if it is in no repository.
+// repositoryRoot returns the top of the repository that dir is in, or else dir.
 func repositoryRoot(dir string) string {
 	for above := dir; ; above = filepath.Dir(above) {
 		if _, err := os.Lstat(filepath.Join(above, ".git")); err == nil {
@@ -81,14 +83,15 @@ func (c *Coder) instructionsIn(root, dir string) string {
 	return ""
 }
 
-// readInstructions follows a link only to an ordinary file under root.
+// readInstructions reads an AGENTS.md. It follows a link only to an ordinary file under root.
 func readInstructions(root, path string) (string, error) {
-	target, err := filepath.EvalSymlinks(path)
+	target, err := realpath.Resolve(path)
 	if err != nil {
 		return "", err
 	}
 	rel, _ := filepath.Rel(root, target) // both are absolute
-	if info, err := os.Stat(target); err != nil || !info.Mode().IsRegular() || !filepath.IsLocal(rel) || tool.IsSecret(rel) || strings.HasPrefix(rel, ".git/") {
+	info, err := os.Stat(target)
+	if err != nil || !info.Mode().IsRegular() || !realpath.Within(target, root) || tool.IsSecret(rel) || realpath.Within(rel, ".git") {
 		return "", fmt.Errorf("it is not an ordinary file of the repository, but %s", target)
 	}
 	f, err := os.OpenInRoot(root, rel)
@@ -103,6 +106,7 @@ func readInstructions(root, path string) (string, error) {
 	return strings.ToValidUTF8(strings.TrimSpace(string(text)), "\uFFFD"), err
 }
 
+// skillList returns a line for each of the workspace's skills, and warns of those left out.
 func (c *Coder) skillList() (list string) {
 	files, err := skills.In(filepath.Join(c.workspace, skillsDir))
 	if err != nil {
@@ -119,26 +123,42 @@ func (c *Coder) skillList() (list string) {
 	return list
 }
 
-// nestedInstructions hands out the AGENTS.md of each folder below the workspace,
-// once, and again after a cut of the context, which may have taken it.
-type nestedInstructions struct {
-	coder *Coder
-	seen  sync.Map // for each folder, the number of cuts when it was last touched
+// withInstructions returns a tool whose result for a file or folder comes with the
+// AGENTS.md files below the workspace that apply there.
+func (c *Coder) withInstructions(t tool.Tool, shown *shown) tool.Tool {
+	wrapped := t
+	wrapped.Run = func(ctx context.Context, call tool.Call) (tool.Result, error) {
+		result, err := t.Run(ctx, call)
+		path, _ := call.Path()
+		if path == "" || err != nil {
+			return result, err
+		}
+		notice := c.newInstructions(path, shown)
+		if t.ReadOnly && notice != "" && call.MaxBytes > 0 && len(result.Text)+len(notice) >= call.MaxBytes {
+			// The instructions share the room, so a shorter page is needed.
+			call.MaxBytes = max(call.MaxBytes-len(notice)-len("\n\n"), 1)
+			result, err = t.Run(ctx, call)
+		}
+		result.Notice = notice
+		return result, err
+	}
+	return wrapped
 }
 
-// about returns those that apply to a file or folder, and have not been shown yet.
-func (n *nestedInstructions) about(path string) (text string) {
-	c := n.coder
-	path, err := filepath.EvalSymlinks(path)
-	if err != nil || c.opts.NoInstructions || !strings.HasPrefix(path, c.workspace+string(filepath.Separator)) {
+// newInstructions returns the AGENTS.md of each folder below the workspace on the way
+// to a real path. It returns each once, and again after a cut of the context, which
+// may have dropped it.
+func (c *Coder) newInstructions(path string, shown *shown) (text string) {
+	info, err := os.Stat(path)
+	if err != nil || c.opts.NoInstructions || !realpath.Within(path, c.workspace) {
 		return ""
 	}
-	if info, err := os.Stat(path); err == nil && !info.IsDir() {
+	if !info.IsDir() {
 		path = filepath.Dir(path)
 	}
+	cuts := c.contextCuts.Load()
 	for _, dir := range foldersDown(c.workspace, path)[1:] {
-		cuts := c.cuts.Load()
-		if then, _ := n.seen.Swap(dir, cuts); then == cuts {
+		if cutsThen, _ := shown.instructions.Swap(dir, cuts); cutsThen == cuts {
 			continue
 		}
 		if found := c.instructionsIn(c.workspace, dir); found != "" {

@@ -7,10 +7,30 @@ import (
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/mode"
+	"github.com/astralis-go/astralis/internal/agent/seen"
 	"github.com/astralis-go/astralis/internal/text/redact"
-	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/tool"
 )
+
+// policy returns the rules that allow a call, ask about it or refuse it. Each reads
+// the permissions as the call is made. It also returns the tools edit and write,
+// which work together with their rules. Files are those that the model has seen.
+func (c *Coder) policy(extras []tool.Tool, files *seen.Files) (policy tool.Policy, edit, write tool.Tool) {
+	policy = tool.Policy{}
+	for _, t := range extras {
+		policy[t.Name] = tool.RuleFunc(c.extraRule)
+	}
+	bounds := fileBoundsOf(c)
+	for _, name := range []string{"read", "ls", "find", "grep"} {
+		policy[name] = tool.All(bounds.readable(), tool.RuleFunc(c.readRule))
+	}
+	edit, policy["edit"] = c.withDryRun(tool.Edit(), bounds.writable())
+	write, policy["write"] = c.withDryRun(c.checkedWrite(files), bounds.writable())
+	write.Preview = tool.Write().Preview // whoever is asked sees all that the call would replace
+	policy["bash"] = tool.RuleFunc(c.shellRule)
+	policy["recall"] = tool.Unrestricted{}
+	return policy, edit, withRefusals(write)
+}
 
 // Permissions returns those in effect.
 func (c *Coder) Permissions() mode.Permissions {
@@ -30,7 +50,7 @@ func (c *Coder) SetPermissions(p mode.Permissions) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.permissions = p
-	c.byDefault = false
+	c.shellByDefault = false
 	return nil
 }
 
@@ -45,30 +65,20 @@ func (c *Coder) setFirstPermissions() error {
 		})
 	}
 	err := c.SetPermissions(p)
-	c.byDefault = c.opts.ShellByDefault
+	c.shellByDefault = c.opts.ShellByDefault
 	return err
 }
 
 // Nobody is the approver on record of a question that there was nobody to ask.
 const Nobody = "deny-all"
 
+// refuseUnasked is the approver of a run that has nobody to ask.
 func refuseUnasked(context.Context, astralis.Question) (astralis.Decision, error) {
 	return astralis.Decision{Approver: Nobody, Note: "this needs a yes, and there is nobody to ask. " +
 		"Do the rest of the task, and say at the end that this is left"}, nil
 }
 
-// Remedy returns the flags under which the call in question would have been made
-// unasked, or nil if there are none.
-func (c *Coder) Remedy(q journal.Question) []string {
-	switch {
-	case q.Tool == "bash":
-		return c.shellRemedy(q)
-	case slices.Contains(ToolNames(), q.Tool):
-		return c.fileRemedy(q)
-	}
-	return []string{"--mode", string(mode.Sandboxed)}
-}
-
+// decide returns the decision for an action. What names the kind of call in a refusal.
 func (c *Coder) decide(action mode.Action, what, question string) tool.Decision {
 	switch action {
 	case mode.Allow:
@@ -76,9 +86,14 @@ func (c *Coder) decide(action mode.Action, what, question string) tool.Decision 
 	case mode.AskFirst:
 		return tool.Ask(question)
 	}
+	return c.refuseByMode(what)
+}
+
+func (c *Coder) refuseByMode(what string) tool.Decision {
 	return tool.Refuse(fmt.Sprintf("mode %s does not allow %s; do not try another way, and tell the user what is left to do", c.Permissions().Name(), what))
 }
 
+// extraRule judges a call of an MCP tool, or of a mod's.
 func (c *Coder) extraRule(r tool.Request) tool.Decision {
 	if markers := redact.Markers(string(r.Args)); len(markers) > 0 {
 		return refuseMarker(markers[0])
@@ -89,12 +104,12 @@ func (c *Coder) extraRule(r tool.Request) tool.Decision {
 	return c.decide(c.extraAction(), "calling "+r.Tool, "Call "+r.Tool+"? It runs outside the sandbox.")
 }
 
-// extraAction is that for MCP tools and those of mods. Neither the sandbox nor undo
-// covers them, so only the user's own choice lets them run unasked.
+// extraAction returns the action for MCP tools and those of mods. Neither the sandbox
+// nor undo covers them, so only the user's own choice lets them run unasked.
 func (c *Coder) extraAction() mode.Action {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.byDefault && c.permissions.Shell == mode.Allow {
+	if c.shellByDefault && c.permissions.Shell == mode.Allow {
 		return mode.AskFirst
 	}
 	return c.permissions.Shell
@@ -116,6 +131,7 @@ func (c *Coder) forbids(name string) bool {
 	return p.Shell == mode.Deny && !slices.Contains(c.opts.Settings.AllowTools, name)
 }
 
+// refuseMarker refuses a call whose arguments hold the marker of a redacted secret.
 func refuseMarker(marker string) tool.Decision {
 	return tool.Refuse(marker + " stands for a value that was hidden from you, and passing it on could destroy that value; leave it out")
 }

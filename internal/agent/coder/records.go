@@ -12,31 +12,6 @@ import (
 	"github.com/astralis-go/astralis/tool"
 )
 
-// The types of event that the coding agent adds to a journal.
-const (
-	TypeGitState         journal.Type = "git_state"
-	TypeFileChanges      journal.Type = "file_changes"
-	TypeWorkspaceChanges journal.Type = "workspace_changes"
-)
-
-// GitState is how the repository stood before the agent changed anything.
-type GitState struct{ changes.GitState }
-
-// FileChanges is written before and after each call that may write, for undo.
-type FileChanges struct{ changes.Record }
-
-// WorkspaceChanges is the net effect of a task, or of a turn of a chat.
-type WorkspaceChanges struct{ changes.Summary }
-
-// EventType implements [journal.Payload].
-func (GitState) EventType() journal.Type { return TypeGitState }
-
-// EventType implements [journal.Payload].
-func (FileChanges) EventType() journal.Type { return TypeFileChanges }
-
-// EventType implements [journal.Payload].
-func (WorkspaceChanges) EventType() journal.Type { return TypeWorkspaceChanges }
-
 func trackOptions(workspace, runsDir string) (changes.Options, error) {
 	store, err := dirs.State("undo")
 	runsDir, _ = filepath.Abs(runsDir) // the workspace is known, so the working folder is

@@ -19,7 +19,7 @@ func Replay(ctx context.Context, path string) (Result, error) {
 		if err != nil {
 			return nil, err
 		}
-		return brief.run(ctx, "task", astralis.Loop{Tools: set, MaxTurns: math.MaxInt})
+		return brief.run(ctx, taskStep, astralis.Loop{Tools: set, MaxTurns: math.MaxInt})
 	}).Replay(ctx, path)
 }
 

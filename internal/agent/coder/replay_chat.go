@@ -42,8 +42,10 @@ func ReplayChat(ctx context.Context, path string) (Result, error) {
 // load that from the journal would take as long as all the turns before it.
 type chatReplay struct {
 	*History
-	left    map[*Turn]*astralis.Conversation // by each turn that has followers to come
-	waiting map[*Turn]int                    // how many those are
+	// followers counts, for each turn, its children that are still to be replayed.
+	// For the turns that have any, after holds the conversation that they left.
+	followers map[*Turn]int
+	after     map[*Turn]*astralis.Conversation
 
 	// The system prompt and tools of the request with seq headSeq, which most turns share.
 	headSeq int
@@ -52,10 +54,10 @@ type chatReplay struct {
 }
 
 func newChatReplay(h *History) *chatReplay {
-	r := &chatReplay{History: h, waiting: map[*Turn]int{}}
-	r.left = map[*Turn]*astralis.Conversation{nil: new(astralis.Conversation)}
+	r := &chatReplay{History: h, followers: map[*Turn]int{}}
+	r.after = map[*Turn]*astralis.Conversation{nil: new(astralis.Conversation)}
 	for _, turn := range h.turns {
-		r.waiting[turn.Parent]++
+		r.followers[turn.Parent]++
 	}
 	return r
 }
@@ -75,20 +77,20 @@ func (r *chatReplay) next(ctx context.Context, turn *Turn) (json.RawMessage, err
 	if err != nil && !turn.endedWith(err) {
 		return nil, err
 	}
-	if r.waiting[turn] > 0 {
-		r.left[turn] = conversation
+	if r.followers[turn] > 0 {
+		r.after[turn] = conversation
 	}
 	return reply, nil
 }
 
 // takeAfter returns the conversation for one follower of a turn. Only the last gets the original.
 func (r *chatReplay) takeAfter(turn *Turn) *astralis.Conversation {
-	conversation := r.left[turn]
-	r.waiting[turn]--
-	if r.waiting[turn] > 0 {
+	conversation := r.after[turn]
+	r.followers[turn]--
+	if r.followers[turn] > 0 {
 		return conversation.Clone()
 	}
-	delete(r.left, turn)
+	delete(r.after, turn)
 	return conversation
 }
 
@@ -119,6 +121,7 @@ func (r *chatReplay) replay(ctx context.Context, turn *Turn, conversation *astra
 	return result.Output, err
 }
 
+// useHead loads the system prompt and the tools of the request with the given seq.
 func (r *chatReplay) useHead(seq int) error {
 	if seq == r.headSeq {
 		return nil

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"sync"
 
-	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/mode"
 	"github.com/astralis-go/astralis/internal/agent/seen"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
@@ -13,7 +13,14 @@ import (
 	"github.com/astralis-go/astralis/tool"
 )
 
-// This file keeps the agent from writing over what its model has not seen.
+// shown is what the model has been shown in a task, or in one thread of a chat.
+type shown struct {
+	// files keeps the model from writing over what it has not seen.
+	files seen.Files
+	// instructions has, for each folder whose AGENTS.md was handed out, the number
+	// of context cuts at that time.
+	instructions sync.Map
+}
 
 // checkedWrite returns the tool "write", for a model that has seen the given files.
 func (c *Coder) checkedWrite(files *seen.Files) tool.Tool {
@@ -38,34 +45,30 @@ func withRefusals(write tool.Tool) tool.Tool {
 	return write
 }
 
-// watchSeen has files take in what a run shows its model from now on.
-func watchSeen(opts *astralis.Options, files *seen.Files) {
-	opts.Observe(func(e journal.Event) { noteSeen(files, &e) })
-}
-
-// recallSeen has files take in what an agent step showed its model, in the attempt that stands.
-func recallSeen(files *seen.Files, step *journal.Step) {
+// noteStep takes in what an agent step showed its model, in the attempt that stands.
+func (s *shown) noteStep(step *journal.Step) {
 	if len(step.Actions) == 0 {
 		return
 	}
 	for _, e := range step.Events {
 		if e.Seq >= step.Actions[0].Begin.Seq || e.Type == TypePrompt {
-			noteSeen(files, e)
+			s.note(*e)
 		}
 	}
 }
 
-func noteSeen(files *seen.Files, e *journal.Event) {
+// note takes in what an event showed the model.
+func (s *shown) note(e journal.Event) {
 	switch e.Type {
 	case TypePrompt:
-		prompt, _ := journal.Decode[Prompt](e) // what is damaged has not been seen
-		files.NotePrompt(prompt.Text, e.Seq)
+		prompt, _ := journal.Decode[Prompt](&e) // what is damaged has not been seen
+		s.files.NotePrompt(prompt.Text, e.Seq)
 	case TypeFileChanges:
-		record, _ := journal.Decode[FileChanges](e)
+		record, _ := journal.Decode[FileChanges](&e)
 		for _, change := range record.Changes {
-			files.NoteChange(filepath.Join(string(record.Folder), string(change.Path)), change.Before.Hash, change.After.Hash)
+			s.files.NoteChange(filepath.Join(string(record.Folder), string(change.Path)), change.Before.Hash, change.After.Hash)
 		}
 	default:
-		files.Note(e)
+		s.files.Note(&e)
 	}
 }

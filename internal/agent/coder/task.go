@@ -7,7 +7,6 @@ import (
 	"math"
 
 	"github.com/astralis-go/astralis"
-	"github.com/astralis-go/astralis/internal/agent/seen"
 	"github.com/astralis-go/astralis/internal/session/runs"
 	"github.com/astralis-go/astralis/internal/text/clip"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
@@ -19,6 +18,13 @@ const (
 	TaskWorkflow = "astralis-task"
 	ChatWorkflow = runs.ChatWorkflow
 	UndoWorkflow = "astralis-undo"
+)
+
+// The names of their steps.
+const (
+	taskStep    = "task"
+	turnStep    = "turn"
+	compactStep = "compact"
 )
 
 // The agent's defaults. Its user wants the task finished, where a workflow's author
@@ -46,12 +52,14 @@ func (c *Coder) Task(ctx context.Context, task string, schema json.RawMessage, o
 	git := c.gitState()
 	brief := c.brief(task, audience, git)
 	brief.Schema = schema
-	opts.Title, opts.Cwd, opts.Budget.ModelCalls = title(brief.Task), c.workspace, cmp.Or(opts.Budget.ModelCalls, DefaultModelCalls)
+	opts.Title = title(brief.Task)
+	opts.Cwd = c.workspace
+	opts.Budget.ModelCalls = cmp.Or(opts.Budget.ModelCalls, DefaultModelCalls)
 	if opts.RunID == "" {
-		opts.RunID = runs.NewOwn(c.runsDir, "")
+		opts.RunID = runs.NewOwn(c.givenRunsDir, "")
 	}
 	closing := watchClosing(&opts)
-	workflow := c.task(known{git: git}, &opts)
+	workflow := c.taskWorkflow(baseline{git: git}, &opts)
 	result, err := workflow.Run(ctx, brief, opts)
 	return closing.addTo(result), err
 }
@@ -69,10 +77,9 @@ func (c *Coder) Resume(ctx context.Context, path string, opts astralis.Options) 
 	}
 	opts.Journal, opts.Past = w, past
 	opts.Choices.Answers = c.hideNotes(ctx, opts.Choices.Answers)
-	c.answering.Store(len(opts.Choices.Answers) > 0)
 	c.noteReplies(past.Events...)
 	closing := watchClosing(&opts)
-	workflow := c.task(known{records: earlier, git: c.gitState()}, &opts)
+	workflow := c.taskWorkflow(baseline{records: earlier, git: c.gitState()}, &opts)
 	result, err := workflow.Resume(ctx, path, c.prepare(opts))
 	return closing.addTo(result), err
 }
@@ -83,6 +90,7 @@ type closingReply struct {
 	text   string
 }
 
+// watchClosing adds to opts an observer that catches the closing reply.
 func watchClosing(opts *astralis.Options) *closingReply {
 	closing := new(closingReply)
 	opts.Observe(func(e journal.Event) {
@@ -107,31 +115,35 @@ func (c *closingReply) addTo(result Result) Result {
 	return result
 }
 
-// task returns the workflow, and adds to the options that it is to be run with.
-func (c *Coder) task(before known, opts *astralis.Options) *astralis.Workflow[Brief, json.RawMessage] {
-	files := new(seen.Files)
-	watchSeen(opts, files)
+// taskWorkflow returns the workflow of a task, and adds the observer that it needs to opts.
+func (c *Coder) taskWorkflow(before baseline, opts *astralis.Options) *astralis.Workflow[Brief, json.RawMessage] {
+	shown := new(shown)
+	opts.Observe(shown.note)
 	return astralis.Define(TaskWorkflow, func(ctx context.Context, brief Brief) (json.RawMessage, error) {
-		files.NotePrompt(brief.Task, 1)
+		shown.files.NotePrompt(brief.Task, 1)
 		if opts.Past != nil { // by now the resume has taken back what is to be done again
 			for _, step := range opts.Past.Root.Children {
-				recallSeen(files, step)
+				shown.noteStep(step)
 			}
 		}
-		return c.work(ctx, "task", brief, astralis.Loop{MaxTurns: math.MaxInt}, before, &nestedInstructions{coder: c}, files)
+		return c.work(ctx, taskStep, brief, astralis.Loop{MaxTurns: math.MaxInt}, before, shown)
 	})
 }
 
-// work is one agent step, with evidence of what it changed.
-func (c *Coder) work(ctx context.Context, name string, brief Brief, loop astralis.Loop, before known, notes *nestedInstructions, files *seen.Files) (json.RawMessage, error) {
-	e, err := c.watch(ctx, before)
+// work runs one agent step, and records what it changes.
+func (c *Coder) work(ctx context.Context, name string, brief Brief, loop astralis.Loop, before baseline, shown *shown) (reply json.RawMessage, err error) {
+	recorder, err := c.startRecorder(ctx, before)
 	if err != nil {
 		return nil, err
 	}
 	loop.WrapUp = !c.opts.NoClosingReply
-	var reply json.RawMessage
-	if loop.Tools, err = c.toolSet(brief, e, notes, files); err == nil {
+	loop.Tools, err = c.toolSet(brief, recorder, shown)
+	if err == nil {
 		reply, err = brief.run(ctx, name, loop)
 	}
-	return reply, cmp.Or(err, e.close(ctx))
+	closeErr := recorder.close(ctx)
+	if err != nil {
+		return reply, err
+	}
+	return reply, closeErr
 }

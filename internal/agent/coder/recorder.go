@@ -1,0 +1,199 @@
+package coder
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/agent/changes"
+	"github.com/astralis-go/astralis/internal/agent/mode"
+	"github.com/astralis-go/astralis/internal/text/jsonx"
+	"github.com/astralis-go/astralis/sandbox"
+	"github.com/astralis-go/astralis/tool"
+)
+
+// A changeRecorder journals what one task or turn changes in the workspace and the
+// added folders, so that it can be undone.
+type changeRecorder struct {
+	coder   *Coder
+	opts    changes.Options
+	folders []watchedFolder // the workspace first
+	// recordGit journals the state of the repository, once. Later calls wait for that.
+	recordGit func()
+
+	mu      sync.Mutex
+	records []changes.Record
+	// unconfined says that a call has run outside the sandbox, and unlocked that
+	// one has run in it with a lock taken off.
+	unconfined, unlocked bool
+}
+
+type watchedFolder struct {
+	*changes.Tracker
+	// filesOnly is set for a folder, such as the home folder, that commands can't
+	// change. Only the files that a call names are saved there.
+	filesOnly bool
+}
+
+// A baseline is what is known already when a task or a turn starts.
+type baseline struct {
+	// records are those of a run that is being resumed.
+	records []changes.Record
+	git     *changes.GitState
+}
+
+// startRecorder begins to save the folders' files, in the background.
+func (c *Coder) startRecorder(ctx context.Context, before baseline) (*changeRecorder, error) {
+	_ = c.opts.Shelf.Register() // then the store can't be written either, which each call reports
+	opts, err := trackOptions(c.workspace, c.runsDir)
+	if err != nil {
+		return nil, err
+	}
+	opts.Added = c.addedFolders()
+	opts.Git = before.git
+	opts.Run = astralis.CurrentStep(ctx).RunID
+	opts.Lazy = c.Permissions().Shell == mode.Deny // an edit saves only its own file
+	r := &changeRecorder{coder: c, opts: opts, records: before.records}
+	if err := r.track(); err != nil {
+		r.stop()
+		return nil, err
+	}
+	r.recordGit = sync.OnceFunc(func() {
+		_ = astralis.Record(ctx, GitState{r.folders[0].Git(ctx)}) // a journal that fails stops the run itself
+	})
+	go r.recordGit()
+	return r, nil
+}
+
+func (r *changeRecorder) track() error {
+	tracker, err := changes.Track(r.opts)
+	if err != nil {
+		return err
+	}
+	r.folders = []watchedFolder{{Tracker: tracker}}
+	for _, dir := range r.opts.Added {
+		filesOnly := sandbox.CheckAdded(dir) != nil
+		opts := r.opts
+		opts.Lazy = opts.Lazy || filesOnly
+		tracker, err := changes.TrackAdded(opts, dir)
+		if err != nil {
+			return err
+		}
+		r.folders = append(r.folders, watchedFolder{tracker, filesOnly})
+	}
+	return nil
+}
+
+func (r *changeRecorder) stop() {
+	for _, folder := range r.folders {
+		folder.Close()
+	}
+}
+
+// recording returns a tool that records what each call changes: the file that the
+// call names or, if it names none, anything in the folders.
+func (r *changeRecorder) recording(t tool.Tool) tool.Tool {
+	wrapped := t
+	wrapped.Run = func(ctx context.Context, call tool.Call) (tool.Result, error) {
+		r.recordGit()
+		var files []string
+		if file, _ := call.Path(); file != "" {
+			files = []string{file}
+		} else {
+			r.noteConfinement(t, call)
+		}
+		run := func() (tool.Result, error) { return t.Run(ctx, call) }
+		for _, folder := range r.folders {
+			if len(files) == 0 && !folder.filesOnly || folder.Covers(files...) {
+				inner := run
+				run = func() (tool.Result, error) { return r.around(ctx, folder, files, inner) }
+			}
+		}
+		return run()
+	}
+	return wrapped
+}
+
+// noteConfinement notes whether a call that names no file takes off a lock, or runs
+// outside the sandbox, as all do that are not commands.
+func (r *changeRecorder) noteConfinement(t tool.Tool, call tool.Call) {
+	var args tool.BashArgs
+	isCommand := t.Name == "bash" && jsonx.Unmarshal(call.Args, &args) == nil
+	unconfined := !isCommand || args.LeaveSandbox != "" || r.coder.hasNoSandbox()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.unconfined = r.unconfined || unconfined
+	r.unlocked = r.unlocked || len(args.Unlock) > 0
+}
+
+// around journals a record of one folder before a call, and another after it. Outside
+// mode unbound, it refuses a call that names a file which could not be saved.
+func (r *changeRecorder) around(ctx context.Context, folder watchedFolder, files []string, call func() (tool.Result, error)) (tool.Result, error) {
+	opening, done, err := folder.Begin(ctx, files...)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	if err := r.keep(ctx, opening); err != nil {
+		done()
+		return tool.Result{}, err
+	}
+	var result tool.Result
+	if unsaved := folder.CheckSaved(opening); unsaved != nil && !r.coder.Permissions().Unbound {
+		err = fmt.Errorf("the file was not changed, since undo could not bring it back: %w. "+
+			"If the task needs it changed, use bash with its path in unlock. The user is asked", unsaved)
+	} else {
+		result, err = call()
+	}
+	closing := done()
+	for _, change := range closing.Changes {
+		r.coder.secrets.Read(filepath.Join(cmp.Or(string(closing.Folder), r.opts.Workspace), string(change.Path)))
+	}
+	if keepErr := r.keep(ctx, closing); keepErr != nil {
+		return result, keepErr
+	}
+	return result, err
+}
+
+// locks returns what the command that is about to run must not change.
+func (r *changeRecorder) locks() (locks []sandbox.Lock) {
+	for _, folder := range r.folders {
+		if folder.filesOnly {
+			continue
+		}
+		for _, lock := range folder.Locks() {
+			locks = append(locks, sandbox.Lock(lock))
+		}
+	}
+	return locks
+}
+
+// keep journals a record, and holds it for the summary at the end.
+func (r *changeRecorder) keep(ctx context.Context, record changes.Record) error {
+	r.mu.Lock()
+	r.records = append(r.records, record)
+	r.mu.Unlock()
+	return astralis.Record(ctx, FileChanges{record})
+}
+
+// close records the net effect, even of a run that was interrupted.
+func (r *changeRecorder) close(ctx context.Context) error {
+	r.recordGit()
+	defer r.stop()
+	for _, folder := range r.folders {
+		if record, ok := folder.Finish(ctx, r.unlocked || r.unconfined); ok {
+			if err := r.keep(ctx, record); err != nil {
+				return err
+			}
+		}
+	}
+	if len(r.records) == 0 {
+		return nil
+	}
+	summary := changes.Summarize(ctx, r.opts, slices.Clip(r.records))
+	summary.Unconfined = r.unconfined
+	return astralis.Record(ctx, WorkspaceChanges{summary})
+}
