@@ -248,6 +248,7 @@ func (r *run) gatewayError(name string, err error) *GatewayError {
 		failed.RetryAfter = cause.RetryAfter
 		if name == "" { // Error adds the status
 			failed.Message = cause.Message
+			failed.Fix = r.redactor().Text(cause.Fix)
 		}
 	}
 	failed.Message = r.redactor().Text(failed.Message)
