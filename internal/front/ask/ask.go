@@ -3,12 +3,14 @@
 package ask
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -20,9 +22,13 @@ import (
 
 // A Terminal is the process's controlling terminal.
 type Terminal struct {
-	fd   int
-	tty  *os.File
-	turn chan struct{}
+	// Dir is shown as the folder in which a tool call would act. The default is the working folder.
+	Dir string
+
+	fd  int
+	tty *os.File
+	// asking holds a token while a question is open, so that one is asked at a time.
+	asking chan struct{}
 }
 
 // Open returns the terminal, or nil if there is none, or nobody is meant to be at it.
@@ -36,7 +42,7 @@ func Open() *Terminal {
 		_ = tty.Close()
 		return nil
 	}
-	return &Terminal{tty: tty, fd: int(tty.Fd()), turn: make(chan struct{}, 1)}
+	return &Terminal{tty: tty, fd: int(tty.Fd()), asking: make(chan struct{}, 1)}
 }
 
 // Show lays out a question with all that the answer depends on, safe for a terminal.
@@ -60,32 +66,37 @@ func Show(q astralis.Question) string {
 // Approve is an [astralis.Approver]. A tool call needs the whole word yes.
 func (t *Terminal) Approve(ctx context.Context, q astralis.Question) (astralis.Decision, error) {
 	select {
-	case t.turn <- struct{}{}:
-		defer func() { <-t.turn }()
+	case t.asking <- struct{}{}:
+		defer func() { <-t.asking }()
 	case <-ctx.Done():
 		return astralis.Decision{}, ctx.Err()
 	}
-	text, prompt := Show(q), "Approve? y or n, and a note if you like: "
+	intro := "\n" + Show(q) + "\n"
+	prompt := "Approve? y or n, and a note if you like: "
 	if q.Tool != "" {
-		cwd, _ := os.Getwd() // only shown
-		text, prompt = text+"\nin "+sanitize.Line(cwd), "Type yes to allow it, or no and a note for the model: "
+		dir, _ := filepath.Abs(t.Dir) // it is only shown
+		intro += "in " + sanitize.Line(dir) + "\n"
+		prompt = "Type yes to allow it, or no and a note for the model: "
 	}
-	for text = "\n" + text + "\n"; ; text = "" {
-		line, err := t.Line(ctx, text+prompt)
+	for {
+		line, err := t.Line(ctx, intro+prompt)
 		if errors.Is(err, io.EOF) && q.Tool != "" {
 			return astralis.Decision{Approver: "terminal", Note: "the terminal's input ended"}, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return astralis.Decision{}, fmt.Errorf("reading the terminal: %w", err)
 		}
 		word, note, _ := strings.Cut(line, " ")
 		d := astralis.Decision{Approver: "terminal", Note: strings.TrimSpace(note)}
-		switch word = strings.ToLower(strings.TrimRight(word, ",.:")); {
+		word = strings.ToLower(strings.TrimRight(word, ",.:"))
+		switch {
 		case word == "yes", word == "y" && q.Tool == "":
 			d.Approved = true
 			return d, nil
 		case word == "no", word == "n":
 			return d, nil
 		}
+		intro = ""
 	}
 }
 
@@ -98,7 +109,8 @@ func (t *Terminal) Line(ctx context.Context, prompt string) (string, error) {
 		return "", err
 	}
 	var line []byte
-	for buf := make([]byte, 4096); !strings.HasSuffix(string(line), "\n"); {
+	buf := make([]byte, 4096)
+	for !bytes.HasSuffix(line, []byte("\n")) {
 		var readable unix.FdSet // select, since macOS can't poll a terminal
 		readable.Set(t.fd)
 		ready, err := unix.Select(t.fd+1, &readable, nil, nil, &unix.Timeval{Usec: 50_000})
