@@ -73,6 +73,7 @@ type pinner struct {
 	seen map[string]bool
 }
 
+// pin writes where path leads, and the file or all of the folder that is there.
 func (p pinner) pin(path string) error {
 	target, err := filepath.EvalSymlinks(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -84,7 +85,8 @@ func (p pinner) pin(path string) error {
 	if p.seen[target] {
 		return nil
 	}
-	if p.seen[target] = true; len(p.seen) > maxPinnedFiles {
+	p.seen[target] = true
+	if len(p.seen) > maxPinnedFiles {
 		return fmt.Errorf("it has over %d files", maxPinnedFiles)
 	}
 	info, err := os.Stat(target)

@@ -85,7 +85,8 @@ func (p *Project) layer(base *Config, path, dir string, required bool) (*Config,
 
 	// Decoding over the scalars keeps those that the file does not mention.
 	c := &Config{DefaultModel: base.DefaultModel, Budget: base.Budget, Retries: base.Retries, TUI: base.TUI}
-	c.TUI.Tools, c.TUI.Mods = slices.Clone(base.TUI.Tools), nil
+	c.TUI.Tools = slices.Clone(base.TUI.Tools) // the decoder writes into a slice that it is given
+	c.TUI.Mods = nil
 	if err := jsonx.Unmarshal(text, c); err != nil {
 		return nil, err
 	}
@@ -97,7 +98,8 @@ func (p *Project) layer(base *Config, path, dir string, required bool) (*Config,
 	}
 	c.RetriesGiven = base.RetriesGiven || given.Retries != nil
 	c.BuiltinProviders = cmp.Or(file.BuiltinProviders, base.BuiltinProviders)
-	c.Providers, c.MCPServers = union(base.Providers, file.Providers), union(base.MCPServers, file.MCPServers)
+	c.Providers = union(base.Providers, file.Providers)
+	c.MCPServers = union(base.MCPServers, file.MCPServers)
 	c.TUI.Mods = slices.Clone(base.TUI.Mods)
 	for _, mod := range file.TUI.Mods {
 		c.TUI.Mods = append(c.TUI.Mods, resolve(dir, mod))

@@ -23,6 +23,7 @@ type parser struct {
 	offsets map[string]int64 // of each value, by key
 }
 
+// parse decodes one file strictly. Its error is an [*Error] that gives the line.
 func parse(file string, text []byte) (*Config, error) {
 	root, err := rootNode()
 	if err != nil {
@@ -73,7 +74,9 @@ func (p *parser) explain(err error) error {
 	e := &Error{File: p.file, Line: p.line(syntax.ByteOffset), Problem: "not valid JSON: " + syntax.Err.Error()}
 	switch rest := string(p.text[syntax.ByteOffset:]); {
 	case errors.Is(err, jsontext.ErrDuplicateName):
-		e.Key, e.Problem, e.Fix = strings.Join(slices.Collect(syntax.JSONPointer.Tokens()), "."), "the key is given twice", "keep one"
+		e.Key = strings.Join(slices.Collect(syntax.JSONPointer.Tokens()), ".")
+		e.Problem = "the key is given twice"
+		e.Fix = "keep one"
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		e.Fix = "check that each brace, bracket and quote is closed"
 	case strings.HasPrefix(rest, ","):
@@ -120,8 +123,9 @@ func (p *parser) checkProvider(id string, provider Provider) error {
 // isVariableName also refuses what is more likely to be a key: a long run of small letters and digits.
 func isVariableName(name string) bool {
 	for word := range strings.SplitSeq(name, "_") {
-		if strings.ContainsFunc(word, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) ||
-			len(word) >= 24 && strings.ContainsFunc(word, unicode.IsLower) && strings.ContainsFunc(word, unicode.IsDigit) {
+		hasSymbol := strings.ContainsFunc(word, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+		looksRandom := len(word) >= 24 && strings.ContainsFunc(word, unicode.IsLower) && strings.ContainsFunc(word, unicode.IsDigit)
+		if hasSymbol || looksRandom {
 			return false
 		}
 	}

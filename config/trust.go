@@ -41,35 +41,8 @@ func (c *Config) IsWithheld(key string) bool {
 // user's own config says in their place.
 func (p *Project) withhold(own *Config) {
 	c := *p.Trusted
-	c.Providers, c.MCPServers = union(own.Providers, nil), union(own.MCPServers, nil)
-	for _, id := range slices.Sorted(maps.Keys(p.Trusted.Providers)) {
-		provider := p.Trusted.Providers[id]
-		if reflect.DeepEqual(provider, own.Providers[id]) || provider.isLocal() {
-			c.Providers[id] = provider
-			continue
-		}
-		// Its models are left out of the hash, so that they can be tuned.
-		p.grant("providers."+id, sends("prompts", provider.APIKeyEnv, provider.Headers, provider.BaseURL),
-			[]any{provider.BaseURL, provider.API, provider.APIKeyEnv, provider.Headers})
-	}
-	for _, name := range slices.Sorted(maps.Keys(p.Trusted.MCPServers)) {
-		server := p.Trusted.MCPServers[name]
-		// Under the name of one of the user's servers it would inherit that one's allow rules.
-		users, replaces := own.MCPServers[name]
-		switch {
-		case reflect.DeepEqual(server, users), !replaces && isLoopback(server.URL) && len(server.Headers) == 0:
-			c.MCPServers[name] = server
-		case server.Command == "":
-			p.grant("mcpServers."+name, sends("tool calls", "", server.Headers, server.URL), server)
-		default:
-			words := append([]string{server.Command}, server.Args...)
-			effect := fmt.Sprintf("starts %q", words)
-			if len(server.Env) > 0 {
-				effect += " with " + strings.Join(pairs(server.Env), ", ")
-			}
-			p.grant("mcpServers."+name, effect, server, p.namedFiles(append(words, slices.Sorted(maps.Values(server.Env))...))...)
-		}
-	}
+	c.Providers = p.withholdProviders(own)
+	c.MCPServers = p.withholdMCPServers(own)
 	if c.UsesBuiltins() && !own.UsesBuiltins() {
 		p.grant("builtinProviders", "turns on the built-in providers, which your own config turns off", true)
 		c.BuiltinProviders = own.BuiltinProviders
@@ -87,6 +60,47 @@ func (p *Project) withhold(own *Config) {
 	p.Untrusted = &c
 }
 
+// withholdProviders makes a grant of each provider that needs trust, and returns the rest.
+func (p *Project) withholdProviders(own *Config) map[string]Provider {
+	kept := union(own.Providers, nil)
+	for _, id := range slices.Sorted(maps.Keys(p.Trusted.Providers)) {
+		provider := p.Trusted.Providers[id]
+		if reflect.DeepEqual(provider, own.Providers[id]) || provider.isLocal() {
+			kept[id] = provider
+			continue
+		}
+		// Its models are left out of the hash, so that they can be tuned.
+		p.grant("providers."+id, sends("prompts", provider.APIKeyEnv, provider.Headers, provider.BaseURL),
+			[]any{provider.BaseURL, provider.API, provider.APIKeyEnv, provider.Headers})
+	}
+	return kept
+}
+
+// withholdMCPServers does the same for MCP servers.
+func (p *Project) withholdMCPServers(own *Config) map[string]MCPServer {
+	kept := union(own.MCPServers, nil)
+	for _, name := range slices.Sorted(maps.Keys(p.Trusted.MCPServers)) {
+		server := p.Trusted.MCPServers[name]
+		// Under the name of one of the user's servers it would inherit that one's allow rules.
+		users, replaces := own.MCPServers[name]
+		switch {
+		case reflect.DeepEqual(server, users), !replaces && isLoopback(server.URL) && len(server.Headers) == 0:
+			kept[name] = server
+		case server.Command == "":
+			p.grant("mcpServers."+name, sends("tool calls", "", server.Headers, server.URL), server)
+		default:
+			words := append([]string{server.Command}, server.Args...)
+			effect := fmt.Sprintf("starts %q", words)
+			if len(server.Env) > 0 {
+				effect += " with " + strings.Join(pairs(server.Env), ", ")
+			}
+			p.grant("mcpServers."+name, effect, server, p.namedFiles(append(words, slices.Sorted(maps.Values(server.Env))...))...)
+		}
+	}
+	return kept
+}
+
+// withholdChat makes grants of the tools and mods that chat has beyond the user's own, and takes them out of it.
 func (p *Project) withholdChat(chat *TUI, own TUI) {
 	allowed := own.Tools
 	if allowed == nil {
@@ -147,6 +161,7 @@ func isLoopback(address string) bool {
 	return ip.IsLoopback() || u.Hostname() == "localhost"
 }
 
+// sends words the effect of a grant that contacts an address.
 func sends(what, keyEnv string, headers map[string]string, address string) string {
 	parts := []string{what}
 	if keyEnv != "" {

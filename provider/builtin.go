@@ -48,9 +48,9 @@ func (b *builtin) credential() string { return cmp.Or(b.key(), "your cloud crede
 func (b *builtin) ready() error {
 	switch {
 	case b.api == "":
-		return failf("the provider %q has no public protocol for chat, so it cannot be used; `astralis models --all` lists those that can", b.name)
+		return fixedBy("`astralis models --all` lists those that can", "the provider %q has no public protocol for chat, so it cannot be used", b.name)
 	case b.key() == "" && !slices.ContainsFunc(b.chain, isSet):
-		return &model.Error{Kind: model.Auth, Message: fmt.Sprintf("the provider %q has no key; export %s", b.name, b.keys[0])}
+		return &model.Error{Kind: model.Auth, Message: fmt.Sprintf("the provider %q has no key", b.name), Fix: "export " + b.keys[0]}
 	}
 	_, err := b.baseURL()
 	return err
@@ -77,9 +77,12 @@ func (b *builtin) secrets() (secrets []string) {
 	return secrets
 }
 
+// isRedirected reports whether a variable such as OPENAI_BASE_URL is set, so that
+// the key is likely to be another server's.
+func (b *builtin) isRedirected() bool { return isSet(strings.ToUpper(b.name) + "_BASE_URL") }
+
 func (b *builtin) preferred(context.Context) (string, error) {
-	// With a variable such as OPENAI_BASE_URL set, the key is likely to be another server's.
-	if isSet(strings.ToUpper(b.name) + "_BASE_URL") {
+	if b.isRedirected() {
 		return "", nil
 	}
 	return b.choice, nil
@@ -92,6 +95,7 @@ func (b *builtin) models(context.Context) (infos []model.Info, _ error) {
 	return infos, nil
 }
 
+// endpoint returns the way to one of the provider's models, with all that is known of it.
 func (b *builtin) endpoint(m entry) endpoint.Endpoint {
 	url, _ := b.baseURL() // ready reports a missing variable
 	e := endpoint.Endpoint{
@@ -103,7 +107,8 @@ func (b *builtin) endpoint(m entry) endpoint.Endpoint {
 		},
 	}
 	if i := slices.IndexFunc(b.variants, func(v variant) bool { return strings.HasPrefix(m.id, v.prefix) }); i >= 0 {
-		e.Info.API, e.BaseURL = b.variants[i].api, url+b.variants[i].path
+		e.Info.API = b.variants[i].api
+		e.BaseURL += b.variants[i].path
 	}
 	if strings.HasSuffix(b.key(), "_TOKEN") {
 		e.KeyHeader = cmp.Or(e.KeyHeader, "Authorization")
@@ -129,7 +134,8 @@ func (b *builtin) open(ctx context.Context, id string) (model.Provider, error) {
 	if b.url != "" {
 		models, _ := list(ctx, b.endpoint(m)) // the model may work even so
 		if found, ok := models.find(id); ok {
-			m.window, m.maxTokens, m.images, m.price = found.window, found.maxTokens, found.images, found.price
+			m = found.entry
+			m.id = id
 		}
 	}
 	if ctx.Err() != nil {
@@ -137,7 +143,8 @@ func (b *builtin) open(ctx context.Context, id string) (model.Provider, error) {
 	}
 	// What no model refuses: to be asked for a call, with no temperature.
 	e := b.endpoint(m)
-	e.Info.StructuredOutput, e.Info.FixedTemperature = model.ViaToolAuto, true
+	e.Info.StructuredOutput = model.ViaToolAuto
+	e.Info.FixedTemperature = true
 	return newAdapter(e)
 }
 
@@ -147,7 +154,7 @@ func (b *builtin) check(ctx context.Context, offline bool) []Check {
 	case b.key() == "" && err != nil:
 		return nil // the user has shown no interest in it
 	case err != nil:
-		return []Check{key.warn("%v", err)}
+		return []Check{key.warn(err)}
 	case b.key() == "":
 		return []Check{key.ok("cloud credentials will be used")}
 	case b.url == "":
@@ -155,8 +162,8 @@ func (b *builtin) check(ctx context.Context, offline bool) []Check {
 	}
 	checks := []Check{key.ok("%s is set", b.key())}
 	// Providers that share a variable may not share an owner, so only the first is sent it unasked.
-	if builtins()[slices.IndexFunc(builtins(), func(other builtin) bool { return other.keys[0] == b.keys[0] })].name == b.name &&
-		!isSet(strings.ToUpper(b.name)+"_BASE_URL") {
+	owner := slices.IndexFunc(builtins(), func(other builtin) bool { return other.keys[0] == b.keys[0] })
+	if builtins()[owner].name == b.name && !b.isRedirected() {
 		checks = append(checks, checkEndpoint(ctx, b, b.endpoint(entry{}), nil, offline))
 	}
 	return checks

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/astralis-go/astralis/config"
 	"github.com/astralis-go/astralis/internal/text/redact"
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/provider/endpoint"
@@ -18,9 +19,12 @@ import (
 // A Check is one finding about the set-up.
 type Check struct {
 	// ID is "provider.ID.key", "provider.ID.endpoint", "default-model" or "probe".
-	ID      string `json:"id"`
-	Status  Status `json:"status"`
+	ID     string `json:"id"`
+	Status Status `json:"status"`
+	// Message is the whole finding: its Cause, and then its Fix if it has one.
 	Message string `json:"message"`
+	Cause   string `json:"-"`
+	Fix     string `json:"-"`
 }
 
 // A Status is the outcome of a [Check].
@@ -36,12 +40,33 @@ const (
 func checkOf(s source, part string) Check { return Check{ID: "provider." + s.id() + "." + part} }
 
 func (c Check) ok(format string, args ...any) Check {
-	return Check{c.ID, OK, fmt.Sprintf(format, args...)}
+	return NewCheck(c.ID, OK, fmt.Sprintf(format, args...), "")
 }
-func (c Check) warn(format string, args ...any) Check {
-	return Check{c.ID, Warn, fmt.Sprintf(format, args...)}
+func (c Check) warn(err error) Check { return c.finds(Warn, err) }
+func (c Check) fail(err error) Check { return c.finds(Fail, err) }
+
+// finds returns the check with err as its finding, and with the fix that err holds, if any.
+func (c Check) finds(status Status, err error) Check {
+	var fix string
+	if failure, ok := errors.AsType[*model.Error](err); ok {
+		fix = failure.Fix
+	}
+	if failure, ok := errors.AsType[*config.Error](err); ok {
+		fix = failure.Fix
+	}
+	return NewCheck(c.ID, status, strings.TrimSuffix(err.Error(), "; "+fix), fix)
 }
-func (c Check) fail(err error) Check { return Check{c.ID, Fail, err.Error()} }
+
+// NewCheck returns a finding. The fix may be empty.
+func NewCheck(id string, status Status, cause, fix string) Check {
+	c := Check{ID: id, Status: status, Message: cause, Cause: cause, Fix: fix}
+	if fix != "" {
+		c.Message += "; " + fix
+	}
+	return c
+}
+
+var errOffline = errors.New("not checked, being offline")
 
 // CheckKeys returns a [*config.Error] if the config names a variable that is
 // not set, so that a run can stop before it starts. It makes no request.
@@ -68,34 +93,37 @@ func (r *Router) Check(ctx context.Context, offline bool) []Check {
 	}
 	group.Wait()
 	all := append(slices.Concat(checks...), r.checkDefault(ctx, offline))
+	secrets := redact.New(r.Secrets()...)
 	for i, c := range all {
-		all[i].Message = redact.New(r.Secrets()...).Text(c.Message)
+		all[i] = NewCheck(c.ID, c.Status, secrets.Text(c.Cause), secrets.Text(c.Fix))
 	}
 	return all
 }
 
+// checkEndpoint asks a server for its models, and checks that the wanted ones are among them.
 func checkEndpoint(ctx context.Context, s source, e endpoint.Endpoint, wanted []string, offline bool) Check {
 	c := checkOf(s, "endpoint")
 	if offline {
-		return c.warn("not checked, being offline")
+		return c.warn(errOffline)
 	}
 	models, err := list(ctx, e)
 	failure, _ := errors.AsType[*model.Error](err)
 	switch _, isBuiltin := s.(*builtin); {
 	case errors.Is(err, errNoList):
-		return c.warn("the server answers, but not with a list of models; check the base URL")
+		return c.warn(fixedBy("check the base URL", "the server answers, but not with a list of models"))
 	case failure != nil && failure.Status == http.StatusNotFound && (isBuiltin || e.Info.API == apiMessages):
-		return c.warn("the server answers, but does not list its models")
+		return c.warn(failf("the server answers, but does not list its models"))
 	case failure != nil && failure.Status == http.StatusNotFound:
-		return c.fail(fmt.Errorf("%w; check the base URL, which usually ends in /v1", err))
+		return c.fail(fixedBy("check the base URL, which usually ends in /v1", "%v", err))
 	case err != nil && isBuiltin: // a key may be in the environment for other ends
-		return c.warn("%v", advise(err, s))
+		return c.warn(advise(err, s))
 	case err != nil:
 		return c.fail(advise(err, s))
 	}
 	missing := slices.DeleteFunc(slices.Clone(wanted), func(id string) bool { _, ok := models.find(id); return ok })
 	if len(missing) > 0 {
-		return c.fail(fmt.Errorf("the server does not offer %s; it has: %s. Load or pull the model, or correct its id", shortList(missing), shortList(models.ids())))
+		fix := fmt.Sprintf("it has: %s. Load or pull the model, or correct its id", shortList(models.ids()))
+		return c.fail(fixedBy(fix, "the server does not offer %s", shortList(missing)))
 	}
 	return c.ok("the server offers %s", shortList(models.ids()))
 }
@@ -109,23 +137,20 @@ func (r *Router) checkDefault(ctx context.Context, offline bool) Check {
 	}
 	info, err := describe(ctx, "")
 	switch {
-	case errors.Is(err, errNeedsServer):
-		return c.warn("not checked, being offline")
-	case err != nil && named:
+	case err != nil && named && !errors.Is(err, errOffline):
 		return c.fail(err)
 	case err != nil:
-		return c.warn("%v", err)
+		return c.warn(err)
 	case !named:
-		return c.warn(`none is set, so %s will be used; set "defaultModel" to choose`, info.Name)
+		return c.warn(fixedBy(`set "defaultModel" to choose`, "none is set, so %s will be used", info.Name))
 	case info.ContextWindow == 0:
-		return c.warn("%s is in no catalog or list, so its window and price are unknown; check the spelling", info.Name)
+		return c.warn(fixedBy("check the spelling", "%s is in no catalog or list, so its window and price are unknown", info.Name))
 	}
 	return c.ok("%s, with a window of %d tokens", info.Name, info.ContextWindow)
 }
 
-var errNeedsServer = errors.New("only a server can tell")
-
 // describeOffline describes the default model from the config and the catalog alone.
+// Where only a server can tell, it returns errOffline.
 func (r *Router) describeOffline(ctx context.Context, _ string) (model.Info, error) {
 	name := cmp.Or(r.options.DefaultModel, r.config.DefaultModel)
 	prefix, id, _ := strings.Cut(name, "/")
@@ -141,46 +166,13 @@ func (r *Router) describeOffline(ctx context.Context, _ string) (model.Info, err
 			m, _ := lookUp(s.catalog, id)
 			return model.Info{Name: name, ContextWindow: m.window}, s.ready()
 		}
-		return model.Info{}, errNeedsServer
+		return model.Info{}, errOffline
 	}
 	if id == "" || r.config.UsesBuiltins() && isLocalID(prefix) {
-		return model.Info{}, errNeedsServer
+		return model.Info{}, errOffline
 	}
 	if _, err := r.source(ctx, prefix); err != nil {
 		return model.Info{}, err
 	}
 	return model.Info{}, r.unknownProvider(prefix)
 }
-
-// Probe finds out whether a model gives typed results. It calls try, which
-// should run one small typed step on the provider that it is given. If that
-// fails for a reason that structuredOutput could cure, it tries the other
-// settings, to say which one to use.
-func (r *Router) Probe(ctx context.Context, name string, try func(context.Context, model.Provider) error) Check {
-	c := Check{ID: "probe"}
-	info, err := r.Describe(ctx, name)
-	if err != nil {
-		return c.fail(err)
-	}
-	if err = try(ctx, fixedModel{r, info}); err == nil {
-		return c.ok("%s gave a typed result, with structuredOutput %q", info.Name, info.StructuredOutput)
-	}
-	if failure, ok := errors.AsType[*model.Error](err); ctx.Err() != nil || ok && failure.Kind != "" && failure.Kind != model.CutOff && failure.Kind != model.Malformed && failure.Status != http.StatusInternalServerError {
-		return c.fail(err)
-	}
-	for _, setting := range []model.StructuredOutput{model.ViaJSONSchema, model.ViaTool, model.ViaToolAuto} {
-		other := info
-		if other.StructuredOutput = setting; setting != info.StructuredOutput && try(ctx, fixedModel{r, other}) == nil {
-			return c.fail(fmt.Errorf(`set "structuredOutput": %q on %s in the config; that works, whereas %q fails: %w`, setting, info.Name, info.StructuredOutput, err))
-		}
-	}
-	return c.fail(fmt.Errorf("%s gave no typed result under any structuredOutput; turn on tool calling in the server, or use another model: %w", info.Name, err))
-}
-
-// fixedModel is a router whose every model is the given one.
-type fixedModel struct {
-	*Router
-	info model.Info
-}
-
-func (f fixedModel) Describe(context.Context, string) (model.Info, error) { return f.info, nil }

@@ -79,9 +79,13 @@ func (c *configured) server() endpoint.Endpoint {
 
 func (c *configured) endpoint(m config.Model) (e endpoint.Endpoint, err error) {
 	e = c.server()
-	e.Model, e.Reasons, e.Quirks.DeveloperRole = m.ID, m.Reasoning, m.SupportsDeveloperRole
-	e.Info.Name, e.Info.ContextWindow, e.Info.MaxTokens = c.name+"/"+m.ID, m.ContextWindow, m.MaxTokens
-	e.Info.Images, e.Info.Price = m.Images, m.Cost
+	e.Model = m.ID
+	e.Reasons = m.Reasoning
+	e.Quirks.DeveloperRole = m.SupportsDeveloperRole
+	e.Info = model.Info{
+		Name: c.name + "/" + m.ID, API: e.Info.API,
+		ContextWindow: m.ContextWindow, MaxTokens: m.MaxTokens, Images: m.Images, Price: m.Cost,
+	}
 	if b := builtinAt(c.BaseURL); b != nil {
 		e.Quirks = b.quirks
 	}
@@ -102,7 +106,7 @@ func (c *configured) find(id string) (config.Model, error) {
 	if i := slices.Index(ids, id); i >= 0 {
 		return c.Models[i], nil
 	}
-	return config.Model{}, failf("the provider %q has no model %q in the config; %sit has: %s", c.name, id, didYouMean(id, ids), shortList(ids))
+	return config.Model{}, fixedBy(didYouMean(id, ids)+"it has: "+shortList(ids), "the provider %q has no model %q in the config", c.name, id)
 }
 
 func (c *configured) open(ctx context.Context, id string) (model.Provider, error) {
@@ -117,36 +121,43 @@ func (c *configured) open(ctx context.Context, id string) (model.Provider, error
 	if err != nil {
 		return nil, err
 	}
-	found, unsettled := c.survey(ctx)
+	found, provisional := c.survey(ctx)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	if listed, _ := found.models.find(id); listed.isOllamas() && !found.ollama && c.API == "" {
+	listed, _ := found.models.find(id)
+	if listed.isOllamas() && !found.ollama && c.API == "" {
 		return nil, hiddenOllama(c.BaseURL)
 	}
 	if found.ollama {
 		// Ollama cannot force a call, so what is known of the model elsewhere does not apply.
-		e.Info.API, e.Info.StructuredOutput = apiOllama, m.StructuredOutput
+		e.Info.API = apiOllama
+		e.Info.StructuredOutput = m.StructuredOutput
 	} else {
 		e.Info.StructuredOutput = cmp.Or(e.Info.StructuredOutput, model.ViaTool)
-		if served, _ := found.models.find(id); served.served && served.window > 0 {
-			e.Info.ContextWindow = min(e.Info.ContextWindow, served.window)
+		if listed.served {
+			e.Info.ContextWindow = min(e.Info.ContextWindow, listed.window)
 		}
 	}
 	adapter, err := newAdapter(e)
-	return adapter, cmp.Or(err, unsettled)
+	if err != nil {
+		return nil, err
+	}
+	return adapter, provisional
 }
 
 // survey finds out, once, whether the server is Ollama, which must not be
-// reached on any protocol but its own. Its error is nil or errUnsettled.
+// reached on any protocol but its own. Its error is nil or errProvisional.
 func (c *configured) survey(ctx context.Context) (survey, error) {
 	if c.API == apiOllama || c.API == apiGemini || builtinAt(c.BaseURL) != nil {
 		return survey{ollama: c.API == apiOllama}, nil
 	}
 	return c.surveyed.Get(ctx, func() (survey, error) {
 		found, err := surveyServer(ctx, c.server())
-		if failure, ok := errors.AsType[*model.Error](err); ok && failure.Kind == model.Outage && failure.Status != http.StatusInternalServerError || ctx.Err() != nil {
-			return survey{ollama: c.name == "ollama" || strings.Contains(c.BaseURL, ":"+ollamaPort)}, errUnsettled
+		failure, ok := errors.AsType[*model.Error](err)
+		isDown := ok && failure.Kind == model.Outage && failure.Status != http.StatusInternalServerError
+		if isDown || ctx.Err() != nil { // its name and port are then all that there is to go by
+			return survey{ollama: c.name == "ollama" || strings.Contains(c.BaseURL, ":"+ollamaPort)}, errProvisional
 		}
 		return found, nil // a server need not list its models
 	})
@@ -164,7 +175,7 @@ func (c *configured) check(ctx context.Context, offline bool) []Check {
 	key := checkOf(c, "key")
 	switch err := c.ready(); {
 	case err != nil:
-		return []Check{key.fail(err), checkOf(c, "endpoint").warn("not checked, for want of a key")}
+		return []Check{key.fail(err), checkOf(c, "endpoint").warn(failf("not checked, for want of a key"))}
 	case c.APIKeyEnv == "":
 		key = key.ok("none is needed")
 	default:

@@ -3,6 +3,7 @@ package provider
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -28,9 +29,9 @@ func (r *Router) defaultModel(ctx context.Context) (source, string, error) {
 	}
 	switch {
 	case r.withholdsModels():
-		return nil, "", failf("this project's config chooses the model, but is not trusted yet; %s, or pass --model", trustAdvice)
+		return nil, "", fixedBy(trustAdvice+", or pass --model", "this project's config chooses the model, but is not trusted yet")
 	case len(r.config.Providers) > 1:
-		return nil, "", failf(`the config has several providers and no "defaultModel"; set it, or pass --model`)
+		return nil, "", fixedBy("set it, or pass --model", `the config has several providers and no "defaultModel"`)
 	case len(r.config.Providers) == 1:
 		only := r.known()[0]
 		id, err := only.preferred(ctx)
@@ -53,8 +54,9 @@ func (r *Router) defaultModel(ctx context.Context) (source, string, error) {
 		return nil, "", ctx.Err()
 	}
 	if len(unchosen) > 0 {
-		return nil, "", failf("no model is chosen; found %s, but no model to use there unasked: pass --model %s/MODEL (`astralis models` lists them)",
+		fix := fmt.Sprintf("found %s, but no model to use there unasked: pass --model %s/MODEL (`astralis models` lists them)",
 			strings.Join(unchosen, ", "), unchosen[0])
+		return nil, "", fixedBy(fix, "no model is chosen")
 	}
 	return nil, "", r.nothingSetUp()
 }
@@ -66,10 +68,10 @@ func (r *Router) nothingSetUp() *model.Error {
 	if !r.config.UsesBuiltins() {
 		return failf(`no model is set up: the config has no "providers", and "builtinProviders" is false`)
 	}
-	return failf(NothingSetUp+`. Do one of these:
+	return &model.Error{Kind: model.NoModel, Message: fmt.Sprintf(NothingSetUp+`. Do one of these:
   export a key, such as ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY
   run "astralis login" to use a ChatGPT plan
   start Ollama, llama.cpp, LM Studio or vLLM (looked at: %s)
   list a server under "providers" in %s
-To see Astralis work with no model, run "astralis demo"`, r.placesLooked(), config.FileName)
+To see Astralis work with no model, run "astralis demo"`, r.placesLooked(), config.FileName)}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"slices"
@@ -23,21 +24,18 @@ import (
 type listing []listed
 
 type listed struct {
-	id, owner string
-	window    int
+	entry
+	owner string
 	// served is set if the window is that of the running server, not of the model at large.
-	served    bool
-	maxTokens int
-	images    bool
-	price     *model.Price
+	served bool
 }
 
 // isOllamas reports whether the entry comes from Ollama, perhaps through a proxy.
 func (m listed) isOllamas() bool { return m.owner == "library" || m.owner == "ollama" }
 
 func hiddenOllama(address string) error {
-	return failf(`the server at %s is Ollama with its own API hidden, and on any other it silently drops whatever does not fit its window; `+
-		`let /api/ through to it, or raise its OLLAMA_CONTEXT_LENGTH and list it in the config with "api": %q`, address, apiChat)
+	fix := fmt.Sprintf(`let /api/ through to it, or raise its OLLAMA_CONTEXT_LENGTH and list it in the config with "api": %q`, apiChat)
+	return fixedBy(fix, "the server at %s is Ollama with its own API hidden, and on any other it silently drops whatever does not fit its window", address)
 }
 
 func (l listing) find(id string) (listed, bool) {
@@ -76,10 +74,12 @@ func getJSON(ctx context.Context, s *wire.Server, path string, headers ...string
 
 // list asks a server for its models.
 func list(ctx context.Context, e endpoint.Endpoint) (listing, error) {
-	path, keyHeader, headers := "/models", "Authorization", []string(nil)
+	path, keyHeader := "/models", "Authorization"
+	var headers []string
 	switch e.Info.API {
 	case apiMessages:
-		path, keyHeader, headers = "/v1/models?limit=1000", "X-Api-Key", []string{"Anthropic-Version", "2023-06-01"}
+		path, keyHeader = "/v1/models?limit=1000", "X-Api-Key"
+		headers = []string{"Anthropic-Version", "2023-06-01"}
 		e.BaseURL = withoutVersion(e.BaseURL)
 	case apiGemini:
 		path, keyHeader = "/models?pageSize=1000", "X-Goog-Api-Key"
@@ -109,19 +109,16 @@ func withoutVersion(baseURL string) string {
 }
 
 // readListed knows each vendor's name for the same few facts.
-func readListed(entry gjson.Result) listed {
-	served := int(first(entry, "meta.n_ctx", "max_model_len").Int())
-	m := listed{
-		id:        cmp.Or(entry.Get("id").Str, strings.TrimPrefix(entry.Get("name").Str, "models/")),
-		owner:     entry.Get("owned_by").Str,
-		served:    served > 0,
-		window:    cmp.Or(served, int(first(entry, "context_length", "context_window", "max_context_length", "max_input_tokens", "inputTokenLimit").Int())),
-		maxTokens: int(first(entry, "top_provider.max_completion_tokens", "max_completion_tokens", "max_tokens", "outputTokenLimit").Int()),
-		images: first(entry, "capabilities.vision", "capabilities.image_input.supported").Bool() ||
-			strings.Contains(entry.Get("architecture.input_modalities").Raw, `"image"`),
-	}
+func readListed(doc gjson.Result) listed {
+	served := int(first(doc, "meta.n_ctx", "max_model_len").Int())
+	m := listed{owner: doc.Get("owned_by").Str, served: served > 0}
+	m.id = cmp.Or(doc.Get("id").Str, strings.TrimPrefix(doc.Get("name").Str, "models/"))
+	m.window = cmp.Or(served, int(first(doc, "context_length", "context_window", "max_context_length", "max_input_tokens", "inputTokenLimit").Int()))
+	m.maxTokens = int(first(doc, "top_provider.max_completion_tokens", "max_completion_tokens", "max_tokens", "outputTokenLimit").Int())
+	m.images = first(doc, "capabilities.vision", "capabilities.image_input.supported").Bool() ||
+		strings.Contains(doc.Get("architecture.input_modalities").Raw, `"image"`)
 	// OpenRouter's prices, which are per token.
-	if pricing := entry.Get("pricing"); pricing.Get("prompt").Float() > 0 {
+	if pricing := doc.Get("pricing"); pricing.Get("prompt").Float() > 0 {
 		perMillion := func(name string) float64 { return pricing.Get(name).Float() * 1e6 }
 		m.price = &model.Price{
 			Input: perMillion("prompt"), Output: perMillion("completion"),
@@ -153,15 +150,16 @@ func surveyServer(ctx context.Context, e endpoint.Endpoint) (survey, error) {
 	models, err := list(ctx, e)
 	tagged := func(m listed) bool { return m.isOllamas() || strings.Contains(m.id, ":") }
 	failure, _ := errors.AsType[*model.Error](err)
-	if err == nil && (len(models) == 0 || slices.ContainsFunc(models, tagged)) ||
-		failure != nil && !failure.Transient() && strings.Contains(e.BaseURL, ":"+ollamaPort) {
-		limited, cancel := context.WithTimeout(ctx, 5*time.Second)
-		defer cancel()
-		version, err := ollama.Version(limited, e)
-		if err != nil {
-			err = &model.Error{Kind: model.Outage, Message: err.Error()}
-		}
-		return survey{version != "", models}, err
+	listsLikeOllama := err == nil && (len(models) == 0 || slices.ContainsFunc(models, tagged))
+	refusesOnItsPort := failure != nil && !failure.Transient() && strings.Contains(e.BaseURL, ":"+ollamaPort)
+	if !listsLikeOllama && !refusesOnItsPort {
+		return survey{models: models}, err
 	}
-	return survey{models: models}, err
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	version, err := ollama.Version(ctx, e)
+	if err != nil {
+		err = &model.Error{Kind: model.Outage, Message: err.Error()}
+	}
+	return survey{version != "", models}, err
 }

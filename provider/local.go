@@ -26,6 +26,7 @@ func isLocalID(id string) bool {
 	return slices.Contains(localKinds(), kind)
 }
 
+// localAddresses returns the URLs at which to look for a server, without /v1.
 func (r *Router) localAddresses() (addresses []string) {
 	given := r.options.LocalServers
 	if list, set := os.LookupEnv("ASTRALIS_LOCAL_SERVERS"); given == nil && set {
@@ -57,7 +58,7 @@ func (r *Router) localSources(ctx context.Context) (sources []source) {
 	servers, _ := r.local.Get(ctx, func() ([]*localServer, error) {
 		servers := discover(ctx, r.localAddresses())
 		if len(servers) == 0 {
-			return nil, errUnsettled
+			return nil, errProvisional
 		}
 		return servers, ctx.Err()
 	})
@@ -69,6 +70,7 @@ func (r *Router) localSources(ctx context.Context) (sources []source) {
 	return sources
 }
 
+// discover returns the servers that answer at the addresses within three seconds, each with a name of its own.
 func discover(ctx context.Context, addresses []string) []*localServer {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
@@ -81,7 +83,9 @@ func discover(ctx context.Context, addresses []string) []*localServer {
 	servers = slices.DeleteFunc(servers, func(s *localServer) bool { return s == nil })
 	seen := map[string]int{}
 	for _, s := range servers {
-		if s.name, seen[s.kind] = s.kind, seen[s.kind]+1; seen[s.kind] > 1 {
+		s.name = s.kind
+		seen[s.kind]++
+		if seen[s.kind] > 1 {
 			s.name = fmt.Sprintf("%s-%d", s.kind, seen[s.kind])
 		}
 	}
@@ -107,7 +111,8 @@ func identify(ctx context.Context, address string) *localServer {
 		props, _ := getJSON(ctx, &root, "/props") // without it, less is known
 		for i := range s.listing {
 			m := &s.listing[i]
-			m.window, m.images = cmp.Or(int(props.Get("default_generation_settings.n_ctx").Int()), m.window), props.Get("modalities.vision").Bool()
+			m.window = cmp.Or(int(props.Get("default_generation_settings.n_ctx").Int()), m.window)
+			m.images = props.Get("modalities.vision").Bool()
 		}
 	default:
 		if models := lmStudioModels(ctx, &root); models != nil {
@@ -200,7 +205,7 @@ func (s *localServer) open(_ context.Context, id string) (model.Provider, error)
 	// llama.cpp would answer for any name at all, with whatever it has loaded.
 	m, ok := s.listing.find(id)
 	if !ok {
-		return nil, failf("the server at %s has no model %q; it has: %s", s.address, id, shortList(s.listing.ids()))
+		return nil, fixedBy("it has: "+shortList(s.listing.ids()), "the server at %s has no model %q", s.address, id)
 	}
 	if m.isOllamas() {
 		return nil, hiddenOllama(s.address)
@@ -213,10 +218,11 @@ func (s *localServer) open(_ context.Context, id string) (model.Provider, error)
 func (s *localServer) check(ctx context.Context, _ bool) []Check {
 	c := checkOf(s, "endpoint")
 	infos, err := s.models(ctx)
-	if err == nil && len(infos) == 0 {
-		return []Check{c.warn("found at %s, with no chat model; pull one", s.address)}
-	} else if err != nil {
-		return []Check{c.warn("found at %s, but: %v", s.address, err)}
+	switch {
+	case err != nil:
+		return []Check{c.warn(fmt.Errorf("found at %s, but: %w", s.address, err))}
+	case len(infos) == 0:
+		return []Check{c.warn(fixedBy("pull one", "found at %s, with no chat model", s.address))}
 	}
 	return []Check{c.ok("found at %s, with %s", s.address, shortList(s.listing.ids()))}
 }

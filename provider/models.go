@@ -33,8 +33,11 @@ func (r *Router) Models(ctx context.Context, all bool) (models []Model, err erro
 		if failure != nil && usable {
 			err = errors.Join(err, fmt.Errorf("%s: %w", s.id(), failure))
 		}
-		if b, ok := s.(*builtin); ok && b.choice != "" && !slices.ContainsFunc(infos, func(i model.Info) bool { return i.Name == b.name+"/"+b.choice }) {
-			infos = append(infos, b.endpoint(entry{id: b.choice}).Info)
+		if b, ok := s.(*builtin); ok && b.choice != "" { // which may be newer than the catalog
+			choice := b.endpoint(entry{id: b.choice}).Info
+			if !slices.ContainsFunc(infos, func(info model.Info) bool { return info.Name == choice.Name }) {
+				infos = append(infos, choice)
+			}
 		}
 		for _, info := range infos {
 			models = append(models, Model{Info: info, Usable: usable})
@@ -73,7 +76,8 @@ func (r *Router) Starter(ctx context.Context) (*config.Config, error) {
 		if sameModel(m.ID, id) {
 			m.ID = id
 		}
-		provider.API, provider.Models = info.API, append(provider.Models, m)
+		provider.API = info.API
+		provider.Models = append(provider.Models, m)
 	}
 	if len(provider.Models) > 0 {
 		c.Providers = map[string]config.Provider{local.name: provider}

@@ -31,7 +31,7 @@ func (p *plan) ready() error {
 	case p.fault != nil:
 		return &model.Error{Kind: model.Auth, Message: p.fault.Error()}
 	case !p.account.InUse():
-		return &model.Error{Kind: model.Auth, Message: "you are not signed in to ChatGPT; run `astralis login`"}
+		return &model.Error{Kind: model.Auth, Message: "you are not signed in to ChatGPT", Fix: "run `astralis login`"}
 	}
 	return nil
 }
@@ -65,17 +65,18 @@ func (p *plan) preferred(ctx context.Context) (string, error) {
 		return "", err
 	}
 	if len(offered) == 0 {
-		return "", failf("your ChatGPT account lists no models; pass --model, or run `astralis logout`")
+		return "", fixedBy("pass --model, or run `astralis logout`", "your ChatGPT account lists no models")
 	}
 	return offered[0].ID, nil
 }
 
 func (p *plan) open(ctx context.Context, id string) (model.Provider, error) {
 	offered, err := p.list(ctx)
-	if failure, ok := errors.AsType[*model.Error](err); err != nil && (!ok || failure.Kind == model.Auth) {
+	if failure, ok := errors.AsType[*model.Error](err); ok && failure.Kind != model.Auth {
+		return p.account.Provider(chatgpt.Model{ID: id}), errProvisional // the model may work even so
+	}
+	if err != nil {
 		return nil, err
-	} else if err != nil {
-		return p.account.Provider(chatgpt.Model{ID: id}), errUnsettled // the model may work even so
 	}
 	m := chatgpt.Model{ID: id}
 	if i := slices.IndexFunc(offered, func(m chatgpt.Model) bool { return m.ID == id }); i >= 0 {
@@ -94,15 +95,15 @@ func (p *plan) check(ctx context.Context, offline bool) []Check {
 	case err != nil:
 		return []Check{key.fail(err)}
 	case who == nil:
-		return []Check{key.warn("the sign-in has ended; run `astralis login`")}
+		return []Check{key.warn(fixedBy("run `astralis login`", "the sign-in has ended"))}
 	}
 	key = key.ok("signed in as %s", who)
 	if offline {
-		return []Check{key, server.warn("not checked, being offline")}
+		return []Check{key, server.warn(errOffline)}
 	}
 	offered, err := p.list(ctx)
 	if err != nil {
-		return []Check{key, server.warn("%v", err)}
+		return []Check{key, server.warn(err)}
 	}
 	return []Check{key, server.ok("the account offers %d models", len(offered))}
 }

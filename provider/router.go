@@ -17,7 +17,6 @@ import (
 	"time"
 
 	"github.com/astralis-go/astralis/config"
-	"github.com/astralis-go/astralis/internal/text/suggest"
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/provider/internal/wire"
 )
@@ -57,26 +56,26 @@ type source interface {
 	models(ctx context.Context) ([]model.Info, error)
 	// preferred returns the id of the model to use when none is named, if it has one.
 	preferred(ctx context.Context) (string, error)
-	// open returns an adapter for a model. It may return errUnsettled with it.
+	// open returns an adapter for a model. It may return errProvisional with it.
 	open(ctx context.Context, id string) (model.Provider, error)
 	// check reports on its health.
 	check(ctx context.Context, offline bool) []Check
 }
 
-// errUnsettled marks an adapter that may be used once but not kept, because
+// errProvisional marks an adapter that may be used once but not kept, because
 // the server was not there to say what it is.
-var errUnsettled = errors.New("the server has not been identified")
+var errProvisional = errors.New("the server has not been identified")
 
 // A route is the way to one model.
 type route struct {
 	model.Provider
-	source    source
-	unsettled bool
+	source      source
+	provisional bool
 }
 
 // New returns a router. It reads nothing and makes no request until it is used.
 func New(c *config.Config, o Options) *Router {
-	return &Router{config: c, options: o, known: sync.OnceValue(func() (sources []source) {
+	known := sync.OnceValue(func() (sources []source) {
 		for _, id := range slices.Sorted(maps.Keys(c.Providers)) {
 			sources = append(sources, &configured{name: id, Provider: c.Providers[id]})
 		}
@@ -86,7 +85,8 @@ func New(c *config.Config, o Options) *Router {
 			}
 		}
 		return sources
-	})}
+	})
+	return &Router{config: c, options: o, known: known}
 }
 
 // Describe returns what is known of a model. The name is "provider/model-id",
@@ -112,7 +112,8 @@ func (r *Router) Generate(ctx context.Context, req *model.Request, stream func(m
 	defer cancel()
 	size := 0
 	reply, err := to.Generate(ctx, req, func(d model.Delta) {
-		if size += len(d.Text); size > maxReply {
+		size += len(d.Text)
+		if size > maxReply {
 			cancel()
 		} else {
 			stream(d)
@@ -127,15 +128,15 @@ func (r *Router) Generate(ctx context.Context, req *model.Request, stream func(m
 // advise adds the fix to a credential that a server refused, or an address that it does not know.
 func advise(err error, s source) error {
 	failure, ok := errors.AsType[*model.Error](err)
-	if !ok {
+	if !ok || failure.Fix != "" {
 		return err
 	}
 	advised := *failure
 	switch c, isConfigured := s.(*configured); {
 	case failure.Kind == model.Auth && failure.Status != 0:
-		advised.Message += "; check " + s.credential()
+		advised.Fix = "check " + s.credential()
 	case failure.Status == http.StatusNotFound && isConfigured && c.API == "" && !strings.Contains(c.BaseURL, "/v1"):
-		advised.Message += "; check the model's id, and the base URL, which usually ends in /v1"
+		advised.Fix = "check the model's id, and the base URL, which usually ends in /v1"
 	default:
 		return err
 	}
@@ -165,11 +166,13 @@ func (r *Router) idleSecrets() []string {
 		for _, s := range r.known() {
 			secrets = append(secrets, s.secrets()...)
 		}
-		r.idle.secrets, r.idle.read = slices.DeleteFunc(secrets, func(s string) bool { return s == "" }), time.Now()
+		r.idle.secrets = slices.DeleteFunc(secrets, func(s string) bool { return s == "" })
+		r.idle.read = time.Now()
 	}
 	return r.idle.secrets
 }
 
+// route returns the adapter for a name, and keeps it unless it is provisional.
 func (r *Router) route(ctx context.Context, name string) (route, error) {
 	once, ok := r.routes.Load(name)
 	if !ok {
@@ -182,113 +185,25 @@ func (r *Router) route(ctx context.Context, name string) (route, error) {
 		}
 		if full := s.id() + "/" + id; full != name {
 			to, err := r.route(ctx, full) // all the names of a model share one adapter
-			if err == nil && to.unsettled {
-				err = errUnsettled
+			if err == nil && to.provisional {
+				err = errProvisional
 			}
 			return to, err
 		}
 		adapter, err := s.open(ctx, id)
-		return route{adapter, s, errors.Is(err, errUnsettled)}, err
+		return route{adapter, s, errors.Is(err, errProvisional)}, err
 	})
-	if to.unsettled {
+	if to.provisional {
 		return to, nil
 	}
 	return to, err
 }
 
-// resolve splits a name into a source and the id of a model there.
-func (r *Router) resolve(ctx context.Context, name string) (source, string, error) {
-	if name == "" {
-		return r.defaultModel(ctx)
-	}
-	prefix, id, hasSlash := strings.Cut(name, "/")
-	if hasSlash {
-		s, err := r.source(ctx, prefix)
-		if s != nil && id == "" {
-			err = failf("%q names no model; `astralis models` lists them", name)
-		}
-		if s != nil || err != nil {
-			return s, id, err
-		}
-	}
-	// A model's own id may have a slash in it too.
-	matches := offering(ctx, r.known(), name)
-	if len(matches) == 0 {
-		matches = offering(ctx, r.localSources(ctx), name)
-	}
-	switch {
-	case ctx.Err() != nil:
-		return nil, "", ctx.Err()
-	case len(matches) == 1:
-		return r.resolve(ctx, matches[0])
-	case len(matches) > 1:
-		return nil, "", failf("several providers have %q; name one of %s", name, strings.Join(matches, ", "))
-	case r.withholdsModels():
-		return nil, "", failf("no usable provider has %q, and this project's providers are not trusted yet; %s", name, trustAdvice)
-	case hasSlash:
-		return nil, "", r.unknownProvider(prefix)
-	}
-	return nil, "", failf("no usable provider has the model %q; name it as provider/model-id, or see `astralis models`", name)
-}
-
-// source finds a provider by its id. It returns nil if there is no such thing.
-func (r *Router) source(ctx context.Context, id string) (source, error) {
-	if _, own := r.config.Providers[id]; !own && r.config.IsWithheld("providers."+id) {
-		return nil, failf("the provider %q is in this project's config, which is not trusted yet; %s", id, trustAdvice)
-	}
-	hasID := func(s source) bool { return s.id() == id }
-	if i := slices.IndexFunc(r.known(), hasID); i >= 0 {
-		return r.known()[i], nil
-	}
-	if !isLocalID(id) || !r.config.UsesBuiltins() {
-		return nil, nil
-	}
-	found := r.localSources(ctx)
-	if i := slices.IndexFunc(found, hasID); i >= 0 {
-		return found[i], nil
-	}
-	if ctx.Err() != nil {
-		return nil, ctx.Err()
-	}
-	return nil, &model.Error{Kind: model.Outage, Message: fmt.Sprintf(
-		"there is no provider %q in the config, and no such server answers (looked at: %s); start it, or list it under \"providers\"", id, r.placesLooked())}
-}
-
-// offering returns the full names of the usable models that have an id.
-func offering(ctx context.Context, sources []source, id string) (names []string) {
-	for _, s := range sources {
-		if s.ready() != nil {
-			continue
-		}
-		infos, _ := s.models(ctx) // a provider that cannot answer offers nothing now
-		if name := s.id() + "/" + id; slices.ContainsFunc(infos, func(info model.Info) bool { return sameModel(info.Name, name) }) {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
-// sameModel allows for the tag that Ollama adds to a name with none.
-func sameModel(listed, wanted string) bool { return listed == wanted || listed == wanted+":latest" }
-
-func (r *Router) unknownProvider(id string) error {
-	if slices.ContainsFunc(builtinSources(), func(s source) bool { return s.id() == id }) || isLocalID(id) {
-		return failf(`the provider %q is not in the config, and "builtinProviders" is false`, id)
-	}
-	var ids []string
-	for _, s := range r.known() {
-		ids = append(ids, s.id())
-	}
-	return failf("unknown provider %q; %s`astralis models` lists what is usable", id, didYouMean(id, append(ids, localKinds()...)))
-}
-
-func didYouMean(name string, choices []string) string {
-	if nearest := suggest.Nearest(name, choices); nearest != "" {
-		return fmt.Sprintf("did you mean %q? ", nearest)
-	}
-	return ""
-}
-
 func failf(format string, args ...any) *model.Error {
 	return &model.Error{Message: fmt.Sprintf(format, args...)}
+}
+
+// fixedBy returns a failure with its cure, which is the first argument.
+func fixedBy(fix, format string, args ...any) *model.Error {
+	return &model.Error{Message: fmt.Sprintf(format, args...), Fix: fix}
 }

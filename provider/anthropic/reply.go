@@ -45,6 +45,7 @@ type usage struct {
 	Output     *int `json:"output_tokens"`
 }
 
+// A reader builds a reply from a stream's events.
 type reader struct {
 	blocks *claude.Blocks
 	end    piece
@@ -91,7 +92,7 @@ func (r *reader) add(index int, p piece) {
 		r.blocks.Seal(index).Redacted = p.Data
 	case "tool_use":
 		call := r.blocks.At(index, model.ToolCall)
-		call.ID, call.Name, call.Arguments = p.ID, p.Name, string(p.Input)
+		call.Block = model.Block{Type: model.ToolCall, ID: p.ID, Name: p.Name, Arguments: string(p.Input)}
 	case "input_json_delta":
 		if r.blocks.Has(index, model.ToolCall) { // or else it is for a tool that the server runs itself
 			r.blocks.At(index, model.ToolCall).Write(p.PartialJSON)
@@ -99,10 +100,12 @@ func (r *reader) add(index int, p piece) {
 	}
 }
 
+// count takes those of the counts that the server gave. Until it gives one, the reply has no usage.
 func (r *reader) count(u usage) {
 	set := func(total, n *int) {
 		if n != nil {
-			*total, r.blocks.Usage = *n, &r.tokens
+			*total = *n
+			r.blocks.Usage = &r.tokens
 		}
 	}
 	set(&r.tokens.Input, u.Input)

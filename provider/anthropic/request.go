@@ -40,7 +40,7 @@ type tool struct {
 	InputSchema json.RawMessage `json:"input_schema"`
 }
 
-type message = wire.Turn[block]
+type message = wire.Message[block]
 
 // A block's type decides which fields are set.
 type block struct {
@@ -71,12 +71,12 @@ type source struct {
 }
 
 func (a *adapter) encode(req *model.Request, history []model.Message) *request {
-	settings := a.version.Settle(&a.Server, req)
+	settings := a.version.Settings(&a.Server, req)
 	body := &request{
 		Model:        a.Model,
 		MaxTokens:    settings.MaxTokens,
 		System:       blocks(model.TextContent(req.System)),
-		Messages:     messages(history),
+		Messages:     wire.Alternate(history, messageBlocks),
 		Temperature:  settings.Temperature,
 		Thinking:     settings.Thinking,
 		OutputConfig: outputConfig{Effort: settings.Effort},
@@ -89,15 +89,14 @@ func (a *adapter) encode(req *model.Request, history []model.Message) *request {
 		body.ToolChoice.Type = "any"
 	}
 	if req.Options.Format != nil {
-		body.OutputConfig.Format.Type, body.OutputConfig.Format.Schema = "json_schema", claude.Format(req.Options.Format)
+		body.OutputConfig.Format.Type = "json_schema"
+		body.OutputConfig.Format.Schema = claude.Format(req.Options.Format)
 	}
 	body.markForCache()
 	return body
 }
 
-// markForCache marks the system prompt, which other conversations share, the
-// end of this request, and the end of the last. The server looks back only 20
-// blocks from a mark, and one turn's calls can exceed that.
+// markForCache marks the system prompt, which other conversations share, and the latest messages.
 func (r *request) markForCache() {
 	mark := func(content []block) {
 		if len(content) > 0 {
@@ -105,24 +104,16 @@ func (r *request) markForCache() {
 		}
 	}
 	mark(r.System)
-	for i := len(r.Messages) - 1; i >= max(len(r.Messages)-3, 0); i-- {
-		if r.Messages[i].Role == model.RoleUser {
-			mark(r.Messages[i].Content)
-		}
+	for _, m := range claude.CacheEnds(r.Messages) {
+		mark(m.Content)
 	}
 }
 
-// messages makes the roles alternate, so that a turn's results share one message.
-func messages(history []model.Message) []message {
-	out := make([]message, 0, len(history))
-	for _, m := range history {
-		role, content := m.Role, blocks(m.Content)
-		if role == model.RoleTool {
-			role, content = model.RoleUser, []block{{Type: "tool_result", ToolUseID: m.CallID, Content: content, IsError: m.IsError}}
-		}
-		out = wire.AppendTurn(out, role, content)
+func messageBlocks(m model.Message) []block {
+	if m.Role == model.RoleTool {
+		return []block{{Type: "tool_result", ToolUseID: m.CallID, Content: blocks(m.Content), IsError: m.IsError}}
 	}
-	return out
+	return blocks(m.Content)
 }
 
 func blocks(content model.Content) []block {

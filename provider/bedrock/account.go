@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -24,9 +23,7 @@ import (
 type account struct {
 	region string
 	used   wire.Used
-
-	mu     sync.Mutex
-	config *aws.Config
+	config wire.Once[aws.Config]
 }
 
 // locate completes a server with its region's address and, if it has no key, a signer.
@@ -39,7 +36,7 @@ func (a *account) locate(ctx context.Context, s wire.Server) (*wire.Server, erro
 	if !keyed || region == "" {
 		loaded, err := a.load(ctx)
 		if err != nil {
-			return nil, err
+			return nil, credentialFailure(ctx, err)
 		}
 		region = loaded.Region
 		if !keyed {
@@ -64,17 +61,10 @@ func regionURL(region string) string {
 	return "https://bedrock-runtime." + region + "." + domain
 }
 
-func (a *account) load(ctx context.Context) (*aws.Config, error) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.config == nil {
-		loaded, err := config.LoadDefaultConfig(ctx, config.WithRegion(a.region), config.WithDefaultRegion("us-east-1"), config.WithLogger(logging.Nop{}))
-		if err != nil {
-			return nil, credentialFailure(ctx, err)
-		}
-		a.config = &loaded
-	}
-	return a.config, nil
+func (a *account) load(ctx context.Context) (aws.Config, error) {
+	return a.config.Get(ctx, func() (aws.Config, error) {
+		return config.LoadDefaultConfig(ctx, config.WithRegion(a.region), config.WithDefaultRegion("us-east-1"), config.WithLogger(logging.Nop{}))
+	})
 }
 
 func (a *account) sign(req *http.Request, body []byte, source aws.CredentialsProvider, region string) error {

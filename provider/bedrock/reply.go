@@ -43,6 +43,7 @@ type event struct {
 	} `json:"usage"`
 }
 
+// read builds a reply from a stream of binary frames, which ends only when the body does.
 func read(ctx context.Context, body io.Reader, blocks *claude.Blocks) (*model.Reply, error) {
 	frames, decoder := bufio.NewReader(body), eventstream.NewDecoder()
 	redacted := map[int][]byte{}

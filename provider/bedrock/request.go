@@ -46,16 +46,18 @@ type textFormat struct {
 }
 
 type tool struct {
-	Spec struct {
-		Name        string `json:"name"`
-		Description string `json:"description,omitempty"`
-		InputSchema struct {
-			JSON json.RawMessage `json:"json"`
-		} `json:"inputSchema"`
-	} `json:"toolSpec"`
+	Spec toolSpec `json:"toolSpec"`
 }
 
-type message = wire.Turn[block]
+type toolSpec struct {
+	Name        string `json:"name"`
+	Description string `json:"description,omitempty"`
+	InputSchema struct {
+		JSON json.RawMessage `json:"json"`
+	} `json:"inputSchema"`
+}
+
+type message = wire.Message[block]
 
 // A block has one field set.
 type block struct {
@@ -108,22 +110,24 @@ func (a *adapter) encode(req *model.Request, history []model.Message) *request {
 		Effort:      a.Effort(req),
 	}
 	if a.version > 0 {
-		settings = a.version.Settle(&a.Server, req)
+		settings = a.version.Settings(&a.Server, req)
 	}
 	if len(req.Tools) == 0 {
 		history = callsAsText(history)
 	}
-	body := &request{System: blocks(model.TextContent(req.System)), Messages: a.messages(history)}
-	body.InferenceConfig.MaxTokens, body.InferenceConfig.Temperature = settings.MaxTokens, settings.Temperature
+	body := &request{System: blocks(model.TextContent(req.System)), Messages: wire.Alternate(history, a.messageBlocks)}
+	body.InferenceConfig.MaxTokens = settings.MaxTokens
+	body.InferenceConfig.Temperature = settings.Temperature
 	if a.version > 0 {
-		body.ModelFields.Thinking, body.ModelFields.OutputConfig.Effort = settings.Thinking, settings.Effort
+		body.ModelFields.Thinking = settings.Thinking
+		body.ModelFields.OutputConfig.Effort = settings.Effort
 	} else {
 		body.OutputConfig.Effort = settings.Effort
 	}
 	for _, t := range req.Tools {
-		var encoded tool
-		encoded.Spec.Name, encoded.Spec.Description, encoded.Spec.InputSchema.JSON = t.Name, t.Description, t.Parameters
-		body.ToolConfig.Tools = append(body.ToolConfig.Tools, encoded)
+		spec := toolSpec{Name: t.Name, Description: t.Description}
+		spec.InputSchema.JSON = t.Parameters
+		body.ToolConfig.Tools = append(body.ToolConfig.Tools, tool{spec})
 	}
 	if settings.RequireTool {
 		body.ToolConfig.ToolChoice.Any = &struct{}{}
@@ -131,7 +135,8 @@ func (a *adapter) encode(req *model.Request, history []model.Message) *request {
 	if req.Options.Format != nil {
 		format := &body.OutputConfig.TextFormat
 		format.Type = "json_schema"
-		format.Structure.JSONSchema.Name, format.Structure.JSONSchema.Schema = "result", string(claude.Format(req.Options.Format))
+		format.Structure.JSONSchema.Name = "result"
+		format.Structure.JSONSchema.Schema = string(claude.Format(req.Options.Format))
 	}
 	if a.version.Caches() || a.Quirks.CacheControl {
 		body.markForCache()
@@ -139,17 +144,15 @@ func (a *adapter) encode(req *model.Request, history []model.Message) *request {
 	return body
 }
 
-// markForCache marks the system prompt, the end of this request and the end of
-// the last. Nova caches unasked, and other models refuse a mark.
+// markForCache marks the system prompt and the latest messages. Nova caches unasked,
+// and other models refuse a mark.
 func (r *request) markForCache() {
 	mark := block{CachePoint: &cachePoint{"default"}}
 	if len(r.System) > 0 {
 		r.System = append(r.System, mark)
 	}
-	for i := len(r.Messages) - 1; i >= max(len(r.Messages)-3, 0); i-- {
-		if m := &r.Messages[i]; m.Role == model.RoleUser {
-			m.Content = append(m.Content, mark)
-		}
+	for _, m := range claude.CacheEnds(r.Messages) {
+		m.Content = append(m.Content, mark)
 	}
 }
 
@@ -172,24 +175,19 @@ func callsAsText(history []model.Message) []model.Message {
 	return history
 }
 
-// messages makes the roles alternate, as Bedrock requires.
-func (a *adapter) messages(history []model.Message) []message {
-	out := make([]message, 0, len(history))
-	for _, m := range history {
-		role, content := m.Role, blocks(m.Content)
-		if role == model.RoleTool {
-			result := &toolResult{ID: m.CallID, Content: content}
-			if len(content) == 0 {
-				result.Content = []block{{Text: "(no text)"}}
-			}
-			if m.IsError && (a.version > 0 || a.nova) { // the others have no such field
-				result.Status = "error"
-			}
-			role, content = model.RoleUser, []block{{ToolResult: result}}
-		}
-		out = wire.AppendTurn(out, role, content)
+func (a *adapter) messageBlocks(m model.Message) []block {
+	content := blocks(m.Content)
+	if m.Role != model.RoleTool {
+		return content
 	}
-	return out
+	if len(content) == 0 {
+		content = []block{{Text: "(no text)"}}
+	}
+	result := &toolResult{ID: m.CallID, Content: content}
+	if m.IsError && (a.version > 0 || a.nova) { // the others have no such field
+		result.Status = "error"
+	}
+	return []block{{ToolResult: result}}
 }
 
 func blocks(content model.Content) []block {

@@ -16,6 +16,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/astralis-go/astralis/internal/text/jsonx"
+	"github.com/astralis-go/astralis/provider/internal/wire"
 )
 
 // Without both of these scopes a sign-in proves who the user is, and runs no model.
@@ -92,7 +93,7 @@ func (a *Account) post(ctx context.Context, path string, form url.Values) ([]byt
 		return nil, err
 	}
 	req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	req.Header.Set("User-Agent", "astralis")
+	req.Header.Set("User-Agent", wire.UserAgent)
 	res, err := a.client.Do(req)
 	if err != nil {
 		return nil, err

@@ -102,6 +102,7 @@ func (a *Account) Login(ctx context.Context, opts LoginOptions) (Identity, error
 
 var errOtherAccount = errors.New("that is not the ChatGPT account that signed in here before; to change accounts, run `astralis login --new-account`")
 
+// link returns the address at which the user signs in.
 func (a *Account) link(known record, cb *callback, verifier, nonce string) string {
 	config := oauth2.Config{
 		ClientID:    cmp.Or(known.ClientID, unregistered),
@@ -132,7 +133,9 @@ func (a *Account) Logout(ctx context.Context) (wasSignedIn bool, err error) {
 	}
 	var ended record
 	_, err = a.store.update(ctx, func(rec *record) error {
-		ended, rec.Tokens, rec.Lapsed = *rec, nil, false
+		ended = *rec
+		rec.Tokens = nil
+		rec.Lapsed = false
 		return nil
 	})
 	if err != nil || ended.Tokens == nil {

@@ -54,6 +54,7 @@ func (a *Account) renew(ctx context.Context, stale string) (string, error) {
 	return rec.Tokens.Access, nil
 }
 
+// refresh spends the refresh token, and puts the outcome in rec, whether or not it fails.
 func (a *Account) refresh(ctx context.Context, rec *record) error {
 	g, err := a.exchange(ctx, url.Values{
 		"grant_type":    {"refresh_token"},
@@ -61,8 +62,7 @@ func (a *Account) refresh(ctx context.Context, rec *record) error {
 		"refresh_token": {rec.Tokens.Refresh},
 	})
 	if r, ok := errors.AsType[*refusal](err); ok && r.endsSignIn() {
-		rec.Tokens, rec.Lapsed = nil, true
-		return loginNeeded("the ChatGPT sign-in has ended (" + r.code + ")")
+		return rec.lapse("the ChatGPT sign-in has ended (" + r.code + ")")
 	}
 	if err != nil {
 		return &model.Error{Kind: model.Outage, Message: "could not renew the ChatGPT sign-in: " + err.Error()}
@@ -70,22 +70,28 @@ func (a *Account) refresh(ctx context.Context, rec *record) error {
 	rec.Tokens = g.replace(*rec.Tokens)
 	switch {
 	case g.IDToken != "" && !a.sameUser(ctx, g.IDToken, rec):
-		rec.Tokens, rec.Lapsed = nil, true
-		return loginNeeded("the renewed ChatGPT sign-in is for another user")
+		return rec.lapse("the renewed ChatGPT sign-in is for another user")
 	case !sharesPlan(rec.Tokens.Scope):
-		rec.Tokens, rec.Lapsed, rec.PlanRefused = nil, true, true
-		return loginNeeded("Astralis may no longer use your ChatGPT plan")
+		rec.PlanRefused = true
+		return rec.lapse("Astralis may no longer use your ChatGPT plan")
 	}
 	return nil
 }
 
+// lapse drops tokens that will not work again, and returns the error that says why.
+func (r *record) lapse(cause string) error {
+	r.Tokens = nil
+	r.Lapsed = true
+	return loginNeeded(cause)
+}
+
 func (r *record) signedOut() error {
 	if r.Lapsed {
-		return &model.Error{Kind: model.Auth, Message: "the ChatGPT sign-in has ended; run `astralis login`, or `astralis logout` to stop using the plan"}
+		return &model.Error{Kind: model.Auth, Message: "the ChatGPT sign-in has ended", Fix: "run `astralis login`, or `astralis logout` to stop using the plan"}
 	}
 	return loginNeeded("you are not signed in to ChatGPT")
 }
 
 func loginNeeded(cause string) error {
-	return &model.Error{Kind: model.Auth, Message: cause + "; run `astralis login`"}
+	return &model.Error{Kind: model.Auth, Message: cause, Fix: "run `astralis login`"}
 }

@@ -10,9 +10,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
-
+	"github.com/astralis-go/astralis/internal/sys/atomicfile"
+	"github.com/astralis-go/astralis/internal/sys/filelock"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/internal/text/textfile"
 )
@@ -65,22 +64,22 @@ func (s store) update(ctx context.Context, change func(*record) error) (record, 
 	if err := os.Chmod(dir, 0o700); err != nil {
 		return record{}, err
 	}
-	lock := flock.New(string(s) + ".lock")
-	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
+	release, err := filelock.Acquire(ctx, string(s)+".lock")
+	if err != nil {
 		return record{}, err
 	}
-	defer lock.Close()
+	defer release()
 
 	before, err := s.read()
 	if err != nil {
 		return record{}, err
 	}
 	// Made first, so that a folder we can't write to is found before a token is spent.
-	file, err := renameio.NewPendingFile(string(s), renameio.WithTempDir(dir), renameio.WithStaticPermissions(0o600))
+	file, err := atomicfile.Create(string(s), 0o600)
 	if err != nil {
 		return record{}, err
 	}
-	defer file.Cleanup() //nolint:errcheck // at worst an empty private file stays
+	defer file.Discard()
 
 	rec := before
 	failure := change(&rec)
@@ -90,7 +89,7 @@ func (s store) update(ctx context.Context, change func(*record) error) (record, 
 	if err := jsonx.Print(file, rec); err != nil {
 		return record{}, err
 	}
-	if err := file.CloseAtomicallyReplace(); err != nil {
+	if err := file.Commit(); err != nil {
 		return record{}, err
 	}
 	return rec, failure

@@ -10,9 +10,9 @@ import (
 
 type chunk struct {
 	Candidates []struct {
-		Content       turn   `json:"content"`
-		FinishReason  string `json:"finishReason"`
-		FinishMessage string `json:"finishMessage"`
+		Content       message `json:"content"`
+		FinishReason  string  `json:"finishReason"`
+		FinishMessage string  `json:"finishMessage"`
 	} `json:"candidates"`
 	PromptFeedback struct {
 		BlockReason string `json:"blockReason"`
@@ -26,6 +26,7 @@ type chunk struct {
 	Error any `json:"error"`
 }
 
+// A reader builds a reply from a stream's chunks.
 type reader struct {
 	draft          wire.Draft
 	open           *wire.Part // the unsigned text that more may be added to
@@ -52,28 +53,34 @@ func (r *reader) read(data []byte) (done bool, err error) {
 		for _, p := range first.Content.Parts {
 			r.add(p)
 		}
-		r.reason, r.detail = cmp.Or(first.FinishReason, r.reason), cmp.Or(first.FinishMessage, r.detail)
+		r.reason = cmp.Or(first.FinishReason, r.reason)
+		r.detail = cmp.Or(first.FinishMessage, r.detail)
 	}
 	return false, nil
 }
 
 // add joins unsigned text. A signed part stays apart, even if empty, to go back as it came.
 func (r *reader) add(p part) {
-	b, k, text := model.Block{Type: model.Text}, kept{Signature: p.ThoughtSignature}, ""
-	switch call := p.FunctionCall; {
-	case call != nil:
-		b, k.ID, text = model.Block{Type: model.ToolCall, Name: call.Name}, call.ID, string(call.Args)
-		if !r.ids[call.ID] {
-			b.ID, r.ids[call.ID] = call.ID, true
-		}
-	case p.Text != nil:
-		text = *p.Text
-	}
-	if p.Thought && p.FunctionCall == nil {
+	b := model.Block{Type: model.Text}
+	keep := opaque{Signature: p.ThoughtSignature}
+	var text string
+	if p.Thought {
 		b.Type = model.Thinking
 	}
-	if k != (kept{}) {
-		b.Opaque = wire.Pack(k)
+	if p.Text != nil {
+		text = *p.Text
+	}
+	if call := p.FunctionCall; call != nil {
+		b = model.Block{Type: model.ToolCall, Name: call.Name}
+		keep.ID = call.ID
+		text = string(call.Args)
+		if !r.ids[call.ID] { // a repeated id is replaced
+			b.ID = call.ID
+		}
+		r.ids[call.ID] = true
+	}
+	if keep != (opaque{}) {
+		b.Opaque = wire.Pack(keep)
 	}
 	if b.Opaque != nil || b.Type == model.ToolCall {
 		r.draft.Open(b).Write(text)

@@ -13,9 +13,9 @@ import (
 const unsigned = "skip_thought_signature_validator"
 
 type request struct {
-	SystemInstruction *turn  `json:"systemInstruction,omitzero"`
-	Contents          []turn `json:"-"`
-	Tools             []tool `json:"tools,omitempty"`
+	SystemInstruction *message  `json:"systemInstruction,omitzero"`
+	Contents          []message `json:"-"`
+	Tools             []tool    `json:"tools,omitempty"`
 	ToolConfig        struct {
 		FunctionCallingConfig struct {
 			Mode string `json:"mode"`
@@ -48,7 +48,7 @@ type declaration struct {
 	Parameters  json.RawMessage `json:"parametersJsonSchema"`
 }
 
-type turn struct {
+type message struct {
 	Role  string `json:"role"`
 	Parts []part `json:"parts"`
 }
@@ -83,8 +83,8 @@ type functionResponse struct {
 	Parts []part `json:"parts,omitempty"`
 }
 
-// kept is a block's opaque data.
-type kept struct {
+// opaque is a block's opaque data.
+type opaque struct {
 	Signature string `json:"signature,omitempty"`
 	// ID is the server's own for a call, which may be absent or repeated.
 	ID string `json:"id,omitempty"`
@@ -92,11 +92,11 @@ type kept struct {
 
 func (a *adapter) encode(req *model.Request) *request {
 	body := &request{
-		Contents:         a.turns(a.History(req)),
+		Contents:         a.messages(a.History(req)),
 		GenerationConfig: generationConfig{Temperature: a.Temperature(req), MaxOutputTokens: a.MaxTokens(req), ThinkingConfig: a.thinking(req)},
 	}
 	if req.System != "" {
-		body.SystemInstruction = &turn{"user", []part{{Text: &req.System}}}
+		body.SystemInstruction = &message{"user", []part{{Text: &req.System}}}
 	}
 	if len(req.Tools) > 0 {
 		var declarations []declaration
@@ -130,7 +130,7 @@ func (a *adapter) thinking(req *model.Request) thinkingConfig {
 	switch level := req.Options.Reasoning; {
 	case level == "" || !config.IncludeThoughts:
 	case a.modern:
-		config.ThinkingLevel = strings.ToUpper(string(a.EffortOr(req, model.ReasoningLow, model.ReasoningHigh)))
+		config.ThinkingLevel = strings.ToUpper(string(a.Effort(req, model.ReasoningLow, model.ReasoningHigh)))
 	default:
 		// Each level doubles the budget, up to the most that every Gemini 2.5 takes.
 		config.ThinkingBudget = min(1024<<max(slices.Index(model.ReasoningLevels(), level), 0), 24_576)
@@ -138,37 +138,32 @@ func (a *adapter) thinking(req *model.Request) thinkingConfig {
 	return config
 }
 
-func (a *adapter) turns(history []model.Message) []turn {
-	turns := make([]turn, 0, len(history))
+// messages encodes a history. The results of one reply's calls share a message.
+func (a *adapter) messages(history []model.Message) []message {
+	if !a.modern { // older models take no image inside a result
+		history = wire.ImagesAfterResults(history)
+	}
+	messages := make([]message, 0, len(history))
 	calls := map[string]*functionCall{}
-	var images model.Content // older models take none inside a result, so these follow the results
 	for i, m := range history {
-		switch m.Role {
-		case model.RoleAssistant:
-			turns = append(turns, turn{"model", a.parts(m.Content, calls)})
-		case model.RoleTool:
+		switch {
+		case m.Role == model.RoleAssistant:
+			messages = append(messages, message{"model", a.parts(m.Content, calls)})
+		case m.Role == model.RoleTool:
 			if i == 0 || history[i-1].Role != model.RoleTool {
-				turns = append(turns, turn{Role: "user"})
+				messages = append(messages, message{Role: "user"})
 			}
 			result := response(m, calls[m.CallID])
 			if a.modern {
 				result.Parts = a.parts(wire.Images(m.Content), nil)
-			} else {
-				images = append(images, wire.Images(m.Content)...)
 			}
-			last := &turns[len(turns)-1]
+			last := &messages[len(messages)-1]
 			last.Parts = append(last.Parts, part{FunctionResponse: result})
-			if len(images) > 0 && (i+1 == len(history) || history[i+1].Role != model.RoleTool) {
-				turns = append(turns, turn{"user", a.parts(append(model.TextContent("The tools returned these images."), images...), nil)})
-				images = nil
-			}
-		default:
-			if len(m.Content) > 0 {
-				turns = append(turns, turn{"user", a.parts(m.Content, nil)})
-			}
+		case len(m.Content) > 0:
+			messages = append(messages, message{"user", a.parts(m.Content, nil)})
 		}
 	}
-	return turns
+	return messages
 }
 
 // parts encodes content, and notes each of its calls in calls.
@@ -176,7 +171,7 @@ func (a *adapter) parts(content model.Content, calls map[string]*functionCall) [
 	parts := make([]part, len(content))
 	firstCall := true
 	for i, b := range content {
-		k := wire.Unpack[kept](b)
+		k := wire.Unpack[opaque](b)
 		p := part{ThoughtSignature: k.Signature}
 		switch b.Type {
 		case model.Image:
@@ -186,15 +181,18 @@ func (a *adapter) parts(content model.Content, calls map[string]*functionCall) [
 			if a.modern && firstCall && k.Signature == "" {
 				p.ThoughtSignature = unsigned
 			}
-			calls[b.ID], firstCall = p.FunctionCall, false
+			calls[b.ID] = p.FunctionCall
+			firstCall = false
 		default:
-			p.Text, p.Thought = &content[i].Text, b.Type == model.Thinking
+			p.Text = &content[i].Text
+			p.Thought = b.Type == model.Thinking
 		}
 		parts[i] = p
 	}
 	return parts
 }
 
+// response encodes a tool's result, under the server's own id for the call, which may be nil.
 func response(m model.Message, call *functionCall) *functionResponse {
 	r := &functionResponse{Name: m.Tool}
 	if call != nil {

@@ -95,6 +95,7 @@ func (v *vertex) authorize(req *http.Request, _ []byte) error {
 	}
 }
 
+// identify adds a token from the default credentials to header, renewing it if need be.
 func (v *vertex) identify(header http.Header) error {
 	v.mu.Lock()
 	defer v.mu.Unlock()

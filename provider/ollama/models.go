@@ -91,6 +91,7 @@ type card struct {
 	loadedWindow int
 }
 
+// show asks the server for a model's card, and for the window that it is loaded with.
 func show(ctx context.Context, s *wire.Server, id string) (*card, error) {
 	body, err := jsonx.Marshal(map[string]string{"model": id})
 	if err != nil {
@@ -119,10 +120,11 @@ func show(ctx context.Context, s *wire.Server, id string) (*card, error) {
 
 func (c *card) can(capability string) bool { return slices.Contains(c.Capabilities, capability) }
 
-// rank prefers, in turn, a model on this machine, one with tools and one that is loaded.
+// rank prefers, in this order, a model on this machine, one with tools and one that is loaded.
 func (c *card) rank() (rank int) {
 	for _, good := range []bool{c.RemoteHost == "", c.can("tools"), c.loadedWindow > 0} {
-		if rank *= 2; good {
+		rank *= 2
+		if good {
 			rank++
 		}
 	}
@@ -193,13 +195,15 @@ func nestSamplingParams(info *model.Info) error {
 		case "keep_alive", "think":
 			top[name] = value
 		case "reasoning_effort":
-			if top["think"] = value; string(value) == `"none"` {
+			top["think"] = value
+			if string(value) == `"none"` {
 				top["think"] = false
 			}
 		case "max_tokens":
 			options["num_predict"] = value
 		case "stop":
-			if options[name] = value; strings.HasPrefix(string(value), `"`) {
+			options[name] = value
+			if strings.HasPrefix(string(value), `"`) {
 				options[name] = json.RawMessage("[" + string(value) + "]")
 			}
 		default:

@@ -7,7 +7,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
-	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/provider/internal/wire"
 )
@@ -96,7 +95,8 @@ func (r *reader) readDelta(delta gjson.Result) error {
 			r.readContent(value)
 		case "reasoning_content", "reasoning", "reasoning_text":
 			// A server may send the same text in two of them.
-			if r.reasoning.Field = cmp.Or(r.reasoning.Field, key.Str); r.reasoning.Field == key.Str {
+			r.reasoning.Field = cmp.Or(r.reasoning.Field, key.Str)
+			if r.reasoning.Field == key.Str {
 				r.think(value.Str)
 			}
 		case "reasoning_opaque":
@@ -131,6 +131,7 @@ func (r *reader) readContent(content gjson.Result) {
 	}
 }
 
+// think adds to the reply's one thinking block, which it opens even for no text.
 func (r *reader) think(text string) {
 	if r.thinking == nil {
 		r.thinking = r.draft.Open(model.Block{Type: model.Thinking})
@@ -148,7 +149,8 @@ func (r *reader) readDetails(list gjson.Result) error {
 		r.think("")
 		if n := len(r.reasoning.Details); n > 0 && f.Data == "" {
 			if last := &r.reasoning.Details[n-1]; last.Type == f.Type && last.Index == f.Index && last.Signature == "" {
-				last.more, last.Signature = append(last.more, f.Text+f.Summary), f.Signature
+				last.more = append(last.more, f.Text+f.Summary)
+				last.Signature = f.Signature
 				continue
 			}
 		}
@@ -160,9 +162,12 @@ func (r *reader) readDetails(list gjson.Result) error {
 // readCall starts or continues a call. Some servers omit the index or give
 // every call the same one, so a new id, or a name with no index, starts one too.
 func (r *reader) readCall(delta gjson.Result) {
-	index, id, name := delta.Get("index"), delta.Get("id").Str, delta.Get("function.name").Str
+	index := delta.Get("index")
+	id := delta.Get("id").Str
+	name := delta.Get("function.name").Str
 	call := r.callAt[index.Int()]
-	if call == nil || name != "" && call.Name != "" && (id != "" && id != call.ID || id == "" && !index.Exists()) {
+	namedAgain := call != nil && call.Name != "" && name != ""
+	if call == nil || namedAgain && (id != "" && id != call.ID || id == "" && !index.Exists()) {
 		if r.callAt == nil {
 			r.callAt = map[int64]*wire.Part{}
 		}
@@ -195,12 +200,13 @@ func (r *reader) readUsage(usage gjson.Result) {
 		}
 	}
 	// xAI and Gemini count reasoning only in the total.
-	if u.Output = max(u.Output, total-u.Input); u.Input+u.Output > 0 {
+	u.Output = max(u.Output, total-u.Input)
+	if u.Input+u.Output > 0 {
 		r.draft.Usage = &u
 	}
 }
 
-func (r *reader) reply() (reply *model.Reply, err error) {
+func (r *reader) reply() (*model.Reply, error) {
 	switch {
 	case r.refusal.Len() > 0:
 		return nil, wire.Refusal(r.refusal.String())
@@ -221,7 +227,8 @@ func (r *reader) reply() (reply *model.Reply, err error) {
 				d.Text += strings.Join(d.more, "")
 			}
 		}
-		r.thinking.Opaque, err = jsonx.Marshal(r.reasoning)
+		r.thinking.Opaque = wire.Pack(r.reasoning)
 	}
-	return r.draft.Reply(r.finish == "length" || r.finish == "model_length" || r.finish == "model_context_window_exceeded"), err
+	cutOff := r.finish == "length" || r.finish == "model_length" || r.finish == "model_context_window_exceeded"
+	return r.draft.Reply(cutOff), nil
 }

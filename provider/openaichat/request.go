@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 
-	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/provider/internal/wire"
 )
@@ -106,7 +105,7 @@ func (a *adapter) encode(req *model.Request) *request {
 }
 
 func (a *adapter) messages(req *model.Request) []message {
-	history := a.History(req)
+	history := wire.ImagesAfterResults(a.History(req))
 	messages := make([]message, 0, len(history)+1)
 	if req.System != "" {
 		role := "system"
@@ -115,19 +114,12 @@ func (a *adapter) messages(req *model.Request) []message {
 		}
 		messages = append(messages, message{Role: role, Content: req.System})
 	}
-	// A tool's message holds only text, so its images follow the turn's results.
-	var images model.Content
-	for i, m := range history {
+	for _, m := range history {
 		switch m.Role {
 		case model.RoleAssistant:
 			messages = append(messages, a.assistantMessage(m.Content))
 		case model.RoleTool:
 			messages = append(messages, message{Role: "tool", ToolCallID: m.CallID, Content: cmp.Or(m.Content.Text(), "(no text)")})
-			images = append(images, wire.Images(m.Content)...)
-			if len(images) > 0 && (i+1 == len(history) || history[i+1].Role != model.RoleTool) {
-				messages = append(messages, userMessage(append(model.TextContent("The tools returned these images."), images...)))
-				images = nil
-			}
 		default:
 			messages = append(messages, userMessage(m.Content))
 		}
@@ -141,10 +133,10 @@ func userMessage(content model.Content) message {
 	}
 	parts := make([]part, len(content))
 	for i, b := range content {
+		parts[i] = part{Type: "text", Text: b.Text}
 		if b.Type == model.Image {
-			parts[i].Type, parts[i].ImageURL.URL = "image_url", wire.DataURL(b)
-		} else {
-			parts[i].Type, parts[i].Text = "text", b.Text
+			parts[i] = part{Type: "image_url"}
+			parts[i].ImageURL.URL = wire.DataURL(b)
 		}
 	}
 	return message{Role: "user", Content: parts}
@@ -170,10 +162,7 @@ func (a *adapter) assistantMessage(content model.Content) message {
 
 // restoreReasoning puts thinking back in the fields that it came in.
 func (m *message) restoreReasoning(b model.Block) {
-	var kept reasoning
-	if b.Opaque != nil && jsonx.Unmarshal(b.Opaque, &kept) != nil {
-		return // written under another protocol
-	}
+	kept := wire.Unpack[reasoning](b)
 	m.ReasoningDetails, m.ReasoningOpaque = kept.Details, kept.Opaque
 	switch kept.Field {
 	case "reasoning_content":

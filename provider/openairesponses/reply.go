@@ -68,7 +68,8 @@ func (r *reader) read(data []byte) (done bool, err error) {
 			Item item `json:"item"`
 		}
 		err = wire.Unmarshal(data, &whole)
-		if r.done = append(r.done, whole.Item); whole.Item.Type == "message" {
+		r.done = append(r.done, whole.Item)
+		if whole.Item.Type == "message" {
 			r.open.Reset()
 		} else if whole.Item.Type == "reasoning" {
 			r.stream(model.Delta{Kind: model.DeltaThinking}) // hidden reasoning is progress too, not a stall
@@ -92,6 +93,7 @@ func (r *reader) read(data []byte) (done bool, err error) {
 	return false, err
 }
 
+// failureOf returns the error of a failed response, without the rest of the event.
 func failureOf(data []byte) []byte {
 	return []byte(`{"error":` + cmp.Or(gjson.GetBytes(data, "response.error").Raw, "null") + `}`)
 }
@@ -112,7 +114,9 @@ func (r *reader) reply(limit int) (*model.Reply, error) {
 		}
 		// llama.cpp and Ollama call a reply complete when it reaches the limit, or fills the window.
 		window := r.server.Info.ContextWindow
-		cutOff = cutOff || limit > 0 && u.OutputTokens >= limit || window > 0 && u.InputTokens+u.OutputTokens == window
+		reachedLimit := limit > 0 && u.OutputTokens >= limit
+		filledWindow := window > 0 && u.InputTokens+u.OutputTokens == window
+		cutOff = cutOff || reachedLimit || filledWindow
 	}
 	for _, it := range r.output() {
 		if i := slices.IndexFunc(it.Content, func(p part) bool { return p.Type == "refusal" }); i >= 0 {

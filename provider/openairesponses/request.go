@@ -161,7 +161,10 @@ func appendAssistant(items []item, content model.Content) []item {
 			}
 			reasoned = true
 		case model.ToolCall:
-			it.Type, it.CallID, it.Name, it.Arguments = "function_call", b.ID, cmp.Or(it.Name, b.Name), string(wire.Arguments(b))
+			it.Type = "function_call"
+			it.CallID = b.ID
+			it.Name = cmp.Or(it.Name, b.Name)
+			it.Arguments = string(wire.Arguments(b))
 		default:
 			it.Type, it.Role = "message", "assistant"
 			it.Content = []part{{Type: "output_text", Text: &content[i].Text, Annotations: []struct{}{}}}

@@ -23,7 +23,7 @@ const (
 	thinking      Version = 37
 	adaptive      Version = 46 // they take a level of effort, not a budget of tokens
 	noTemperature Version = 47
-	bound         Version = 51 // they always think, can't be forced to call a tool, and check what preceded a thought
+	alwaysThinks  Version = 51 // they always think, can't be forced to call a tool, and check what preceded a thought
 )
 
 var versionPattern = sync.OnceValue(func() *regexp.Regexp {
@@ -39,7 +39,7 @@ func VersionOf(id string) Version {
 	}
 	match := versionPattern().FindStringSubmatch(id)
 	if match == nil {
-		return bound
+		return alwaysThinks
 	}
 	n, _ := strconv.Atoi(match[1] + cmp.Or(match[2], "0")) // two digits
 	return Version(n)
@@ -48,7 +48,7 @@ func VersionOf(id string) Version {
 // Describe adds to info what the version implies.
 func (v Version) Describe(info *model.Info) {
 	info.FixedTemperature = info.FixedTemperature || v >= noTemperature
-	if v >= bound && info.StructuredOutput != model.ViaJSONSchema {
+	if v >= alwaysThinks && info.StructuredOutput != model.ViaJSONSchema {
 		info.StructuredOutput = model.ViaToolAuto
 	}
 }
@@ -71,16 +71,16 @@ type Thinking struct {
 
 const minBudget = 1024
 
-// Settle fits a request's options to the model. One that thinks can't also be
+// Settings fits a request's options to the model. One that thinks can't also be
 // given a temperature or be forced to call a tool, so those two give way.
-func (v Version) Settle(s *wire.Server, req *model.Request) Settings {
+func (v Version) Settings(s *wire.Server, req *model.Request) Settings {
 	settings := Settings{MaxTokens: cmp.Or(s.MaxTokens(req), v.defaultMaxTokens())}
 	level := req.Options.Reasoning
 	switch {
-	case v >= bound, v >= adaptive && level != "":
+	case v >= alwaysThinks, v >= adaptive && level != "":
 		// Without a summary, the stream is silent for as long as the model thinks.
 		settings.Thinking = Thinking{Type: "adaptive", Display: "summarized"}
-		settings.Effort = s.EffortOr(req, model.ReasoningLow, model.ReasoningMedium, model.ReasoningHigh, model.ReasoningMax)
+		settings.Effort = s.Effort(req, model.ReasoningLow, model.ReasoningMedium, model.ReasoningHigh, model.ReasoningMax)
 	case level != "" && (s.Reasons || v >= thinking) && settings.MaxTokens >= 2*minBudget:
 		// Each level doubles the budget, which leaves half of the output for the answer.
 		budget := minBudget << max(slices.Index(model.ReasoningLevels(), level), 0)
@@ -124,3 +124,15 @@ func Format(schema json.RawMessage) json.RawMessage {
 
 // Caches reports whether every host takes cache marks for the model.
 func (v Version) Caches() bool { return v >= thinking }
+
+// CacheEnds returns the messages to mark for the cache: the end of this request, and
+// the end of the last. The server looks back only 20 blocks from a mark, and one
+// reply's calls can exceed that.
+func CacheEnds[B any](messages []wire.Message[B]) (ends []*wire.Message[B]) {
+	for i := max(len(messages)-3, 0); i < len(messages); i++ {
+		if messages[i].Role == model.RoleUser {
+			ends = append(ends, &messages[i])
+		}
+	}
+	return ends
+}

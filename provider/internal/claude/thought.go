@@ -29,7 +29,7 @@ func (v Version) History(s *wire.Server, req *model.Request) (history []model.Me
 	if v == 0 {
 		return history, 0
 	}
-	sum := checksum{on: v >= bound}
+	sum := checksum{on: v >= alwaysThinks}
 	sum.add(req.System)
 	for _, t := range req.Tools {
 		sum.add(t.Name, t.Description, string(t.Parameters))

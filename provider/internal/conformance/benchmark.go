@@ -7,9 +7,7 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
-	"time"
 
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/provider/endpoint"
@@ -33,7 +31,7 @@ func (p Protocol) Benchmark(b *testing.B) {
 	p.benchmark(b, "history", long, p.say("hello"))
 	p.benchmark(b, "calls", p.longTask(b), p.say("hello"))
 	going := p.longTask(b)
-	going.Origin.RunID = "run"
+	going.Origin = model.Origin{RunID: "run", Conversation: "1"}
 	p.benchmark(b, "next", going, p.say("hello"))
 	p.benchmark(b, "deltas", Ask(), wordy)
 }
@@ -69,33 +67,24 @@ func (p Protocol) benchmark(b *testing.B, name string, req *model.Request, reply
 	defer server.Close()
 
 	body := p.Serve(b, string(stream)).Send(req).Body
-	timeCPU(b, name+"/http", func() {
+	timeCalls(b, name+"/http", func() {
 		resp := must(server.Client().Do(must(http.NewRequestWithContext(b.Context(), http.MethodPost, server.URL, strings.NewReader(body))))) //nolint:bodyclose // it cannot see through must
 		must(io.Copy(io.Discard, resp.Body))
 		resp.Body.Close()
 	})
 	provider := p.New(endpoint.Endpoint{BaseURL: server.URL, Model: "test-model", APIKey: Key})
-	timeCPU(b, name+"/adapter", func() {
+	timeCalls(b, name+"/adapter", func() {
 		last := &req.Messages[len(req.Messages)-1]
 		last.Content = model.TextContent(last.Content.Text()[1:] + "x") // each turn has something new
 		must(provider.Generate(b.Context(), req, func(model.Delta) {}))
 	})
 }
 
-func timeCPU(b *testing.B, name string, call func()) {
-	cpu := func() time.Duration {
-		var usage syscall.Rusage
-		if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
-			panic(err)
-		}
-		return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-	}
+func timeCalls(b *testing.B, name string, call func()) {
 	b.Run(name, func(b *testing.B) {
 		b.ReportAllocs()
-		start := cpu()
 		for b.Loop() {
 			call()
 		}
-		b.ReportMetric(float64((cpu()-start).Microseconds())/float64(b.N), "cpu-µs/op")
 	})
 }

@@ -88,7 +88,8 @@ func essence(r model.Reply) string {
 	r.Content = slices.Clone(r.Content)
 	for i := range r.Content {
 		b := &r.Content[i]
-		if b.Opaque = nil; b.ID != "" {
+		b.Opaque = nil
+		if b.ID != "" {
 			b.ID = "set"
 		}
 	}
@@ -131,7 +132,8 @@ func (p Protocol) cutStreams(t *testing.T) {
 		for n := 0; n < len(whole); n += 1 + len(whole)/100 {
 			f.mu.Lock()
 			f.Answer = func(w http.ResponseWriter, r *http.Request) {
-				if p.Stream(whole[:n])(w, r); abort {
+				p.Stream(whole[:n])(w, r)
+				if abort {
 					panic(http.ErrAbortHandler)
 				}
 			}
@@ -139,7 +141,10 @@ func (p Protocol) cutStreams(t *testing.T) {
 			got, err := f.Generate(Ask())
 			if err != nil {
 				wantError(t, err, model.Outage, "")
-			} else if got.Usage = want.Usage; essence(*got) != essence(want) { // only a trailer may be missing
+				continue
+			}
+			got.Usage = want.Usage // only a trailer may be missing
+			if essence(*got) != essence(want) {
 				t.Fatalf("a stream cut at byte %d of %d passed as %s", n, len(whole), essence(*got))
 			}
 		}

@@ -14,6 +14,7 @@ import (
 func (p Protocol) conversation(t *testing.T) {
 	f := p.Serve(t, p.ToolUse()...)
 	req, random := f.SecondTurn(), rand.New(rand.NewPCG(3, 4))
+	req.Origin.Conversation = "1"
 	exchange := slices.Clone(req.Messages[1:])
 	for turn := range 40 {
 		switch at := 1 + len(exchange)*random.IntN(len(req.Messages)/len(exchange)); {

@@ -45,7 +45,8 @@ func (p Protocol) Real(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if t.Log(JSON(reply)); reply.Usage.Input == 0 || reply.Usage.Output == 0 || streamed.String() != reply.Content.Text() {
+		t.Log(JSON(reply))
+		if reply.Usage.Input == 0 || reply.Usage.Output == 0 || streamed.String() != reply.Content.Text() {
 			t.Errorf("streamed %q", &streamed)
 		}
 		return reply

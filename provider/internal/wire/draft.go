@@ -60,10 +60,12 @@ func (d *Draft) Reply(cutOff bool) *model.Reply {
 			if b.ID == "" {
 				b.ID = "call_" + rand.Text()
 			}
-		} else if b.Text += p.text.String(); b.Text == "" && b.Opaque == nil {
-			continue
+		} else {
+			b.Text += p.text.String()
 		}
-		reply.Content = append(reply.Content, b)
+		if b.Type == model.ToolCall || b.Text != "" || b.Opaque != nil {
+			reply.Content = append(reply.Content, b)
+		}
 	}
 	if cutOff {
 		reply.Stop = model.StopLength

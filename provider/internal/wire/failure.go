@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -17,7 +18,7 @@ import (
 	"github.com/astralis-go/astralis/model"
 )
 
-// unreachable explains a request to host that got no response.
+// unreachable explains a request that got no response.
 func unreachable(ctx context.Context, req *http.Request, err error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
@@ -36,7 +37,7 @@ func unreachable(ctx context.Context, req *http.Request, err error) error {
 	if proxy, _ := http.ProxyFromEnvironment(req); proxy != nil { // one that is malformed is in err
 		advice = throughProxy(proxy)
 	}
-	return &model.Error{Kind: model.Outage, Message: fmt.Sprintf("cannot reach %s: %v; %s", host, err, advice)}
+	return &model.Error{Kind: model.Outage, Message: fmt.Sprintf("cannot reach %s: %v", host, err), Fix: advice}
 }
 
 // checkTunnel keeps a proxy's refusal from passing for an outage of the server.
@@ -44,7 +45,8 @@ func checkTunnel(_ context.Context, proxy *url.URL, connect *http.Request, resp 
 	if resp.StatusCode/100 != 4 {
 		return nil
 	}
-	return &model.Error{Status: resp.StatusCode, Message: fmt.Sprintf("no tunnel to %s: %s; %s", connect.Host, http.StatusText(resp.StatusCode), throughProxy(proxy))}
+	cause := fmt.Sprintf("no tunnel to %s: %s", connect.Host, http.StatusText(resp.StatusCode))
+	return &model.Error{Status: resp.StatusCode, Message: cause, Fix: throughProxy(proxy)}
 }
 
 func throughProxy(proxy *url.URL) string {
@@ -55,14 +57,15 @@ func throughProxy(proxy *url.URL) string {
 // one inside a stream, status is zero and header is nil.
 func Failure(status int, header http.Header, body []byte) *model.Error {
 	if status/100 == 3 {
-		return &model.Error{Status: status, Message: fmt.Sprintf(
-			"the server redirects to %q; redirects are not followed, so put the final address in the base URL", header.Get("Location"))}
+		cause := fmt.Sprintf("the server redirects to %q", header.Get("Location"))
+		return &model.Error{Status: status, Message: cause, Fix: "redirects are not followed, so put the final address in the base URL"}
 	}
 	var doc gjson.Result
 	if gjson.ValidBytes(body) {
-		if doc = gjson.ParseBytes(body); doc.IsArray() {
-			doc = doc.Get("0")
-		}
+		doc = gjson.ParseBytes(body)
+	}
+	if doc.IsArray() {
+		doc = doc.Get("0")
 	}
 	wait := retryAfter(header, doc)
 	return &model.Error{
@@ -83,6 +86,7 @@ func Malformed(reason string) *model.Error {
 	return &model.Error{Kind: model.Malformed, Message: "the server could not parse the model's reply: " + excerpt(reason)}
 }
 
+// message finds the cause in a server's error, or returns the whole body.
 func message(doc gjson.Result, body []byte) string {
 	for _, path := range []string{"error.message", "response.error.message", "message", "error", "detail"} {
 		if text := doc.Get(path).String(); text != "" {
@@ -125,6 +129,7 @@ func classify(status int, text string, wait time.Duration) model.ErrorKind {
 	return ""
 }
 
+// retryAfter returns the wait that a server asks for in its headers or its error, or zero.
 func retryAfter(header http.Header, doc gjson.Result) time.Duration {
 	for _, text := range []string{
 		header.Get("Retry-After-Ms") + "ms",
@@ -157,10 +162,5 @@ func excerpt(text string) string {
 }
 
 func containsAny(text string, parts ...string) bool {
-	for _, part := range parts {
-		if strings.Contains(text, part) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }

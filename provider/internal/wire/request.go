@@ -17,12 +17,12 @@ import (
 
 // History returns a request's messages as this model can take them. Another
 // model's thinking and opaque data are gone, and so are empty text and empty
-// assistant turns. An image that the model cannot read is a note that says so.
+// assistant messages. An image that the model cannot read is a note that says so.
 // Each call id is unique, and has at most 40 letters, digits, dashes and
 // underscores. The request is left as it was.
 func (s *Server) History(req *model.Request) []model.Message {
 	history := make([]model.Message, 0, len(req.Messages))
-	ids := callIDs{short: s.Quirks.ShortCallIDs}
+	ids := callIDs{short: s.Quirks.ShortCallIDs, used: map[string]int{}, waiting: map[string][]string{}}
 	for _, m := range req.Messages {
 		own := m.Model == s.Info.Name
 		content := make(model.Content, 0, len(m.Content))
@@ -43,7 +43,8 @@ func (s *Server) History(req *model.Request) []model.Message {
 		if m.Role == model.RoleTool {
 			m.CallID = ids.answer(m.CallID)
 		}
-		if m.Content = content; m.Role != model.RoleAssistant || slices.ContainsFunc(content, isSaid) {
+		m.Content = content
+		if m.Role != model.RoleAssistant || slices.ContainsFunc(content, isSaid) {
 			history = append(history, m)
 		}
 	}
@@ -52,17 +53,15 @@ func (s *Server) History(req *model.Request) []model.Message {
 
 func isSaid(b model.Block) bool { return b.Type != model.Thinking }
 
-// callIDs renames calls in the same way on every turn, which keeps a prompt cache warm.
+// callIDs renames calls in the same way in every request, which keeps a prompt cache warm.
 type callIDs struct {
-	short   bool
-	used    map[string]int
-	waiting map[string][]string
+	short   bool                // the server takes only nine letters and digits
+	used    map[string]int      // how many calls have had each id
+	waiting map[string][]string // by id, the new ids of calls that have no result yet
 }
 
+// call returns the id to send for a call: its own if that fits and is new, or else a hash.
 func (c *callIDs) call(id string) string {
-	if c.used == nil {
-		c.used, c.waiting = map[string]int{}, map[string][]string{}
-	}
 	name := id
 	if c.used[id] > 0 || !c.fits(id) {
 		sum := sha256.Sum256(fmt.Append(nil, id, c.used[id], ""))
@@ -73,6 +72,7 @@ func (c *callIDs) call(id string) string {
 	return name
 }
 
+// answer returns the id that was sent for the earliest call with this id that has no result yet.
 func (c *callIDs) answer(id string) string {
 	names := c.waiting[id]
 	if len(names) == 0 {
@@ -92,10 +92,8 @@ func (c *callIDs) fits(id string) bool {
 
 // Effort returns the model's level of reasoning nearest to the one asked for,
 // or nothing if none was asked for or the model has none.
-func (s *Server) Effort(req *model.Request) model.Reasoning { return s.EffortOr(req) }
-
-// EffortOr is Effort with the levels to assume if the endpoint lists none.
-func (s *Server) EffortOr(req *model.Request, efforts ...model.Reasoning) model.Reasoning {
+// Efforts are the levels to assume if the endpoint lists none.
+func (s *Server) Effort(req *model.Request, efforts ...model.Reasoning) model.Reasoning {
 	if len(s.Efforts) > 0 {
 		efforts = s.Efforts
 	}

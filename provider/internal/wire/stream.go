@@ -11,8 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/openai/openai-go/v3/packages/ssestream"
-
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/model"
 )
@@ -21,20 +19,28 @@ import (
 const MaxLine = 32 << 20
 
 // Events passes the data of each server-sent event to handle, until that
-// reports the end of the reply or fails, and closes the response. If the stream
-// ends first it returns [ErrCut].
+// reports the end of the reply or fails, and closes the response. The data is valid
+// only during the call. If the stream ends first, Events returns [ErrCut], and
+// an event that has no blank line after it is never handled.
 func Events(ctx context.Context, resp *http.Response, handle func(data []byte) (done bool, err error)) error {
 	defer resp.Body.Close()
-	if !strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream") {
-		if err := checkStream(resp); err != nil {
-			return err
-		}
+	body := bufio.NewReaderSize(resp.Body, 16) // only to peek: the scanner has a buffer
+	if err := checkStream(resp, body); err != nil {
+		return err
 	}
-	// The SDK's reader drops an event that has no blank line after it, so a
-	// half-sent one is never handled.
-	events := ssestream.NewDecoder(resp)
-	for events.Next() {
-		done, err := handle(events.Event().Data)
+	lines := bufio.NewScanner(body)
+	lines.Buffer(nil, MaxLine)
+	var data []byte
+	for lines.Scan() {
+		line := lines.Bytes()
+		if value, isData := bytes.CutPrefix(line, []byte("data:")); isData {
+			data = append(data, bytes.TrimPrefix(value, []byte(" "))...)
+			data = append(data, '\n')
+		}
+		if len(line) > 0 || len(data) == 0 {
+			continue
+		}
+		done, err := handle(data)
 		if err != nil {
 			return err
 		}
@@ -42,18 +48,18 @@ func Events(ctx context.Context, resp *http.Response, handle func(data []byte) (
 			Drain(resp.Body)
 			return nil
 		}
+		data = data[:0]
 	}
-	return Broken(ctx, events.Err())
+	return Broken(ctx, lines.Err())
 }
 
-// checkStream looks at how a body starts, since some servers label a stream as something else.
-func checkStream(resp *http.Response) error {
-	body := bufio.NewReader(resp.Body)
+// checkStream refuses a body that is a document. It goes by how the body starts,
+// since some servers label a stream as something else.
+func checkStream(resp *http.Response, body *bufio.Reader) error {
+	if strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream") {
+		return nil
+	}
 	if first, _ := body.Peek(1); !bytes.ContainsAny(first, "{[<") { // a read error comes up again
-		resp.Body = struct {
-			io.Reader
-			io.Closer
-		}{body, resp.Body}
 		return nil
 	}
 	text, _ := io.ReadAll(io.LimitReader(body, 1<<20)) // whatever came is reported

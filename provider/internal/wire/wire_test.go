@@ -1,10 +1,13 @@
 package wire_test
 
 import (
+	"errors"
+	"io"
 	"net/http"
 	"slices"
 	"strings"
 	"testing"
+	"testing/iotest"
 	"time"
 
 	"github.com/astralis-go/astralis/model"
@@ -107,6 +110,26 @@ func TestEffortIsTheNearestLevel(t *testing.T) {
 	for asked, want := range map[model.Reasoning]model.Reasoning{"": "", "minimal": "low", "low": "low", "medium": "high", "max": "high"} {
 		if got := s.Effort(&model.Request{Options: model.Options{Reasoning: asked}}); got != want {
 			t.Errorf("%q: got %q", asked, got)
+		}
+	}
+}
+
+func TestEvents(t *testing.T) {
+	for stream, want := range map[string][]string{
+		"data: a\n\ndata:b\n\n":                        {"a\n", "b\n"},
+		"event: x\r\ndata: a\r\ndata:  b\r\n\r\n":      {"a\n b\n"},
+		": ping\n\n\nid: 1\nretry: 5\n\ndata: a\n\n":   {"a\n"},
+		"data: a\n\ndata: half of an event\n":          {"a\n"},
+		"data: " + strings.Repeat("x", 1<<20) + "\n\n": {strings.Repeat("x", 1<<20) + "\n"},
+	} {
+		var got []string
+		resp := &http.Response{Body: io.NopCloser(iotest.HalfReader(strings.NewReader(stream)))}
+		err := wire.Events(t.Context(), resp, func(data []byte) (bool, error) {
+			got = append(got, string(data))
+			return false, nil
+		})
+		if !errors.Is(err, wire.ErrCut) || !slices.Equal(got, want) {
+			t.Errorf("%.40q: got %.40q, %v", stream, got, err)
 		}
 	}
 }
