@@ -14,7 +14,8 @@ func Line(text string, n int) string {
 		if len(line) > 0 {
 			line = append(line, ' ')
 		}
-		if line = append(line, word[:min(len(word), n+1)]...); len(line) > n {
+		line = append(line, word[:min(len(word), n+1)]...)
+		if len(line) > n {
 			return strings.ToValidUTF8(string(line[:n]), "") + "…"
 		}
 	}

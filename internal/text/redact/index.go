@@ -10,7 +10,7 @@ const stride = MinLength - 3
 // samples four bytes at a time.
 type index struct {
 	values   []string
-	filter   [1 << 12]uint64
+	filter   [1 << 12]uint64  // a bit for each sample in bySample, which is quicker to test
 	bySample map[uint32][]int // the values whose starts can give it
 }
 
@@ -53,11 +53,13 @@ func candidates[Text string | []byte](x *index, text Text) (found []string) {
 	return found
 }
 
+// sample returns the four bytes at an offset, as a number.
 func sample[Text string | []byte](text Text, at int) uint32 {
 	four := text[at : at+4]
 	return uint32(four[0]) | uint32(four[1])<<8 | uint32(four[2])<<16 | uint32(four[3])<<24
 }
 
+// place returns the bit that stands for a sample in the filter.
 func place(sample uint32) (word uint32, bit uint64) {
 	hash := sample * 2654435761 >> 14
 	return hash >> 6, 1 << (hash & 63)

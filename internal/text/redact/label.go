@@ -5,7 +5,8 @@ import "strings"
 // lookBehind is how far before a value its label may begin.
 const lookBehind = 200
 
-// findLabelled returns the spans of the secrets that are not hidden everywhere for certain.
+// findLabelled returns the spans of the secrets that are short or may be words, which are
+// hidden where a label or a URL shows what they are.
 func (s Set) findLabelled(text string) (spans []span) {
 	var bare []span // they come last, so that a label chooses among the names of one value
 	for _, secret := range s.labelled {

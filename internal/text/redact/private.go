@@ -39,6 +39,7 @@ func hasEncodedTitle(text string) bool {
 	return slices.ContainsFunc(encodedTitles, func(title string) bool { return strings.Contains(text, title) })
 }
 
+// findPrivateKeys returns the lines of each key, found from either of its titles or from how it begins.
 func findPrivateKeys(text string) (spans []span) {
 	for at := range Occurrences(text, "PRIVATE KEY") {
 		from, to, ok := titleAround(text, at)
@@ -100,7 +101,7 @@ func linesBefore(text string, offset int) []span {
 	from := max(0, offset-maxKeyBytes)
 	from += strings.LastIndex(text[from:offset], dashes) + 1
 	lines := chainTo(keyLines(text, from, offset), offset)
-	// The last line may be too short to look like anything. Alone, it must show more.
+	// The last line may be too short to look random. It must, if no other line came before it.
 	alone := len(lines) == 0
 	if alone {
 		from = max(from, offset-maxGap)

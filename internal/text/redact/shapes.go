@@ -118,6 +118,7 @@ func kindOf(value string) string {
 	return kind
 }
 
+// findShapes returns the keys in text that fit the table, and AWS's secret keys.
 func findShapes(text string) (spans []span) {
 	for from, to := range keyBytes.runs(text, shortestKey) {
 		for at := from; at <= to-shortestKey; at++ {
@@ -139,7 +140,8 @@ func findShapes(text string) (spans []span) {
 
 // startsWord is true after an escape too, such as \n or %3D.
 func startsWord(text string, at int) bool {
-	return at == 0 || !alphanumeric[text[at-1]] || at >= 2 && text[at-2] == '\\' || at >= 3 && text[at-3] == '%'
+	afterEscape := at >= 2 && text[at-2] == '\\' || at >= 3 && text[at-3] == '%'
+	return at == 0 || !alphanumeric[text[at-1]] || afterEscape
 }
 
 // shapeAt returns the kind and the bounds of a key whose prefix starts text. The kind is "" if there is none.
@@ -170,6 +172,7 @@ const awsSecretLength = 40
 
 var awsSecretLabel = lazyRegexp(`(?i)secret.?(access.?)?key|aws.?secret`)
 
+// isAWSSecret reports whether forty random characters start at an offset, after a label that names such a key.
 func isAWSSecret(text string, at int) bool {
 	end := at + awsSecretLength
 	if end > len(text) || end < len(text) && base64Bytes[text[end]] && text[end] != '\\' {

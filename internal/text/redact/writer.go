@@ -34,7 +34,7 @@ func (w *Writer) Write(data []byte) (int, error) {
 	}
 	text := w.passed + w.held + string(data)
 	spans := set.find(text)
-	cut := set.settled(text)
+	cut := set.safeLength(text)
 	for _, found := range slices.Backward(spans) {
 		if found.from < cut && cut < found.to {
 			cut = found.from
@@ -68,14 +68,14 @@ func (w *Writer) pass(text string, spans []span, cut int) error {
 	return err
 }
 
-// settled returns how much of text can be redacted without knowing what follows.
-func (s Set) settled(text string) int {
+// safeLength returns how much of text can be redacted without knowing what follows.
+func (s Set) safeLength(text string) int {
 	cut := s.unfinishedValue(text)
 	if s.inKey == nil {
 		return cut
 	}
 	cut = min(cut, unfinishedKey(text))
-	if strings.HasSuffix(text, "..") { // no key has that, and a person is being asked to wait
+	if strings.HasSuffix(text, "..") { // a line such as "Loading...", which no key ends like, must show at once
 		return cut
 	}
 	word, _ := keyBytes.runAround(text, len(text))

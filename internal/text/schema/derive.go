@@ -68,6 +68,7 @@ func derive(t reflect.Type) (*node, error) {
 	return root, err
 }
 
+// of returns the schema of t, or a reference to it if t is being derived further up.
 func (d *deriver) of(t reflect.Type) (*node, error) {
 	if t.Name() != "" && slices.Contains(d.open, t) {
 		if d.recursive[t] == "" {
@@ -137,7 +138,8 @@ func (d *deriver) ofMap(t reflect.Type) (*node, error) {
 	return &node{Type: "object", Additional: text}, err
 }
 
-// addFields adds the fields of struct t, and of those it embeds, to n.
+// addFields adds the fields of struct t, and of those it embeds, to n. Present is
+// false under an embedded pointer, whose fields may all be missing.
 func (d *deriver) addFields(n *node, t reflect.Type, present bool) error {
 	for field := range t.Fields() {
 		if err := d.addField(n, field, present); err != nil {
@@ -194,6 +196,7 @@ func (n *node) nonNull() *node {
 	return n
 }
 
+// has reports whether t, or a pointer to it, implements the interface.
 func has[Interface any](t reflect.Type) bool {
 	return reflect.PointerTo(t).Implements(reflect.TypeFor[Interface]())
 }

@@ -105,6 +105,7 @@ func isEmpty(object jsontext.Value) bool { return len(bytes.Trim(object, "{} \t\
 
 type object map[string]jsontext.Value
 
+// object interprets an object: first the names of its fields, and then their values.
 func (h Hints) object(s *jsonschema.Schema, v jsontext.Value, depth int) jsontext.Value {
 	var fields object
 	_ = jsonv2.Unmarshal(v, &fields) // it is a valid object
@@ -180,6 +181,7 @@ func (h Hints) propertyFor(s *jsonschema.Schema, name string) string {
 	return found[0]
 }
 
+// fold makes fileName, file_name and File-Name one name.
 func fold(name string) string {
 	return strings.ToLower(strings.ReplaceAll(strings.ReplaceAll(name, "_", ""), "-", ""))
 }

@@ -178,7 +178,8 @@ func (s *Schema) Decode(data []byte, v any) []string {
 
 // plainIntegers respells 3.0 and 1e3, which are integers to a schema but not to Go.
 func plainIntegers(data []byte) (plain []byte) {
-	dec, copied := jsontext.NewDecoder(bytes.NewBuffer(data), jsonx.Options), 0
+	dec := jsontext.NewDecoder(bytes.NewBuffer(data), jsonx.Options)
+	copied := 0
 	for {
 		token, err := dec.ReadToken()
 		if err != nil {
@@ -189,7 +190,9 @@ func plainIntegers(data []byte) (plain []byte) {
 		}
 		text, end := token.String(), int(dec.InputOffset())
 		if n, err := strconv.ParseFloat(text, 64); err == nil && n == math.Trunc(n) && math.Abs(n) < 1<<53 {
-			plain, copied = strconv.AppendInt(append(plain, data[copied:end-len(text)]...), int64(n), 10), end
+			plain = append(plain, data[copied:end-len(text)]...)
+			plain = strconv.AppendInt(plain, int64(n), 10)
+			copied = end
 		}
 	}
 }
