@@ -140,7 +140,7 @@ func (p Protocol) cutStreams(t *testing.T) {
 			f.mu.Unlock()
 			got, err := f.Generate(Ask())
 			if err != nil {
-				wantError(t, err, model.Outage, "")
+				WantError(t, err, model.Outage, "")
 				continue
 			}
 			got.Usage = want.Usage // only a trailer may be missing
@@ -153,7 +153,7 @@ func (p Protocol) cutStreams(t *testing.T) {
 
 func (p Protocol) errorInStream(t *testing.T) {
 	_, err := p.Serve(t, p.Encode(p.say("hello"))[0], p.Overloaded).Generate(Ask())
-	wantError(t, err, model.Outage, "try later")
+	WantError(t, err, model.Outage, "try later")
 }
 
 func (p Protocol) httpErrors(t *testing.T) {
@@ -180,7 +180,7 @@ func (p Protocol) httpErrors(t *testing.T) {
 			fmt.Fprintf(w, `{"message":%[1]q,"error":{"message":%[1]q,"code":%d}}`, c.message, c.status)
 		}
 		_, err := f.Generate(Ask())
-		wantError(t, err, c.kind, c.message)
+		WantError(t, err, c.kind, c.message)
 		got, _ := errors.AsType[*model.Error](err)
 		if got.Status != c.status || (got.RetryAfter == 7*time.Second) != (c.kind == model.RateLimit) || f.requests.Load() != 1 {
 			t.Errorf("status %d: got %+v after %d requests", c.status, *got, f.requests.Load())
@@ -192,14 +192,14 @@ func (p Protocol) deadServer(t *testing.T) {
 	server := httptest.NewServer(nil)
 	server.Close()
 	_, err := p.New(endpoint.Endpoint{BaseURL: server.URL, Model: "m", APIKey: Key}).Generate(t.Context(), Ask(), func(model.Delta) {})
-	wantError(t, err, model.Outage, server.Listener.Addr().String())
+	WantError(t, err, model.Outage, server.Listener.Addr().String())
 }
 
 func (p Protocol) redirect(t *testing.T) {
 	elsewhere, f := p.Serve(t, p.Encode(p.say("hello"))...), p.Serve(t)
 	f.Answer = http.RedirectHandler(elsewhere.Endpoint.BaseURL, http.StatusTemporaryRedirect).ServeHTTP
 	_, err := f.Generate(Ask())
-	wantError(t, err, "", "redirect")
+	WantError(t, err, "", "redirect")
 	if elsewhere.requests.Load() > 0 {
 		t.Error("the redirect was followed")
 	}
@@ -353,13 +353,14 @@ func (p Protocol) connections(t *testing.T) {
 	}
 }
 
-func wantError(t *testing.T, err error, kind model.ErrorKind, text string) {
+// WantError fails the test unless err is a model's error of that kind, which says the text.
+func WantError(t *testing.T, err error, kind model.ErrorKind, text string) {
 	t.Helper()
 	got, ok := errors.AsType[*model.Error](err)
 	if !ok {
 		t.Fatalf("got %v (%[1]T), want a *model.Error", err)
 	}
-	if got.Kind != kind || !strings.Contains(got.Message, text) {
+	if got.Kind != kind || !strings.Contains(got.Error(), text) {
 		t.Fatalf("got %+v, want kind %q and %q", *got, kind, text)
 	}
 }

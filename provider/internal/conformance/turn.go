@@ -47,8 +47,8 @@ func (f *Fake) SecondTurn() *model.Request {
 	return req
 }
 
-// WantTurn checks a body against testdata/turn.json. With the build tag "sdk",
-// the vendor's SDK is held to the same file.
+// WantTurn checks a body against testdata/turn.json. The tests in
+// internal/dev/interop/sdk hold the vendor's SDK to the same file.
 func WantTurn(t testing.TB, body string) {
 	t.Helper()
 	want := string(must(os.ReadFile("testdata/turn.json")))
@@ -66,12 +66,6 @@ func (r Request) Want(t testing.TB, pairs ...string) {
 			t.Errorf("%s is %s, want %s", pairs[i], got, pairs[i+1])
 		}
 	}
-}
-
-// WantError checks that err is a [model.Error] of a kind, and has some text.
-func WantError(t *testing.T, err error, kind model.ErrorKind, text string) {
-	t.Helper()
-	wantError(t, err, kind, text)
 }
 
 // JSON returns the encoding of v.
