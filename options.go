@@ -6,6 +6,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/astralis-go/astralis/internal/host/batch"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
 )
@@ -62,8 +63,8 @@ type Options struct {
 	// Choices settle what a resumed run stopped for.
 	Choices Choices `json:"choices,omitzero"`
 
-	cluster *cluster // set if other machines take part
-	code    string   // which they all have
+	cluster batch.Cluster[Options] // set if other machines take part
+	code    string                 // which they all have
 }
 
 func (o *Options) check() error {

@@ -11,19 +11,21 @@ import (
 	"sync"
 	"time"
 
-	"github.com/astralis-go/astralis/internal/host/pipe"
+	"github.com/astralis-go/astralis/internal/host/batch"
 	"github.com/astralis-go/astralis/journal"
 )
 
 const (
-	// A fan-out's concurrency is divided between this many batches at a time, or
-	// between more if that would give one over maxBatchConcurrency.
-	usualShares         = 16
-	maxBatchConcurrency = 32
-	// A batch is sized to take batchTime, within these limits.
+	// A fan-out's concurrency is divided between this many lanes, or between more
+	// if that would give one over maxLaneConcurrency.
+	usualLanes         = 16
+	maxLaneConcurrency = 32
+	// A batch is sized to take batchTime, within these limits. Its size grows by
+	// at most maxGrowth at a time, since the first items may not be like the rest.
 	batchTime     = 4 * time.Second
 	maxBatchItems = 1000
 	maxBatchBytes = 16 << 20
+	maxGrowth     = 8
 )
 
 // A spread sends the items of a fan-out to other machines, in batches. With no
@@ -33,27 +35,28 @@ type spread struct {
 	sub    *definition
 	item   func(i int) (json.RawMessage, error)
 	result func(i int, output json.RawMessage) error
-	shares int
+	lanes  int // how many batches are out at a time
 
-	cutting sync.Mutex
-	queue   []int
+	queueMu sync.Mutex
+	queue   []int // the indexes of the items that are still to be sent
 }
 
-func (c *workerPool) newSpread(sub *definition, item func(int) (json.RawMessage, error), result func(int, json.RawMessage) error) (*spread, error) {
-	cluster := c.fanout.run.opts.cluster
-	if cluster == nil {
+// newSpread returns the spread of a fan-out whose worker is sub, which may be nil.
+// Item encodes the item at an index, and result takes the output for it.
+func (p *workerPool) newSpread(sub *definition, item func(int) (json.RawMessage, error), result func(int, json.RawMessage) error) (*spread, error) {
+	if p.fanout.run.opts.cluster == nil {
 		sub = nil
 	}
-	if sub != nil && cluster.workflows[sub.name] != sub {
+	if sub != nil && defined.find(sub.name) != sub {
 		return nil, misconfigured("other machines can't find the workflow %q by its name: define it at package level, with a name of its own", sub.name)
 	}
-	return &spread{workerPool: c, sub: sub, item: item, result: result}, nil
+	return &spread{workerPool: p, sub: sub, item: item, result: result}, nil
 }
 
-// take queues those of n items that can go, and returns the indexes of the rest.
+// take queues those of n items that can be sent, and returns the indexes of the rest.
 func (p *spread) take(n int) (rest []int) {
 	for i := range n {
-		if p.sub != nil && p.canGo(i) {
+		if p.sub != nil && p.canSend(i) {
 			p.queue = append(p.queue, i)
 		} else {
 			rest = append(rest, i)
@@ -62,8 +65,8 @@ func (p *spread) take(n int) (rest []int) {
 	return rest
 }
 
-// canGo keeps back an item that has a past, which is here, or that holds a secret.
-func (p *spread) canGo(i int) bool {
+// canSend is false for an item that this journal already has steps of, or that holds a secret.
+func (p *spread) canSend(i int) bool {
 	if p.fanout.worker(i).past != nil {
 		return false
 	}
@@ -72,7 +75,8 @@ func (p *spread) canGo(i int) bool {
 	return err == nil && !secret
 }
 
-// send returns when the queue is empty or the fan-out has to stop, and no batch is out.
+// send has the queued items done. It returns when the queue is empty or the fan-out
+// has to stop, and no batch is out. Failures are left in the pool.
 func (p *spread) send(ctx context.Context, concurrency int) {
 	s := p.fanout
 	if len(p.queue) == 0 || s.startsNoWorkers() || p.skips(ctx) {
@@ -83,118 +87,141 @@ func (p *spread) send(ctx context.Context, concurrency int) {
 		return
 	}
 	concurrency = min(concurrency, len(p.queue))
-	p.shares = max(min(concurrency, usualShares), (concurrency+maxBatchConcurrency-1)/maxBatchConcurrency)
+	fewestLanes := (concurrency + maxLaneConcurrency - 1) / maxLaneConcurrency
+	p.lanes = max(min(concurrency, usualLanes), fewestLanes)
 	var wg sync.WaitGroup
-	for n := range p.shares {
-		wg.Go(func() { p.feed(ctx, (concurrency+n)/p.shares) })
+	for n := range p.lanes {
+		wg.Go(func() { p.runLane(ctx, (concurrency+n)/p.lanes) })
 	}
 	wg.Wait()
 }
 
-// feed keeps one batch out at a time, with the given share of the concurrency.
-func (p *spread) feed(ctx context.Context, concurrency int) {
+// runLane keeps one batch out at a time, with the given share of the concurrency.
+// A batch that can't be finished interrupts the run.
+func (p *spread) runLane(ctx context.Context, concurrency int) {
 	s := p.fanout
-	for size := concurrency; !s.startsNoWorkers(); {
-		batch := p.cut(size, concurrency)
-		if len(batch.Items) == 0 || p.skips(ctx) {
+	size := concurrency
+	for !s.startsNoWorkers() {
+		b := p.nextBatch(size, concurrency)
+		if len(b.Items) == 0 || p.skips(ctx) {
 			return
 		}
-		batch.Deadline, _ = ctx.Deadline()
-		part, err := p.run(batch)
+		b.Deadline, _ = ctx.Deadline()
+		part, err := p.run(b)
 		if err != nil {
 			stop := &InterruptedError{Reason: journal.Crashed, StepID: s.id, Message: fmt.Sprintf("a batch of %s could not be finished: %v", s.label(), err)}
-			_ = s.interrupt(cmp.Or(s.run.interruption(), stop)) // seen by the crew
-		}
-		if err != nil || len(part.Events) == 0 {
+			_ = s.interrupt(cmp.Or(s.run.interruption(), stop)) // the pool's outcome reports it
 			return
 		}
-		p.collect(batch, part)
-		// It grows by steps, since the first items may not be like the rest.
+		if len(part.Events) == 0 {
+			return
+		}
+		p.inheritStop(part)
+		p.collect(b, part)
 		took := max(time.Millisecond, part.Last().Time.Sub(part.Events[0].Time))
-		size = min(maxBatchItems, int(float64(len(batch.Items))*min(8, float64(batchTime)/float64(took))))
+		growth := min(maxGrowth, float64(batchTime)/float64(took))
+		size = min(maxBatchItems, int(float64(len(b.Items))*growth))
 	}
 }
 
-// cut takes a batch from the queue. Toward the end they shrink, to finish together.
-func (p *spread) cut(size, concurrency int) *pipe.Batch {
-	batch := &pipe.Batch{Key: rand.Text()[:12], Workflow: p.sub.name, Items: map[int]json.RawMessage{}, Concurrency: concurrency}
+// nextBatch takes about size items from the queue. Toward the end it takes fewer,
+// so that the lanes finish together.
+func (p *spread) nextBatch(size, concurrency int) *batch.Batch {
+	b := &batch.Batch{Key: rand.Text()[:12], Workflow: p.sub.name, Items: map[int]json.RawMessage{}, Concurrency: concurrency}
 	for s := p.fanout; s.parent != nil; s = s.parent {
-		batch.Path = slices.Insert(batch.Path, 0, pipe.Ancestor{Ordinal: ordinal(s.id), Kind: s.kind, Name: s.name})
+		b.Path = slices.Insert(b.Path, 0, batch.Ancestor{Ordinal: ordinal(s.id), Kind: s.kind, Name: s.name})
 	}
-	p.cutting.Lock()
-	defer p.cutting.Unlock()
-	size = min(size, max(size/4, len(p.queue)/p.shares))
+	p.queueMu.Lock()
+	defer p.queueMu.Unlock()
+	size = min(size, max(size/4, len(p.queue)/p.lanes))
 	size = max(1, size/concurrency) * concurrency
-	for bytes := 0; len(batch.Items) < size && bytes < maxBatchBytes && len(p.queue) > 0; p.queue = p.queue[1:] {
-		text, _ := p.item(p.queue[0]) // canGo has tried it
-		batch.Items[p.queue[0]] = text
-		bytes += len(text)
+	bytes := 0
+	for len(b.Items) < size && bytes < maxBatchBytes && len(p.queue) > 0 {
+		i := p.queue[0]
+		p.queue = p.queue[1:]
+		b.Items[i], _ = p.item(i) // canSend has tried it
+		bytes += len(b.Items[i])
 	}
-	return batch
+	return b
 }
 
-// run has a batch done, and merges its journal into the run's. If its grant runs
-// out, it is resumed with a larger part of the budget.
-func (p *spread) run(batch *pipe.Batch) (*journal.Run, error) {
+// run has a batch done, merges its journal into the run's, and returns that part.
+// If its grant runs out, the batch is resumed with a larger share of the budget.
+func (p *spread) run(b *batch.Batch) (*journal.Run, error) {
 	s, r := p.fanout, p.fanout.run
 	// Whoever resumes the run has to know of the batch before it can act.
-	if _, err := s.write(journal.BatchStart{Key: batch.Key, Items: len(batch.Items)}); err != nil {
+	if _, err := s.write(journal.BatchStart{Key: b.Key, Items: len(b.Items)}); err != nil {
 		return nil, err
 	}
 	if err := r.sync(); err != nil {
 		return nil, err
 	}
-	part := new(journal.Run)
-	var failure error
-	for parts := p.shares; ; parts = max(1, parts/4) {
+	// A batch gets only the options that hold on any machine.
+	opts := Options{Model: r.opts.Model, Retries: r.opts.Retries, StallTimeout: r.opts.StallTimeout, MaxAgentDepth: r.opts.MaxAgentDepth, Park: r.opts.Park}
+	result := batch.Result{Journal: new(journal.Run)}
+	for parts := p.lanes; ; parts = max(1, parts/4) {
 		grant, err := r.budget.grant(r.ctx, parts)
 		if err != nil {
 			return nil, err
 		}
 		if s.startsNoWorkers() {
-			r.budget.settleGrant(grant, nil)
+			r.budget.chargeGrant(grant, nil)
 			break
 		}
-		batch.Grant = grant.Grant
-		batch.Grant.Counted = len(part.Events)
-		later, failed, err := r.opts.cluster.do(r.ctx, batch, &r.opts)
+		b.Grant = grant.Grant
+		b.Grant.Counted = len(result.Journal.Events)
+		result, err = r.opts.cluster.Run(r.ctx, b, opts)
 		if err != nil {
-			_ = r.interrupt(&InterruptedError{Reason: journal.Crashed, Message: err.Error()}) // before its grant is given to another
-			r.budget.settleGrant(grant, nil)
+			// The batch may still be spending, so the run stops before another can have its grant.
+			_ = r.interrupt(&InterruptedError{Reason: journal.Crashed, Message: err.Error()})
+			r.budget.chargeGrant(grant, nil)
 			return nil, err
 		}
-		r.budget.settleGrant(grant, later.Events[len(part.Events):])
-		if part, failure = later, failed; failure != nil || !grant.Partial || !outOfBudget(part) {
+		r.budget.chargeGrant(grant, result.Journal.Events[b.Grant.Counted:])
+		if result.Failure != nil || !grant.Partial || !outOfBudget(result.Journal) {
 			break
 		}
 	}
-	return part, cmp.Or(r.unwritable(r.journal.Merge(s.id, batch.Key, part)), failure)
+	if err := r.journal.Merge(s.id, b.Key, result.Journal); err != nil {
+		return nil, r.unwritable(err)
+	}
+	return result.Journal, result.Failure
 }
 
+// outOfBudget reports whether a batch stopped for want of what a larger grant would give.
 func outOfBudget(part *journal.Run) bool {
 	stop, err := journal.Decode[journal.RunInterrupted](part.Last())
 	return err == nil && stop.Reason == journal.OverBudget && stop.Limit != journal.LimitAgentDepth
 }
 
-// collect has the fan-out fare as if the batch's workers had run here.
-func (p *spread) collect(batch *pipe.Batch, part *journal.Run) {
+// inheritStop parks, halts or interrupts the fan-out if a batch ended in that way.
+// The pool's outcome reports it.
+func (p *spread) inheritStop(part *journal.Run) {
 	s := p.fanout
 	if waiting := part.Waiting(); len(waiting) > 0 {
 		s.run.questions.park(waiting...)
-		_ = s.halt(parkedAt(waiting[0])) // seen by the crew
+		_ = s.halt(parkedAt(waiting[0]))
 	}
-	if was, err := journal.Decode[journal.RunInterrupted](part.Last()); err == nil {
-		stop := &InterruptedError{Reason: was.Reason, Message: was.Message, StepID: was.Step, Limit: was.Limit}
-		if stop.Reason == journal.UnknownOutcome {
-			s.run.noteHalt(stop)
-		} else {
-			stop = s.run.interrupt(stop)
-		}
-		_ = s.halt(stop) // as above
+	was, err := journal.Decode[journal.RunInterrupted](part.Last())
+	if err != nil {
+		return
 	}
-	for _, i := range slices.Sorted(maps.Keys(batch.Items)) {
-		w := s.worker(i)
-		switch w.past = part.Step(w.id); {
+	stop := &InterruptedError{Reason: was.Reason, Message: was.Message, StepID: was.Step, Limit: was.Limit}
+	if stop.Reason == journal.UnknownOutcome {
+		s.run.noteHalt(stop)
+		_ = s.halt(stop)
+	} else {
+		_ = s.interrupt(stop)
+	}
+}
+
+// collect takes the result or the failure of each item from a batch's journal, as
+// if its worker had run here.
+func (p *spread) collect(b *batch.Batch, part *journal.Run) {
+	for _, i := range slices.Sorted(maps.Keys(b.Items)) {
+		w := p.fanout.worker(i)
+		w.past = part.Step(w.id)
+		switch {
 		case w.past == nil:
 			p.skipped.Store(true)
 		case w.past.Status() == journal.StatusFailed:
@@ -204,7 +231,8 @@ func (p *spread) collect(batch *pipe.Batch, part *journal.Run) {
 			if err == nil {
 				err = p.result(i, output)
 			}
-			if s.inheritHalt(w); err != nil && w.stopReason() == nil {
+			p.fanout.inheritHalt(w)
+			if err != nil && w.stopReason() == nil {
 				p.fail(i, w.wrap(err))
 			}
 		}

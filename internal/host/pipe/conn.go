@@ -49,9 +49,9 @@ type Conn struct {
 
 	mu       sync.Mutex
 	lastID   int
-	calls    map[int]*call
-	handling map[int]context.CancelFunc
-	closed   chan struct{}
+	calls    map[int]*call              // those that this side has made
+	handling map[int]context.CancelFunc // those that the other side has made
+	closed   chan struct{}              // closed when Serve has stopped reading
 }
 
 type handler func(ctx context.Context, body json.RawMessage, progress func()) (any, error)
@@ -64,8 +64,13 @@ type call struct {
 // New returns the end of a pipe that reads in and writes out.
 func New(in io.Reader, out io.Writer) *Conn {
 	return &Conn{
-		in: in, out: out, handlers: map[string]handler{}, listeners: map[string]func(json.RawMessage){},
-		calls: map[int]*call{}, handling: map[int]context.CancelFunc{}, closed: make(chan struct{}),
+		in:        in,
+		out:       out,
+		handlers:  map[string]handler{},
+		listeners: map[string]func(json.RawMessage){},
+		calls:     map[int]*call{},
+		handling:  map[int]context.CancelFunc{},
+		closed:    make(chan struct{}),
 	}
 }
 
@@ -111,18 +116,20 @@ func Call[Out any](ctx context.Context, c *Conn, op string, in any, progress fun
 		delete(c.calls, id)
 		c.mu.Unlock()
 	}()
-	if err := c.send(frame[any]{Op: op, ID: id, Body: in}); errors.Is(err, ErrClosed) {
+	err = c.send(frame[any]{Op: op, ID: id, Body: in})
+	if errors.Is(err, ErrClosed) {
 		// Serve is about to cancel the handlers. A caller among them must see that
 		// first, or it would take the loss of the other side for a failure of its own.
 		select {
 		case <-c.closed:
 		case <-ctx.Done():
 		}
-		return out, err
-	} else if err != nil {
+	}
+	if err != nil {
 		return out, err
 	}
-	for done := ctx.Done(); ; {
+	done := ctx.Done()
+	for {
 		select {
 		case <-pending.progress:
 			if progress != nil {
@@ -154,6 +161,7 @@ func decodeReply[Out any](reply received) (out Out, err error) {
 	return out, err
 }
 
+// send writes a frame. If the write fails, the error is [ErrClosed].
 func (c *Conn) send(f frame[any]) error {
 	c.writing.Lock()
 	defer c.writing.Unlock()
@@ -171,9 +179,9 @@ func (c *Conn) send(f frame[any]) error {
 // Serve reads until the other side has gone or sends something malformed. It
 // then cancels the handlers, and returns when they have.
 func (c *Conn) Serve(ctx context.Context) error {
-	handlers := &pool{jobs: make(chan func())}
+	var handlers sync.WaitGroup
 	ctx, cancel := context.WithCancelCause(ctx)
-	defer handlers.close()
+	defer handlers.Wait()
 	defer close(c.closed)
 	defer cancel(ErrClosed) // first, so that a call that fails for it is seen as canceled
 	lines := bufio.NewScanner(c.in)
@@ -183,12 +191,14 @@ func (c *Conn) Serve(ctx context.Context) error {
 		if err := jsonx.Unmarshal(lines.Bytes(), &f); err != nil {
 			return fmt.Errorf("malformed message on the pipe: %w", err)
 		}
-		c.dispatch(ctx, f, handlers)
+		c.dispatch(ctx, f, &handlers)
 	}
 	return lines.Err()
 }
 
-func (c *Conn) dispatch(ctx context.Context, f received, handlers *pool) {
+// dispatch hands a frame to the call that waits for it, to its listener, or to its
+// handler in a new goroutine.
+func (c *Conn) dispatch(ctx context.Context, f received, handlers *sync.WaitGroup) {
 	c.mu.Lock()
 	pending, stop := c.calls[f.ID], c.handling[f.ID]
 	c.mu.Unlock()
@@ -209,13 +219,14 @@ func (c *Conn) dispatch(ctx context.Context, f received, handlers *pool) {
 		c.mu.Lock()
 		c.handling[f.ID] = stop
 		c.mu.Unlock()
-		handlers.do(func() {
+		handlers.Go(func() {
 			defer stop()
 			c.answer(ctx, f)
 		})
 	}
 }
 
+// offer sends v unless the channel is full.
 func offer[T any](to chan<- T, v T) {
 	select {
 	case to <- v:
@@ -223,6 +234,7 @@ func offer[T any](to chan<- T, v T) {
 	}
 }
 
+// answer runs the handler of a call, and sends the reply.
 func (c *Conn) answer(ctx context.Context, f received) {
 	body, err := c.handle(ctx, f)
 	c.mu.Lock()

@@ -5,6 +5,7 @@ import (
 	"os"
 	"syscall"
 
+	"github.com/astralis-go/astralis/internal/host/batch"
 	"github.com/astralis-go/astralis/model"
 )
 
@@ -75,7 +76,7 @@ type Job[O any] struct {
 	// Code identifies the child's source, for [OpLead] and [OpBatch].
 	Code string `json:"code,omitempty"`
 	// Batch is set for [OpBatch] and [OpSpread].
-	Batch *Batch `json:"batch,omitempty"`
+	Batch *batch.Batch `json:"batch,omitempty"`
 }
 
 // FromProvider is the answer of the parent's provider.

@@ -1,0 +1,98 @@
+package astralis
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/astralis-go/astralis/internal/host/batch"
+	"github.com/astralis-go/astralis/journal"
+)
+
+// defined holds the workflows that a batch can name.
+var defined = registry{named: map[string]*definition{}}
+
+// A registry finds a workflow by its name. A name that two have leads to neither.
+type registry struct {
+	mu     sync.Mutex
+	named  map[string]*definition
+	closed bool
+}
+
+func (r *registry) add(d *definition) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.closed {
+		return
+	}
+	if _, taken := r.named[d.name]; taken {
+		r.named[d.name] = nil
+	} else {
+		r.named[d.name] = d
+	}
+}
+
+// close has add ignore later workflows. Only those that are defined before any run
+// begins are sure to exist on every machine.
+func (r *registry) close() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.closed = true
+}
+
+func (r *registry) find(name string) *definition {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.named[name]
+}
+
+// runBatch starts or resumes a run that has only the steps of a batch, and those
+// that lead to them. How each item went is for the fan-out to read in the journal.
+func runBatch(ctx context.Context, b *batch.Batch, opts Options) (rawResult, error) {
+	sub := defined.find(b.Workflow)
+	if sub == nil {
+		return rawResult{}, misconfigured("this worker has no workflow %q: define it on every machine alike", b.Workflow)
+	}
+	null := json.RawMessage("null")
+	whole := *sub
+	whole.call = func(ctx context.Context, _ json.RawMessage) (json.RawMessage, error) {
+		return null, sub.callForEachItem(ctx, b)
+	}
+	opts.Budget = b.Grant.Caps
+	r := newRun(ctx, &whole, opts, opts.Past)
+	r.budget = budgetOf(b.Grant, opts.Past.Events)
+	if len(opts.Past.Events) == 0 {
+		return r.execute(nil, journal.RunStart{Workflow: sub.name, FormatVersion: journal.FormatVersion, Title: opts.Title, Launch: r.launch(), Input: null})
+	}
+	resumed := journal.RunResumed{Launch: r.launch(), Rules: journal.Rules}
+	if err := reopen(opts.Past, resumed); err != nil {
+		return rawResult{}, err
+	}
+	return r.execute(nil, resumed)
+}
+
+// callForEachItem begins the steps on the batch's path, and runs a worker under the last for each item.
+func (d *definition) callForEachItem(ctx context.Context, b *batch.Batch) error {
+	s, err := current(ctx)
+	if err != nil {
+		return err
+	}
+	for _, ancestor := range b.Path {
+		s = s.child(ancestor.Ordinal, ancestor.Kind, ancestor.Name)
+		if err := s.begin(); err != nil {
+			return err
+		}
+	}
+	if !b.Deadline.IsZero() {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, b.Deadline)
+		defer cancel()
+	}
+	s.newWorkerPool().work(ctx, slices.Sorted(maps.Keys(b.Items)), b.Concurrency, func(w *step, i int) error {
+		_, err := perform(ctx, w, func(ctx context.Context, _ *step) (json.RawMessage, error) { return d.call(ctx, b.Items[i]) })
+		return err
+	})
+	return nil
+}
