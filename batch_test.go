@@ -7,6 +7,7 @@ import (
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/astralistest"
+	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/internal/view/compare"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
@@ -42,14 +43,14 @@ func TestFanoutWorkflowLeavesTheJournalOfAFanout(t *testing.T) {
 
 func TestAMergedBatchKeepsItsRequests(t *testing.T) {
 	part, d := lookUps(t, true), new(disk)
-	w := journal.NewWriter(d, "memory", "whole", 0)
+	w := store.NewWriter(d, "memory", "whole", 0)
 	_, err := w.Write("", part.Start)
 	must(t, err)
 	for _, p := range []journal.Payload{part.Step("1").StepStart, journal.BatchStart{Key: "out"}, journal.BatchStart{Key: "in"}} {
 		_, err = w.Write("1", p)
 		must(t, err)
 	}
-	must(t, w.Merge("1", "in", part))
+	must(t, store.NewRecorder(w, nil).Merge("1", "in", part))
 
 	requests := func(run *journal.Run) (all []*model.Request) {
 		for _, e := range run.Events {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/astralistest"
+	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/tool"
 )
@@ -112,12 +113,12 @@ func (d *disk) runIn(ctx context.Context, t testing.TB, w *flow, opts astralis.O
 func (d *disk) open(t testing.TB, opts astralis.Options) astralis.Options {
 	t.Helper()
 	if len(d.data) == 0 {
-		opts.Journal = journal.NewWriter(d, "memory", "run", 0)
+		opts.Journal = store.NewWriter(d, "memory", "run", 0)
 		return opts
 	}
 	opts.Past = d.read(t)
 	d.data = d.data[:len(d.data)-len(opts.Past.Torn)]
-	opts.Journal = journal.NewWriter(d, "memory", opts.Past.ID, len(opts.Past.Events))
+	opts.Journal = store.NewWriter(d, "memory", opts.Past.ID, len(opts.Past.Events))
 	return opts
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/astralistest"
+	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/tool"
@@ -225,7 +226,7 @@ func TestBadOptions(t *testing.T) {
 		"budget":           {Budget: astralis.Budget{ModelCalls: -1}},
 		"negative":         {Retries: -1},
 		"name of a folder": {RunID: "../elsewhere"},
-		"Options.Past":     {Journal: journal.NewWriter(new(disk), "", "run", 3)},
+		"Options.Past":     {Journal: store.NewWriter(new(disk), "", "run", 3)},
 	} {
 		opts.RunsDir = t.TempDir()
 		expect[*astralis.ConfigError](t, errOf(w.Run(t.Context(), none{}, opts)), says)

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/internal/text/redact"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
@@ -22,7 +23,7 @@ type run struct {
 	*definition
 	opts    Options
 	id      string
-	journal *journal.Writer // nil in a replay
+	journal *store.Recorder // nil in a replay
 	past    *journal.Run    // nil on a first try
 	root    *step
 	budget  *budget
@@ -50,15 +51,15 @@ type run struct {
 }
 
 func newRun(ctx context.Context, d *definition, opts Options, past *journal.Run) *run {
-	r := &run{definition: d, opts: opts, journal: opts.Journal, past: past, budget: newBudget(opts.Budget), models: map[string]model.Info{}}
+	r := &run{definition: d, opts: opts, past: past, budget: newBudget(opts.Budget), models: map[string]model.Info{}}
 	r.ctx, r.cancel = context.WithCancelCause(hiddenDeadline{ctx})
 	r.root = &step{run: r, ctx: r.ctx}
 	if past != nil {
 		r.id, r.root.past, r.budget.spent = past.ID, &past.Root, past.Spend()
 	}
-	if r.journal != nil {
+	if opts.Journal != nil {
+		r.journal = store.NewRecorder(opts.Journal, guardObserver(r, "OnEvent", opts.OnEvent))
 		r.id = r.journal.RunID()
-		r.journal.Observe(guardObserver(r, "OnEvent", opts.OnEvent))
 		r.opts.OnDelta = guardObserver(r, "OnDelta", opts.OnDelta)
 		r.startRedacting()
 	}

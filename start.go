@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/journal"
 )
@@ -23,7 +24,7 @@ func (d *definition) start(ctx context.Context, input json.RawMessage, opts Opti
 		return rawResult{}, misconfigured("Run starts afresh, and would not use the answers: give them to Resume")
 	}
 	if opts.Journal == nil {
-		w, err := journal.Create(cmp.Or(opts.RunsDir, DefaultRunsDir), cmp.Or(opts.RunID, journal.NewID()))
+		w, err := store.Dir(cmp.Or(opts.RunsDir, DefaultRunsDir)).Create(ctx, cmp.Or(opts.RunID, journal.NewID()))
 		if err != nil {
 			return rawResult{}, misconfigured("the journal can't be created: %v; choose another folder, with --runs-dir or Options.RunsDir", err)
 		}

@@ -126,3 +126,11 @@ func (r *Run) forked(e *Event, renumbered map[int]int, fork Fork) (Payload, erro
 	}
 	return nil, nil
 }
+
+func (e *Event) renumber(seqs map[int]int) error {
+	payload, err := new(Run).forked(e, seqs, Fork{})
+	if err == nil && payload != nil {
+		e.Data, err = jsonx.Marshal(payload)
+	}
+	return err
+}

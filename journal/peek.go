@@ -25,6 +25,8 @@ type Summary struct {
 	Updated  time.Time `json:"updated"`
 	Events   int       `json:"events"`
 	Bytes    int64     `json:"bytes"`
+	// Remote is true if the run is on other machines, and only their workers add to it.
+	Remote bool `json:"-"`
 }
 
 // The start of a line, up to the data that may be large, mostly fits in peekSize.
@@ -57,7 +59,7 @@ func Peek(path string) (Summary, error) {
 	last := cmp.Or(lastEvent(f, buf, info.Size()), first)
 	return Summary{
 		ID: first.RunID, Path: path, Workflow: start.Workflow, Title: start.Title, Source: start.Source, Cwd: start.Cwd,
-		Status: last.Type.RunStatus().given(live), Began: first.Time, Updated: last.Time, Events: last.Seq, Bytes: info.Size(),
+		Status: last.Type.RunStatus().given(live), Began: first.Time, Updated: last.Time, Events: last.Seq, Bytes: info.Size(), Remote: IsCopy(path),
 	}, nil
 }
 

@@ -6,7 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 
+	"github.com/astralis-go/astralis/internal/store/runfile"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 )
 
@@ -100,6 +103,14 @@ func checkStart(first *Event) error {
 	}
 	if start.FormatVersion > FormatVersion {
 		return fmt.Errorf("the journal has format %d, and this astralis reads up to %d: update astralis", start.FormatVersion, FormatVersion)
+	}
+	return nil
+}
+
+// checkID refuses a journal whose id would lead out of the folder of any file that is named after it.
+func checkID(runID string) error {
+	if slices.Contains(strings.Split(runID, "/"), "..") {
+		return runfile.CheckID(runID)
 	}
 	return nil
 }

@@ -5,10 +5,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"sync"
 	"time"
 
+	"github.com/astralis-go/astralis/internal/store/runfile"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/internal/text/redact"
 )
@@ -17,13 +17,8 @@ import (
 // The journal is as it was, and can still be written.
 var ErrUnencodable = errors.New("can't be stored as JSON")
 
-// A Store is where a journal's lines go, such as an [os.File].
-type Store interface {
-	// Write is given whole lines: one at a time, except by [Writer.Merge].
-	io.WriteCloser
-	// Sync returns when all lines would survive a crash of the machine.
-	Sync() error
-}
+// A Store is where a journal's lines go.
+type Store = runfile.Sink
 
 // A Writer appends events to a journal. It is safe for concurrent use. After
 // the store has failed once, it writes nothing more.
@@ -126,6 +121,46 @@ func (w *Writer) appendAs(e Event, p Payload) (int, error) {
 		w.observe(e)
 	}
 	return e.Seq, nil
+}
+
+// Append adds events in one write, and leaves each as it was stored: with its new
+// seq and run id, and with the present time if it had none. Their data must be
+// valid JSON. Events that come with a seq are taken to be from another journal, and
+// their references to each other are renumbered.
+func (w *Writer) Append(events []Event) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.err != nil {
+		return w.err
+	}
+	lines := w.line[:0]
+	renumbered := map[int]int{}
+	for i := range events {
+		e, seq := &events[i], w.seq+1+i
+		if e.Seq != 0 {
+			renumbered[e.Seq] = seq
+			if err := e.renumber(renumbered); err != nil {
+				return err
+			}
+		}
+		e.Seq, e.RunID = seq, w.runID
+		if e.Time.IsZero() {
+			e.Time = time.Now().UTC().Truncate(time.Microsecond)
+		}
+		start := len(lines)
+		lines = e.AppendLine(lines)
+		if err := checkLength(e.Type, lines[start:]); err != nil {
+			return err
+		}
+	}
+	if len(events) == 1 {
+		w.line = lines
+	}
+	if _, w.err = w.store.Write(lines); w.err != nil {
+		return w.err
+	}
+	w.seq += len(events)
+	return nil
 }
 
 // Sync returns when all events so far would survive a crash of the machine.

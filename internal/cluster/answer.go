@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/astralis-go/astralis"
-	"github.com/astralis-go/astralis/internal/store"
+	"github.com/astralis-go/astralis/internal/store/shared"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
@@ -55,7 +55,7 @@ func openQuestions(run *journal.Run) (waiting []journal.Question, keys map[strin
 
 // Answer stores all of the answers to a run's questions, by step, or none if one
 // already has another. An order then has them taken up.
-func Answer(ctx context.Context, b store.Bucket, run *journal.Run, answers map[string]astralis.Decision, provider model.Provider) error {
+func Answer(ctx context.Context, b shared.Bucket, run *journal.Run, answers map[string]astralis.Decision, provider model.Provider) error {
 	ref, steps := Ref{Run: run.ID}, slices.Sorted(maps.Keys(answers))
 	_, keys := openQuestions(run)
 	given := map[answerKey]astralis.Decision{}
@@ -69,7 +69,7 @@ func Answer(ctx context.Context, b store.Bucket, run *journal.Run, answers map[s
 	if err != nil {
 		return err
 	}
-	_, err = store.Append(ctx, b, ref.answers(), append(line, '\n'), func(segment []byte) error {
+	_, err = shared.Append(ctx, b, ref.answers(), append(line, '\n'), func(segment []byte) error {
 		earlier, err := decodeAnswers(ref, segment)
 		for _, id := range steps {
 			if first, ok := earlier[keys[id]]; ok && first != answers[id] {
@@ -99,7 +99,7 @@ func (w *Worker) answersFor(t *turn, tried map[answerKey]bool) (map[string]astra
 	if t.past.Status != journal.StatusParked {
 		return nil, nil
 	}
-	lines, err := store.Read(t.ctx, w.Bucket, t.ref.answers())
+	lines, err := shared.Read(t.ctx, w.Bucket, t.ref.answers())
 	if err != nil {
 		return nil, err
 	}

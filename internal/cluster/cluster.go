@@ -22,9 +22,9 @@ import (
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/host/launcher"
 	"github.com/astralis-go/astralis/internal/store"
+	"github.com/astralis-go/astralis/internal/store/shared"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/internal/text/redact"
-	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
 )
 
@@ -33,7 +33,7 @@ type Driver struct {
 	// Dial connects to a scheduler, for the work of one queue.
 	Dial func(ctx context.Context, address, queue string) (Scheduler, error)
 	// OpenBucket opens the store at a URL.
-	OpenBucket func(ctx context.Context, url string) (store.Bucket, error)
+	OpenBucket func(ctx context.Context, url string) (shared.Bucket, error)
 }
 
 // A Scheduler sees that work is done by some worker, and by another if that one dies.
@@ -144,7 +144,7 @@ type Order struct {
 }
 
 // Submit stores an order for a run or a batch, and has it carried out.
-func Submit(ctx context.Context, s Scheduler, b store.Bucket, ref Ref, order Order) error {
+func Submit(ctx context.Context, s Scheduler, b shared.Bucket, ref Ref, order Order) error {
 	ref.Order, order.Job.Options.Secrets = rand.Text()[:12], nil
 	text, err := encode(ref, order, order.Job.Options.Provider)
 	if err != nil {
@@ -169,7 +169,7 @@ func encode(ref Ref, v any, provider model.Provider) ([]byte, error) {
 }
 
 // put stores a file under a key that nobody else uses.
-func put(ctx context.Context, b store.Bucket, key string, data []byte) error {
+func put(ctx context.Context, b shared.Bucket, key string, data []byte) error {
 	if err := b.Create(ctx, key, data); err != nil && !errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("the store for runs can't be written: %w", err)
 	}
@@ -177,12 +177,12 @@ func put(ctx context.Context, b store.Bucket, key string, data []byte) error {
 }
 
 // SetQueue records the queue of a new run.
-func SetQueue(ctx context.Context, b store.Bucket, runID, queue string) error {
+func SetQueue(ctx context.Context, b shared.Bucket, runID, queue string) error {
 	return put(ctx, b, Ref{Run: runID}.queue(), []byte(queue))
 }
 
 // Queue returns what [SetQueue] recorded, if anything.
-func Queue(ctx context.Context, b store.Bucket, runID string) (string, error) {
+func Queue(ctx context.Context, b shared.Bucket, runID string) (string, error) {
 	ref := Ref{Run: runID}
 	if err := ref.check(); err != nil {
 		return "", err
@@ -194,7 +194,7 @@ func Queue(ctx context.Context, b store.Bucket, runID string) (string, error) {
 	return string(name), err
 }
 
-func readOrder(ctx context.Context, b store.Bucket, ref Ref) (order Order, err error) {
+func readOrder(ctx context.Context, b shared.Bucket, ref Ref) (order Order, err error) {
 	if err := ref.check(); err != nil {
 		return order, err
 	}
@@ -209,31 +209,11 @@ func readOrder(ctx context.Context, b store.Bucket, ref Ref) (order Order, err e
 }
 
 // Fetch brings the copy of a run's journal under runsDir up to date.
-func Fetch(ctx context.Context, b store.Bucket, runsDir, runID string) error {
-	ref := Ref{Run: runID}
-	if err := ref.check(); err != nil {
-		return err
-	}
-	return store.Copy(ctx, b, ref.log(), journal.PathOf(runsDir, runID))
+func Fetch(ctx context.Context, b shared.Bucket, runsDir, runID string) error {
+	return shared.Store{Bucket: b, Dir: store.Dir(runsDir)}.Fetch(ctx, runID)
 }
 
 // KeepFetching fetches a run until stop is called, which does so once more.
-func KeepFetching(ctx context.Context, b store.Bucket, runsDir, runID string) (stop func() error) {
-	stopping, done := make(chan struct{}), make(chan struct{})
-	go func() {
-		defer close(done)
-		for {
-			select {
-			case <-stopping:
-				return
-			case <-time.After(200 * time.Millisecond):
-				_ = Fetch(ctx, b, runsDir, runID) // the next may do better, and the last one tells
-			}
-		}
-	}()
-	return func() error {
-		close(stopping)
-		<-done
-		return Fetch(ctx, b, runsDir, runID)
-	}
+func KeepFetching(ctx context.Context, b shared.Bucket, runsDir, runID string) (stop func() error) {
+	return shared.Store{Bucket: b, Dir: store.Dir(runsDir)}.KeepFetching(ctx, runID)
 }

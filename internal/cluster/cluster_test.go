@@ -9,6 +9,7 @@ import (
 
 	"github.com/astralis-go/astralis/internal/cluster"
 	"github.com/astralis-go/astralis/internal/store"
+	"github.com/astralis-go/astralis/internal/store/shared"
 	"github.com/astralis-go/astralis/journal"
 )
 
@@ -24,7 +25,7 @@ func (idle) Status(context.Context, cluster.Ref) (cluster.Status, error) {
 }
 
 // refused requires that work was given up, and left nothing beside the store.
-func refused(t *testing.T, err error, bucket store.Folder) {
+func refused(t *testing.T, err error, bucket shared.Folder) {
 	t.Helper()
 	if !errors.As(err, new(*cluster.Failure)) {
 		t.Errorf("got %v, want a failure", err)
@@ -35,18 +36,18 @@ func refused(t *testing.T, err error, bucket store.Folder) {
 }
 
 func TestTheIDOfARunStaysInTheStore(t *testing.T) {
-	bucket := store.Folder(filepath.Join(t.TempDir(), "runs"))
+	bucket := shared.Folder(filepath.Join(t.TempDir(), "runs"))
 	refused(t, cluster.Submit(t.Context(), idle{}, bucket, cluster.Ref{Run: "../outside"}, cluster.Order{}), bucket)
 }
 
 // withOpenBatch returns a store whose one run, "run", has sent out a batch.
-func withOpenBatch(t *testing.T, key string) store.Folder {
-	bucket := store.Folder(filepath.Join(t.TempDir(), "runs"))
-	log, _, err := store.Claim(t.Context(), bucket, "run/segments", 1, nil)
+func withOpenBatch(t *testing.T, key string) shared.Folder {
+	bucket := shared.Folder(filepath.Join(t.TempDir(), "runs"))
+	log, _, err := shared.Claim(t.Context(), bucket, "run/segments", 1, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
-	w := journal.NewWriter(log, "", "run", 0)
+	w := store.NewWriter(log, "", "run", 0)
 	_, started := w.Write("", journal.RunStart{Workflow: "all", FormatVersion: journal.FormatVersion})
 	_, sent := w.Write("", journal.BatchStart{Key: key})
 	if err := errors.Join(started, sent, w.Sync()); err != nil {
@@ -80,7 +81,7 @@ func TestABatchWhoseCancelFailedIsNotGathered(t *testing.T) {
 		t.Fatalf("got %v, want the scheduler's error", err)
 	}
 	// Gathering seals the batch's journal, and its worker could then add nothing.
-	if _, _, err := store.Claim(t.Context(), bucket, "run/batches/batch", 1, nil); err != nil {
+	if _, _, err := shared.Claim(t.Context(), bucket, "run/batches/batch", 1, nil); err != nil {
 		t.Fatalf("the batch was sealed: %v", err)
 	}
 }

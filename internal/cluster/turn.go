@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/astralis-go/astralis/internal/store"
+	"github.com/astralis-go/astralis/internal/store/shared"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
 )
@@ -20,10 +21,10 @@ type turn struct {
 	abandon context.CancelCauseFunc
 	end     func()
 
-	log  *store.Log
+	log  *shared.Log
 	past *journal.Run // as it was found
 	// journal takes what the worker itself writes, and lines are the past with that.
-	journal *journal.Writer
+	journal *store.Recorder
 	lines   []byte
 	// closing is the event by which the child has said how the run, or the batch, ended.
 	closing journal.Type
@@ -36,17 +37,17 @@ func (w *Worker) take(ctx context.Context, ref Ref, epoch int64) (_ *turn, err e
 	t := &turn{ref: ref}
 	t.ctx, t.abandon = context.WithCancelCause(ctx)
 	t.end = func() { t.abandon(nil) }
-	if t.log, t.lines, err = store.Claim(ctx, w.Bucket, ref.log(), epoch, t.abandon); err != nil {
+	if t.log, t.lines, err = shared.Claim(ctx, w.Bucket, ref.log(), epoch, t.abandon); err != nil {
 		t.end()
 		return nil, err
 	}
-	if t.past, err = journal.ReadPart(t.lines); err != nil {
+	if t.past, err = store.ReadLines(t.lines); err != nil {
 		t.end()
 		return nil, &Failure{fmt.Sprintf("the journal of %s is damaged: %v", ref.ID(), err)}
 	}
-	t.journal = journal.NewWriter(workerStore{t.log, &t.lines}, "", ref.Run, len(t.past.Events))
+	t.journal = store.NewRecorder(store.NewWriter(workerStore{t.log, &t.lines}, "", ref.Run, len(t.past.Events)), nil)
 	// In a shared folder, the run then looks like any other.
-	if folder, ok := w.Bucket.(store.Folder); ok && ref.Batch == "" {
+	if folder, ok := w.Bucket.(shared.Folder); ok && ref.Batch == "" {
 		stop := KeepFetching(ctx, folder, string(folder), ref.Run)
 		t.end = func() {
 			_ = stop() // the segments are the record
@@ -57,7 +58,7 @@ func (w *Worker) take(ctx context.Context, ref Ref, epoch int64) (_ *turn, err e
 }
 
 type workerStore struct {
-	*store.Log
+	*shared.Log
 	lines *[]byte
 }
 
@@ -92,7 +93,7 @@ var closings = []journal.Type{journal.TypeRunInterrupted, journal.TypeRunParked,
 // budget counts the calls of a worker that dies, and one that was replaced makes none.
 type fencedProvider struct {
 	model.Provider
-	log *store.Log
+	log *shared.Log
 }
 
 func (p fencedProvider) Generate(ctx context.Context, req *model.Request, stream func(model.Delta)) (*model.Reply, error) {

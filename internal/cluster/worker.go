@@ -11,6 +11,7 @@ import (
 	"github.com/astralis-go/astralis/internal/host/launcher"
 	"github.com/astralis-go/astralis/internal/host/pipe"
 	"github.com/astralis-go/astralis/internal/store"
+	"github.com/astralis-go/astralis/internal/store/shared"
 	"github.com/astralis-go/astralis/journal"
 )
 
@@ -28,7 +29,7 @@ type Worker struct {
 	Code string
 	// Options hold the provider, and the defaults of the worker's config.
 	Options   astralis.Options
-	Bucket    store.Bucket
+	Bucket    shared.Bucket
 	Scheduler Scheduler
 	// Observer returns what takes the events of a run that it leads, given the
 	// order's Observability, or nil. Those of batches reach it as they are merged.
@@ -72,7 +73,7 @@ func (w *Worker) lead(t *turn, order Order, tried map[answerKey]bool) error {
 		opts.Choices.Input = []byte(order.Job.Input) // the recorded one may be redacted
 	}
 	opts.OnEvent = w.Observer(order.Observability)
-	t.journal.Observe(opts.OnEvent)
+	t.journal = store.NewRecorder(t.journal.Writer, opts.OnEvent)
 	if err := w.gather(t); err != nil {
 		return err
 	}
@@ -153,7 +154,7 @@ func (w *Worker) spread(ctx context.Context, run Ref, j launcher.Job) (pipe.Part
 	if err != nil {
 		return pipe.Part{}, err
 	}
-	lines, err := store.Read(ctx, w.Bucket, ref.log())
+	lines, err := shared.Read(ctx, w.Bucket, ref.log())
 	if err == nil && len(lines) == 0 {
 		err = fmt.Errorf("the journal of batch %s is missing from the store", ref.ID())
 	}
@@ -162,7 +163,7 @@ func (w *Worker) spread(ctx context.Context, run Ref, j launcher.Job) (pipe.Part
 
 // seal returns the journal of a batch, which nobody can add to afterwards.
 func (w *Worker) seal(ctx context.Context, ref Ref) ([]byte, error) {
-	_, lines, err := store.Claim(ctx, w.Bucket, ref.log(), store.Final, nil)
+	_, lines, err := shared.Claim(ctx, w.Bucket, ref.log(), shared.Final, nil)
 	return lines, err
 }
 
@@ -181,7 +182,7 @@ func (w *Worker) gather(t *turn) error {
 		if err != nil {
 			return err
 		}
-		part, err := journal.ReadPart(lines)
+		part, err := store.ReadLines(lines)
 		if err != nil {
 			return &Failure{fmt.Sprintf("the journal of batch %s is damaged: %v", ref.ID(), err)}
 		}

@@ -1,6 +1,3 @@
-// Package store keeps journals where many machines can reach them, as numbered
-// segments that are each written once. That a segment can't be written twice is
-// also what fences off a writer whose work another has taken over.
 package store
 
 import (

@@ -4,8 +4,13 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 
+	"github.com/astralis-go/astralis/internal/store"
+	"github.com/astralis-go/astralis/internal/store/runfile"
+	"github.com/astralis-go/astralis/internal/store/shared"
 	"github.com/astralis-go/astralis/internal/sys/dirs"
+	"github.com/astralis-go/astralis/internal/sys/realpath"
 	"github.com/astralis-go/astralis/journal"
 )
 
@@ -13,8 +18,8 @@ import (
 // into a repository. So each run that this user starts leaves a mark in their
 // state folder, and only a journal with a mark is taken at its word.
 
-// NewOwn returns the id for a run that the user is starting under runsDir. Source
-// is the workflow's, or empty for the coding agent.
+// NewOwn returns the id for a run that the user is starting under runsDir, and marks
+// it. Source is the workflow's, or empty for the coding agent.
 func NewOwn(runsDir, source string) string {
 	id := journal.NewID()
 	MarkOwn(journal.PathOf(runsDir, id), source)
@@ -24,8 +29,8 @@ func NewOwn(runsDir, source string) string {
 // MarkOwn marks the journal at path as the user's. If it can't, they will only
 // have to name the workflow again.
 func MarkOwn(path, source string) {
-	if mark, err := markOf(path); err == nil && os.MkdirAll(filepath.Dir(mark), 0o700) == nil {
-		_ = os.WriteFile(mark, []byte(source), 0o600)
+	if mark, err := markOf(path); err == nil {
+		_ = writeNote(mark, source)
 	}
 }
 
@@ -40,14 +45,22 @@ func IsOwn(path, source string) bool {
 }
 
 func markOf(path string) (string, error) {
-	dir, err := filepath.Abs(filepath.Dir(path))
-	if err != nil {
-		return "", err
-	}
-	return dirs.State("started", dirs.Key(dirs.Real(dir)))
+	return dirs.State("started", dirs.Key(realpath.Of(filepath.Dir(path))))
 }
 
-// Remove deletes a run's journal and what belongs with it, unless it is being written.
+// writeNote writes a private file in the state folder.
+func writeNote(path, text string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(path, []byte(text), 0o600)
+}
+
+// LogName is the file, beside the journal, that takes what a detached run prints.
+const LogName = "output.log"
+
+// Remove deletes a run's journal and what belongs with it. It fails with
+// [journal.ErrLocked] if the run is going, or can't be shown not to be.
 func Remove(path string) error {
 	if now, err := journal.Peek(path); err != nil || now.Status == journal.StatusRunning {
 		return errors.Join(err, journal.ErrLocked)
@@ -56,7 +69,8 @@ func Remove(path string) error {
 		_ = os.Remove(mark) // there may be none
 	}
 	dir := filepath.Dir(path)
-	for _, name := range []string{journal.FileName, journal.FileName + ".torn", LogName, ".gitignore", journal.FileName + journal.CopySuffix, "segments", "batches", "orders", "answers", "queue"} {
+	others := []string{LogName, store.Blobs, shared.Segments, shared.Batches, shared.Orders, shared.Answers, shared.Queue}
+	for _, name := range slices.Concat(runfile.Entries, others) {
 		if err := os.RemoveAll(filepath.Join(dir, name)); err != nil {
 			return err
 		}
@@ -64,6 +78,3 @@ func Remove(path string) error {
 	_ = os.Remove(dir) // unless the user has put something there
 	return nil
 }
-
-// LogName is the file, beside the journal, that takes what a detached run prints.
-const LogName = "output.log"

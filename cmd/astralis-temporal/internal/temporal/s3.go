@@ -12,13 +12,13 @@ import (
 	_ "gocloud.dev/blob/s3blob" // opens s3:// URLs
 	"gocloud.dev/gcerrors"
 
-	"github.com/astralis-go/astralis/internal/store"
+	"github.com/astralis-go/astralis/internal/store/shared"
 )
 
 type bucket struct{ *blob.Bucket }
 
 // openBucket opens s3://BUCKET/PREFIX, whose query holds the driver's settings.
-func openBucket(ctx context.Context, address string) (store.Bucket, error) {
+func openBucket(ctx context.Context, address string) (shared.Bucket, error) {
 	u, err := url.Parse(address)
 	if err != nil {
 		return nil, err

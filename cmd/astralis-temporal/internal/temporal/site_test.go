@@ -28,7 +28,7 @@ import (
 	"github.com/astralis-go/astralis/internal/cluster"
 	"github.com/astralis-go/astralis/internal/dev/clitest"
 	"github.com/astralis-go/astralis/internal/front/cli"
-	"github.com/astralis-go/astralis/internal/store"
+	"github.com/astralis-go/astralis/internal/store/shared"
 	"github.com/astralis-go/astralis/journal"
 )
 
@@ -232,7 +232,7 @@ func (s *site) kill(worker *process) {
 	c, err := client.Dial(client.Options{HostPort: s.temporal[1]})
 	must(s.T, err)
 	defer c.Close()
-	runs := store.Folder(filepath.Join(s.dir, ".astralis/runs"))
+	runs := shared.Folder(filepath.Join(s.dir, ".astralis/runs"))
 	ids, err := runs.Folders(s.Context())
 	must(s.T, err)
 	must(s.T, cluster.Fetch(s.Context(), runs, string(runs), ids[0]))

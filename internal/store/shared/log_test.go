@@ -1,4 +1,4 @@
-package store_test
+package shared_test
 
 import (
 	"context"
@@ -6,38 +6,38 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/astralis-go/astralis/internal/store"
+	"github.com/astralis-go/astralis/internal/store/shared"
 	"github.com/astralis-go/astralis/journal"
 )
 
-func claim(t *testing.T, b store.Bucket, epoch int64, lost func(error)) (*store.Log, string) {
+func claim(t *testing.T, b shared.Bucket, epoch int64, lost func(error)) (*shared.Log, string) {
 	t.Helper()
-	log, lines, err := store.Claim(t.Context(), b, "log", epoch, lost)
+	log, lines, err := shared.Claim(t.Context(), b, "run/segments", epoch, lost)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return log, string(lines)
 }
 
-func put(log *store.Log, line string) error {
+func put(log *shared.Log, line string) error {
 	_, err := log.Write([]byte(line))
 	return errors.Join(err, log.Sync())
 }
 
-func holds(t *testing.T, b store.Bucket, want string) {
+func holds(t *testing.T, b shared.Bucket, want string) {
 	t.Helper()
-	if got, err := store.Read(t.Context(), b, "log"); err != nil || string(got) != want {
+	if got, err := shared.Read(t.Context(), b, "run/segments"); err != nil || string(got) != want {
 		t.Fatalf("the log holds %q, %v; want %q", got, err, want)
 	}
 }
 
 func TestAClaimFencesEarlierWriters(t *testing.T) {
-	b, lost := store.Folder(t.TempDir()), make(chan error, 1)
+	b, lost := shared.Folder(t.TempDir()), make(chan error, 1)
 	old, _ := claim(t, b, 1, func(err error) { lost <- err })
 	if err := put(old, "a\n"); err != nil {
 		t.Fatal(err)
@@ -47,13 +47,13 @@ func TestAClaimFencesEarlierWriters(t *testing.T) {
 		t.Errorf("the past is %q", past)
 	}
 	_, _ = old.Write([]byte("late\n")) // nothing syncs it
-	if err := <-lost; !errors.Is(err, store.ErrFenced) {
+	if err := <-lost; !errors.Is(err, shared.ErrFenced) {
 		t.Errorf("the old writer was told %v", err)
 	}
-	if err := put(old, "later\n"); !errors.Is(err, store.ErrFenced) {
+	if err := put(old, "later\n"); !errors.Is(err, shared.ErrFenced) {
 		t.Errorf("the old writer got %v", err)
 	}
-	if _, _, err := store.Claim(t.Context(), b, "log", 2, nil); !errors.Is(err, store.ErrFenced) {
+	if _, _, err := shared.Claim(t.Context(), b, "run/segments", 2, nil); !errors.Is(err, shared.ErrFenced) {
 		t.Errorf("a claim that came late got %v", err)
 	}
 	if err := put(heir, "b\n"); err != nil {
@@ -63,7 +63,7 @@ func TestAClaimFencesEarlierWriters(t *testing.T) {
 }
 
 func TestAClaimSeesAllThatWasSynced(t *testing.T) {
-	b := store.Folder(t.TempDir())
+	b := shared.Folder(t.TempDir())
 	old, _ := claim(t, b, 1, nil)
 	var synced strings.Builder
 	var writing sync.WaitGroup
@@ -84,7 +84,7 @@ func TestAClaimSeesAllThatWasSynced(t *testing.T) {
 }
 
 // An echoing bucket gets each request twice, as when a reply is lost.
-type echoing struct{ store.Folder }
+type echoing struct{ shared.Folder }
 
 func (e echoing) Create(ctx context.Context, key string, data []byte) error {
 	_ = e.Folder.Create(ctx, key, data)
@@ -92,7 +92,7 @@ func (e echoing) Create(ctx context.Context, key string, data []byte) error {
 }
 
 func TestARepeatedRequestIsNoConflict(t *testing.T) {
-	b := echoing{store.Folder(t.TempDir())}
+	b := echoing{shared.Folder(t.TempDir())}
 	log, _ := claim(t, b, 1, nil)
 	if err := errors.Join(put(log, "a\n"), put(log, "b\n")); err != nil {
 		t.Fatal(err)
@@ -100,7 +100,7 @@ func TestARepeatedRequestIsNoConflict(t *testing.T) {
 	holds(t, b, "a\nb\n")
 }
 
-type overwriting struct{ store.Folder }
+type overwriting struct{ shared.Folder }
 
 func (o overwriting) Create(ctx context.Context, key string, data []byte) error {
 	if err := o.Folder.Create(ctx, key, data); !errors.Is(err, fs.ErrExist) {
@@ -110,17 +110,19 @@ func (o overwriting) Create(ctx context.Context, key string, data []byte) error 
 }
 
 func TestCheckRefusesAStoreThatCannotFence(t *testing.T) {
-	folder := store.Folder(t.TempDir())
-	if err := store.Check(t.Context(), folder); err != nil {
+	folder := shared.Folder(t.TempDir())
+	if err := shared.Check(t.Context(), folder); err != nil {
 		t.Error(err)
 	}
-	if err := store.Check(t.Context(), overwriting{folder}); err == nil || !strings.Contains(err.Error(), "conditional writes") {
+	if err := shared.Check(t.Context(), overwriting{folder}); err == nil || !strings.Contains(err.Error(), "conditional writes") {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestCopyCatchesUpAndMends(t *testing.T) {
-	b, path, want := store.Folder(t.TempDir()), filepath.Join(t.TempDir(), "run", journal.FileName), ""
+	b := shared.Folder(t.TempDir())
+	s := shared.Store{Bucket: b, Dir: store.Dir(t.TempDir())}
+	path, want := s.Dir.Path("run"), ""
 	for epoch := range int64(4) {
 		log, _ := claim(t, b, epoch, nil)
 		want += fmt.Sprintln(epoch)
@@ -133,7 +135,7 @@ func TestCopyCatchesUpAndMends(t *testing.T) {
 		var copiers sync.WaitGroup
 		for range 3 {
 			copiers.Go(func() {
-				if err := store.Copy(t.Context(), b, "log", path); err != nil {
+				if err := s.Fetch(t.Context(), "run"); err != nil {
 					t.Error(err)
 				}
 			})
@@ -143,7 +145,7 @@ func TestCopyCatchesUpAndMends(t *testing.T) {
 			t.Fatalf("the copy is %q, want %q", got, want)
 		}
 	}
-	if _, _, err := journal.Open(path); err == nil || !strings.Contains(err.Error(), "--temporal") {
+	if _, _, err := journal.Open(path); !errors.Is(err, store.ErrRemote) || !strings.Contains(err.Error(), "--temporal") {
 		t.Errorf("adding to a copy gave %v", err)
 	}
 }

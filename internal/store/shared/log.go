@@ -1,4 +1,4 @@
-package store
+package shared
 
 import (
 	"bytes"
@@ -54,6 +54,8 @@ func scan(ctx context.Context, b Bucket, name string, n int, f func(segment []by
 	}
 }
 
+func claimOf(epoch int64) []byte { return fmt.Appendf(nil, "%s%d\n", claimPrefix, epoch) }
+
 func epochOf(segment []byte) (epoch int64, isClaim bool) {
 	number, isClaim := bytes.CutPrefix(segment, []byte(claimPrefix))
 	if isClaim {
@@ -93,7 +95,7 @@ type Log struct {
 // more. It fails if there has been a claim with a later epoch. Lost, if not nil,
 // is called when the log can't be written, whether or not anything is waiting for that.
 func Claim(ctx context.Context, b Bucket, name string, epoch int64, lost func(error)) (_ *Log, lines []byte, err error) {
-	next, err := Append(ctx, b, name, fmt.Appendf(nil, "%s%d\n", claimPrefix, epoch), func(segment []byte) error {
+	next, err := Append(ctx, b, name, claimOf(epoch), func(segment []byte) error {
 		switch other, isClaim := epochOf(segment); {
 		case !isClaim:
 			lines = append(lines, segment...)

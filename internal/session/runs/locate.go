@@ -1,0 +1,92 @@
+package runs
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/astralis-go/astralis/internal/store"
+	"github.com/astralis-go/astralis/internal/store/shared"
+	"github.com/astralis-go/astralis/journal"
+)
+
+// Locate returns the run that ref names: a path, an id, the start of just one id, or
+// "last". With "last", it may return a run and the error of [Catalog.StartedHere].
+func (c Catalog) Locate(ctx context.Context, ref string) (Run, error) {
+	if ref == "last" {
+		list, err := c.StartedHere(ctx)
+		if len(list) == 0 {
+			return Run{}, err
+		}
+		return c.At(list[0].Path), err
+	}
+	for _, path := range []string{filepath.Join(c.resolve(ref), journal.FileName), c.resolve(ref)} {
+		if info, err := os.Stat(path); err == nil && !info.IsDir() {
+			return c.At(path), nil
+		}
+	}
+	if ref == "" || strings.Contains(ref, "/") || filepath.Ext(ref) == ".jsonl" {
+		return Run{}, fmt.Errorf("there is no journal at %q", ref)
+	}
+	if err := c.fetch(ctx, ref); err != nil {
+		return Run{}, err
+	}
+	matches := journalsIn(c.folders(false), ref)
+	if len(matches) == 0 {
+		matches = journalsIn(c.folders(true), ref)
+	}
+	if i := slices.IndexFunc(matches, func(path string) bool { return idOf(path) == ref }); i >= 0 {
+		return c.At(matches[i]), nil
+	}
+	switch len(matches) {
+	case 0:
+		return Run{}, fmt.Errorf("no run has the id %q: `astralis runs` lists them", ref)
+	case 1:
+		return c.At(matches[0]), nil
+	}
+	return Run{}, fmt.Errorf("%d runs start with %q, such as %s and %s: give more of the id", len(matches), ref, idOf(matches[0]), idOf(matches[1]))
+}
+
+// At returns the run whose journal is at path, or will be.
+func (c Catalog) At(path string) Run {
+	run := Run{Path: path}
+	if run.RunsDir() == c.RunsDir {
+		run.bucket = c.Bucket
+	}
+	return run
+}
+
+// A Run is where one run is kept. Its journal may be any file, in a store or not.
+type Run struct {
+	// Path is that of the journal. For a run on S3, it is that of the local copy.
+	Path string
+
+	bucket shared.Bucket // nil unless the run is on S3
+}
+
+// RunsDir returns the folder that holds the run's own.
+func (r Run) RunsDir() string { return filepath.Dir(filepath.Dir(r.Path)) }
+
+// Shared returns the store that workers keep the run in, if [journal.Summary.Remote] says that they do.
+func (r Run) Shared() shared.Store {
+	return Catalog{RunsDir: r.RunsDir(), Bucket: r.bucket, Relative: true}.Shared()
+}
+
+// Summary says how the run stands.
+func (r Run) Summary(ctx context.Context) (journal.Summary, error) {
+	if r.bucket != nil {
+		return r.Shared().Summary(ctx, idOf(r.Path))
+	}
+	return journal.Peek(r.Path)
+}
+
+// Read returns the run's events whose seq is above after, as [store.Store.Read] does.
+func (r Run) Read(ctx context.Context, after int) (store.Cursor, error) {
+	if r.bucket != nil {
+		return r.Shared().Read(ctx, idOf(r.Path), after)
+	}
+	return store.ReadFile(r.Path, after)
+}

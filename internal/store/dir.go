@@ -1,0 +1,121 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/astralis-go/astralis/internal/store/runfile"
+	"github.com/astralis-go/astralis/internal/sys/atomicfile"
+	"github.com/astralis-go/astralis/journal"
+)
+
+// A Dir is the [Store] that keeps each run in a folder under the named one. Its
+// lease is a lock on the journal's file.
+type Dir string
+
+// Path returns where the journal of a run is, or would be.
+func (d Dir) Path(runID string) string { return journal.PathOf(string(d), runID) }
+
+// Create implements [Store].
+func (d Dir) Create(_ context.Context, runID string) (*journal.Writer, error) {
+	return journal.Create(string(d), runID)
+}
+
+// Open implements [Store]. For the copy of a shared run, it fails with [ErrRemote].
+func (d Dir) Open(_ context.Context, runID string) (*journal.Writer, *journal.Run, error) {
+	return journal.Open(d.Path(runID))
+}
+
+// Read implements [Store].
+func (d Dir) Read(_ context.Context, runID string, after int) (Cursor, error) {
+	return ReadFile(d.Path(runID), after)
+}
+
+// Summary implements [Store].
+func (d Dir) Summary(_ context.Context, runID string) (journal.Summary, error) {
+	return journal.Peek(d.Path(runID))
+}
+
+// IDs returns the names of the folders in d, some of which may hold no run. It
+// fails only for want of permission, since there may be no runs yet.
+func (d Dir) IDs() ([]string, error) {
+	entries, err := os.ReadDir(string(d))
+	if errors.Is(err, fs.ErrPermission) {
+		return nil, err
+	}
+	var ids []string
+	for _, entry := range entries {
+		if entry.IsDir() {
+			ids = append(ids, entry.Name())
+		}
+	}
+	return ids, nil
+}
+
+// List implements [Store].
+func (d Dir) List(ctx context.Context) ([]journal.Summary, error) {
+	ids, err := d.IDs()
+	problems := []error{err}
+	var list []journal.Summary
+	for _, id := range ids {
+		summary, err := d.Summary(ctx, id)
+		if err == nil {
+			list = append(list, summary)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			problems = append(problems, err)
+		}
+	}
+	return list, errors.Join(problems...)
+}
+
+// PutBlob implements [Store].
+func (d Dir) PutBlob(_ context.Context, runID string, data []byte) (string, error) {
+	hash := Hash(data)
+	key, err := BlobKey(runID, hash)
+	if err != nil {
+		return "", err
+	}
+	path := filepath.Join(string(d), key)
+	if err := runfile.MakeFolder(filepath.Dir(path)); err != nil {
+		return "", err
+	}
+	if err := atomicfile.Write(path, data, 0o600); err != nil {
+		return "", err
+	}
+	runfile.SyncFolder(filepath.Dir(path))
+	return hash, nil
+}
+
+// Blob implements [Store].
+func (d Dir) Blob(_ context.Context, runID, hash string) ([]byte, error) {
+	return ReadBlob(runID, hash, func(key string) ([]byte, error) { return os.ReadFile(filepath.Join(string(d), key)) })
+}
+
+// ReadFile is [Store.Read] for the journal at any path.
+func ReadFile(path string, after int) (Cursor, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	return fileCursor{file: f, events: journal.NewReader(f), after: after}, nil
+}
+
+type fileCursor struct {
+	file   *os.File
+	events *journal.Reader
+	after  int
+}
+
+func (c fileCursor) Next() (*journal.Event, error) {
+	for {
+		e, err := c.events.Next()
+		if err != nil || e.Seq > c.after {
+			return e, err
+		}
+	}
+}
+
+func (c fileCursor) Close() error { return c.file.Close() }
