@@ -1,0 +1,133 @@
+package feed
+
+import (
+	"bytes"
+
+	"github.com/astralis-go/astralis/internal/text/jsonx"
+	"github.com/astralis-go/astralis/journal"
+	"github.com/astralis-go/astralis/model"
+	"github.com/astralis-go/astralis/tool"
+)
+
+// A Call is a model call or a tool call. The feed updates it as the run goes on.
+type Call struct {
+	// End is nil until the call has an outcome.
+	Begin, End *journal.Event
+	// Interrupted is true if the attempt that made the call stopped before its outcome.
+	Interrupted bool
+
+	feed *Feed
+}
+
+// Failed reports whether the call has ended in an error or a refusal.
+func (c *Call) Failed() bool {
+	switch {
+	case c.End == nil || c.End.Type == journal.TypeInferenceResponse:
+		return false
+	case c.End.Type == journal.TypeToolResult: // most need not be decoded
+		return bytes.Contains(c.End.Data, []byte(`"isError"`)) && c.feed.Facts(c.End).IsError
+	}
+	return true
+}
+
+// maxOutput is how much of the end of a running call's output is kept.
+const maxOutput = 16 << 10
+
+// A ToolCall is a call of a tool, with what it has printed.
+type ToolCall struct {
+	Call
+	// OutputBytes counts all of the live output.
+	OutputBytes int
+
+	output []byte
+	tool   *Tool
+}
+
+func newToolCall(s Source) *ToolCall { return &ToolCall{Call: Call{Begin: s.Event, feed: s.feed}} }
+
+func (c *ToolCall) write(text string) {
+	c.OutputBytes += len(text)
+	c.output = append(c.output, text[max(0, len(text)-maxOutput):]...)
+	c.output = c.output[max(0, len(c.output)-maxOutput):]
+}
+
+// Output returns the end of the live output: at most limit bytes, and at most 16 KiB.
+func (c *ToolCall) Output(limit int) string { return string(c.output[max(0, len(c.output)-limit):]) }
+
+// Tool is what a call asks for: its tool and arguments as recorded, and what those are about.
+type Tool struct {
+	journal.ToolCall
+	tool.Description
+}
+
+// String returns the tool's name with what it is aimed at, such as "bash make test".
+func (t Tool) String() string { return t.Tool + " " + t.Target }
+
+// Tool returns what the call asks for. It has no arguments if the feed began after the call.
+func (c *ToolCall) Tool() Tool {
+	if c.tool == nil {
+		var call journal.ToolCall
+		c.feed.decode(c.Begin, &call)
+		c.tool = &Tool{call, tool.Describe(call.Tool, call.Args)}
+	}
+	return *c.tool
+}
+
+// A Result is the outcome of a tool call, with the details that built-in tools give.
+// Those of another kind of tool are zero.
+type Result struct {
+	journal.ToolResult
+	Effects
+	Page tool.Page
+}
+
+// Effects are the details of a change to a file, or of a command.
+type Effects struct {
+	tool.Change
+	tool.BashDetails
+}
+
+// Result returns the outcome of the call. It is Unknown if the call has none.
+func (c *ToolCall) Result() (r Result) {
+	if c.End == nil {
+		r.Unknown = true
+		return r
+	}
+	c.feed.decode(c.End, &r.ToolResult)
+	var details any = &r.Effects
+	if kind := tool.KindOf(r.Tool); kind == tool.KindRead || kind == tool.KindSearch {
+		details = &r.Page
+	}
+	_ = jsonx.Unmarshal(r.Details, details) // a tool may have none, or its own
+	return r
+}
+
+// Facts are what an event says of a step or a call, without any of the content. They
+// have the names that they have in the journal, and cost less to decode than all of it.
+// Traces store them as they are, so no field may hold a prompt, a reply or a tool's text.
+type Facts struct {
+	Kind         string               `json:"kind,omitzero"`
+	Attempt      int                  `json:"attempt,omitzero"`
+	Model        string               `json:"model,omitzero"`
+	Size         *journal.ContextSize `json:"size,omitzero"`
+	Stop         string               `json:"stopReason,omitzero"`
+	Usage        *model.Usage         `json:"usage,omitzero"`
+	FirstDeltaMs int                  `json:"firstDeltaMs,omitzero"`
+	RetryInMs    int                  `json:"retryInMs,omitzero"`
+	Tool         string               `json:"tool,omitzero"`
+	IsError      bool                 `json:"isError,omitzero"`
+	By           string               `json:"by,omitzero"`
+	Approved     *bool                `json:"approved,omitzero"`
+	Forked       bool                 `json:"forked,omitzero"`
+}
+
+// Facts decodes those of an event. It leaves the feed's steps as they are.
+func (f *Feed) Facts(e *journal.Event) (facts Facts) {
+	switch e.Type { // in any other event, the same names may hold anything
+	case journal.TypeRunResumed, journal.TypeStepStart, journal.TypeApproval,
+		journal.TypeInferenceRequest, journal.TypeInferenceResponse, journal.TypeInferenceError,
+		journal.TypeToolCall, journal.TypeToolResult, journal.TypeToolBlocked:
+		f.decode(e, &facts)
+	}
+	return facts
+}
