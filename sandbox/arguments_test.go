@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/astralis-go/astralis/internal/dev/need"
 )
 
 func TestSeatbeltArguments(t *testing.T) {
@@ -45,7 +47,7 @@ func BenchmarkTrue(b *testing.B) {
 	}
 	p, err := box.ready()
 	if err != nil {
-		b.Skip(err)
+		need.Missing(b, err)
 	}
 	b.Run("bare", func(b *testing.B) {
 		args := append(p.arguments(nil), "true")

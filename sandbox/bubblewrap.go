@@ -38,7 +38,8 @@ func bubblewrapArguments(rules []rule, network bool) []string {
 	return append(append(args, last...), "--")
 }
 
-// remedy says what to do about a sandbox that failed to start with this message.
+// remedy says what to do about a sandbox that failed to start with this message. Bubblewrap
+// and sandbox-exec give their reasons only as text.
 func remedy(message string) string {
 	mentions := func(text string) bool { return strings.Contains(strings.ToLower(message), text) }
 	switch {

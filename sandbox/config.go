@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/astralis-go/astralis/internal/sys/dirs"
+	"github.com/astralis-go/astralis/internal/sys/realpath"
 )
 
 // resolve returns a checked copy of c, in which every path is absolute.
@@ -17,13 +18,9 @@ func (c Config) resolve(home string) (Config, error) {
 	if c.Workspace == "" {
 		return c, errors.New("the sandbox needs a workspace: set Workspace to the project's folder")
 	}
-	workspace, err := filepath.Abs(c.Workspace)
-	if err != nil {
-		return c, err
-	}
-	c.Workspace = realPath(workspace)
-	if !isDir(c.Workspace) {
-		return c, fmt.Errorf("the sandbox's workspace %s is not an existing folder", workspace)
+	c.Workspace = realpath.Of(c.Workspace)
+	if !filepath.IsAbs(c.Workspace) || !isDir(c.Workspace) {
+		return c, fmt.Errorf("the sandbox's workspace %s is not an existing folder", c.Workspace)
 	}
 	if what := unfitWorkspace(c.Workspace, home); what != "" {
 		return c, fmt.Errorf("%s cannot be a sandbox's workspace, because it %s: work in a project's folder", c.Workspace, what)
@@ -34,7 +31,7 @@ func (c Config) resolve(home string) (Config, error) {
 		if err := CheckAdded(dir); err != nil {
 			return c, err
 		}
-		c.Added[i] = realPath(dir)
+		c.Added[i] = realpath.Of(dir)
 	}
 
 	c.ReadOnly, c.Writable = slices.Clone(c.ReadOnly), slices.Clone(c.Writable)
@@ -61,13 +58,15 @@ func (c Config) resolve(home string) (Config, error) {
 
 // CheckAdded returns why dir can't be one of a [Config]'s Added folders, or nil.
 func CheckAdded(dir string) error {
-	dir = realPath(dir)
+	if filepath.IsAbs(dir) {
+		dir = realpath.Of(dir)
+	}
 	isProtected := func(name string) bool { return slices.Contains(ProtectedNames(), name) }
 	what := unfitWorkspace(dir, userHome())
 	switch {
 	case !filepath.IsAbs(dir) || !isDir(dir):
 		what = "is not the absolute path of a folder"
-	case dirs.Within(dir, dirs.Own()...), slices.ContainsFunc(strings.Split(dir, "/"), isProtected):
+	case realpath.Within(dir, dirs.Own()...), slices.ContainsFunc(strings.Split(dir, "/"), isProtected):
 		what = "is part of a repository's history or of Astralis's own files"
 	case what == "":
 		return nil
@@ -77,21 +76,21 @@ func CheckAdded(dir string) error {
 
 // unfitWorkspace says what is wrong with letting commands change dir, if anything.
 func unfitWorkspace(dir, home string) string {
-	if dirs.Within(home, dir) {
+	if realpath.Within(home, dir) {
 		return "is or holds your home folder"
 	}
 	if slices.Contains(dirs.Own(), dir) {
 		return "holds Astralis's own settings or records"
 	}
 	for _, shared := range strings.Fields("/ /tmp /var /var/tmp /run /home /root /mnt /media /opt /private /Users /Volumes") {
-		if dir == realPath(shared) {
+		if dir == realpath.Of(shared) {
 			return "is shared by the whole system"
 		}
 	}
-	if dirs.Within(filepath.Dir(dir), "/usr/src", "/usr/local/src") { // where containers keep projects
+	if realpath.Within(filepath.Dir(dir), "/usr/src", "/usr/local/src") { // where containers keep projects
 		return ""
 	}
-	if dirs.Within(dir, strings.Fields("/usr /etc /dev /proc /sys /boot /bin /sbin /lib /lib64 /System /Library /private/etc")...) {
+	if realpath.Within(dir, strings.Fields("/usr /etc /dev /proc /sys /boot /bin /sbin /lib /lib64 /System /Library /private/etc")...) {
 		return "belongs to the system"
 	}
 	return ""
@@ -108,7 +107,7 @@ func (c Config) folders() []string {
 func (c Config) writable() []string {
 	paths := c.folders()
 	for _, path := range c.Writable {
-		paths = append(paths, realPath(path))
+		paths = append(paths, realpath.Of(path))
 	}
 	return paths
 }
@@ -120,7 +119,7 @@ func (s *Sandbox) trusted(path string) bool {
 	}
 	writable := s.config.writable()
 	for dir := filepath.Clean(path); dir != "/"; dir = filepath.Dir(dir) {
-		if dirs.Within(realPath(dir), writable...) {
+		if realpath.Within(realpath.Of(dir), writable...) {
 			return false
 		}
 	}
@@ -130,18 +129,10 @@ func (s *Sandbox) trusted(path string) bool {
 // userHome returns the real path of the home folder, or "" if there is none.
 func userHome() string {
 	home, _ := os.UserHomeDir()
-	if !filepath.IsAbs(home) || realPath(home) == "/" {
+	if !filepath.IsAbs(home) || realpath.Of(home) == "/" {
 		return ""
 	}
-	return realPath(home)
-}
-
-// realPath resolves symlinks, and leaves a path that does not exist as it is.
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return filepath.Clean(path)
+	return realpath.Of(home)
 }
 
 func exists(path string) bool {

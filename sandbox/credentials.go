@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/astralis-go/astralis/internal/sys/dirs"
+	"github.com/astralis-go/astralis/internal/sys/realpath"
 )
 
 // toolchainCredentials are patterns, from the top of a toolchain's folder, for what
@@ -21,13 +21,13 @@ const toolchainCredentials = `.npmrc etc/npmrc versions/*/etc/npmrc versions/nod
 func (s *Sandbox) credentialRules(toolchains []string) (rules []rule) {
 	for _, dir := range slices.Compact(slices.Sorted(slices.Values(toolchains))) {
 		onlyPrograms := slices.Contains([]string{"bin", "shims"}, filepath.Base(dir)) // and too many to look into
-		if onlyPrograms || !isDir(dir) || !s.trusted(dir) || dirs.Within(realPath(dir), "/usr", "/bin", "/sbin") {
+		if onlyPrograms || !isDir(dir) || !s.trusted(dir) || realpath.Within(realpath.Of(dir), "/usr", "/bin", "/sbin") {
 			continue
 		}
 		for pattern := range strings.FieldsSeq(toolchainCredentials) {
 			names, _ := fs.Glob(os.DirFS(dir), pattern) // the patterns are well formed
 			for _, name := range names {
-				path := realPath(filepath.Join(dir, name))
+				path := realpath.Of(filepath.Join(dir, name))
 				switch {
 				case !s.trusted(path):
 				case isDir(path):

@@ -44,7 +44,9 @@ func (s *Sandbox) environment(home string, tools toolchains) []string {
 			env["GOMODCACHE"] = tools.goModules
 		}
 		// Fail at once, rather than after minutes of retries.
-		env["CARGO_NET_OFFLINE"], env["npm_config_offline"], env["PIP_RETRIES"] = "true", "true", "0"
+		env["CARGO_NET_OFFLINE"] = "true"
+		env["npm_config_offline"] = "true"
+		env["PIP_RETRIES"] = "0"
 	}
 	maps.DeleteFunc(env, func(_, value string) bool { return value == "" })
 

@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/astralis-go/astralis/internal/sys/realpath"
 )
 
 // repositories returns what git needs to see besides the workspace: the
@@ -41,5 +43,5 @@ func pointee(file string) string {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(filepath.Dir(file), path)
 	}
-	return realPath(path)
+	return realpath.Of(path)
 }

@@ -10,9 +10,10 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
-	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/internal/sys/process"
+	"github.com/astralis-go/astralis/internal/sys/realpath"
 )
 
 // ProtectedNames lists what stays read-only in a workspace, because a change
@@ -31,7 +32,7 @@ type guard struct {
 	// Taken when no command was running, so that none can have had a hand in them.
 	rules  []rule
 	links  map[string]string // what each unmountable path links to, or "" if it is missing
-	nested nested
+	nested nestedRepositories
 	revoke func()
 }
 
@@ -40,7 +41,8 @@ type guard struct {
 const setAsideScript = `while [ $# -gt 0 ]; do
 if [ -z "$2" ] || [ "$(readlink "$1")" != "$2" ]; then mv "$1" "$1.set-aside-$$"; [ -z "$2" ] || ln -s -- "$2" "$1"; fi; shift 2; done`
 
-// enter returns the rules for a command that is about to run.
+// enter returns the rules for a command that is about to run. Unless it fails, the caller must
+// call leave once the command has ended.
 func (g *guard) enter(ctx context.Context) ([]rule, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -52,12 +54,17 @@ func (g *guard) enter(ctx context.Context) ([]rule, error) {
 	if err != nil {
 		return nil, err
 	}
-	g.running, g.rules, g.links = 1, nil, map[string]string{}
+	g.running = 1
+	g.rules = nil
+	g.links = map[string]string{}
 	var pairs []string
 	for _, name := range ProtectedNames() {
 		path := filepath.Join(g.workspace, name)
-		if link, err := os.Readlink(path); (err == nil || errors.Is(err, os.ErrNotExist)) && !slices.Contains(g.exempt, path) {
-			g.links[path], pairs = link, append(pairs, path, link)
+		link, err := os.Readlink(path)
+		unmountable := err == nil || errors.Is(err, os.ErrNotExist)
+		if unmountable && !slices.Contains(g.exempt, path) {
+			g.links[path] = link
+			pairs = append(pairs, path, link)
 		}
 		repositories = append(repositories, path)
 	}
@@ -71,24 +78,27 @@ func (g *guard) enter(ctx context.Context) ([]rule, error) {
 			g.protect(filepath.Join(path, "hooks"))
 		}
 	}
-	g.revoke = process.Bequeath(setAsideScript, pairs...)
+	g.revoke = process.RunIfKilled(setAsideScript, pairs...)
 	return g.rules, nil
 }
 
 // protect makes what path leads to read-only, if that is inside the workspace.
 func (g *guard) protect(path string) {
-	if target := realPath(path); target != g.workspace && dirs.Within(target, g.workspace) && exists(target) {
+	target := realpath.Of(path)
+	if path != "" && target != g.workspace && realpath.Within(target, g.workspace) && exists(target) {
 		g.rules = append(g.rules, rule{path: target, access: readOnly})
 	}
 }
 
-// leave undoes what a command did to unmountable names, and deletes nothing.
+// leave undoes what a command did to unmountable names. It deletes nothing, and returns the
+// new names of what it moved out of the way.
 func (g *guard) leave() (setAside []string, err error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.running--; g.running == 0 {
+	g.running--
+	if g.running == 0 {
 		defer g.revoke()
-		defer g.nested.rest()
+		defer func() { g.nested.idle = time.Now() }()
 	}
 	for _, path := range slices.Concat(slices.Sorted(maps.Keys(g.links)), g.nested.replaced()) {
 		if slices.Contains(g.exempt, path) {

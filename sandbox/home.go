@@ -11,12 +11,14 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/astralis-go/astralis/internal/sys/realpath"
 )
 
 // maxIdle is how long a private home is kept after its last use.
 const maxIdle = 30 * 24 * time.Hour
 
-// makeHome furnishes the workspace's private home folder and returns its path.
+// makeHome sets up the workspace's private home folder and returns its path.
 // Build caches live there: warm for the next command, and never read by a build
 // outside the sandbox or in another workspace.
 func (s *Sandbox) makeHome(tools toolchains) (string, error) {
@@ -43,17 +45,17 @@ func (s *Sandbox) makeHome(tools toolchains) (string, error) {
 	if err := writeFile(root, "workspace", s.config.Workspace); err != nil {
 		return "", err
 	}
-	if s.furnish(home, tools) != nil { // a command has wrecked it
-		if err := errors.Join(removeAll(home), os.Mkdir(home, 0o700), s.furnish(home, tools)); err != nil {
+	if s.fillHome(home, tools) != nil { // a command has wrecked it
+		if err := errors.Join(removeAll(home), os.Mkdir(home, 0o700), s.fillHome(home, tools)); err != nil {
 			return "", err
 		}
 	}
-	return realPath(home), nil
+	return realpath.Of(home), nil
 }
 
-// furnish links the user's toolchains into home, where programs look for them,
+// fillHome links the user's toolchains into home, where programs look for them,
 // and copies the settings that they need.
-func (s *Sandbox) furnish(home string, tools toolchains) error {
+func (s *Sandbox) fillHome(home string, tools toolchains) error {
 	root, err := os.OpenRoot(home)
 	if err != nil {
 		return err
@@ -119,7 +121,8 @@ func prune(homes string) {
 	entries, _ := os.ReadDir(homes)
 	for _, entry := range entries {
 		note := filepath.Join(homes, entry.Name(), "workspace")
-		if info, err := os.Stat(note); err == nil && (time.Since(info.ModTime()) > maxIdle || !exists(readText(note))) {
+		info, err := os.Stat(note)
+		if err == nil && (time.Since(info.ModTime()) > maxIdle || !exists(readText(note))) {
 			_ = removeAll(filepath.Dir(note)) // it only saves space
 		}
 	}

@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/astralis-go/astralis/internal/sys/dirs"
+	"github.com/astralis-go/astralis/internal/sys/realpath"
 )
 
 // A Lock makes a file or folder read-only to one command, which also can't remove
@@ -24,7 +24,7 @@ func (s *Sandbox) lockRules(base []rule, locks []Lock) []rule {
 	var pins, locked, open []rule
 	isWritable := func(path string) bool {
 		a := accessTo(path, base)
-		return (a == writable || a == pinned) && realPath(path) == path
+		return (a == writable || a == pinned) && realpath.Of(path) == path
 	}
 	pin := func(dir string) {
 		for ; isWritable(dir) && isWritable(filepath.Dir(dir)) && dir != "/"; dir = filepath.Dir(dir) {
@@ -33,7 +33,7 @@ func (s *Sandbox) lockRules(base []rule, locks []Lock) []rule {
 	}
 	// One folder may hold another, which has to stay where it is known.
 	for _, dir := range s.config.folders() {
-		if dirs.Within(filepath.Dir(dir), s.config.folders()...) {
+		if realpath.Within(filepath.Dir(dir), s.config.folders()...) {
 			pin(dir)
 		}
 	}
@@ -44,7 +44,7 @@ func (s *Sandbox) lockRules(base []rule, locks []Lock) []rule {
 		pin(filepath.Dir(lock.Path))
 		locked = append(locked, rule{path: lock.Path, access: readOnly})
 		for _, path := range slices.Concat(lock.Except, s.config.writable()) {
-			if path != lock.Path && dirs.Within(path, lock.Path) && isWritable(path) {
+			if path != lock.Path && realpath.Within(path, lock.Path) && isWritable(path) {
 				open = append(open, rule{path: path, access: writable})
 			}
 		}

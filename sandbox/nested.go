@@ -12,22 +12,21 @@ import (
 	"sync"
 	"time"
 
+	"github.com/astralis-go/astralis/internal/sys/posix"
 	"github.com/astralis-go/astralis/internal/sys/walk"
 )
 
 const (
 	// maxNested keeps the mounts within what bubblewrap takes.
 	maxNested = 1000
-	// recheck spares a burst of commands a look at every folder before each.
-	recheck = time.Second
-	// tick is how far a file's time may lag behind the clock.
-	tick = 20 * time.Millisecond
+	// recheckAfter spares a burst of commands a look at every folder before each.
+	recheckAfter = time.Second
 )
 
-// nested knows the .git of each repository and submodule below the top of a
+// nestedRepositories knows the .git of each repository and submodule below the top of a
 // workspace. Those that commands made are left out: they hold none of the user's
 // history, and the next command may need to remove them.
-type nested struct {
+type nestedRepositories struct {
 	workspace string
 	found     map[string]fs.FileInfo
 	made      []fs.FileInfo
@@ -38,10 +37,11 @@ type nested struct {
 	idle    time.Time // when commands last ceased to run
 }
 
-// find returns their paths, before a command.
-func (n *nested) find(ctx context.Context) ([]string, error) {
-	if time.Since(n.checked) > recheck || n.moved() {
-		if n.stale() {
+// find returns the path of each .git to protect from the next command. It searches the
+// workspace again only if a folder has changed.
+func (n *nestedRepositories) find(ctx context.Context) ([]string, error) {
+	if time.Since(n.checked) > recheckAfter || n.anyMoved() {
+		if n.foldersChanged() {
 			if err := n.search(ctx); err != nil {
 				return nil, err
 			}
@@ -54,9 +54,8 @@ func (n *nested) find(ctx context.Context) ([]string, error) {
 	return slices.Collect(maps.Keys(n.found)), nil
 }
 
-func (n *nested) rest() { n.idle = time.Now() }
-
-func (n *nested) moved() bool {
+// anyMoved reports whether a .git that was found is gone, or has been replaced.
+func (n *nestedRepositories) anyMoved() bool {
 	for dotGit, before := range n.found {
 		if now, err := os.Lstat(dotGit); err != nil || !os.SameFile(before, now) {
 			return true
@@ -65,7 +64,7 @@ func (n *nested) moved() bool {
 	return false
 }
 
-func (n *nested) stale() bool {
+func (n *nestedRepositories) foldersChanged() bool {
 	for dir, then := range n.folders {
 		if info, err := os.Lstat(dir); err != nil || !info.ModTime().Equal(then) {
 			return true
@@ -74,18 +73,23 @@ func (n *nested) stale() bool {
 	return n.folders == nil
 }
 
-func (n *nested) search(ctx context.Context) error {
+// search walks the workspace, and replaces all that is known. On an error it changes nothing.
+func (n *nestedRepositories) search(ctx context.Context) error {
 	var mu sync.Mutex
 	var made []fs.FileInfo
-	found, folders, ignored := map[string]fs.FileInfo{}, map[string]time.Time{}, map[string]bool{}
-	known, started := slices.Collect(maps.Values(n.found)), time.Now()
+	found := map[string]fs.FileInfo{}
+	folders := map[string]time.Time{}
+	ignored := map[string]bool{}
+	known := slices.Collect(maps.Values(n.found))
+	started := time.Now()
 	look := func(dir string) {
 		dotGit := filepath.Join(dir, ".git")
 		info, err := os.Lstat(dir)
 		git, gitErr := os.Lstat(dotGit)
 		mu.Lock()
 		defer mu.Unlock()
-		if folders[dir] = (time.Time{}); err == nil && started.Sub(info.ModTime()) > tick {
+		folders[dir] = time.Time{}
+		if err == nil && started.Sub(info.ModTime()) > posix.ClockTick {
 			folders[dir] = info.ModTime()
 		}
 		switch {
@@ -117,18 +121,22 @@ func (n *nested) search(ctx context.Context) error {
 	for dotGit := range n.found { // a command may have edited the ignore rules
 		look(filepath.Dir(dotGit))
 	}
-	n.found, n.made, n.folders = found, made, folders
+	n.found = found
+	n.made = made
+	n.folders = folders
 	return nil
 }
 
-func (n *nested) madeByCommand(git fs.FileInfo) bool {
+// madeByCommand reports whether a .git last changed while commands ran, or is known to be
+// theirs and has not changed since.
+func (n *nestedRepositories) madeByCommand(git fs.FileInfo) bool {
 	changed := git.ModTime()
-	return !changed.After(n.idle) && (changed.After(n.checked.Add(-tick)) || slices.ContainsFunc(n.made, sameAs(git)))
+	return !changed.After(n.idle) && (changed.After(n.checked.Add(-posix.ClockTick)) || slices.ContainsFunc(n.made, sameAs(git)))
 }
 
 // replaced returns the paths where a command has put another .git, which it can
 // do by moving the folder around the first away.
-func (n *nested) replaced() (paths []string) {
+func (n *nestedRepositories) replaced() (paths []string) {
 	for dotGit, before := range n.found {
 		if now, err := os.Lstat(dotGit); err == nil && !os.SameFile(before, now) {
 			paths = append(paths, dotGit)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/astralis-go/astralis/internal/sys/dirs"
+	"github.com/astralis-go/astralis/internal/sys/realpath"
 )
 
 // A rule gives the access to a path and all beneath it. The rule with the
@@ -30,11 +31,13 @@ const (
 	covered // a file that cannot be read, or a socket that cannot be connected to
 )
 
+// rules returns those that all commands share: what is concealed, Astralis's own folders, and
+// then what is shown again, such as toolchains, the private home and the workspace.
 func (s *Sandbox) rules(home string, tools toolchains, own []rule) []rule {
 	rules := slices.Concat(s.concealed(), own)
 	// Showing one of these whole would undo its hiding.
 	tooWide := func(path string) bool {
-		return slices.ContainsFunc(rules, func(r rule) bool { return dirs.Within(r.path, path) })
+		return slices.ContainsFunc(rules, func(r rule) bool { return realpath.Within(r.path, path) })
 	}
 	shown := slices.Clone(tools.paths)
 	for _, dir := range s.config.folders() {
@@ -43,7 +46,7 @@ func (s *Sandbox) rules(home string, tools toolchains, own []rule) []rule {
 	if s.config.Network {
 		shown = append(shown, "/etc/resolv.conf") // often a link into /run
 	}
-	shown = slices.DeleteFunc(shown, func(path string) bool { return !s.trusted(path) || tooWide(realPath(path)) })
+	shown = slices.DeleteFunc(shown, func(path string) bool { return !s.trusted(path) || tooWide(realpath.Of(path)) })
 
 	if self, err := os.Executable(); err == nil && !s.trusted(self) {
 		shown = append(shown, self) // a command must not replace the program that confines it
@@ -58,8 +61,8 @@ func (s *Sandbox) rules(home string, tools toolchains, own []rule) []rule {
 	for _, path := range s.config.ReadOnly {
 		rules = append(rules, show(path, readOnly)...)
 	}
-	if link := os.Getenv("HOME"); s.userHome != "" && filepath.Clean(link) != s.userHome {
-		rules = append(rules, rule{filepath.Clean(link), alias, s.userHome})
+	if link := filepath.Clean(os.Getenv("HOME")); s.userHome != "" && link != s.userHome {
+		rules = append(rules, rule{link, alias, s.userHome})
 	}
 	return simplify(rules)
 }
@@ -68,8 +71,8 @@ func (s *Sandbox) rules(home string, tools toolchains, own []rule) []rule {
 // sockets of services, through which a command could act outside the sandbox.
 func (s *Sandbox) concealed() (rules []rule) {
 	add := func(path string, a access) {
-		if filepath.IsAbs(path) && isDir(path) && realPath(path) != "/" {
-			rules = append(rules, rule{path: realPath(path), access: a})
+		if filepath.IsAbs(path) && isDir(path) && realpath.Of(path) != "/" {
+			rules = append(rules, rule{path: realpath.Of(path), access: a})
 		}
 	}
 	for _, path := range strings.Fields("/home /root /run /mnt /media /var/snap /var/spool /var/lib/lxd /var/lib/incus /Users /Volumes /var/folders") {
@@ -94,7 +97,7 @@ func (s *Sandbox) concealed() (rules []rule) {
 func (s *Sandbox) ownRules() (rules []rule, _ error) {
 	writable := s.config.writable()
 	for _, path := range dirs.Own() {
-		exposed := dirs.Within(path, writable...)
+		exposed := realpath.Within(path, writable...)
 		if exposed && !exists(path) {
 			if err := os.MkdirAll(path, 0o700); err != nil {
 				return nil, err
@@ -105,7 +108,7 @@ func (s *Sandbox) ownRules() (rules []rule, _ error) {
 		} else if exposed {
 			rules = append(rules, rule{path: path, access: readOnly})
 		}
-		for dir := filepath.Dir(path); dirs.Within(dir, writable...) && !slices.Contains(writable, dir); dir = filepath.Dir(dir) {
+		for dir := filepath.Dir(path); realpath.Within(dir, writable...) && !slices.Contains(writable, dir); dir = filepath.Dir(dir) {
 			rules = append(rules, rule{path: dir, access: pinned})
 		}
 	}
@@ -121,7 +124,7 @@ func show(path string, a access) []rule {
 	rules := []rule{{path: target, access: a}}
 	for link := filepath.Clean(path); link != "/"; link = filepath.Dir(link) {
 		if _, err := os.Readlink(link); err == nil {
-			rules = append(rules, rule{filepath.Join(realPath(filepath.Dir(link)), filepath.Base(link)), alias, realPath(link)})
+			rules = append(rules, rule{filepath.Join(realpath.Of(filepath.Dir(link)), filepath.Base(link)), alias, realpath.Of(link)})
 		}
 	}
 	return rules
@@ -130,7 +133,7 @@ func show(path string, a access) []rule {
 // accessTo returns what rules, which are in order, give to path.
 func accessTo(path string, rules []rule) access {
 	for _, r := range slices.Backward(rules) {
-		if dirs.Within(path, r.path) {
+		if realpath.Within(path, r.path) {
 			return r.access
 		}
 	}

@@ -5,7 +5,6 @@ package sandbox
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +18,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/astralis-go/astralis/internal/sys/posix"
 	"github.com/astralis-go/astralis/internal/sys/process"
 )
 
@@ -53,14 +53,19 @@ type Sandbox struct {
 
 // New checks config and returns its sandbox. It starts no process and writes no
 // file, so it does not know yet whether the sandbox works: see [Sandbox.Check].
+// On Windows it always fails.
 func New(config Config) (*Sandbox, error) {
-	s := &Sandbox{userHome: userHome()}
-	var err error
-	if s.config, err = config.resolve(s.userHome); err != nil {
+	if err := posix.Check(); err != nil {
 		return nil, err
 	}
+	home := userHome()
+	config, err := config.resolve(home)
+	if err != nil {
+		return nil, err
+	}
+	s := &Sandbox{config: config, userHome: home}
 	for _, dir := range s.config.folders() {
-		s.guards = append(s.guards, &guard{workspace: dir, exempt: s.config.writable(), nested: nested{workspace: dir}})
+		s.guards = append(s.guards, &guard{workspace: dir, exempt: s.config.writable(), nested: nestedRepositories{workspace: dir}})
 	}
 	s.ready = sync.OnceValues(s.prepare)
 	return s, nil
@@ -89,7 +94,8 @@ func (e *UnavailableError) Error() string {
 // A Command is a program to run in the workspace, with nothing on its stdin.
 type Command struct {
 	// Args are the program, which is looked up on PATH, and its arguments.
-	Args           []string
+	Args []string
+	// Stdout and Stderr get the output in the order written, if they are one writer.
 	Stdout, Stderr io.Writer
 	// Locks are read-only to this command.
 	Locks []Lock
@@ -146,13 +152,16 @@ func (s *Sandbox) leave(guards []*guard) (setAside []string, err error) {
 	return setAside, err
 }
 
-// run has bwrap report to status, unless that is nil.
+// run starts one command under the plan's rules and the protected ones, and waits for it.
+// Bubblewrap reports to status, unless that is nil.
 func (s *Sandbox) run(ctx context.Context, p *plan, protected []rule, command Command, status *os.File) (process.Exit, error) {
 	cmd := exec.Command(p.program, append(p.arguments(protected), command.Args...)...)
 	if status != nil {
-		cmd.Args, cmd.ExtraFiles = slices.Insert(cmd.Args, 1, "--json-status-fd", "3"), []*os.File{status}
+		cmd.Args = slices.Insert(cmd.Args, 1, "--json-status-fd", "3")
+		cmd.ExtraFiles = []*os.File{status}
 	}
-	cmd.Dir, cmd.Env = s.config.Workspace, p.env
+	cmd.Dir = s.config.Workspace
+	cmd.Env = p.env
 	cmd.Stdout, cmd.Stderr = command.Stdout, command.Stderr
 	return process.Run(ctx, cmd)
 }
@@ -165,6 +174,7 @@ type plan struct {
 	env     []string
 }
 
+// arguments returns those of the sandbox's program, up to the command.
 func (p *plan) arguments(protected []rule) []string {
 	// What has gone since the plan was made has no place for a mount, and needs none.
 	present := slices.DeleteFunc(slices.Clone(p.rules), func(r rule) bool {
@@ -177,15 +187,19 @@ func (p *plan) arguments(protected []rule) []string {
 	return bubblewrapArguments(rules, p.network)
 }
 
+// prepare makes the private home and the plan, and tries them with an empty command. Its error
+// is an [*UnavailableError].
 func (s *Sandbox) prepare() (*plan, error) {
 	program, err := s.findProgram()
 	if err != nil {
 		return nil, err
 	}
 	tools := s.findToolchains()
-	home, homeErr := s.makeHome(tools)
-	own, ownErr := s.ownRules()
-	err = cmp.Or(homeErr, ownErr)
+	var own []rule
+	home, err := s.makeHome(tools)
+	if err == nil {
+		own, err = s.ownRules()
+	}
 	if err != nil {
 		return nil, &UnavailableError{
 			Cause: "it has no home folder: " + err.Error(),
@@ -207,7 +221,8 @@ func (s *Sandbox) prepare() (*plan, error) {
 	return p, nil
 }
 
-// findProgram passes over any bwrap that a sandboxed command could have written.
+// findProgram returns the program that confines commands. It passes over any bwrap that a
+// sandboxed command could have written.
 func (s *Sandbox) findProgram() (string, error) {
 	if runtime.GOOS == "darwin" {
 		return "/usr/bin/sandbox-exec", nil

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/astralis-go/astralis/internal/dev/need"
 	"github.com/astralis-go/astralis/internal/sys/process/processtest"
 	"github.com/astralis-go/astralis/sandbox"
 )
@@ -64,15 +65,9 @@ func newUser(t testing.TB) (home, project string) {
 	return home, filepath.Join(home, "project")
 }
 
-func need(t testing.TB, program string) {
-	if _, err := exec.LookPath(program); err != nil {
-		t.Skipf("%s is not installed", program)
-	}
-}
-
 func open(t testing.TB, config sandbox.Config) *sandbox.Sandbox {
 	t.Helper()
-	need(t, "bwrap")
+	need.Program(t, "bwrap")
 	box, err := sandbox.New(config)
 	if err == nil {
 		err = box.Check()
@@ -239,7 +234,7 @@ func TestMoreSocketsThanCanBeMountedOver(t *testing.T) {
 }
 
 func TestSocketMountedIntoOurContainer(t *testing.T) {
-	need(t, "bwrap")
+	need.Program(t, "bwrap")
 	home, project := newUser(t)
 	outside(t, home, "mkdir bin")
 	t.Setenv("PATH", home+"/bin:"+os.Getenv("PATH"))
@@ -274,7 +269,7 @@ func TestNewProtectedNamesAreSetAside(t *testing.T) {
 }
 
 func TestProtectedNamesAreSetAsideIfWeAreKilled(t *testing.T) {
-	need(t, "bwrap")
+	need.Program(t, "bwrap")
 	home, _ := newUser(t)
 	project := filepath.Join(home, "it's\na $project")
 	if err := os.Mkdir(project, 0o700); err != nil {
@@ -344,7 +339,7 @@ func TestProtectedSymlinks(t *testing.T) {
 }
 
 func TestGit(t *testing.T) {
-	need(t, "git")
+	need.Program(t, "git")
 	home, project := newUser(t)
 	outside(t, project, "git init -q; mkdir sub; echo 1 >top; echo 1 >sub/a; "+commit+"git worktree add -q ../linked")
 
@@ -405,7 +400,7 @@ func TestNothingIsLeftRunning(t *testing.T) {
 		tether.AwaitGone()
 	})
 	t.Run("after we are killed", func(t *testing.T) {
-		need(t, "bwrap")
+		need.Program(t, "bwrap")
 		_, project := newUser(t)
 		tether := processtest.NewTether(t, project)
 		parent := exec.Command(os.Args[0])

@@ -9,23 +9,23 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
-	"github.com/astralis-go/astralis/internal/sys/dirs"
+	"github.com/astralis-go/astralis/internal/sys/posix"
 	"github.com/astralis-go/astralis/internal/sys/process"
+	"github.com/astralis-go/astralis/internal/sys/realpath"
 )
 
 const (
 	// userNames is the socket through which the C library asks SSSD who a user is.
 	userNames = "/var/lib/sss/pipes/nss"
-	// crowd is how many sockets make a folder be hidden whole. Each mount is slower
+	// tooManySockets is how many sockets make a folder be hidden whole. Each mount is slower
 	// than the one before, and bwrap refuses 3,000.
-	crowd     = 200
-	maxStarts = 5
+	tooManySockets = 200
+	maxStarts      = 5
 )
 
-// runCovered runs a command with the host's sockets covered. One that goes before
-// its turn makes bwrap fail, which is then started again.
+// runCovered runs a command with the host's sockets covered. If a socket vanishes before it is
+// covered, bwrap fails without starting the command, and is started again.
 func (s *Sandbox) runCovered(ctx context.Context, p *plan, protected []rule, command Command) (process.Exit, error) {
 	for starts := 1; ; starts++ {
 		covers := s.socketRules(p.rules)
@@ -40,7 +40,8 @@ func (s *Sandbox) runCovered(ctx context.Context, p *plan, protected []rule, com
 		exit, err := s.run(ctx, p, rules, command, w)
 		w.Close()
 		unstarted := err == nil && exit.Code == 1 && !reportsExit(r)
-		if r.Close(); !unstarted {
+		r.Close()
+		if !unstarted {
 			return exit, err
 		}
 	}
@@ -58,28 +59,34 @@ func reportsExit(status io.Reader) bool {
 func (s *Sandbox) socketRules(rules []rule) (covers []rule) {
 	spared := append(s.config.writable(), userNames, "/dev", "/proc") // a command has its own of the last two
 	for _, path := range s.config.ReadOnly {
-		spared = append(spared, realPath(path))
+		spared = append(spared, realpath.Of(path))
 	}
 	for _, path := range socketCandidates() {
 		if info, err := os.Stat(path); err != nil || info.Mode().Type() != fs.ModeSocket {
 			continue
 		}
-		if path = realPath(path); accessTo(path, rules) == readOnly && !dirs.Within(path, spared...) && reachable(path) {
+		path = realpath.Of(path)
+		if accessTo(path, rules) == readOnly && !realpath.Within(path, spared...) && reachable(path) {
 			covers = append(covers, rule{path: path, access: covered})
 		}
 	}
-	return hideCrowds(covers, spared)
+	return hideCrowdedFolders(covers, spared)
 }
 
-// hideCrowds puts one rule for a folder in place of a crowd of covers, deepest first.
-// It leaves a folder such as /opt, and one that holds a spared path.
-func hideCrowds(covers []rule, spared []string) []rule {
+// hideCrowdedFolders hides each folder with too many sockets, deepest first, in place of
+// covering them one by one. It leaves a folder at the top, such as /opt, and one that holds a
+// spared path.
+func hideCrowdedFolders(covers []rule, spared []string) []rule {
+	holdsSpared := func(dir string) bool {
+		return slices.ContainsFunc(spared, func(path string) bool { return realpath.Within(path, dir) })
+	}
 	for {
-		crowded, under := "", map[string]int{}
+		crowded := ""
+		under := map[string]int{}
 		for _, r := range covers {
 			for dir := filepath.Dir(r.path); strings.Count(dir, "/") > 1; dir = filepath.Dir(dir) {
 				under[dir]++
-				if under[dir] == crowd && len(dir) > len(crowded) && !slices.ContainsFunc(spared, func(path string) bool { return dirs.Within(path, dir) }) {
+				if under[dir] == tooManySockets && len(dir) > len(crowded) && !holdsSpared(dir) {
 					crowded = dir
 				}
 			}
@@ -87,7 +94,7 @@ func hideCrowds(covers []rule, spared []string) []rule {
 		if crowded == "" {
 			return covers
 		}
-		covers = slices.DeleteFunc(covers, func(r rule) bool { return dirs.Within(r.path, crowded) })
+		covers = slices.DeleteFunc(covers, func(r rule) bool { return realpath.Within(r.path, crowded) })
 		covers = append(covers, rule{path: crowded, access: hidden})
 	}
 }
@@ -124,11 +131,12 @@ func reachable(path string) bool {
 		if err != nil {
 			return false
 		}
-		owner, search := info.Sys().(*syscall.Stat_t), fs.FileMode(0o001)
-		if slices.Contains(groups, int(owner.Gid)) {
+		uid, gid := posix.Owner(info)
+		search := fs.FileMode(0o001)
+		if slices.Contains(groups, gid) {
 			search = 0o010
 		}
-		if owner.Uid != 0 && info.Mode()&search == 0 {
+		if uid != 0 && info.Mode()&search == 0 {
 			return false
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/astralis-go/astralis/internal/sys/dirs"
+	"github.com/astralis-go/astralis/internal/sys/realpath"
 )
 
 // Paths in the home folder that hold programs, or choose among them. See also toolchainCredentials.
@@ -56,16 +56,17 @@ func (s *Sandbox) findToolchains() toolchains {
 	}
 	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
 		if s.trusted(dir) {
-			t.paths = append(t.paths, s.behind(filepath.Clean(dir))...)
+			t.paths = append(t.paths, s.neededByPrograms(filepath.Clean(dir))...)
 		}
 	}
 	return t
 }
 
-// behind returns a folder on PATH, and what its programs need.
-func (s *Sandbox) behind(dir string) []string {
-	paths := []string{dir, s.installation(realPath(dir))}
-	if dirs.Within(realPath(dir), "/usr/bin", "/usr/sbin", "/bin", "/sbin") {
+// neededByPrograms returns a folder on PATH, and the installations that its programs and links
+// are a part of.
+func (s *Sandbox) neededByPrograms(dir string) []string {
+	paths := []string{dir, s.installation(realpath.Of(dir))}
+	if realpath.Within(realpath.Of(dir), "/usr/bin", "/usr/sbin", "/bin", "/sbin") {
 		return paths // thousands of entries, and none leads anywhere hidden
 	}
 	entries, _ := os.ReadDir(dir)
@@ -73,12 +74,13 @@ func (s *Sandbox) behind(dir string) []string {
 		if entry.Type() != os.ModeSymlink {
 			continue
 		}
-		target := realPath(filepath.Join(dir, entry.Name()))
-		if info, err := os.Stat(target); err != nil || info.IsDir() || info.Mode()&0o111 == 0 || dirs.Within(target, paths...) {
+		link := filepath.Join(dir, entry.Name())
+		target := realpath.Of(link)
+		if info, err := os.Stat(target); err != nil || info.IsDir() || info.Mode()&0o111 == 0 || realpath.Within(target, paths...) {
 			continue
 		}
-		paths = append(paths, filepath.Join(dir, entry.Name()), s.installation(filepath.Dir(target)))
-		if next, _ := os.Readlink(filepath.Join(dir, entry.Name())); filepath.IsAbs(next) && next != target {
+		paths = append(paths, link, s.installation(filepath.Dir(target)))
+		if next, _ := os.Readlink(link); filepath.IsAbs(next) && next != target {
 			paths = append(paths, next) // a link to a link
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/astralis-go/astralis/internal/dev/need"
 	"github.com/astralis-go/astralis/sandbox"
 )
 
@@ -26,7 +27,7 @@ func TestToolchainsAreTheUsers(t *testing.T) {
 			"cargo test --lib", "1 passed"},
 	} {
 		t.Run(c.program, func(t *testing.T) {
-			need(t, c.program)
+			need.Program(t, c.program)
 			project := t.TempDir()
 			outside(t, project, c.setUp)
 			box := open(t, sandbox.Config{Workspace: project})
@@ -39,7 +40,7 @@ func TestToolchainsAreTheUsers(t *testing.T) {
 }
 
 func TestGoUsesDownloadedModulesAndItsOwnCache(t *testing.T) {
-	need(t, "go")
+	need.Program(t, "go")
 	home, project := newUser(t)
 	proxy := t.TempDir()
 	outside(t, proxy, `mkdir -p dep.test/m/@v; cd dep.test/m/@v; echo module dep.test/m >v1.0.0.mod; echo '{"Version":"v1.0.0"}' >v1.0.0.info`)
@@ -76,7 +77,7 @@ func TestGoUsesDownloadedModulesAndItsOwnCache(t *testing.T) {
 }
 
 func TestCargoUsesCratesDownloadedFromAMirror(t *testing.T) {
-	need(t, "cargo")
+	need.Program(t, "cargo")
 	t.Setenv("XDG_CACHE_HOME", t.TempDir())
 	t.Setenv("CARGO_HOME", t.TempDir())
 	project, files := t.TempDir(), t.TempDir()

@@ -8,6 +8,8 @@ import (
 	"sync"
 
 	"github.com/astralis-go/astralis/internal/sys/dirs"
+	"github.com/astralis-go/astralis/internal/sys/posix"
+	"github.com/astralis-go/astralis/internal/sys/realpath"
 )
 
 // Visible returns a test of whether a command under config may read the very file
@@ -16,8 +18,11 @@ import (
 //
 // It follows the sandbox's rules but starts no process, so it answers even where
 // no sandbox can be made. For root, it also leaves out the system's files that
-// other users can't read.
+// other users can't read. On Windows, or with no workspace, nothing is visible.
 func Visible(config Config) func(path string) bool {
+	if config.Workspace == "" || posix.Check() != nil {
+		return func(string) bool { return false }
+	}
 	load := sync.OnceValue(func() *view { return newView(config) })
 	return func(path string) bool { return load().shows(path) }
 }
@@ -37,7 +42,7 @@ func newView(config Config) *view {
 	s, err := New(config)
 	if err != nil {
 		// The rules for all else still hold where a workspace is unfit for commands.
-		s = &Sandbox{userHome: userHome(), config: Config{Workspace: realPath(config.Workspace)}}
+		s = &Sandbox{userHome: userHome(), config: Config{Workspace: realpath.Of(config.Workspace)}}
 	}
 	tools := s.findToolchains()
 	home, err := s.makeHome(tools)
@@ -54,7 +59,7 @@ func newView(config Config) *view {
 		v.folded = append(v.folded, rule{path: strings.ToLower(r.path), access: r.access})
 	}
 	for _, path := range slices.Concat(repositories(s.config.Workspace, s.userHome), s.config.ReadOnly) {
-		v.granted = append(v.granted, realPath(path))
+		v.granted = append(v.granted, realpath.Of(path))
 	}
 	return v
 }
@@ -64,14 +69,14 @@ func (v *view) shows(path string) bool {
 	if !isReadable(accessTo(path, v.rules)) || !isReadable(accessTo(folded, v.folded)) {
 		return false
 	}
-	if slices.ContainsFunc(v.rules, func(r rule) bool { return dirs.Within(path, r.path) }) {
+	if slices.ContainsFunc(v.rules, func(r rule) bool { return realpath.Within(path, r.path) }) {
 		return true
 	}
 	// A command has its own of the first three. Through the others, macOS gives every file a second name.
-	if dirs.Within(folded, "/proc", "/dev", "/sys", "/system/volumes", "/.vol", "/.nofollow", "/.resolve") {
+	if realpath.Within(folded, "/proc", "/dev", "/sys", "/system/volumes", "/.vol", "/.nofollow", "/.resolve") {
 		return false
 	}
-	return os.Geteuid() != 0 || dirs.Within(path, v.granted...) || v.isPublic(path)
+	return os.Geteuid() != 0 || realpath.Within(path, v.granted...) || v.isPublic(path)
 }
 
 func isReadable(a access) bool { return a == readOnly || a == writable || a == pinned }

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/astralis-go/astralis/internal/dev/need"
 	"github.com/astralis-go/astralis/internal/sys/process"
 	"github.com/astralis-go/astralis/tool"
 	"github.com/astralis-go/astralis/tool/mcp"
@@ -19,11 +20,7 @@ import (
 // reference returns the program of one of the protocol's own servers.
 func reference(t *testing.T, name string) string {
 	t.Parallel()
-	path, err := exec.LookPath("mcp-server-" + name)
-	if err != nil {
-		t.Skipf("mcp-server-%s is not on PATH: npm install -g @modelcontextprotocol/server-%[1]s", name)
-	}
-	return path
+	return need.Program(t, "mcp-server-"+name)
 }
 
 func TestEverythingOverStdio(t *testing.T) {

@@ -5,23 +5,20 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/astralis-go/astralis/internal/sys/realpath"
 )
 
 // TrackAdded is [Track] for one of the Added folders. Its records name the folder,
 // and go to [Summarize] and [Undo] together with those of the workspace.
 func TrackAdded(opts Options, folder string) (*Tracker, error) {
-	t, err := track(opts.in(Path(folder)))
-	if err != nil {
-		return nil, err
-	}
-	t.folder = Path(folder)
-	t.permit = permitFile(opts, t.folder)
-	return t, nil
+	opts.Git = &GitState{} // only the workspace's is recorded
+	return track(opts, Path(folder))
 }
 
-// in returns the options for an added folder, or for the workspace if it is "".
+// forFolder returns the options for an added folder, or for the workspace if it is "".
 // Each skips the others that lie inside it, so that no change is recorded twice.
-func (opts Options) in(folder Path) Options {
+func (opts Options) forFolder(folder Path) Options {
 	all := append([]string{opts.Workspace}, opts.Added...)
 	if folder != "" {
 		opts.Workspace = string(folder)
@@ -34,14 +31,15 @@ func (opts Options) in(folder Path) Options {
 // permitFile is where the store notes that the user added a folder to a workspace.
 // Anyone can write a journal, so its word is not enough for undo to write there.
 func permitFile(opts Options, folder Path) string {
-	return filepath.Join(opts.Store, "added", hashOf([]byte(realPath(opts.Workspace)+"\x00"+string(folder))))
+	return filepath.Join(opts.Store, "added", hashOf([]byte(realpath.Of(opts.Workspace)+"\x00"+string(folder))))
 }
 
+// checkPermit returns why undo may not write to an added folder that a record names, or nil.
 func checkPermit(opts Options, folder Path) error {
 	if _, err := os.Stat(permitFile(opts, folder)); err != nil {
 		return errors.New("the store has no note that you added this folder to this workspace")
 	}
-	if realPath(string(folder)) != string(folder) {
+	if realpath.Of(string(folder)) != string(folder) {
 		return errors.New("it has been replaced with a link")
 	}
 	return nil

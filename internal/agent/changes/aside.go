@@ -27,14 +27,14 @@ func (u *undoer) setAside(step Change) error {
 	if err := u.root.MkdirAll(string(to.parent()), 0o700); err != nil {
 		return err
 	}
-	if err := u.checkFolders(to); err != nil {
+	if err := u.checkOnlyFoldersAbove(to); err != nil {
 		return err
 	}
 	if err := u.root.WriteFile(string(asideFolder.join(".gitignore")), []byte("*\n"), 0o600); err != nil {
 		return err
 	}
 	for dir := to.parent(); dir != ""; dir = dir.parent() {
-		u.adopt(dir, "")
+		u.copyOwner(dir, "")
 	}
 	if err := u.root.Rename(string(step.Path), string(to)); err != nil {
 		return err
@@ -52,5 +52,5 @@ func (u *undoer) findAside(step Change) (Path, error) {
 	if _, err := u.root.Lstat(string(path)); errors.Is(err, fs.ErrNotExist) {
 		return "", fmt.Errorf("it is no longer at %v", path)
 	}
-	return path, u.checkFolders(path)
+	return path, u.checkOnlyFoldersAbove(path)
 }

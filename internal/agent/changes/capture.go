@@ -29,21 +29,27 @@ var (
 
 func isSource(v Version, ignored bool) bool { return !ignored && v.Size <= maxSourceSize }
 
-// rooms returns how many bytes of source and of data one scan may copy. Each has a
-// room of its own, so that neither crowds the other out. Files that were asked for
-// by name get more, but never so much that a scan evicts its own copies.
-func (t *tree) rooms(named bool) (source, data *atomic.Int64) {
-	source, data = new(atomic.Int64), new(atomic.Int64)
-	if named {
-		source.Store(t.store.limit / 4)
-		return source, source
-	}
-	source.Store(t.store.limit / 16)
-	data.Store(t.store.limit / 32)
-	return source, data
+// A room is how many more bytes a scan may copy to the store.
+type room struct{ left atomic.Int64 }
+
+func newRoom(size int64) *room {
+	r := &room{}
+	r.left.Store(size)
+	return r
 }
 
-// capture reads the files and links that a scan found, and saves them.
+// take takes size bytes of the room, and reports whether it had that many.
+func (r *room) take(size int64) bool {
+	if r.left.Add(-size) >= 0 {
+		return true
+	}
+	r.left.Add(size)
+	return false
+}
+
+// capture reads the files and links that a scan found, and copies to the store what git does
+// not have. A file that can't be saved says why in its version. Named is true if the scan was
+// of some paths only.
 func (t *tree) capture(ctx context.Context, found []*finding, named bool) error {
 	var queue []*finding
 	var notInGit int64
@@ -56,12 +62,12 @@ func (t *tree) capture(ctx context.Context, found []*finding, named bool) error 
 			}
 		}
 	}
-	if t.frugal && notInGit > t.store.limit/32 {
+	if t.speculative && notInGit > t.store.limit/32 {
 		return errNoRoom
 	}
-	if t.witness == "" {
+	if t.oldestObject == "" {
 		if hash, err := t.store.putJSON(rand.Text()); err == nil { // else the copies fail too, and say why
-			t.witness = hash
+			t.oldestObject = hash
 		}
 	}
 
@@ -74,26 +80,32 @@ func (t *tree) capture(ctx context.Context, found []*finding, named bool) error 
 	}
 	slices.SortFunc(queue, func(a, b *finding) int { return cmp.Compare(rank(a), rank(b)) })
 
-	sourceRoom, dataRoom := t.rooms(named)
-	t.captureAll(ctx, queue, sourceRoom, dataRoom)
+	// Files that a call names get more room, but never so much that a scan evicts its own copies.
+	if named {
+		shared := newRoom(t.store.limit / 4)
+		t.captureAll(ctx, queue, shared, shared)
+		return ctx.Err()
+	}
+	// Source and data each have a room, so that neither crowds the other out.
+	t.captureAll(ctx, queue, newRoom(t.store.limit/16), newRoom(t.store.limit/32))
 
-	// So many locks at the top would slow every command, or close the whole workspace.
+	// Files at the top get a second chance if they are many. Locking each would slow
+	// every command, and locking their folder would close the whole workspace.
 	atTop := slices.DeleteFunc(queue, func(f *finding) bool {
-		return f.path.parent() != "" || !f.now.isAtRisk() || f.now.Unsaved != errNoRoom.Error()
+		return f.path.parent() != "" || !f.now.isAtRisk() || !f.noRoom
 	})
-	if len(atTop) > maxMounts && !named {
+	if len(atTop) > maxMounts {
 		for _, f := range atTop {
 			f.now.Unsaved = ""
 		}
-		reserve := new(atomic.Int64)
-		reserve.Store(t.store.limit / 8)
+		reserve := newRoom(t.store.limit / 8)
 		t.captureAll(ctx, atTop, reserve, reserve)
 	}
 	return ctx.Err()
 }
 
 // captureAll saves the files in order, while their rooms last.
-func (t *tree) captureAll(ctx context.Context, queue []*finding, sourceRoom, dataRoom *atomic.Int64) {
+func (t *tree) captureAll(ctx context.Context, queue []*finding, sourceRoom, dataRoom *room) {
 	var next atomic.Int64
 	work := func() {
 		var buf bytes.Buffer
@@ -116,7 +128,8 @@ func (t *tree) captureAll(ctx context.Context, queue []*finding, sourceRoom, dat
 	helpers.Wait()
 }
 
-func (t *tree) captureOne(f *finding, buf *bytes.Buffer, room *atomic.Int64) error {
+// captureOne fills in a finding's version, and returns why it made no copy if one is needed.
+func (t *tree) captureOne(f *finding, buf *bytes.Buffer, room *room) error {
 	v := &f.now
 	switch {
 	case v.Kind == Symlink:
@@ -125,7 +138,7 @@ func (t *tree) captureOne(f *finding, buf *bytes.Buffer, room *atomic.Int64) err
 		return err
 	case v.Size > maxFileSize:
 		return errTooLarge
-	case !f.tracked && !take(room, v.Size):
+	case !f.tracked && !room.take(v.Size):
 		return errNoRoom
 	}
 	file, err := t.open(f.path)
@@ -145,28 +158,20 @@ func (t *tree) captureOne(f *finding, buf *bytes.Buffer, room *atomic.Int64) err
 	switch {
 	case v.Blob != "" || v.Size == 0:
 		return nil
-	case f.tracked && !take(room, v.Size): // only now is it known to need a copy
+	case f.tracked && !room.take(v.Size): // only now is it known to need a copy
 		return errNoRoom
 	}
 	return t.store.put(v.Hash, data)
 }
 
-// take takes size bytes of the room, if it has that many.
-func take(room *atomic.Int64, size int64) bool {
-	if room.Add(-size) >= 0 {
-		return true
-	}
-	room.Add(size)
-	return false
-}
-
 // leaveUnsaved notes why a file has no copy.
 func (t *tree) leaveUnsaved(f *finding, err error) {
 	f.now.Unsaved = reason(err)
-	if errors.Is(err, errTooLarge) || errors.Is(err, errNoRoom) {
+	f.noRoom = errors.Is(err, errNoRoom)
+	if f.noRoom || errors.Is(err, errTooLarge) {
 		f.now.Rebuildable = f.ignored && t.isCompiled(f.path)
 	} else {
-		f.stamp.sure = false // a full disk may pass, so the next scan tries again
+		f.unsure = true // a full disk may pass, so the next scan tries again
 	}
 }
 

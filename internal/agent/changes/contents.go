@@ -1,9 +1,12 @@
 package changes
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"os/exec"
 )
 
 // contents finds the bytes of a version, in the store or else in git.
@@ -13,6 +16,7 @@ type contents struct {
 	git        *blobReader
 }
 
+// read returns the bytes of a regular file's version, checked against its hash.
 func (c *contents) read(ctx context.Context, v Version) ([]byte, error) {
 	if v.Size == 0 {
 		return nil, nil
@@ -32,7 +36,8 @@ func (c *contents) read(ctx context.Context, v Version) ([]byte, error) {
 			return nil, err
 		}
 	}
-	if data, err = c.git.read(v.Blob); err == nil && hashOf(data) != v.Hash {
+	data, err = c.git.read(v.Blob)
+	if err == nil && hashOf(data) != v.Hash {
 		return nil, errors.New("its blob in git has other bytes")
 	}
 	return data, err
@@ -42,4 +47,45 @@ func (c *contents) close() {
 	if c.git != nil {
 		c.git.close()
 	}
+}
+
+// A blobReader reads any number of blobs through one git process.
+type blobReader struct {
+	cmd *exec.Cmd
+	in  io.WriteCloser
+	out *bufio.Reader
+}
+
+func (r repository) newBlobReader(ctx context.Context) (*blobReader, error) {
+	cmd := r.command(ctx, nil, "cat-file", "--batch")
+	in, err := cmd.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	out, err := cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	return &blobReader{cmd, in, bufio.NewReader(out)}, nil
+}
+
+func (r *blobReader) read(id string) ([]byte, error) {
+	fmt.Fprintln(r.in, id) // if git has gone, the read below fails too
+	header, _ := r.out.ReadString('\n')
+	var name, kind string
+	var size int
+	if _, err := fmt.Sscan(header, &name, &kind, &size); err != nil {
+		return nil, fmt.Errorf("git no longer has its blob %s", id)
+	}
+	data := make([]byte, size+1)
+	_, err := io.ReadFull(r.out, data)
+	return data[:size], err
+}
+
+func (r *blobReader) close() {
+	r.in.Close()
+	_ = r.cmd.Wait() // any failure has been reported by read
 }

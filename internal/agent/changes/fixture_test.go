@@ -15,6 +15,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/astralis-go/astralis/internal/agent/changes"
+	"github.com/astralis-go/astralis/internal/dev/need"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 )
 
@@ -54,7 +55,9 @@ func sparse(name string, mib int) string {
 
 func newFixture(t tester, script string) *fixture {
 	t.Helper()
-	if _, err := exec.LookPath("git"); err != nil {
+	if _, err := exec.LookPath("git"); err != nil && need.All() {
+		t.Fatal(err)
+	} else if err != nil {
 		t.Skip("git is not installed")
 	}
 	f := &fixture{tester: t}

@@ -4,12 +4,71 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 )
 
-// ReadGitState asks git about the workspace, as a [Tracker] does.
+// GitState is what git said of the workspace before anything was changed.
+type GitState struct {
+	Repository bool   `json:"repository"`
+	Branch     string `json:"branch,omitzero"` // empty when HEAD is detached
+	Head       string `json:"head,omitzero"`   // empty before the first commit
+	// The dirty paths within the workspace, relative to the repository's root.
+	Staged    []Path `json:"staged,omitempty"`
+	Unstaged  []Path `json:"unstaged,omitempty"`
+	Untracked []Path `json:"untracked,omitempty"`
+	More      int    `json:"more,omitzero"` // entries left out of those lists
+	Problem   string `json:"problem,omitzero"`
+}
+
+// ReadGitState asks git about the workspace. A failure is in the state's Problem.
 func ReadGitState(ctx context.Context, opts Options) GitState {
-	return repositoryOf(opts).readState(ctx)
+	r := repositoryOf(opts)
+	keys, err := r.list(ctx, nil, "config", "--list", "--name-only", "-z")
+	if err != nil {
+		return GitState{Problem: err.Error()}
+	}
+	filters := slices.DeleteFunc(keys, func(key string) bool { return !strings.HasPrefix(key, "filter.") })
+	entries, err := r.list(ctx, filters, "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind",
+		"--no-renames", "--untracked-files=normal", "--ignore-submodules=all", "--", ".")
+	switch {
+	case err == nil:
+		return parseStatus(entries)
+	case strings.Contains(err.Error(), "not a git repository"): // git's exit status is the same for any failure
+		return GitState{}
+	}
+	return GitState{Problem: err.Error()}
+}
+
+// parseStatus reads the entries of git status --porcelain=v2.
+func parseStatus(entries []string) GitState {
+	state := GitState{Repository: true}
+	add := func(list *[]Path, path string) {
+		if len(*list) < maxInline {
+			*list = append(*list, Path(path))
+		} else {
+			state.More++
+		}
+	}
+	for _, entry := range entries {
+		if name, ok := strings.CutPrefix(entry, "# branch.head "); ok && name != "(detached)" {
+			state.Branch = name
+		} else if id, ok := strings.CutPrefix(entry, "# branch.oid "); ok && id != "(initial)" {
+			state.Head = id
+		} else if path, ok := strings.CutPrefix(entry, "? "); ok {
+			add(&state.Untracked, path)
+		} else if fields := strings.SplitN(entry, " ", 11); fields[0] == "u" && len(fields) == 11 {
+			add(&state.Unstaged, fields[10]) // a conflict
+		} else if fields := strings.SplitN(entry, " ", 9); fields[0] == "1" && len(fields) == 9 {
+			if !strings.HasPrefix(fields[1], ".") {
+				add(&state.Staged, fields[8])
+			}
+			if !strings.HasSuffix(fields[1], ".") {
+				add(&state.Unstaged, fields[8])
+			}
+		}
+	}
+	return state
 }
 
 // Line describes a repository in a line, such as "main at 0123456789, clean".
@@ -19,26 +78,13 @@ func (g GitState) Line() string {
 		line += fmt.Sprintf(" at %.10s", g.Head)
 	}
 	var dirty []string
-	for _, group := range []struct {
-		name  string
-		paths []Path
-	}{{"staged", g.Staged}, {"unstaged", g.Unstaged}, {"untracked", g.Untracked}} {
-		if len(group.paths) > 0 {
-			dirty = append(dirty, group.name+" "+Some(group.paths, 5))
+	add := func(name string, paths []Path) {
+		if len(paths) > 0 {
+			dirty = append(dirty, name+" "+Some(paths, 5))
 		}
 	}
+	add("staged", g.Staged)
+	add("unstaged", g.Unstaged)
+	add("untracked", g.Untracked)
 	return line + ", " + cmp.Or(strings.Join(dirty, "; "), g.Problem, "clean")
-}
-
-// Some lists the first n paths, and counts the rest.
-func Some(paths []Path, n int) string {
-	var names []string
-	first, more := head(paths, n)
-	for _, path := range first {
-		names = append(names, path.String())
-	}
-	if more > 0 {
-		names = append(names, fmt.Sprintf("and %d more", more))
-	}
-	return strings.Join(names, ", ")
 }

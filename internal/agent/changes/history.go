@@ -2,12 +2,14 @@ package changes
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 )
 
 // attach puts changes in a record, and those that don't fit in the store.
 func (s *store) attach(r *Record, changes []Change) (err error) {
-	if r.Changes, r.More = head(changes, maxInline); r.More > 0 {
+	r.Changes, r.More = firstN(changes, maxInline)
+	if r.More > 0 {
 		r.Rest, err = s.putJSON(changes[maxInline:])
 	}
 	return err
@@ -29,9 +31,11 @@ type call struct {
 	command bool
 }
 
+// readHistory joins the records of each call. What can't be read from the store is noted as a
+// problem.
 func readHistory(s *store, records []Record) *history {
 	h := &history{}
-	last := map[string]int{}
+	last := map[string]int{} // the index of each call's last record
 	commands := map[string]bool{}
 	for i, r := range records {
 		last[r.Call] = i
@@ -84,5 +88,5 @@ func IsCutShort(records []Record) bool {
 	for _, r := range records {
 		open[r.Call] = r.Open
 	}
-	return slices.ContainsFunc(records, func(r Record) bool { return open[r.Call] })
+	return slices.Contains(slices.Collect(maps.Values(open)), true)
 }

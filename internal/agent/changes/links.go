@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sys/unix"
+	"github.com/astralis-go/astralis/sandbox"
 )
 
 const (
@@ -21,8 +21,6 @@ type inode struct {
 	number uint64
 	names  int // its count of hard links
 }
-
-func inodeOf(st *unix.Stat_t) inode { return inode{number: st.Ino, names: int(st.Nlink)} }
 
 // links has the known names of files that have more than one.
 type links map[inode][]Path
@@ -51,17 +49,18 @@ func (t *tree) savedLinks() links {
 	return saved
 }
 
-// lockShared returns few locks that cover some files at or beneath a path. They must be sorted.
-func (t *tree) lockShared(path Path, files []Path) cover {
+// lockShared returns locks that cover some files, which are sorted and lie at or beneath path.
+// It locks a folder whole where locking its files would take too many mounts.
+func (t *tree) lockShared(path Path, files []Path) lockSet {
 	if len(files) == 0 {
-		return cover{}
+		return lockSet{}
 	}
-	whole := cover{locks: []Lock{{Path: t.absolute(path), Reason: sharedFile}}, mounts: 1}
+	whole := lockSet{locks: []sandbox.Lock{{Path: t.absolute(path), Reason: sharedFile}}, mounts: 1}
 	if files[0] == path {
 		return whole
 	}
 	whole.locks[0].Reason = sharedFolder
-	c := cover{mounts: 1}
+	c := lockSet{mounts: 1}
 	for len(files) > 0 {
 		name, _, _ := strings.Cut(string(files[0][len(path)+1:]), "/")
 		child := path.join(name)
@@ -75,14 +74,14 @@ func (t *tree) lockShared(path Path, files []Path) cover {
 		c.locks = append(c.locks, part.locks...)
 		c.mounts += part.mounts
 		if c.mounts > maxSharedMounts {
-			return t.sparingCaches(whole)
+			return t.exceptCaches(whole)
 		}
 	}
 	return c
 }
 
-// sparingCaches leaves the caches at the top of a locked folder of packages writable.
-func (t *tree) sparingCaches(whole cover) cover {
+// exceptCaches leaves the caches at the top of a locked folder of packages writable.
+func (t *tree) exceptCaches(whole lockSet) lockSet {
 	lock := &whole.locks[0]
 	for _, name := range cachesAmongPackages {
 		cache := filepath.Join(lock.Path, name)

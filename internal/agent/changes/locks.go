@@ -7,6 +7,8 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+
+	"github.com/astralis-go/astralis/sandbox"
 )
 
 const (
@@ -20,21 +22,15 @@ const (
 	maxExceptions = 32
 )
 
-// A Lock names what a command must not change, since undo could not bring it back.
-type Lock struct {
-	Path   string   // absolute
-	Except []string // paths beneath it that are safe to change
-	Reason string
-}
-
-// Locks returns the locks for a call that has begun, and that named no files.
-func (t *Tracker) Locks() []Lock {
-	t.turn <- struct{}{}
+// Locks returns what a command must not change, since undo could not bring it back. Call it
+// after [Tracker.Begin] with no files.
+func (t *Tracker) Locks() []sandbox.Lock {
+	t.lock()
 	defer t.unlock()
 	if t.failure != nil {
-		return []Lock{{Path: t.tree.dir, Reason: "nothing in it could be saved: " + reason(t.failure)}}
+		return []sandbox.Lock{{Path: t.tree.dir, Reason: "nothing in it could be saved: " + reason(t.failure)}}
 	}
-	l := locker{tree: t.tree, made: t.made, above: map[Path]bool{}, shared: map[Path]cover{}}
+	l := locker{tree: t.tree, own: t.own, above: map[Path]bool{}, shared: map[Path]lockSet{}}
 	unwatched := links{}
 	for path, survey := range t.surveys.latest {
 		if t.tree.rebuildable[path] && len(survey.shared.locks) > 0 {
@@ -59,17 +55,17 @@ func (t *Tracker) Locks() []Lock {
 	for path := range l.shared {
 		markAbove(path)
 	}
-	return l.cover("", t.tree.top).locks
+	return l.locksFor("", t.tree.top).locks
 }
 
 // CheckSaved returns why undo could not bring back a file that a call named, or nil.
 // It takes the call's opening record.
 func (t *Tracker) CheckSaved(opening Record) error {
-	t.turn <- struct{}{}
+	t.lock()
 	defer t.unlock()
 	for _, f := range opening.Files {
 		switch {
-		case f.Version.Kind != Regular, t.made.has(f.Path, f.Version):
+		case f.Version.Kind != Regular, t.own.has(f.Path, f.Version):
 		case f.Version.isAtRisk():
 			return errors.New(f.Version.Unsaved)
 		case opening.Problem != "":
@@ -82,51 +78,55 @@ func (t *Tracker) CheckSaved(opening Record) error {
 // isAtRisk reports whether a change would destroy something for good.
 func (v Version) isAtRisk() bool { return v.Unsaved != "" && !v.Rebuildable && v.Kind != Special }
 
+// A locker works out the locks for one command.
 type locker struct {
 	*tree
-	made  *made
+	own   *ownWrites
 	above map[Path]bool // the folders that have something at risk beneath them
 	// shared has the locks for hard links, by the file or the rebuildable folder that has them.
-	shared map[Path]cover
+	shared map[Path]lockSet
 }
 
-// A cover is the locks that a path needs.
-type cover struct {
-	locks  []Lock
+// A lockSet is the locks that a path needs.
+type lockSet struct {
+	locks  []sandbox.Lock
 	mounts int
 	// spare lists the source files and the folders beneath it that need no lock.
 	spare []Path
 }
 
-func (l locker) cover(path Path, n *node) cover {
+// locksFor returns the locks that a path needs, with all that is beneath it.
+func (l locker) locksFor(path Path, n *node) lockSet {
 	switch {
 	case path.base() == ".git" && !l.find(path.parent()).ignored:
-		return cover{} // the sandbox finds and protects these itself
+		return lockSet{} // the sandbox finds and protects these itself
 	case len(l.shared[path].locks) > 0 && !l.above[path]:
 		return l.shared[path]
-	case n.Rebuildable && !l.above[path], l.made.has(path, n.Version):
-		return cover{spare: []Path{path}}
+	case n.Rebuildable && !l.above[path], l.own.has(path, n.Version):
+		return lockSet{spare: []Path{path}}
 	case n.isAtRisk():
-		return cover{locks: []Lock{{Path: l.absolute(path), Reason: n.Unsaved}}, mounts: 1}
+		return lockSet{locks: []sandbox.Lock{{Path: l.absolute(path), Reason: n.Unsaved}}, mounts: 1}
 	case l.above[path]:
-		return l.coverFolder(path, n)
+		return l.locksInFolder(path, n)
 	case n.Kind == Folder || n.Kind == Regular && isSource(n.Version, n.ignored):
-		return cover{spare: []Path{path}}
+		return lockSet{spare: []Path{path}}
 	}
-	return cover{}
+	return lockSet{}
 }
 
-func (l locker) coverFolder(path Path, n *node) cover {
-	c := cover{locks: slices.Clone(l.shared[path].locks), mounts: 1 + l.shared[path].mounts}
+// locksInFolder joins the locks of a folder's entries, and locks it whole if they are too
+// many.
+func (l locker) locksInFolder(path Path, n *node) lockSet {
+	c := lockSet{locks: slices.Clone(l.shared[path].locks), mounts: 1 + l.shared[path].mounts}
 	for _, name := range slices.Sorted(maps.Keys(n.children)) {
-		child := l.cover(path.join(name), n.children[name])
+		child := l.locksFor(path.join(name), n.children[name])
 		c.locks = append(c.locks, child.locks...)
 		c.spare = append(c.spare, child.spare...)
 		c.mounts += child.mounts
 	}
 	switch {
 	case len(c.locks) == 0:
-		return cover{spare: []Path{path}}
+		return lockSet{spare: []Path{path}}
 	case path == "" && c.mounts <= maxTopMounts:
 		return c
 	case c.mounts > maxMounts, len(c.locks) > manyLocks && len(c.spare) <= maxExceptions:
@@ -135,10 +135,11 @@ func (l locker) coverFolder(path Path, n *node) cover {
 	return c
 }
 
-// lockWhole replaces the locks in a folder with one on the folder.
-func (l locker) lockWhole(path Path, c cover) cover {
+// lockWhole replaces the locks in a folder with one on the folder, which spares some of its
+// source.
+func (l locker) lockWhole(path Path, c lockSet) lockSet {
 	first := c.locks[0]
-	lock := Lock{Path: l.absolute(path), Reason: fmt.Sprintf("much in it is not saved, such as %s: %s", filepath.Base(first.Path), first.Reason)}
+	lock := sandbox.Lock{Path: l.absolute(path), Reason: fmt.Sprintf("much in it is not saved, such as %s: %s", filepath.Base(first.Path), first.Reason)}
 
 	// What git tracks is spared first, and folders before files.
 	ranks := map[Path]int{}
@@ -151,9 +152,9 @@ func (l locker) lockWhole(path Path, c cover) cover {
 		}
 	}
 	slices.SortStableFunc(c.spare, func(a, b Path) int { return cmp.Compare(ranks[a], ranks[b]) })
-	spared, _ := head(c.spare, maxExceptions)
+	spared, _ := firstN(c.spare, maxExceptions)
 	for _, spare := range spared {
 		lock.Except = append(lock.Except, l.absolute(spare))
 	}
-	return cover{locks: []Lock{lock}, mounts: 1 + len(spared), spare: c.spare}
+	return lockSet{locks: []sandbox.Lock{lock}, mounts: 1 + len(spared), spare: c.spare}
 }

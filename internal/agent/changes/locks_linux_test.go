@@ -5,7 +5,6 @@ import (
 	"io"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,14 +12,13 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/astralis-go/astralis/internal/dev/need"
 	"github.com/astralis-go/astralis/sandbox"
 )
 
 // The store is small, so that a few KiB are too much to save.
 func TestNoCommandDestroysWhatUndoCannotBringBack(t *testing.T) {
-	if _, err := exec.LookPath("bwrap"); err != nil {
-		t.Skip("bwrap is not installed")
-	}
+	need.Program(t, "bwrap")
 	t.Setenv("XDG_CACHE_HOME", t.TempDir())
 	seed()
 	names := rapid.SliceOfN(rapid.SampledFrom([]string{"a", "b", "data", "x.db", "build", "node_modules"}), 1, 3)

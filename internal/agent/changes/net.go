@@ -31,19 +31,20 @@ func (h *history) net(others others) (net []*netChange, theirs map[Path]string) 
 	for _, call := range h.calls {
 		for _, c := range call.Changes {
 			dispute := others.dispute(call, c)
-			if dispute.settled {
+			if dispute.theirsAlone {
 				theirs[c.Path] = dispute.run
 				continue
 			}
 			n := byPath[c.Path]
-			if n == nil {
+			switch {
+			case n == nil:
 				n = &netChange{Change: c}
 				byPath[c.Path] = n
 				net = append(net, n)
-			} else if !n.explains(c.Before, others) {
+			case !n.explains(c.Before, others):
 				n.lastSave = &c.Before
 				n.replaced = append(n.replaced, c.Before)
-			} else if n.doubtful && c.Before.Kind == Regular {
+			case n.doubtful && c.Before.Kind == Regular:
 				n.replaced = append(n.replaced, c.Before)
 			}
 			n.add(c)
@@ -58,6 +59,7 @@ func (h *history) net(others others) (net []*netChange, theirs map[Path]string) 
 	return net, theirs
 }
 
+// add takes in the next change to the path.
 func (n *netChange) add(c Change) {
 	if n.Before.Kind == Folder && c.Before.Kind == Folder && c.Before.Unsaved != "" {
 		n.unseen = n.unseen || c.After.Kind != Folder || c.After.same(c.Before)
@@ -81,14 +83,14 @@ func (n *netChange) explains(v Version, others others) bool {
 // isNothing reports whether the calls left the path as they found it.
 func (n *netChange) isNothing() bool { return n.lastSave == nil && n.Before.same(n.After) && !n.unseen }
 
-// versionAfter goes round the versions that the calls replaced, oldest first. From any
-// other version it goes to the oldest.
+// versionAfter returns the version that follows now among those that the calls replaced,
+// oldest first. After the newest, or any other version, comes the oldest.
 func (n *netChange) versionAfter(now Version) Version {
-	round := []Version{n.Before}
+	cycle := []Version{n.Before}
 	for _, v := range n.replaced {
-		if !slices.ContainsFunc(round, v.same) {
-			round = append(round, v)
+		if !slices.ContainsFunc(cycle, v.same) {
+			cycle = append(cycle, v)
 		}
 	}
-	return round[(slices.IndexFunc(round, now.same)+1)%len(round)]
+	return cycle[(slices.IndexFunc(cycle, now.same)+1)%len(cycle)]
 }

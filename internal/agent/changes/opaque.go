@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/astralis-go/astralis/internal/sys/posix"
 )
 
 const (
@@ -31,17 +33,17 @@ var (
 
 func (v Version) opacity() opacity { return opacity{v.Unsaved, v.Rebuildable} }
 
-// opacityOf decides about a folder that has not been listed before.
+// opacityOf decides whether to watch the contents of a folder that has not been listed before.
 func (s *scanner) opacityOf(f, parent *finding) opacity {
 	dir := s.absolute(f.path)
-	moved, wasOpaque := s.hidden()[f.stamp.identity()]
+	moved, wasOpaque := s.knownOpaque()[identityOf(f.stamp)]
 	switch {
 	case f.path.base() == ".git":
 		return repositoryFolder
 	case s.index.has(f.path):
 		return opacity{}
 	case parent.now.Rebuildable && isClone(dir):
-		return s.takeOn(dir)
+		return s.watchIfRoom(dir)
 	case parent.reach == opaque:
 		return parent.now.opacity()
 	case wasOpaque:
@@ -61,11 +63,12 @@ func (s *scanner) opacityOf(f, parent *finding) opacity {
 	case isOutputFolder(dir) && !isSmall(dir):
 		return rebuildableFolder
 	}
-	return s.takeOn(dir)
+	return s.watchIfRoom(dir)
 }
 
-// takeOn decides whether there is room to watch a folder of ignored data.
-func (s *scanner) takeOn(dir string) opacity {
+// watchIfRoom lets a folder of ignored data be watched if it is small enough, and counts its
+// files against the scan's bound.
+func (s *scanner) watchIfRoom(dir string) opacity {
 	limit := min(max(maxIgnored-int(s.ignored.Load()), fewFiles), maxInIgnoredFolder)
 	count := countEntries(dir, limit)
 	if count > limit {
@@ -102,9 +105,11 @@ func countEntries(dir string, limit int) int {
 	entries, _ := file.ReadDir(limit + 1)
 	file.Close()
 	count := len(entries)
-	for _, entry := range slices.DeleteFunc(entries, func(e os.DirEntry) bool { return !e.IsDir() }) {
-		sub := filepath.Join(dir, entry.Name())
-		if count <= limit && entry.Name() != ".git" && !isToolFolder(sub) {
+	for _, entry := range entries {
+		if !entry.IsDir() || count > limit || entry.Name() == ".git" {
+			continue
+		}
+		if sub := filepath.Join(dir, entry.Name()); !isToolFolder(sub) {
 			count += countEntries(sub, limit-count)
 		}
 	}
@@ -112,9 +117,9 @@ func countEntries(dir string, limit int) int {
 }
 
 // opaqueFolders adds the opaque folders at or beneath n to found, by their identities.
-func (n *node) opaqueFolders(found map[stamp]opacity) map[stamp]opacity {
+func (n *node) opaqueFolders(found map[posix.Stamp]opacity) map[posix.Stamp]opacity {
 	if n.reach == opaque {
-		found[n.stamp.identity()] = n.opacity()
+		found[identityOf(n.stamp)] = n.opacity()
 	}
 	for _, child := range n.children {
 		child.opaqueFolders(found)
@@ -132,3 +137,6 @@ func (t *tree) crowdedFolders() (paths []Path) {
 	slices.Sort(paths)
 	return paths
 }
+
+// identityOf returns the part of a stamp that survives a rename.
+func identityOf(s posix.Stamp) posix.Stamp { return posix.Stamp{Inode: s.Inode, Modified: s.Modified} }

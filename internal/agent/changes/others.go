@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/astralis-go/astralis/internal/sys/realpath"
 )
 
 // Other is the work of another task or turn, or of an undo, in any folder.
@@ -29,10 +31,11 @@ type claim struct {
 	call *call
 }
 
+// readOthers finds the changes of other work that fall within the tree.
 func (t *tree) readOthers(work []Other) others {
 	o := others{claims: map[Path][]claim{}, putBack: map[Path][]Version{}}
 	for _, other := range work {
-		workspace := realPath(other.Workspace)
+		workspace := realpath.Of(other.Workspace)
 		for _, call := range readHistory(t.store, other.Records).calls {
 			for _, c := range call.Changes {
 				path, inside := t.relative(filepath.Join(cmp.Or(string(call.Folder), workspace), string(c.Path)))
@@ -52,8 +55,8 @@ func (t *tree) readOthers(work []Other) others {
 // A dispute says that another run's records have a change that a command's have too.
 type dispute struct {
 	run string
-	// settled says that the change is all the other run's, which named the file.
-	settled bool
+	// theirsAlone says that the change is all the other run's, which named the file.
+	theirsAlone bool
 }
 
 // dispute finds out whose a change in the record of a call is. A command's record has
@@ -74,12 +77,13 @@ func (o others) dispute(ours *call, c Change) dispute {
 	first := slices.MinFunc(rivals, claim.compareEnds)
 	last := slices.MaxFunc(rivals, claim.compareEnds)
 	explained := first.Before.same(c.Before) && last.After.same(c.After)
-	return dispute{run: last.run, settled: explained && !last.call.command}
+	return dispute{run: last.run, theirsAlone: explained && !last.call.command}
 }
 
 func (c claim) compareEnds(d claim) int { return c.call.end().Compare(d.call.end()) }
 
-// end is, for a call that was cut short, the present: that is what its changes are found against.
+// end returns when the call ended. For one that was cut short that is the present, since its
+// changes are found by comparing with the present.
 func (c *call) end() time.Time {
 	if c.Open {
 		return time.Now()

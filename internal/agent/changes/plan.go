@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/astralis-go/astralis/internal/sys/dirs"
+	"github.com/astralis-go/astralis/internal/sys/realpath"
 )
 
 // The reasons that are given for more than one kind of path.
@@ -19,7 +19,8 @@ const (
 	stillHolds     = "it still holds files that are ignored or were left alone"
 )
 
-// plan works out the steps, and what to leave.
+// plan looks at the files that the calls changed, and saves them. It fills in the steps that
+// would put them back, and the reasons for leaving the others. It changes no file in the tree.
 func (u *undoer) plan(ctx context.Context, h *history) error {
 	net, theirs := h.net(u.others)
 	for _, path := range h.outside {
@@ -83,7 +84,7 @@ func (u *undoer) decide(c *netChange, unread map[fileID]bool) (step Change, ok b
 	case !u.writable(c.Path):
 		obstacle = "undo does not write outside the workspace, or in .git or .astralis"
 	case now.same(back):
-	case c.isNothing() && !u.insistsOn(c.Path) && (len(c.held) == 0 || !ours):
+	case c.isNothing() && !u.forces(c.Path) && (len(c.held) == 0 || !ours):
 		return step, false
 	case !ours:
 		obstacle = changedAfter
@@ -107,7 +108,7 @@ func (u *undoer) decide(c *netChange, unread map[fileID]bool) (step Change, ok b
 	case caveat != "":
 		u.left[c.Path] = caveat
 	}
-	u.unfinished = u.unfinished || u.insistsOn(c.Path) && len(c.replaced) > 0
+	u.unfinished = u.unfinished || u.forces(c.Path) && len(c.replaced) > 0
 	if obstacle != "" || now.same(back) || c.unseen && now.Kind == Absent {
 		return step, false
 	}
@@ -124,7 +125,7 @@ func (u *undoer) decide(c *netChange, unread map[fileID]bool) (step Change, ok b
 // destination returns the version to put back, and says why if it is not the one from before the calls.
 func (u *undoer) destination(c *netChange, now Version) (back Version, caveat string) {
 	switch {
-	case u.insistsOn(c.Path):
+	case u.forces(c.Path):
 		back = c.versionAfter(now)
 		caveat = "it goes to a version from during the run; the same command gives the next"
 	case u.request.Force, c.lastSave == nil, now.same(c.Before):
@@ -149,6 +150,8 @@ func (n *netChange) isOnlyOutput() bool {
 // A fileID is all that is known of a file that was not read.
 type fileID struct{ size, mtime int64 }
 
+// unreadFiles returns the changed files that were too large to hash, to know one that has
+// moved.
 func unreadFiles(net []*netChange) map[fileID]bool {
 	unread := map[fileID]bool{}
 	for _, c := range net {
@@ -159,20 +162,20 @@ func unreadFiles(net []*netChange) map[fileID]bool {
 	return unread
 }
 
-// takesAsOurs reports whether a change that was made after a crash counts as the run's:
+// countsAsOurs reports whether a change that was made after a crash counts as the run's:
 // a redo made it, or the request insists on its path.
-func (u *undoer) takesAsOurs(c Change) bool {
-	return u.insistsOn(c.Path) || slices.ContainsFunc(u.others.putBack[c.Path], c.After.same)
+func (u *undoer) countsAsOurs(c Change) bool {
+	return u.forces(c.Path) || slices.ContainsFunc(u.others.putBack[c.Path], c.After.same)
 }
 
-// insistsOn reports whether the request has Force, and names the very path.
-func (u *undoer) insistsOn(path Path) bool {
+// forces reports whether the request has Force, and names the very path.
+func (u *undoer) forces(path Path) bool {
 	return u.request.Force && slices.Contains(u.request.Paths, u.absolute(path))
 }
 
 // selects reports whether the request is for the given path.
 func (u *undoer) selects(path Path) bool {
-	return len(u.request.Paths) == 0 || dirs.Within(u.absolute(path), u.request.Paths...)
+	return len(u.request.Paths) == 0 || realpath.Within(u.absolute(path), u.request.Paths...)
 }
 
 // provideFolders sees to it that each thing that is put back has the folders above it.
@@ -239,11 +242,15 @@ func (t *tree) writable(path Path) bool {
 	if path == "" {
 		return true // only its mode can change
 	}
-	inside := func(dir Path) bool {
-		return len(path) >= len(dir) && strings.EqualFold(string(path[:len(dir)]), string(dir)) &&
-			(len(path) == len(dir) || path[len(dir)] == '/')
-	}
 	// fs.ValidPath would refuse names that are not UTF-8.
-	return path != "." && fs.ValidPath(strings.ToValidUTF8(string(path), "?")) && !slices.ContainsFunc(t.skip, inside) &&
-		!slices.ContainsFunc(path.names(), func(name string) bool { return strings.EqualFold(name, ".git") })
+	if path == "." || !fs.ValidPath(strings.ToValidUTF8(string(path), "?")) {
+		return false
+	}
+	for ; path != ""; path = path.parent() {
+		isSkipped := func(skip Path) bool { return strings.EqualFold(string(path), string(skip)) }
+		if strings.EqualFold(path.base(), ".git") || slices.ContainsFunc(t.skip, isSkipped) {
+			return false
+		}
+	}
+	return true
 }

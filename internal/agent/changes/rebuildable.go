@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 )
 
 // toolFolders are names that only package managers and build tools use.
@@ -66,7 +65,7 @@ func dataIn(dir string) []Path {
 	}
 	entries, _ := os.ReadDir(dir) // the scan finds that it can't be listed
 	entries = slices.DeleteFunc(entries, os.DirEntry.IsDir)
-	entries, _ = head(entries, fewFiles)
+	entries, _ = firstN(entries, fewFiles)
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil && info.Size() <= smallSize {
 			paths = append(paths, Path(entry.Name()))
@@ -102,6 +101,7 @@ func clonesIn(dir string) (clones []Path) {
 	return clones
 }
 
+// holdsAny reports whether a folder has one of the names, which spaces separate.
 func holdsAny(dir, names string) bool {
 	return slices.ContainsFunc(strings.Fields(names), func(name string) bool {
 		_, err := os.Lstat(filepath.Join(dir, name))
@@ -133,9 +133,4 @@ func (t *tree) isCompiled(path Path) bool {
 		return header[12] != coreDump
 	}
 	return slices.ContainsFunc(compiledMagic, startsWith)
-}
-
-// open opens a file to read. If it has just become a pipe, that does not block.
-func (t *tree) open(path Path) (*os.File, error) {
-	return t.root.OpenFile(string(path), os.O_RDONLY|syscall.O_NONBLOCK, 0)
 }

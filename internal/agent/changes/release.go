@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/astralis-go/astralis/internal/sys/walk"
+	"github.com/astralis-go/astralis/internal/sys/posix"
 )
 
 // A Use is one run's use of the store.
@@ -22,11 +22,11 @@ func Release(opts Options, gone []Use, kept []Record, busySince time.Time, dryRu
 	if _, err := os.Stat(s.objects()); err != nil {
 		return 0, nil // nothing has been saved
 	}
-	lock, err := s.lock()
+	unlock, err := s.lock()
 	if err != nil {
 		return 0, err
 	}
-	defer lock.Close()
+	defer unlock()
 
 	needed := s.neededBy(kept)
 	var theirRecords []Record
@@ -37,10 +37,10 @@ func Release(opts Options, gone []Use, kept []Record, busySince time.Time, dryRu
 	objects, err := s.list()
 	for _, o := range objects {
 		usedThen := func(use Use) bool {
-			return !o.used.Before(use.Began.Add(-walk.ClockTick)) && !o.used.After(use.Ended)
+			return !o.used.Before(use.Began.Add(-posix.ClockTick)) && !o.used.After(use.Ended)
 		}
 		switch {
-		case needed[o.name], !o.used.Before(busySince.Add(-walk.ClockTick)):
+		case needed[o.name], !o.used.Before(busySince.Add(-posix.ClockTick)):
 		case !theirs[o.name] && !slices.ContainsFunc(gone, usedThen):
 		case dryRun || os.Remove(o.name) == nil:
 			freed += o.size
@@ -73,13 +73,13 @@ func (s *store) neededBy(records []Record) map[string]bool {
 			continue
 		}
 		// What it changed is not known yet, so it needs all that was there.
-		needed[s.pulseFile(call.Call)] = true
+		needed[s.heartbeatFile(call.Call)] = true
 		files := slices.Clone(call.Files)
-		for part := (snapshot{Parent: call.Snapshot}); need(part.Parent); {
-			hash := part.Parent
-			part = snapshot{}
+		for hash := call.Snapshot; need(hash); {
+			var part snapshot
 			_ = s.getJSON(hash, &part) // what is lost is not needed
 			files = append(files, part.Files...)
+			hash = part.Parent
 		}
 		for _, f := range files {
 			need(f.Version.Hash)

@@ -9,10 +9,12 @@ import (
 	"slices"
 	"syscall"
 
+	"github.com/astralis-go/astralis/internal/sys/posix"
 	"github.com/astralis-go/astralis/internal/sys/process"
 )
 
-// apply takes the steps, and drops those that fail.
+// apply makes the planned changes: first the removals, innermost first, then what is put back,
+// and last the modes of folders. A step that fails is dropped, and its path is noted as left.
 func (u *undoer) apply(ctx context.Context) {
 	defer process.SweepIfKilled(u.dir, u.tempName())()
 	steps := u.steps
@@ -57,8 +59,8 @@ func (u *undoer) apply(ctx context.Context) {
 	u.steps = slices.DeleteFunc(steps, func(step Change) bool { return failed[step.Path] })
 }
 
-// foresee drops the steps that apply would find no copy for.
-func (u *undoer) foresee(ctx context.Context) {
+// dropStepsWithoutCopy drops the steps that apply would find no copy for.
+func (u *undoer) dropStepsWithoutCopy(ctx context.Context) {
 	u.steps = slices.DeleteFunc(u.steps, func(step Change) bool {
 		err := u.checkCopy(ctx, step)
 		if err != nil {
@@ -74,16 +76,16 @@ func (u *undoer) fail(path Path, err error) {
 	if errors.Is(err, syscall.ENOTEMPTY) {
 		u.left[path] = stillHolds
 	}
-	u.unfinished = u.unfinished || mayPass(err)
+	u.unfinished = u.unfinished || isTransient(err)
 }
 
-// mayPass reports whether an error is the system's, such as a full disk, and not one that is bound to recur.
-func mayPass(err error) bool {
+// isTransient reports whether an error is the system's, such as a full disk, and not one that is bound to recur.
+func isTransient(err error) bool {
 	errno, ok := errors.AsType[syscall.Errno](err)
 	return ok && !slices.Contains([]syscall.Errno{syscall.ENOENT, syscall.ENOTDIR, syscall.EEXIST, syscall.ENOTEMPTY}, errno)
 }
 
-// tempName is that of the one temporary file that there is at a time.
+// tempName returns the name of the undo's temporary file, of which there is one at a time.
 func (u *undoer) tempName() string { return ".astralis-" + u.id + ".tmp" }
 
 // checkCopy returns why the contents that a step puts back can't be had, or nil.
@@ -123,6 +125,7 @@ func (u *undoer) foldersOf(steps []Change) []Path {
 	return slices.Sorted(maps.Keys(folders))
 }
 
+// remove deletes what is at the path, or sets it aside if it has no copy.
 func (u *undoer) remove(ctx context.Context, step Change) error {
 	// Make way only for a file that can be put back.
 	if err := u.checkCopy(ctx, step); err != nil {
@@ -137,6 +140,7 @@ func (u *undoer) remove(ctx context.Context, step Change) error {
 	return u.root.Remove(string(step.Path))
 }
 
+// put gives the path the step's version. A file or a link appears in one move.
 func (u *undoer) put(ctx context.Context, step Change) error {
 	name, v := string(step.Path), step.After
 	if step.Before.sameContent(v) {
@@ -145,14 +149,14 @@ func (u *undoer) put(ctx context.Context, step Change) error {
 		}
 		return u.root.Chmod(name, v.Mode)
 	}
-	if err := u.checkFolders(step.Path); err != nil {
+	if err := u.checkOnlyFoldersAbove(step.Path); err != nil {
 		return err
 	}
 	if v.Kind == Folder {
 		if err := u.root.Mkdir(name, 0o700); err != nil {
 			return err
 		}
-		u.adopt(step.Path, step.Path.parent())
+		u.copyOwner(step.Path, step.Path.parent())
 		return u.root.Chmod(name, v.Mode|0o700) // most folders are then right even if we are killed
 	}
 	if v.Aside != "" {
@@ -164,13 +168,7 @@ func (u *undoer) put(ctx context.Context, step Change) error {
 	}
 
 	temp := step.Path.parent().join(u.tempName())
-	err := u.create(ctx, string(temp), v)
-	if err == nil {
-		u.adopt(temp, step.Path, step.Path.parent())
-		if v.Kind == Regular {
-			err = u.root.Chmod(string(temp), v.Mode)
-		}
-	}
+	err := u.create(ctx, temp, step)
 	if err == nil {
 		err = u.replace(step, temp)
 	}
@@ -180,7 +178,8 @@ func (u *undoer) put(ctx context.Context, step Change) error {
 	return err
 }
 
-// replace moves a file to the step's path.
+// replace moves a file to the step's path, once it has set aside any file there that has no
+// copy.
 func (u *undoer) replace(step Change, from Path) error {
 	if err := u.checkUnchanged(step); err != nil {
 		return err
@@ -193,9 +192,9 @@ func (u *undoer) replace(step Change, from Path) error {
 	return u.root.Rename(string(from), string(step.Path))
 }
 
-// checkFolders makes sure that only folders are above a path. A link would lead to
+// checkOnlyFoldersAbove makes sure that only folders are above a path. A link would lead to
 // files that no record is about.
-func (u *undoer) checkFolders(path Path) error {
+func (u *undoer) checkOnlyFoldersAbove(path Path) error {
 	for dir := path.parent(); dir != ""; dir = dir.parent() {
 		if info, err := u.root.Lstat(string(dir)); err != nil || !info.IsDir() {
 			return fmt.Errorf("%v is no longer a folder", dir)
@@ -204,31 +203,38 @@ func (u *undoer) checkFolders(path Path) error {
 	return nil
 }
 
-func (u *undoer) create(ctx context.Context, name string, v Version) error {
-	switch v.Kind {
-	case Symlink:
-		return u.root.Symlink(string(v.Target), name)
-	case Regular:
-		data, err := u.contents.read(ctx, v)
-		if err != nil {
-			return err
-		}
-		return u.root.WriteFile(name, data, 0o600)
-	default:
+// create makes, at a temporary path, the file or the link that a step puts back.
+func (u *undoer) create(ctx context.Context, temp Path, step Change) error {
+	v := step.After
+	if v.Kind == Symlink {
+		err := u.root.Symlink(string(v.Target), string(temp))
+		u.copyOwner(temp, step.Path, step.Path.parent())
+		return err
+	}
+	if v.Kind != Regular {
 		return fmt.Errorf("a %s can't be restored", v.Kind)
 	}
+	data, err := u.contents.read(ctx, v)
+	if err != nil {
+		return err
+	}
+	if err := u.root.WriteFile(string(temp), data, 0o600); err != nil {
+		return err
+	}
+	u.copyOwner(temp, step.Path, step.Path.parent()) // first, since it clears the set-user-ID bit
+	return u.root.Chmod(string(temp), v.Mode)
 }
 
-// adopt gives a new file the owner of the first of some others that exists, so
+// copyOwner gives a new file the owner of the first of some others that exists, so
 // that root in a container doesn't take over a user's files.
-func (u *undoer) adopt(path Path, others ...Path) {
+func (u *undoer) copyOwner(path Path, others ...Path) {
 	if os.Geteuid() != 0 {
 		return
 	}
 	for _, other := range others {
 		if info, err := u.root.Lstat("./" + string(other)); err == nil {
-			owner := info.Sys().(*syscall.Stat_t)
-			_ = u.root.Lchown(string(path), int(owner.Uid), int(owner.Gid)) // some mounts have no owners
+			uid, gid := posix.Owner(info)
+			_ = u.root.Lchown(string(path), uid, gid) // some mounts have no owners
 			return
 		}
 	}

@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	"golang.org/x/sys/unix"
 
+	"github.com/astralis-go/astralis/internal/sys/posix"
 	"github.com/astralis-go/astralis/internal/sys/walk"
 )
 
@@ -23,27 +23,27 @@ const maxEntries = 500_000
 
 var errTooMany = fmt.Errorf("it has more than %d files to watch", maxEntries)
 
-// A stamp changes whenever its file does.
-type stamp struct {
-	inode              uint64
-	size, mtime, ctime int64
-	// sure is false if the file changed so shortly before it was stamped that
-	// another change could fall in the same tick of the file system's clock.
-	sure bool
-}
-
 // A finding is a path that may have changed.
 type finding struct {
 	path         Path
 	parent, node *node
 	now          Version // without its content, until that is captured
-	stamp        stamp
-	inode        inode
+	stamp        posix.Stamp
+	links        int
 	reach        reach
+	unsure       bool // the next scan must look again, even if the stamp is the same
 	ignored      bool
-	tracked      bool // set by capture
-	firstSight   bool
+	firstSight   bool      // it is new to the tree, but may have been there all along
 	kept         selection // the data inside a rebuildable folder, to watch from now on
+
+	// Capture sets these.
+	tracked bool // git's index has it
+	noRoom  bool // there was no room for its copy
+}
+
+// unchanged reports whether the path is surely as the tree has it.
+func (f *finding) unchanged() bool {
+	return !f.unsure && !f.node.unsure && f.stamp == f.node.stamp && f.reach == f.node.reach
 }
 
 // A selection is some paths, as a tree of their names. Nil selects everything.
@@ -79,17 +79,20 @@ type scanner struct {
 
 	mu    sync.Mutex
 	found []*finding
-	// hidden returns the opaque folders, to know one that is moved.
-	hidden func() map[stamp]opacity
+	// knownOpaque returns the opaque folders by their identities, to know one that is moved.
+	knownOpaque func() map[posix.Stamp]opacity
 }
 
+// scan returns the paths that may differ from the tree, among the given ones or, if paths is
+// nil, among all.
 func (t *tree) scan(ctx context.Context, paths []Path, closed *closedFolders) ([]*finding, error) {
 	s := &scanner{tree: t, closed: closed, started: time.Now()}
-	var st unix.Stat_t
-	if err := unix.Stat(t.dir, &st); err != nil {
+	st, err := posix.StatOf(t.dir)
+	if err != nil {
 		return nil, err
 	}
-	top := finding{node: t.top, now: describe(&st), stamp: s.stampOf(&st), reach: t.top.reach}
+	top := finding{node: t.top, reach: t.top.reach}
+	s.observe(&top, st)
 	dir, err := t.root.Open(".")
 	if err != nil && closed.open("", top.now.Mode) {
 		dir, err = t.root.Open(".")
@@ -97,11 +100,11 @@ func (t *tree) scan(ctx context.Context, paths []Path, closed *closedFolders) ([
 	if err != nil {
 		return nil, err
 	}
-	s.hidden = sync.OnceValue(func() map[stamp]opacity { return t.top.opaqueFolders(map[stamp]opacity{}) })
+	s.knownOpaque = sync.OnceValue(func() map[posix.Stamp]opacity { return t.top.opaqueFolders(map[posix.Stamp]opacity{}) })
 	s.group.SetLimit(runtime.GOMAXPROCS(0) - 1)
 	err = s.folder(ctx, dir, top, selectPaths(paths), walk.RulesOf(t.dir))
-	if other := s.group.Wait(); err == nil {
-		err = other
+	if groupErr := s.group.Wait(); err == nil && groupErr != nil {
+		return nil, groupErr
 	}
 	return s.found, err
 }
@@ -118,14 +121,14 @@ func (s *scanner) folder(ctx context.Context, dir *os.File, f finding, only sele
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	known, complete := f.node.children, f.reach == fresh || f.reach == listed
+	known := f.node.children
+	complete := f.reach == fresh || f.reach == listed // so an entry that the tree lacks is new
 	var names []string
 	switch {
 	case only != nil:
-		for name := range only {
-			names = append(names, name)
-		}
-		known, f.stamp.sure = nil, false // it has not been listed
+		names = slices.Collect(maps.Keys(only))
+		known = nil
+		f.unsure = true // it has not been listed
 	case f.reach == opaque:
 		names = slices.Collect(maps.Keys(f.kept))
 	case f.reach != listed || !f.unchanged():
@@ -136,17 +139,14 @@ func (s *scanner) folder(ctx context.Context, dir *os.File, f finding, only sele
 		f.reach = listed
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return known[name] != nil })
-	names = slices.Grow(names, len(known))
-	for name := range known {
-		names = append(names, name)
-	}
+	names = slices.AppendSeq(slices.Grow(names, len(known)), maps.Keys(known))
 	if s.entries.Add(int64(len(names))) > maxEntries {
 		return errTooMany
 	}
 	if !f.unchanged() {
 		s.report(f)
 	}
-	fd := int(dir.Fd())
+	fd := posix.File(dir.Fd())
 	for _, name := range names {
 		child := finding{path: f.path.join(name), parent: f.node, node: f.node.children[name], kept: f.kept[name]}
 		child.firstSight = child.node == nil && !complete
@@ -160,16 +160,20 @@ func (s *scanner) folder(ctx context.Context, dir *os.File, f finding, only sele
 	return nil
 }
 
-func (f *finding) unchanged() bool {
-	return f.stamp.sure && f.stamp == f.node.stamp && f.reach == f.node.reach
+// observe fills in a finding from what is on the disk.
+func (s *scanner) observe(f *finding, st posix.Stat) {
+	f.now = describe(st)
+	f.stamp = st.Stamp
+	f.links = st.Links
+	f.unsure = st.IsRecent(s.started)
 }
 
 // entry scans one name in the folder parent, which is open as fd.
-func (s *scanner) entry(ctx context.Context, fd int, f finding, parent *finding, only selection, rules *walk.Rules) error {
+func (s *scanner) entry(ctx context.Context, fd posix.File, f finding, parent *finding, only selection, rules *walk.Rules) error {
 	name := f.path.base()
-	var st unix.Stat_t
-	if err := unix.Fstatat(fd, name, &st, unix.AT_SYMLINK_NOFOLLOW); err != nil {
-		if errors.Is(err, unix.ENOENT) && f.node != nil {
+	st, err := fd.Lstat(name)
+	if err != nil {
+		if errors.Is(err, fs.ErrNotExist) && f.node != nil {
 			s.gone(f.path, f.parent, f.node)
 		}
 		return nil // what can't be looked at is taken to be as it was
@@ -177,45 +181,24 @@ func (s *scanner) entry(ctx context.Context, fd int, f finding, parent *finding,
 	if f.node == nil {
 		f.node = &node{}
 	}
-	f.now, f.stamp = describe(&st), s.stampOf(&st)
-	f.inode = inodeOf(&st)
-	ignored := func() bool {
-		return only == nil && !s.index.has(f.path) && (parent.reach == opaque || rules.Ignores(name, f.now.Kind == Folder))
-	}
+	s.observe(&f, st)
 	if f.now.Kind != Folder {
 		if only != nil || !f.unchanged() {
 			for name, child := range f.node.children {
 				s.gone(f.path.join(name), f.node, child)
 			}
-			f.ignored = ignored()
+			f.ignored = only == nil && s.isIgnored(&f, parent, rules)
 			s.report(f)
 		}
 		return nil
 	}
 
-	if f.reach = f.node.reach; f.node.Kind != Folder && !f.firstSight {
-		f.reach = fresh
-	}
-	why := f.node.opacity()
-	f.ignored = only == nil && f.node.ignored
-	if only == nil && f.reach < listed {
-		f.ignored = ignored()
-		if why = s.opacityOf(&f, parent); why.reason != "" {
-			f.reach = opaque
+	s.decideReach(&f, parent, only == nil, rules)
+	if f.reach == opaque && only == nil && len(f.node.children) == 0 && len(f.kept) == 0 {
+		if !f.unchanged() {
+			s.report(f)
 		}
-		if why.rebuildable && parent.reach != opaque {
-			f.kept = selectPaths(dataIn(s.absolute(f.path)))
-		}
-	}
-	if f.reach == opaque {
-		f.now.Unsaved, f.now.Rebuildable = why.reason, why.rebuildable
-		f.ignored = name != ".git"
-		if only == nil && len(f.node.children) == 0 && len(f.kept) == 0 {
-			if !f.unchanged() {
-				s.report(f)
-			}
-			return nil
-		}
+		return nil
 	}
 	sub, err := openFolder(fd, name, f.now.Mode)
 	// A folder that was closed before we came is left so, unless a path in it is named.
@@ -223,24 +206,58 @@ func (s *scanner) entry(ctx context.Context, fd int, f finding, parent *finding,
 		sub, err = openFolder(fd, name, f.now.Mode)
 	}
 	if err != nil {
-		f.stamp.sure = false
+		f.unsure = true
 		if f.reach < listed {
 			f.now.Unsaved = "it could not be listed: " + err.Error()
 		}
 		s.report(f)
 		return nil
 	}
-	return s.descend(ctx, os.NewFile(uintptr(sub), name), f, only, rules.Enter(name))
+	return s.descend(ctx, sub, f, only, rules.Enter(name))
+}
+
+func (s *scanner) isIgnored(f, parent *finding, rules *walk.Rules) bool {
+	return !s.index.has(f.path) && (parent.reach == opaque || rules.Ignores(f.path.base(), f.now.Kind == Folder))
+}
+
+// decideReach fills in how much of a folder is watched. Only a scan of everything
+// can make a folder opaque, and only one that has not been listed.
+func (s *scanner) decideReach(f, parent *finding, everything bool, rules *walk.Rules) {
+	f.reach = f.node.reach
+	if f.node.Kind != Folder && !f.firstSight {
+		f.reach = fresh
+	}
+	why := f.node.opacity()
+	f.ignored = everything && f.node.ignored
+	if everything && f.reach < listed {
+		f.ignored = s.isIgnored(f, parent, rules)
+		why = s.opacityOf(f, parent)
+		if why.reason != "" {
+			f.reach = opaque
+		}
+		if why.rebuildable && parent.reach != opaque {
+			f.kept = selectPaths(dataIn(s.absolute(f.path)))
+		}
+	}
+	if f.reach == opaque {
+		f.now.Unsaved = why.reason
+		f.now.Rebuildable = why.rebuildable
+		f.ignored = f.path.base() != ".git"
+	}
 }
 
 // openFolder opens a folder in the folder fd, unless its entries are out of reach.
-func openFolder(fd int, name string, mode fs.FileMode) (int, error) {
+func openFolder(fd posix.File, name string, mode fs.FileMode) (*os.File, error) {
 	if mode&0o111 != 0o111 {
-		if err := unix.Faccessat(fd, name, unix.X_OK, 0); err != nil {
-			return -1, err
+		if err := fd.CheckEnter(name); err != nil {
+			return nil, err
 		}
 	}
-	return unix.Openat(fd, name, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	sub, err := fd.OpenFolder(name)
+	if err != nil {
+		return nil, err
+	}
+	return os.NewFile(uintptr(sub), name), nil
 }
 
 // descend scans a folder on an idle processor, if there is one.
@@ -253,6 +270,7 @@ func (s *scanner) descend(ctx context.Context, dir *os.File, f finding, only sel
 	return scan()
 }
 
+// gone reports a path that is missing, with all that the tree has beneath it.
 func (s *scanner) gone(path Path, parent, n *node) {
 	s.report(finding{path: path, parent: parent, node: n, ignored: n.ignored})
 	for name, child := range n.children {
@@ -260,31 +278,22 @@ func (s *scanner) gone(path Path, parent, n *node) {
 	}
 }
 
-func (s *scanner) stampOf(st *unix.Stat_t) stamp {
-	tick := walk.TickOf(st.Ctim)
-	ctime := st.Ctim.Nano()
-	return stamp{st.Ino, st.Size, st.Mtim.Nano(), ctime, ctime < s.started.Add(-tick).UnixNano()}
-}
-
-// identity is the part of a stamp that survives a rename.
-func (s stamp) identity() stamp { return stamp{inode: s.inode, mtime: s.mtime} }
-
-func describe(st *unix.Stat_t) Version {
-	v := Version{Mode: fs.FileMode(st.Mode).Perm(), Touched: st.Ctim.Nano()}
-	for i, bit := range [...]fs.FileMode{fs.ModeSticky, fs.ModeSetgid, fs.ModeSetuid} {
-		if st.Mode&(unix.S_ISVTX<<i) != 0 {
-			v.Mode |= bit
-		}
-	}
-	switch st.Mode & unix.S_IFMT {
-	case unix.S_IFREG:
-		v.Kind, v.Size, v.Modified = Regular, st.Size, st.Mtim.Nano()
-	case unix.S_IFDIR:
+// describe returns a version without its contents.
+func describe(st posix.Stat) Version {
+	v := Version{Mode: st.Mode &^ fs.ModeType, Touched: st.Changed}
+	switch st.Mode.Type() {
+	case 0:
+		v.Kind = Regular
+		v.Size = st.Size
+		v.Modified = st.Modified
+	case fs.ModeDir:
 		v.Kind = Folder
-	case unix.S_IFLNK:
-		v.Kind, v.Mode = Symlink, 0
+	case fs.ModeSymlink:
+		v.Kind = Symlink
+		v.Mode = 0
 	default:
-		v.Kind, v.Unsaved = Special, "it is a socket, pipe or device"
+		v.Kind = Special
+		v.Unsaved = "it is a socket, pipe or device"
 	}
 	return v
 }

@@ -2,6 +2,7 @@ package changes
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
@@ -15,8 +16,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gofrs/flock"
-
+	"github.com/astralis-go/astralis/internal/sys/filelock"
 	"github.com/astralis-go/astralis/internal/sys/process"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 )
@@ -67,6 +67,8 @@ func (s *store) close() {
 	}
 }
 
+// put stores data under its hash. If the store has it already, it is only marked as used.
+// Objects are not synced, since get checks their hashes.
 func (s *store) put(hash string, data []byte) error {
 	name := s.object(hash)
 	if info, err := os.Stat(name); err == nil && info.Size() == int64(len(data)) {
@@ -77,7 +79,7 @@ func (s *store) put(hash string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
 		return err
 	}
-	if err := s.spend(onDisk(int64(len(data)))); err != nil {
+	if err := s.reserve(onDisk(int64(len(data)))); err != nil {
 		return err
 	}
 	s.drafting.Do(func() {
@@ -89,7 +91,8 @@ func (s *store) put(hash string, data []byte) error {
 		return err
 	}
 	_, err = f.Write(data)
-	if err = errors.Join(err, f.Close()); err == nil {
+	err = errors.Join(err, f.Close())
+	if err == nil {
 		err = os.Rename(f.Name(), name)
 	}
 	if err != nil {
@@ -111,6 +114,8 @@ func writePrivate(name string, data []byte) error {
 	return os.WriteFile(name, data, 0o600)
 }
 
+// get returns an object's bytes, checked against its hash, which may come from anyone's
+// journal.
 func (s *store) get(hash string) ([]byte, error) {
 	if !isHex(hash) {
 		return nil, fmt.Errorf("%q is not a hash", hash)
@@ -147,15 +152,14 @@ func (s *store) getJSON(hash string, v any) error {
 	return jsonx.Unmarshal(data, v)
 }
 
-// lock keeps other processes from counting or removing objects, until it is closed.
-func (s *store) lock() (*flock.Flock, error) {
-	lock := flock.New(filepath.Join(s.dir, "lock"))
-	return lock, lock.Lock()
+// lock keeps other processes from counting or removing objects.
+func (s *store) lock() (unlock func(), err error) {
+	return filelock.Acquire(context.Background(), filepath.Join(s.dir, "lock"))
 }
 
-// spend counts size bytes as used. The shared count is raised in batches and
+// reserve counts size bytes as used. The shared count is raised in batches and
 // ahead of writing, so a crash can only leave it too high, which pruning mends.
-func (s *store) spend(size int64) error {
+func (s *store) reserve(size int64) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if size <= s.credit {
@@ -165,11 +169,11 @@ func (s *store) spend(size int64) error {
 	if size > s.limit/4 {
 		return errors.New("it is too large for the store")
 	}
-	lock, err := s.lock()
+	unlock, err := s.lock()
 	if err != nil {
 		return err
 	}
-	defer lock.Close()
+	defer unlock()
 
 	batch := max(size, s.limit/4096)
 	text, _ := os.ReadFile(s.counter()) // a missing count is taken again, like a torn one

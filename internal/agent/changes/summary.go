@@ -56,13 +56,12 @@ type FileSummary struct {
 // does not look at the workspace. Once ctx is done it goes on for only a moment,
 // and then lists the remaining files without their diffs.
 func Summarize(ctx context.Context, opts Options, records []Record) Summary {
-	ctx, cancel := graceful(ctx)
+	ctx, cancel := withGrace(ctx)
 	defer cancel()
 	opts.Added = addedIn(records)
 	var s Summary
 	d := differ{private: opts.Private, room: maxDiffs}
-	s.add(ctx, &d, opts, "", records)
-	for _, folder := range opts.Added {
+	for _, folder := range append([]string{""}, opts.Added...) {
 		s.add(ctx, &d, opts, Path(folder), records)
 	}
 	return s
@@ -70,7 +69,7 @@ func Summarize(ctx context.Context, opts Options, records []Record) Summary {
 
 // add takes in the changes to an added folder, or to the workspace if it is "".
 func (s *Summary) add(ctx context.Context, d *differ, opts Options, folder Path, records []Record) {
-	d.contents = contents{store: newStore(opts), repository: repositoryOf(opts.in(folder))}
+	d.contents = contents{store: newStore(opts), repository: repositoryOf(opts.forFolder(folder))}
 	defer d.close()
 
 	records = recordsOf(folder, records)
@@ -90,15 +89,16 @@ func (s *Summary) add(ctx context.Context, d *differ, opts Options, folder Path,
 	})
 
 	slices.Sort(h.outside)
-	outside, more := head(slices.Compact(h.outside), maxInline)
-	if more += h.moreOutside; more > 0 {
+	outside, more := firstN(slices.Compact(h.outside), maxInline)
+	more += h.moreOutside
+	if more > 0 {
 		h.note(fmt.Sprintf("%d further paths changed between tool calls", more))
 	}
 	for _, path := range outside {
 		s.Outside = append(s.Outside, path.in(folder))
 	}
 	s.Problems = append(s.Problems, h.problems...)
-	net, more = head(net, maxSummaryFiles-len(s.Files))
+	net, more = firstN(net, maxSummaryFiles-len(s.Files))
 	s.More += more
 	for _, c := range net {
 		c.Path = c.Path.in(folder)
@@ -106,12 +106,14 @@ func (s *Summary) add(ctx context.Context, d *differ, opts Options, folder Path,
 	}
 }
 
+// A differ makes the diffs of one summary, until its room for them, in bytes, is used up.
 type differ struct {
 	contents
 	private func(path string) bool
 	room    int
 }
 
+// summarize describes the net change to one path.
 func (d *differ) summarize(ctx context.Context, c *netChange) FileSummary {
 	f := FileSummary{Path: c.Path, Kind: c.After.Kind, Status: Modified, Ignored: c.Ignored}
 	note := func(format string, args ...any) { f.Notes = append(f.Notes, fmt.Sprintf(format, args...)) }
@@ -193,7 +195,8 @@ func (d *differ) diff(ctx context.Context, c Change, f *FileSummary) (why string
 	if limit := min(maxDiff, d.room); len(patch) > limit {
 		kept := bytes.LastIndexByte(patch[:limit], '\n') + 1
 		f.Notes = append(f.Notes, fmt.Sprintf("the last %d lines of the diff are left out", bytes.Count(patch[kept:], []byte("\n"))))
-		patch, d.room = patch[:kept], d.room-(limit-kept)
+		patch = patch[:kept]
+		d.room -= limit - kept
 	}
 	f.Diff = string(patch)
 	d.room -= len(patch)

@@ -3,15 +3,19 @@ package changes
 import (
 	"context"
 	"crypto/rand"
-	"hash/maphash"
+	"encoding/binary"
+	"hash/fnv"
 	"os"
 	"runtime"
 	"slices"
+	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	"golang.org/x/sys/unix"
+
+	"github.com/astralis-go/astralis/internal/sys/posix"
 )
 
 // surveyLife is how long the surveys are taken to hold, for each file in them. It is
@@ -25,7 +29,7 @@ type survey struct {
 	// leaves out the caches that tools keep among packages.
 	sum, sumOutsideCaches uint64
 	// shared are the files that have a name elsewhere, which a write would change too.
-	shared cover
+	shared lockSet
 	// linkedToTree are the names, in the folder, of files that the tree has saved under another.
 	linkedToTree links
 }
@@ -66,7 +70,8 @@ func (s *surveys) refresh(ctx context.Context) error {
 	return nil
 }
 
-// promise returns the id for [Record.Survey], if there are packages to watch.
+// promise returns the id for [Record.Survey] if there are packages to watch, and else "".
+// [Tracker.Finish] must then give a record with that id, even one with no changes.
 func (s *surveys) promise() string {
 	for path := range s.latest {
 		if holdsPackages(path) {
@@ -118,11 +123,11 @@ func (s *surveys) changes(ctx context.Context) (changes []Change, _ error) {
 	return changes, nil
 }
 
-var surveySeed = maphash.MakeSeed()
-
 // A surveyor walks one folder, on every processor.
 type surveyor struct {
 	group errgroup.Group
+	// incomplete says that something could not be looked at. It counts as empty.
+	incomplete atomic.Bool
 
 	mu sync.Mutex
 	survey
@@ -135,11 +140,7 @@ func (t *tree) survey(ctx context.Context, path Path, saved links) (*survey, err
 	if saved != nil {
 		s.linked = links{}
 	}
-	s.group.SetLimit(runtime.GOMAXPROCS(0) - 1)
-	if dir, err := t.root.Open(string(path)); err == nil { // nor can a command list it
-		s.folder(ctx, dir, path, t.find(path), false)
-	}
-	_ = s.group.Wait() // no part returns an error
+	s.walk(ctx, t, path, t.find(path))
 	result := s.survey
 	result.shared = t.lockShared(path, s.linked.sharedWithout(saved))
 	result.linkedToTree = links{}
@@ -151,32 +152,55 @@ func (t *tree) survey(ctx context.Context, path Path, saved links) (*survey, err
 	return &result, ctx.Err()
 }
 
+// fingerprint returns a text that changes with any file in a folder, watched or not.
+// It reports false if the folder could not be looked through.
+func (t *tree) fingerprint(ctx context.Context, path Path) (string, bool) {
+	var s surveyor
+	s.walk(ctx, t, path, nil)
+	return strconv.FormatUint(s.sum, 16), !s.incomplete.Load() && ctx.Err() == nil
+}
+
+// walk surveys a folder, less what its node in the tree watches. Known may be nil.
+func (s *surveyor) walk(ctx context.Context, t *tree, path Path, known *node) {
+	dir, err := t.root.Open(string(path))
+	if err != nil {
+		s.incomplete.Store(true)
+		return
+	}
+	s.group.SetLimit(runtime.GOMAXPROCS(0) - 1)
+	s.folder(ctx, dir, path, known, false)
+	_ = s.group.Wait() // no part returns an error
+}
+
 // folder surveys an open folder, and closes it. Known is its node, if the tree has one.
 func (s *surveyor) folder(ctx context.Context, dir *os.File, path Path, known *node, inCache bool) {
 	defer dir.Close()
-	names, _ := dir.Readdirnames(-1) // what can't be listed is taken to be empty
-	fd := int(dir.Fd())
+	names, err := dir.Readdirnames(-1)
+	if err != nil {
+		s.incomplete.Store(true)
+	}
+	fd := posix.File(dir.Fd())
 	for _, name := range names {
 		var watched *node
 		if known != nil {
 			watched = known.children[name]
 		}
-		var st unix.Stat_t
-		if ctx.Err() != nil || watched != nil && watched.reach != opaque || unix.Fstatat(fd, name, &st, unix.AT_SYMLINK_NOFOLLOW) != nil {
+		if ctx.Err() != nil || watched != nil && watched.reach != opaque {
 			continue
 		}
 		child := path.join(name)
-		v := describe(&st)
-		if v.Kind != Folder {
-			s.count(child, v, &st, inCache)
+		st, err := fd.Lstat(name)
+		if err == nil && !st.Mode.IsDir() {
+			s.count(child, st, inCache)
 			continue
 		}
-		sub, err := openFolder(fd, name, v.Mode)
+		sub, err := openFolder(fd, name, st.Mode)
 		if err != nil {
+			s.incomplete.Store(true)
 			continue
 		}
 		descend := func() error {
-			s.folder(ctx, os.NewFile(uintptr(sub), name), child, watched, inCache || slices.Contains(cachesAmongPackages, name))
+			s.folder(ctx, sub, child, watched, inCache || slices.Contains(cachesAmongPackages, name))
 			return nil
 		}
 		if !s.group.TryGo(descend) {
@@ -185,17 +209,25 @@ func (s *surveyor) folder(ctx context.Context, dir *os.File, path Path, known *n
 	}
 }
 
-func (s *surveyor) count(path Path, v Version, st *unix.Stat_t, inCache bool) {
-	v.Touched = 0 // a link that another project makes to the file changes it
-	hash := maphash.Comparable(surveySeed, File{path, v})
+// count adds a file to the sums, which are the same in any order and in any process.
+// They leave out its change time, which moves when another project links to the file.
+func (s *surveyor) count(path Path, st posix.Stat, inCache bool) {
+	v := describe(st)
+	data := make([]byte, 0, 256)
+	data = binary.AppendVarint(data, int64(st.Mode))
+	data = binary.AppendVarint(data, v.Size)
+	data = binary.AppendVarint(data, v.Modified)
+	hash := fnv.New64a()
+	hash.Write(append(data, path...))
+
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.files++
-	s.sum += hash
+	s.sum += hash.Sum64()
 	if !inCache {
-		s.sumOutsideCaches += hash
+		s.sumOutsideCaches += hash.Sum64()
 	}
-	if v.Kind == Regular && st.Nlink > 1 && s.linked != nil {
-		s.linked.add(inodeOf(st), path)
+	if v.Kind == Regular && st.Links > 1 && s.linked != nil {
+		s.linked.add(inode{st.Inode, st.Links}, path)
 	}
 }

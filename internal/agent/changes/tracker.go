@@ -15,7 +15,7 @@ const (
 	// warmUpDelay keeps the baseline out of the way of a run's first request, and
 	// spares a short run that changes nothing the whole cost.
 	warmUpDelay = time.Second
-	// grace is how long gathering evidence may go on after an interruption.
+	// grace is how long recording changes may go on after an interruption.
 	grace = 250 * time.Millisecond
 )
 
@@ -27,71 +27,88 @@ type Tracker struct {
 
 	commands atomic.Bool // a call has begun that named no files
 
-	cancel  func()
-	warmUp  *time.Timer
-	working sync.WaitGroup
+	cancel     func()
+	background sync.WaitGroup
 
-	askGit   func()
-	gitKnown chan struct{}
+	gitKnown chan struct{} // closed once git is set
 	git      GitState
 
-	turn     chan struct{} // a lock on the rest, which a waiter can give up on
+	busy     chan struct{} // a lock on the rest, which a waiter can give up on
 	tree     *tree
 	open     map[string][]Path // the paths of each running call; nil for any path
 	ours     []Change          // not yet in a record
 	outside  []Path            // likewise
-	made     *made
+	own      *ownWrites
 	surveys  *surveys
 	tooLarge bool
 	failure  error // why the state before the latest command could not be saved
 }
 
-// Track returns at once, and takes the baseline in the background.
-func Track(opts Options) (*Tracker, error) { return track(opts.in("")) }
+// Track starts to watch the workspace. It returns at once, and asks git and takes the
+// baseline in the background. The tracker must be closed.
+func Track(opts Options) (*Tracker, error) { return track(opts, "") }
 
-func track(opts Options) (*Tracker, error) {
-	tree, err := openTree(opts)
+func track(opts Options, folder Path) (*Tracker, error) {
+	tree, err := openTree(opts.forFolder(folder))
 	if err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	t := &Tracker{cancel: cancel, gitKnown: make(chan struct{}), turn: make(chan struct{}, 1), tree: tree, open: map[string][]Path{}}
-	t.made = loadMade(tree, opts.Run)
-	t.surveys = newSurveys(tree)
-	t.askGit = sync.OnceFunc(func() {
-		t.working.Go(func() {
-			defer close(t.gitKnown)
-			if opts.Git != nil {
-				t.git = *opts.Git
-			} else {
-				t.git = tree.git.readState(ctx)
-			}
-		})
-	})
-	t.working.Add(1)
-	t.warmUp = time.AfterFunc(warmUpDelay, func() {
-		defer t.working.Done()
-		t.askGit()
-		for !opts.Lazy && !t.takeBaseline(ctx) {
-			time.Sleep(10 * time.Millisecond)
+	t := &Tracker{
+		folder:   folder,
+		cancel:   cancel,
+		gitKnown: make(chan struct{}),
+		busy:     make(chan struct{}, 1),
+		tree:     tree,
+		open:     map[string][]Path{},
+		own:      loadOwnWrites(tree, opts.Run),
+		surveys:  newSurveys(tree),
+	}
+	if folder != "" {
+		t.permit = permitFile(opts, folder)
+	}
+	t.background.Go(func() {
+		defer close(t.gitKnown)
+		if opts.Git != nil {
+			t.git = *opts.Git
+		} else {
+			t.git = ReadGitState(ctx, opts)
 		}
 	})
+	if !opts.Lazy {
+		t.background.Go(func() { t.warmUp(ctx) })
+	}
 	return t, nil
 }
 
-// takeBaseline returns false if it has to wait for a call, which it must not hold up.
+// warmUp takes the baseline once no call is running, so that the first command need not wait for it.
+func (t *Tracker) warmUp(ctx context.Context) {
+	for wait := warmUpDelay; ; wait = 10 * time.Millisecond {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(wait):
+		}
+		if t.takeBaseline(ctx) {
+			return
+		}
+	}
+}
+
+// takeBaseline saves the whole tree, unless that means copying much. It returns false,
+// and does nothing, if a call is running.
 func (t *Tracker) takeBaseline(ctx context.Context) (finished bool) {
-	if t.lock(ctx) != nil {
+	t.lock()
+	defer t.unlock()
+	if t.tree.top.reach == listed || t.tooLarge {
 		return true
 	}
-	defer t.unlock()
-	t.tree.frugal = true
-	defer func() { t.tree.frugal = false }()
-	switch {
-	case t.tree.top.reach == listed || t.tooLarge:
-	case len(t.open) > 0:
+	if len(t.open) > 0 {
 		return false
-	case t.look(ctx, nil) == nil:
+	}
+	t.tree.speculative = true
+	defer func() { t.tree.speculative = false }()
+	if t.catchUp(ctx, nil) == nil {
 		_, _ = t.tree.save(ctx) // the first call tries again, and reports a failure
 		_ = t.surveys.refresh(ctx)
 	}
@@ -100,14 +117,14 @@ func (t *Tracker) takeBaseline(ctx context.Context) (finished bool) {
 
 // Finish returns a last record, of what the calls changed in folders that are not
 // watched, or false if there is nothing to say. Unlocked says that a call was free to
-// change what has a [Lock]. No call may be running.
+// change what has a [sandbox.Lock]. No call may be running.
 func (t *Tracker) Finish(ctx context.Context, unlocked bool) (Record, bool) {
 	if !t.commands.Load() {
 		return Record{}, false
 	}
-	t.turn <- struct{}{}
+	t.lock()
 	defer t.unlock()
-	ctx, cancel := graceful(ctx)
+	ctx, cancel := withGrace(ctx)
 	defer cancel()
 	changes, err := t.surveys.changes(ctx)
 	now := time.Now().UTC()
@@ -128,18 +145,14 @@ func (t *Tracker) Finish(ctx context.Context, unlocked bool) (Record, bool) {
 // Close stops the work in the background. No call may be running.
 func (t *Tracker) Close() {
 	t.cancel()
-	if t.warmUp.Stop() {
-		t.working.Done()
-	}
-	t.working.Wait()
+	t.background.Wait()
 	t.tree.close()
 }
 
 // Git returns git's view of the workspace from before the first call. It waits
 // for git only if no call has begun.
 func (t *Tracker) Git(ctx context.Context) GitState {
-	t.askGit()
-	ctx, cancel := graceful(ctx)
+	ctx, cancel := withGrace(ctx)
 	defer cancel()
 	select {
 	case <-t.gitKnown:
@@ -159,14 +172,15 @@ func (t *Tracker) Begin(ctx context.Context, files ...string) (opening Record, d
 	if len(files) > 0 {
 		paths = append([]Path{}, t.tree.resolve(files)...)
 	}
-	t.askGit()
-	if err := t.lock(ctx); err != nil {
-		return Record{}, nil, err
+	select {
+	case t.busy <- struct{}{}:
+	case <-ctx.Done():
+		return Record{}, nil, ctx.Err()
 	}
 	defer t.unlock()
 
 	if len(t.open) == 0 {
-		t.made.disown(ctx)
+		t.own.dropChanged(ctx)
 	}
 	opening = Record{Call: rand.Text()[:16], Folder: t.folder, Open: true}
 	opening.Snapshot, err = t.saveBefore(ctx, paths)
@@ -189,7 +203,7 @@ func (t *Tracker) Begin(ctx context.Context, files ...string) (opening Record, d
 	for _, path := range paths {
 		opening.Files = append(opening.Files, File{path, t.tree.version(path)})
 	}
-	opening.Outside, opening.MoreOutside = head(t.outside, maxInline)
+	opening.Outside, opening.MoreOutside = firstN(t.outside, maxInline)
 	t.outside = nil
 	opening.Started = time.Now().UTC()
 	t.open[opening.Call] = paths
@@ -203,13 +217,14 @@ func (t *Tracker) Begin(ctx context.Context, files ...string) (opening Record, d
 // Covers reports whether writing to one of the files could change what t watches.
 func (t *Tracker) Covers(files ...string) bool { return len(t.tree.resolve(files)) > 0 }
 
-// saveBefore saves the paths or, given none, everything. It then returns a snapshot.
+// saveBefore saves the paths or, if they are nil, everything. In that case it returns the hash
+// of a snapshot.
 func (t *Tracker) saveBefore(ctx context.Context, paths []Path) (snapshot string, _ error) {
 	if len(t.open) == 0 && t.tree.lostCopies() {
 		t.tree.forget()
 	}
 	t.surveys.suspend(ctx, paths)
-	if err := t.look(ctx, paths); err != nil {
+	if err := t.catchUp(ctx, paths); err != nil {
 		return "", err
 	}
 	if t.permit != "" {
@@ -226,31 +241,32 @@ func (t *Tracker) saveBefore(ctx context.Context, paths []Path) (snapshot string
 	return t.tree.save(ctx)
 }
 
+// end returns the closing record of a call. If the comparison fails, the record stays open.
 func (t *Tracker) end(ctx context.Context, opening Record, paths []Path) Record {
-	ctx, cancel := graceful(ctx)
+	ctx, cancel := withGrace(ctx)
 	defer cancel()
-	t.turn <- struct{}{}
+	t.lock()
 	defer t.unlock()
 	defer delete(t.open, opening.Call)
 
 	r := Record{Call: opening.Call, Folder: t.folder, Started: opening.Started, Ended: time.Now().UTC()}
-	lookErr := t.look(ctx, paths)
+	scanErr := t.catchUp(ctx, paths)
 	attachErr := t.tree.store.attach(&r, t.ours)
 	if attachErr != nil {
 		r.Problem = "the list of a call's changes could not be saved: " + attachErr.Error()
 	}
-	if opening.Open && (lookErr != nil || attachErr != nil) {
+	if opening.Open && (scanErr != nil || attachErr != nil) {
 		// Undo can finish the comparison.
 		r.Open = true
 		r.Snapshot, r.Files = opening.Snapshot, opening.Files
 	}
-	t.made.learn(ctx, t.ours)
+	t.own.noteCall(ctx, t.ours)
 	t.ours = nil
 	return r
 }
 
-// look updates the tree, and sorts what has changed into ours and not ours.
-func (t *Tracker) look(ctx context.Context, paths []Path) error {
+// catchUp updates the tree, and sorts what has changed into ours and not ours.
+func (t *Tracker) catchUp(ctx context.Context, paths []Path) error {
 	if t.tooLarge && paths == nil {
 		return errTooMany
 	}
@@ -266,6 +282,7 @@ func (t *Tracker) look(ctx context.Context, paths []Path) error {
 	return err
 }
 
+// mayHaveMade reports whether a call that is running could have made a change.
 func (t *Tracker) mayHaveMade(d difference) bool {
 	for _, paths := range t.open {
 		if paths == nil && !d.firstSight || slices.Contains(paths, d.Path) {
@@ -275,19 +292,12 @@ func (t *Tracker) mayHaveMade(d difference) bool {
 	return false
 }
 
-func (t *Tracker) lock(ctx context.Context) error {
-	select {
-	case t.turn <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
+func (t *Tracker) lock() { t.busy <- struct{}{} }
 
-func (t *Tracker) unlock() { <-t.turn }
+func (t *Tracker) unlock() { <-t.busy }
 
-// graceful returns a context that ends a moment after ctx does.
-func graceful(ctx context.Context) (context.Context, func()) {
+// withGrace returns a context that ends a moment after ctx does.
+func withGrace(ctx context.Context) (context.Context, func()) {
 	later, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	stop := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
 	return later, func() {

@@ -8,8 +8,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 
-	"golang.org/x/sys/unix"
+	"github.com/astralis-go/astralis/internal/sys/posix"
+	"github.com/astralis-go/astralis/internal/sys/realpath"
 )
 
 // A tree is what is known of a workspace. It is not safe for concurrent use.
@@ -27,25 +29,27 @@ type tree struct {
 	rebuildable map[Path]bool
 	// linked has the files that have more than one name.
 	linked map[Path]inode
-	// witness is an object older than all of the tree's copies. The store drops the
+	// oldestObject is an object older than all of the tree's copies. The store drops the
 	// oldest first, so while it is there, they are.
-	witness string
-	// frugal makes an update fail rather than copy much that may never be needed.
-	frugal bool
+	oldestObject string
+	// speculative makes an update fail rather than copy much that may never be needed.
+	speculative bool
 
 	snapshot string // the last one stored
 	since    []File // what has changed since then
 }
 
+// A node is one path of a tree, as the last scan found it.
 type node struct {
 	Version
-	stamp    stamp
+	stamp    posix.Stamp
+	unsure   bool // see [finding]
 	reach    reach
 	ignored  bool
 	children map[string]*node
 }
 
-// reach says how much of a folder is known. It is settled once, so that a change
+// reach says how much of a folder is known. It is decided once, so that a change
 // of ignore rules can't make old files look new.
 type reach uint8
 
@@ -56,18 +60,18 @@ const (
 	opaque // only what a call has named, and the data that was found in it, is watched
 )
 
+// openTree returns a tree that knows only its top folder. It must be closed.
 func openTree(opts Options) (*tree, error) {
 	if opts.Workspace == "" || opts.Store == "" {
 		return nil, errors.New("changes: both a workspace and a store are needed")
 	}
-	dir := realPath(opts.Workspace)
-	var st unix.Stat_t
-	err := unix.Stat(dir, &st)
+	dir := realpath.Of(opts.Workspace)
+	st, err := posix.StatOf(dir)
 	if err != nil {
 		return nil, &fs.PathError{Op: "stat", Path: dir, Err: err}
 	}
 	t := &tree{dir: dir, git: repositoryOf(opts), store: newStore(opts), skip: []Path{".astralis"}}
-	t.top = &node{Version: describe(&st)}
+	t.top = &node{Version: describe(st)}
 	closed := t.closedFolders()
 	defer closed.close()
 	t.root, err = os.OpenRoot(dir)
@@ -79,7 +83,7 @@ func openTree(opts Options) (*tree, error) {
 	}
 	t.forget()
 	for _, name := range append([]string{opts.Store}, opts.Skip...) {
-		if path, ok := t.relative(realPath(name)); ok {
+		if path, ok := t.relative(realpath.Of(name)); ok {
 			t.skip = append(t.skip, path)
 		}
 	}
@@ -97,38 +101,18 @@ func (t *tree) forget() {
 	t.atRisk = map[Path]bool{}
 	t.rebuildable = map[Path]bool{}
 	t.linked = map[Path]inode{}
-	t.witness = ""
+	t.oldestObject = ""
 	t.snapshot = ""
 	t.since = []File{{"", t.top.Version}}
 }
 
 // lostCopies reports whether the store may have dropped a copy that the tree counts on.
-func (t *tree) lostCopies() bool { return t.witness != "" && !t.store.has(t.witness) }
-
-// realPath returns the absolute path of the file that writing to name would
-// reach, whether or not it exists.
-func realPath(name string) string {
-	if abs, err := filepath.Abs(name); err == nil {
-		name = abs
-	}
-	missing := ""
-	for links := 0; links < 40; {
-		if resolved, err := filepath.EvalSymlinks(name); err == nil {
-			return filepath.Join(resolved, missing)
-		}
-		if target, err := os.Readlink(name); err != nil {
-			name, missing = filepath.Dir(name), filepath.Join(filepath.Base(name), missing)
-		} else if links++; filepath.IsAbs(target) {
-			name = target
-		} else {
-			name = filepath.Join(realPath(filepath.Dir(name)), target)
-		}
-	}
-	return filepath.Join(name, missing)
-}
+func (t *tree) lostCopies() bool { return t.oldestObject != "" && !t.store.has(t.oldestObject) }
 
 func (t *tree) absolute(path Path) string { return filepath.Join(t.dir, string(path)) }
 
+// relative returns the path of a real, absolute name, and reports whether it is beneath the
+// top.
 func (t *tree) relative(abs string) (Path, bool) {
 	name, err := filepath.Rel(t.dir, abs)
 	return Path(name), err == nil && name != "." && filepath.IsLocal(name)
@@ -142,7 +126,7 @@ func (t *tree) resolve(names []string) []Path {
 		if !filepath.IsAbs(name) {
 			name = filepath.Join(t.dir, name)
 		}
-		for _, abs := range []string{realPath(name), filepath.Join(realPath(filepath.Dir(name)), filepath.Base(name))} {
+		for _, abs := range []string{realpath.Of(name), filepath.Join(realpath.Of(filepath.Dir(name)), filepath.Base(name))} {
 			for path, ok := t.relative(abs); ok && path != ""; path = path.parent() {
 				paths = append(paths, path)
 			}
@@ -152,6 +136,7 @@ func (t *tree) resolve(names []string) []Path {
 	return slices.Compact(paths)
 }
 
+// find returns the node at a path, or nil.
 func (t *tree) find(path Path) *node {
 	if path == "" {
 		return t.top
@@ -200,10 +185,10 @@ func (t *tree) update(ctx context.Context, paths []Path) ([]difference, error) {
 	closed := t.closedFolders()
 	defer closed.close()
 	found, err := t.scan(ctx, paths, closed)
-	if err == nil {
-		err = t.capture(ctx, found, paths != nil)
-	}
 	if err != nil {
+		return nil, err
+	}
+	if err := t.capture(ctx, found, paths != nil); err != nil {
 		return nil, err
 	}
 	slices.SortFunc(found, func(a, b *finding) int { return cmp.Compare(a.path, b.path) })
@@ -212,8 +197,12 @@ func (t *tree) update(ctx context.Context, paths []Path) ([]difference, error) {
 	for _, f := range found {
 		before := f.node.Version
 		// This is all that is seen of the inside of an opaque folder.
-		stirred := paths == nil && f.ignored && f.node.reach == opaque && f.node.stamp.mtime != 0 && f.node.stamp.mtime != f.stamp.mtime
-		f.node.Version, f.node.stamp, f.node.reach = f.now, f.stamp, f.reach
+		wasOpaque := paths == nil && f.ignored && f.node.reach == opaque
+		entriesChanged := wasOpaque && f.node.stamp.Modified != 0 && f.node.stamp.Modified != f.stamp.Modified
+		f.node.Version = f.now
+		f.node.stamp = f.stamp
+		f.node.unsure = f.unsure
+		f.node.reach = f.reach
 		if f.parent != nil {
 			f.parent.set(f.path.base(), f.node)
 		}
@@ -221,7 +210,7 @@ func (t *tree) update(ctx context.Context, paths []Path) ([]difference, error) {
 			f.node.ignored = f.ignored
 		}
 		t.classify(f)
-		if !before.same(f.now) || stirred {
+		if !before.same(f.now) || entriesChanged {
 			differences = append(differences, difference{Change{Path: f.path, Before: before, After: f.now, Ignored: f.ignored}, f.firstSight})
 		}
 		if !before.same(f.now) || before.Unsaved != f.now.Unsaved {
@@ -242,65 +231,12 @@ func (t *tree) classify(f *finding) {
 	if f.now.Kind == Folder && f.now.Rebuildable && !f.parent.Rebuildable {
 		t.rebuildable[f.path] = true
 	}
-	if f.now.Kind == Regular && f.inode.names > 1 {
-		t.linked[f.path] = f.inode
+	if f.now.Kind == Regular && f.links > 1 {
+		t.linked[f.path] = inode{f.stamp.Inode, f.links}
 	}
 }
 
-// A snapshot is a stored tree, as the changes from an earlier one.
-type snapshot struct {
-	Parent string `json:"parent,omitzero"`
-	Files  []File `json:"files"`
-}
-
-// save stores the tree, at no cost if it has not changed, and returns its hash.
-func (t *tree) save(ctx context.Context) (string, error) {
-	// Parts keep the memory for encoding small.
-	for len(t.since) > 0 || t.snapshot == "" {
-		if err := ctx.Err(); err != nil {
-			return "", err
-		}
-		part, _ := head(t.since, 2000)
-		hash, err := t.store.putJSON(snapshot{t.snapshot, part})
-		if err != nil {
-			return "", err
-		}
-		t.snapshot, t.since = hash, t.since[len(part):]
-	}
-	t.since = nil
-	return t.snapshot, nil
-}
-
-// load replaces what the tree knows with a stored snapshot.
-func (t *tree) load(hash string) error {
-	var parts [][]File
-	for hash != "" {
-		var s snapshot
-		if err := t.store.getJSON(hash, &s); err != nil {
-			return err
-		}
-		parts, hash = append(parts, s.Files), s.Parent
-	}
-	t.top = &node{Version: t.top.Version, reach: listed}
-	for _, part := range slices.Backward(parts) {
-		for _, f := range part {
-			if f.Path == "" {
-				t.top.Version = f.Version
-				continue
-			}
-			n := &node{Version: f.Version}
-			if old := t.find(f.Path); old != nil && n.Kind == Folder {
-				n.children = old.children
-			}
-			if n.Kind == Folder {
-				if n.reach = listed; n.Unsaved != "" {
-					n.reach = opaque
-				}
-			}
-			if parent := t.find(f.Path.parent()); parent != nil {
-				parent.set(f.Path.base(), n)
-			}
-		}
-	}
-	return nil
+// open opens a file to read. If it has just become a pipe, that does not block.
+func (t *tree) open(path Path) (*os.File, error) {
+	return t.root.OpenFile(string(path), os.O_RDONLY|syscall.O_NONBLOCK, 0)
 }

@@ -46,7 +46,7 @@ func Undo(ctx context.Context, opts Options, req Request, keep func(Record) erro
 // Preview returns what [Undo] would do, and changes no file.
 func Preview(ctx context.Context, opts Options, req Request) (Outcome, error) {
 	return undoAll(ctx, opts, req, func(u *undoer) error {
-		u.foresee(ctx)
+		u.dropStepsWithoutCopy(ctx)
 		return ctx.Err()
 	})
 }
@@ -66,7 +66,7 @@ func undoAll(ctx context.Context, opts Options, req Request, act func(*undoer) e
 		}
 		if err != nil {
 			out.Left = append(out.Left, Left{Path: folder, Reason: reason(err)})
-			out.Unfinished = out.Unfinished || mayPass(err)
+			out.Unfinished = out.Unfinished || isTransient(err)
 		}
 	}
 	return out, nil
@@ -74,7 +74,7 @@ func undoAll(ctx context.Context, opts Options, req Request, act func(*undoer) e
 
 // undoFolder is undoAll for an added folder, or for the workspace if it is "".
 func undoFolder(ctx context.Context, opts Options, folder Path, req Request, act func(*undoer) error, out *Outcome) error {
-	opts = opts.in(folder)
+	opts = opts.forFolder(folder)
 	t, err := openTree(opts)
 	if err != nil {
 		return err
@@ -93,7 +93,7 @@ func undoFolder(ctx context.Context, opts Options, folder Path, req Request, act
 	}
 	defer u.contents.close()
 	h := readHistory(t.store, recordsOf(folder, req.Records))
-	if err := h.settle(ctx, opts, u.takesAsOurs); err != nil {
+	if err := h.findCutShortChanges(ctx, opts, u.countsAsOurs); err != nil {
 		return err
 	}
 	if err := u.plan(ctx, h); err != nil {

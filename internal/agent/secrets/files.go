@@ -8,8 +8,7 @@ import (
 	"syscall"
 	"time"
 
-	"golang.org/x/sys/unix"
-
+	"github.com/astralis-go/astralis/internal/sys/posix"
 	"github.com/astralis-go/astralis/internal/sys/walk"
 	"github.com/astralis-go/astralis/internal/text/search"
 )
@@ -18,25 +17,18 @@ const maxFileSize = 1 << 20
 
 // A stamp tells whether a file or a folder has changed.
 type stamp struct {
-	inode   uint64 // zero if nothing is there
-	size    int64
-	changed unix.Timespec
-	// settled is false if it had changed so lately that the next change could get the same time.
-	settled bool
+	posix.Stamp      // zero if nothing is there
+	sure        bool // any later change makes it differ
 }
 
 func stampOf(name string) stamp {
-	var stat unix.Stat_t
-	if unix.Stat(name, &stat) != nil {
-		return stamp{settled: true}
-	}
-	tick := walk.TickOf(stat.Ctim)
-	age := time.Since(time.Unix(stat.Ctim.Unix()))
-	return stamp{inode: stat.Ino, size: stat.Size, changed: stat.Ctim, settled: age.Abs() > tick}
+	now := time.Now()
+	stat, _ := posix.StatOf(name)
+	return stamp{stat.Stamp, !stat.IsRecent(now)}
 }
 
 // stillHolds reports whether nothing can have changed between s and now.
-func (s stamp) stillHolds(now stamp) bool { return s.settled && s == now }
+func (s stamp) stillHolds(now stamp) bool { return s.sure && s == now }
 
 func isRegular(name string) bool {
 	info, err := os.Stat(name)

@@ -23,11 +23,7 @@ const maxBinaryKey = 16 << 10
 func inFile(name string, data []byte) []redact.Secret {
 	clean, _ := textfile.Clean(data)
 	text := strings.ReplaceAll(string(clean), "\r", "\n")
-	var found []redact.Secret
-	for name, value := range assignments(text) {
-		found = append(found, secretsOf(name, value)...)
-	}
-	found = slices.Concat(found, named("private key", privateKeyLines(text)...), inURLs(text))
+	found := slices.Concat(inAssignments(text), named("private key", privateKeyLines(text)...), inURLs(text))
 	if bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff")) {
 		found = append(found, inUTF16(found)...)
 	}
@@ -70,6 +66,7 @@ func inGitConfig(_ string, data []byte) []redact.Secret {
 	return found
 }
 
+// inURLs returns the passwords and tokens in the addresses of a text.
 func inURLs(text string) (found []redact.Secret) {
 	for word := range strings.FieldsSeq(text) {
 		if strings.Contains(word, "://") {
@@ -93,6 +90,7 @@ func lazyRegexp(expr string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }
 
+// inNetrc returns the passwords of a .netrc, and the logins that are tokens.
 func inNetrc(text string) (found []redact.Secret) {
 	// An entry that is commented out still counts, but a remark about a password does not.
 	text = netrcProse().ReplaceAllStringFunc(text, func(comment string) string {
@@ -102,13 +100,13 @@ func inNetrc(text string) (found []redact.Secret) {
 		}
 		return ""
 	})
-	words := netrcWord().FindAllStringIndex(text, -1)
+	words := netrcWord().FindAllString(text, -1)
 	for i := 1; i < len(words); i++ {
-		before, word := words[i-1], words[i]
-		if text[word[0]] == '"' && text[word[1]-1] == '"' && word[1]-word[0] > 1 {
-			word = []int{word[0] + 1, word[1] - 1}
+		keyword := strings.ToLower(words[i-1])
+		value := words[i]
+		if len(value) > 1 && value[0] == '"' && value[len(value)-1] == '"' {
+			value = value[1 : len(value)-1]
 		}
-		keyword, value := strings.ToLower(text[before[0]:before[1]]), text[word[0]:word[1]]
 		if oneOf(keyword, "password passwd account") || keyword == "login" && len(value) >= 20 && isRandom(value) {
 			found = append(found, password(keyword, value)...)
 		}
@@ -116,6 +114,7 @@ func inNetrc(text string) (found []redact.Secret) {
 	return found
 }
 
+// inPgpass returns the passwords of a .pgpass, each with its user as the label.
 func inPgpass(text string) (found []redact.Secret) {
 	for _, match := range pgpassLine().FindAllStringSubmatch(text, -1) {
 		found = append(found, password(strings.TrimSuffix(match[1], ":"), strings.TrimSpace(match[2]))...)
@@ -123,7 +122,8 @@ func inPgpass(text string) (found []redact.Secret) {
 	return found
 }
 
-// password returns the spellings of one that follows a label, and may have backslash escapes.
+// password returns a password that follows a label, both with and without its backslash
+// escapes.
 func password(label, value string) []redact.Secret {
 	if isPlaceholder(value) {
 		return nil
@@ -137,7 +137,8 @@ func password(label, value string) []redact.Secret {
 // inKey returns what is random in a key file of any format, and all of one that
 // has a single line and no certificate.
 func inKey(text string) (found []redact.Secret) {
-	if text = strings.TrimSpace(text); publicBlock().MatchString(text) {
+	text = strings.TrimSpace(text)
+	if publicBlock().MatchString(text) {
 		text = remark().ReplaceAllString(publicBlock().ReplaceAllString(text, ""), "")
 	} else if !strings.Contains(text, "\n") {
 		found = secretsOf("key", text)

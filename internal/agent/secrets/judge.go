@@ -11,7 +11,7 @@ import (
 	"github.com/astralis-go/astralis/internal/text/redact"
 )
 
-// named returns the secrets of a variable, less those that are too short to be any.
+// named returns values as the secrets of a variable, less those that are too short to be any.
 func named(name string, values ...string) (secrets []redact.Secret) {
 	for _, value := range values {
 		if len(value) >= redact.MinLength {
@@ -53,7 +53,8 @@ func secretsOf(name, value string) []redact.Secret {
 	return found
 }
 
-// isShortPassword is true of one that is too short to redact alone. What is shorter still is a switch.
+// isShortPassword reports whether a variable holds a password that is too short to redact
+// except after its label. A value that is shorter still is taken for a switch, such as "no".
 func isShortPassword(name, value string) bool {
 	if len(value) < 4 || len(value) >= redact.MinLength || value[0] == '$' {
 		return false
@@ -74,20 +75,9 @@ func embedded(name, value string) (found []redact.Secret) {
 			found = append(found, secret)
 		}
 	}
-	for _, rest := range strings.Split(value, "://")[1:] {
-		// Not url.Parse: people leave "/" and "#" in passwords, and list several hosts.
-		rest, _, _ = strings.Cut(rest, " ")
-		at := strings.LastIndexByte(rest, '@')
-		if end := strings.IndexByte(rest, '?'); 0 <= end && end < at && strings.Contains(rest[:end], "@") {
-			at = strings.LastIndexByte(rest[:end], '@')
-		}
-		if at < 0 {
-			continue
-		}
-		user, password, _ := strings.Cut(rest[:at], ":")
-		port, _, hasPath := strings.Cut(password, "/")
+	for _, address := range strings.Split(value, "://")[1:] {
+		user, password := credentialsIn(address)
 		switch {
-		case strings.Contains(user, "/") || hasPath && port != "" && strings.Trim(port, "0123456789") == "": // the @ is in the path
 		case isPlaceholder(password):
 			if len(user) >= 20 {
 				add(name, user) // a token
@@ -106,6 +96,26 @@ func embedded(name, value string) (found []redact.Secret) {
 	return found
 }
 
+// credentialsIn returns the user and the password, if any, in what follows the "://" of a URL.
+// It does without url.Parse, since people leave "/" and "#" in passwords, and list several hosts.
+func credentialsIn(address string) (user, password string) {
+	address, _, _ = strings.Cut(address, " ")
+	if beforeQuery, _, _ := strings.Cut(address, "?"); strings.Contains(beforeQuery, "@") {
+		address = beforeQuery
+	}
+	at := strings.LastIndexByte(address, '@')
+	if at < 0 {
+		return "", ""
+	}
+	user, password, _ = strings.Cut(address[:at], ":")
+	port, _, hasPath := strings.Cut(password, "/")
+	if strings.Contains(user, "/") || hasPath && port != "" && strings.Trim(port, "0123456789") == "" {
+		return "", "" // the @ is in the path
+	}
+	return user, password
+}
+
+// namesSecret reports whether a variable's name says that its value is a secret.
 func namesSecret(name string) bool {
 	parts := words(name)
 	if len(parts) == 0 || strings.HasPrefix(name, "GIT_CONFIG_KEY_") {
@@ -143,13 +153,15 @@ func words(name string) []string {
 		if !unicode.IsLetter(r) || unicode.IsUpper(r) && unicode.IsLower(last) {
 			spaced.WriteByte(' ')
 		}
-		if last = r; unicode.IsLetter(r) {
+		if unicode.IsLetter(r) {
 			spaced.WriteRune(unicode.ToLower(r))
 		}
+		last = r
 	}
 	return strings.Fields(spaced.String())
 }
 
+// oneOf reports whether a word is in a list, which spaces separate.
 func oneOf(word, list string) bool {
 	for candidate := range strings.FieldsSeq(list) {
 		if word == candidate {
@@ -165,7 +177,8 @@ const placeholderWords = `a access add admin anthropic api apikey auth change ch
 	mysecretpassword mysql needed no none not null ollama openai pass password paste placeholder please postgres postgresql production put
 	redacted redis replace replaceme required root sample secret sk studio test testing the this to todo token true undefined unused value with your`
 
-// isPlaceholder is true for booleans too.
+// isPlaceholder reports whether a value is empty, a boolean, or stands in for a secret, as
+// "your-key-here" does.
 func isPlaceholder(value string) bool {
 	switch {
 	case strings.HasPrefix(value, "<") && strings.HasSuffix(value, ">"), reference().MatchString(value):
@@ -181,6 +194,7 @@ func isPlaceholder(value string) bool {
 // reference matches a value that only says where the secret is.
 var reference = lazyRegexp(`^(\$\{\w+\}|\$[A-Z_]+|\$\(.+ .+\)|\{\{.+\}\})$`)
 
+// isPath reports whether a value names a file, which may hold a secret but is not one.
 func isPath(value string) bool {
 	if strings.ContainsAny(value, "+=\n") {
 		return false

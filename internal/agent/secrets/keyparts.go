@@ -32,10 +32,6 @@ type keySearch struct {
 	lines map[string][]string // by their pieces
 }
 
-func newKeySearch(t *tree) *keySearch {
-	return &keySearch{tree: t, known: map[string]bool{}, lines: map[string][]string{}}
-}
-
 // learn adds the private keys in the text of a file.
 func (k *keySearch) learn(text string) {
 	if !redact.MayHoldPrivateKey(text) {
@@ -57,14 +53,14 @@ func (k *keySearch) learn(text string) {
 	}
 }
 
-// expire says that what is shown next may come from any file, as it is by then.
+// expire has the files searched again when next needed, since they may have changed.
 func (k *keySearch) expire() {
 	k.searching.Lock()
 	defer k.searching.Unlock()
 	k.current = false
 }
 
-// holds reports whether a run of base64 is part of a private key.
+// holds reports whether a run of base64 is part of a private key. It may read every file.
 func (k *keySearch) holds(run string) bool {
 	const sha256Length, sha512Length = 44, 88 // lock files are full of them
 	if k.knows(run) {
@@ -77,6 +73,7 @@ func (k *keySearch) holds(run string) bool {
 	return k.knows(run)
 }
 
+// knows reports whether a run of base64 is part of a key that has been learned.
 func (k *keySearch) knows(run string) bool {
 	k.mu.Lock()
 	defer k.mu.Unlock()
@@ -90,6 +87,7 @@ func (k *keySearch) knows(run string) bool {
 	return false
 }
 
+// search learns the keys in every file, unless it has since the last call of expire.
 func (k *keySearch) search() {
 	k.searching.Lock()
 	defer k.searching.Unlock()
@@ -98,8 +96,8 @@ func (k *keySearch) search() {
 	}
 	var ignoredEntries, ignoredBytes atomic.Int64
 	k.tree.visit(walk.Options{VisitIgnored: true}, func(e walk.Entry) error {
-		spent := e.Ignored && (ignoredEntries.Add(1) > maxBuried || ignoredBytes.Load() > maxIgnoredBytes)
-		if spent || e.Ignored && e.Type.IsDir() && oneOf(e.Name(), bulk) {
+		overLimit := e.Ignored && (ignoredEntries.Add(1) > maxIgnoredEntries || ignoredBytes.Load() > maxIgnoredBytes)
+		if overLimit || e.Ignored && e.Type.IsDir() && oneOf(e.Name(), packageFolders) {
 			return fs.SkipDir
 		}
 		text := textOf(e)

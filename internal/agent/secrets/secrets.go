@@ -1,6 +1,10 @@
 // Package secrets gathers the values to redact, from the environment and from a
 // workspace's .env files, private keys and stores of credentials, and keeps up
 // with those files as they change.
+//
+// The tree (tree.go) finds those files, formats.go and dotenv.go take them apart, and
+// judge.go decides which values are secret. Two searches of all other files are made only
+// on demand: for a value that the project uses as a name (words.go), and for private keys (keyparts.go).
 package secrets
 
 import (
@@ -43,9 +47,15 @@ type Finder struct {
 func Find(workspace string, environ []string, others ...string) *Finder {
 	ctx, cancel := context.WithCancel(context.Background())
 	f := &Finder{workspace: workspace, cancel: cancel, searched: make(chan struct{}), labels: map[string][]string{}}
-	f.tree = newTree(ctx, append([]string{workspace}, others...), f.add)
-	f.words = newWordSearch(f.tree)
-	f.keys = newKeySearch(f.tree)
+	f.tree = &tree{
+		ctx:     ctx,
+		roots:   append([]string{workspace}, others...),
+		found:   f.add,
+		folders: map[string]folder{},
+		files:   map[string]file{},
+	}
+	f.words = &wordSearch{tree: f.tree, answers: map[string]bool{}}
+	f.keys = &keySearch{tree: f.tree, known: map[string]bool{}, lines: map[string][]string{}}
 	for _, variable := range environ {
 		name, value, _ := strings.Cut(variable, "=")
 		f.add(secretsOf(name, value))
@@ -118,7 +128,8 @@ func (f *Finder) isInReplies(value string) bool {
 // Refresh adds the secrets of the files that are new or have changed.
 func (f *Finder) Refresh() { f.tree.refresh() }
 
-// Read takes note of a file that a tool reads or has changed, which the search may not have met.
+// Read learns the secrets in a file that a tool reads or has changed, which the search may not
+// have met. A relative name starts at the workspace.
 func (f *Finder) Read(name string) {
 	isSecret := tool.IsSecret(name)
 	if !filepath.IsAbs(name) {
@@ -146,7 +157,7 @@ func (f *Finder) Current() redact.Set {
 	return f.Set()
 }
 
-// Values returns those of all the secrets found so far.
+// Values returns the values of all the secrets found so far.
 func (f *Finder) Values() []string {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -181,6 +192,8 @@ func (f *Finder) AddHeaders(headers map[string]string) {
 	}
 }
 
+// add takes in the secrets that are new, or have a new label. One that may be an ordinary word
+// is given a test for that.
 func (f *Finder) add(secrets []redact.Secret) {
 	f.mu.Lock()
 	defer f.mu.Unlock()

@@ -17,14 +17,14 @@ import (
 
 const (
 	maxEntries = 1_000_000
-	// maxBuried bounds the time spent deep in ignored folders, which can be vast.
-	maxBuried = 100_000
-	// bulk names the folders that hold other people's packages, or what a build made.
-	bulk = "node_modules site-packages vendor target .cache .gradle .tox __pycache__"
+	// maxIgnoredEntries bounds the time overLimit deep in ignored folders, which can be vast.
+	maxIgnoredEntries = 100_000
+	// packageFolders names the folders that hold other people's packages, or what a build made.
+	packageFolders = "node_modules site-packages vendor target .cache .gradle .tox __pycache__"
 
 	// A refresh takes a system call for each folder. Where one is optional, each folder
-	// uses up restPerFolder of an allowance that grows with time, to at most maxAllowance.
-	restPerFolder = 50 * time.Microsecond
+	// uses up costPerFolder of an allowance that grows with time, to at most maxAllowance.
+	costPerFolder = 50 * time.Microsecond
 	maxAllowance  = 250 * time.Millisecond
 )
 
@@ -47,7 +47,7 @@ type folder struct {
 	stamp
 	root, path string // as a walk knows it
 	ignored    bool
-	isBulk     bool // its subfolders are left out
+	isPackages bool // its subfolders are left out
 }
 
 type file struct {
@@ -58,18 +58,13 @@ type file struct {
 // A parser returns the secrets in one kind of file.
 type parser func(name string, data []byte) []redact.Secret
 
-func newTree(ctx context.Context, roots []string, found func([]redact.Secret)) *tree {
-	return &tree{ctx: ctx, roots: roots, found: found, folders: map[string]folder{}, files: map[string]file{}}
-}
-
 // search goes through the roots for the first time.
 func (t *tree) search() {
 	for _, root := range t.roots {
 		if t.ctx.Err() != nil {
 			return
 		}
-		config := gitConfigOf(root)
-		if config != "" {
+		if config := gitConfigOf(root); config != "" {
 			t.follow(config, inGitConfig)
 		}
 		t.list(folder{root: root, path: "."})
@@ -103,7 +98,7 @@ func (t *tree) refreshIfDue() {
 	if earliest := now.Add(-maxAllowance); t.due.Before(earliest) {
 		t.due = earliest
 	}
-	t.due = t.due.Add(time.Duration(t.catchUp()) * restPerFolder)
+	t.due = t.due.Add(time.Duration(t.catchUp()) * costPerFolder)
 }
 
 func (t *tree) refresh() {
@@ -112,7 +107,8 @@ func (t *tree) refresh() {
 	t.catchUp()
 }
 
-// catchUp returns how many files and folders it looked at.
+// catchUp reads the files and lists the folders that have changed. It returns how many it
+// looked at.
 func (t *tree) catchUp() int {
 	t.mu.Lock()
 	files := maps.Clone(t.files)
@@ -131,14 +127,14 @@ func (t *tree) catchUp() int {
 
 // list follows the files of a folder that hold secrets, and does the same in each subfolder that is new.
 func (t *tree) list(top folder) {
-	t.keep(top)
-	var entries, buried atomic.Int64
+	t.noteFolder(top)
+	var entries, ignoredEntries atomic.Int64
 	err := walk.Walk(t.ctx, top.root, walk.Options{Start: top.path, VisitIgnored: true}, func(e walk.Entry) error {
 		if entries.Add(1) > maxEntries {
 			return fs.SkipAll
 		}
 		ignored := e.Ignored || top.ignored
-		spent := ignored && buried.Add(1) > maxBuried
+		overLimit := ignored && ignoredEntries.Add(1) > maxIgnoredEntries
 		if !e.Type.IsDir() {
 			if tool.IsSecret(e.Path) {
 				t.follow(filepath.Join(top.root, e.Path), inFile)
@@ -148,10 +144,10 @@ func (t *tree) list(top folder) {
 		name := filepath.Join(top.root, e.Path)
 		parent, _ := t.folder(filepath.Dir(name))
 		_, known := t.folder(name)
-		if known || parent.isBulk || parent.ignored && spent {
+		if known || parent.isPackages || parent.ignored && overLimit {
 			return fs.SkipDir
 		}
-		t.keep(folder{root: top.root, path: e.Path, ignored: ignored, isBulk: ignored && oneOf(e.Name(), bulk)})
+		t.noteFolder(folder{root: top.root, path: e.Path, ignored: ignored, isPackages: ignored && oneOf(e.Name(), packageFolders)})
 		return nil
 	})
 	// What can't be listed can't be searched by a tool either. If it comes back, its parent changes.
@@ -162,8 +158,8 @@ func (t *tree) list(top folder) {
 	}
 }
 
-// keep notes how a folder stands, which must be done before it is listed.
-func (t *tree) keep(f folder) {
+// noteFolder notes how a folder stands, which must be done before it is listed.
+func (t *tree) noteFolder(f folder) {
 	name := filepath.Join(f.root, f.path)
 	f.stamp = stampOf(name)
 	t.mu.Lock()

@@ -2,6 +2,7 @@ package secrets
 
 import (
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -13,8 +14,8 @@ import (
 	"github.com/astralis-go/astralis/tool"
 )
 
-// scratch has the extensions of the files that output is sent to. One that holds a password proves nothing.
-const scratch = ".txt .log .out .err .tmp .bak .old .orig .save .dump .csv .jsonl .diff .patch .tfstate .tfvars"
+// outputExtensions has the extensions of the files that output is sent to. One that holds a password proves nothing.
+const outputExtensions = ".txt .log .out .err .tmp .bak .old .orig .save .dump .csv .jsonl .diff .patch .tfstate .tfvars"
 
 // A wordSearch finds whether the project uses a secret's value as a name. That may
 // mean reading all its source, so it is done only for a value that is about to be shown.
@@ -24,8 +25,6 @@ type wordSearch struct {
 	mu      sync.Mutex
 	answers map[string]bool
 }
-
-func newWordSearch(t *tree) *wordSearch { return &wordSearch{tree: t, answers: map[string]bool{}} }
 
 // has reports whether the value is in a path or in the source, outside what is ignored.
 func (w *wordSearch) has(value string) bool {
@@ -41,11 +40,7 @@ func (w *wordSearch) has(value string) bool {
 func (w *wordSearch) expire() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for value, found := range w.answers {
-		if !found {
-			delete(w.answers, value)
-		}
-	}
+	maps.DeleteFunc(w.answers, func(_ string, found bool) bool { return !found })
 }
 
 func (w *wordSearch) inPaths(value string) bool {
@@ -56,12 +51,11 @@ func (w *wordSearch) inPaths(value string) bool {
 }
 
 func (w *wordSearch) inSource(value string) bool {
-	if !readsAsWords(value) {
-		return false
-	}
-	return w.anyEntry(func(e walk.Entry) bool { return isSource(e.Path) && usesAsName(textOf(e), value) })
+	return readsAsWords(value) && w.anyEntry(func(e walk.Entry) bool { return isSource(e.Path) && usesAsName(textOf(e), value) })
 }
 
+// anyEntry reports whether test, which is called concurrently, is true of an entry that is not
+// ignored.
 func (w *wordSearch) anyEntry(test func(walk.Entry) bool) bool {
 	var found atomic.Bool
 	w.tree.visit(walk.Options{}, func(e walk.Entry) error {
@@ -69,7 +63,7 @@ func (w *wordSearch) anyEntry(test func(walk.Entry) bool) bool {
 		case found.Load() || test(e):
 			found.Store(true)
 			return fs.SkipAll
-		case e.Type.IsDir() && oneOf(e.Name(), bulk): // with no git, nothing need ignore it
+		case e.Type.IsDir() && oneOf(e.Name(), packageFolders): // with no git, nothing need ignore it
 			return fs.SkipDir
 		}
 		return nil
@@ -77,10 +71,11 @@ func (w *wordSearch) anyEntry(test func(walk.Entry) bool) bool {
 	return found.Load()
 }
 
+// isSource reports whether a file's name suggests code or settings, and not output or secrets.
 func isSource(name string) bool {
 	base := path.Base(name)
 	if extension := path.Ext(base); extension != "" && extension != base {
-		return !oneOf(extension, scratch) && !tool.IsSecret(name) || oneOf(base, "requirements.txt CMakeLists.txt")
+		return !oneOf(extension, outputExtensions) && !tool.IsSecret(name) || oneOf(base, "requirements.txt CMakeLists.txt")
 	}
 	return strings.HasSuffix(base, "file") // Makefile, Dockerfile
 }

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/astralis-go/astralis/internal/sys/realpath"
 )
 
 // State returns a path in the folder for journals, undo data and the like.
@@ -44,14 +46,14 @@ func Key(path string) string {
 func Own() (paths []string) {
 	for _, find := range []func(...string) (string, error){Config, State, Cache} {
 		if dir, err := find(); err == nil {
-			paths = append(paths, Real(dir))
+			paths = append(paths, realpath.Of(dir))
 		}
 	}
 	config, _ := Config()
 	entries, _ := os.ReadDir(config) // there may be none
 	for _, entry := range entries {
 		if entry.Type() == fs.ModeSymlink {
-			paths = append(paths, Real(filepath.Join(config, entry.Name())))
+			paths = append(paths, realpath.Of(filepath.Join(config, entry.Name())))
 		}
 	}
 	return paths

@@ -5,9 +5,11 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"reflect"
 	"sync"
-	"syscall"
 	"time"
+
+	"github.com/astralis-go/astralis/internal/sys/posix"
 )
 
 // maxPipeSize is the most that a pipe can be made to hold without privileges.
@@ -30,10 +32,20 @@ type pipe struct {
 func (o *outputs) attach(cmd *exec.Cmd) error {
 	var copying sync.WaitGroup
 	o.closed = make(chan struct{})
-	defer func() { go func() { copying.Wait(); close(o.closed) }() }()
+	defer func() {
+		go func() {
+			copying.Wait()
+			close(o.closed)
+		}()
+	}()
 
-	var turn sync.Mutex // both streams may have one writer
-	for _, stream := range []*io.Writer{&cmd.Stdout, &cmd.Stderr} {
+	streams := []*io.Writer{&cmd.Stdout, &cmd.Stderr}
+	if reflect.ValueOf(cmd.Stdout).Comparable() && cmd.Stdout == cmd.Stderr {
+		streams = streams[:1]
+		defer func() { cmd.Stderr = cmd.Stdout }()
+	}
+	var writing sync.Mutex // two writers may lead to one place
+	for _, stream := range streams {
 		dst := *stream
 		if _, isFile := dst.(*os.File); isFile || dst == nil {
 			continue
@@ -45,7 +57,7 @@ func (o *outputs) attach(cmd *exec.Cmd) error {
 		p := &pipe{r: r, w: w}
 		o.pipes = append(o.pipes, p)
 		*stream = w
-		copying.Go(func() { p.err = p.copyTo(lockedWriter{&turn, dst}) })
+		copying.Go(func() { p.err = p.copyTo(lockedWriter{&writing, dst}) })
 	}
 	return nil
 }
@@ -69,6 +81,7 @@ func (o *outputs) finish() (err error) {
 	return err
 }
 
+// copyTo copies until the pipe ends or finish is called, and then closes it.
 func (p *pipe) copyTo(dst io.Writer) error {
 	defer p.r.Close()
 	if _, err := io.Copy(dst, p.r); !errors.Is(err, os.ErrDeadlineExceeded) {
@@ -79,8 +92,10 @@ func (p *pipe) copyTo(dst io.Writer) error {
 		return err
 	}
 	// One read, which does not block, takes all that the pipe still holds.
-	rest, n := make([]byte, maxPipeSize), 0
-	if err = conn.Control(func(fd uintptr) { n, _ = syscall.Read(int(fd), rest) }); n > 0 {
+	rest := make([]byte, maxPipeSize)
+	n := 0
+	err = conn.Control(func(fd uintptr) { n, _ = posix.File(fd).Read(rest) })
+	if n > 0 {
 		_, err = dst.Write(rest[:n])
 	}
 	return err

@@ -13,6 +13,8 @@ import (
 	"os/exec"
 	"syscall"
 	"time"
+
+	"github.com/astralis-go/astralis/internal/sys/posix"
 )
 
 // grace is how long a child has to heed SIGTERM, and how long its descendants
@@ -51,22 +53,29 @@ func Run(ctx context.Context, cmd *exec.Cmd) (Exit, error) {
 // Start starts cmd, which comes from [exec.Command], and ends it when ctx is
 // done. The child has no controlling terminal, so Ctrl-C does not reach it.
 //
+// If cmd.Stdout and cmd.Stderr are the same writer, the child gets one pipe for
+// both, which keeps the order of its writes. No two writes are concurrent.
+//
 // The caller must not call cmd.Wait, nor use cmd.StdoutPipe or cmd.StderrPipe,
 // which close at the exit with output unread: pass a writer or an [os.Pipe].
 func Start(ctx context.Context, cmd *exec.Cmd) (*Process, error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	mark, err := watcher.enrol()
+	if err := posix.Check(); err != nil {
+		return nil, err
+	}
+	mark, err := watcher.newMark()
 	if err != nil {
 		return nil, err
 	}
 	cmd.Env = append(cmd.Environ(), mark)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.SysProcAttr = posix.NewSession()
 	cmd.WaitDelay = grace // for a descendant that holds stdin open
 
 	p := &Process{cmd: cmd, mark: mark, started: time.Now(), done: make(chan struct{})}
-	if err = p.output.attach(cmd); err == nil {
+	err = p.output.attach(cmd)
+	if err == nil {
 		err = cmd.Start()
 	}
 	p.output.release()
@@ -93,6 +102,7 @@ func (p *Process) Wait() (Exit, error) {
 	return p.exit, p.err
 }
 
+// supervise waits for the child, or ends it when ctx does, and then kills its descendants.
 func (p *Process) supervise(ctx context.Context) {
 	defer close(p.done)
 	exited := make(chan struct{})
@@ -124,9 +134,9 @@ func (p *Process) supervise(ctx context.Context) {
 	}
 }
 
-// signalGroup reports whether the child's process group had a member.
+// signalGroup signals the child's process group, and reports whether it had a member.
 func (p *Process) signalGroup(sig syscall.Signal) bool {
-	return syscall.Kill(-p.cmd.Process.Pid, sig) == nil
+	return posix.SignalGroup(p.cmd.Process.Pid, sig)
 }
 
 // await reports whether event came within the grace period.

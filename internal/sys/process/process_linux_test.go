@@ -150,3 +150,12 @@ func BenchmarkRun(b *testing.B) {
 		})
 	}
 }
+
+func TestOneWriterKeepsTheOrder(t *testing.T) {
+	var out strings.Builder
+	cmd := exec.Command("/bin/sh", "-c", "for i in $(seq 500); do printf a; printf b >&2; done")
+	cmd.Stdout, cmd.Stderr = &out, &out
+	if _, err := process.Run(t.Context(), cmd); err != nil || out.String() != strings.Repeat("ab", 500) {
+		t.Errorf("got %q, %v", out.String(), err)
+	}
+}

@@ -12,9 +12,9 @@ import (
 
 const (
 	// Process ids are handed out in order, and cannot come full circle this fast.
-	youth = 250 * time.Millisecond
-	// maxRounds bounds the chase after processes that fork while we look.
-	maxRounds = 8
+	shortLife = 250 * time.Millisecond
+	// maxPasses bounds the chase after processes that fork while we look.
+	maxPasses = 8
 
 	// Flags in /proc/PID/stat.
 	flagExiting = 0x4
@@ -27,14 +27,15 @@ const (
 func (p *Process) killStrays() bool {
 	var killed []int
 	seen := p.cmd.Process.Pid
-	everything := time.Since(p.started) > youth
-	for range maxRounds {
+	everything := time.Since(p.started) > shortLife
+	for range maxPasses {
 		newest := newestPID()
 		if newest == seen && !everything {
 			break
 		}
 		for _, pid := range allPIDs() {
-			if (everything || newest < seen || pid > seen) && p.owns(pid) && syscall.Kill(pid, syscall.SIGKILL) == nil {
+			mayBeNew := everything || newest < seen || pid > seen
+			if mayBeNew && p.owns(pid) && syscall.Kill(pid, syscall.SIGKILL) == nil {
 				killed = append(killed, pid)
 			}
 		}
@@ -54,7 +55,8 @@ func (p *Process) owns(pid int) (owned bool) {
 		if !s.exists || s.flags&(flagExiting|flagKernel) != 0 {
 			return true
 		}
-		if owned = s.session == p.cmd.Process.Pid; owned {
+		if s.session == p.cmd.Process.Pid {
+			owned = true
 			return true
 		}
 		environ, err := os.ReadFile(procFile(pid, "environ"))
@@ -70,6 +72,7 @@ type status struct {
 	session, flags int
 }
 
+// statusOf reads /proc/PID/stat. A zombie counts as gone.
 func statusOf(pid int) status {
 	data, _ := os.ReadFile(procFile(pid, "stat"))
 	fields := strings.Fields(string(data[bytes.LastIndexByte(data, ')')+1:]))
@@ -105,6 +108,7 @@ func allPIDs() (pids []int) {
 
 func procFile(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
 
+// poll calls done until it returns true, or the limit has passed.
 func poll(limit time.Duration, done func() bool) {
 	for start := time.Now(); !done() && time.Since(start) < limit; {
 		time.Sleep(time.Millisecond)

@@ -9,7 +9,7 @@ import (
 // Should this process die before that is called, the file is removed all the same.
 func Temporary(path string) (remove func()) {
 	path, _ = filepath.Abs(path) // with no working folder, there is nothing in it to remove
-	revoke := Bequeath(`rm -rf -- "$1"`, path)
+	revoke := RunIfKilled(`rm -rf -- "$1"`, path)
 	return func() {
 		_ = os.RemoveAll(path) // whatever it was for is over
 		revoke()
@@ -20,5 +20,5 @@ func Temporary(path string) (remove func()) {
 // pattern removed, if this process dies before revoke is called. It is for a caller
 // that makes too many temporary files to call [Temporary] for each.
 func SweepIfKilled(dir, pattern string) (revoke func()) {
-	return Bequeath(`find "$1/" -name "$2" -delete`, dir, pattern)
+	return RunIfKilled(`find "$1/" -name "$2" -delete`, dir, pattern)
 }

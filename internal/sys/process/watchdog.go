@@ -8,15 +8,17 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"syscall"
+
+	"github.com/astralis-go/astralis/internal/sys/posix"
 )
 
 // watchdogScript reads the name of our mark and then, whenever it changes, the
-// list of our children and our will. Its input ends when we do, however that comes about.
+// list of our children and the scripts of [RunIfKilled]. Its input ends when this
+// process does, however that comes about.
 const watchdogScript = `
 read -r mark
-while read -r first && read -r second; do groups=$first will=$second; done
-[ -n "$groups$will" ] || exit 0
+while read -r first && read -r second; do groups=$first scripts=$second; done
+[ -n "$groups$scripts" ] || exit 0
 for group in $groups; do kill -s KILL -- "-$group"; done
 for round in 1 2 3; do
 	for file in $(grep -lsF "$mark=" /proc/[0-9]*/environ); do
@@ -27,89 +29,75 @@ for round in 1 2 3; do
 done
 nl='
 '
-eval "$will"`
+eval "$scripts"`
 
 // A watchdog is a shell that kills our children once we are dead. One serves the
 // whole process, so that a child costs three writes to a pipe and no more.
 type watchdog struct {
-	mu       sync.Mutex
-	shell    *exec.Cmd
-	input    io.Writer
-	variable string // the mark's name; it is unique, so that nested runs keep each other's
-	serial   int
-	groups   map[string]string // by mark
-	wills    map[*string]bool
+	mu      sync.Mutex
+	shell   *exec.Cmd
+	input   io.Writer
+	serial  int
+	groups  map[string]string // by mark
+	scripts map[*string]bool
 }
 
-var watcher watchdog
+// markName is the variable that marks our children. It is unique, so that a child
+// which is itself an Astralis program does not overwrite it.
+var markName = sync.OnceValue(func() string { return "ASTRALIS_CHILD_" + rand.Text()[:12] })
 
-func (w *watchdog) prepare() {
-	if w.groups == nil {
-		w.groups, w.wills = map[string]string{}, map[*string]bool{}
-		w.variable = "ASTRALIS_CHILD_" + rand.Text()[:12]
-	}
-}
+var watcher = watchdog{groups: map[string]string{}, scripts: map[*string]bool{}}
 
-// Bequeath has a shell script run with the given arguments if this process dies
-// before revoke is called, once its children have been killed.
-func Bequeath(script string, args ...string) (revoke func()) {
-	will := "/bin/sh -c"
+// RunIfKilled has a shell script run with the given arguments if this process dies
+// before revoke is called. It runs once the children have been killed.
+func RunIfKilled(script string, args ...string) (revoke func()) {
+	line := "/bin/sh -c"
 	oneLine := strings.NewReplacer(`'`, `'\''`, "\n", `'"$nl"'`)
 	for _, word := range append([]string{script, "sh"}, args...) {
-		will += " '" + oneLine.Replace(word) + "'"
+		line += " '" + oneLine.Replace(word) + "'"
 	}
-	w := &watcher
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.prepare()
-	w.wills[&will] = true
-	_ = w.tell() // the next enrol reports a lasting failure
+	_ = watcher.update(func() { watcher.scripts[&line] = true })
 	return func() {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		delete(w.wills, &will)
-		_ = w.tell() // as above
+		_ = watcher.update(func() { delete(watcher.scripts, &line) })
 	}
 }
 
-// enrol returns the mark for a child that is about to start.
-func (w *watchdog) enrol() (string, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.prepare()
-	w.serial++
-	mark := w.variable + "=" + strconv.Itoa(w.serial)
-	w.groups[mark] = "starting" // the mark finds it and its group, should we die before we learn its id
-	if err := w.tell(); err != nil {
-		delete(w.groups, mark)
+// newMark returns the mark for a child that is about to start. The watchdog finds
+// the child by it, should this process die before it learns the child's id.
+func (w *watchdog) newMark() (mark string, err error) {
+	err = w.update(func() {
+		w.serial++
+		mark = markName() + "=" + strconv.Itoa(w.serial)
+		w.groups[mark] = "starting"
+	})
+	if err != nil {
+		w.forget(mark)
 		return "", fmt.Errorf("cannot start the shell that cleans up after child processes: %w", err)
 	}
 	return mark, nil
 }
 
 func (w *watchdog) follow(mark string, group int) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.groups[mark] = strconv.Itoa(group)
-	_ = w.tell() // the next enrol reports a lasting failure
+	_ = w.update(func() { w.groups[mark] = strconv.Itoa(group) })
 }
 
 func (w *watchdog) forget(mark string) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	delete(w.groups, mark)
-	_ = w.tell() // as above
+	_ = w.update(func() { delete(w.groups, mark) })
 }
 
-// tell sends the groups and the wills, to a new shell if there is none alive.
-func (w *watchdog) tell() error {
+// update makes a change to the groups or the scripts and sends both, to a new shell
+// if none is alive. Callers may ignore the error: if it lasts, newMark reports it.
+func (w *watchdog) update(change func()) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	change()
 	var line string
 	for _, group := range w.groups {
 		line += group + " "
 	}
 	line += "\n"
-	for will := range w.wills {
-		line += *will + ";"
+	for script := range w.scripts {
+		line += *script + ";"
 	}
 	if w.shell != nil {
 		if _, err := fmt.Fprintln(w.input, line); err == nil {
@@ -118,11 +106,14 @@ func (w *watchdog) tell() error {
 		_ = w.shell.Wait() // it was killed
 		w.shell = nil
 	}
+	if err := posix.Check(); err != nil {
+		return err
+	}
 	shell := exec.Command("/bin/sh", "-c", watchdogScript)
 	shell.Dir = "/"
 	// With no mark and a session of its own, it survives whatever kills us.
 	shell.Env = []string{"PATH=/usr/bin:/bin:/run/current-system/sw/bin"}
-	shell.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	shell.SysProcAttr = posix.NewSession()
 	input, err := shell.StdinPipe()
 	if err != nil {
 		return err
@@ -131,6 +122,6 @@ func (w *watchdog) tell() error {
 		return err
 	}
 	w.shell, w.input = shell, input
-	_, err = fmt.Fprintf(input, "%s\n%s\n", w.variable, line)
+	_, err = fmt.Fprintf(input, "%s\n%s\n", markName(), line)
 	return err
 }

@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/astralis-go/astralis/internal/sys/realpath"
 )
 
 // userExcludes returns the text of the user's own ignore file, as it applies to
@@ -55,10 +57,4 @@ func excludesFile(config string) (file string, set bool) {
 }
 
 // readLinkedText follows links, since people keep their dotfiles elsewhere.
-func readLinkedText(name string) string {
-	target, err := filepath.EvalSymlinks(name)
-	if err != nil {
-		return ""
-	}
-	return readText(target)
-}
+func readLinkedText(name string) string { return readText(realpath.Of(name)) }

@@ -5,9 +5,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
-	"golang.org/x/sys/unix"
-
+	"github.com/astralis-go/astralis/internal/sys/posix"
+	"github.com/astralis-go/astralis/internal/sys/realpath"
 	"github.com/astralis-go/astralis/internal/text/textfile"
 )
 
@@ -21,6 +22,7 @@ type ruleSet struct {
 	prefix, lead string
 }
 
+// bearsOnRules reports whether an entry with this name changes the rules in its folder.
 func bearsOnRules(name string) bool {
 	return name == ".gitignore" || name == ".ignore" || name == ".git"
 }
@@ -29,7 +31,8 @@ func bearsOnRules(name string) bool {
 func (s *ruleSet) enter(dir, prefix string) *ruleSet {
 	var rules []rule
 	if git := GitDir(dir); git != "" {
-		s, rules = nil, parseRules(userExcludes(dir, git)+"\n"+readText(filepath.Join(git, "info", "exclude")))
+		s = nil
+		rules = parseRules(userExcludes(dir, git) + "\n" + readText(filepath.Join(git, "info", "exclude")))
 	}
 	for _, name := range []string{".gitignore", ".ignore"} {
 		rules = append(rules, parseRules(readText(filepath.Join(dir, name)))...)
@@ -44,12 +47,10 @@ func (s *ruleSet) enter(dir, prefix string) *ruleSet {
 // above it, as far as the top of its repository or, outside one, the root.
 func rulesAbove(root, prefix string) *ruleSet {
 	var s *ruleSet
-	if resolved, err := filepath.EvalSymlinks(root); err == nil {
-		root = resolved
-	}
+	root = realpath.Of(root)
 	top, lead := root, ""
 	for GitDir(top) == "" {
-		if top == "/" {
+		if top == filepath.Dir(top) {
 			top, lead = root, ""
 			break
 		}
@@ -62,7 +63,8 @@ func rulesAbove(root, prefix string) *ruleSet {
 			break
 		}
 		s = s.enter(filepath.Join(top, here), here)
-		if here += name; s.ignores(strings.TrimSuffix(here, "/"), true) {
+		here += name
+		if s.ignores(strings.TrimSuffix(here, "/"), true) {
 			s = nil // whoever names an ignored folder wants what is in it
 		}
 	}
@@ -121,7 +123,7 @@ const maxIgnoreFileBytes = 4 << 20
 
 // readText returns nothing for a file that is absent, unreadable or, as in git, a link.
 func readText(name string) string {
-	f, err := os.OpenFile(name, os.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0)
+	f, err := os.OpenFile(name, os.O_RDONLY|posix.NoFollow|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return ""
 	}

@@ -10,15 +10,14 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/astralis-go/astralis/internal/dev/need"
 	"github.com/astralis-go/astralis/internal/sys/walk"
 )
 
 // repository returns a check that, under the given ignore files at the top and in
 // the folder d, a walk meets the files that git would add.
 func repository(t testing.TB) func(t failer, top, nested string) {
-	if _, err := exec.LookPath("git"); err != nil {
-		t.Skip("git is not installed")
-	}
+	need.Program(t, "git")
 	root := t.TempDir()
 	git := func(t failer, args ...string) string {
 		cmd := exec.Command("git", args...)

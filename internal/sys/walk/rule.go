@@ -1,8 +1,6 @@
 package walk
 
-import (
-	"strings"
-)
+import "strings"
 
 // A rule is one line of an ignore file. Git's globs differ from those of any
 // library in their braces, classes and "**", so they are matched here.
@@ -21,6 +19,7 @@ type token struct {
 	star    bool
 }
 
+// parseRules reads an ignore file, and leaves out the lines that can match nothing.
 func parseRules(text string) []rule {
 	var rules []rule
 	for line := range strings.SplitSeq(text, "\n") {
@@ -40,7 +39,8 @@ func parseRules(text string) []rule {
 
 func trimUnescapedSpaces(line string) string {
 	trimmed := strings.TrimRight(line, " ")
-	if backslashes := len(trimmed) - len(strings.TrimRight(trimmed, `\`)); backslashes%2 == 1 && trimmed != line {
+	backslashes := len(trimmed) - len(strings.TrimRight(trimmed, `\`))
+	if backslashes%2 == 1 && trimmed != line {
 		return trimmed + " "
 	}
 	return trimmed
@@ -102,7 +102,8 @@ func parseClass(text string) (class *[256]bool, size int) {
 			}
 			return class, i + 1
 		}
-		if name, _, closed := strings.Cut(text[i:], "]"); closed && len(name) > 2 && strings.HasPrefix(name, "[:") && strings.HasSuffix(name, ":") {
+		name, _, closed := strings.Cut(text[i:], "]")
+		if closed && len(name) > 2 && strings.HasPrefix(name, "[:") && strings.HasSuffix(name, ":") {
 			ranges := namedClass(name[2 : len(name)-1])
 			if ranges == "" {
 				break
@@ -124,7 +125,8 @@ func parseClass(text string) (class *[256]bool, size int) {
 			include(class, low, text[i])
 			low = -1
 		} else {
-			class[text[i]], low = true, int(text[i])
+			class[text[i]] = true
+			low = int(text[i])
 		}
 	}
 	return nil, 0
@@ -144,13 +146,15 @@ func namedClass(name string) string {
 	}[name]
 }
 
-// matches needs to go back only to the latest "**", as segment.matches does to
-// the latest star, so neither can take exponential time.
+// matches reports whether a path fits the rule. After a mismatch it goes back only to the
+// latest "**", as segment.matches does to the latest star, so neither can take exponential
+// time.
 func (r *rule) matches(path string) bool {
 	if len(r.segments) == 1 && !r.anchored {
 		return r.segments[0].matches(path)
 	}
-	next, retryAt, retry := 0, -1, ""
+	next := 0
+	retryAt, retry := -1, ""
 	for path != "" {
 		name, rest, _ := strings.Cut(path, "/")
 		switch {
@@ -173,7 +177,8 @@ func (s segment) matches(name string) bool {
 	if last := s[len(s)-1]; !last.star && !last.matches(name[len(name)-1]) {
 		return false // the quick way out of the commonest rule, "*.ext"
 	}
-	next, retryAt, retry := 0, -1, ""
+	next := 0
+	retryAt, retry := -1, ""
 	for name != "" {
 		switch {
 		case next < len(s) && s[next].star:

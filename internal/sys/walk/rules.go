@@ -30,7 +30,10 @@ func (r *Rules) Ignores(name string, isDir bool) bool {
 	r.once.Do(func() {
 		if r.parent == nil {
 			r.set = rulesAbove(r.root, "").enter(r.root, "")
-		} else if r.ignored = r.parent.Ignores(filepath.Base(r.prefix), true); !r.ignored {
+			return
+		}
+		r.ignored = r.parent.Ignores(filepath.Base(r.prefix), true)
+		if !r.ignored {
 			r.set = r.parent.set.enter(filepath.Join(r.root, r.prefix), r.prefix)
 		}
 	})

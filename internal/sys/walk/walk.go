@@ -17,7 +17,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"golang.org/x/sys/unix"
+	"github.com/astralis-go/astralis/internal/sys/posix"
 )
 
 // Options adjusts a walk. The zero value visits all that is not ignored.
@@ -54,7 +54,7 @@ func (e Entry) Info() (fs.FileInfo, error) {
 }
 
 // Open opens a regular file for reading. It may be called only during the visit.
-func (e Entry) Open() (File, error) { return e.parent.open(e.Name(), 0) }
+func (e Entry) Open() (posix.File, error) { return e.parent.fd.Open(e.Name()) }
 
 // Walk calls visit for everything below the start, except entries named .git.
 // Calls are concurrent and in no order, but a folder comes before its contents.
@@ -95,19 +95,20 @@ const (
 // A folder is open for as long as jobs refer to it.
 type folder struct {
 	dir     *os.File
-	fd      int
+	fd      posix.File
 	prefix  string // of its entries' paths
 	rules   *ruleSet
 	ignored bool
 	jobs    atomic.Int32
 }
 
+// openStart opens the folder that a walk begins in, a name at a time from the root.
 func openStart(root, start string) (*folder, error) {
 	dir, err := os.Open(root)
 	if err != nil {
 		return nil, err
 	}
-	f := &folder{dir: dir, fd: int(dir.Fd())}
+	f := &folder{dir: dir, fd: posix.File(dir.Fd())}
 	for name := range strings.SplitSeq(path.Clean(start), "/") {
 		if name == "." {
 			break
@@ -123,16 +124,17 @@ func openStart(root, start string) (*folder, error) {
 	return f, nil
 }
 
+// enter opens a subfolder, which starts with the same ignore rules.
 func (f *folder) enter(name string) (*folder, error) {
 	if name == ".." {
 		return nil, &fs.PathError{Op: "open", Path: f.prefix + name, Err: fs.ErrInvalid}
 	}
-	file, err := f.open(name, unix.O_DIRECTORY)
+	fd, err := f.fd.OpenFolder(name)
 	if err != nil {
-		return nil, err
+		return nil, &fs.PathError{Op: "open", Path: f.prefix + name, Err: err}
 	}
-	dir := os.NewFile(uintptr(file), f.dir.Name()+"/"+name)
-	return &folder{dir: dir, fd: int(file), prefix: f.prefix + name + "/", rules: f.rules}, nil
+	dir := os.NewFile(uintptr(fd), f.dir.Name()+"/"+name)
+	return &folder{dir: dir, fd: fd, prefix: f.prefix + name + "/", rules: f.rules}, nil
 }
 
 func (f *folder) release() {
@@ -169,6 +171,7 @@ func (w *walker) push(j job) {
 	w.wake.Signal()
 }
 
+// work does jobs until none is left, and none is running that could add more.
 func (w *walker) work() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -204,6 +207,7 @@ func (w *walker) descend(e Entry) {
 	}
 }
 
+// list reads the entries and the ignore rules of a folder, and pushes jobs to visit them.
 func (w *walker) list(f *folder) error {
 	f.jobs.Add(1)
 	defer f.release()
@@ -220,6 +224,7 @@ func (w *walker) list(f *folder) error {
 	return nil
 }
 
+// visitAll visits some entries of a folder, and pushes a job for each subfolder to enter.
 func (w *walker) visitAll(f *folder, entries []fs.DirEntry) {
 	for _, entry := range entries {
 		if w.ctx.Err() != nil {

@@ -1,3 +1,5 @@
+//go:build unix
+
 // Package processtest lets a test see whether the processes it caused are gone.
 package processtest
 

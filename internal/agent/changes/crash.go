@@ -4,29 +4,33 @@ import (
 	"context"
 	"slices"
 
-	"github.com/astralis-go/astralis/internal/sys/walk"
+	"github.com/astralis-go/astralis/internal/sys/posix"
 )
 
-// settle works out the changes of the calls that were cut short, by comparing
-// the state before each with the next one known: what a later call found, or
-// else the present. What is newer than the call's last sign of life is not its,
-// unless isOurs says so.
-func (h *history) settle(ctx context.Context, opts Options, isOurs func(Change) bool) error {
+// findCutShortChanges works out the changes of the calls that were cut short. It compares the
+// state before each with the next one known: what a later call found, or else the present. A
+// change that is newer than the call's last heartbeat is not the call's, unless isOurs says
+// so. The only error is the context's.
+func (h *history) findCutShortChanges(ctx context.Context, opts Options, isOurs func(Change) bool) error {
 	for i := range slices.Backward(h.calls) {
 		call := h.calls[i]
 		if !call.Open {
 			continue
 		}
-		if err := h.settleCall(ctx, opts, call, h.calls[i+1:], isOurs); ctx.Err() != nil {
+		err := h.findChanges(ctx, opts, call, h.calls[i+1:], isOurs)
+		if ctx.Err() != nil {
 			return ctx.Err()
-		} else if err != nil {
+		}
+		if err != nil {
 			h.note("the changes of a call that was cut short are unknown: " + err.Error())
 		}
 	}
 	return nil
 }
 
-func (h *history) settleCall(ctx context.Context, opts Options, call *call, later []*call, isOurs func(Change) bool) error {
+// findChanges replaces the Changes of one open call, and adds to h.late those that came after
+// it.
+func (h *history) findChanges(ctx context.Context, opts Options, call *call, later []*call, isOurs func(Change) bool) error {
 	t, err := openTree(opts)
 	if err != nil {
 		return err
@@ -46,7 +50,7 @@ func (h *history) settleCall(ctx context.Context, opts Options, call *call, late
 			candidates[f.Path] = &Change{Path: f.Path, Before: f.Version}
 		}
 	}
-	next := map[Path]Version{}
+	next := map[Path]Version{} // what the first later call to change each path found there
 	for _, r := range slices.Backward(later) {
 		for _, c := range slices.Backward(r.Changes) {
 			next[c.Path] = c.Before
@@ -67,7 +71,7 @@ func (h *history) settleCall(ctx context.Context, opts Options, call *call, late
 
 	crash := crash{
 		tree:      t,
-		started:   call.Started.Add(-walk.ClockTick).UnixNano(),
+		started:   call.Started.Add(-posix.ClockTick).UnixNano(),
 		ended:     t.store.lastAlive(call.Record).UnixNano(),
 		changes:   candidates,
 		explained: map[Path]bool{},
@@ -77,10 +81,11 @@ func (h *history) settleCall(ctx context.Context, opts Options, call *call, late
 	}
 	call.Changes = nil
 	for path, c := range candidates {
-		var known bool
-		if c.After, known = next[path]; !known {
-			c.After = t.version(path)
+		after, known := next[path]
+		if !known {
+			after = t.version(path)
 		}
+		c.After = after
 		late := c.After.Touched > crash.ended || !known && c.After.Kind != Absent && crash.movedInLater(c)
 		switch {
 		case c.Before.same(c.After):
