@@ -185,13 +185,13 @@ func (d *differ) diff(ctx context.Context, c Change, f *FileSummary) (why string
 			return "it is not UTF-8 text"
 		}
 	}
-	hunks := unified.Hunks(string(texts[0]), string(texts[1]))
-	if hunks == "" {
+	diff := unified.Compare(string(texts[0]), string(texts[1]))
+	if len(diff.Hunks) == 0 {
 		return "it is empty"
 	}
-	patch := fmt.Appendf(nil, "--- %s\n+++ %s\n%s", names[0], names[1], hunks)
-	f.Added = bytes.Count(patch, []byte("\n+")) - 1 // less the "+++" line
-	f.Removed = bytes.Count(patch, []byte("\n-"))
+	patch := fmt.Appendf(nil, "--- %s\n+++ %s\n%s", names[0], names[1], diff)
+	f.Added = diff.Count(unified.Added)
+	f.Removed = diff.Count(unified.Removed)
 	if limit := min(maxDiff, d.room); len(patch) > limit {
 		kept := bytes.LastIndexByte(patch[:limit], '\n') + 1
 		f.Notes = append(f.Notes, fmt.Sprintf("the last %d lines of the diff are left out", bytes.Count(patch[kept:], []byte("\n"))))
