@@ -13,7 +13,7 @@ import (
 // NewAgent prepares the coding agent to work in the session's folder, with no MCP
 // server yet. Close it afterwards.
 func (s Session) NewAgent(opts coder.Options) (*coder.Coder, error) {
-	opts.Shelf = s.Shelf
+	opts.Shelf = s.Catalog
 	return coder.New(opts)
 }
 

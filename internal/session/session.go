@@ -7,6 +7,7 @@
 package session
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/config"
+	"github.com/astralis-go/astralis/internal/cluster/client"
 	"github.com/astralis-go/astralis/internal/session/runs"
 	"github.com/astralis-go/astralis/internal/session/setup"
 	"github.com/astralis-go/astralis/internal/sys/realpath"
@@ -23,12 +25,14 @@ import (
 // A Session is a folder, and what the user has chosen for the runs in it. It is a
 // value that no method changes, so any number of runs can use one at a time.
 type Session struct {
-	// Shelf has the folder, and says where its journals are.
-	runs.Shelf
+	// Catalog has the folder, and says where its journals are.
+	runs.Catalog
 	// ConfigPath names a config file, in place of the folder's own.
 	ConfigPath string
 	Engine     EngineChoices
 	Agent      AgentChoices
+	// Cluster, if it has workers, does the workflows that would be run here.
+	Cluster *client.Client
 	// Observers serve the runs that have observability on. With nil, none has.
 	Observers *Observers
 	// Note, if set, is given each line that the user should see. Runs that go on
@@ -44,7 +48,7 @@ type Result = astralis.Result[json.RawMessage]
 func (s Session) In(dir string) Session {
 	s.RunsDir = s.abs(s.RunsDir)
 	s.ConfigPath = s.abs(s.ConfigPath)
-	s.Dir = dir
+	s.Dir, s.Relative = dir, false
 	return s
 }
 
@@ -69,6 +73,15 @@ func (s Session) setup(dir string, consent bool) (*setup.Env, error) {
 	env, err := setup.Load(setup.Options{Dir: dir, ConfigPath: s.ConfigPath, Consent: consent})
 	if err == nil && len(env.Config.Withheld) > 0 {
 		s.note("note: %s", Untrusted(env))
+	}
+	return env, err
+}
+
+// ModelSetup is Setup, but fails if there is no model to call.
+func (s Session) ModelSetup(ctx context.Context) (*setup.Env, error) {
+	env, err := s.Setup()
+	if err == nil {
+		_, err = env.Router.Describe(ctx, s.Engine.Model)
 	}
 	return env, err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/host/launcher"
 	"github.com/astralis-go/astralis/internal/session/runs"
+	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/journal"
 )
 
@@ -47,7 +48,7 @@ func (s Session) ResumeWorkflow(ctx context.Context, program *launcher.Program, 
 // placed returns a copy of the program that runs in the session's folder.
 func (s Session) placed(program *launcher.Program) *launcher.Program {
 	placed := *program
-	if cwd, _ := filepath.Abs("."); cwd != s.Dir {
+	if !s.Relative {
 		placed.Dir = s.Dir
 	}
 	return &placed
@@ -55,4 +56,4 @@ func (s Session) placed(program *launcher.Program) *launcher.Program {
 
 // markOwn records that the user is starting a run, on the workflow at source or, if
 // that is empty, with the coding agent. Only such a journal is taken at its word.
-func markOwn(runsDir, id, source string) { runs.MarkOwn(journal.PathOf(runsDir, id), source) }
+func markOwn(runsDir, id, source string) { runs.MarkOwn(store.Dir(runsDir).Path(id), source) }

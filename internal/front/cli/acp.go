@@ -5,15 +5,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/front/acp"
+	"github.com/astralis-go/astralis/internal/session"
 	"github.com/astralis-go/astralis/internal/session/runs"
-	"github.com/astralis-go/astralis/internal/session/setup"
 )
 
 func (a *app) acpCommand() *cobra.Command {
-	var engine engineFlags
-	var agent agentFlags
 	cmd := &cobra.Command{
 		Use:   "acp",
 		Short: "Serve the coding agent to an editor, over the Agent Client Protocol",
@@ -25,22 +22,21 @@ apply to them all. Trust, modes and the sandbox are the same as in a terminal.`,
 		Args:    needs(0, 0),
 	}
 	prepare := func(shelf runs.Shelf) (acp.Setup, error) {
-		env, err := a.env(setup.Options{Dir: shelf.Dir})
+		env, err := a.In(shelf.Dir).Setup()
 		if err != nil {
 			return acp.Setup{}, err
 		}
-		s := acp.Setup{Coder: agent.options(env, shelf), Run: engine.agentOptions(env, astralis.Budget{})}
+		s := acp.Setup{Coder: a.AgentOptions(env), Run: a.TurnOptions(env)}
+		s.Coder.Shelf = shelf
 		if len(env.Config.Withheld) > 0 {
-			s.Notes = []string{untrusted(env)}
+			s.Notes = []string{session.Untrusted(env)}
 		}
 		return s, nil
 	}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return acp.Server{Version: buildVersion(), Shelf: a.shelf(), Prepare: prepare}.Serve(cmd.Context(), os.Stdin, os.Stdout)
+		a.Session = a.In(a.Dir)
+		return acp.Server{Version: buildVersion(), Shelf: a.Catalog, Prepare: prepare}.Serve(cmd.Context(), os.Stdin, os.Stdout)
 	}
-	engine.register(cmd)
-	agent.register(cmd)
-	agent.registerContext(cmd)
-	_ = cmd.Flags().MarkHidden("show-context") // an editor is always told
+	a.chatFlags(cmd)
 	return cmd
 }

@@ -1,5 +1,5 @@
-// Package cli is the astralis command line, with a file for each command or
-// group of them. Results go to stdout, and all else to stderr.
+// Package cli is the astralis command line: its flags, and what it prints. Package session
+// does the work. Results go to stdout, and all else to stderr.
 package cli
 
 import (
@@ -27,9 +27,9 @@ func MainWith(args []string, driver *cluster.Driver) int {
 	ctx, stop := process.UntilSignal()
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	defer observability.stop()
 
-	a := &app{remote: remote{driver: driver}}
+	a := newApp(driver)
+	defer a.StopObservers()
 	root := a.root()
 	root.SetArgs(args)
 	err := root.ExecuteContext(ctx)
@@ -46,7 +46,7 @@ func MainWith(args []string, driver *cluster.Driver) int {
 }
 
 // Commands returns the tree of commands.
-func Commands() *cobra.Command { return new(app).root() }
+func Commands() *cobra.Command { return newApp(nil).root() }
 
 func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
@@ -56,14 +56,14 @@ func (a *app) root() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.PersistentPreRunE = a.reachOut
+	root.PersistentPreRunE = a.beforeCommand
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; `%s --help` lists the flags", err, cmd.CommandPath())
 	})
 	a.opensChat(root, false)
 	flags := root.PersistentFlags()
-	flags.StringVar(&a.configPath, "config", "", "config `file`, in place of ./astralis.config.json")
-	flags.StringVar(&a.runsDir, "runs-dir", "", "`folder` for journals, in place of the usual ones; for Temporal, also s3://BUCKET/PREFIX")
+	flags.StringVar(&a.ConfigPath, "config", "", "config `file`, in place of ./astralis.config.json")
+	flags.StringVar(&a.RunsDir, "runs-dir", "", "`folder` for journals, in place of the usual ones; for Temporal, also s3://BUCKET/PREFIX")
 	for _, group := range []struct {
 		title    string
 		commands []*cobra.Command
@@ -100,8 +100,8 @@ func (a *app) root() *cobra.Command {
 			a.redoCommand(),
 			a.attachCommand(),
 			a.cancelCommand(),
-			a.answerCommand(true),
-			a.answerCommand(false),
+			a.answerCommand("approve RUN", "Answer yes to a parked run, and continue it", true),
+			a.answerCommand("reject RUN", "Answer no to a parked run, and continue it", false),
 		}},
 		{"Serve other programs:", []*cobra.Command{
 			a.mcpCommand(),
@@ -122,17 +122,4 @@ func buildVersion() string {
 		return info.Main.Version
 	}
 	return cmp.Or(version, "(devel)")
-}
-
-// needs checks the number of arguments, and on a mistake shows what is wanted.
-func needs(least, most int) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		switch {
-		case len(args) < least:
-			return fmt.Errorf("an argument is missing; usage: %s", cmd.UseLine())
-		case len(args) > most:
-			return fmt.Errorf("there are too many arguments (put quotes around one that has spaces); usage: %s", cmd.UseLine())
-		}
-		return nil
-	}
 }

@@ -2,18 +2,18 @@ package cli
 
 import (
 	"context"
+
 	"github.com/spf13/cobra"
 
-	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/config"
-	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/agent/mode"
+	"github.com/astralis-go/astralis/internal/session"
 	"github.com/astralis-go/astralis/internal/session/setup"
 	"github.com/astralis-go/astralis/internal/starter/demo"
 )
 
 func (a *app) demoCommand() *cobra.Command {
-	j := &job{app: a}
+	r := &runner{app: a}
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Watch the agent repair a small project; needs no key",
@@ -21,38 +21,42 @@ func (a *app) demoCommand() *cobra.Command {
 
 The engine and the tools are the real ones. The model is a script, unless --model names one.`,
 		Args: needs(0, 0),
-		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			scripted := j.engine.model == ""
-			env := &setup.Env{Config: new(config.Config)}
-			if scripted {
-				// The script's only command is the project's own test, so it needs no sandbox.
-				j.agent = agentFlags{mode: mode.Unbound}
-				note("This demo's model is scripted: its replies are fixed. The engine, the tools and the edits are real.")
-			} else if env, err = a.env(setup.Options{}); err != nil {
-				return err
-			} else if _, err := env.Router.Describe(cmd.Context(), j.engine.model); err != nil {
-				return err
-			}
-			dir, err := demo.Create()
-			if err == nil {
-				err = a.moveTo(dir)
-			}
-			if err != nil {
-				return err
-			}
-			j.afterwards = a.suggestAfterDemo
-			return j.onTask(cmd.Context(), env, func(ctx context.Context, agent *coder.Coder, opts astralis.Options) (coder.Result, error) {
-				if scripted {
-					opts.Provider = demo.Model()
-				}
-				return agent.Task(ctx, demo.Task, nil, opts)
-			})
-		},
+		RunE: func(cmd *cobra.Command, _ []string) error { return r.runDemo(cmd.Context()) },
 	}
-	cmd.Flags().StringVar(&j.engine.model, "model", "", "a real model to use, as `provider/id`")
-	j.engine.registerLimits(cmd)
-	j.agent.register(cmd)
+	cmd.Flags().StringVar(&a.Engine.Model, "model", "", "a real model to use, as `provider/id`")
+	a.limitFlags(cmd)
+	a.agentFlags(cmd)
 	return cmd
+}
+
+func (r *runner) runDemo(ctx context.Context) (err error) {
+	scripted := r.Engine.Model == ""
+	env := &setup.Env{Config: new(config.Config)}
+	if scripted {
+		// The script's only command is the project's own test, so it needs no sandbox.
+		r.Agent = session.AgentChoices{Mode: mode.Unbound}
+		note("This demo's model is scripted: its replies are fixed. The engine, the tools and the edits are real.")
+	} else if env, err = r.ModelSetup(ctx); err != nil {
+		return err
+	}
+	dir, err := demo.Create()
+	if err != nil {
+		return err
+	}
+	job, err := r.In(dir).NewTask(demo.Task, nil)
+	if err != nil {
+		return err
+	}
+	job.Env = env
+	defer job.Close()
+	if err := job.Prepare(ctx); err != nil {
+		return err
+	}
+	if scripted {
+		job.Options.Provider = demo.Model()
+	}
+	r.afterSuccess = r.suggestAfterDemo
+	return r.watch(ctx, job)
 }
 
 func (a *app) suggestAfterDemo(id string) {

@@ -1,7 +1,7 @@
 package cli
 
 import (
-	"cmp"
+	"context"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -31,7 +31,7 @@ func (a *app) diffCommand() *cobra.Command {
 			if err := needs(2, 2)(cmd, args); err != nil {
 				return notCompared(err)
 			}
-			result, err := a.compare(args[0], args[1])
+			result, err := a.compare(cmd.Context(), args[0], args[1])
 			if err == nil && asJSON {
 				err = sayJSON(result)
 			} else if err == nil {
@@ -48,18 +48,21 @@ func (a *app) diffCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the whole comparison as JSON")
 	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return notCompared(cmd.Root().FlagErrorFunc()(cmd, err)) })
-	return cmd
+	return readsRuns(cmd)
 }
 
-func (a *app) compare(refs ...string) (*compare.Result, error) {
+func (a *app) compare(ctx context.Context, refs ...string) (*compare.Result, error) {
 	var runs [2]*journal.Run
 	var errs [2]error
 	var loading sync.WaitGroup
 	for i, ref := range refs {
-		loading.Go(func() { runs[i], _, errs[i] = a.load(ref) })
+		loading.Go(func() { runs[i], _, errs[i] = a.Load(ctx, ref) })
 	}
 	loading.Wait()
-	if err := cmp.Or(errs[:]...); err != nil {
+	if err := errs[0]; err != nil {
+		return nil, err
+	}
+	if err := errs[1]; err != nil {
 		return nil, err
 	}
 	return compare.Runs(runs[0], runs[1])

@@ -38,7 +38,7 @@ func (a *app) doctorCommand() *cobra.Command {
 			ctx := cmd.Context()
 			checks := append([]provider.Check{checkGo(ctx)}, checkLibrary()...)
 			var own settings.Settings
-			if env, err := setup.Load(setup.Options{ConfigPath: a.configPath}); err != nil {
+			if env, err := setup.Load(setup.Options{ConfigPath: a.ConfigPath}); err != nil {
 				checks = append(checks, provider.Check{ID: "config", Status: provider.Fail, Message: err.Error()})
 			} else {
 				own, checks = env.Settings, slices.Concat(checks, checkConfig(env), env.Router.Check(ctx, offline))
@@ -134,8 +134,8 @@ func (a *app) checkSandbox(own settings.Settings) provider.Check {
 }
 
 func (a *app) checkRunsDirs() provider.Check {
-	tasks, err := a.shelf().Tasks()
-	folders := slices.Compact([]string{a.shelf().Workflows(), tasks})
+	tasks, err := a.Tasks()
+	folders := slices.Compact([]string{a.Workflows(), tasks})
 	for _, dir := range folders {
 		err = cmp.Or(err, canCreate(dir))
 	}

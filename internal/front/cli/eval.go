@@ -11,19 +11,16 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/eval"
 	"github.com/astralis-go/astralis/internal/session/setup"
 )
 
 type evalJob struct {
 	*app
-	plan         eval.Plan
-	engine       engineFlags
-	minPass      passRate
-	checkSeconds float64
-	bundled      bool
-	json         bool
+	plan    eval.Plan
+	minPass passRate
+	bundled bool
+	json    bool
 }
 
 func (a *app) evalCommand() *cobra.Command {
@@ -50,13 +47,14 @@ Exit status: 0 done, 1 below --min-pass or unfinished, 130 interrupted.`,
 		},
 		RunE: func(cmd *cobra.Command, args []string) error { return j.run(cmd.Context(), args) },
 	}
-	j.engine.registerLimits(cmd)
+	a.limitFlags(cmd)
 	set := cmd.Flags()
 	set.StringArrayVar(&j.plan.Models, "model", nil, "a model to score, as `provider/id`; give it once for each")
 	set.IntVar(&j.plan.Concurrency, "concurrency", 4, "how many runs go on at once")
 	set.IntVar(&j.plan.Repeat, "repeat", 1, "how many times each case runs on each model")
 	set.Var(&j.minPass, "min-pass", "fail if a model passes less than this, such as 0.9 or 90%")
-	set.Float64Var(&j.checkSeconds, "check-timeout", eval.DefaultCheckTimeout.Seconds(), "`seconds` that the check of a coding task may take")
+	j.plan.CheckTimeout = eval.DefaultCheckTimeout
+	set.Var((*seconds)(&j.plan.CheckTimeout), "check-timeout", "`seconds` that the check of a coding task may take")
 	set.BoolVar(&j.bundled, "bundled", false, "use the ten coding tasks that come with astralis, in place of CASES")
 	set.BoolVar(&j.plan.Fresh, "fresh", false, "start again, even if the last try at these cases is unfinished")
 	set.BoolVar(&j.json, "json", false, "print the scores, and every run, as JSON")
@@ -76,11 +74,11 @@ func (j *evalJob) run(ctx context.Context, args []string) (err error) {
 	if err := j.loadCases(); err != nil {
 		return err
 	}
-	j.plan.Options, j.plan.Sandbox = j.engine.options(env, astralis.Budget{}), env.Settings.Sandbox
-	j.plan.Options.RunsDir, j.plan.CheckTimeout = j.shelf().Workflows(), seconds(j.checkSeconds)
+	j.plan.Options, j.plan.Sandbox = j.WorkflowOptions(env), env.Settings.Sandbox
+	j.plan.Options.RunsDir = j.Workflows()
 	if len(args) == 0 {
-		j.plan.Options.Retries = j.engine.agentRetries(env)
-		if j.plan.Options.RunsDir, err = j.shelf().Tasks(); err != nil {
+		j.plan.Options = j.TurnOptions(env)
+		if j.plan.Options.RunsDir, err = j.Tasks(); err != nil {
 			return err
 		}
 	}
@@ -97,7 +95,7 @@ func (j *evalJob) run(ctx context.Context, args []string) (err error) {
 func (j *evalJob) loadSubject(ctx context.Context, args []string) (*setup.Env, error) {
 	if len(args) == 0 {
 		j.plan.Subject = eval.Agent()
-		return j.env(setup.Options{})
+		return j.Setup()
 	}
 	if workflow, _ := namesWorkflow(args[0]); !workflow { // its advice is about tasks
 		return nil, fmt.Errorf("there is no workflow at %s: name a .go file or a folder, and then the cases", args[0])
@@ -106,11 +104,11 @@ func (j *evalJob) loadSubject(ctx context.Context, args []string) (*setup.Env, e
 	if err != nil {
 		return nil, err
 	}
-	env, err := j.workflowEnv(source)
+	env, err := j.WorkflowSetup(source)
 	if err != nil {
 		return nil, err
 	}
-	program, err := build(ctx, source)
+	program, err := j.Build(ctx, source, nil)
 	if err != nil {
 		return nil, err
 	}

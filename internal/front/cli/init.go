@@ -87,7 +87,7 @@ func (a *app) initProject(ctx context.Context, name, dir string) error {
 	if err != nil {
 		return err
 	}
-	env, err := setup.Load(setup.Options{Dir: dir, ConfigPath: a.configPath})
+	env, err := setup.Load(setup.Options{Dir: dir, ConfigPath: a.ConfigPath})
 	if err != nil {
 		return err
 	}
@@ -125,7 +125,7 @@ func (a *app) starterConfig(ctx context.Context, env *setup.Env) *config.Config 
 	}
 	// The new project will not have the file that --config names, so it needs the provider from there.
 	id, _, _ := strings.Cut(starter.DefaultModel, "/")
-	if provider, listed := env.Config.Providers[id]; listed && a.configPath != "" {
+	if provider, listed := env.Config.Providers[id]; listed && a.ConfigPath != "" {
 		if len(provider.Headers) > 0 {
 			return nil // they may hold a key
 		}

@@ -3,6 +3,7 @@ package cli
 import (
 	"bufio"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -25,22 +26,22 @@ func (a *app) journalCommand() *cobra.Command {
 		ValidArgsFunction: a.completeRuns,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if cmd.Flags().Changed("request") {
-				return a.printRequest(args[0], request)
+				return a.printRequest(cmd.Context(), args[0], request)
 			}
-			path, err := a.shelf().Find(args[0])
+			place, err := a.Lookup(cmd.Context(), args[0])
 			if err != nil {
 				return err
 			}
-			return listEvents(path, asJSON)
+			return a.listEvents(place.Path, asJSON)
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the events whole")
 	cmd.Flags().IntVar(&request, "request", 0, "print all that was sent in the inference_request with this `seq`")
-	return cmd
+	return readsRuns(cmd)
 }
 
-func (a *app) printRequest(ref string, seq int) error {
-	run, _, err := a.load(ref)
+func (a *app) printRequest(ctx context.Context, ref string, seq int) error {
+	run, _, err := a.Load(ctx, ref)
 	if err != nil {
 		return err
 	}
@@ -51,7 +52,7 @@ func (a *app) printRequest(ref string, seq int) error {
 	return sayJSON(request)
 }
 
-func listEvents(path string, asJSON bool) error {
+func (a *app) listEvents(path string, asJSON bool) error {
 	f, err := os.Open(path)
 	if err != nil {
 		return err
@@ -64,7 +65,7 @@ func listEvents(path string, asJSON bool) error {
 		case errors.Is(err, io.EOF) && count == 0:
 			return fmt.Errorf("%s is not a journal: it holds no event", path)
 		case errors.Is(err, io.EOF):
-			defer noteTorn(path, events.Torn())
+			defer a.NoteTorn(path, events.Torn())
 			return out.Flush()
 		case err != nil:
 			return errors.Join(out.Flush(), fmt.Errorf("%s: %w", path, err))
@@ -76,12 +77,5 @@ func listEvents(path string, asJSON bool) error {
 		if err != nil {
 			return err
 		}
-	}
-}
-
-// printEvent is for a run that goes on whether or not anyone is reading.
-func (a *app) printEvent(e journal.Event) {
-	if a.unprinted == nil {
-		_, a.unprinted = os.Stdout.Write(e.AppendLine(nil))
 	}
 }

@@ -9,13 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/front/mcpserver"
-	"github.com/astralis-go/astralis/internal/host/launcher"
+	"github.com/astralis-go/astralis/internal/session"
 )
 
 func (a *app) mcpCommand() *cobra.Command {
-	var engine engineFlags
 	var park bool
 	cmd := &cobra.Command{
 		Use:   "mcp WORKFLOW...",
@@ -28,25 +26,23 @@ its own, and approvals are put to the client's user.`,
 		Args:    needs(1, math.MaxInt),
 	}
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		runsDir, err := filepath.Abs(a.shelf().Workflows())
+		runsDir, err := filepath.Abs(a.Workflows())
 		if err != nil {
 			return err
 		}
-		server := mcpserver.Server{Version: buildVersion(), Explain: func(result launcher.Result, err error) string {
-			return a.explainToClient(result, err, engine.again())
-		}}
+		server := mcpserver.Server{Version: buildVersion(), Explain: a.explainToClient}
 		for _, path := range paths {
 			source, err := filepath.Abs(path)
 			if isWorkflow, _ := namesWorkflow(path); err != nil || !isWorkflow {
 				return fmt.Errorf("there is no workflow at %s: name a .go file or a folder, by its full path if a client starts this command", source)
 			}
-			env, err := a.workflowEnv(source)
+			env, err := a.WorkflowSetup(source)
 			if err != nil {
 				return err
 			}
-			w := mcpserver.Workflow{Options: engine.options(env, astralis.Budget{})}
+			w := mcpserver.Workflow{Options: a.WorkflowOptions(env)}
 			w.Options.RunsDir, w.Options.Park = runsDir, park
-			if w.Program, err = build(cmd.Context(), source); err != nil {
+			if w.Program, err = a.Build(cmd.Context(), source, nil); err != nil {
 				return err
 			}
 			// A later build must not change the code behind the schemas that a client has been given.
@@ -57,17 +53,17 @@ its own, and approvals are put to the client's user.`,
 		}
 		return server.Serve(cmd.Context(), os.Stdin, os.Stdout)
 	}
-	engine.register(cmd)
+	a.engineFlags(cmd)
 	cmd.Flags().BoolVar(&park, "park", false, "if the client can't ask its user, stop the run until approve or reject, in place of a no")
 	return cmd
 }
 
 // explainToClient says why a run has no result, and what would take it further.
-func (a *app) explainToClient(result launcher.Result, err error, flags []string) string {
+func (a *app) explainToClient(result session.Result, err error) string {
 	lines := []string{err.Error()}
 	if result.Journal != "" {
 		result.RunID = result.Journal // so that the commands work in any folder
-		a.advise(func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }, result, err, flags)
+		lines = append(lines, a.advice(result, err, a.engineAgain())...)
 		lines = append(lines, "journal: "+result.Journal)
 	}
 	return strings.Join(lines, "\n")

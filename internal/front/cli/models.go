@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/astralis-go/astralis/internal/session/setup"
 	"github.com/astralis-go/astralis/provider/chatgpt"
 )
 
@@ -18,7 +17,7 @@ func (a *app) modelsCommand() *cobra.Command {
 		Short: "List the models that you can use now",
 		Args:  needs(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			env, err := a.env(setup.Options{})
+			env, err := a.Setup()
 			if err != nil {
 				return err
 			}

@@ -23,11 +23,11 @@ func (a *app) reportCommand() *cobra.Command {
 		Short:             "Write a run as one self-contained HTML page",
 		Args:              needs(1, 1),
 		ValidArgsFunction: a.completeRuns,
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
 			if out == "-" && open {
 				return errors.New("--open needs a file, and --out - writes none")
 			}
-			run, _, err := a.load(args[0])
+			run, _, err := a.Load(cmd.Context(), args[0])
 			switch {
 			case err != nil:
 				return err
@@ -47,7 +47,7 @@ func (a *app) reportCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVarP(&out, "out", "o", "", "the `file` to write, or - for stdout (default run-ID.html)")
 	cmd.Flags().BoolVar(&open, "open", false, "open it in your browser")
-	return cmd
+	return readsRuns(cmd)
 }
 
 func saveReport(path string, run *journal.Run) error {

@@ -3,41 +3,16 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
-	"strconv"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/session/runs"
-	"github.com/astralis-go/astralis/internal/text/sanitize"
 	"github.com/astralis-go/astralis/journal"
 )
-
-// sayTable prints rows in columns.
-func sayTable(rows [][]string) error {
-	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		for i := range row {
-			row[i] = sanitize.Line(row[i])
-		}
-		_, _ = fmt.Fprintln(table, strings.Join(row, "\t")) // to memory
-	}
-	return errors.Join(table.Flush(), say(text.String()))
-}
-
-func (a *app) listRuns(everywhere bool) []journal.Summary {
-	list, err := a.shelf().List(everywhere)
-	if err != nil {
-		note("warning: %v", err)
-	}
-	return list
-}
 
 func (a *app) runsCommand() *cobra.Command {
 	var asJSON, everywhere bool
@@ -45,8 +20,11 @@ func (a *app) runsCommand() *cobra.Command {
 		Use:   "runs",
 		Short: "List this folder's runs, newest first",
 		Args:  needs(0, 0),
-		RunE: func(*cobra.Command, []string) error {
-			list := a.listRuns(everywhere)
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			list, err := a.Runs(cmd.Context(), everywhere)
+			if err != nil {
+				return err
+			}
 			if asJSON {
 				return sayJSON(list)
 			}
@@ -69,7 +47,7 @@ func (a *app) runsCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print them as JSON")
 	cmd.PersistentFlags().BoolVar(&everywhere, "all", false, "add the tasks and chats of every other folder")
 	cmd.AddCommand(a.pruneCommand(&everywhere))
-	return cmd
+	return readsRuns(cmd)
 }
 
 func (a *app) pruneCommand(everywhere *bool) *cobra.Command {
@@ -88,7 +66,10 @@ func (a *app) pruneCommand(everywhere *bool) *cobra.Command {
 			if err != nil || keep < 0 {
 				return cmp.Or(err, errors.New("--keep can't be negative"))
 			}
-			list := a.listRuns(*everywhere)
+			list, err := a.Runs(cmd.Context(), *everywhere)
+			if err != nil {
+				return err
+			}
 			old := slices.DeleteFunc(slices.Clone(list[min(keep, len(list)):]), func(run journal.Summary) bool {
 				return time.Since(run.Updated) < age || run.Status == journal.StatusRunning || run.Status == journal.StatusParked
 			})
@@ -119,7 +100,7 @@ func (a *app) prune(old []journal.Summary, total int, dryRun bool) error {
 			return err
 		}
 	}
-	freed, err := copies.Release(a.shelf(), dryRun)
+	freed, err := copies.Release(a.Catalog, dryRun)
 	if err != nil {
 		note("warning: undo copies stay: %v", err)
 	}
@@ -129,17 +110,4 @@ func (a *app) prune(old []journal.Summary, total int, dryRun bool) error {
 	}
 	note("%s %d of %d runs, %.1f MB, and %.1f MB of undo copies.", verb, count, total, float64(bytes)/1e6, float64(freed)/1e6)
 	return nil
-}
-
-func parseAge(text string) (time.Duration, error) {
-	age, err := time.ParseDuration(text)
-	if days, isDays := strings.CutSuffix(text, "d"); isDays {
-		var n uint64
-		n, err = strconv.ParseUint(days, 10, 16)
-		age = time.Duration(n) * 24 * time.Hour
-	}
-	if err != nil || age < 0 {
-		return 0, fmt.Errorf("%q is not an age, such as 30d or 12h", text)
-	}
-	return age, nil
 }

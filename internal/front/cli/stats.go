@@ -19,7 +19,7 @@ func (a *app) statsCommand() *cobra.Command {
 		Use:   "stats",
 		Short: "Add up tokens, cache hits and cost, by model and by day",
 		Args:  needs(0, 0),
-		RunE: func(*cobra.Command, []string) error {
+		RunE: func(cmd *cobra.Command, _ []string) error {
 			var since time.Time
 			if age != "" {
 				span, err := parseAge(age)
@@ -32,7 +32,11 @@ func (a *app) statsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			stats, err := store.Stats(append(a.shelf().Paths(true), a.shelf().Evaluated()...), since)
+			journals, err := a.Journals(cmd.Context())
+			if err != nil {
+				return err
+			}
+			stats, err := store.Stats(journals, since)
 			switch {
 			case err != nil:
 				return err
@@ -44,7 +48,7 @@ func (a *app) statsCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print them as JSON")
 	cmd.Flags().StringVar(&age, "since", "", "only the calls made within this `age`, such as 30d or 12h")
-	return cmd
+	return readsRuns(cmd)
 }
 
 func printStats(stats *trace.Stats) error {

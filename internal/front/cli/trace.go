@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -20,7 +21,7 @@ func (a *app) traceCommand() *cobra.Command {
 		Short:             "List traces, or print a run's times and usage as JSON with no content",
 		Args:              needs(0, 1),
 		ValidArgsFunction: a.completeRuns,
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
 			store, err := trace.UserStore()
 			if err != nil {
 				return err
@@ -28,7 +29,7 @@ func (a *app) traceCommand() *cobra.Command {
 			if len(args) == 0 {
 				return listTraces(store, asJSON)
 			}
-			summary, err := a.findTrace(store, args[0])
+			summary, err := a.findTrace(cmd.Context(), store, args[0])
 			if err != nil {
 				return err
 			}
@@ -36,17 +37,17 @@ func (a *app) traceCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the list as JSON")
-	return cmd
+	return readsRuns(cmd)
 }
 
 // findTrace sums up a trace's file, a run, or a run of which only the trace is left.
-func (a *app) findTrace(store trace.Store, ref string) (*trace.Summary, error) {
+func (a *app) findTrace(ctx context.Context, store trace.Store, ref string) (*trace.Summary, error) {
 	if info, err := os.Stat(ref); err == nil && info.Mode().IsRegular() {
 		if summary, err := trace.Read(ref); !errors.Is(err, trace.ErrNotTrace) {
 			return summary, err
 		}
 	}
-	run, noJournal := a.find(ref)
+	run, noJournal := a.Summary(ctx, ref)
 	if noJournal == nil {
 		return store.Of(run)
 	}

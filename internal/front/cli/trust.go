@@ -16,7 +16,7 @@ machine or start a program, and its mods. It lists them, and the trust lasts
 only while they, and the files that they name, stay the same.`,
 		Args: needs(0, 0),
 		RunE: func(*cobra.Command, []string) error {
-			env, err := setup.Load(setup.Options{ConfigPath: a.configPath})
+			env, err := setup.Load(setup.Options{ConfigPath: a.ConfigPath})
 			switch {
 			case err != nil:
 				return err

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/astralis-go/astralis/internal/agent/coder"
+	"github.com/astralis-go/astralis/internal/session"
 	"github.com/astralis-go/astralis/internal/text/clip"
 	"github.com/astralis-go/astralis/internal/view/activity"
 	"github.com/astralis-go/astralis/journal"
@@ -31,7 +32,7 @@ func (u *unasked) event(e journal.Event) {
 	q := approval.Question
 	remedy := "--park waits for your answer"
 	if flags := u.agent.Remedy(q); flags != nil {
-		remedy = quote(flags) + " would allow it"
+		remedy = session.Quote(flags...) + " would allow it"
 	}
 	line := fmt.Sprintf("  %s %s (%s)", q.Tool, clip.Line(activity.Target(q.Args), 100), remedy)
 	if !slices.Contains(u.lines, line) {
@@ -39,9 +40,9 @@ func (u *unasked) event(e journal.Event) {
 	}
 }
 
-// report lists them, if there are any. The nil unasked has none.
+// report lists them, if there are any.
 func (u *unasked) report() {
-	if u == nil || len(u.lines) == 0 {
+	if len(u.lines) == 0 {
 		return
 	}
 	note("refused, since there was no terminal to ask on:\n%s", strings.Join(u.lines[:min(len(u.lines), maxUnasked)], "\n"))

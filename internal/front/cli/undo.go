@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,8 +15,8 @@ import (
 	"github.com/astralis-go/astralis/internal/agent/changes"
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/front/ask"
-	"github.com/astralis-go/astralis/internal/session/runs"
-	"github.com/astralis-go/astralis/internal/sys/dirs"
+	"github.com/astralis-go/astralis/internal/session"
+	"github.com/astralis-go/astralis/internal/sys/realpath"
 	"github.com/astralis-go/astralis/internal/text/sanitize"
 	"github.com/astralis-go/astralis/internal/view/activity"
 	"github.com/astralis-go/astralis/journal"
@@ -28,10 +27,12 @@ type undoing struct {
 	*app
 	dryRun, force, yes bool
 	paths              []string
+	startedIn          string
 }
 
 func (u *undoing) register(cmd *cobra.Command) *cobra.Command {
 	cmd.Args = needs(0, 1)
+	u.startedIn = u.Dir
 	cmd.ValidArgsFunction = u.completeRuns
 	cmd.Flags().BoolVar(&u.dryRun, "dry-run", false, "show what would be done, and change nothing")
 	cmd.Flags().StringArrayVar(&u.paths, "path", nil, "only this file or folder (`PATH`); can be repeated")
@@ -54,7 +55,7 @@ The status is 0 only if everything came back.`,
 			if len(args) > 0 && args[0] != "last" {
 				return u.takeBackRun(cmd.Context(), args[0])
 			}
-			folder, err := coder.FolderOf(a.shelf())
+			folder, err := coder.FolderOf(a.Catalog)
 			if err != nil {
 				return err
 			}
@@ -91,7 +92,7 @@ reverse, or the task or chat whose newest undo is meant.`,
 				}
 				runID = work.RunID
 			}
-			folder, err := coder.FolderOf(a.shelf())
+			folder, err := coder.FolderOf(a.Catalog)
 			if err != nil {
 				return err
 			}
@@ -125,26 +126,27 @@ func (u *undoing) takeBackNext(ctx context.Context, folder coder.Folder, redo bo
 
 // named returns all the work of the run that ref names, and moves to its folder.
 func (u *undoing) named(ref string) (*coder.Work, error) {
-	run, path, err := u.load(ref)
+	run, place, err := u.Load(u.cmd.Context(), ref)
+	path := place.Path
 	if err != nil {
 		return nil, err
 	}
 	if !coder.IsAgents(run.Start.Workflow) {
 		return nil, fmt.Errorf("run %s is of the workflow %q, and only tasks and chats keep what undo needs: `astralis runs` lists them", run.ID, run.Start.Workflow)
 	}
-	if err := u.admit(&past{Run: run, path: path}, ref); err != nil {
+	if err := u.admit(journal.Summary{ID: run.ID, Path: path, Status: run.Status, Cwd: run.Start.Cwd}, ref); err != nil {
 		return nil, err
 	}
 	return coder.WorkOf(run, path)
 }
 
 // admit makes sure that a run may be taken back, and moves to its folder.
-func (u *undoing) admit(p *past, ref string) error {
+func (u *undoing) admit(p journal.Summary, ref string) (err error) {
 	if p.Status == journal.StatusRunning {
 		return fmt.Errorf("run %s is still going: cancel it first, or name another run", p.ID)
 	}
-	p.own = runs.IsOwn(p.path, "")
-	return u.enter(p, ref)
+	u.Session, err = u.Enter(p, ref)
+	return err
 }
 
 // takeBackFound is takeBack for work that the user did not name.
@@ -153,15 +155,14 @@ func (u *undoing) takeBackFound(ctx context.Context, work *coder.Work) error {
 	if err != nil {
 		return err
 	}
-	run := &journal.Run{ID: found.ID, Status: found.Status, Start: journal.RunStart{Cwd: found.Cwd}}
-	if err := u.admit(&past{Run: run, path: found.Path}, found.ID); err != nil {
+	if err := u.admit(found, found.ID); err != nil {
 		return err
 	}
 	if work.HasChanges() || u.dryRun {
 		return u.takeBack(ctx, work)
 	}
 	// An undo that does nothing is on record too, so that the next goes further.
-	undo, err := coder.NewUndo(u.shelf(), work)
+	undo, err := coder.NewUndo(u.Catalog, work)
 	if err != nil {
 		return err
 	}
@@ -188,7 +189,7 @@ func (u *undoing) takeBack(ctx context.Context, work *coder.Work) error {
 		case err != nil:
 			return err
 		case len(u.paths) > 0 && !plan.Changed() && len(plan.Left)+len(plan.Skipped) == 0:
-			return fmt.Errorf("it has no change to take back at %s: --dry-run without --path lists its changes, and `astralis runs` the other runs", quote(u.paths))
+			return fmt.Errorf("it has no change to take back at %s: --dry-run without --path lists its changes, and `astralis runs` the other runs", session.Quote(u.paths...))
 		case u.dryRun:
 			return conclude(activity.WouldUndo(plan), plan)
 		case mayAsk && len(plan.Doubtful) > 0:
@@ -212,7 +213,7 @@ func (u *undoing) takeBack(ctx context.Context, work *coder.Work) error {
 }
 
 func (u *undoing) prepare(work *coder.Work) (*coder.Undo, error) {
-	undo, err := coder.NewUndo(u.shelf(), work)
+	undo, err := coder.NewUndo(u.Catalog, work)
 	if err != nil {
 		return nil, err
 	}
@@ -221,12 +222,12 @@ func (u *undoing) prepare(work *coder.Work) (*coder.Undo, error) {
 	}
 	for _, path := range u.paths {
 		if !filepath.IsAbs(path) {
-			path = filepath.Join(cmp.Or(u.startedIn, u.shelf().Dir), path)
+			path = filepath.Join(u.startedIn, path)
 		}
 		// A link is meant itself, and so is what it leads to.
 		path = filepath.Clean(path)
-		link := filepath.Join(dirs.Real(filepath.Dir(path)), filepath.Base(path))
-		undo.Request.Paths = append(undo.Request.Paths, link, dirs.Real(path))
+		link := filepath.Join(realpath.Of(filepath.Dir(path)), filepath.Base(path))
+		undo.Request.Paths = append(undo.Request.Paths, link, realpath.Of(path))
 	}
 	return undo, nil
 }

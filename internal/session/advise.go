@@ -1,0 +1,137 @@
+package session
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/text/clip"
+	"github.com/astralis-go/astralis/journal"
+)
+
+// An Action is a way to take a run further.
+type Action int
+
+// The actions.
+const (
+	// Remark is none: the suggestion's text says it all.
+	Remark Action = iota
+	Answer
+	Resume
+	RaiseLimit
+	Redo
+	Supply
+	Keep
+	Fork
+)
+
+// A Suggestion is one thing to do about a run that has stopped.
+type Suggestion struct {
+	Action Action
+	// Text says what the action achieves, in words that lead up to it.
+	Text string
+	// StepID is the step to answer, redo, supply, keep or fork at.
+	StepID string
+	// Question is for Answer, and Limit for RaiseLimit.
+	Question journal.Question
+	Limit    journal.Limit
+}
+
+// Advise says what would take a run further, given how it stopped.
+func Advise(result Result, err error) []Suggestion {
+	run, loadErr := journal.Load(result.Journal)
+	if loadErr != nil {
+		run = new(journal.Run) // the error alone still says much
+	}
+	stop, interrupted := errors.AsType[*astralis.InterruptedError](err)
+	if !interrupted {
+		return adviseOnFailure(run, err)
+	}
+	var list []Suggestion
+	add := func(action Action, text string) {
+		list = append(list, Suggestion{Action: action, Text: text, StepID: stop.StepID, Limit: stop.Limit})
+	}
+	switch stop.Reason {
+	case journal.Waiting:
+		for _, q := range run.Waiting() {
+			list = append(list, Suggestion{Action: Answer, StepID: q.StepID, Question: q})
+		}
+	case journal.UnknownOutcome:
+		add(Redo, "to run it again")
+		add(Supply, "to give its result")
+		if others := openEffects(run, stop.StepID); len(others) > 0 {
+			add(Remark, "these steps need the same choice, and one command can make them all: "+clip.Line(strings.Join(others, ", "), 1000))
+		}
+	case journal.Outdated:
+		add(Redo, "to run it again")
+		add(Keep, "to leave it as it is")
+	case journal.Diverged:
+		if len(run.Waiting()) > 0 {
+			add(Remark, "the run is still parked: restore the code or the mode, and answer again")
+		} else {
+			add(Resume, "restore the code, and resume with")
+		}
+		if stop.StepID != "" {
+			add(Fork, "or go live from there, as a new run")
+		}
+	case journal.OverBudget:
+		add(RaiseLimit, "resume with")
+	default:
+		return adviseOnFailure(run, err)
+	}
+	return list
+}
+
+func adviseOnFailure(run *journal.Run, err error) (list []Suggestion) {
+	// An input that does not fit would only fail again.
+	if invalid, ok := errors.AsType[*astralis.SchemaValidationError](err); !ok || invalid.What != "the input" {
+		list = append(list, Suggestion{Action: Resume, Text: "resume with"})
+	}
+	if id := handledEffect(run); id != "" {
+		text := fmt.Sprintf("step %s failed too, but this error does not wrap its error; to run it again", id)
+		list = append(list, Suggestion{Action: Redo, Text: text, StepID: id})
+	}
+	return list
+}
+
+// handledEffect returns the id of an effect that failed just before the code above
+// it did, with an error of its own. A resume does not try that effect again.
+func handledEffect(run *journal.Run) string {
+	failure, err := run.Root.Failure()
+	parent := run.Step(failure.FailedStepID)
+	if err != nil || parent == nil || parent.Kind == journal.KindAgent || len(parent.Children) == 0 {
+		return ""
+	}
+	last := parent.Children[len(parent.Children)-1]
+	if !last.FailedInEffect() {
+		return ""
+	}
+	failure, _ = last.Failure() // it has one
+	return failure.FailedStepID
+}
+
+// openEffects lists the steps, but for one, that may have acted and have no result.
+func openEffects(run *journal.Run, but string) (steps []string) {
+	for step := range run.Root.Descendants() {
+		began := step.Kind == journal.KindDo || step.Kind == journal.KindMemory || step.Kind == journal.KindTool && len(step.Actions) > 0
+		if began && step.Outcome == nil && step.ID != but {
+			steps = append(steps, fmt.Sprintf("%s (%s)", step.ID, step.Name))
+		}
+	}
+	return steps
+}
+
+// Quote joins words into a line that a shell reads back as those words.
+func Quote(words ...string) string {
+	plain := regexp.MustCompile(`^[\w./=:@+,-]+$`)
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = word
+		if !plain.MatchString(word) {
+			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
+}

@@ -1,0 +1,98 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/astralis-go/astralis/internal/session/runs"
+	"github.com/astralis-go/astralis/internal/sys/realpath"
+	"github.com/astralis-go/astralis/journal"
+)
+
+// stopTime is how long a process has to end after each signal.
+const stopTime = 3 * time.Second
+
+// Cancel stops a run that is going or parked, waits for that, and returns its id. For a
+// run that no worker had begun on, the id is empty: there is nothing to resume.
+func (s Session) Cancel(ctx context.Context, ref string) (runID string, err error) {
+	run, place, err := s.Load(ctx, ref)
+	if err != nil && s.Cluster.HasWorkers() {
+		if found, withdrawErr := s.Cluster.Withdraw(ctx, ref); found || withdrawErr != nil {
+			return "", withdrawErr
+		}
+	}
+	switch {
+	case err != nil:
+		return "", err
+	case run.Status != journal.StatusRunning && run.Status != journal.StatusParked:
+		err = fmt.Errorf("run %s is not going: it is %s", run.ID, run.Status)
+	case peek(ctx, place.Path).Remote:
+		err = s.cancelRemote(ctx, run, place)
+	case run.Status == journal.StatusRunning:
+		err = stopProcess(ctx, run.Launch.PID, place.Path)
+	default:
+		err = withdrawQuestions(place.Path)
+	}
+	return run.ID, err
+}
+
+func (s Session) cancelRemote(ctx context.Context, run *journal.Run, place runs.Run) error {
+	if !s.Cluster.HasWorkers() {
+		return errOnTemporal(run.ID)
+	}
+	remote, err := s.Cluster.Join(ctx, place.Shared(), run)
+	if err != nil {
+		return err
+	}
+	defer remote.Close()
+	return remote.Cancel(ctx)
+}
+
+// mayWrite reports whether a process has the file open, where the system tells. The id
+// in a journal that a container or another machine is writing is here some other process's.
+func mayWrite(pid int, path string) bool {
+	files, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid)) // the pattern is valid
+	isJournal := func(file string) bool { return realpath.Same(file, path) }
+	return pid > 1 && (runtime.GOOS != "linux" || slices.ContainsFunc(files, isJournal))
+}
+
+// stopProcess asks the writer of a journal to end, and kills it if it does not.
+func stopProcess(ctx context.Context, pid int, path string) error {
+	if !mayWrite(pid, path) && isRunning(ctx, path) {
+		return errors.New("the run's process can't be reached from here: cancel it as the user, and in the container or on the machine, that started it")
+	}
+	signals := []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL}
+	var deadline time.Time
+	for isRunning(ctx, path) {
+		switch {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case time.Now().Before(deadline):
+			time.Sleep(pollEvery)
+		case len(signals) == 0:
+			return fmt.Errorf("process %d has not stopped", pid)
+		default:
+			if err := syscall.Kill(pid, signals[0]); err != nil && isRunning(ctx, path) {
+				return fmt.Errorf("process %d can't be stopped from here: %w", pid, err)
+			}
+			signals, deadline = signals[1:], time.Now().Add(stopTime)
+		}
+	}
+	return nil
+}
+
+// withdrawQuestions ends a parked run, so that it takes no answer.
+func withdrawQuestions(path string) error {
+	w, _, err := journal.Open(path)
+	if err != nil {
+		return err
+	}
+	_, err = w.Write("", journal.RunInterrupted{Reason: journal.Canceled, Message: "the run was canceled while it waited"})
+	return errors.Join(err, w.Close())
+}

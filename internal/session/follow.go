@@ -1,0 +1,88 @@
+package session
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/session/runs"
+	"github.com/astralis-go/astralis/journal"
+)
+
+const pollEvery = 50 * time.Millisecond
+
+// ErrLeftGoing means that ctx ended while a run was being followed. The run goes on.
+var ErrLeftGoing = errors.New("the run goes on")
+
+// Follow gives onEvent each event of a run, from its first, for as long as the run is
+// going. It returns what the process that ran it returned, or else [ErrLeftGoing].
+func Follow(ctx context.Context, place runs.Run, onEvent func(journal.Event)) (Result, error) {
+	return follow(ctx, place, func() bool { return isRunning(ctx, place.Path) }, onEvent)
+}
+
+// follow is Follow, with going to say whether more events may come.
+func follow(ctx context.Context, place runs.Run, going func() bool, onEvent func(journal.Event)) (result Result, err error) {
+	events, err := place.Read(ctx, 0)
+	if err != nil {
+		return result, err
+	}
+	defer events.Close()
+	result.RunID = peek(ctx, place.Path).ID
+	var last *journal.Event
+	live := true
+	for ctx.Err() == nil {
+		e, err := events.Next()
+		switch {
+		case err == nil:
+			last = e
+			result.Spend.Add(e)
+			onEvent(*e)
+		case ctx.Err() != nil:
+		case !errors.Is(err, io.EOF):
+			return result, err
+		case !live:
+			result.Journal = place.Path
+			result.Output, err = outcomeOf(last)
+			return result, err
+		case going():
+			time.Sleep(pollEvery)
+		default:
+			live = false // one more pass reads the writer's last lines
+		}
+	}
+	return result, ErrLeftGoing
+}
+
+func isRunning(ctx context.Context, path string) bool {
+	return peek(ctx, path).Status == journal.StatusRunning
+}
+
+// outcomeOf returns what the process that wrote a journal's last event returned.
+func outcomeOf(last *journal.Event) (json.RawMessage, error) {
+	stop := journal.RunInterrupted{Reason: journal.Crashed, Message: "the run's process has gone"}
+	switch last.Type {
+	case journal.TypeRunEnd:
+		end, err := journal.Decode[journal.RunEnd](last)
+		return end.Output, err
+	case journal.TypeRunError:
+		failed, err := journal.Decode[journal.RunError](last)
+		if err != nil {
+			return nil, err
+		}
+		return nil, failed.Cause.Err()
+	case journal.TypeRunParked:
+		stop = journal.RunInterrupted{Reason: journal.Waiting}
+		if parked, _ := journal.Decode[journal.RunParked](last); parked.Stopped != nil {
+			stop = *parked.Stopped
+		}
+	case journal.TypeRunInterrupted:
+		var err error
+		if stop, err = journal.Decode[journal.RunInterrupted](last); err != nil {
+			return nil, err
+		}
+	}
+	return nil, &astralis.InterruptedError{Reason: stop.Reason, Message: stop.Message, StepID: stop.Step, Limit: stop.Limit}
+}

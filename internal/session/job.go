@@ -1,0 +1,158 @@
+package session
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/agent/coder"
+	"github.com/astralis-go/astralis/internal/host/launcher"
+	"github.com/astralis-go/astralis/internal/session/setup"
+	"github.com/astralis-go/astralis/internal/store"
+	"github.com/astralis-go/astralis/journal"
+)
+
+// A Job starts a run, or takes one further. Making a job changes nothing. Call
+// Prepare, add views and an approver to Options, call Run, and then Close.
+type Job struct {
+	// Session is that of the folder that the run works on.
+	Session Session
+	// ID is the run's. For a new run, it can be replaced until Prepare.
+	ID string
+	// Source is the absolute path of the workflow, if one is built here.
+	Source string
+
+	// Env is loaded by Prepare, unless it is set.
+	Env *setup.Env
+	// Prepare sets these. Agent is nil for a workflow, and Program is nil unless one runs here.
+	Options astralis.Options
+	Agent   *coder.Coder
+	Program *launcher.Program
+	// ModelKept lists the agent steps that are under way, and so keep the model that they have.
+	ModelKept []string
+
+	// Unchanged is the event that had ended the run, if Run found nothing to add.
+	Unchanged *journal.Event
+
+	// For a new run, these are where its journal goes and what it is given.
+	runsDir string
+	input   json.RawMessage
+	task    string
+	schema  json.RawMessage
+
+	// For a run that has begun, path is its journal's. For a fork, Prepare sets it.
+	path    string
+	past    *pastRun
+	forkAt  string
+	choices astralis.Choices
+
+	remote *remoteJob // nil unless workers do it
+}
+
+// NewWorkflow returns the job of running the workflow at source.
+func (s Session) NewWorkflow(source string, input json.RawMessage) *Job {
+	return &Job{Session: s, ID: journal.NewID(), Source: s.abs(source), runsDir: s.Workflows(), input: input}
+}
+
+// NewTask returns the job of having the coding agent do a task, which is always done
+// here. Schema, if not nil, is that of the result.
+func (s Session) NewTask(task string, schema json.RawMessage) (*Job, error) {
+	runsDir, err := s.Tasks()
+	s.Cluster = nil
+	return &Job{Session: s, ID: journal.NewID(), runsDir: runsDir, task: task, schema: schema}, err
+}
+
+// Path returns that of the run's journal, which need not exist yet.
+func (j *Job) Path() string {
+	if j.path != "" {
+		return j.path
+	}
+	return store.Dir(j.runsDir).Path(j.ID)
+}
+
+// Events returns how many events the run has by now, whichever process is writing them.
+func (j *Job) Events(ctx context.Context) int { return peek(ctx, j.Path()).Events }
+
+// Prepare loads the set-up, and builds the workflow or opens the agent. For a fork,
+// it then writes the new journal. Call Close even if it fails.
+func (j *Job) Prepare(ctx context.Context) error {
+	if j.Session.Cluster.HasWorkers() {
+		return j.prepareRemote(ctx)
+	}
+	prepare := j.prepareWorkflow
+	if j.Source == "" {
+		prepare = j.prepareTask
+	}
+	if err := prepare(ctx); err != nil || j.past == nil {
+		return err
+	}
+	if j.forkAt != "" {
+		if err := j.writeFork(ctx); err != nil {
+			return err
+		}
+	}
+	j.carryOver()
+	return nil
+}
+
+func (j *Job) prepareWorkflow(ctx context.Context) (err error) {
+	s := j.Session
+	if j.Env, err = s.WorkflowSetup(j.Source); err != nil {
+		return err
+	}
+	if j.Program, err = s.Build(ctx, j.Source, nil); err != nil {
+		return err
+	}
+	j.Options = s.WorkflowOptions(j.Env)
+	return nil
+}
+
+func (j *Job) prepareTask(ctx context.Context) (err error) {
+	s := j.Session
+	switch {
+	case j.Env != nil:
+	case j.past == nil:
+		j.Env, err = s.ModelSetup(ctx) // with no model, there is nothing worth a journal
+	default:
+		j.Env, err = s.Setup()
+	}
+	if err != nil {
+		return err
+	}
+	opts := s.AgentOptions(j.Env)
+	opts.OneTask = true
+	if j.Agent, err = s.OpenAgent(ctx, opts); err != nil {
+		return err
+	}
+	j.Options = s.TurnOptions(j.Env)
+	return nil
+}
+
+// Run takes the run as far as it will go. Canceling ctx interrupts a run that is here.
+// One that workers have goes on, and the error is then [ErrLeftGoing].
+func (j *Job) Run(ctx context.Context) (Result, error) {
+	s, opts := j.Session, j.Options
+	switch {
+	case j.remote != nil:
+		return j.runRemote(ctx)
+	case j.path != "" && j.Agent != nil:
+		return s.ResumeTask(ctx, j.Agent, j.path, opts)
+	case j.path != "":
+		return s.ResumeWorkflow(ctx, j.Program, j.path, opts)
+	}
+	opts.RunID = j.ID
+	if j.Agent != nil {
+		return s.StartTask(ctx, j.Agent, j.task, j.schema, opts)
+	}
+	return s.StartWorkflow(ctx, j.Program, j.input, opts)
+}
+
+// Close releases what Prepare took.
+func (j *Job) Close() {
+	if j.Agent != nil {
+		j.Agent.Close()
+	}
+	if j.remote != nil {
+		j.remote.Close()
+	}
+}

@@ -1,0 +1,69 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/astralis-go/astralis/internal/session/runs"
+	"github.com/astralis-go/astralis/internal/store/shared"
+	"github.com/astralis-go/astralis/journal"
+)
+
+// IsURL reports whether text names a store on S3, or a run in one.
+func IsURL(text string) bool { return strings.HasPrefix(text, "s3://") }
+
+// Runs lists the folder's runs, newest first, and notes those that can't be read.
+// With everywhere, it adds the tasks and chats of other folders.
+func (s Session) Runs(ctx context.Context, everywhere bool) ([]journal.Summary, error) {
+	list, err := s.Summaries(ctx, everywhere)
+	if err != nil && !errors.Is(err, shared.ErrFetch) {
+		s.note("warning: %v", err)
+		return list, nil
+	}
+	return list, err
+}
+
+// Lookup returns where the run is that ref names: a journal's path, an id, the start of
+// one, "last", or a URL if the cluster has a driver.
+func (s Session) Lookup(ctx context.Context, ref string) (runs.Run, error) {
+	if IsURL(ref) && s.Cluster != nil && s.Cluster.Driver != nil {
+		return runs.LocateURL(ctx, ref, s.Cluster.Driver.OpenBucket)
+	}
+	return s.Locate(ctx, ref)
+}
+
+// Summary sums up the run that ref names.
+func (s Session) Summary(ctx context.Context, ref string) (journal.Summary, error) {
+	place, err := s.Lookup(ctx, ref)
+	if err != nil {
+		return journal.Summary{}, err
+	}
+	return place.Summary(ctx)
+}
+
+// Load reads the whole of the run that ref names, and returns it with where it is.
+func (s Session) Load(ctx context.Context, ref string) (*journal.Run, runs.Run, error) {
+	place, err := s.Lookup(ctx, ref)
+	if err != nil {
+		return nil, place, err
+	}
+	run, err := journal.Load(place.Path)
+	if err == nil && run.Status != journal.StatusRunning {
+		s.NoteTorn(place.Path, run.Torn)
+	}
+	return run, place, err
+}
+
+// NoteTorn notes a last line that was cut short, if there is one.
+func (s Session) NoteTorn(path string, torn []byte) {
+	if len(torn) > 0 {
+		s.note("note: the last line of %s was cut short (%d bytes), and is skipped", path, len(torn))
+	}
+}
+
+// peek sums up the journal at path as it is on this machine. It is empty if there is none.
+func peek(ctx context.Context, path string) journal.Summary {
+	summary, _ := runs.Run{Path: path}.Summary(ctx)
+	return summary
+}

@@ -1,0 +1,204 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/cluster"
+	"github.com/astralis-go/astralis/internal/cluster/client"
+	"github.com/astralis-go/astralis/internal/host/launcher"
+	"github.com/astralis-go/astralis/internal/session/runs"
+	"github.com/astralis-go/astralis/journal"
+)
+
+// A remoteJob is the part of a job that workers do.
+type remoteJob struct {
+	*client.Run
+	// ref names the code that a worker must have.
+	ref cluster.Ref
+	// events is how many the run had before.
+	events int
+}
+
+// prepareRemote finds the code that the workers must have, and connects to them. It
+// checks no key, since they have their own.
+func (j *Job) prepareRemote(ctx context.Context) (err error) {
+	s := j.Session
+	s.Observers = nil // the worker that leads the run observes it
+	connect := j.connectNew
+	if j.past == nil {
+		j.Env, err = s.setupFor(j.Source)
+	} else {
+		j.Env, err = s.Setup()
+		connect = j.connectAgain
+	}
+	if err != nil {
+		return err
+	}
+	j.Options = s.WorkflowOptions(j.Env)
+	j.Options.Choices = j.choices
+	remote := &remoteJob{ref: cluster.Ref{Run: j.ID}}
+	var workflow string
+	if j.Source != "" {
+		program, err := s.Build(ctx, j.Source, nil)
+		if err != nil {
+			return err
+		}
+		if workflow, remote.ref.Code, err = identify(ctx, program); err != nil {
+			return err
+		}
+	}
+	if remote.Run, err = connect(ctx, remote, workflow); err == nil {
+		j.remote = remote
+	}
+	return err
+}
+
+func (j *Job) connectNew(ctx context.Context, _ *remoteJob, workflow string) (*client.Run, error) {
+	j.Options.Source, j.Options.Cwd = j.Source, j.Session.Dir
+	run, err := j.Session.Cluster.Begin(ctx, j.Session.Shared(), j.ID, workflow)
+	if err == nil {
+		markOwn(j.runsDir, j.ID, j.Source)
+	}
+	return run, err
+}
+
+// connectAgain moves the run to its source as that is now, or lets it keep its code if the source is not here.
+func (j *Job) connectAgain(ctx context.Context, remote *remoteJob, workflow string) (*client.Run, error) {
+	s, p := j.Session, j.past
+	switch {
+	case j.Source == "":
+		s.note("note: the run keeps its code, %s; to move it to other code, add --workflow FILE", p.Launch.Code)
+		remote.ref.Code, remote.ref.Keep = p.Launch.Code, true
+	case workflow != p.Start.Workflow:
+		return nil, fmt.Errorf("run %s is of the workflow %q, and %s is %q", p.ID, p.Start.Workflow, j.Source, workflow)
+	case remote.ref.Code != p.Launch.Code:
+		s.note("note: %s has changed, so the run moves from the code %s to %s", j.Source, p.Launch.Code, remote.ref.Code)
+	}
+	remote.events = len(p.Events)
+	return s.Cluster.Join(ctx, p.place.Shared(), p.Run)
+}
+
+// identify returns the name of a program's workflow, and the hash of its code.
+func identify(ctx context.Context, program *launcher.Program) (workflow, code string, err error) {
+	hello, err := program.Describe(ctx)
+	if err != nil {
+		return "", "", err
+	}
+	code, err = program.Code(ctx)
+	return hello.Workflow, code, err
+}
+
+// Submit is Run for a job that workers do, but returns once they have the order.
+func (j *Job) Submit(ctx context.Context) error {
+	err := j.submit(ctx)
+	if err == nil {
+		j.remote.NoteUnserved(ctx)
+	}
+	return err
+}
+
+// submit keeps the user's choices apart from the config, since a zero among them is still a choice.
+func (j *Job) submit(ctx context.Context) error {
+	chosen, opts := j.Session.Engine, j.Options
+	order := cluster.Order{Budget: opts.Budget, Observability: chosen.Observability}
+	if opts.Retries > 0 || chosen.Retries != nil {
+		order.Retries = new(opts.Retries)
+	}
+	opts.Budget = chosen.Budget
+	opts.Park = true // no worker has anyone to ask
+	order.Job.Input, order.Job.Options = string(j.input), opts
+	var past *journal.Run
+	if j.past != nil {
+		past = j.past.Run
+	}
+	err := j.remote.Submit(ctx, j.remote.ref, order, past)
+	if errors.Is(err, client.ErrGoing) {
+		return errStillGoing(j.ID)
+	}
+	return err
+}
+
+// runRemote submits the job, and follows the run until the workers are done with it.
+// OnEvent is given only the events that the run did not have before.
+func (j *Job) runRemote(ctx context.Context) (Result, error) {
+	if err := j.submit(ctx); err != nil {
+		return Result{}, err
+	}
+	before := j.remote.events
+	ended := make(chan error, 1)
+	go func() { ended <- j.remote.Wait(ctx) }()
+	going := func() bool { return len(ended) == 0 }
+	for going() && j.Events(ctx) <= before {
+		time.Sleep(pollEvery)
+	}
+	untaken := maps.Clone(j.choices.Answers)
+	var closing *journal.Event
+	result, err := follow(ctx, runs.Run{Path: j.Path()}, going, func(e journal.Event) {
+		if e.Type.RunStatus() != journal.StatusRunning {
+			closing = &e
+		}
+		if e.Seq > before && e.Type == journal.TypeApproval {
+			delete(untaken, e.StepID)
+		}
+		if e.Seq > before && j.Options.OnEvent != nil {
+			j.Options.OnEvent(e)
+		}
+	})
+	gaveUp := <-ended
+	now := peek(ctx, j.Path())
+	switch {
+	case ctx.Err() != nil:
+		return Result{RunID: j.ID}, ErrLeftGoing
+	case gaveUp != nil && now.Events <= before:
+		return Result{}, gaveUp
+	case gaveUp != nil && now.Status == journal.StatusRunning:
+		err = gaveUp
+	case now.Events == 0:
+		return Result{}, &astralis.InterruptedError{Reason: journal.Canceled, Message: "the run was canceled before it began"}
+	case result.Journal != "" && closing != nil: // someone else's order may have begun since
+		result.Output, err = outcomeOf(closing)
+		if closing.Seq <= before {
+			j.Unchanged = closing
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(untaken)) {
+		j.Session.note("note: step %s has not taken your answer. Unless the run is canceled, it will if it asks the same again.", id)
+	}
+	return result, err
+}
+
+// Work makes this process a worker for the workflow at source, with at most so many
+// batches at a time, until ctx ends.
+func (s Session) Work(ctx context.Context, source string, slots int) error {
+	env, err := s.WorkflowSetup(s.abs(source))
+	if err != nil {
+		return err
+	}
+	program, err := s.Build(ctx, source, nil)
+	if err != nil {
+		return err
+	}
+	if err := program.Pin(ctx); err != nil {
+		return err
+	}
+	workflow, code, err := identify(ctx, program)
+	if err != nil {
+		return err
+	}
+	host, _ := os.Hostname() // it is only a label
+	return s.Cluster.Serve(ctx, &cluster.Worker{
+		Name:     fmt.Sprintf("%d@%s", os.Getpid(), host),
+		Program:  s.placed(program),
+		Code:     code,
+		Options:  env.RunOptions(),
+		Bucket:   s.Shared().Bucket,
+		Observer: func(choice string) func(journal.Event) { return s.observer(env, choice) },
+	}, workflow, slots)
+}

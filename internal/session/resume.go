@@ -1,0 +1,107 @@
+package session
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/cluster"
+	"github.com/astralis-go/astralis/journal"
+)
+
+// Resume returns the job of continuing a run in its own journal.
+func (s Session) Resume(ctx context.Context, target Target, choices astralis.Choices) (*Job, error) {
+	p, err := s.openToContinue(ctx, target)
+	if err != nil {
+		return nil, err
+	}
+	return s.resume(ctx, p, choices)
+}
+
+func (s Session) resume(ctx context.Context, p *pastRun, choices astralis.Choices) (_ *Job, err error) {
+	remote := peek(ctx, p.place.Path).Remote
+	switch {
+	case remote && !s.Cluster.HasWorkers():
+		return nil, errOnTemporal(p.ID)
+	case !remote && s.Cluster.HasWorkers():
+		return nil, fmt.Errorf("run %s was not started with --temporal, so it can't go on there: leave the flag out", p.ID)
+	case !remote && p.Status == journal.StatusRunning:
+		return nil, errStillGoing(p.ID)
+	case !remote:
+		s, err = s.sessionOf(p)
+	}
+	if err == nil && !remote && p.source == "" {
+		err = vetTask(p.place.Path, &choices) // so that nothing is started for a run that will be refused
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &Job{Session: s, ID: p.ID, Source: p.source, path: p.place.Path, past: p, choices: choices}, nil
+}
+
+func errStillGoing(runID string) error {
+	return fmt.Errorf("run %s is still going: follow it with attach, or stop it with cancel", runID)
+}
+
+func errOnTemporal(runID string) error {
+	return fmt.Errorf("run %s is on Temporal: add --temporal ADDRESS", runID)
+}
+
+// carryOver gives the job what it keeps of the run so far, and lets the rest go: whoever
+// resumes the run reads it again, under the lock.
+func (j *Job) carryOver() {
+	p := j.past
+	j.past = nil
+	j.Options.Choices = j.choices
+	// The user's caps outrank the run's, which outrank the config's.
+	j.Options.Budget = j.Session.Engine.Budget.Or(p.Launch.Budget).Or(j.Options.Budget)
+	// A run that was willing to wait still is.
+	j.Options.Park = p.Status == journal.StatusParked || p.WasAnswered()
+	if p.Status == journal.StatusDone && len(j.choices.Redo)+len(j.choices.Supply) == 0 {
+		j.Unchanged = p.Last()
+	}
+	for step := range p.Root.Descendants() {
+		underWay := step.Kind == journal.KindAgent && step.Status() != journal.StatusDone && len(step.Actions) > 1
+		if underWay && !slices.Contains(j.choices.Redo, step.ID) {
+			j.ModelKept = append(j.ModelKept, step.ID)
+		}
+	}
+}
+
+// A WhichStepError is for an answer that names no step, to a run in which several wait.
+type WhichStepError struct{ Waiting []journal.Question }
+
+func (e *WhichStepError) Error() string {
+	return fmt.Sprintf("%d steps are waiting: choose with --step ID", len(e.Waiting))
+}
+
+// Answer is Resume for a parked run, with one decision for the questions of the given
+// steps. With no steps, it is for the only question, or else the error is a [*WhichStepError].
+func (s Session) Answer(ctx context.Context, target Target, choices astralis.Choices, decision astralis.Decision, steps []string) (*Job, error) {
+	p, err := s.openToContinue(ctx, target)
+	if err != nil {
+		return nil, err
+	}
+	waiting := p.Waiting()
+	if s.Cluster.HasWorkers() && p.Status == journal.StatusRunning {
+		waiting = cluster.Waiting(p.Run)
+	}
+	switch {
+	case len(waiting) == 0:
+		return nil, fmt.Errorf("run %s is not waiting for an answer: it is %s", p.ID, p.Status)
+	case len(steps) == 0 && len(waiting) > 1:
+		return nil, &WhichStepError{waiting}
+	case len(steps) == 0:
+		steps = []string{waiting[0].StepID}
+	}
+	choices.Answers = map[string]astralis.Decision{}
+	for _, id := range steps {
+		choices.Answers[id] = decision
+		if step := p.Step(id); step != nil && step.Lapsed() {
+			s.note("note: the question of step %s lapsed at %s, so the run goes on as if nobody had answered", id, step.Deadline.Local().Format(time.DateTime))
+		}
+	}
+	return s.resume(ctx, p, choices)
+}
