@@ -25,7 +25,7 @@ type Mod struct {
 	Tools []tool.Tool
 
 	// OnConversation is called once the mod has loaded, and again whenever the chat
-	// turns to another conversation. OnEvent is given each event that is added to
+	// switches to another conversation. OnEvent is given each event that is added to
 	// that conversation's journal. The two are called one at a time and in order,
 	// but commands and tools may run meanwhile.
 	OnConversation func(Chat)
@@ -93,14 +93,16 @@ func (m Mod) serve(conn *pipe.Conn) error {
 	return conn.Serve(context.Background())
 }
 
+// manifest describes the mod to the chat, and fails if a command or a tool is malformed.
 func (m Mod) manifest() (pipe.Manifest, error) {
-	manifest, policy := pipe.Manifest{Listens: m.OnEvent != nil}, tool.Policy{}
+	manifest := pipe.Manifest{Listens: m.OnEvent != nil}
 	for _, c := range m.Commands {
 		if c.Run == nil {
 			return manifest, fmt.Errorf("the command %q has no Run", c.Name)
 		}
 		manifest.Commands = append(manifest.Commands, pipe.Command{Name: c.Name, Help: c.Help})
 	}
+	policy := tool.Policy{}
 	for _, t := range m.Tools {
 		policy[t.Name] = tool.Unrestricted{} // the chat applies its own
 		manifest.Tools = append(manifest.Tools, model.Tool{Name: t.Name, Description: t.Description, Parameters: t.Parameters})

@@ -39,6 +39,7 @@ func serveKeys(w http.ResponseWriter, _ *http.Request) {
 	reply(w, http.StatusOK, jose.JSONWebKeySet{Keys: []jose.JSONWebKey{{Key: publishedKey().Public(), KeyID: "k1", Algorithm: "RS256"}}})
 }
 
+// authorize checks a login link, and sends the browser back with a code or an error.
 func (s *Server) authorize(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -74,6 +75,7 @@ func (s *Server) authorize(w http.ResponseWriter, r *http.Request) {
 	http.Redirect(w, r, query.Get("redirect_uri")+"?"+back.Encode(), http.StatusFound)
 }
 
+// token trades a code or a refresh token for new tokens. Each works once.
 func (s *Server) token(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -106,6 +108,7 @@ func (s *Server) token(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+// grant replies with new tokens. The caller holds s.mu.
 func (s *Server) grant(w http.ResponseWriter, client, nonce string) {
 	now := time.Now().Unix()
 	claims := map[string]any{"iss": s.URL, "aud": client, "sub": "user-1", "email": Email, "iat": now, "exp": now + 3600}
@@ -121,7 +124,8 @@ func (s *Server) grant(w http.ResponseWriter, client, nonce string) {
 	}
 	signer := must(jose.NewSigner(jose.SigningKey{Algorithm: jose.RS256, Key: jose.JSONWebKey{Key: key(), KeyID: "k1"}}, nil))
 	access, refresh := "access-"+rand.Text(), "refresh-"+rand.Text()
-	s.access[access], s.refresh[refresh] = true, client
+	s.access[access] = true
+	s.refresh[refresh] = client
 	reply(w, http.StatusOK, map[string]any{
 		"access_token":  access,
 		"refresh_token": refresh,

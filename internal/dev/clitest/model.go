@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -29,11 +30,11 @@ import (
 //	status CODE TEXT fail
 //	hang             send one delta, and then only keep-alives
 //
-// Each line is one turn, counted from the last prompt, so a reply depends only on
+// Each line is one round, counted from the last prompt, so a reply depends only on
 // its request, and the last line repeats. A summary or a notice, which starts with
 // "[", is no prompt. " && " joins parts of one reply, and
 // "wait MS" is a part that takes time. A line that starts with "once " is not a
-// turn: it replaces the next line's reply the first time. The first "when" that
+// round: it replaces the next line's reply the first time. The first "when" that
 // fits wins; lines before any fit all else. Each reply reports 100 input and 10
 // output tokens.
 type Model struct {
@@ -45,11 +46,11 @@ type Model struct {
 }
 
 type section struct {
-	when  string
-	turns []*turn
+	when   string
+	rounds []*round
 }
 
-type turn struct {
+type round struct {
 	once  []string
 	reply string
 }
@@ -70,9 +71,16 @@ func NewModel(script string) *Model {
 	return m
 }
 
+// Close stops the server, without waiting for replies that hang.
+func (m *Model) Close() {
+	m.CloseClientConnections()
+	m.Server.Close()
+}
+
 // SetScript replaces the script.
 func (m *Model) SetScript(script string) {
-	sections, next := []*section{{}}, new(turn)
+	sections := []*section{{}}
+	next := new(round)
 	for line := range strings.Lines(script) {
 		line = strings.TrimSpace(line)
 		switch word, rest, _ := strings.Cut(line, " "); word {
@@ -84,7 +92,8 @@ func (m *Model) SetScript(script string) {
 		default:
 			last := sections[len(sections)-1]
 			next.reply = line
-			last.turns, next = append(last.turns, next), new(turn)
+			last.rounds = append(last.rounds, next)
+			next = new(round)
 		}
 	}
 	m.mu.Lock()
@@ -104,17 +113,17 @@ func (m *Model) Config() string {
 func (m *Model) Requests() [][]byte {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.requests[:len(m.requests):len(m.requests)]
+	return slices.Clip(m.requests)
 }
 
 // next returns the reply to a request, and its last prompt.
 func (m *Model) next(body []byte, req request) (reply, prompt string) {
-	turns := 0
+	rounds := 0
 	for _, message := range req.Messages {
 		if message.Role == "assistant" {
-			turns++
+			rounds++
 		} else if message.Role == "user" && !strings.HasPrefix(string(message.Content), `"[`) {
-			turns, prompt = 0, string(message.Content)
+			rounds, prompt = 0, string(message.Content)
 			_ = jsonx.Unmarshal(message.Content, &prompt) // unless it is a list of parts
 		}
 	}
@@ -122,10 +131,10 @@ func (m *Model) next(body []byte, req request) (reply, prompt string) {
 	defer m.mu.Unlock()
 	m.requests = append(m.requests, body)
 	for _, s := range m.sections {
-		if !strings.Contains(prompt, s.when) || len(s.turns) == 0 {
+		if !strings.Contains(prompt, s.when) || len(s.rounds) == 0 {
 			continue
 		}
-		t := s.turns[min(turns, len(s.turns)-1)]
+		t := s.rounds[min(rounds, len(s.rounds)-1)]
 		reply = t.reply
 		if len(t.once) > 0 {
 			reply, t.once = t.once[0], t.once[1:]
@@ -177,7 +186,8 @@ func (s *stream) play(r *http.Request, word, rest string) bool {
 	case "call":
 		name, args, _ := strings.Cut(rest, " ")
 		s.delta(`"tool_calls":[{"index":%d,"id":"call_%d_%[1]d","type":"function","function":{"name":%[3]s,"arguments":%s}}]`, s.calls, s.id, quote(name), quote(args))
-		s.calls, s.finish = s.calls+1, "tool_calls"
+		s.calls++
+		s.finish = "tool_calls"
 	case "answer":
 		s.delta(`"content":%s`, quote(rest))
 	case "think":
@@ -193,7 +203,8 @@ func (s *stream) play(r *http.Request, word, rest string) bool {
 		ms, _ := strconv.Atoi(rest)
 		return s.pause(r, ms)
 	case "hang":
-		for s.delta(`"content":"thinking"`); s.pause(r, 20); {
+		s.delta(`"content":"thinking"`)
+		for s.pause(r, 20) {
 			_, _ = io.WriteString(s.w, ": keep-alive\n\n")
 		}
 		return false
@@ -207,6 +218,7 @@ func (s *stream) play(r *http.Request, word, rest string) bool {
 	return true
 }
 
+// pause sends what is buffered and waits. It returns false if the client has gone.
 func (s *stream) pause(r *http.Request, ms int) bool {
 	_ = http.NewResponseController(s.w).Flush()
 	select {

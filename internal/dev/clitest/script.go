@@ -28,17 +28,14 @@ const patience = 90 * time.Second
 // test binary stands in for it, by calling main.
 func Main(m *testing.M, main func(args []string) int) {
 	testscript.Main(m, map[string]func(){"astralis": func() {
-		leaveTerminal()
+		// This keeps a command from asking on the terminal of whoever runs the tests. One
+		// that a test has started on a pty leads a session already, and stays in it.
+		_, _ = syscall.Setsid()
 		os.Exit(main(os.Args[1:]))
 	}})
 }
 
-// leaveTerminal keeps a command from asking on the terminal of whoever runs the
-// tests. One that a test has started on a pty leads a session, and stays in it.
-func leaveTerminal() {
-	_, _ = syscall.Setsid()
-}
-
+// goEnv returns the settings that go would lose with a new home.
 var goEnv = sync.OnceValue(func() (env []string) {
 	names := []string{"GOCACHE", "GOMODCACHE", "GOPROXY", "GOFLAGS", "GOSUMDB", "GOTOOLCHAIN"}
 	out, _ := exec.Command("go", append([]string{"env"}, names...)...).Output() // with no go, tests that need it say so
@@ -85,7 +82,7 @@ func Scripts(t *testing.T, dir string) {
 			model := NewModel("")
 			env.Values[modelKey{}] = model
 			env.Setenv("MODEL_URL", model.URL+"/v1")
-			env.Defer(func() { model.CloseClientConnections(); model.Close() })
+			env.Defer(model.Close)
 			return os.MkdirAll(home, 0o700)
 		},
 		Condition: func(name string) (bool, error) { return condition(t, name) },
@@ -128,7 +125,6 @@ func modelOf(ts *testscript.TestScript) *Model { return ts.Value(modelKey{}).(*M
 func serveModel(ts *testscript.TestScript, _ bool, args []string) {
 	model := modelOf(ts)
 	if args[0] == "stop" {
-		model.CloseClientConnections()
 		model.Close()
 		return
 	}

@@ -31,7 +31,7 @@ type User struct {
 func NewUser(t testing.TB, script string) *User {
 	u := NewBareUser(t)
 	u.Model = NewModel(script)
-	t.Cleanup(func() { u.Model.CloseClientConnections(); u.Model.Close() })
+	t.Cleanup(u.Model.Close)
 	u.check(u.Model.Use(u.Home))
 	return u
 }
@@ -105,13 +105,15 @@ func (u *User) Serve(args ...string) *Server {
 
 // Close ends the server's input, and returns its exit status.
 func (s *Server) Close() int {
-	_, _ = s.Stdin.Close(), s.cmd.Wait() // perhaps again
+	_ = s.Stdin.Close() // perhaps again
+	_ = s.cmd.Wait()    // it shows in the status
 	return s.cmd.ProcessState.ExitCode()
 }
 
 // Terminate sends SIGTERM, and returns the exit status.
 func (s *Server) Terminate() int {
-	_, _ = s.cmd.Process.Signal(syscall.SIGTERM), s.cmd.Wait() // it shows in the status
+	_ = s.cmd.Process.Signal(syscall.SIGTERM) // it may have ended
+	_ = s.cmd.Wait()                          // it shows in the status
 	return s.cmd.ProcessState.ExitCode()
 }
 

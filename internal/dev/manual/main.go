@@ -59,6 +59,8 @@ type page struct {
 	explained map[string]bool // flags, by name and usage
 }
 
+// describe adds a section for a command, and for each one under it. A flag that an
+// earlier section explains is only named.
 func (p *page) describe(cmd *cobra.Command) {
 	fmt.Fprintf(p, "\n## %s\n\n", cmd.CommandPath())
 	fmt.Fprintf(p, "```text\n%s\n\n%s\n```\n", strings.TrimSuffix(cmd.UseLine(), " [flags]"), strings.TrimSpace(cmp.Or(cmd.Long, cmd.Short+".")))
@@ -73,7 +75,8 @@ func (p *page) describe(cmd *cobra.Command) {
 		default:
 			row := fmt.Sprintf("`%s`\t%s", strings.TrimSpace("--"+flag.Name+" "+value), usage)
 			fmt.Fprintf(p, "%s| %s |\n", heading, strings.NewReplacer("|", `\|`, "\t", " | ").Replace(row))
-			heading, p.explained[flag.Name+usage] = "", true
+			heading = ""
+			p.explained[flag.Name+usage] = true
 		}
 	})
 	if len(again) > 0 {

@@ -13,16 +13,18 @@ import (
 	"github.com/astralis-go/astralis/internal/host/library"
 )
 
-// selectFiles is for a target that is built apart from its own folder, as a list of
-// files. Go heeds no build constraint in such a list, and would download whatever it
-// imports, even where the user's module has other code under that name.
+// selectFiles is for a target that is built in the shared module, as a list of files.
+// It drops those that build constraints exclude, since go ignores constraints in such
+// a list. It fails if they import the user's own module, for which go would download
+// whatever has that name.
 func (t target) selectFiles(ctx context.Context) (target, error) {
 	here := target{dir: t.sourceDir, args: []string{"."}, env: []string{"GO111MODULE=off"}}
 	modFile, mod := goMod(t.sourceDir)
 	if t.source != t.sourceDir {
-		if here.args[0] = t.source; modFile == "" {
+		if modFile == "" {
 			return t, nil
 		}
+		here.args = []string{t.source}
 	}
 	out, err := here.goCommand(ctx, "list", "-e", "-json=GoFiles,CgoFiles,Imports")
 	if err != nil {

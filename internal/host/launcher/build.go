@@ -1,9 +1,9 @@
 // Package launcher builds a workflow, or a mod, into a thin program, and runs it
-// as a child whose model calls, questions and events come back over a pipe.
+// as a child whose model calls, questions and events come back over a pipe. A
+// workflow's end of that pipe is package child.
 package launcher
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -14,9 +14,9 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/gofrs/flock"
-
+	"github.com/astralis-go/astralis/internal/sys/atomicfile"
 	"github.com/astralis-go/astralis/internal/sys/dirs"
+	"github.com/astralis-go/astralis/internal/sys/filelock"
 )
 
 // keepBuilds is how long a build that is not used stays in the cache.
@@ -32,7 +32,6 @@ type Program struct {
 	Stderr io.Writer
 
 	binary string
-	host   *Host
 }
 
 // Build compiles the Go file or folder at path, unless none of the inputs of its
@@ -56,7 +55,7 @@ func Build(ctx context.Context, path string, compiling func()) (*Program, error)
 	if current() {
 		return p, nil
 	}
-	_, release, err := claim(ctx, filepath.Base(dir))
+	_, release, err := lockCacheDir(ctx, filepath.Base(dir))
 	if err != nil {
 		return nil, err
 	}
@@ -77,6 +76,7 @@ func (p *Program) Hash() (string, error) {
 	return fmt.Sprintf("%x", sha256.Sum256(binary)), err
 }
 
+// compile runs go build and, if that succeeds, saves the stamp of its inputs.
 func (p *Program) compile(ctx context.Context, stampFile string) error {
 	if _, err := exec.LookPath("go"); err != nil {
 		return errors.New("a workflow is a Go program, and go is not on PATH: add its folder, or install it from https://go.dev/dl (tasks and chat do not need it)")
@@ -86,40 +86,67 @@ func (p *Program) compile(ctx context.Context, stampFile string) error {
 	}
 	began := time.Now()
 	t, err := targetOf(ctx, p.Source)
-	if err == nil && t.dir != t.sourceDir {
-		t, err = t.selectFiles(ctx)
-	}
 	if err != nil {
 		return err
+	}
+	if t.dir != t.sourceDir {
+		if t, err = t.selectFiles(ctx); err != nil {
+			return err
+		}
 	}
 	listed := make(chan *stamp, 1)
 	go func() { listed <- t.stamp(ctx) }()
 	// Whatever GOFLAGS says, a workflow can find the files beside its source.
 	_, err = t.goCommand(ctx, "build", "-buildvcs=false", "-trimpath=false", "-ldflags=-s -w", "-o", p.binary)
 	// With no stamp, the next run asks go again, which is only slower.
-	if s := <-listed; err == nil && s != nil {
+	s := <-listed
+	if err == nil && s != nil {
 		s.save(stampFile, began)
 	}
 	return err
 }
 
-// claim locks a folder of the cache, and marks it as in use.
-func claim(ctx context.Context, name string) (dir string, release func(), err error) {
-	if dir, err = dirs.Cache("builds", name); err != nil {
+// lockCacheDir creates and locks a folder of the cache, and keeps it from being pruned.
+func lockCacheDir(ctx context.Context, name string) (dir string, release func(), err error) {
+	dir, err = dirs.Cache("builds", name)
+	if err != nil {
 		return "", nil, err
 	}
-	lock := flock.New(filepath.Join(dir, "lock"), flock.SetFlag(os.O_CREATE|os.O_RDWR))
-	if err = cmp.Or(os.MkdirAll(dir, 0o700), touch(dir)); err == nil {
-		_, err = lock.TryLockContext(ctx, 20*time.Millisecond)
+	if err = os.MkdirAll(dir, 0o700); err == nil {
+		touch(dir)
+		release, err = filelock.Acquire(ctx, filepath.Join(dir, "lock"))
 	}
-	if err != nil {
-		return "", nil, cmp.Or(ctx.Err(), fmt.Errorf("there is no folder to build in: %w; set XDG_CACHE_HOME to one that you can write", err))
+	if err != nil && ctx.Err() == nil {
+		err = fmt.Errorf("there is no folder to build in: %w; set XDG_CACHE_HOME to one that you can write", err)
 	}
-	return dir, func() { _ = lock.Close() }, nil
+	return dir, release, err
 }
 
-func touch(dir string) error { return os.Chtimes(dir, time.Time{}, time.Now()) }
+// touch keeps a folder of the cache from being pruned.
+func touch(dir string) {
+	_ = os.Chtimes(dir, time.Time{}, time.Now()) // at worst, it is built again
+}
 
+// Pin keeps the program as it is now, however often its source is built again.
+func (p *Program) Pin(ctx context.Context) error {
+	binary, err := os.ReadFile(p.binary)
+	if err != nil {
+		return err
+	}
+	dir, release, err := lockCacheDir(ctx, fmt.Sprintf("pinned-%.8x", sha256.Sum256(binary)))
+	if err != nil {
+		return err
+	}
+	defer release()
+	pinned := filepath.Join(dir, "program")
+	if err := atomicfile.Write(pinned, binary, 0o700); err != nil {
+		return err
+	}
+	p.binary = pinned
+	return nil
+}
+
+// pruneBuilds removes the folders of the cache that have not been used for keepBuilds.
 func pruneBuilds(dir string) {
 	entries, _ := os.ReadDir(dir) // it is only a cache
 	for _, entry := range entries {

@@ -14,7 +14,7 @@ import (
 	"github.com/astralis-go/astralis/internal/sys/process"
 )
 
-// grace is how long a child has to wind up before it is killed.
+// grace is how long a child has to stop before it is killed.
 const grace = 700 * time.Millisecond
 
 // A Child is a running program.
@@ -25,13 +25,13 @@ type Child struct {
 	process *process.Process
 	kill    context.CancelFunc
 	toChild io.Closer
-	served  chan struct{}
+	served  chan struct{} // closed when the pipe is, and its handlers have returned
 }
 
 // Start starts the program and waits for it to introduce itself. Handlers sets up
 // this end of the pipe. The child lasts until Stop, or until this process dies.
 func (p *Program) Start(ctx context.Context, handlers func(*pipe.Conn)) (*Child, error) {
-	_ = touch(filepath.Dir(p.binary)) // so that it is not pruned
+	touch(filepath.Dir(p.binary))
 	childIn, toChild, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -41,7 +41,8 @@ func (p *Program) Start(ctx context.Context, handlers func(*pipe.Conn)) (*Child,
 		return nil, err
 	}
 	cmd := exec.Command(p.binary)
-	cmd.Dir, cmd.ExtraFiles = p.Dir, []*os.File{childIn, childOut}
+	cmd.Dir = p.Dir
+	cmd.ExtraFiles = []*os.File{childIn, childOut}
 	cmd.Env = append(cmd.Environ(), pipe.Env+"=1")
 	cmd.Stderr = cmp.Or[io.Writer](p.Stderr, os.Stderr)
 	cmd.Stdout = cmd.Stderr
@@ -71,21 +72,21 @@ func (p *Program) Start(ctx context.Context, handlers func(*pipe.Conn)) (*Child,
 	}()
 	select {
 	case c.Hello = <-hello:
-		if c.Hello.Version == pipe.Version {
-			return c, nil
-		}
-		c.Stop()
-		fix := "run `astralis init --update` in its project"
-		if c.Hello.Version > pipe.Version {
-			fix = "install a newer astralis, or go back to this one's library: " + fix
-		}
-		return nil, fmt.Errorf("%s was built on a library that speaks version %d, and this astralis speaks %d: %s", p.Source, c.Hello.Version, pipe.Version, fix)
 	case <-c.served:
 		return nil, fmt.Errorf("%s ended with status %d before it began: its main function must call astralis.Main, or mod.Main in a mod", p.Source, c.Stop())
 	case <-ctx.Done():
 		c.Stop()
 		return nil, ctx.Err()
 	}
+	if c.Hello.Version == pipe.Version {
+		return c, nil
+	}
+	c.Stop()
+	fix := "run `astralis init --update` in its project"
+	if c.Hello.Version > pipe.Version {
+		fix = "install a newer astralis, or go back to this one's library: " + fix
+	}
+	return nil, fmt.Errorf("%s was built on a library that speaks version %d, and this astralis speaks %d: %s", p.Source, c.Hello.Version, pipe.Version, fix)
 }
 
 // Done is closed once the child has gone.

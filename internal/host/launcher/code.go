@@ -1,14 +1,10 @@
 package launcher
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -16,7 +12,8 @@ import (
 )
 
 // Code identifies the program's source, with all that it imports and embeds. Unlike
-// its Hash, that does not depend on the machine, the folder or the platform.
+// its Hash, that does not depend on the machine, the folder or the platform. It
+// fails if the source has changed since the program was built.
 func (p *Program) Code(ctx context.Context) (string, error) {
 	built, err := p.Hash()
 	if err != nil {
@@ -34,15 +31,21 @@ func (p *Program) Code(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if now, err := again.Hash(); now != built {
-		return "", cmp.Or(err, fmt.Errorf("%s changed while it was being built: try again", p.Source))
+	now, err := again.Hash()
+	if err != nil {
+		return "", err
+	}
+	if now != built {
+		return "", fmt.Errorf("%s changed while it was being built: try again", p.Source)
 	}
 	return code, nil
 }
 
-// code lists the packages for the same platforms, whichever this one is.
+// code hashes the packages that the target imports on any supported platform.
 func (t target) code(ctx context.Context) (string, error) {
-	env, parts, varies := slices.Clip(t.env), map[string]bool{}, false
+	env := slices.Clip(t.env)
+	parts := map[string]bool{}
+	varies := false // whether the user's packages have files for some platforms only
 	for _, platform := range [][2]string{{"linux", "amd64"}, {"linux", "arm64"}, {"darwin", "amd64"}, {"darwin", "arm64"}} {
 		t.env = append(env, "GOOS="+platform[0], "GOARCH="+platform[1], "GOAMD64=v1", "GOARM64=v8.0", "CGO_ENABLED=1")
 		packages, err := t.list(ctx, "-e") // it need not build there
@@ -65,35 +68,4 @@ func (t target) code(ctx context.Context) (string, error) {
 		}
 	}
 	return fmt.Sprintf("%.6x", sha256.Sum256([]byte(strings.Join(slices.Sorted(maps.Keys(parts)), "\n")))), nil
-}
-
-// leftOut returns the Go files that another platform, or other tags, would compile.
-func (p listedPackage) leftOut() []string {
-	return slices.DeleteFunc(slices.Clone(p.IgnoredGoFiles), func(name string) bool { return strings.HasSuffix(name, "_test.go") })
-}
-
-// identity is the version of a downloaded package, and a hash of the files of any other.
-func (p listedPackage) identity() (string, error) {
-	if !p.mutable() {
-		return fmt.Sprint(p.Module.Path, " ", p.Module.Version, " ", p.Module.Replace), nil
-	}
-	h := sha256.New()
-	if p.DepOnly { // the program's own may be named as a file or as a folder
-		fmt.Fprintln(h, p.ImportPath)
-	}
-	for _, files := range [][]string{p.GoFiles, p.leftOut(), p.CgoFiles, p.CFiles, p.CXXFiles, p.HFiles, p.SFiles, p.EmbedFiles} {
-		for _, name := range files {
-			text, err := os.ReadFile(filepath.Join(p.Dir, name))
-			if err != nil {
-				return "", err
-			}
-			if filepath.Ext(name) == ".go" { // a checkout may change line endings, which go ignores
-				text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
-			}
-			fmt.Fprintf(h, "%x ", sha256.Sum256(text))
-		}
-		fmt.Fprintln(h)
-	}
-	fmt.Fprintln(h, p.EmbedFiles)
-	return fmt.Sprintf("%x", h.Sum(nil)), nil
 }

@@ -20,6 +20,7 @@ func (t target) explain(messages string) error {
 	return fmt.Errorf("%s:\n%s", problem, strings.TrimSpace(messages+"\n"+t.advice(messages)))
 }
 
+// advice returns the fix for a known mistake, or nothing. Go reports these only as text.
 func (t target) advice(messages string) string {
 	switch {
 	case strings.Contains(messages, library.Module) && strings.Contains(messages, "replacement directory"):

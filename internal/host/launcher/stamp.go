@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"io/fs"
 	"os"
@@ -48,6 +47,7 @@ func (e embed) names() (names []string) {
 	return names
 }
 
+// unchanged reports whether there is a stamp whose inputs are as they were.
 func unchanged(stampFile string) bool {
 	var s stamp
 	text, err := os.ReadFile(stampFile)
@@ -66,10 +66,11 @@ func (s *stamp) save(stampFile string, began time.Time) {
 		return err == nil && info.ModTime().After(began)
 	})
 	if text, err := jsonx.Marshal(s); err == nil && !edited {
-		_ = os.WriteFile(stampFile, text, 0o600)
+		_ = os.WriteFile(stampFile, text, 0o600) // without it, the next run is only slower
 	}
 }
 
+// hash covers the inputs, the go command and its variables, and this program.
 func (s *stamp) hash() string {
 	var all bytes.Buffer
 	for _, file := range s.Files {
@@ -95,35 +96,6 @@ func (s *stamp) hash() string {
 		}
 	}
 	return fmt.Sprintf("%x", sha256.Sum256(all.Bytes()))
-}
-
-type listedPackage struct {
-	Dir, ImportPath   string
-	Standard, DepOnly bool
-	Module            *struct {
-		Main                      bool
-		Path, Version, Dir, GoMod string
-		Replace                   *struct{ Path, Version string }
-	}
-	GoFiles, IgnoredGoFiles, CgoFiles, CFiles, CXXFiles, HFiles, SFiles, SysoFiles, EmbedFiles, EmbedPatterns []string
-}
-
-// mutable reports whether the package's files can change, which those of a
-// downloaded module can't. A vendored module has no folder of its own.
-func (p listedPackage) mutable() bool {
-	return !p.Standard && (p.Module == nil || p.Module.Main || p.Module.Dir == "" || p.Module.Replace != nil && p.Module.Replace.Version == "")
-}
-
-// list returns the target's package, and all that it imports.
-func (t target) list(ctx context.Context, flags ...string) (packages []listedPackage, _ error) {
-	const fields = "Dir,ImportPath,Standard,DepOnly,Module,GoFiles,IgnoredGoFiles,CgoFiles,CFiles,CXXFiles,HFiles,SFiles,SysoFiles,EmbedFiles,EmbedPatterns"
-	out, err := t.goCommand(ctx, append([]string{"list", "-deps", "-json=" + fields}, flags...)...)
-	for listed := json.NewDecoder(bytes.NewReader(out)); err == nil && listed.More(); {
-		var p listedPackage
-		err = listed.Decode(&p)
-		packages = append(packages, p)
-	}
-	return packages, err
 }
 
 // settingsFiles returns the files, there or not, that tell go how to build what is in dir.

@@ -11,46 +11,46 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/astralis-go/astralis/internal/host/library"
+	"github.com/astralis-go/astralis/internal/sys/atomicfile"
 	"github.com/astralis-go/astralis/internal/sys/process"
 )
 
 // A target is what to ask go to build, and where.
 type target struct {
-	dir              string
-	flags, args, env []string
 	// source is the file or folder that the user named, and sourceDir that folder or the file's.
 	source, sourceDir string
+	// Go runs in dir, with these flags, arguments and variables added.
+	dir              string
+	flags, args, env []string
 }
 
+// targetOf builds source in its own module if that says where the library is, and
+// otherwise in the shared one, which it writes if need be.
 func targetOf(ctx context.Context, source string) (target, error) {
 	info, err := os.Stat(source)
 	if err != nil {
 		return target{}, err
 	}
-	t := target{dir: filepath.Dir(source), args: []string{source}}
+	t := target{source: source, sourceDir: filepath.Dir(source), args: []string{source}}
 	if info.IsDir() {
-		t = target{dir: source, args: []string{"."}}
+		t.sourceDir = source
+		t.args = []string{"."}
 	}
-	if t.source, t.sourceDir = source, t.dir; usesLibrary(t.dir) {
+	if _, mod := goMod(t.sourceDir); bytes.Contains(mod, []byte(library.Module)) {
+		t.dir = t.sourceDir
 		return t, nil
 	}
 	if info.IsDir() {
-		if t.args = goFiles(source); len(t.args) == 0 {
-			return t, fmt.Errorf("%s has no Go file: name a workflow's file, or a folder that holds one", source)
-		}
+		t.args = goFiles(source)
 	}
-	t.flags, t.env = []string{"-mod=mod"}, []string{"GOWORK=off", "GO111MODULE=on"}
+	if len(t.args) == 0 {
+		return t, fmt.Errorf("%s has no Go file: name a workflow's file, or a folder that holds one", source)
+	}
+	t.flags = []string{"-mod=mod"}
+	t.env = []string{"GOWORK=off", "GO111MODULE=on"}
 	t.dir, err = sharedModule(ctx)
 	return t, err
-}
-
-// usesLibrary reports whether dir is in a module that says where the library is.
-func usesLibrary(dir string) bool {
-	_, text := goMod(dir)
-	return bytes.Contains(text, []byte(library.Module))
 }
 
 // goMod returns the go.mod of the module that dir is in, if it is in one.
@@ -73,6 +73,7 @@ func moduleFiles(dir string) (files []string) {
 	}
 }
 
+// goFiles returns the files in dir that go would consider for a build.
 func goFiles(dir string) (files []string) {
 	entries, _ := os.ReadDir(dir) // one that can't be read has none
 	for _, entry := range entries {
@@ -85,11 +86,7 @@ func goFiles(dir string) (files []string) {
 
 // sharedModule returns the module in which files that have none of their own are built.
 func sharedModule(ctx context.Context) (string, error) {
-	version, err := library.Hash()
-	if err != nil {
-		return "", err
-	}
-	dir, release, err := claim(ctx, "library-"+version)
+	dir, release, err := lockCacheDir(ctx, "library-"+library.Hash())
 	if err != nil {
 		return "", err
 	}
@@ -97,20 +94,20 @@ func sharedModule(ctx context.Context) (string, error) {
 	if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
 		return dir, nil
 	}
-	mod, sum, err := library.ModuleFiles("workflow", "lib")
-	if err != nil {
-		return "", err
-	}
+	mod, sum := library.ModuleFiles("workflow", "./lib")
 	if err := errors.Join(library.Write(filepath.Join(dir, "lib")), os.WriteFile(filepath.Join(dir, "go.sum"), sum, 0o600)); err != nil {
 		return "", err
 	}
-	return dir, renameio.WriteFile(filepath.Join(dir, "go.mod"), mod, 0o600)
+	// This comes last, since it marks the module as whole.
+	return dir, atomicfile.Write(filepath.Join(dir, "go.mod"), mod, 0o600)
 }
 
+// goCommand runs go on the target, and returns its output. If go fails, the error explains why.
 func (t target) goCommand(ctx context.Context, args ...string) ([]byte, error) {
 	var stdout, stderr bytes.Buffer
 	cmd := exec.Command("go", slices.Concat(args, t.flags, t.args)...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = t.dir, &stdout, &stderr
+	cmd.Dir = t.dir
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	cmd.Env = append(cmd.Environ(), t.env...)
 	exit, err := process.Run(ctx, cmd)
 	if err == nil && exit.Code != 0 {

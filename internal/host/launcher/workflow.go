@@ -6,7 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"go/parser"
+	"go/token"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/astralis-go/astralis"
@@ -28,28 +31,43 @@ func (p *Program) Describe(ctx context.Context) (pipe.Hello, error) {
 	return child.Hello, nil
 }
 
+// Doc returns the comment above the program's package clause, if it has one.
+func (p *Program) Doc() string {
+	for _, path := range append(goFiles(p.Source), p.Source) {
+		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.PackageClauseOnly|parser.ParseComments)
+		if err == nil && file.Doc.Text() != "" {
+			return strings.TrimSpace(file.Doc.Text())
+		}
+	}
+	return ""
+}
+
 // Run is [astralis.Workflow.Run] in a child of its own. Hooks, and a journal that
 // is already open, can't be passed to one.
 func (p *Program) Run(ctx context.Context, input json.RawMessage, opts astralis.Options) (Result, error) {
-	opts.Source, opts.RunID = p.Source, cmp.Or(opts.RunID, journal.NewID())
+	opts.Source = p.Source
+	opts.RunID = cmp.Or(opts.RunID, journal.NewID())
 	opts.RunsDir = cmp.Or(opts.RunsDir, astralis.DefaultRunsDir)
 	if p.Dir != "" && !filepath.IsAbs(opts.RunsDir) {
 		opts.RunsDir = filepath.Join(p.Dir, opts.RunsDir)
 	}
-	return p.do(ctx, pipe.OpRun, Job{Input: string(input), Journal: journal.PathOf(opts.RunsDir, opts.RunID), Options: opts})
+	return p.do(ctx, pipe.OpRun, Job{Input: string(input), Journal: journal.PathOf(opts.RunsDir, opts.RunID), Options: opts}, nil)
 }
 
 // Resume is [astralis.Workflow.Resume] in a child of its own.
 func (p *Program) Resume(ctx context.Context, path string, opts astralis.Options) (Result, error) {
-	return p.do(ctx, pipe.OpResume, Job{Journal: path, Options: opts})
+	return p.do(ctx, pipe.OpResume, Job{Journal: path, Options: opts}, nil)
 }
 
 // Replay is [astralis.Workflow.Replay] in a child of its own.
 func (p *Program) Replay(ctx context.Context, path string) (Result, error) {
-	return p.do(ctx, pipe.OpReplay, Job{Journal: path})
+	return p.do(ctx, pipe.OpReplay, Job{Journal: path}, nil)
 }
 
-func (p *Program) do(ctx context.Context, op string, j Job) (_ Result, err error) {
+// do starts a child, has it do one job, and stops it. If the child dies meanwhile,
+// the error is an [*astralis.InterruptedError], which do also writes to the journal
+// unless the job is a replay or has a host. Host may be nil.
+func (p *Program) do(ctx context.Context, op string, j Job, host *Host) (_ Result, err error) {
 	opts := j.Options
 	if p.Dir != "" {
 		if j.Journal, err = filepath.Abs(j.Journal); err != nil {
@@ -59,8 +77,15 @@ func (p *Program) do(ctx context.Context, op string, j Job) (_ Result, err error
 	if opts.Provider != nil {
 		j.Options.Secrets = append(opts.Provider.Secrets(), opts.Secrets...)
 	}
-	j.Events, j.Deltas, j.Approver = opts.OnEvent != nil, opts.OnDelta != nil, opts.Approver != nil
-	child, err := p.Start(ctx, func(conn *pipe.Conn) { serve(conn, opts); p.host.serve(conn) })
+	j.Events = opts.OnEvent != nil
+	j.Deltas = opts.OnDelta != nil
+	j.Approver = opts.Approver != nil
+	child, err := p.Start(ctx, func(conn *pipe.Conn) {
+		serve(conn, opts)
+		if host != nil {
+			host.serve(conn)
+		}
+	})
 	if err != nil {
 		return Result{}, err
 	}
@@ -73,9 +98,12 @@ func (p *Program) do(ctx context.Context, op string, j Job) (_ Result, err error
 	}
 	stop := &astralis.InterruptedError{Reason: journal.Crashed, Message: fmt.Sprintf("the workflow's process ended with status %d in the middle of the run", status)}
 	if ctx.Err() != nil || status == pipe.StatusInterrupted {
-		stop = &astralis.InterruptedError{Reason: journal.Canceled, Message: "the run was interrupted", Err: cmp.Or(ctx.Err(), context.Canceled)}
+		stop = &astralis.InterruptedError{Reason: journal.Canceled, Message: "the run was interrupted", Err: context.Canceled}
 	}
-	if op == pipe.OpReplay || p.host != nil {
+	if ctx.Err() != nil {
+		stop.Err = ctx.Err() // it may be a deadline
+	}
+	if op == pipe.OpReplay || host != nil {
 		return Result{Journal: j.Journal}, stop
 	}
 	return closeJournal(j.Journal, stop, opts.OnEvent), stop
@@ -88,7 +116,8 @@ func closeJournal(path string, stop *astralis.InterruptedError, onEvent func(jou
 		return Result{} // the child got nowhere, or the run is another's by now
 	}
 	defer w.Close()
-	if w.Observe(onEvent); run.Status == journal.StatusRunning {
+	w.Observe(onEvent)
+	if run.Status == journal.StatusRunning {
 		_, _ = w.Write("", journal.RunInterrupted{Reason: stop.Reason, Message: stop.Message})
 	}
 	return Result{RunID: run.ID, Journal: path, Spend: run.Spend()}
@@ -97,6 +126,7 @@ func closeJournal(path string, stop *astralis.InterruptedError, onEvent func(jou
 // progressEvery is how often a child is told that a reply is still coming.
 const progressEvery = 20 * time.Millisecond
 
+// serve has the options' approver, observers and provider answer a child.
 func serve(conn *pipe.Conn, opts astralis.Options) {
 	if opts.Approver != nil {
 		pipe.Handle(conn, pipe.OpApprove, func(ctx context.Context, q astralis.Question, _ func()) (astralis.Decision, error) {
@@ -117,14 +147,14 @@ func serve(conn *pipe.Conn, opts astralis.Options) {
 		return pipe.FromProvider{Info: info, Secrets: opts.Provider.Secrets()}, err
 	})
 	pipe.Handle(conn, pipe.OpGenerate, func(ctx context.Context, req model.Request, progress func()) (pipe.FromProvider, error) {
-		told := time.Now()
+		lastProgress := time.Now()
 		reply, err := opts.Provider.Generate(ctx, &req, func(d model.Delta) {
 			if opts.OnDelta != nil && d.Text != "" {
 				d.StepID = req.Origin.StepID
 				opts.OnDelta(d)
 			}
-			if now := time.Now(); now.Sub(told) > progressEvery {
-				told = now
+			if time.Since(lastProgress) > progressEvery {
+				lastProgress = time.Now()
 				progress()
 			}
 		})

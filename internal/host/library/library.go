@@ -5,58 +5,49 @@ package library
 import (
 	"bytes"
 	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/sys/process"
 )
 
-// Module is the library's import path.
-const Module = "github.com/astralis-go/astralis"
-
-// thin lists the modules that a workflow needs unless it imports a provider or the MCP client.
-var thin = []string{
-	"github.com/bmatcuk/doublestar/v4", "github.com/go-json-experiment/json",
-	"github.com/gofrs/flock", "github.com/google/renameio/v2", "github.com/santhosh-tekuri/jsonschema/v6",
-	"github.com/rogpeppe/go-internal", "go.yaml.in/yaml/v3", "golang.org/x/image", "golang.org/x/sys", "golang.org/x/text",
+// names lists the files of a copy: those that are embedded, less the tests and
+// the file that embeds them.
+func names() (list []string) {
+	// Walking embedded files can't fail.
+	_ = fs.WalkDir(astralis.Source(), ".", func(name string, entry fs.DirEntry, _ error) error {
+		if entry.Name() == "testdata" {
+			return fs.SkipDir
+		}
+		if !entry.IsDir() && name != "source.go" && !strings.HasSuffix(name, "_test.go") {
+			list = append(list, name)
+		}
+		return nil
+	})
+	return list
 }
 
-func each(f func(name string, data []byte) error) error {
-	return fs.WalkDir(astralis.Source(), ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case entry.IsDir() && path.Base(name) == "testdata":
-			return fs.SkipDir
-		case entry.IsDir() || name == "source.go" || strings.HasSuffix(name, "_test.go"):
-			return nil
-		}
-		data, err := fs.ReadFile(astralis.Source(), name)
-		if err != nil {
-			return err
-		}
-		return f(name, data)
-	})
+func read(name string) []byte {
+	data, _ := fs.ReadFile(astralis.Source(), name) // it is embedded
+	return data
 }
 
 // Hash identifies this version of the source.
-func Hash() (string, error) {
+func Hash() string {
 	h := sha256.New()
-	err := each(func(name string, data []byte) error {
-		_, err := fmt.Fprintf(h, "%s %d\n%s", name, len(data), data)
-		return err
-	})
-	return hex.EncodeToString(h.Sum(nil)[:8]), err
+	for _, name := range names() {
+		data := read(name)
+		fmt.Fprintf(h, "%s %d\n%s", name, len(data), data)
+	}
+	return fmt.Sprintf("%.8x", h.Sum(nil))
 }
 
-// Write puts the source in dir, in place of any that is there.
+// Write puts the source in dir, in place of any that is there. That stays until
+// the new copy is whole.
 func Write(dir string) error {
 	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
 		return err
@@ -66,20 +57,19 @@ func Write(dir string) error {
 		return err
 	}
 	defer process.Temporary(fresh)()
-	err = each(func(name string, data []byte) error {
+	for _, name := range names() {
 		file := filepath.Join(fresh, name)
 		if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
 			return err
 		}
-		return os.WriteFile(file, data, 0o644)
-	})
-	if err == nil {
-		err = os.Chmod(fresh, 0o755)
+		if err := os.WriteFile(file, read(name), 0o644); err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		err = os.RemoveAll(dir)
+	if err := os.Chmod(fresh, 0o755); err != nil {
+		return err
 	}
-	if err != nil {
+	if err := os.RemoveAll(dir); err != nil {
 		return err
 	}
 	return os.Rename(fresh, dir)
@@ -87,40 +77,16 @@ func Write(dir string) error {
 
 // IsCurrent reports whether dir holds this version of the source, whatever its line endings.
 func IsCurrent(dir string) bool {
-	return each(func(name string, data []byte) error {
-		copied, err := os.ReadFile(filepath.Join(dir, name))
-		if err == nil && !bytes.Equal(copied, data) && !bytes.Equal(bytes.ReplaceAll(copied, []byte("\r\n"), []byte("\n")), data) {
-			return fs.ErrInvalid
-		}
-		return err
-	}) == nil
-}
-
-// GoVersion returns the oldest version of Go that builds the library, such as "1.26.0".
-func GoVersion() string {
-	own, _ := fs.ReadFile(astralis.Source(), "go.mod") // it is embedded
-	_, rest, _ := strings.Cut(string(own), "\ngo ")
-	version, _, _ := strings.Cut(rest, "\n")
-	return version
-}
-
-// ModuleFiles returns the go.mod and go.sum of a module, with the given name,
-// whose copy of the library is in the relative folder lib.
-func ModuleFiles(name, lib string) (mod, sum []byte, err error) {
-	own, err := fs.ReadFile(astralis.Source(), "go.mod")
-	if err != nil {
-		return nil, nil, err
-	}
-	var requires string
-	for line := range strings.Lines(string(own)) {
-		if words := strings.Fields(line); len(words) >= 2 && slices.Contains(thin, words[0]) {
-			requires += fmt.Sprintf("\t%s %s // indirect\n", words[0], words[1])
+	for _, name := range names() {
+		if !HasText(filepath.Join(dir, name), read(name)) {
+			return false
 		}
 	}
-	if !strings.HasPrefix(lib, "../") {
-		lib = "./" + lib
-	}
-	mod = fmt.Appendf(nil, "module %s\n\ngo %s\n\nrequire %s v0.0.0\n\nrequire (\n%s)\n\nreplace %[3]s => %[5]s\n", name, GoVersion(), Module, requires, lib)
-	sum, err = fs.ReadFile(astralis.Source(), "go.sum")
-	return mod, sum, err
+	return true
+}
+
+// HasText reports whether a file holds the text, perhaps with the line endings of Windows.
+func HasText(file string, text []byte) bool {
+	got, err := os.ReadFile(file)
+	return err == nil && (bytes.Equal(got, text) || bytes.Equal(bytes.ReplaceAll(got, []byte("\r\n"), []byte("\n")), text))
 }

@@ -10,7 +10,7 @@ import (
 const (
 	// OpManifest gives a [Manifest].
 	OpManifest = "manifest"
-	// OpConversation is a note that the chat has turned to another conversation.
+	// OpConversation is a note that the chat has switched to another conversation.
 	OpConversation = "conversation"
 	// OpCommand takes a [CommandCall], and OpTool a [ToolCall].
 	OpCommand = "command"

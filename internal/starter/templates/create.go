@@ -12,8 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/mod/modfile"
-
 	"github.com/astralis-go/astralis/config"
 	"github.com/astralis-go/astralis/internal/host/library"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
@@ -38,58 +36,59 @@ type Project struct {
 // of its own under .astralis. There that code's builds don't see it, and its
 // agent can't change it. A config or library that dir has is then kept.
 func (t Template) Create(dir string, c *config.Config) (Project, error) {
-	p, home, lib := Project{Workflow: "workflow.go"}, ".", LibDir
-	guest := holdsOtherCode(dir)
-	if guest {
-		home = path.Join(".astralis", t.Name)
-		p.Workflow, lib = home, "../lib"
+	p := Project{Workflow: "workflow.go"}
+	home, lib := ".", "./"+LibDir
+	nested := holdsOtherCode(dir)
+	if nested {
+		home, lib = path.Join(".astralis", t.Name), "../lib"
+		p.Workflow = home
 	}
 	p.Readme = path.Join(home, "README.md")
 	files, err := t.files(home, lib, inWorkspace(dir))
 	if err != nil {
 		return p, err
 	}
-	if !guest || !exists(dir, config.FileName) {
+	if !nested || !exists(dir, config.FileName) {
 		if files[config.FileName], err = configFile(c); err != nil {
 			return p, err
 		}
 	}
 	p.Created = slices.Sorted(maps.Keys(files))
-	if !guest || !exists(dir, LibDir) {
+	if !nested || !exists(dir, LibDir) {
 		p.Created = append(p.Created, LibDir)
 	}
 	if taken := obstacles(dir, p.Created); len(taken) > 0 {
 		return p, fmt.Errorf("nothing was written, because these are in the way:\n  %s\nname another folder, or move them", strings.Join(taken, "\n  "))
 	}
-	for i, name := range p.Created {
-		if file := filepath.Join(dir, name); name == LibDir {
-			err = library.Write(file)
-		} else {
-			err = writeNew(file, files[name])
-		}
-		if err != nil {
-			for _, written := range p.Created[:i] {
-				err = errors.Join(err, os.Remove(filepath.Join(dir, written)))
-			}
-			return p, err
-		}
-	}
-	return p, nil
+	return p, writeAll(dir, p.Created, files)
 }
 
-// files returns those of the workflow's module, by their paths under home.
-func (t Template) files(home, lib string, needsWorkFile bool) (map[string][]byte, error) {
-	mod, sum, err := library.ModuleFiles(t.Name, lib)
-	if err != nil {
-		return nil, err
+// writeAll writes the named files under dir, and the library if LibDir is among
+// the names. If one fails, it removes those before it.
+func writeAll(dir string, names []string, files map[string][]byte) (err error) {
+	for i, name := range names {
+		if name == LibDir {
+			err = library.Write(filepath.Join(dir, name))
+		} else {
+			err = writeNew(filepath.Join(dir, name), files[name])
+		}
+		if err != nil {
+			for _, written := range names[:i] {
+				err = errors.Join(err, os.Remove(filepath.Join(dir, written)))
+			}
+			return err
+		}
 	}
+	return nil
+}
+
+// files returns those of the workflow's module, by their paths from the project.
+// The module is in the folder home, from which lib leads to the library.
+func (t Template) files(home, lib string, needsWorkFile bool) (map[string][]byte, error) {
+	mod, sum := library.ModuleFiles(t.Name, lib)
 	files := map[string][]byte{path.Join(home, "go.mod"): mod, path.Join(home, "go.sum"): sum}
 	if needsWorkFile {
-		parsed, err := modfile.Parse("go.mod", mod, nil)
-		if err != nil {
-			return nil, err
-		}
-		files[path.Join(home, "go.work")] = fmt.Appendf(nil, "// This keeps the module out of the workspace around it.\ngo %s\n\nuse .\n", parsed.Go.Version)
+		files[path.Join(home, "go.work")] = fmt.Appendf(nil, "// This keeps the module out of the workspace around it.\ngo %s\n\nuse .\n", library.GoVersion())
 	}
 	return files, fs.WalkDir(source, t.Name, func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
@@ -104,6 +103,7 @@ func (t Template) files(home, lib string, needsWorkFile bool) (map[string][]byte
 	})
 }
 
+// configFile returns the text of c, or of an example if c is nil.
 func configFile(c *config.Config) ([]byte, error) {
 	const example = "EXAMPLE-replace-with-your-model"
 	content := config.Config{
@@ -166,6 +166,7 @@ func exists(dir, name string) bool {
 	return err == nil
 }
 
+// writeNew creates a file that must not exist, and leaves none if it fails.
 func writeNew(file string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
 		return err

@@ -144,7 +144,7 @@ func TestUpdateRewritesOnlyTheLibraryAndItsRequirements(t *testing.T) {
 	const ownSum = "example.com/mine v1.2.3 h1:abc=\n"
 	write(t, dir, map[string]string{"workflow.go": "edited", "go.mod": contents(t, dir)["go.mod"] + "\nrequire example.com/mine v1.2.3 // ours\n"})
 	want := contents(t, dir)
-	older := regexp.MustCompile(`flock v\S+`).ReplaceAllString(want["go.mod"], "flock v0.1.0")
+	older := regexp.MustCompile(`jsonschema/v6 v\S+`).ReplaceAllString(want["go.mod"], "jsonschema/v6 v6.0.0")
 	older = regexp.MustCompile(`(?m)^go \S+`).ReplaceAllString(older, "go 1.21")
 	write(t, dir, map[string]string{"go.mod": older, "go.sum": ownSum, ".astralis/lib/agent.go": "old", ".astralis/lib/gone.go": "old"})
 

@@ -2,13 +2,8 @@ package launcher
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"os"
-	"path/filepath"
-
-	"github.com/google/renameio/v2"
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/host/pipe"
@@ -28,25 +23,8 @@ type Host struct {
 	Spread func(context.Context, Job) (pipe.Part, error)
 }
 
-// Pin keeps the program as it is now, however often its source is built again.
-func (p *Program) Pin(ctx context.Context) error {
-	binary, err := os.ReadFile(p.binary)
-	if err != nil {
-		return err
-	}
-	dir, release, err := claim(ctx, fmt.Sprintf("pinned-%.8x", sha256.Sum256(binary)))
-	if err != nil {
-		return err
-	}
-	defer release()
-	pinned := filepath.Join(dir, "program")
-	if err = renameio.WriteFile(pinned, binary, 0o700); err == nil {
-		p.binary = pinned
-	}
-	return err
-}
-
-// Host has a child start or resume a shared run, or the job's batch of one.
+// Host has a child start or resume a shared run, or the job's batch of one. If the
+// child dies, the journal is left as it is, for the next attempt.
 func (p *Program) Host(ctx context.Context, j Job, h Host) error {
 	past, err := os.CreateTemp("", "astralis-journal-")
 	if err != nil {
@@ -57,19 +35,16 @@ func (p *Program) Host(ctx context.Context, j Job, h Host) error {
 	if err := errors.Join(err, past.Close()); err != nil {
 		return err
 	}
-	hosted, op := *p, pipe.OpLead
+	j.Journal = past.Name()
+	op := pipe.OpLead
 	if j.Batch != nil {
 		op = pipe.OpBatch
 	}
-	hosted.host, j.Journal = &h, past.Name()
-	_, err = hosted.do(ctx, op, j)
+	_, err = p.do(ctx, op, j, &h)
 	return err
 }
 
 func (h *Host) serve(conn *pipe.Conn) {
-	if h == nil {
-		return
-	}
 	pipe.Listen(conn, pipe.OpAppend, func(lines string) {
 		_, _ = h.Store.Write([]byte(lines)) // the next sync fails too
 	})
