@@ -8,6 +8,7 @@ import (
 
 	"github.com/astralis-go/astralis/internal/host/batch"
 	"github.com/astralis-go/astralis/internal/host/pipe"
+	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
 )
@@ -51,13 +52,13 @@ func parentOf[O any](conn *pipe.Conn, op string, job pipe.Job[O]) (Parent[O], er
 		p.Cluster = cluster[O]{conn}
 	}
 	p.Journal = func(runID string) *journal.Writer {
-		return journal.NewWriter(sink{conn}, job.Journal, runID, len(p.Past.Events))
+		return store.NewWriter(sink{conn}, job.Journal, runID, len(p.Past.Events))
 	}
 	lines, err := os.ReadFile(job.Journal)
 	if err != nil {
 		return p, err
 	}
-	p.Past, err = journal.ReadPart(lines)
+	p.Past, err = store.ReadLines(lines)
 	return p, err
 }
 
@@ -116,6 +117,6 @@ func (c cluster[O]) Run(ctx context.Context, b *batch.Batch, opts O) (result bat
 	if part.Failure != "" {
 		result.Failure = errors.New(part.Failure)
 	}
-	result.Journal, err = journal.ReadPart([]byte(part.Journal))
+	result.Journal, err = store.ReadLines([]byte(part.Journal))
 	return result, err
 }

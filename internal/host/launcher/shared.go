@@ -7,8 +7,8 @@ import (
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/host/pipe"
+	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/internal/sys/process"
-	"github.com/astralis-go/astralis/journal"
 )
 
 // A Job is a run, or a batch of one, as it goes to a child.
@@ -18,7 +18,7 @@ type Job = pipe.Job[astralis.Options]
 type Host struct {
 	// Past is what Store holds so far.
 	Past  []byte
-	Store journal.Store
+	Store store.Sink
 	// Spread has some machine do a batch.
 	Spread func(context.Context, Job) (pipe.Part, error)
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/host/pipe"
+	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
 )
@@ -116,9 +117,8 @@ func closeJournal(path string, stop *astralis.InterruptedError, onEvent func(jou
 		return Result{} // the child got nowhere, or the run is another's by now
 	}
 	defer w.Close()
-	w.Observe(onEvent)
 	if run.Status == journal.StatusRunning {
-		_, _ = w.Write("", journal.RunInterrupted{Reason: stop.Reason, Message: stop.Message})
+		_, _ = store.NewRecorder(w, onEvent).Write("", journal.RunInterrupted{Reason: stop.Reason, Message: stop.Message})
 	}
 	return Result{RunID: run.ID, Journal: path, Spend: run.Spend()}
 }
