@@ -18,17 +18,18 @@ import (
 // Answers are not part of an order, which another may outdate. They stay in the
 // store, for whichever leader finds the run parked at their questions.
 
-// An answerKey names a question that is open: the same step may ask something
-// else, or the same again after an answer or a cancel.
+// An answerKey names one asking of a question. A step's id would not do, since the
+// step may ask something else, or the same again after an answer or a cancel.
 type answerKey string
 
-// Waiting returns the questions that a run last parked at, less those settled since.
-// It may be going again, on an answer to another.
+// Waiting returns the questions that a run last parked at, less those answered or canceled since.
+// The run may be going again, on an answer to another.
 func Waiting(run *journal.Run) []journal.Question {
 	waiting, _ := openQuestions(run)
 	return waiting
 }
 
+// openQuestions returns what [Waiting] does, and the key of each question by its step.
 func openQuestions(run *journal.Run) (waiting []journal.Question, keys map[string]answerKey) {
 	answered, cancels := map[string]int{}, 0
 	for _, e := range run.Events {
@@ -41,7 +42,8 @@ func openQuestions(run *journal.Run) (waiting []journal.Question, keys map[strin
 			waiting = slices.DeleteFunc(waiting, func(q journal.Question) bool { return q.StepID == e.StepID })
 		case journal.TypeRunInterrupted:
 			if stop, _ := journal.Decode[journal.RunInterrupted](e); stop.Reason == journal.Canceled {
-				waiting, cancels = nil, cancels+1
+				waiting = nil
+				cancels++
 			}
 		}
 	}
@@ -56,7 +58,11 @@ func openQuestions(run *journal.Run) (waiting []journal.Question, keys map[strin
 // Answer stores all of the answers to a run's questions, by step, or none if one
 // already has another. An order then has them taken up.
 func Answer(ctx context.Context, b shared.Bucket, run *journal.Run, answers map[string]astralis.Decision, provider model.Provider) error {
-	ref, steps := Ref{Run: run.ID}, slices.Sorted(maps.Keys(answers))
+	ref := Ref{Run: run.ID}
+	if err := ref.check(); err != nil {
+		return err
+	}
+	steps := slices.Sorted(maps.Keys(answers))
 	_, keys := openQuestions(run)
 	given := map[answerKey]astralis.Decision{}
 	for _, id := range steps {
@@ -65,15 +71,15 @@ func Answer(ctx context.Context, b shared.Bucket, run *journal.Run, answers map[
 		}
 		given[keys[id]] = answers[id]
 	}
-	line, err := encode(ref, given, provider)
+	line, err := encodeWithoutKeys(given, provider)
 	if err != nil {
 		return err
 	}
-	_, err = shared.Append(ctx, b, ref.answers(), append(line, '\n'), func(segment []byte) error {
+	_, err = shared.Append(ctx, b, ref.key(shared.Answers), append(line, '\n'), func(segment []byte) error {
 		earlier, err := decodeAnswers(ref, segment)
 		for _, id := range steps {
 			if first, ok := earlier[keys[id]]; ok && first != answers[id] {
-				return fmt.Errorf("step %s of run %s has been %s already, so nothing was answered", id, run.ID, map[bool]string{true: "approved", false: "rejected"}[first.Approved])
+				return fmt.Errorf("step %s of run %s has been %s already, so nothing was answered", id, run.ID, verdict(first))
 			}
 		}
 		return err
@@ -81,34 +87,42 @@ func Answer(ctx context.Context, b shared.Bucket, run *journal.Run, answers map[
 	return err
 }
 
+func verdict(d astralis.Decision) string {
+	if d.Approved {
+		return "approved"
+	}
+	return "rejected"
+}
+
 func decodeAnswers(ref Ref, lines []byte) (map[answerKey]astralis.Decision, error) {
 	all := map[answerKey]astralis.Decision{}
 	for line := range bytes.Lines(lines) {
 		var some map[answerKey]astralis.Decision
 		if err := jsonx.Unmarshal(line, &some); err != nil {
-			return nil, &Failure{fmt.Sprintf("%s is damaged: %v", ref.answers(), err)}
+			return nil, damaged(ref.key(shared.Answers), err)
 		}
 		maps.Copy(all, some)
 	}
 	return all, nil
 }
 
-// answersFor returns the stored answers to what a run is parked at, by step. It
+// untriedAnswers returns the stored answers to what a run is parked at, by step. It
 // leaves out those in tried, and adds the rest to it.
-func (w *Worker) answersFor(t *turn, tried map[answerKey]bool) (map[string]astralis.Decision, error) {
-	if t.past.Status != journal.StatusParked {
+func (w *Worker) untriedAnswers(l *lease, tried map[answerKey]bool) (map[string]astralis.Decision, error) {
+	if l.past.Status != journal.StatusParked {
 		return nil, nil
 	}
-	lines, err := shared.Read(t.ctx, w.Bucket, t.ref.answers())
+	lines, err := shared.Read(l.ctx, w.Bucket, l.ref.key(shared.Answers))
 	if err != nil {
 		return nil, err
 	}
-	stored, err := decodeAnswers(t.ref, lines)
-	_, keys := openQuestions(t.past)
+	stored, err := decodeAnswers(l.ref, lines)
+	_, keys := openQuestions(l.past)
 	answers := map[string]astralis.Decision{}
 	for id, key := range keys {
 		if decision, ok := stored[key]; ok && !tried[key] {
-			answers[id], tried[key] = decision, true
+			answers[id] = decision
+			tried[key] = true
 		}
 	}
 	return answers, err

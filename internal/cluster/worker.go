@@ -5,12 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/host/launcher"
 	"github.com/astralis-go/astralis/internal/host/pipe"
-	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/internal/store/shared"
 	"github.com/astralis-go/astralis/journal"
 )
@@ -37,35 +35,39 @@ type Worker struct {
 }
 
 // Lead takes a run as far as it will go, on the order and the answers that there are.
+// Each time that the run parks, it looks for answers that have come meanwhile.
 func (w *Worker) Lead(ctx context.Context, ref Ref, epoch int64) error {
-	order, err := w.order(ctx, ref)
+	order, err := w.readOrder(ctx, ref)
 	if err != nil {
 		return err
 	}
-	for tried := map[answerKey]bool{}; ; {
-		t, err := w.take(ctx, ref, epoch)
+	tried := map[answerKey]bool{}
+	for {
+		l, err := w.takeLease(ctx, ref, epoch)
 		if err != nil {
 			return err
 		}
-		err = w.lead(t, order, tried)
-		if t.end(); err != nil || t.closing != journal.TypeRunParked {
+		err = w.leadOnce(l, order, tried)
+		l.release()
+		if err != nil || l.ended != journal.StatusParked {
 			return err
 		}
 	}
 }
 
-// lead starts or resumes a run once, if there is cause to.
-func (w *Worker) lead(t *turn, order Order, tried map[answerKey]bool) error {
-	answers, err := w.answersFor(t, tried)
+// leadOnce starts or resumes a run in a child. It does nothing if the run has come to
+// a stop since the order was given, unless there is an answer that has not been tried.
+func (w *Worker) leadOnce(l *lease, order Order, tried map[answerKey]bool) error {
+	answers, err := w.untriedAnswers(l, tried)
 	if err != nil {
 		return err
 	}
 	opts := &order.Job.Options
-	if len(t.past.Events) != order.After {
-		// The run has moved on from where the order's choices were made, perhaps by them.
-		if t.past.Status != journal.StatusRunning && len(answers) == 0 {
+	if len(l.past.Events) != order.After {
+		if l.past.Status != journal.StatusRunning && len(answers) == 0 {
 			return nil
 		}
+		// The order's choices were for an earlier state of the run, and may have been used.
 		opts.Choices = astralis.Choices{Input: opts.Choices.Input}
 	}
 	opts.Choices.Answers = answers
@@ -73,16 +75,15 @@ func (w *Worker) lead(t *turn, order Order, tried map[answerKey]bool) error {
 		opts.Choices.Input = []byte(order.Job.Input) // the recorded one may be redacted
 	}
 	opts.OnEvent = w.Observer(order.Observability)
-	t.journal = store.NewRecorder(t.journal.Writer, opts.OnEvent)
-	if err := w.gather(t); err != nil {
+	if err := w.mergeOpenBatches(l, opts.OnEvent); err != nil {
 		return err
 	}
-	opts.Budget = opts.Budget.Or(t.past.Launch.Budget).Or(order.Budget).Or(w.Options.Budget)
+	opts.Budget = opts.Budget.Or(l.past.Launch.Budget).Or(order.Budget).Or(w.Options.Budget)
 	opts.Retries = *cmp.Or(order.Retries, &w.Options.Retries)
-	return w.host(t, order.Job, func(ctx context.Context, j launcher.Job) (pipe.Part, error) {
-		part, err := w.spread(ctx, t.ref, j)
+	return w.runChild(l, order.Job, func(ctx context.Context, j launcher.Job) (pipe.Part, error) {
+		part, err := w.spread(ctx, l.ref, j)
 		if err != nil {
-			t.abandon(err) // the next leader will find the batch
+			l.abandon(err) // the next leader will find the batch
 		}
 		return part, err
 	})
@@ -90,134 +91,62 @@ func (w *Worker) lead(t *turn, order Order, tried map[answerKey]bool) error {
 
 // Batch does the items of a batch that earlier attempts have left.
 func (w *Worker) Batch(ctx context.Context, ref Ref, epoch int64) error {
-	order, err := w.order(ctx, ref)
+	order, err := w.readOrder(ctx, ref)
 	if err != nil {
 		return err
 	}
-	t, err := w.take(ctx, ref, epoch)
+	l, err := w.takeLease(ctx, ref, epoch)
 	if err != nil {
 		return err
 	}
-	defer t.end()
+	defer l.release()
 	order.Job.Options.Title = w.Name
-	return w.host(t, order.Job, nil)
+	return w.runChild(l, order.Job, nil)
 }
 
-// Stop ends the journal of a run whose leader did not, once its batches are in.
+// Stop ends the journal of a run whose leader did not, once its batches are merged. A
+// cancel also stops those batches, and ends a run that is parked. Any other run that
+// has stopped is left as it is.
 func (w *Worker) Stop(ctx context.Context, ref Ref, epoch int64, why journal.RunInterrupted) error {
-	t, err := w.take(ctx, ref, epoch)
+	l, err := w.takeLease(ctx, ref, epoch)
 	if err != nil {
 		return err
 	}
-	defer t.end()
+	defer l.release()
 	canceled := why.Reason == journal.Canceled
-	if status := t.past.Status; status != journal.StatusRunning && (status != journal.StatusParked || !canceled) {
+	stoppable := l.past.Status == journal.StatusRunning || l.past.Status == journal.StatusParked && canceled
+	if !stoppable {
 		return nil
 	}
-	for key := range t.past.OpenBatches() {
-		if batch, bad := ref.batch(key); canceled && bad == nil { // gather reports a bad one
-			err = errors.Join(err, w.Scheduler.Cancel(ctx, batch))
+	if canceled {
+		if err := w.cancelOpenBatches(l); err != nil {
+			return err // a batch that goes on would be waited for, and then sealed
 		}
 	}
-	if err != nil {
-		return err // a batch that goes on would be waited for, and then sealed
-	}
-	if err := w.gather(t); err != nil {
+	if err := w.mergeOpenBatches(l, nil); err != nil {
 		return err
 	}
-	if _, err := t.journal.Write("", why); err != nil {
+	if _, err := l.writer.Write("", why); err != nil {
 		return err
 	}
-	return t.journal.Sync()
+	return l.writer.Sync()
 }
 
-func (w *Worker) order(ctx context.Context, ref Ref) (Order, error) {
-	order, err := readOrder(ctx, w.Bucket, ref)
-	order.Job.Options.RunID, order.Job.Code = ref.Run, w.Code
-	return order, err
-}
-
-// spread has a batch done by whichever worker is free.
-func (w *Worker) spread(ctx context.Context, run Ref, j launcher.Job) (pipe.Part, error) {
-	ref, err := run.batch(j.Batch.Key)
-	if err != nil {
-		return pipe.Part{}, err
-	}
-	if err := Submit(ctx, w.Scheduler, w.Bucket, ref, Order{Job: j}); err != nil {
-		return pipe.Part{}, err
-	}
-	err = w.Scheduler.Wait(ctx, ref)
-	if failure, ok := errors.AsType[*Failure](err); ok {
-		lines, err := w.seal(ctx, ref)
-		return pipe.Part{Journal: string(lines), Failure: failure.Message}, err
-	}
-	if err != nil {
-		return pipe.Part{}, err
-	}
-	lines, err := shared.Read(ctx, w.Bucket, ref.log())
-	if err == nil && len(lines) == 0 {
-		err = fmt.Errorf("the journal of batch %s is missing from the store", ref.ID())
-	}
-	return pipe.Part{Journal: string(lines)}, err
-}
-
-// seal returns the journal of a batch, which nobody can add to afterwards.
-func (w *Worker) seal(ctx context.Context, ref Ref) ([]byte, error) {
-	_, lines, err := shared.Claim(ctx, w.Bucket, ref.log(), shared.Final, nil)
-	return lines, err
-}
-
-// gather merges the batches that an earlier leader left out. It lets them finish
-// first, since an effect that is cut short needs a person.
-func (w *Worker) gather(t *turn) error {
-	for key, fanoutID := range t.past.OpenBatches() {
-		ref, err := t.ref.batch(key)
-		if err != nil {
-			return err
-		}
-		if err := w.outlast(t.ctx, ref); err != nil {
-			return err
-		}
-		lines, err := w.seal(t.ctx, ref)
-		if err != nil {
-			return err
-		}
-		part, err := store.ReadLines(lines)
-		if err != nil {
-			return &Failure{fmt.Sprintf("the journal of batch %s is damaged: %v", ref.ID(), err)}
-		}
-		if err := t.journal.Merge(fanoutID, key, part); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// outlast returns when a batch has ended. One that no worker has begun on is
-// dropped if it is for other workers than this, since there may be none left.
-func (w *Worker) outlast(ctx context.Context, batch Ref) error {
-	for batch.Code = w.Code; ; time.Sleep(200 * time.Millisecond) {
-		switch status, err := w.Scheduler.Status(ctx, batch); {
-		case err != nil || !status.Busy:
-			return err
-		case status.Astray:
-			return w.Scheduler.Drop(ctx, batch)
-		}
-	}
-}
-
-// host runs a job in a child. However the workflow fares, there is no error if
-// its journal says how.
-func (w *Worker) host(t *turn, j launcher.Job, spread func(context.Context, launcher.Job) (pipe.Part, error)) error {
-	j.Options.Provider = fencedProvider{w.Options.Provider, t.log}
-	err := w.Program.Host(t.ctx, j, launcher.Host{Past: t.lines, Store: childStore{t}, Spread: spread})
-	if lost := t.log.Sync(); lost != nil || t.closing != "" || err == nil {
-		return lost
+// runChild runs a job in a child, which writes through the lease. However the workflow
+// fares, there is no error if its journal says how. Otherwise the error is a [*Failure]
+// if another attempt would do no better.
+func (w *Worker) runChild(l *lease, j launcher.Job, spread func(context.Context, launcher.Job) (pipe.Part, error)) error {
+	j.Options.Provider = fencedProvider{w.Options.Provider, l.log}
+	err := w.Program.Host(l.ctx, j, launcher.Host{Past: l.lines, Store: childSink{l.log, l}, Spread: spread})
+	if err := l.log.Sync(); err != nil {
+		return err
 	}
 	stop, stopped := errors.AsType[*astralis.InterruptedError](err)
 	switch {
-	case t.ctx.Err() != nil:
-		return context.Cause(t.ctx)
+	case err == nil || l.ended != "":
+		return nil
+	case l.ctx.Err() != nil:
+		return context.Cause(l.ctx)
 	case stopped && stop.Reason == journal.Crashed:
 		return fmt.Errorf("%w on worker %s: %s", ErrCrashed, w.Name, stop.Message)
 	case errors.As(err, new(*astralis.ConfigError)), stopped && stop.Reason != journal.Canceled:

@@ -235,8 +235,8 @@ func (s *site) kill(worker *process) {
 	runs := shared.Folder(filepath.Join(s.dir, ".astralis/runs"))
 	ids, err := runs.Folders(s.Context())
 	must(s.T, err)
-	must(s.T, cluster.Fetch(s.Context(), runs, string(runs), ids[0]))
-	for key := range s.journal().OpenBatches() {
+	must(s.T, shared.InFolder(string(runs)).Fetch(s.Context(), ids[0]))
+	for key := range cluster.OpenBatches(s.journal()) {
 		ids = append(ids, ids[0]+"/"+key)
 	}
 	// Whatever is missed here only takes longer.

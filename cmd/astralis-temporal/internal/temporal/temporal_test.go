@@ -25,6 +25,7 @@ import (
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/client"
 
+	"github.com/astralis-go/astralis/internal/cluster"
 	"github.com/astralis-go/astralis/journal"
 )
 
@@ -100,7 +101,7 @@ func workerEnds(s *site, victim int, signal syscall.Signal) {
 		s.Errorf("%d items ran at once, with a concurrency of %d", most, concurrency)
 	}
 	equal(s.T, len(batchesBy(merged)), 3)
-	equal(s.T, len(merged.OpenBatches()), 0)
+	equal(s.T, len(cluster.OpenBatches(merged)), 0)
 	equal(s.T, merged.Step("1.1").Attempt > 1 || victim != 0, true)
 	if signal == syscall.SIGTERM {
 		workers[victim].exits(s.T, 0)

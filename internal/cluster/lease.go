@@ -1,0 +1,124 @@
+package cluster
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/astralis-go/astralis/internal/store"
+	"github.com/astralis-go/astralis/internal/store/shared"
+	"github.com/astralis-go/astralis/internal/text/jsonx"
+	"github.com/astralis-go/astralis/journal"
+	"github.com/astralis-go/astralis/model"
+)
+
+// A lease is one worker's hold on the journal of a run or a batch.
+type lease struct {
+	ref Ref
+	// ctx ends when the journal can't be written, or the lease is abandoned.
+	ctx     context.Context
+	abandon context.CancelCauseFunc
+	// stopFetching is set while the lease keeps the run's copy up to date.
+	stopFetching func() error
+
+	log  *shared.Log
+	past *journal.Run // as it was found
+	// writer takes the worker's own events, and lines are the past with those.
+	writer *journal.Writer
+	lines  []byte
+	// ended is how the child has said that the run or the batch ended, if it has.
+	ended journal.Status
+}
+
+// takeLease fences off the journal's earlier writers, and reads it. The caller must release the lease.
+func (w *Worker) takeLease(ctx context.Context, ref Ref, epoch int64) (_ *lease, err error) {
+	if err := ref.check(); err != nil {
+		return nil, err
+	}
+	l := &lease{ref: ref}
+	l.ctx, l.abandon = context.WithCancelCause(ctx)
+	l.log, l.lines, err = shared.Claim(ctx, w.Bucket, ref.journalKey(), epoch, l.abandon)
+	if err != nil {
+		l.release()
+		return nil, err
+	}
+	l.past, err = store.ReadLines(l.lines)
+	if err != nil {
+		l.release()
+		return nil, damaged("the journal of "+ref.ID(), err)
+	}
+	l.writer = store.NewWriter(workerSink{l.log, &l.lines}, "", ref.Run, len(l.past.Events))
+	if folder, ok := w.Bucket.(shared.Folder); ok && ref.Batch == "" {
+		l.stopFetching = shared.InFolder(string(folder)).KeepFetching(ctx, ref.Run)
+	}
+	return l, nil
+}
+
+func (l *lease) release() {
+	if l.stopFetching != nil {
+		_ = l.stopFetching() // the segments are the record
+	}
+	l.abandon(nil)
+}
+
+// A workerSink also keeps what it is given, for the child that starts from there.
+type workerSink struct {
+	*shared.Log
+	lines *[]byte
+}
+
+func (s workerSink) Write(lines []byte) (int, error) {
+	*s.lines = append(*s.lines, lines...)
+	return s.Log.Write(lines)
+}
+
+// A childSink takes what a child writes, and notes how it ends. It drops an
+// interruption that is only this worker's, since the run goes on without that worker.
+type childSink struct {
+	*shared.Log
+	lease *lease
+}
+
+func (s childSink) Write(lines []byte) (int, error) {
+	status := typeOf(lines).RunStatus()
+	if status == journal.StatusInterrupted && (s.lease.ctx.Err() != nil || isCancel(lines)) {
+		return len(lines), nil
+	}
+	if status != journal.StatusRunning {
+		s.lease.ended = status
+	}
+	return s.Log.Write(lines)
+}
+
+// typeOf returns the type of the event on the first of some lines, without reading its data.
+func typeOf(lines []byte) journal.Type {
+	head, _, _ := bytes.Cut(lines, []byte(`,"data":`))
+	var e struct {
+		Type journal.Type `json:"type"`
+	}
+	_ = jsonx.Unmarshal(append(slices.Clip(head), '}'), &e) // the child's writer made the line
+	return e.Type
+}
+
+// isCancel reports whether the line of a run_interrupted is that of a cancel.
+func isCancel(line []byte) bool {
+	var e struct {
+		Data journal.RunInterrupted `json:"data"`
+	}
+	return jsonx.Unmarshal(line, &e) == nil && e.Data.Reason == journal.Canceled
+}
+
+// A fencedProvider stores each request's event before it calls the model. So the
+// budget counts the calls of a worker that dies, and one that was replaced makes none.
+type fencedProvider struct {
+	model.Provider
+	log *shared.Log
+}
+
+func (p fencedProvider) Generate(ctx context.Context, req *model.Request, stream func(model.Delta)) (*model.Reply, error) {
+	if err := p.log.Sync(); err != nil {
+		return nil, errors.Join(errors.New("the call was not made"), err)
+	}
+	return p.Provider.Generate(ctx, req, stream)
+}

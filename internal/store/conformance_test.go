@@ -1,0 +1,12 @@
+package store_test
+
+import (
+	"testing"
+
+	"github.com/astralis-go/astralis/internal/dev/storetest"
+	"github.com/astralis-go/astralis/internal/store"
+)
+
+func TestDirConforms(t *testing.T) {
+	storetest.Run(t, func(t *testing.T) store.Store { return store.Dir(t.TempDir()) })
+}

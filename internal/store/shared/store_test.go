@@ -1,0 +1,73 @@
+package shared_test
+
+import (
+	"context"
+	"errors"
+	"io"
+	"sync/atomic"
+	"testing"
+
+	"github.com/astralis-go/astralis/internal/dev/storetest"
+	"github.com/astralis-go/astralis/internal/store"
+	"github.com/astralis-go/astralis/internal/store/shared"
+	"github.com/astralis-go/astralis/journal"
+)
+
+func TestASharedFolderConforms(t *testing.T) {
+	storetest.Run(t, func(t *testing.T) store.Store { return shared.InFolder(t.TempDir()) })
+}
+
+func TestABucketWithCopiesElsewhereConforms(t *testing.T) {
+	storetest.Run(t, func(t *testing.T) store.Store {
+		return shared.Store{Bucket: shared.Folder(t.TempDir()), Dir: store.Dir(t.TempDir())}
+	})
+}
+
+// A counting bucket counts the files that are read from it.
+type counting struct {
+	shared.Folder
+	found atomic.Int64
+}
+
+func (c *counting) Read(ctx context.Context, key string) ([]byte, error) {
+	data, err := c.Folder.Read(ctx, key)
+	if err == nil {
+		c.found.Add(1)
+	}
+	return data, err
+}
+
+func TestFollowingReadsEachSegmentOnce(t *testing.T) {
+	b := &counting{Folder: shared.Folder(t.TempDir())}
+	s := shared.Store{Bucket: b, Dir: store.Dir(t.TempDir())}
+	w := storetest.Start(t, s, "run")
+	events, err := s.Read(t.Context(), "run", 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer events.Close()
+	for range 2 {
+		before := b.found.Load()
+		if _, err := w.Write("", journal.RunResumed{}); errors.Join(err, w.Sync()) != nil {
+			t.Fatal(err, w.Sync())
+		}
+		_, err := events.Next()
+		_, end := events.Next()
+		if read := b.found.Load() - before; err != nil || !errors.Is(end, io.EOF) || read != 1 {
+			t.Fatalf("read %d segments for one event, with %v and %v", read, err, end)
+		}
+	}
+	if summary, err := s.Summary(t.Context(), "run"); err != nil || !summary.Remote {
+		t.Errorf("the summary is %+v, %v", summary, err)
+	}
+}
+
+func TestALeaseOfALowerEpochIsRefused(t *testing.T) {
+	s := shared.InFolder(t.TempDir())
+	s.Epoch = 2
+	storetest.Start(t, s, "run")
+	s.Epoch = 1
+	if _, _, err := s.Open(t.Context(), "run"); !errors.Is(err, shared.ErrFenced) {
+		t.Errorf("got %v", err)
+	}
+}
