@@ -7,6 +7,7 @@ import (
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/coder"
+	"github.com/astralis-go/astralis/internal/resume"
 	"github.com/astralis-go/astralis/internal/session/runs"
 	"github.com/astralis-go/astralis/internal/sys/realpath"
 	"github.com/astralis-go/astralis/journal"
@@ -122,9 +123,9 @@ func vetTask(path string, choices *astralis.Choices) error {
 		return err
 	}
 	choices.AskAgain = true
+	state := resume.Read(run)
 	for step := range run.Root.Descendants() {
-		call := step.OpenCall()
-		if call != nil && call.Parked && !slices.Contains(choices.Redo, step.ID) {
+		if state.Step(step.ID).Call.Parked && !slices.Contains(choices.Redo, step.ID) {
 			return fmt.Errorf("run %s was not started by you, so it can't vouch for the tool call that step %s is in the middle of: resume it with --redo %[2]s", run.ID, step.ID)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/cluster"
+	"github.com/astralis-go/astralis/internal/resume"
 	"github.com/astralis-go/astralis/journal"
 )
 
@@ -58,7 +59,7 @@ func (j *Job) carryOver() {
 	// The user's caps outrank the run's, which outrank the config's.
 	j.Options.Budget = j.Session.Engine.Budget.Or(p.Launch.Budget).Or(j.Options.Budget)
 	// A run that was willing to wait still is.
-	j.Options.Park = p.Status == journal.StatusParked || p.WasAnswered()
+	j.Options.Park = p.Status == journal.StatusParked || resume.Read(p.Run).Answered
 	if p.Status == journal.StatusDone && len(j.choices.Redo)+len(j.choices.Supply) == 0 {
 		j.Unchanged = p.Last()
 	}
@@ -97,9 +98,10 @@ func (s Session) Answer(ctx context.Context, target Target, choices astralis.Cho
 		steps = []string{waiting[0].StepID}
 	}
 	choices.Answers = map[string]astralis.Decision{}
+	state := resume.Read(p.Run)
 	for _, id := range steps {
 		choices.Answers[id] = decision
-		if step := p.Step(id); step != nil && step.Lapsed() {
+		if step := state.Step(id); step.Lapsed() {
 			s.note("note: the question of step %s lapsed at %s, so the run goes on as if nobody had answered", id, step.Deadline.Local().Format(time.DateTime))
 		}
 	}
