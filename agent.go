@@ -64,28 +64,26 @@ func Agent[T any](ctx context.Context, name string, ask Ask, loop Loop) (T, erro
 	})
 }
 
+// An agent is an Agent step under way. A round is one model call, with the tool calls of its reply.
 type agent[T any] struct {
 	*asker[T]
 	Loop
 	window window
 	tools  []model.Tool
-	// request holds the options of the next request.
-	request        model.Options
+	// nextOptions are those of the next request.
+	nextOptions model.Options
+	// askedForFormat is true once the answer has been asked for in a round of its own.
 	askedForFormat bool
 
 	progress progress
-	// rounds counts the model's replies, and liveTurns those that this process got.
+	// rounds counts the model's replies, and liveRounds those that were not replayed.
 	rounds, liveRounds int
 }
 
+// newAgent checks the loop's settings, and fits them to the step's model.
 func newAgent[T any](ctx context.Context, s *step, ask Ask, loop Loop) (*agent[T], error) {
-	a := &agent[T]{Loop: loop}
-	a.Conversation = cmp.Or(loop.Conversation, new(Conversation))
 	tools := loop.Tools.Tools()
-	var names []string
-	for _, t := range tools {
-		names = append(names, t.Name)
-	}
+	names := toolNames(tools)
 	switch {
 	case loop.MaxTurns < 1:
 		return nil, misconfigured("MaxTurns is %d, and must be at least 1", loop.MaxTurns)
@@ -96,23 +94,29 @@ func newAgent[T any](ctx context.Context, s *step, ask Ask, loop Loop) (*agent[T
 	case !slices.Contains([]OnToolError{FailOnError, ReportErrors, ReportRefusals}, loop.OnToolError):
 		return nil, misconfigured("OnToolError is %q: use one of the constants", loop.OnToolError)
 	}
-	err := s.checkDepth()
-	if err == nil && loop.OnToolError != FailOnError {
-		err = record(ctx, journal.AgentLenientMode{OnToolError: string(loop.OnToolError), Tools: names})
+	if err := s.checkDepth(); err != nil {
+		return nil, err
 	}
-	if err == nil {
-		a.asker, err = newAsker[T](ctx, s, ask)
+	if loop.OnToolError != FailOnError {
+		if err := record(ctx, journal.AgentLenientMode{OnToolError: string(loop.OnToolError), Tools: names}); err != nil {
+			return nil, err
+		}
 	}
-	if err == nil {
-		a.tools = a.asFirstOffered(tools)
-		a.outdated = func() bool { return a.mustWrapUp() && !a.wrappingUp }
-		a.window, err = loop.Context.window(a.info, a.options.MaxTokens)
+	q, err := newAsker[T](ctx, s, ask)
+	if err != nil {
+		return nil, err
 	}
+	a := &agent[T]{asker: q, Loop: loop, tools: q.asFirstOffered(tools)}
+	a.Conversation = cmp.Or(loop.Conversation, new(Conversation))
+	a.superseded = func() bool { return a.mustWrapUp() && !a.wrappingUp }
+	a.window, err = loop.Context.window(a.info, a.options.MaxTokens)
 	return a, err
 }
 
+// checkDepth interrupts the run if the step is an agent under too many others.
 func (s *step) checkDepth() error {
-	depth, limit := 0, cmp.Or(s.run.opts.MaxAgentDepth, defaultMaxAgentDepth)
+	limit := cmp.Or(s.run.opts.MaxAgentDepth, defaultMaxAgentDepth)
+	depth := 0
 	for above := s; above != nil; above = above.parent {
 		if above.kind == journal.KindAgent {
 			depth++
@@ -121,12 +125,13 @@ func (s *step) checkDepth() error {
 	if depth <= limit {
 		return nil
 	}
-	return s.interrupt(overBudget(journal.LimitAgentDepth, fmt.Sprintf("agents are nested more than %d deep; raise the maximum agent depth if that is meant", limit), s.run.budget.total()))
+	message := fmt.Sprintf("agents are nested more than %d deep; raise the maximum agent depth if that is meant", limit)
+	return s.interrupt(overBudget(journal.LimitAgentDepth, message, s.run.budget.total()))
 }
 
 // converse is the agent loop.
 func (a *agent[T]) converse(ctx context.Context, prompt string) (answer T, err error) {
-	a.request = a.frame(a.Conversation, a.tools)
+	a.nextOptions = a.frame(a.Conversation, a.tools)
 	a.Conversation.prompt(prompt, a.step.rules())
 	for a.rounds < a.MaxTurns {
 		reply, problem := a.nextReply(ctx)
@@ -162,11 +167,11 @@ func (a *agent[T]) isFinal(reply modelReply) bool {
 	return !a.wrappingUp && !a.formatIsDue()
 }
 
-// formatIsDue reports whether the answer must be asked for in a turn of its own,
+// formatIsDue reports whether the answer must be asked for in a round of its own,
 // since a response format would have suppressed the tools.
 func (a *agent[T]) formatIsDue() bool { return a.viaFormat() && len(a.tools) > 0 }
 
-// actOn acts on a reply that is not the answer.
+// actOn makes the calls of a reply that is not the answer. If it has none, the answer may be due.
 func (a *agent[T]) actOn(ctx context.Context, reply modelReply) error {
 	a.repairs = 0
 	if len(reply.Content.Calls()) > 0 {
@@ -174,8 +179,8 @@ func (a *agent[T]) actOn(ctx context.Context, reply modelReply) error {
 	}
 	if a.formatIsDue() {
 		a.askedForFormat = true
-		a.rounds-- // that turn is on top of MaxTurns
-		a.request = a.frame(a.Conversation, nil)
+		a.rounds-- // that round is on top of MaxTurns
+		a.nextOptions = a.frame(a.Conversation, nil)
 		a.Conversation.prompt("Now give your final answer, as JSON.", a.step.rules())
 	}
 	return nil
@@ -193,7 +198,7 @@ func (a *agent[T]) nextReply(ctx context.Context) (modelReply, error) {
 			return modelReply{}, err
 		}
 		live := a.step.nextRecorded() == nil
-		reply, err := a.generate(ctx, c, a.request, a.window.measure(c))
+		reply, err := a.generate(ctx, c, a.nextOptions, a.window.measure(c))
 		if err == nil {
 			a.rounds++
 			if live {
@@ -201,11 +206,12 @@ func (a *agent[T]) nextReply(ctx context.Context) (modelReply, error) {
 			}
 			return reply, a.checkUsable(reply, c.tools)
 		}
-		if errors.Is(err, errRequestOutdated) {
+		if errors.Is(err, errSuperseded) {
 			continue
 		}
-		// A request that has been cut is not a retry of the one that was refused.
-		switch failed, ok := errors.AsType[*GatewayError](err); {
+		// A refused request may pass once it is cut. That is another request, and no retry.
+		failed, ok := errors.AsType[*GatewayError](err)
+		switch {
 		case !ok || a.step.isReplaying():
 			return reply, err
 		case failed.Kind == model.Overflow && a.window.newPlan(c, c.bytes()-1).leavesOut(): // the estimate was too low
@@ -238,7 +244,7 @@ func (a *agent[T]) prepare(ctx context.Context, room int) error {
 		a.progress.idleCuts++
 	}
 	if s.nextRecorded() != nil {
-		if !s.mayChange() || a.matchesNext(c, a.request) {
+		if !s.mayChange() || a.matchesNext(c, a.nextOptions) {
 			return nil
 		}
 		if err := s.redoOrDiverge("its request has changed"); err != nil {

@@ -14,7 +14,8 @@ import (
 
 // This file makes the calls of one reply of an agent.
 
-// callAll gives each call of a reply its one outcome, in order.
+// callAll gives each call of a reply its one outcome, in order, and adds that to the
+// conversation. It returns an error if the step is to fail or has halted.
 func (a *agent[T]) callAll(ctx context.Context, reply modelReply) error {
 	blocks := reply.Content.Calls()
 	maxBytes := a.window.resultBytes(a.Conversation, len(blocks))
@@ -26,12 +27,12 @@ func (a *agent[T]) callAll(ctx context.Context, reply modelReply) error {
 		call.key = fmt.Sprintln(a.rounds-1, i, reply.RequestHash, block.ID, block.Name)
 		calls = append(calls, call)
 	}
-	readers := newEarlyReads(ctx)
-	defer readers.stop()
+	reads := newEarlyReads(ctx)
+	defer reads.stop()
 	for i, call := range calls {
 		recorded := a.step.nextRecorded() != nil
 		if !recorded && call.early == nil && a.step.isLive() {
-			readers.start(calls[i:])
+			reads.start(calls[i:])
 		}
 		outcome, err := call.perform(ctx)
 		a.Conversation.callBegan = err != nil && call.began
@@ -39,19 +40,20 @@ func (a *agent[T]) callAll(ctx context.Context, reply modelReply) error {
 			return err
 		}
 		a.Conversation.add(outcome.entry, outcome.seq)
-		if !recorded || !a.step.past.Again { // a step that is tried again starts with a clean slate
+		if !recorded || !a.step.past.Again { // failures before a retry do not count against it
 			a.progress.note(call, outcome.entry)
 		}
-		if err := cmp.Or(ctx.Err(), a.fatalError(outcome)); err != nil {
+		if err := blameContext(ctx, a.fatalError(outcome)); err != nil {
 			return a.endEarly(outcome, blocks[i+1:], err)
 		}
 	}
 	return a.checkRepeats()
 }
 
+// newCall reads a call of a reply as its tool set would have it.
 func (a *agent[T]) newCall(block model.Block) *toolCall {
 	name, args := a.Tools.Interpret(block.Name, []byte(cmp.Or(block.Arguments, "{}")))
-	return &toolCall{step: a.step, tools: a.Tools, conversation: a.Conversation, name: name, id: block.ID, args: args, images: a.info.Images}
+	return &toolCall{step: a.step, tools: a.Tools, conversation: a.Conversation, name: name, id: block.ID, args: args, takesImages: a.info.Images}
 }
 
 // fatalError returns the error of an outcome, if it ends the step.
@@ -93,11 +95,11 @@ func (a *agent[T]) skip(calls []model.Block, why string) (first int, _ error) {
 	return first, nil
 }
 
-// maxReaders is how many calls of one reply run at the same time.
-const maxReaders = 8
+// maxEarlyReads is how many calls of one reply run at the same time.
+const maxEarlyReads = 8
 
-// earlyReads run calls that only read before their turn. Each is still recorded in
-// its turn, so a journal and its views have one call at a time.
+// earlyReads run the calls of one reply that only read, all at once. Each is still judged
+// and recorded in order, so a journal and its views have one call at a time.
 type earlyReads struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
@@ -106,7 +108,7 @@ type earlyReads struct {
 }
 
 func newEarlyReads(ctx context.Context) *earlyReads {
-	r := &earlyReads{slots: make(chan struct{}, maxReaders)}
+	r := &earlyReads{slots: make(chan struct{}, maxEarlyReads)}
 	r.ctx, r.cancel = context.WithCancel(ctx)
 	return r
 }
@@ -140,20 +142,15 @@ func (r *earlyReads) start(calls []*toolCall) {
 	}
 }
 
-// stop ends the calls whose turn never came, and waits for them.
+// stop cancels the calls whose results were never wanted, and waits for them.
 func (r *earlyReads) stop() {
 	r.cancel()
 	r.running.Wait()
 }
 
-// An earlyCall is a call that was started before its turn.
+// An earlyCall is a call that was started ahead of those before it.
 type earlyCall struct {
 	done   chan struct{}
 	result tool.Result
 	err    error
-}
-
-func (e *earlyCall) wait() (tool.Result, error) {
-	<-e.done
-	return e.result, e.err
 }

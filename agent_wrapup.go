@@ -7,7 +7,7 @@ import "github.com/astralis-go/astralis/journal"
 // announceLimit tells the model when its next reply is its last, and again if more have been allowed since.
 func (a *agent[T]) announceLimit() error {
 	c := a.Conversation
-	// If the notice is the last message, one call is due to it. Any beyond that are new.
+	// If the model has yet to answer the notice, that takes one of the calls that are left.
 	due := 0
 	if c.slots[len(c.slots)-1].author == fromNotice {
 		due = 1
@@ -30,6 +30,7 @@ func (a *agent[T]) mustWrapUp() bool {
 	return a.WrapUp && a.schema == nil && a.liveRounds > 0 && a.callsLeft() == 1
 }
 
+// callsLeft returns how many more model calls both MaxTurns and the budget allow.
 func (a *agent[T]) callsLeft() int {
 	return min(a.MaxTurns-a.rounds, a.step.run.budget.callsLeftInRun())
 }

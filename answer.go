@@ -29,6 +29,7 @@ type box[T any] struct {
 	Value T `json:"value"`
 }
 
+// shapeOf returns the shape of an answer of type T, or of the given schema unless that is nil.
 func shapeOf[T any](ctx context.Context, given json.RawMessage) (shape, error) {
 	if given != nil {
 		s, err := schema.ParseContext(ctx, given)
@@ -69,7 +70,8 @@ func (q *asker[T]) frame(c *Conversation, tools []model.Tool) model.Options {
 		options.Format = q.schema.JSON
 	default:
 		tools = append(slices.Clip(tools), model.Tool{Name: resultTool, Description: "Give your final answer. Call this once, with no other tool.", Parameters: q.schema.JSON})
-		if options.RequireTool = q.info.StructuredOutput != model.ViaToolAuto; !options.RequireTool {
+		options.RequireTool = q.info.StructuredOutput != model.ViaToolAuto
+		if !options.RequireTool {
 			system = paragraphs(system, "Give your final answer by calling the "+resultTool+" tool, never as text.")
 		}
 	}
@@ -77,19 +79,21 @@ func (q *asker[T]) frame(c *Conversation, tools []model.Tool) model.Options {
 	return options
 }
 
-// answer takes the answer from a final reply.
+// answer takes the answer from a final reply, or returns a [*SchemaValidationError].
 func (q *asker[T]) answer(reply modelReply) (answer T, err error) {
-	text, what := reply.Content.Text(), "the answer of "+reply.Model
+	text := reply.Content.Text()
+	what := "the answer of " + reply.Model
 	calls := reply.Content.Calls()
 	wrong := func(format string, args ...any) error {
 		return &SchemaValidationError{What: what, Violations: []string{fmt.Sprintf(format, args...)}, Raw: jsonx.AppendString(nil, textdiff.Content(reply.Content))}
 	}
-	switch direct := q.schema == nil || q.viaFormat(); {
-	case direct && len(calls) > 0:
+	asText := q.schema == nil || q.viaFormat()
+	switch {
+	case asText && len(calls) > 0:
 		return answer, wrong("it calls %s, which was not offered", calls[0].Name)
 	case q.schema == nil:
 		return any(text).(T), nil
-	case direct:
+	case asText:
 	case len(calls) == 0:
 		return answer, wrong(`it does not call %s; if the server can't force a tool call, set "structuredOutput": "json-schema" for the model`, resultTool)
 	case len(calls) > 1 || calls[0].Name != resultTool:

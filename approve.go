@@ -3,9 +3,8 @@ package astralis
 import (
 	"cmp"
 	"context"
-	"fmt"
 
-	"github.com/astralis-go/astralis/internal/text/redact"
+	"github.com/astralis-go/astralis/internal/resume"
 	"github.com/astralis-go/astralis/internal/text/textdiff"
 	"github.com/astralis-go/astralis/journal"
 )
@@ -18,7 +17,8 @@ func Approve(ctx context.Context, name, question, details string) (Decision, err
 		q := Question{StepID: s.id, Name: name, Question: question, Details: details}
 		decision, seq, err := s.replayOrAsk(ctx, q)
 		if err == nil && !decision.Approved {
-			s.cause, err = seq, rejected(decision)
+			s.cause = seq
+			return decision, rejected(decision)
 		}
 		return decision, err
 	})
@@ -26,12 +26,13 @@ func Approve(ctx context.Context, name, question, details string) (Decision, err
 
 func rejected(d Decision) error { return &ApprovalRejectedError{Note: d.Note, Approver: d.Approver} }
 
+// replayOrAsk is ask, unless the decision about this very question is on record.
 func (s *step) replayOrAsk(ctx context.Context, q Question) (Decision, int, error) {
 	if action := s.nextRecorded(); action != nil {
 		was, err := journal.Decode[journal.Approval](action.End)
 		if err == nil && asRecorded(was.Question, q) {
 			s.next++
-			if action.End.Redacted && len(redact.Markers(was.Note)) > 0 {
+			if resume.LostSecret(was, action.End) {
 				return Decision{}, 0, s.haltForRedacted()
 			}
 			return was.Decision, action.End.Seq, nil
@@ -44,15 +45,15 @@ func (s *step) replayOrAsk(ctx context.Context, q Question) (Decision, int, erro
 	return s.ask(ctx, q)
 }
 
-// ask gets a decision, and returns it with the seq of its event.
+// ask gets a decision, records it, and returns it with the seq of its event.
 func (s *step) ask(ctx context.Context, q Question) (decision Decision, seq int, err error) {
 	if err := s.goLive("its answer"); err != nil {
 		return decision, 0, err
 	}
 	// A question that has parked keeps the deadline that it had, although the code has set a later one.
-	if s.past != nil && !s.past.Deadline.IsZero() && !s.asked && s.past.Answer == nil {
+	if was := s.resumeState(); !was.Deadline.IsZero() && was.Answer == nil && !s.asked {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(ctx, s.past.Deadline)
+		ctx, cancel = context.WithDeadline(ctx, was.Deadline)
 		defer cancel()
 	}
 	if decision, err = s.decide(ctx, q); err != nil {
@@ -65,10 +66,10 @@ func (s *step) ask(ctx context.Context, q Question) (decision Decision, seq int,
 
 // unusedAnswer returns the answer on record for the step's next question, or nil.
 func (s *step) unusedAnswer() *journal.Approval {
-	if s.past == nil || s.asked {
+	if s.asked {
 		return nil
 	}
-	return s.past.Answer
+	return s.resumeState().Answer
 }
 
 // decide takes the answer on record for exactly this question, or else asks, parks or says no.
@@ -85,41 +86,11 @@ func (s *step) decide(ctx context.Context, q Question) (Decision, error) {
 	case opts.Approver != nil:
 		decision, err := opts.Approver(ctx, q)
 		if err != nil {
-			return Decision{}, &ApprovalUnavailableError{Err: cmp.Or(ctx.Err(), err)}
+			return Decision{}, &ApprovalUnavailableError{Err: blameContext(ctx, err)}
 		}
 		return decision, nil
 	case opts.Park:
 		return Decision{}, s.park(ctx, q)
 	}
 	return Decision{Approver: "deny-all", Note: "there is nobody to ask; run from a terminal, or let the run park"}, nil
-}
-
-// park halts the step's branch until the run is resumed with an answer.
-func (s *step) park(ctx context.Context, q Question) error {
-	deadline, _ := ctx.Deadline()
-	if _, err := s.write(journal.StepParked{Deadline: deadline.UTC()}); err != nil {
-		return err
-	}
-	s.run.questions.park(q)
-	return s.halt(parkedAt(q))
-}
-
-func parkedAt(q Question) *InterruptedError {
-	return &InterruptedError{Reason: journal.Waiting, StepID: q.StepID, Message: fmt.Sprintf("step %s waits for an answer: %s", q.StepID, q.Question)}
-}
-
-// checkAnswersUsed is for a step that is about to end with err. It stops the run if
-// that would pass over a question, of the step or under it, that has been answered.
-func (s *step) checkAnswersUsed(err error) error {
-	if s.past == nil || s.isReplaying() {
-		return nil
-	}
-	unused := s.run.questions.drop(s.run.past.Step(s.id))
-	switch {
-	case unused == "":
-		return nil
-	case err != nil:
-		return s.diverge("it fails before step %s asks the question that was answered: %v", unused, err)
-	}
-	return s.diverge("it ends before step %s asks the question that was answered; to go on without that, resume with no answer", unused)
 }

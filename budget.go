@@ -42,13 +42,18 @@ func (a amount) plus(b amount) amount { return amount{a.tokens + b.tokens, a.usd
 // A reservation is room for one call.
 type reservation struct {
 	amount
-	bytes int
+	bytes int // of the prompt
 	price model.Price
 	// maxTokens, if not zero, is all that the reply may have.
 	maxTokens int
 	limit     journal.Limit // the cap that set it
 	// short is true if that is less than a larger budget would allow.
 	short bool
+}
+
+// promptCost returns the most that a prompt of so many tokens can cost, in dollars.
+func (r *reservation) promptCost(tokens int) float64 {
+	return float64(tokens) * (max(r.price.Input, r.price.CacheWrite) / 1e6)
 }
 
 func newBudget(caps Budget) *budget {
@@ -64,9 +69,8 @@ func (b *budget) reserve(ctx context.Context, info model.Info, bytes, maxTokens 
 	if info.Price != nil {
 		r.price = *info.Price
 	}
-	inputPrice := max(r.price.Input, r.price.CacheWrite) / 1e6
 	most := cmp.Or(maxTokens, min(unknownMaxTokens, cmp.Or(info.ContextWindow/2, unknownMaxTokens)))
-	r.amount = amount{bytes + most, float64(bytes)*inputPrice + float64(most)*r.price.Output/1e6}
+	r.amount = amount{bytes + most, r.promptCost(bytes) + float64(most)*r.price.Output/1e6}
 
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -81,22 +85,10 @@ func (b *budget) reserve(ctx context.Context, info model.Info, bytes, maxTokens 
 			}
 			break
 		}
-		if b.inFlight == 0 && b.partial {
-			return r, overBudget(journal.LimitTokens, "the batch needs a larger part of the budget", b.spent)
-		}
 		if b.inFlight == 0 {
-			input := int(float64(bytes) * b.rate())
-			affordable := (left.usd - float64(input)*inputPrice) / (r.price.Output / 1e6)
-			switch {
-			case left.tokens-input < min(leastReply, most):
-				return r, b.exhausted(journal.LimitTokens, "%d tokens", b.caps.Tokens)
-			case affordable < float64(min(leastReply, most)):
-				return r, b.exhausted(journal.LimitUSD, "$%g", b.caps.USD)
+			if err := b.shorten(&r, most); err != nil {
+				return r, err
 			}
-			if r.maxTokens = min(most, left.tokens-input); affordable < float64(r.maxTokens) {
-				r.maxTokens, r.limit = int(affordable), journal.LimitUSD
-			}
-			r.short = r.maxTokens < most
 			break
 		}
 		if err := b.wait(ctx); err != nil {
@@ -112,6 +104,31 @@ func (b *budget) reserve(ctx context.Context, info model.Info, bytes, maxTokens 
 	return r, nil
 }
 
+// shorten caps the reply of a call that is alone at what is left after its prompt, and
+// at most tokens. It returns an interruption if that is not worth a call.
+func (b *budget) shorten(r *reservation, most int) error {
+	left := b.left()
+	input := int(float64(r.bytes) * b.rate())
+	affordable := (left.usd - r.promptCost(input)) / (r.price.Output / 1e6)
+	switch {
+	case b.partial:
+		return overBudget(journal.LimitTokens, "the batch needs a larger part of the budget", b.spent)
+	case left.tokens-input < min(leastReply, most):
+		return b.exhausted(journal.LimitTokens, "%d tokens", b.caps.Tokens)
+	case affordable < float64(min(leastReply, most)):
+		return b.exhausted(journal.LimitUSD, "$%g", b.caps.USD)
+	}
+	r.maxTokens = min(most, left.tokens-input)
+	if affordable < float64(r.maxTokens) {
+		r.maxTokens = int(affordable)
+		r.limit = journal.LimitUSD
+	}
+	r.short = r.maxTokens < most
+	return nil
+}
+
+// left returns what is neither spent nor reserved. The caller holds b.mu, as it does for
+// callsLeft, shorten, wait, rate, release and exhausted.
 func (b *budget) left() amount {
 	used := amount{b.spent.Usage.Total, b.spent.USD()}.plus(amount{b.spent.EstimatedTokens, b.spent.EstimatedUSD}).plus(b.reserved)
 	return amount{cmp.Or(b.caps.Tokens, math.MaxInt) - used.tokens, cmp.Or(b.caps.USD, math.Inf(1)) - used.usd}
@@ -132,15 +149,16 @@ func (b *budget) callsLeftInRun() int {
 	return b.callsLeft()
 }
 
+// wait gives up b.mu until a reservation is released, or ctx ends.
 func (b *budget) wait(ctx context.Context) error {
 	if b.released == nil {
 		b.released = make(chan struct{})
 	}
-	settled := b.released
+	released := b.released
 	b.mu.Unlock()
 	defer b.mu.Lock()
 	select {
-	case <-settled:
+	case <-released:
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
@@ -182,6 +200,7 @@ func (b *budget) charge(r reservation, usage, estimate *model.Usage) {
 	b.release(r.amount)
 }
 
+// release ends a reservation, and wakes those who wait for room.
 func (b *budget) release(a amount) {
 	b.inFlight--
 	b.reserved = b.reserved.plus(amount{-a.tokens, -a.usd})

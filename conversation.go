@@ -16,11 +16,12 @@ type Conversation struct {
 	history
 	// key is the id of the first step that sent it, and names it to a provider.
 	key string
-	// user is the last run to use it, and found is what it held before that.
-	user  *run
-	found snapshot
+	// lastRun is the last run to use it, and beforeRun what it held before that.
+	lastRun   *run
+	beforeRun snapshot
 }
 
+// A history is the content of a conversation, which a snapshot can keep.
 type history struct {
 	system string
 	tools  []model.Tool
@@ -28,15 +29,15 @@ type history struct {
 
 	messages []model.Message // as they are sent
 	slots    []messageSlot   // one for each message
-	unsigned int
+	unsigned int             // how many leading messages are sent without their reasoning
 	size     journal.ContextSize
-	chain    digest // of the first few messages
-	chained  int
+	chain    digest // the hash of the leading messages
+	chained  int    // how many those are
 
-	// The journal that holds the messages, its last request, and one that holds the head.
-	runID      string
-	last, like int
-	// compacted is the cut of a Compact step, if one has come since the last request.
+	runID string // of the journal that holds the messages
+	last  int    // the seq of its last request in that journal
+	like  int    // the seq of a request that holds the system prompt and tools
+	// compacted is the seq of the cut of a Compact step, if one has come since the last request.
 	compacted int
 
 	// log has every message as it first was, whatever cuts have done since. For a
@@ -48,7 +49,7 @@ type history struct {
 	// was cut short, and accepted if it gave the answer that its step returned.
 	callBegan, accepted bool
 
-	// The last prompt that a provider counted.
+	// The size of the last request whose tokens a provider counted.
 	countedBytes, countedTokens int
 }
 
@@ -58,11 +59,13 @@ type entry struct {
 	messageInfo
 }
 
-// messageInfo is what a message's role does not tell.
+// A messageInfo is what a message's role does not tell.
 type messageInfo struct {
 	author author
-	// status says how the call went that a tool message answers.
-	status string
+	// For a tool's message, status says in a few words how the call went, and wentWell
+	// is true if it neither failed nor was a command that exited with another status than 0.
+	status   string
+	wentWell bool
 }
 
 // An author is what wrote a message that has the user's role.
@@ -86,6 +89,12 @@ type messageSlot struct {
 	bytes int
 }
 
+// forgetEvent has the next request store the message in full.
+func (m *messageSlot) forgetEvent() {
+	m.seq = 0
+	m.index = -1
+}
+
 // Messages returns what the next request would start with.
 func (c *Conversation) Messages() []model.Message { return slices.Clone(c.messages) }
 
@@ -95,19 +104,22 @@ func (c *Conversation) enter(r *run) (leave func(asked bool), err error) {
 	if !c.inUse.CompareAndSwap(false, true) {
 		return nil, misconfigured("another step is using the conversation: give each parallel agent its own")
 	}
-	if r.resumes(c.user) { // it was made outside the workflow, whose steps now run again
-		c.history = c.found.restore()
+	if r.resumes(c.lastRun) { // it was made outside the workflow, whose steps now run again
+		c.history = c.beforeRun.restore()
 	}
 	if c.runID != r.id { // this journal does not hold the messages yet
-		c.runID, c.last, c.like = r.id, 0, 0
+		c.runID = r.id
+		c.last = 0
+		c.like = 0
 		c.compacted = 0
 		for i := range c.slots {
-			c.slots[i].seq, c.slots[i].index = 0, -1
+			c.slots[i].forgetEvent()
 		}
 	}
 	before := c.snapshot()
-	if c.user != r {
-		c.user, c.found = r, before
+	if c.lastRun != r {
+		c.lastRun = r
+		c.beforeRun = before
 	}
 	return func(asked bool) {
 		if !asked {
@@ -117,19 +129,26 @@ func (c *Conversation) enter(r *run) (leave func(asked bool), err error) {
 	}, nil
 }
 
+// setHead sets the system prompt and the tools, which come before all the messages.
 func (c *Conversation) setHead(system string, tools []model.Tool) {
 	head := hashHead(system, tools)
-	if head != c.head {
-		c.system, c.tools, c.head, c.like = system, tools, head, 0
-		c.size.System, c.size.Tools = len(system), 0
-		for _, t := range tools {
-			c.size.Tools += messageOverhead + len(t.Name) + len(t.Description) + len(t.Parameters)
-		}
-		c.unsign(len(c.messages))
+	if head == c.head {
+		return
 	}
+	c.system = system
+	c.tools = tools
+	c.head = head
+	c.like = 0
+	c.size.System = len(system)
+	c.size.Tools = 0
+	for _, t := range tools {
+		c.size.Tools += messageOverhead + len(t.Name) + len(t.Description) + len(t.Parameters)
+	}
+	c.unsign(len(c.messages))
 }
 
-// prompt adds a user's message, after closing any open calls as those [journal.Rules] do.
+// prompt adds a user's message. It first closes the last reply's calls that have no
+// outcome, in the way that the given [journal.Rules] do.
 func (c *Conversation) prompt(text string, rules int) {
 	began := c.callBegan
 	c.closeCalls(func(call model.Block) journal.ToolResult {
@@ -177,24 +196,29 @@ func (c *Conversation) closeCalls(outcomeOf func(call model.Block) journal.ToolR
 	}
 }
 
+// addReply adds a model's reply, and learns from its usage how many tokens the request had.
 func (c *Conversation) addReply(reply modelReply) {
-	// What a server counts for an image says nothing of the text, if it is over a token a byte.
+	// A count of over a token a byte is due to an image, and says nothing of the text.
 	if u := reply.Usage; u != nil && u.Input > 0 && (u.Input <= c.bytes() || !c.hasImages()) {
-		c.countedBytes, c.countedTokens = c.bytes(), reply.Usage.Input
+		c.countedBytes = c.bytes()
+		c.countedTokens = u.Input
 	}
 	c.callBegan = false
 	c.accepted = false
 	c.add(entry{Message: reply.Message()}, reply.seq)
 }
 
+// add adds a new message, which event seq holds unless that is 0.
 func (c *Conversation) add(e entry, seq int) {
 	c.log = append(c.log, e)
 	c.put(e.Message, messageSlot{messageInfo: e.messageInfo, seq: seq, index: -1})
 }
 
+// put appends a message to those that are sent, and counts its size. It is not logged.
 func (c *Conversation) put(m model.Message, n messageSlot) {
 	n.bytes = messageOverhead + contentBytes(m.Content)
-	c.messages, c.slots = append(c.messages, m), append(c.slots, n)
+	c.messages = append(c.messages, m)
+	c.slots = append(c.slots, n)
 	switch {
 	case n.author.isSummary():
 		c.size.Summary += n.bytes
@@ -211,7 +235,9 @@ func (c *Conversation) put(m model.Message, n messageSlot) {
 // and so without their reasoning. Providers refuse that once what came before
 // it has changed.
 func (c *Conversation) unsign(n int) {
-	c.unsigned, c.chain, c.chained = n, digest{}, 0
+	c.unsigned = n
+	c.chain = digest{}
+	c.chained = 0
 	c.messages = slices.Clone(c.messages) // a snapshot may share them
 	for i := range n {
 		c.messages[i].Model = ""
@@ -222,14 +248,17 @@ func (c *Conversation) request(name string, options model.Options) *model.Reques
 	return &model.Request{Model: name, System: c.system, Tools: c.tools, Messages: slices.Clip(c.messages), Options: options}
 }
 
-// context returns the prompt as the journal stores it.
+// context returns the prompt as the journal stores it: with a reference for each message
+// that an earlier event holds.
 func (c *Conversation) context() journal.Context {
 	stored := journal.Context{Like: c.like, Unsigned: c.unsigned}
 	if c.like == 0 {
-		stored.System, stored.Tools = c.system, c.tools
+		stored.System = c.system
+		stored.Tools = c.tools
 	}
 	for i, n := range c.slots {
-		switch last := len(stored.Messages) - 1; {
+		last := len(stored.Messages) - 1
+		switch {
 		case n.index > 0 && last >= 0 && stored.Messages[last].To == n.index:
 			stored.Messages[last].To++
 		case n.index >= 0:
@@ -245,9 +274,11 @@ func (c *Conversation) context() journal.Context {
 
 // sent notes that the request with the given seq holds the whole conversation.
 func (c *Conversation) sent(seq int) {
-	c.last, c.like = seq, cmp.Or(c.like, seq)
+	c.last = seq
+	c.like = cmp.Or(c.like, seq)
 	c.compacted = 0
 	for i := range c.slots {
-		c.slots[i].seq, c.slots[i].index = cmp.Or(c.slots[i].seq, seq), i
+		c.slots[i].seq = cmp.Or(c.slots[i].seq, seq)
+		c.slots[i].index = i
 	}
 }

@@ -10,7 +10,7 @@ func (c *Conversation) Clone() *Conversation { return &Conversation{history: c.s
 // can with the conversation: to copy that would make a long chat quadratic.
 type snapshot struct {
 	history
-	// unsent are copies of the last notes, which the next request changes in place.
+	// unsent are copies of the last slots, which the next request changes in place.
 	unsent []messageSlot
 }
 

@@ -24,6 +24,7 @@ func LoadConversation(run *journal.Run, stepID string) (*Conversation, error) {
 	return c, nil
 }
 
+// load takes in the conversation from a step's last request or, if it made none, its cut.
 func (c *Conversation) load(run *journal.Run, step *journal.Step) error {
 	for _, e := range slices.Backward(step.Events) {
 		if e.Type == journal.TypeInferenceRequest {
@@ -70,7 +71,7 @@ func (c *Conversation) loadFrom(run *journal.Run, last *journal.Event) error {
 	}
 	c.setHead(system, tools)
 	for _, m := range stored {
-		c.put(m.Message, messageSlot{messageInfo: aboutEvent(m.Event), seq: m.Event.Seq})
+		c.put(m.Message, messageSlot{messageInfo: infoOfEvent(m.Event), seq: m.Event.Seq})
 	}
 	c.unsign(min(request.Context.Unsigned, len(stored)))
 	c.like = request.Context.Like
@@ -107,13 +108,13 @@ func (c *Conversation) addEvent(e *journal.Event) error {
 	case e.Type == journal.TypeAgentNotice:
 		c.addNotice(message, e.Seq)
 	case e.Type != journal.TypeContextCut:
-		c.add(entry{message, aboutEvent(e)}, e.Seq)
+		c.add(entry{message, infoOfEvent(e)}, e.Seq)
 	}
 	return nil
 }
 
-// aboutEvent describes the message that an event holds, which has been decoded once already.
-func aboutEvent(e *journal.Event) messageInfo {
+// infoOfEvent describes the message that an event holds, which has been decoded once already.
+func infoOfEvent(e *journal.Event) messageInfo {
 	switch e.Type {
 	case journal.TypeAgentNotice:
 		return messageInfo{author: fromNotice}
@@ -124,7 +125,7 @@ func aboutEvent(e *journal.Event) messageInfo {
 		return messageInfo{status: statusNotRun}
 	case journal.TypeToolResult:
 		result, _ := journal.Decode[journal.ToolResult](e)
-		return messageInfo{status: statusOf(result)}
+		return infoOfResult(result)
 	}
 	return messageInfo{}
 }
@@ -140,7 +141,7 @@ func logBefore(run *journal.Run, request *journal.Event) []entry {
 				continue
 			}
 			if message, err := action.End.Message(); err == nil {
-				part = append(part, entry{message, aboutEvent(action.End)})
+				part = append(part, entry{message, infoOfEvent(action.End)})
 			}
 		}
 		parts = append(parts, part)

@@ -10,9 +10,10 @@ import (
 	"github.com/astralis-go/astralis/model"
 )
 
-// This file makes context cuts, and hands them back from the record.
+// This file makes context cuts, and replays those on record.
 
-// cutToFit cuts the conversation if it has more than room bytes.
+// cutToFit cuts the conversation if it has more than room bytes. It fails the step if what
+// must stay is still too large, or if cuts keep coming with no new call between them.
 func (a *agent[T]) cutToFit(ctx context.Context, room int) error {
 	s, c := a.step, a.Conversation
 	if c.bytes() <= room {
@@ -97,17 +98,18 @@ func (c *Conversation) applyCut(cut journal.ContextCut, seq int) bool {
 	if !sameItems || strayStub {
 		return false
 	}
-	messages, notes := slices.Clone(c.messages), slices.Clone(c.slots)
+	messages := slices.Clone(c.messages)
+	slots := slices.Clone(c.slots)
 	for _, stub := range cut.Stubs {
 		messages[stub.Message].Content = stub.Content
-		notes[stub.Message].seq = 0 // the next request holds it
-		notes[stub.Message].index = -1
+		slots[stub.Message].forgetEvent()
 	}
-	c.messages, c.slots = nil, nil
+	c.messages = nil
+	c.slots = nil
 	c.size = journal.ContextSize{System: c.size.System, Tools: c.size.Tools}
 	for i, it := range items {
 		for j := it.start; cut.Items[i].Kept && j < it.start+len(it.entries); j++ {
-			c.put(messages[j], notes[j])
+			c.put(messages[j], slots[j])
 		}
 		if i == cut.SummaryAfter && cut.Summary != "" {
 			c.put(cut.Message(), messageSlot{messageInfo: messageInfo{author: authorOf(cut)}, seq: seq, index: -1})
@@ -163,6 +165,7 @@ func newestItems(entries []entry) iter.Seq[item] {
 	}
 }
 
+// items returns the conversation as items, oldest first, with their sizes.
 func (c *Conversation) items() []item {
 	entries := make([]entry, len(c.messages))
 	for i, m := range c.messages {

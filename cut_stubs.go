@@ -42,6 +42,7 @@ func (p *cutPlan) stubOldResults(secrets redact.Set) (cut journal.ContextCut, en
 	return cut, used <= free && used-latestBytes <= free/3
 }
 
+// keepingAll returns a cut that leaves out no item, for stubs to be added to.
 func keepingAll(policy ContextPolicy, items []item) journal.ContextCut {
 	cut := journal.ContextCut{Policy: string(policy)}
 	for _, it := range items {

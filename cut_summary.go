@@ -48,6 +48,7 @@ func Compact(ctx context.Context, name string, how Compaction) (bool, error) {
 	})
 }
 
+// cut has a summary written and makes the cut, unless that would leave nothing out.
 func (how Compaction) cut(ctx context.Context, s *step) (bool, error) {
 	g, err := s.openGateway(ctx, how.Model)
 	if err != nil {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/astralistest"
+	"github.com/astralis-go/astralis/internal/resume"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/tool"
@@ -146,7 +147,7 @@ func TestTheModelSummarisesWhenStubsAreNotEnough(t *testing.T) {
 	equal(t, []bool{cuts[0].ByModel, cuts[1].ByModel, cuts[2].ByModel}, []bool{true, false, true})
 	equal(t, strings.Contains(cuts[1].Summary, `read {"id":"file`), true)
 	equal(t, d.read(t).Spend().Calls, 32+summaries)
-	equal(t, d.read(t).Step("1.1").Sealed(), true)
+	equal(t, resume.Sealed(d.read(t).Step("1.1")), true)
 	summarised := false
 	for _, req := range m.Requests() {
 		if req.Origin.StepName == "summary" {

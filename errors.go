@@ -1,6 +1,7 @@
 package astralis
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -34,6 +35,7 @@ func (e *StepError) Deepest() *StepError {
 	return e
 }
 
+// label names a step in a message.
 func label(id string, kind journal.Kind, name string) string {
 	if id == "" {
 		return "the workflow"
@@ -193,3 +195,12 @@ type PanicError struct {
 }
 
 func (e *PanicError) Error() string { return "panic: " + e.Value }
+
+// blameContext returns the error of ctx if that has ended, since it is then the
+// likely cause of err. Otherwise it returns err, which may be nil.
+func blameContext(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return err
+}

@@ -43,11 +43,13 @@ func FanoutWorkflow[T, R any](ctx context.Context, name string, items []T, concu
 func itemJSON[T any](item T) (json.RawMessage, error) {
 	text, err := jsonx.Marshal(item)
 	if err != nil {
-		return nil, misconfigured("the item can't be stored as JSON: %v", err)
+		return nil, notJSON("the item", err)
 	}
 	return text, nil
 }
 
+// fanout runs the workers here, but for those that it can send to other machines. Sub
+// is the worker as a workflow, or nil.
 func fanout[T, R any](ctx context.Context, name string, items []T, concurrency int, worker func(context.Context, T, int) (R, error), sub *definition) ([]R, error) {
 	s, done, err := nextChild(ctx, journal.KindFanout, name)
 	if err != nil {
@@ -62,36 +64,37 @@ func fanout[T, R any](ctx context.Context, name string, items []T, concurrency i
 		if _, err := schemaOf[R](); err != nil {
 			return nil, err
 		}
-		results, crew := make([]R, len(items)), s.newWorkerPool()
-		away, err := crew.newSpread(sub,
+		results := make([]R, len(items))
+		pool := s.newWorkerPool()
+		away, err := pool.newSpread(sub,
 			func(i int) (json.RawMessage, error) { return itemJSON(items[i]) },
 			func(i int, output json.RawMessage) error { return jsonx.Unmarshal(output, &results[i]) })
 		if err != nil {
 			return nil, err
 		}
-		crew.work(ctx, away.take(len(items)), concurrency, func(w *step, i int) (err error) {
+		pool.work(ctx, away.take(len(items)), concurrency, func(w *step, i int) (err error) {
 			results[i], err = perform(ctx, w, func(ctx context.Context, _ *step) (R, error) { return worker(ctx, items[i], i) })
 			return err
 		})
 		away.send(ctx, concurrency)
-		return results, crew.outcome(ctx)
+		return results, pool.outcome(ctx)
 	})
 }
 
 // A workerPool is the workers of a fan-out, and how they have fared.
 type workerPool struct {
 	fanout   *step
-	stopping atomic.Bool
-	skipped  atomic.Bool
+	stopping atomic.Bool // a worker has failed, so no new one starts
+	skipped  atomic.Bool // an item was left out for that, or for a cancel
 	mu       sync.Mutex
-	failures map[int]error
+	failures map[int]error // by the index of the item
 }
 
 func (s *step) newWorkerPool() *workerPool {
-	c := &workerPool{fanout: s, failures: map[int]error{}}
+	p := &workerPool{fanout: s, failures: map[int]error{}}
 	s.children = s.items
-	c.stopping.Store(s.hasStandingFailure())
-	return c
+	p.stopping.Store(s.hasStandingFailure())
+	return p
 }
 
 // worker returns the step for the item at index i.
@@ -99,24 +102,24 @@ func (s *step) worker(i int) *step {
 	return s.child(i+1, journal.KindWorker, s.name+"["+strconv.Itoa(i)+"]")
 }
 
-// work has each perform the step of the item at each of the indexes.
-func (c *workerPool) work(ctx context.Context, indexes []int, concurrency int, each func(*step, int) error) {
-	var (
-		s    = c.fanout
-		next atomic.Int64
-		wg   sync.WaitGroup
-	)
+// work calls run with the worker of the item at each of the indexes, at most concurrency
+// at a time, and notes how each fares. It returns when none is running.
+func (p *workerPool) work(ctx context.Context, indexes []int, concurrency int, run func(w *step, index int) error) {
+	s := p.fanout
+	var taken atomic.Int64
+	var wg sync.WaitGroup
 	for range min(concurrency, len(indexes)) {
 		wg.Go(func() {
-			for n := int(next.Add(1)) - 1; n < len(indexes) && !s.startsNoWorkers(); n = int(next.Add(1)) - 1 {
-				w := s.worker(indexes[n])
-				// One that had started before the failure still has to finish.
-				if w.past == nil && c.skips(ctx) {
-					continue
+			for {
+				n := int(taken.Add(1)) - 1
+				if n >= len(indexes) || s.startsNoWorkers() {
+					return
 				}
-				err := each(w, indexes[n])
-				if s.inheritHalt(w); err != nil && w.stopReason() == nil {
-					c.fail(indexes[n], err)
+				i := indexes[n]
+				w := s.worker(i)
+				// One that had started before the failure still has to finish.
+				if w.past != nil || !p.skips(ctx) {
+					p.noteEnd(w, i, run(w, i))
 				}
 			}
 		})
@@ -124,29 +127,37 @@ func (c *workerPool) work(ctx context.Context, indexes []int, concurrency int, e
 	wg.Wait()
 }
 
+// noteEnd takes in how the worker of item i has ended: it may have halted, or failed with err.
+func (p *workerPool) noteEnd(w *step, i int, err error) {
+	p.fanout.inheritHalt(w)
+	if err != nil && w.stopReason() == nil {
+		p.fail(i, err)
+	}
+}
+
 // skips reports whether workers that have not started are left out, and notes it if so.
-func (c *workerPool) skips(ctx context.Context) bool {
-	if !c.stopping.Load() && ctx.Err() == nil {
+func (p *workerPool) skips(ctx context.Context) bool {
+	if !p.stopping.Load() && ctx.Err() == nil {
 		return false
 	}
-	c.skipped.Store(true)
+	p.skipped.Store(true)
 	return true
 }
 
-func (c *workerPool) fail(i int, err error) {
-	c.stopping.Store(true)
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.failures[i] = err
+func (p *workerPool) fail(i int, err error) {
+	p.stopping.Store(true)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.failures[i] = err
 }
 
 // outcome returns the error of the fan-out, once no worker is running.
-func (c *workerPool) outcome(ctx context.Context) error {
-	s := c.fanout
+func (p *workerPool) outcome(ctx context.Context) error {
+	s := p.fanout
 	if s.startsNoWorkers() {
 		return s.halt(cmp.Or(s.run.interruption(), s.stopReason()))
 	}
-	if len(c.failures) == 0 && c.skipped.Load() {
+	if len(p.failures) == 0 && p.skipped.Load() {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -155,17 +166,18 @@ func (c *workerPool) outcome(ctx context.Context) error {
 		}
 		return misconfigured("the items are fewer than on record, and a worker that failed is not among them")
 	}
-	if len(c.failures) == 0 {
+	if len(p.failures) == 0 {
 		return nil
 	}
-	failed := &FanoutError{Indexes: slices.Sorted(maps.Keys(c.failures))}
+	failed := &FanoutError{Indexes: slices.Sorted(maps.Keys(p.failures))}
 	for _, i := range failed.Indexes {
-		failed.Errs = append(failed.Errs, c.failures[i])
+		failed.Errs = append(failed.Errs, p.failures[i])
 	}
 	return failed
 }
 
-// hasStandingFailure reports whether the record has a failure that is not being retried.
+// hasStandingFailure reports whether the record has a failure of the fan-out, or of a
+// worker, that is not being retried.
 func (s *step) hasStandingFailure() bool {
 	if s.past == nil {
 		return false
@@ -174,8 +186,8 @@ func (s *step) hasStandingFailure() bool {
 		slices.ContainsFunc(s.past.Children, func(w *journal.Step) bool { return w.Status() == journal.StatusFailed && !w.Stale })
 }
 
-// startsNoWorkers reports whether starting more workers is of no use. It is of use
-// when some are only waiting for a person.
+// startsNoWorkers reports whether the run is interrupted or the fan-out has diverged. After
+// any other halt the workers go on, so that all their questions are asked at once.
 func (s *step) startsNoWorkers() bool {
 	stop := s.stopReason()
 	return s.run.interruption() != nil || stop != nil && stop.Reason == journal.Diverged

@@ -21,20 +21,21 @@ var errNoProvider = misconfigured("the run has no model to call: set Options.Pro
 // A gateway is a step's way to one model. Nothing else calls a provider.
 type gateway struct {
 	step       *step
-	namedModel string
+	namedModel string // as the step's code names it, or empty for the run's default
 	info       model.Info
-	// infoRecorded is true once a request on record holds named and info.
+	// infoRecorded is true once a request that had a reply holds namedModel and info.
 	infoRecorded bool
-	// asked is true once the step has made a request, now or on record.
+	// asked is true once the step has made a request, live or on record.
 	asked bool
+	// superseded, if set, reports whether the step would by now send another request
+	// than the one that waits to be retried.
+	superseded func() bool
 
-	// outdated, if set, reports whether the step would no longer send the request that is to be retried.
-	outdated func() bool
 	// firstSeq is that of the step's first request on record, or 0.
 	firstSeq int
-
-	decodedSeq int
+	// decoded is the request on record that was decoded last, and decodedSeq its seq.
 	decoded    *journal.InferenceRequest
+	decodedSeq int
 }
 
 // openGateway learns what the step needs to know of its model: from the record,
@@ -59,6 +60,7 @@ func (s *step) openGateway(ctx context.Context, named string) (*gateway, error) 
 	return g, err
 }
 
+// describe returns what the provider says of a model, and keeps that for the rest of the run.
 func (r *run) describe(ctx context.Context, name string) (model.Info, error) {
 	r.mu.Lock()
 	info, known := r.models[name]
@@ -71,22 +73,23 @@ func (r *run) describe(ctx context.Context, name string) (model.Info, error) {
 	}
 	info, err := r.opts.Provider.Describe(ctx, name)
 	if err != nil {
-		return info, cmp.Or[error](ctx.Err(), r.gatewayError(name, err))
+		return info, blameContext(ctx, r.gatewayError(name, err))
 	}
-	r.redactor()
+	r.listedSecrets() // the provider may have read a key
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.models[name] = info
 	return info, nil
 }
 
-// An modelReply is a reply, and the event that holds it.
+// A modelReply is a reply, and the event that holds it.
 type modelReply struct {
 	journal.InferenceResponse
 	seq int
 }
 
-// generate continues the conversation with the model's next reply.
+// generate adds the model's next reply to the conversation, and returns it. The reply
+// is the one on record if there is one, and otherwise comes from a call.
 func (g *gateway) generate(ctx context.Context, c *Conversation, options model.Options, size *journal.ContextSize) (modelReply, error) {
 	s := g.step
 	request := c.request(g.info.Name, options)
@@ -95,14 +98,10 @@ func (g *gateway) generate(ctx context.Context, c *Conversation, options model.O
 	hash := c.hash(g.info, options)
 
 	reply, found, err := g.replayReply(c, request, hash)
-	for try := 0; !found && err == nil; try++ {
-		event := journal.InferenceRequest{Model: g.info.Name, API: g.info.API, RequestHash: hash, HashVersion: journal.HashVersion, Options: options, Size: size}
-		var wait time.Duration
-		if reply, wait, err = g.try(ctx, c, request, event, try); wait > 0 {
-			err = g.awaitRetry(ctx, wait)
-		} else {
-			found = true
-		}
+	if !found && err == nil {
+		reply, err = g.callWithRetries(ctx, c, request, journal.InferenceRequest{
+			Model: g.info.Name, API: g.info.API, RequestHash: hash, HashVersion: journal.HashVersion, Options: options, Size: size,
+		})
 	}
 	if err == nil {
 		g.infoRecorded = true
@@ -111,20 +110,9 @@ func (g *gateway) generate(ctx context.Context, c *Conversation, options model.O
 	return reply, err
 }
 
-var errRequestOutdated = errors.New("the request is outdated")
-
-func (g *gateway) awaitRetry(ctx context.Context, wait time.Duration) error {
-	if err := sleep(ctx, wait); err != nil {
-		return err
-	}
-	if g.outdated != nil && g.outdated() {
-		return errRequestOutdated
-	}
-	return nil
-}
-
-// try makes one call. If it fails and is to be made again, wait says when.
-func (g *gateway) try(ctx context.Context, c *Conversation, request *model.Request, event journal.InferenceRequest, try int) (_ modelReply, wait time.Duration, _ error) {
+// call makes one model call within the budget, and records it: an inference_request,
+// and then the response or the error. If it fails and is to be made again, wait says when.
+func (g *gateway) call(ctx context.Context, c *Conversation, request *model.Request, event journal.InferenceRequest, try int) (_ modelReply, wait time.Duration, _ error) {
 	s, r := g.step, g.step.run
 	room, err := g.reserve(ctx, c.bytes(), event.Options.MaxTokens)
 	if err != nil {
@@ -133,10 +121,12 @@ func (g *gateway) try(ctx context.Context, c *Conversation, request *model.Reque
 	var usage, estimate *model.Usage
 	defer func() { r.budget.charge(room, usage, estimate) }()
 
-	event.Context, event.BudgetMaxTokens = c.context(), room.maxTokens
+	event.Context = c.context()
+	event.BudgetMaxTokens = room.maxTokens
 	request.Options.MaxTokens = cmp.Or(room.maxTokens, event.Options.MaxTokens)
 	if !g.infoRecorded {
-		event.Named, event.Info = g.namedModel, &g.info
+		event.Named = g.namedModel
+		event.Info = &g.info
 	}
 	seq, err := s.write(&event)
 	if err != nil {
@@ -146,9 +136,10 @@ func (g *gateway) try(ctx context.Context, c *Conversation, request *model.Reque
 	c.sent(seq)
 
 	reply, firstDelta, err := g.stream(ctx, request)
-	r.redactor()
+	r.listedSecrets() // the provider may have read a key
 	if err == nil {
-		usage, estimate = reply.Usage, r.budget.estimate(room, reply)
+		usage = reply.Usage
+		estimate = r.budget.estimate(room, reply)
 	}
 	if err == nil && (!room.short || reply.Stop != model.StopLength) {
 		response := journal.InferenceResponse{
@@ -159,17 +150,20 @@ func (g *gateway) try(ctx context.Context, c *Conversation, request *model.Reque
 		return modelReply{response, seq}, 0, err
 	}
 
-	failure := journal.InferenceError{Model: event.Model, RequestHash: event.RequestHash}
+	failure := journal.InferenceError{Model: event.Model, RequestHash: event.RequestHash, Usage: usage, Estimate: estimate}
 	switch {
 	case err == nil:
-		failure.Usage, failure.Estimate, failure.Kind = usage, estimate, model.CutOff
-		err = s.interrupt(overBudget(room.limit, fmt.Sprintf("a reply was cut off at the %d tokens that the budget allowed it", room.maxTokens), r.budget.total()))
+		failure.Kind = model.CutOff
+		message := fmt.Sprintf("a reply was cut off at the %d tokens that the budget allowed it", room.maxTokens)
+		err = s.interrupt(overBudget(room.limit, message, r.budget.total()))
 	case ctx.Err() != nil:
 		err = ctx.Err()
 	default:
 		wait = backoff(err, try, r.opts.Retries)
 		failed := r.gatewayError(event.Model, err)
-		failure.Kind, failure.RetryInMs, err = failed.Kind, int(wait.Milliseconds()), failed
+		failure.Kind = failed.Kind
+		failure.RetryInMs = int(wait.Milliseconds())
+		err = failed
 	}
 	failure.Error = err.Error()
 	if _, lost := s.write(failure); lost != nil {
@@ -178,11 +172,16 @@ func (g *gateway) try(ctx context.Context, c *Conversation, request *model.Reque
 	return modelReply{}, wait, err
 }
 
+// reserve has the step go live, and makes room in the budget for a call. If there is
+// none, it interrupts the run.
 func (g *gateway) reserve(ctx context.Context, bytes, maxTokens int) (reservation, error) {
 	s, r := g.step, g.step.run
-	switch err := cmp.Or(s.goLive(modelCall), ctx.Err()); {
-	case err != nil:
+	if err := s.goLive(modelCall); err != nil {
 		return reservation{}, err
+	}
+	switch {
+	case ctx.Err() != nil:
+		return reservation{}, ctx.Err()
 	case r.opts.Provider == nil:
 		return reservation{}, errNoProvider
 	case r.opts.Budget.USD > 0 && g.info.Price == nil:
@@ -197,12 +196,14 @@ func (g *gateway) reserve(ctx context.Context, bytes, maxTokens int) (reservatio
 
 var errStalled = errors.New("stalled")
 
-// stream calls the provider, and gives up on a reply that stops coming.
+// stream calls the provider, passes on its deltas, and prices the reply. It gives up on
+// a call that stalls.
 func (g *gateway) stream(ctx context.Context, request *model.Request) (reply *model.Reply, firstDelta time.Duration, err error) {
 	opts := &g.step.run.opts
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	patience, began := cmp.Or(opts.StallTimeout, defaultStallTimeout), time.Now()
+	began := time.Now()
+	patience := cmp.Or(opts.StallTimeout, defaultStallTimeout)
 	timer := time.AfterFunc(patience, func() { cancel(errStalled) })
 	defer timer.Stop()
 

@@ -13,7 +13,7 @@ type Task[T any] struct {
 	value T
 }
 
-// untypedTask is a Task less its type.
+// An untypedTask is a Task less its type.
 type untypedTask struct {
 	step    *step
 	done    chan struct{}
@@ -23,7 +23,7 @@ type untypedTask struct {
 
 // Go starts fn as a step that runs beside its siblings. Its id is taken before
 // Go returns. The parent does not end before it does, and fails with its error
-// unless [Task.Wait] has returned that.
+// unless [Task.Wait] has finished that.
 func Go[T any](ctx context.Context, name string, fn func(context.Context) (T, error)) *Task[T] {
 	task := &Task[T]{untypedTask: untypedTask{done: make(chan struct{})}}
 	s, started, err := nextChild(ctx, journal.KindGo, name)
@@ -36,9 +36,9 @@ func Go[T any](ctx context.Context, name string, fn func(context.Context) (T, er
 	task.step = s
 	s.parent.tasks = append(s.parent.tasks, &task.untypedTask)
 	go func() {
-		returned := false
+		finished := false
 		defer func() {
-			if !returned {
+			if !finished { // runtime.Goexit
 				task.err = s.stopReason()
 			}
 			close(task.done)
@@ -49,7 +49,7 @@ func Go[T any](ctx context.Context, name string, fn func(context.Context) (T, er
 			}
 			return fn(ctx)
 		})
-		returned = true
+		finished = true
 	}()
 	return task
 }

@@ -46,7 +46,8 @@ func Infer[T any](ctx context.Context, name string, ask Ask) (T, error) {
 	})
 }
 
-// infer also returns the seq of the reply.
+// infer asks until a reply has a usable answer or the repairs run out. It also returns
+// the seq of that reply.
 func infer[T any](ctx context.Context, s *step, ask Ask) (answer T, seq int, err error) {
 	q, err := newAsker[T](ctx, s, ask)
 	if err != nil {
@@ -75,7 +76,7 @@ func infer[T any](ctx context.Context, s *step, ask Ask) (answer T, seq int, err
 	}
 }
 
-// An asker is an Ask that has been fitted to its model and its result.
+// An asker puts an Ask to its model, in the form that the model and the result's type need.
 type asker[T any] struct {
 	*gateway
 	shape
@@ -88,6 +89,7 @@ type asker[T any] struct {
 	wrappingUp bool
 }
 
+// newAsker checks an Ask, opens the step's gateway, and records the skills.
 func newAsker[T any](ctx context.Context, s *step, ask Ask) (*asker[T], error) {
 	shape, err := shapeOf[T](s.run.ctx, ask.Schema)
 	switch {

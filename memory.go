@@ -12,11 +12,9 @@ import (
 	"regexp"
 	"slices"
 	"sync"
-	"time"
 
-	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
-
+	"github.com/astralis-go/astralis/internal/sys/atomicfile"
+	"github.com/astralis-go/astralis/internal/sys/filelock"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/internal/text/textfile"
 	"github.com/astralis-go/astralis/journal"
@@ -29,6 +27,7 @@ type Memory struct{ Dir string }
 
 var memoryKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,127}$`) })
 
+// remembered is the result of a read, as the journal stores it.
 type remembered[T any] struct {
 	Found bool `json:"found"`
 	Value *T   `json:"value,omitempty"`
@@ -49,7 +48,7 @@ func MemoryRead[T any](ctx context.Context, name string, m Memory, key string) (
 // another run may be changing too, use [MemoryUpdate].
 func MemoryWrite[T any](ctx context.Context, name string, m Memory, key string, value T) error {
 	_, err := inMemory(ctx, name, m, key, &value, true, func(ctx context.Context, path string) (done struct{}, err error) {
-		return done, locked(ctx, path, func() error { return writeMemory(ctx, path, key, value) })
+		return done, withLock(ctx, path, func() error { return writeMemory(ctx, path, key, value) })
 	})
 	return err
 }
@@ -59,7 +58,7 @@ func MemoryWrite[T any](ctx context.Context, name string, m Memory, key string, 
 // write to the key, from any process, comes in between.
 func MemoryUpdate[T any](ctx context.Context, name string, m Memory, key string, update func(T) (T, error)) (T, error) {
 	return inMemory(ctx, name, m, key, nil, false, func(ctx context.Context, path string) (value T, err error) {
-		err = locked(ctx, path, func() error {
+		err = withLock(ctx, path, func() error {
 			old, err := readMemory[T](ctx, path, key)
 			if err != nil {
 				return err
@@ -76,6 +75,8 @@ func MemoryUpdate[T any](ctx context.Context, name string, m Memory, key string,
 	})
 }
 
+// inMemory runs body as a memory step, with the path of the key's file. Written is the
+// value of a write, or nil.
 func inMemory[T any](ctx context.Context, name string, m Memory, key string, written any, repeatable bool, body func(ctx context.Context, path string) (T, error)) (T, error) {
 	return inStep(ctx, journal.KindMemory, name, func(ctx context.Context, s *step) (zero T, err error) {
 		if err := s.checkMemoryUse(key, written); err != nil {
@@ -96,26 +97,30 @@ func inMemory[T any](ctx context.Context, name string, m Memory, key string, wri
 	})
 }
 
-// checkMemoryUse holds a settled step to its key and, unless that is nil, to the value that it wrote.
+// checkMemoryUse checks a replaying step against the key on record and, unless written
+// is nil, against the value that it wrote.
 func (s *step) checkMemoryUse(key string, written any) error {
 	if !s.replaying {
 		return nil
 	}
 	for _, e := range slices.Backward(s.past.Events) {
 		var was journal.MemoryRead // a write has the same fields
-		if jsonx.Unmarshal(e.Data, &was) == nil && was.Key != "" {
-			if was.Key != key {
-				return s.redoOrDiverge("it uses the key %q in place of %q", key, was.Key)
-			}
-			if text, _ := jsonx.Marshal(written); written != nil && sha256Hex(text) != was.SHA256 {
-				return s.redoOrDiverge("it writes another value to %q", key)
-			}
-			break
+		if jsonx.Unmarshal(e.Data, &was) != nil || was.Key == "" {
+			continue
 		}
+		text, _ := jsonx.Marshal(written) // what can't be encoded differs
+		switch {
+		case was.Key != key:
+			return s.redoOrDiverge("it uses the key %q in place of %q", key, was.Key)
+		case written != nil && sha256Hex(text) != was.SHA256:
+			return s.redoOrDiverge("it writes another value to %q", key)
+		}
+		break
 	}
 	return nil
 }
 
+// path returns the file of a key. It refuses a bad key, and a symbolic link.
 func (m Memory) path(key string) (string, error) {
 	if m.Dir == "" {
 		return "", misconfigured("the memory has no folder: set Memory.Dir")
@@ -136,18 +141,20 @@ func lockFile(path string) string {
 	return filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".lock")
 }
 
-func locked(ctx context.Context, path string, f func() error) error {
+// withLock calls f while no other goroutine or process may write the value at path.
+func withLock(ctx context.Context, path string, f func() error) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	lock := flock.New(lockFile(path))
-	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
+	release, err := filelock.Acquire(ctx, lockFile(path))
+	if err != nil {
 		return err
 	}
-	defer lock.Close()
+	defer release()
 	return f()
 }
 
+// readMemory records a memory_read, and returns the validated value, if there is one.
 func readMemory[T any](ctx context.Context, path, key string) (got remembered[T], err error) {
 	s, err := schemaOf[T]()
 	if err != nil {
@@ -156,7 +163,8 @@ func readMemory[T any](ctx context.Context, path, key string) (got remembered[T]
 	text, err := textfile.Read(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return got, record(ctx, journal.MemoryRead{Key: key})
-	} else if err != nil {
+	}
+	if err != nil {
 		return got, err
 	}
 	if err := record(ctx, journal.MemoryRead{Key: key, Found: true, SHA256: sha256Hex(bytes.TrimSpace(text))}); err != nil {
@@ -166,6 +174,7 @@ func readMemory[T any](ctx context.Context, path, key string) (got remembered[T]
 	return remembered[T]{true, &value}, err
 }
 
+// writeMemory validates a value, replaces the file with it, and records a memory_write.
 func writeMemory[T any](ctx context.Context, path, key string, value T) error {
 	s, err := schemaOf[T]()
 	if err != nil {
@@ -175,7 +184,7 @@ func writeMemory[T any](ctx context.Context, path, key string, value T) error {
 	if err != nil {
 		return err
 	}
-	if err := renameio.WriteFile(path, append(text, '\n'), 0o600, renameio.WithTempDir(filepath.Dir(path))); err != nil {
+	if err := atomicfile.Write(path, append(text, '\n'), 0o600); err != nil {
 		return err
 	}
 	return record(ctx, journal.MemoryWrite{Key: key, SHA256: sha256Hex(text)})

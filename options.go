@@ -60,7 +60,7 @@ type Options struct {
 	Journal *journal.Writer `json:"-"`
 	Past    *journal.Run    `json:"-"`
 
-	// Choices settle what a resumed run stopped for.
+	// Choices decide what a resumed run stopped for.
 	Choices Choices `json:"choices,omitzero"`
 
 	cluster batch.Cluster[Options] // set if other machines take part
@@ -68,7 +68,8 @@ type Options struct {
 }
 
 func (o *Options) check() error {
-	switch b := o.Budget; {
+	b := o.Budget
+	switch {
 	case b.Tokens < 0 || b.ModelCalls < 0 || !(b.USD >= 0) || math.IsInf(b.USD, 0):
 		return misconfigured("a budget must be a positive number, or zero for no cap")
 	case o.Retries < 0 || o.StallTimeout < 0 || o.MaxAgentDepth < 0:

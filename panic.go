@@ -34,20 +34,12 @@ func guardObserver[T any](r *run, name string, observe func(T)) func(T) {
 		if err := guard(func() error { observe(value); return nil }); err != nil {
 			stop := &InterruptedError{Reason: journal.Crashed, Message: fmt.Sprintf("in Options.%s: %v", name, err), Err: err}
 			r.observerPanic.Store(stop)
-			r.interruptedBy.CompareAndSwap(nil, stop)
+			_ = r.interrupt(stop) // seen when a step next starts
 		}
 	}
 }
 
-// interruptForGoexit stops the run because the step's goroutine is exiting with no result,
-// which would otherwise pass for a zero one.
-func (s *step) interruptForGoexit() {
-	message := s.label() + " ended its goroutine with runtime.Goexit, as t.Fatal does: return an error instead"
-	s.run.cancel(s.halt(s.run.interrupt(&InterruptedError{Reason: journal.Crashed, StepID: s.id, Message: message})))
-	_ = s.join(nil) // its tasks are interrupted too
-	s.close()
-}
-
+// userFrames returns the calling goroutine's stack, less the frames of the runtime and the engine.
 func userFrames() []string {
 	var stack []string
 	pcs := make([]uintptr, 64)

@@ -46,7 +46,7 @@ func isEmpty(reply modelReply) bool {
 }
 
 // replyStood reports whether the record has the step accept the reply that was just
-// handed back. It then stands, even if this release would not have taken it.
+// replayed. It then stands, even if this release would not have taken it.
 func (s *step) replyStood() bool {
 	if s.nextRecorded() != nil {
 		return !s.nextIs(journal.TypeAgentNotice)
@@ -73,7 +73,8 @@ func noticeFor(reply modelReply, problem error) (journal.NoticeReason, string) {
 		return journal.NoticeInvalid, "Your answer was not accepted:\n- " + strings.Join(invalid.Violations, "\n- ") + "\nGive the whole answer again, corrected."
 	}
 	callFailed := reply.seq == 0
-	switch failed, ok := errors.AsType[*GatewayError](problem); {
+	failed, ok := errors.AsType[*GatewayError](problem)
+	switch {
 	case !ok:
 		return "", ""
 	case failed.Kind == model.CutOff && !callFailed:
@@ -127,6 +128,7 @@ func (q *asker[T]) replayNotices(c *Conversation) error {
 	return nil
 }
 
+// addNotice adds the notice that event seq holds, and takes account of what it says.
 func (q *asker[T]) addNotice(c *Conversation, notice journal.AgentNotice, seq int) {
 	c.addNotice(notice.Message(), seq)
 	switch notice.Reason {

@@ -9,6 +9,8 @@ import (
 	"github.com/astralis-go/astralis/journal"
 )
 
+// This file replays a run: it runs the workflow on its record, with nothing allowed to go live.
+
 // replayFile replays each turn of a run, and returns the result of the last.
 func (d *definition) replayFile(ctx context.Context, path string) (rawResult, error) {
 	past, err := journal.Load(path)
@@ -18,22 +20,23 @@ func (d *definition) replayFile(ctx context.Context, path string) (rawResult, er
 	last := len(past.Turns) - 1
 	for i := range last {
 		result, err := d.replayTurn(ctx, path, past, i, nil)
-		if err != nil && !turnEndedWith(past.Turns[i], err) {
+		if err != nil && !stopsAsRecorded(past.Turns[i].Outcome, err) {
 			return result, err
 		}
 	}
 	return d.replayTurn(ctx, path, past, last, nil)
 }
 
-// turnEndedWith reports whether a replay only failed, or was cut short, as the turn did.
-func turnEndedWith(turn journal.Turn, err error) bool {
+// stopsAsRecorded reports whether the error of a replay says only what the record does:
+// that a turn or a step with this outcome, which may be nil, failed or was cut short.
+func stopsAsRecorded(outcome *journal.Event, err error) bool {
 	if stop, ok := errors.AsType[*InterruptedError](err); ok {
-		return turn.Outcome == nil && stop.Reason == journal.UnknownOutcome
+		return outcome == nil && stop.Reason == journal.UnknownOutcome
 	}
-	return turn.Outcome == nil || turn.Outcome.Type == journal.TypeRunError
+	return outcome == nil || outcome.Type == journal.TypeRunError || outcome.Type == journal.TypeStepError
 }
 
-// replayTurn holds the workflow to the steps of past.Turns[i]. Input may be nil.
+// replayTurn replays past.Turns[i], with its recorded input unless another is given.
 func (d *definition) replayTurn(ctx context.Context, path string, past *journal.Run, i int, input json.RawMessage) (rawResult, error) {
 	turn := &past.Turns[i]
 	input, err := d.inputOf(past, turn, input)
@@ -42,15 +45,11 @@ func (d *definition) replayTurn(ctx context.Context, path string, past *journal.
 	}
 	steps := past.Root.Children
 	if i+1 < len(past.Turns) {
-		end, _ := slices.BinarySearchFunc(steps, ordinal(past.Turns[i+1].After)+1, func(s *journal.Step, n int) int { return ordinal(s.ID) - n })
+		next := ordinal(past.Turns[i+1].After) + 1
+		end, _ := slices.BinarySearchFunc(steps, next, func(s *journal.Step, n int) int { return ordinal(s.ID) - n })
 		steps = steps[:end]
 	}
-	r := newRun(ctx, d, Options{}, nil)
-	r.id = past.ID
-	r.past = past
-	r.root.past = &journal.Step{Children: steps, Outcome: turn.Outcome}
-	r.root.children = ordinal(turn.After)
-	result, err := r.execute(input, nil)
+	result, err := d.replay(ctx, past, input, ordinal(turn.After), &journal.Step{Children: steps, Outcome: turn.Outcome})
 	result.Journal = path
 	if i == len(past.Turns)-1 {
 		result.Spend = past.Spend()
@@ -58,9 +57,34 @@ func (d *definition) replayTurn(ctx context.Context, path string, past *journal.
 	return result, err
 }
 
-// recordedInput returns the input of a run's first turn, unless another is given.
-func (d *definition) recordedInput(past *journal.Run, given json.RawMessage) (json.RawMessage, error) {
-	return d.inputOf(past, &past.Turns[0], given)
+// ReplayStep is [Workflow.Replay] for one top-level step of a journal that several
+// calls of Run have added to, as a chat's is (see [Options.Past]). The workflow's first
+// step is checked against that one, and it need not go on to the later ones. If the step
+// fails or is cut short just as it was, the output is zero and there is no error.
+func (w *Workflow[In, Out]) ReplayStep(ctx context.Context, past *journal.Run, stepID string) (Result[Out], error) {
+	empty := Result[Out]{RunID: past.ID}
+	step := past.Step(stepID)
+	if step == nil || step.Parent != &past.Root {
+		return empty, misconfigured("run %s has no top-level step %q", past.ID, stepID)
+	}
+	input, err := w.inputOf(past, &past.Turns[0], nil)
+	if err != nil {
+		return empty, err
+	}
+	result, err := w.replay(ctx, past, input, ordinal(stepID)-1, new(journal.Step))
+	if err != nil && stopsAsRecorded(step.Outcome, err) {
+		return empty, nil
+	}
+	return typed[Out](result, err)
+}
+
+// replay calls the workflow on the record of the top-level steps that follow the first
+// few. Root holds those that it must come to, and the outcome of their turn.
+func (d *definition) replay(ctx context.Context, past *journal.Run, input json.RawMessage, earlierSteps int, root *journal.Step) (rawResult, error) {
+	r := newRun(ctx, d, Options{}, past)
+	r.root.past = root
+	r.root.children = earlierSteps
+	return r.execute(input, nil)
 }
 
 // inputOf returns the input of a turn, unless another is given.

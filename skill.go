@@ -30,16 +30,16 @@ func LoadSkill(name, pin string, dirs ...string) (Skill, error) {
 		if len(files) == 0 {
 			continue
 		}
-		switch f := files[0]; {
+		f := files[0]
+		switch {
 		case len(files) > 1:
 			return Skill{}, misconfigured("both %s and %s are named %q: rename one", f.Path, files[1].Path, name)
 		case f.Err != nil:
 			return Skill{}, misconfigured("%v", f.Err)
 		case pin != "" && !slices.Contains(f.Hashes[:], strings.ToLower(pin)):
 			return Skill{}, misconfigured("%s has changed: it is pinned to %s, and its hash is now %s; if the change is meant, update the pin", f.Path, pin, f.Hashes[0])
-		default:
-			return Skill{Name: f.Name, Description: f.Description, Body: f.Body, Hash: f.Hashes[0]}, nil
 		}
+		return Skill{Name: f.Name, Description: f.Description, Body: f.Body, Hash: f.Hashes[0]}, nil
 	}
 	return Skill{}, misconfigured("no SKILL.md under %q is named %q", dirs, name)
 }

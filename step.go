@@ -1,7 +1,6 @@
 package astralis
 
 import (
-	"cmp"
 	"context"
 	"strconv"
 	"strings"
@@ -11,48 +10,63 @@ import (
 )
 
 // A step is a node of the run's tree. The root stands for the workflow itself.
+//
+// Three things say how it stands: whether it is replaying or live, the phase that
+// its code has reached, and whether it has halted.
 type step struct {
 	run    *run
 	parent *step
 	id     string
 	kind   journal.Kind
 	name   string
-
-	items int // of a fan-out
+	items  int // of a fan-out
 	// ctx is the context that its code is given, less the step itself.
 	ctx context.Context
 
-	past    *journal.Step // what earlier processes recorded, if anything
+	past    *journal.Step // what earlier processes recorded, or nil
 	attempt int
-	next    int // the first of its actions that has not been handed back
-	cause   int // the seq of the event that the step is failing on
+	next    int // the index of the first action of past that has not been replayed
+	cause   int // the seq of the event that the step is failing on, or 0
 	// asked is true once the step has come to a question in this process.
 	asked bool
 	// effectDone is true once an effect that is not safe to repeat has succeeded.
 	effectDone bool
 
 	mu sync.Mutex
-	// replaying is true of a step whose outcome is on record. Its code runs only to
-	// be checked against that, and it writes nothing.
-	replaying    bool
-	children     int
-	childRunning bool // a child is running that must end before another starts
-	returned     bool // its code has returned, so no child may start
-	closed       bool // its hooks have run too, so nothing may be recorded
+	// replaying is true while the step's outcome on record stands. Its code runs only
+	// to be checked against the record, and it writes nothing. Otherwise the step is
+	// live: it has an attempt open, and acts for real once its record is used up.
+	replaying bool
+	phase     phase
+	// halted, once set, is why the step gets no outcome in this process.
 	halted       *InterruptedError
-	tasks        []*untypedTask // started by Go
-	unwinding
+	children     int            // how many ids it has given out
+	childRunning bool           // a child must end before another starts
+	tasks        []*untypedTask // started by Go, and not yet joined
+	cancelWatch
 
-	running      sync.WaitGroup // the child that makes it busy
-	redoing      sync.Mutex
-	skippedHooks func() error // the hooks that were skipped while it was settled
+	running      sync.WaitGroup // counts the child that childRunning is about
+	redoing      sync.Mutex     // held while a replaying step goes live
+	skippedHooks func() error   // the BeforeStep hooks, to be run if it does
 }
+
+// A phase is how far a step's code has got.
+type phase int
+
+const (
+	running phase = iota
+	// returned is a step whose code has returned, so that no child may start.
+	returned
+	// closed is a step whose hooks have run too, so that nothing more may be recorded.
+	closed
+)
 
 // maxDepth ends a runaway recursion while its errors, each holding all below it, are still small.
 const maxDepth = 128
 
 type stepKey struct{}
 
+// current returns the step that ctx belongs to, or a [*NoActiveStepError].
 func current(ctx context.Context) (*step, error) {
 	s, ok := ctx.Value(stepKey{}).(*step)
 	if !ok {
@@ -93,7 +107,7 @@ func nextChild(ctx context.Context, kind journal.Kind, name string) (child *step
 	switch {
 	case call != nil && call.readOnly:
 		return nil, nil, misconfigured("the tool %s is ReadOnly, so it may run beside others and can't start a step", call.name)
-	case s.returned:
+	case s.phase != running:
 		return nil, nil, &NoActiveStepError{Ended: s.id}
 	case s.halted != nil:
 		return nil, nil, s.halted
@@ -121,15 +135,17 @@ func nextChild(ctx context.Context, kind journal.Kind, name string) (child *step
 	}, nil
 }
 
+// child returns the nth child of s, counting from 1, with its past if it has one.
 func (s *step) child(n int, kind journal.Kind, name string) *step {
 	child := &step{run: s.run, parent: s, id: strconv.Itoa(n), kind: kind, name: name, ctx: s.ctx}
 	if s.id != "" {
 		child.id = s.id + "." + child.id
 	}
 	if s.past != nil {
-		if child.past = s.run.past.Step(child.id); child.past != nil {
-			child.attempt = child.past.Attempt
-		}
+		child.past = s.run.past.Step(child.id)
+	}
+	if child.past != nil {
+		child.attempt = child.past.Attempt
 	}
 	return child
 }
@@ -139,54 +155,6 @@ func (s *step) wrap(err error) error {
 }
 
 func (s *step) write(p journal.Payload) (int, error) { return s.run.write(s.id, p) }
-
-// stopReason returns why the step gets no outcome, or nil. Whatever a step
-// returns once the run is canceled may be only part of its result.
-func (s *step) stopReason() *InterruptedError {
-	if stop := s.haltReason(); stop != nil {
-		return stop
-	}
-	if s.run.ctx.Err() != nil {
-		return s.run.interruption()
-	}
-	return s.canceledByHalt()
-}
-
-// haltIfStopping returns why the step may start nothing, or nil, and halts it if so.
-func (s *step) haltIfStopping() *InterruptedError {
-	stop := cmp.Or(s.run.interruption(), s.canceledByHalt())
-	if stop == nil {
-		return nil
-	}
-	return s.halt(stop)
-}
-
-// haltReason returns the reason that halt was first given, or nil.
-func (s *step) haltReason() *InterruptedError {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.halted
-}
-
-// halt leaves the step without an outcome, and returns the first reason for that.
-func (s *step) halt(stop *InterruptedError) *InterruptedError {
-	s.mu.Lock()
-	first := s.halted
-	s.halted = cmp.Or(first, stop)
-	s.mu.Unlock()
-	if first != nil {
-		return first
-	}
-	s.announceHalt(stop)
-	return stop
-}
-
-// inheritHalt halts s if another step, on which it depends, has halted.
-func (s *step) inheritHalt(other *step) {
-	if stop := other.haltReason(); stop != nil {
-		_ = s.halt(stop) // seen when s goes on
-	}
-}
 
 func (s *step) isReplaying() bool {
 	s.mu.Lock()
@@ -200,7 +168,8 @@ func (s *step) childCount() int {
 	return s.children
 }
 
-// interrupt stops the whole run, and halts the step. It returns the step's first reason to halt.
-func (s *step) interrupt(stop *InterruptedError) *InterruptedError {
-	return s.halt(s.run.interrupt(stop))
+func (s *step) enterPhase(p phase) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.phase = p
 }

@@ -1,7 +1,6 @@
 package astralis
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -16,28 +15,35 @@ import (
 // that fails a [*ToolError].
 func Tool(ctx context.Context, tools *tool.Set, name string, args any) (tool.Result, error) {
 	return inStep(ctx, journal.KindTool, name, func(ctx context.Context, s *step) (result tool.Result, err error) {
-		var names []string
-		for _, t := range tools.Tools() {
-			names = append(names, t.Name)
-		}
-		if !slices.Contains(names, name) {
+		if names := toolNames(tools.Tools()); !slices.Contains(names, name) {
 			return result, misconfigured("the set has no tool %q, only %q", name, names)
 		}
-		text, err := jsonx.Marshal(args)
+		call := &toolCall{step: s, tools: tools, name: name}
+		if call.args, err = jsonx.Marshal(args); err != nil {
+			return result, notJSON("the arguments", err)
+		}
+		outcome, err := call.perform(ctx)
+		if err == nil && outcome.err != nil {
+			err = blameContext(ctx, outcome.err)
+		}
 		if err != nil {
-			return result, misconfigured("the arguments can't be stored as JSON: %v", err)
-		}
-		outcome, err := (&toolCall{step: s, tools: tools, name: name, args: text, images: true}).perform(ctx)
-		if err != nil || outcome.err != nil {
 			s.cause = outcome.seq
-			return result, cmp.Or(err, ctx.Err(), outcome.err)
+			return result, err
 		}
-		result = tool.Result{Text: outcome.result.Content.Text(), Details: outcome.result.Details, Structured: outcome.result.Structured}
-		for _, block := range outcome.result.Content {
+		recorded := outcome.result
+		result = tool.Result{Text: recorded.Content.Text(), Details: recorded.Details, Structured: recorded.Structured}
+		for _, block := range recorded.Content {
 			if block.Type == model.Image {
 				result.Images = append(result.Images, tool.Image{MediaType: block.MediaType, Data: block.Data})
 			}
 		}
 		return result, nil
 	})
+}
+
+func toolNames(tools []tool.Tool) (names []string) {
+	for _, t := range tools {
+		names = append(names, t.Name)
+	}
+	return names
 }

@@ -30,7 +30,7 @@ func decode[T any](s *schema.Schema, what string, text []byte) (value T, err err
 func encode[T any](s *schema.Schema, what string, value T) (json.RawMessage, error) {
 	text, err := jsonx.Marshal(value)
 	if err != nil {
-		return nil, misconfigured("%s can't be stored as JSON: %v", what, err)
+		return nil, notJSON(what, err)
 	}
 	if violations := s.Check(text); violations != nil {
 		return nil, &SchemaValidationError{What: what, Violations: violations, Raw: text}
@@ -44,4 +44,9 @@ func asJSON(text []byte) json.RawMessage {
 		return text
 	}
 	return jsonx.AppendString(nil, string(text))
+}
+
+// notJSON returns the error for a value, named by what, that could not be encoded.
+func notJSON(what string, err error) error {
+	return misconfigured("%s can't be stored as JSON: %v", what, err)
 }

@@ -40,7 +40,8 @@ func Verify(ctx context.Context, name string, check Check) (findings []string, e
 			err = record(ctx, journal.Verification{Name: name, Verdict: v.Verdict, Findings: v.Findings})
 		}
 		if err == nil && v.Verdict != "pass" {
-			s.cause, err = seq, &VerificationFailedError{Claim: check.Claim, Findings: v.Findings}
+			s.cause = seq
+			err = &VerificationFailedError{Claim: check.Claim, Findings: v.Findings}
 		}
 		return v.Findings, err
 	})

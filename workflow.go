@@ -1,7 +1,6 @@
 package astralis
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -29,11 +28,8 @@ type definition struct {
 //
 // Define panics if the name is empty or a type can't be a schema.
 func Define[In, Out any](name string, fn func(context.Context, In) (Out, error)) *Workflow[In, Out] {
-	input, inErr := schema.For[In]()
-	output, outErr := schema.For[Out]()
-	if err := cmp.Or(inErr, outErr); err != nil {
-		panic(fmt.Sprintf("astralis.Define(%q): %v", name, err))
-	}
+	input := mustSchema[In](name)
+	output := mustSchema[Out](name)
 	if name == "" {
 		panic("astralis.Define: the workflow needs a name")
 	}
@@ -51,6 +47,14 @@ func Define[In, Out any](name string, fn func(context.Context, In) (Out, error))
 	w := &Workflow[In, Out]{definition{name, input, output, call}}
 	defined.add(&w.definition)
 	return w
+}
+
+func mustSchema[T any](workflow string) *schema.Schema {
+	s, err := schema.For[T]()
+	if err != nil {
+		panic(fmt.Sprintf("astralis.Define(%q): %v", workflow, err))
+	}
+	return s
 }
 
 // Name returns the name that the workflow was defined with.
@@ -71,7 +75,7 @@ type Result[Out any] struct {
 func (w *Workflow[In, Out]) Run(ctx context.Context, input In, opts Options) (Result[Out], error) {
 	text, err := jsonx.Marshal(input)
 	if err != nil {
-		return Result[Out]{}, misconfigured("the input can't be stored as JSON: %v", err)
+		return Result[Out]{}, notJSON("the input", err)
 	}
 	return typed[Out](w.start(ctx, text, opts))
 }
@@ -91,6 +95,7 @@ func (w *Workflow[In, Out]) Replay(ctx context.Context, path string) (Result[Out
 	return typed[Out](w.replayFile(ctx, path))
 }
 
+// typed decodes the output of a run that succeeded.
 func typed[Out any](raw Result[json.RawMessage], err error) (Result[Out], error) {
 	result := Result[Out]{RunID: raw.RunID, Journal: raw.Journal, Spend: raw.Spend}
 	if err == nil {

@@ -17,7 +17,7 @@ import (
 
 // A Script gives steps their replies. A key is a step's id ("2.1"), its name, or
 // a pattern for names as in [path.Match] ("digest-*"), tried in that order and
-// longer patterns first. Each step that matches gets the replies in turn, from
+// longer patterns first. Each step that matches gets the replies in order, from
 // the first, so it does not matter in what order parallel steps run.
 type Script map[string][]Reply
 
@@ -28,7 +28,7 @@ type Model struct {
 	Info model.Info
 
 	mu       sync.Mutex
-	turns    map[model.Origin]int
+	calls    map[model.Origin]int // how many each step has made
 	requests []model.Request
 }
 
@@ -41,12 +41,12 @@ func (m *Model) Describe(_ context.Context, name string) (model.Info, error) {
 
 // Generate implements [model.Provider].
 func (m *Model) Generate(ctx context.Context, req *model.Request, stream func(model.Delta)) (*model.Reply, error) {
-	turn := m.note(req)
+	n := m.note(req)
 	replies := m.Script.repliesFor(req.Origin)
-	if turn >= len(replies) {
+	if n >= len(replies) {
 		return nil, &model.Error{Message: fmt.Sprintf("the script has %d replies for step %s (%q), which wants another", len(replies), req.Origin.StepID, req.Origin.StepName)}
 	}
-	scripted, err := replies[turn](ctx, req)
+	scripted, err := replies[n](ctx, req)
 	if err != nil {
 		return nil, err
 	}
@@ -78,11 +78,11 @@ func (m *Model) note(req *model.Request) int {
 	kept := *req
 	kept.Messages = slices.Clone(req.Messages)
 	m.requests = append(m.requests, kept)
-	if m.turns == nil {
-		m.turns = map[model.Origin]int{}
+	if m.calls == nil {
+		m.calls = map[model.Origin]int{}
 	}
-	m.turns[req.Origin]++
-	return m.turns[req.Origin] - 1
+	m.calls[req.Origin]++
+	return m.calls[req.Origin] - 1
 }
 
 // flat lets a star match a slash too, since names often hold paths.
@@ -94,7 +94,8 @@ func (s Script) repliesFor(step model.Origin) []Reply {
 			return replies
 		}
 	}
-	for _, pattern := range slices.SortedFunc(maps.Keys(s), func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) }) {
+	longestFirst := func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) }
+	for _, pattern := range slices.SortedFunc(maps.Keys(s), longestFirst) {
 		if matched, _ := path.Match(flat(pattern), flat(step.StepName)); matched {
 			return s[pattern]
 		}

@@ -80,7 +80,8 @@ func Together(replies ...Reply) Reply {
 			if err != nil {
 				return nil, err
 			}
-			whole.Content, whole.Stop = append(whole.Content, part.Content...), part.Stop
+			whole.Content = append(whole.Content, part.Content...)
+			whole.Stop = part.Stop
 		}
 		return &whole, nil
 	}

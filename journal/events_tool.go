@@ -28,6 +28,9 @@ type ToolResult struct {
 	Structured json.RawMessage `json:"structuredContent,omitempty"`
 	// Steps counts the children that the step has by now, since a tool may start some.
 	Steps int `json:"steps,omitempty"`
+	// BuiltIn is not stored. It marks the result of a built-in tool, whose details keep
+	// the path that it worked at even if a secret happens to be part of that.
+	BuiltIn bool `json:"-"`
 }
 
 // Message returns the result as a part of a conversation.

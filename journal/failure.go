@@ -51,6 +51,7 @@ func FailureOf(err error) Failure {
 // exported and are numbers, strings, booleans, errors or slices of those.
 func (f Failure) Err() error { return restored{&f} }
 
+// A restored is a stored error that acts as the one it was made from.
 type restored struct{ failure *Failure }
 
 func (r restored) Error() string { return r.failure.Message }
@@ -64,12 +65,14 @@ func (r restored) Unwrap() []error {
 }
 
 func (r restored) Is(target error) bool {
-	if errno, ok := r.errno(); ok && errno.Is(target) {
+	var errno syscall.Errno // which must go on matching fs.ErrNotExist and its like
+	if r.As(&errno) && errno.Is(target) {
 		return true
 	}
 	return r.isOfType(reflect.TypeOf(target)) && target.Error() == r.failure.Message
 }
 
+// As fills in a target of the error's old type from the stored details and causes.
 func (r restored) As(target any) bool {
 	v := reflect.ValueOf(target).Elem()
 	if r.failure.Details == nil || !r.isOfType(v.Type()) {
@@ -86,7 +89,8 @@ func (r restored) As(target any) bool {
 	ok := jsonx.Unmarshal(r.failure.Details, &fields) == nil
 	causes := r.Unwrap()
 	for field, value := range v.Fields() {
-		switch text, found := fields[fieldName(field)]; {
+		text, found := fields[fieldName(field)]
+		switch {
 		case field.Type == reflect.TypeFor[[]error]():
 			value.Set(reflect.ValueOf(causes))
 		case field.Type == reflect.TypeFor[error]() && len(causes) > 0:
@@ -96,12 +100,6 @@ func (r restored) As(target any) bool {
 		}
 	}
 	return ok
-}
-
-// errno lets a system error go on matching fs.ErrNotExist and its like.
-func (r restored) errno() (errno syscall.Errno, ok bool) {
-	ok = r.As(&errno)
-	return errno, ok
 }
 
 // typeName returns the name that a journal has for a type of error. The engine's
@@ -119,7 +117,8 @@ func (r restored) isOfType(t reflect.Type) bool {
 	return r.failure.Type == typeName(t) || r.failure.Type == strings.TrimPrefix(t.String(), "*")
 }
 
-// isPlain keeps out errors that hold requests, clients and their credentials.
+// isPlain reports whether the fields of an error of type t are safe to store. It keeps
+// out errors that hold requests, clients and their credentials.
 func isPlain(t reflect.Type) bool {
 	if t.Kind() != reflect.Struct {
 		return isScalar(t)
@@ -140,7 +139,8 @@ func isError(t reflect.Type) bool {
 	return t == reflect.TypeFor[error]() || t == reflect.TypeFor[[]error]()
 }
 
-// fieldsOf leaves out the wrapped errors, which are stored as causes.
+// fieldsOf returns the details of an error. It leaves out the errors that it wraps, which
+// are stored as causes.
 func fieldsOf(v reflect.Value) any {
 	if v.Kind() != reflect.Struct {
 		return v.Interface()

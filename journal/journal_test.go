@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/resume"
 	"github.com/astralis-go/astralis/journal"
 )
 
@@ -215,6 +216,7 @@ func FuzzRead(f *testing.F) {
 		if err != nil {
 			return
 		}
+		resume.Read(run)
 		var again []byte
 		for _, e := range run.Events {
 			_, _ = run.Request(e.Seq)
@@ -222,7 +224,7 @@ func FuzzRead(f *testing.F) {
 			again = e.AppendLine(again)
 		}
 		for step := range run.Root.Descendants() {
-			step.Sealed()
+			resume.Sealed(step)
 			_ = run.ForkTo(journal.NewWriter(discard{io.Discard}, "", "fork", 0), step.ID)
 		}
 		if copied, err := journal.Read(bytes.NewReader(again)); err != nil || copied.Spend().Calls != run.Spend().Calls || len(copied.Events) != len(run.Events) {

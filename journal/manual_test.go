@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/astralis-go/astralis/internal/agent/coder"
+	"github.com/astralis-go/astralis/internal/dev/need"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
 )
@@ -85,9 +86,7 @@ func fieldsOf(shape reflect.Type) (names []string) {
 }
 
 func TestRecipesFindSomething(t *testing.T) {
-	if _, err := exec.LookPath("jq"); err != nil {
-		t.Skip("jq is not installed")
-	}
+	need.Program(t, "jq")
 	recipes := regexp.MustCompile(`(?m)^jq (-\w) '(.+)' journal.jsonl$`).FindAllStringSubmatch(manual(t), -1)
 	if len(recipes) == 0 || len(recipes) != strings.Count(manual(t), "\njq ") {
 		t.Fatalf("only %d recipes were understood", len(recipes))

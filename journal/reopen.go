@@ -3,10 +3,13 @@ package journal
 import (
 	"fmt"
 	"slices"
-	"time"
 )
 
-// resume takes back the outcomes that a resumed run works out again.
+// This file decides what a resume takes back. The tree does so as it is read, so
+// that the engine and every view agree on which outcomes stand.
+
+// resume takes in a run_resumed. It takes back the error that ended the run, and
+// the outcomes of the steps that the user chose to redo or to supply.
 func (r *Run) resume(e *Event) error {
 	resumed, err := Decode[RunResumed](e)
 	if err != nil {
@@ -27,7 +30,11 @@ func (r *Run) resume(e *Event) error {
 	}
 	r.Root.Outcome = nil
 	r.LastTurn().Outcome = nil
-	for _, id := range slices.Concat(resumed.Redo, resumed.Supplied, resumed.Stale) {
+	named := slices.Concat(resumed.Redo, resumed.Supplied, resumed.Stale)
+	for _, answer := range resumed.Answers {
+		named = append(named, answer.StepID)
+	}
+	for _, id := range named {
 		if r.steps[id] == nil {
 			return fmt.Errorf("event %d names step %s, which has not started", e.Seq, id)
 		}
@@ -41,23 +48,25 @@ func (r *Run) resume(e *Event) error {
 	for _, id := range resumed.Stale {
 		r.steps[id].Stale = true
 	}
-	return r.takeAnswers(resumed, e)
+	return nil
 }
 
-// retry reopens a failed step, and those under it that it failed by.
+// retry reopens a failed step, and those under it that made it fail. The step keeps
+// its actions from before the one that it failed on.
 func (r *Run) retry(s *Step, rules int) error {
 	failure, err := s.Failure()
 	if err != nil {
 		return err
 	}
-	s.Outcome, s.Again = nil, true
+	s.Outcome = nil
+	s.Again = true
 	if failure.CauseSeq > 0 {
 		s.Actions = slices.DeleteFunc(s.Actions, func(a Action) bool { return a.End == nil || a.End.Seq >= failure.CauseSeq })
 	}
 	return r.retryChildren(s, failure.FailedStepID, rules)
 }
 
-// retryChildren reopens those that s failed by, given the deepest step that its error names.
+// retryChildren reopens the children that made s fail, given the deepest step that its error names.
 func (r *Run) retryChildren(s *Step, failedStepID string, rules int) error {
 	for _, child := range s.Children {
 		if child.Status() != StatusFailed || !r.LastTurn().Holds(child.ID) || !s.failedBy(child, failedStepID, rules) {
@@ -102,20 +111,21 @@ func (s *Step) FailedInEffect() bool {
 	return slices.ContainsFunc(s.Actions, isFailedCall) || slices.ContainsFunc(s.Children, (*Step).FailedInEffect)
 }
 
-// redo forgets what a step did.
+// redo forgets what a step and those under it did.
 func (s *Step) redo() {
 	for child := range s.Descendants() {
-		child.Outcome, child.Actions, child.Again, child.Stale = nil, nil, true, true
-		child.Deadline = time.Time{}
-		child.Answer = nil
+		child.Outcome = nil
+		child.Actions = nil
+		child.Again = true
+		child.Stale = true
 	}
-	s.Actions, s.Again = nil, true
-	s.Deadline = time.Time{}
-	s.Answer = nil
+	s.Actions = nil
+	s.Again = true
 	s.reopen()
 }
 
-// reopen takes back a step's outcome. What followed it is reused only if unchanged.
+// reopen takes back the outcomes of a step and of those above it. What followed
+// them becomes stale.
 func (s *Step) reopen() {
 	for ; s.Parent != nil; s = s.Parent {
 		s.staleLaterSiblings()
@@ -138,14 +148,18 @@ func (s *Step) staleLaterSiblings() {
 	}
 }
 
-// followed reports whether s came after the outcome of its sibling, or failed by it.
+// followed reports whether s may have used the outcome of its sibling: it began or
+// was reused after that, it is a later task that may have waited for it, or it failed by it.
 func (s *Step) followed(sibling *Step) bool {
+	ended := sibling.Outcome.Seq
 	last := s.Events[len(s.Events)-1]
-	mayHaveWaited := s.Kind == KindGo && sibling.Kind == KindGo && CompareIDs(sibling.ID, s.ID) < 0 && (s.Outcome == nil || s.Outcome.Seq > sibling.Outcome.Seq)
-	if s.Start.Seq > sibling.Outcome.Seq || mayHaveWaited || last.Type == TypeStepReused && last.Seq > sibling.Outcome.Seq {
+	isLaterTask := s.Kind == KindGo && sibling.Kind == KindGo && CompareIDs(sibling.ID, s.ID) < 0
+	switch {
+	case s.Start.Seq > ended,
+		last.Type == TypeStepReused && last.Seq > ended,
+		isLaterTask && (s.Outcome == nil || s.Outcome.Seq > ended):
 		return true
-	}
-	if s.Status() != StatusFailed {
+	case s.Status() != StatusFailed:
 		return false
 	}
 	failure, _ := s.Failure() // a damaged one names no step

@@ -56,7 +56,10 @@ const maxMessages = 1 << 20
 func (r *Run) Messages(seq int) ([]Stored, error) {
 	// A conversation is a chain of requests, each made of ranges of the one before.
 	// It is walked once, newest first, with the spans that are still to be found.
-	type span struct{ from, to, at int }
+	type span struct {
+		from, to int // the messages that are wanted of a request
+		at       int // where the first of them goes in the list
+	}
 	var list []Stored
 	wanted := map[int][]span{seq: {{0, maxMessages, 0}}}
 	for referrer := len(r.Events) + 1; len(wanted) > 0; referrer = seq {
@@ -65,7 +68,8 @@ func (r *Run) Messages(seq int) ([]Stored, error) {
 		if err != nil {
 			return nil, err
 		}
-		spans, index := wanted[seq], 0
+		spans := wanted[seq]
+		index := 0 // of the entry's first message, in this request
 		delete(wanted, seq)
 		for _, entry := range request.Context.Messages {
 			size := min(max(1, entry.To-entry.From), maxMessages)
@@ -91,6 +95,7 @@ func (r *Run) Messages(seq int) ([]Stored, error) {
 	return list, nil
 }
 
+// resolve returns the one message that an entry of a request holds or refers to.
 func (r *Run) resolve(entry Entry, request *Event) (Stored, error) {
 	if entry.Message != nil {
 		return Stored{*entry.Message, request}, nil
@@ -128,6 +133,7 @@ func messageOf[P interface {
 	return p.Message(), err
 }
 
+// requestAt is eventAt for a reference to an inference_request.
 func (r *Run) requestAt(seq, referrer int) (InferenceRequest, error) {
 	e, err := r.eventAt(seq, referrer)
 	if err != nil {

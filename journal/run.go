@@ -58,8 +58,6 @@ type Run struct {
 	Root Step
 	// Turns has at least the first, once the run has begun.
 	Turns []Turn
-	// Changed is the seq of the last step_changed, or 0.
-	Changed int
 	// Torn is an unfinished last line, which was skipped.
 	Torn []byte
 
@@ -133,23 +131,23 @@ func (r *Run) Add(e *Event) (err error) {
 	if (e.Type == TypeRunStart) != (len(r.Events) == 0) {
 		return fmt.Errorf("event %d is %s: a journal has one run_start, as its first event", e.Seq, e.Type)
 	}
-	r.Events, r.Status = append(r.Events, e), e.Type.RunStatus()
+	r.Events = append(r.Events, e)
+	r.Status = e.Type.RunStatus()
 	switch e.Type {
 	case TypeRunStart:
 		r.tally = new(tally)
 		r.Start, err = Decode[RunStart](e)
-		r.ID, r.Launch, r.Root.Start, r.steps = e.RunID, r.Start.Launch, e, map[string]*Step{}
+		r.ID = e.RunID
+		r.Launch = r.Start.Launch
+		r.Root.Start = e
+		r.steps = map[string]*Step{}
 		r.beginTurn(e, r.Start.Workflow, r.Start.Input)
 	case TypeRunEnd, TypeRunError:
 		r.LastTurn().Outcome = e
-	case TypeRunParked:
-		r.park(e)
 	case TypeRunResumed:
 		err = r.resume(e)
 	case TypeStepStart:
 		err = r.startStep(e)
-	case TypeStepChanged:
-		r.Changed = e.Seq
 	}
 	if err != nil {
 		return err

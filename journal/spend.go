@@ -107,7 +107,7 @@ func (r *Run) Spend() Spend {
 	return t.spend
 }
 
-// A tally is the spend of a run's first few events. A chat asks for it at every turn.
+// A tally is the spend of a run's first few events. It is kept because a chat asks at every turn.
 type tally struct {
 	mu      sync.Mutex
 	counted int

@@ -6,7 +6,6 @@ import (
 	"iter"
 	"slices"
 	"strings"
-	"time"
 )
 
 // A Step is what a journal says of one step, over all its attempts.
@@ -33,13 +32,7 @@ type Step struct {
 	// redone. It may come out otherwise, or the run may never reach it again.
 	Stale bool
 
-	// Deadline is that of the question that the step is parked at, if it has one.
-	Deadline time.Time
-	// Answer is one that the step has been given, and has not acted on.
-	Answer *Approval
-
-	request   *Event // awaiting its response
-	holdsCall bool   // it left its parent's tool call parked
+	request *Event // awaiting its response
 }
 
 // An Action is something that a step got from outside its code: a request and
@@ -48,11 +41,6 @@ type Step struct {
 type Action struct {
 	// End is nil for a tool call that has no result.
 	Begin, End *Event
-	// Parked marks a tool call that was left for a question under it, and has not got
-	// past the step that asked. Unless it has a result, a resumed run enters it again.
-	Parked bool
-	// Approval is the yes that a tool call began with, if it needed one.
-	Approval *Approval
 }
 
 // Status returns how the last attempt stands.
@@ -93,48 +81,13 @@ func (s *Step) walk(yield func(*Step) bool) bool {
 	return true
 }
 
-// Sealed reports whether the step ran inside a Do, a tool call or a context cut
-// that has its result, so that a resumed run does not come to it.
-func (s *Step) Sealed() bool {
-	for ; s.Parent != nil; s = s.Parent {
-		if s.Parent.Outcome != nil && (s.Parent.Kind == KindDo || s.Parent.Supplied) {
-			return true
-		}
-		for _, action := range s.Parent.Actions {
-			if CompareIDs(s.ID, fmt.Sprint(s.Parent.ID, ".", action.steps())) <= 0 {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// steps returns how many children the step had when the action ended, or 0 if
-// the action can start none.
-func (a Action) steps() int {
-	if a.End == nil {
-		return 0
-	}
-	if cut, err := Decode[ContextCut](a.End); err == nil {
-		return cut.Steps
-	}
-	result, _ := Decode[ToolResult](a.End) // any other event gives 0
-	return result.Steps
-}
-
+// add takes in one of the step's own events.
 func (s *Step) add(e *Event) {
 	s.Events = append(s.Events, e)
 	switch e.Type {
 	case TypeStepEnd, TypeStepError, TypeRunEnd, TypeRunError:
-		s.Outcome, s.Stale = e, false
-		s.Deadline = time.Time{}
-		s.Answer = nil
-		s.releaseCall()
-	case TypeStepParked:
-		parked, _ := Decode[StepParked](e) // a damaged one has no deadline
-		s.Deadline = parked.Deadline
-		s.Answer = nil
-		s.parkCallsAbove()
+		s.Outcome = e
+		s.Stale = false
 	case TypeStepReused:
 		s.Stale = false
 		if s.Kind == KindFanout || s.Kind == KindWorker || s.Kind == KindGo {
@@ -147,74 +100,41 @@ func (s *Step) add(e *Event) {
 		s.request = e
 	case TypeInferenceResponse:
 		if s.request != nil {
-			s.Actions, s.request = append(s.Actions, Action{Begin: s.request, End: e}), nil
+			s.Actions = append(s.Actions, Action{Begin: s.request, End: e})
+			s.request = nil
 		}
 	case TypeToolCall:
-		if s.OpenCall() == nil { // otherwise it is being made again
-			s.Actions = append(s.Actions, Action{})
-		}
-		call := s.OpenCall()
-		call.Begin = e
-		call.Approval = cmp.Or(s.Answer, call.Approval)
-		s.Answer = nil
+		s.dropOpenCall() // if there is one, it is being made again
+		s.Actions = append(s.Actions, Action{Begin: e})
 	case TypeToolResult:
-		if call := s.OpenCall(); call != nil {
-			call.End = e
+		if s.hasOpenCall() {
+			s.Actions[len(s.Actions)-1].End = e
 		}
 	case TypeToolBlocked:
-		if s.OpenCall() != nil {
-			s.Actions = s.Actions[:len(s.Actions)-1]
-		}
+		s.dropOpenCall()
 		s.Actions = append(s.Actions, Action{Begin: e, End: e})
-		s.Answer = nil
 	case TypeContextCut, TypeAgentNotice:
 		s.Actions = append(s.Actions, Action{Begin: e, End: e})
 	case TypeApproval:
-		s.Deadline = time.Time{}
-		s.Answer = nil
 		if s.Kind == KindApprove {
 			s.Actions = append(s.Actions, Action{Begin: e, End: e})
-		} else if approval, err := Decode[Approval](e); err == nil {
-			s.keepAnswer(approval, e) // until the call, or its refusal
 		}
 	}
 }
 
-// Lapsed reports whether the deadline of the step's question has passed with no answer.
-func (s *Step) Lapsed() bool {
-	return s.Answer == nil && !s.Deadline.IsZero() && !time.Now().Before(s.Deadline)
+// hasOpenCall reports whether the last action is a tool call with no result.
+func (s *Step) hasOpenCall() bool {
+	return len(s.Actions) > 0 && s.Actions[len(s.Actions)-1].End == nil
 }
 
-// OpenCall returns the tool call that the step is in the middle of, or nil.
-func (s *Step) OpenCall() *Action {
-	if n := len(s.Actions); n > 0 && s.Actions[n-1].End == nil {
-		return &s.Actions[n-1]
-	}
-	return nil
-}
-
-// parkCallsAbove marks the tool calls that a question of s holds up. S may be nil.
-func (s *Step) parkCallsAbove() {
-	for ; s != nil && s.Parent != nil; s = s.Parent {
-		if call := s.Parent.OpenCall(); call != nil {
-			call.Parked = true
-			s.holdsCall = true
-		}
+func (s *Step) dropOpenCall() {
+	if s.hasOpenCall() {
+		s.Actions = s.Actions[:len(s.Actions)-1]
 	}
 }
 
-// releaseCall is for a step that has ended. The tool that was parked in it goes
-// on to code that has not run before, and that may not be safe to run twice.
-func (s *Step) releaseCall() {
-	if !s.holdsCall {
-		return
-	}
-	s.holdsCall = false
-	if call := s.Parent.OpenCall(); call != nil {
-		call.Parked = false
-	}
-}
-
+// startStep takes in a step_start: it adds the step to the tree if it is new, and
+// drops the actions that the attempt does not reuse.
 func (r *Run) startStep(e *Event) error {
 	start, err := Decode[StepStart](e)
 	if err != nil {
@@ -237,19 +157,22 @@ func (r *Run) startStep(e *Event) error {
 	if start.RedoSeq > 0 {
 		step.Actions = slices.DeleteFunc(step.Actions, func(a Action) bool { return a.Begin.Seq >= start.RedoSeq })
 	}
-	step.StepStart, step.Start, step.Outcome, step.Again = start, e, nil, false
+	step.StepStart = start
+	step.Start = e
+	step.Outcome = nil
+	step.Again = false
 	return nil
 }
 
 // CompareIDs orders step ids as the tree does: 2 before 2.1 before 10.
 func CompareIDs(a, b string) int {
 	for a != "" && b != "" {
-		var x, y string
-		x, a, _ = strings.Cut(a, ".")
-		y, b, _ = strings.Cut(b, ".")
+		x, restOfA, _ := strings.Cut(a, ".")
+		y, restOfB, _ := strings.Cut(b, ".")
 		if c := cmp.Or(len(x)-len(y), cmp.Compare(x, y)); c != 0 {
 			return c
 		}
+		a, b = restOfA, restOfB
 	}
 	return len(a) - len(b)
 }

@@ -11,8 +11,6 @@ type Turn struct {
 	Start, Outcome *Event
 	// After is the id of the last top-level step of the turns before, if they have one.
 	After string
-
-	answered bool
 }
 
 // Holds reports whether a step comes after those of the turns before t.

@@ -45,13 +45,10 @@ var engineMembers = []string{
 	"/requestHash", "/conversationHash", "/sha256", "/hash",
 }
 
-// fileTools are the built-in tools whose details say where they worked.
-var fileTools = []string{"read", "ls", "find", "grep", "edit", "write"}
-
 func isEngineMember(p journal.Payload, pointer string) bool {
 	result, isResult := p.(journal.ToolResult)
 	if isResult && pointer == "/details/path" {
-		return slices.Contains(fileTools, result.Tool)
+		return result.BuiltIn
 	}
 	return p.EventType().Reserved() && slices.Contains(engineMembers, pointer)
 }

@@ -11,18 +11,18 @@ import (
 )
 
 // When a step halts, as for a question, the code above it returns, and may cancel
-// contexts on its way out. A run that had not halted would have made no such
-// cancel, so this file keeps it from deciding how any step ends.
+// contexts on its way out, as "defer cancel()" does. A run that had not halted would
+// have made no such cancel, so this file keeps it from deciding how any step ends.
 
 const (
-	// A task is kept from such a cancel until it has had no step running for
-	// idleHold, since it may be waiting for just that, and for longestHold at most.
+	// Such a cancel is held back from a task while the task has steps running, for
+	// longestHold at most. A task that is idle for idleHold may be waiting for the cancel.
 	idleHold    = 250 * time.Millisecond
 	longestHold = time.Minute
 )
 
-// unwinding is the part of a step that tells such a cancel from one that was meant.
-type unwinding struct {
+// A cancelWatch is the part of a step that tells such a cancel from one that was meant.
+type cancelWatch struct {
 	// haltedBelow is the first halt of the step or of one under it, and watched has the
 	// running children whose context the step's code can cancel. The step's mutex guards both.
 	haltedBelow *InterruptedError
@@ -36,7 +36,8 @@ type unwinding struct {
 	begun, finished atomic.Int64
 }
 
-// watch gives a new child its context. The caller holds s.mu.
+// watch gives a new child its context, and keeps track of that if the step's code
+// has derived one that it can cancel. The caller holds s.mu.
 func (s *step) watch(ctx context.Context, child *step) {
 	child.ctx = ctx
 	if ctx.Done() == s.ctx.Done() {
@@ -52,7 +53,7 @@ func (s *step) watch(ctx context.Context, child *step) {
 	}
 }
 
-// unwatch is for a child that has ended.
+// unwatch stops keeping track of a child that has ended.
 func (s *step) unwatch(child *step) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -145,6 +146,7 @@ func (c *taskContext) isHeld() bool {
 	return c.task.shielded.Load() && errors.Is(c.Context.Err(), context.Canceled) && c.task.run.ctx.Err() == nil
 }
 
+// awaitIdle returns once the task has run no step for idleHold, or longestHold has passed.
 func (c *taskContext) awaitIdle() {
 	for range longestHold / idleHold {
 		finished := c.task.finished.Load()

@@ -36,7 +36,8 @@ func CurrentStep(ctx context.Context) StepInfo {
 	return StepInfo{RunID: s.run.id, ID: s.id, Kind: s.kind, Name: s.name, IdempotencyKey: s.idempotencyKey(ctx)}
 }
 
-// idempotencyKey holds more than the id, which goes to another step if a resumed run takes another path.
+// idempotencyKey hashes the kinds and names of the steps down to s, and its tool call if
+// ctx is in one. The id is not enough: it goes to another step if a resumed run takes another path.
 func (s *step) idempotencyKey(ctx context.Context) string {
 	var identity []byte
 	for at := s; at != nil; at = at.parent {
@@ -59,6 +60,7 @@ func Record(ctx context.Context, event journal.Payload) error {
 	return record(ctx, event)
 }
 
+// record is [Record] for an event of any type.
 func record(ctx context.Context, event journal.Payload) error {
 	s, err := current(ctx)
 	if err != nil {
@@ -66,7 +68,7 @@ func record(ctx context.Context, event journal.Payload) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.closed {
+	if s.phase == closed {
 		return &NoActiveStepError{Ended: s.id}
 	}
 	if !s.replaying {

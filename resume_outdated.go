@@ -8,11 +8,11 @@ import (
 	"github.com/astralis-go/astralis/journal"
 )
 
-// A step that runs again may have another result. Later requests and tool calls
-// show whether they used it, but what a function captures is not on record. This
-// file keeps the result of such a function from passing as current.
+// A step that runs again may have another result. A later request or tool call shows
+// whether it used that, since it is compared with the record. The function of a later
+// Do does not, so this file keeps its recorded result from passing as current.
 
-// noteChange records that the step is about to end otherwise than it last did.
+// noteChange writes a step_changed if the step is about to end otherwise than it last did.
 func (s *step) noteChange(output json.RawMessage, failure error) error {
 	if s.past == nil {
 		return nil
@@ -46,17 +46,18 @@ func lastOutcome(step *journal.Step) *journal.Event {
 	return nil
 }
 
-// checkOutdated is for a step whose result came from a function or a person. If one
-// that they may have used has changed since, it runs again, or a person must choose.
+// checkOutdated is for a step whose result came from a function or a person. If an earlier
+// result has changed since, a repeatable step goes live, and any other halts for a person to choose.
 func (s *step) checkOutdated(repeatable bool) error {
 	if !s.replaying || !s.past.Stale {
 		return nil
 	}
 	// Any change counts, since a value can travel by a captured variable or another task's Wait.
 	r := s.run
-	changed := r.changed.Load() || r.past.Changed > s.past.Events[len(s.past.Events)-1].Seq
+	changed := r.changed.Load() || r.resumeState().LastChange > s.past.Events[len(s.past.Events)-1].Seq
+	kept := slices.ContainsFunc(r.opts.Choices.Keep, func(id string) bool { return r.past.Step(id).Holds(s.id) })
 	switch {
-	case !changed, slices.ContainsFunc(r.opts.Choices.Keep, func(id string) bool { return r.past.Step(id).Holds(s.id) }):
+	case !changed, kept:
 		return nil
 	case repeatable:
 		return s.redoOrDiverge("a result before it has changed")

@@ -12,7 +12,7 @@ import (
 // A Hook watches the edges of every step. It can fail a step, by returning an
 // error, but can't change what the step is given or returns. Any of its
 // functions may be nil. They run in the order of [Options.Hooks], in parallel
-// for parallel steps, and not for steps that are handed back from a journal.
+// for parallel steps, and not for steps that are replayed from a journal.
 type Hook struct {
 	BeforeStep func(context.Context, StepInfo) error
 	// AfterStep is given a copy of the result. That of a fan-out is nil, since
@@ -23,6 +23,7 @@ type Hook struct {
 	OnStepError func(context.Context, StepInfo, error) error
 }
 
+// runBeforeHooks calls each BeforeStep, and stops at the first error.
 func (s *step) runBeforeHooks(ctx context.Context) error {
 	for _, hook := range s.run.opts.Hooks {
 		if hook.BeforeStep != nil {
@@ -34,7 +35,8 @@ func (s *step) runBeforeHooks(ctx context.Context) error {
 	return nil
 }
 
-// runAfterHooks returns the step's error once the hooks have seen its outcome.
+// runAfterHooks shows the hooks the step's output or error. It returns the step's
+// error, with any of theirs.
 func (s *step) runAfterHooks(ctx context.Context, output json.RawMessage, err error) error {
 	for _, hook := range s.run.opts.Hooks {
 		if err == nil && hook.AfterStep != nil {
@@ -44,7 +46,8 @@ func (s *step) runAfterHooks(ctx context.Context, output json.RawMessage, err er
 	cause := err
 	for _, hook := range s.run.opts.Hooks {
 		if cause != nil && hook.OnStepError != nil {
-			if also := guard(func() error { return hook.OnStepError(ctx, CurrentStep(ctx), journal.FailureOf(cause).Err()) }); also != nil {
+			also := guard(func() error { return hook.OnStepError(ctx, CurrentStep(ctx), journal.FailureOf(cause).Err()) })
+			if also != nil {
 				err = errors.Join(err, also)
 			}
 		}

@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/astralis-go/astralis/journal"
+
 	"github.com/astralis-go/astralis/model"
 )
 
@@ -15,6 +17,25 @@ const (
 	// call fails, and the run can be resumed later.
 	maxRetryAfter = 15 * time.Minute
 )
+
+// errSuperseded ends the retries of a request that its step would no longer send.
+var errSuperseded = errors.New("the request is outdated")
+
+// callWithRetries makes a call until it has a reply, or fails in a way that is not retried.
+func (g *gateway) callWithRetries(ctx context.Context, c *Conversation, request *model.Request, event journal.InferenceRequest) (modelReply, error) {
+	for try := 0; ; try++ {
+		reply, wait, err := g.call(ctx, c, request, event, try)
+		if wait == 0 {
+			return reply, err
+		}
+		if err := sleep(ctx, wait); err != nil {
+			return reply, err
+		}
+		if g.superseded != nil && g.superseded() {
+			return reply, errSuperseded
+		}
+	}
+}
 
 // backoff returns how long to wait before another try, or 0 for no more tries.
 func backoff(err error, try, retries int) time.Duration {

@@ -56,6 +56,7 @@ type window struct {
 	policy                      ContextPolicy
 }
 
+// window fills in the defaults, and checks the limits against the model.
 func (l ContextLimits) window(info model.Info, maxTokens int) (window, error) {
 	tokens := cmp.Or(l.Tokens, info.ContextWindow, 65536)
 	w := window{
@@ -99,9 +100,11 @@ func (w window) resultBytes(c *Conversation, calls int) int {
 	return max(256, share/256*256)
 }
 
+// measure returns the size of the conversation's next request, with an estimate of its tokens.
 func (w window) measure(c *Conversation) *journal.ContextSize {
 	size := c.size
-	size.TokenLimit, size.ByteLimit = w.tokens, w.bytes
+	size.TokenLimit = w.tokens
+	size.ByteLimit = w.bytes
 	if bytes := size.Bytes(); bytes < c.countedBytes {
 		size.Tokens = bytes * c.countedTokens / c.countedBytes
 	} else {

@@ -14,7 +14,7 @@ import (
 	"github.com/astralis-go/astralis/tool"
 )
 
-// This file gives a model back what cuts have dropped.
+// This file is the tool "recall", which gives a model back what cuts have dropped.
 
 const (
 	recallTool = "recall"
@@ -41,6 +41,7 @@ type recallArgs struct {
 	Offset int    `json:"offset,omitzero" jsonschema:"minimum=0"`
 }
 
+// recallDropped runs the tool: it returns one page of a dropped message, or of a search of them all.
 func recallDropped(ctx context.Context, args recallArgs) (string, error) {
 	call := currentCall(ctx)
 	if call == nil || call.conversation == nil {
@@ -53,11 +54,11 @@ func recallDropped(ctx context.Context, args recallArgs) (string, error) {
 	room := min(call.maxBytes, maxRecallBytes) - recallNoteBytes
 	id := strings.TrimSpace(args.ID)
 	words := strings.Fields(strings.ToLower(args.Query))
-	if id == "" && len(words) == 1 && slices.ContainsFunc(all, func(d dropped) bool { return d.id == words[0] }) {
+	if id == "" && len(words) == 1 && slices.ContainsFunc(all, func(d droppedMessage) bool { return d.id == words[0] }) {
 		id, words = words[0], nil
 	}
 	if id != "" {
-		all = slices.DeleteFunc(all, func(d dropped) bool { return d.id != id })
+		all = slices.DeleteFunc(all, func(d droppedMessage) bool { return d.id != id })
 	}
 	switch {
 	case len(all) == 0:
@@ -72,21 +73,21 @@ func recallDropped(ctx context.Context, args recallArgs) (string, error) {
 	return pageOf(lines, args.Offset, room), nil
 }
 
-// A dropped is a message that the model can no longer see whole.
-type dropped struct {
+// A droppedMessage is one that the model can no longer see whole.
+type droppedMessage struct {
 	id, title, text string
 }
 
-// dropped returns the conversation's, newest first.
-func (c *Conversation) dropped(secrets redact.Set) []dropped {
+// dropped returns the messages that cuts have dropped or shortened, newest first.
+func (c *Conversation) dropped(secrets redact.Set) []droppedMessage {
 	held := map[string]bool{}
 	for _, m := range c.messages {
 		held[entry{Message: m}.id()] = true
 	}
-	var all []dropped
+	var all []droppedMessage
 	add := func(e entry, title, text string) {
 		if id := e.id(); !held[id] {
-			all = append(all, dropped{id, title, strings.ToValidUTF8(secrets.Text(text), "\uFFFD")})
+			all = append(all, droppedMessage{id, title, strings.ToValidUTF8(secrets.Text(text), "\uFFFD")})
 		}
 	}
 	for it := range newestItems(c.wholeLog()) {
@@ -124,7 +125,7 @@ func (e entry) id() string {
 
 // searchDropped lists the lines that have the most of the words, each under the
 // id of its message. With no words, it lists every message.
-func searchDropped(all []dropped, words []string) []string {
+func searchDropped(all []droppedMessage, words []string) []string {
 	best := min(1, len(words))
 	for _, d := range all {
 		for line := range strings.Lines(d.title + "\n" + d.text) {

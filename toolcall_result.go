@@ -2,30 +2,31 @@ package astralis
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/astralis-go/astralis/internal/text/clip"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/internal/text/picture"
-	"github.com/astralis-go/astralis/internal/text/redact"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/tool"
 )
 
-// recordOf turns what a tool returned into what is recorded and, in an agent, read.
+// recordOf turns what a tool returned into what is recorded. If a model is to read
+// that, secrets are taken out, and the text and the images are made to fit.
 func (c *toolCall) recordOf(result tool.Result, err error) journal.ToolResult {
-	text, secrets := result.Text, c.step.run.redactor()
+	text := result.Text
+	secrets := c.step.run.redactor()
+	builtIn := len(result.Details) > 0 && c.declared().BuiltIn()
 	if err != nil {
 		text = strings.TrimLeft(strings.TrimRight(text, "\n")+"\n"+err.Error(), "\n")
 	}
-	if c.maxBytes > 0 {
+	if c.forModel() {
 		const advice = "the context has no room for more, so ask for a smaller part"
 		text = secrets.Text(text)
 		result.Notice = clip.Middle(secrets.Text(result.Notice), c.maxBytes-min(len(text), c.maxBytes/4), advice)
 		text = clip.Middle(text, max(c.maxBytes-len(result.Notice), c.maxBytes/8), advice)
-		result.Details, _ = secrets.JSONExcept(result.Details, c.isOwnPath)
+		result.Details, _ = secrets.JSONExcept(result.Details, func(pointer string) bool { return builtIn && pointer == "/path" })
 		result.Structured, _ = secrets.JSON(result.Structured)
 	}
 	if result.Notice != "" {
@@ -40,34 +41,29 @@ func (c *toolCall) recordOf(result tool.Result, err error) journal.ToolResult {
 		}
 	}
 	content := append(model.TextContent(strings.ToValidUTF8(text, "\uFFFD")), images...)
-	presented := journal.ToolResult{Content: content, IsError: err != nil}
+	recorded := journal.ToolResult{Content: content, IsError: err != nil, BuiltIn: builtIn}
 	if err != nil {
-		presented.Cause = new(journal.FailureOf(err))
-		if c.maxBytes > 0 {
-			presented.Cause = withoutSecrets(presented.Cause, secrets)
+		recorded.Cause = new(journal.FailureOf(err))
+		if c.forModel() {
+			recorded.Cause = withoutSecrets(recorded.Cause, secrets)
 		}
 	}
 	if len(result.Details) > 0 {
-		presented.Details = asJSON(result.Details)
+		recorded.Details = asJSON(result.Details)
 	}
 	if len(result.Structured) > 0 {
-		presented.Structured = asJSON(result.Structured)
+		recorded.Structured = asJSON(result.Structured)
 	}
-	return presented
-}
-
-// isOwnPath reports whether a member of the call's details is the path that a built-in tool worked at.
-func (c *toolCall) isOwnPath(pointer string) bool {
-	return pointer == "/path" && slices.ContainsFunc(c.tools.Tools(), func(t tool.Tool) bool { return t.Name == c.name && t.BuiltIn() })
+	return recorded
 }
 
 // fitImage returns an image as a model can take it, or nothing, with a note
 // if it was changed or left out. A tool step gets it as it is.
 func (c *toolCall) fitImage(image tool.Image, failed bool) (_ model.Content, note string) {
 	switch {
-	case c.maxBytes == 0:
+	case !c.forModel():
 		return model.Content{{Type: model.Image, MediaType: image.MediaType, Data: image.Data}}, ""
-	case !c.images:
+	case !c.takesImages:
 		return nil, "The image was left out, since this model does not read images."
 	case failed:
 		return nil, "An image was left out, since providers refuse one in an error."
@@ -79,37 +75,27 @@ func (c *toolCall) fitImage(image tool.Image, failed bool) (_ model.Content, not
 	return model.Content{{Type: model.Image, MediaType: fitted.MediaType, Data: fitted.Data}}, fitted.Note
 }
 
-func withoutSecrets[T any](failure T, secrets redact.Set) (clean T) {
-	text, _ := jsonx.Marshal(failure) // plain data
-	text, _ = secrets.JSON(text)
-	_ = jsonx.Unmarshal(text, &clean)
-	return clean
-}
-
 // The statuses of a call, but for a command's.
 const (
 	statusOK      = "ok"
 	statusFailed  = "failed"
 	statusNotRun  = "not run"
 	statusUnknown = "outcome unknown"
-	statusExit0   = "exit status 0"
 )
 
-// statusOf says in a few words how a call went.
-func statusOf(result journal.ToolResult) string {
+// infoOfResult says how the call went that has this result.
+func infoOfResult(result journal.ToolResult) messageInfo {
 	switch {
 	case result.Unknown:
-		return statusUnknown
+		return messageInfo{status: statusUnknown}
 	case result.IsError:
-		return statusFailed
+		return messageInfo{status: statusFailed}
 	}
 	var command struct {
 		ExitCode *int `json:"exitCode"`
 	}
 	if jsonx.Unmarshal(result.Details, &command) != nil || command.ExitCode == nil {
-		return statusOK
+		return messageInfo{status: statusOK, wentWell: true}
 	}
-	return fmt.Sprint("exit status ", *command.ExitCode)
+	return messageInfo{status: fmt.Sprint("exit status ", *command.ExitCode), wentWell: *command.ExitCode == 0}
 }
-
-func wentWell(status string) bool { return status == statusOK || status == statusExit0 }

@@ -9,7 +9,7 @@ import (
 	"github.com/astralis-go/astralis/tool"
 )
 
-// This file holds a step's model calls to those on record.
+// This file checks a step's model calls against those on record, and replays their replies.
 
 // decode returns a request on record. The last is kept, since it is wanted more than once.
 func (g *gateway) decode(e *journal.Event) (*journal.InferenceRequest, error) {
@@ -18,12 +18,13 @@ func (g *gateway) decode(e *journal.Event) (*journal.InferenceRequest, error) {
 		if err != nil {
 			return nil, err
 		}
-		g.decodedSeq, g.decoded = e.Seq, &request
+		g.decodedSeq = e.Seq
+		g.decoded = &request
 	}
 	return g.decoded, nil
 }
 
-// firstOnRecord returns the request that holds the model's facts, or nil.
+// firstOnRecord returns the step's request on record that holds the model's facts, or nil.
 func (g *gateway) firstOnRecord() *journal.InferenceRequest {
 	s := g.step
 	for i := s.next; s.past != nil && i < len(s.past.Actions); i++ {
@@ -31,8 +32,12 @@ func (g *gateway) firstOnRecord() *journal.InferenceRequest {
 			return first
 		}
 	}
-	// If no call had a reply, it goes as far again, to leave its conversation as it did.
-	for _, e := range slices.Concat(s.failedAttempt(), s.cutShortAttempt()) {
+	// A step whose calls had no reply must get as far again, to leave its conversation as it did.
+	cutShort := s.run.journal == nil && s.past != nil && s.past.Outcome == nil
+	if !cutShort && !s.failureStands() {
+		return nil
+	}
+	for _, e := range s.lastAttempt() {
 		if first, err := g.decode(e); err == nil && first.Info != nil {
 			g.asked = true
 			return first
@@ -41,49 +46,51 @@ func (g *gateway) firstOnRecord() *journal.InferenceRequest {
 	return nil
 }
 
-// failedAttempt returns the events of the step's last attempt, if that failed and stands.
-func (s *step) failedAttempt() []*journal.Event {
-	if !s.isReplaying() || s.past.Status() != journal.StatusFailed || s.mayChange() {
-		return nil
-	}
+// lastAttempt returns the events of the step's last attempt on record.
+func (s *step) lastAttempt() []*journal.Event {
 	return s.past.Events[slices.Index(s.past.Events, s.past.Start):]
 }
 
-// cutShortAttempt returns the events of the step's last attempt, if that has no outcome and this is a replay.
-func (s *step) cutShortAttempt() []*journal.Event {
-	if s.run.journal != nil || s.past == nil || s.past.Outcome != nil {
-		return nil
-	}
-	return s.past.Events[slices.Index(s.past.Events, s.past.Start):]
-}
-
+// replayReply returns the reply on record to a request, if there is one. If the record
+// has another request, the step goes live or halts, as redoOrDiverge decides.
 func (g *gateway) replayReply(c *Conversation, request *model.Request, hash string) (reply modelReply, found bool, err error) {
 	s := g.step
 	action := s.nextRecorded()
 	if action == nil {
-		// A call that failed has nothing to hand back, but must be the same call.
-		for _, e := range slices.Backward(s.failedAttempt()) {
-			if e.Type == journal.TypeContextCut || e.Type == journal.TypeAgentNotice || e.Type == journal.TypeInferenceResponse {
-				break
-			} else if e.Type == journal.TypeInferenceRequest {
-				_, err = g.match(e, request, hash)
-				break
-			}
-		}
-		return reply, false, err
+		return reply, false, g.matchFailedCall(request, hash)
 	}
 	was, err := g.match(action.Begin, request, hash)
 	if was == nil {
 		return reply, false, err
 	}
-	g.asked, c.like = true, was.Context.Like
+	g.asked = true
+	c.like = was.Context.Like
 	c.sent(action.Begin.Seq)
 	reply.seq = action.End.Seq
 	reply.InferenceResponse, err = takeRecorded[journal.InferenceResponse](s)
 	return reply, true, err
 }
 
-// match returns the request that e holds if it is this one, and otherwise what [step.differ] does.
+// matchFailedCall checks a request against the call that the step failed on, if it did.
+// Such a call has no reply to replay, but must be the same call.
+func (g *gateway) matchFailedCall(request *model.Request, hash string) error {
+	if !g.step.failureStands() {
+		return nil
+	}
+	for _, e := range slices.Backward(g.step.lastAttempt()) {
+		switch e.Type {
+		case journal.TypeContextCut, journal.TypeAgentNotice, journal.TypeInferenceResponse:
+			return nil
+		case journal.TypeInferenceRequest:
+			_, err := g.match(e, request, hash)
+			return err
+		}
+	}
+	return nil
+}
+
+// match returns the request that e holds if it is this one. Otherwise it returns nil,
+// with the error of redoOrDiverge.
 func (g *gateway) match(e *journal.Event, request *model.Request, hash string) (*journal.InferenceRequest, error) {
 	s := g.step
 	was, err := g.decode(e)

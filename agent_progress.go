@@ -11,7 +11,7 @@ import (
 // maxIdleCuts is how often the context may overflow with no new call made.
 const maxIdleCuts = 3
 
-// progress tells an agent that is getting somewhere from one that goes in circles.
+// progress keeps count of an agent's calls, to find out whether it is going in circles.
 type progress struct {
 	seen     map[digest]bool // calls, with their results
 	idleCuts int             // since the last call that was new
@@ -36,7 +36,7 @@ func (p *progress) note(call *toolCall, outcome entry) {
 		p.idleCuts = 0
 	}
 	switch {
-	case !wentWell(outcome.status):
+	case !outcome.wentWell:
 		// Times, ports and the like differ from one run of a failing test to the next.
 		failure := newHasher().text(call.name).bytes(call.args).text(outcome.status, withoutDigits(outcome.Content.Text())).sum()
 		p.failures[failure]++
@@ -56,7 +56,8 @@ func withoutDigits(text string) string {
 	return strings.Join(strings.FieldsFunc(text, unicode.IsDigit), "")
 }
 
-// checkRepeats has a word with a model whose call keeps failing, and stops one that goes on regardless.
+// checkRepeats sends a notice to a model whose call keeps failing, and fails the step if
+// it goes on regardless.
 func (a *agent[T]) checkRepeats() error {
 	p := &a.progress
 	switch {
