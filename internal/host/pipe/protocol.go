@@ -3,9 +3,9 @@ package pipe
 import (
 	"encoding/json"
 	"os"
-	"syscall"
 
 	"github.com/astralis-go/astralis/internal/host/batch"
+	"github.com/astralis-go/astralis/internal/sys/posix"
 	"github.com/astralis-go/astralis/model"
 )
 
@@ -25,12 +25,7 @@ func Parent() *Conn {
 		return nil
 	}
 	_ = os.Unsetenv(Env) // it is set
-	open := func(fd int) *os.File {
-		syscall.CloseOnExec(fd)
-		_ = syscall.SetNonblock(fd, true) // so that reading it holds no thread
-		return os.NewFile(uintptr(fd), "astralis pipe")
-	}
-	return New(open(3), open(4))
+	return New(posix.Inherited(3, "astralis pipe"), posix.Inherited(4, "astralis pipe"))
 }
 
 // What a child sends.
