@@ -5,43 +5,43 @@ import (
 	"github.com/astralis-go/astralis/journal"
 )
 
-// A purse shares one budget among runs that go on at once. Each is lent a part of
+// A sharedBudget is one budget for runs that go on at once. Each is lent a part of
 // what is left, which the engine holds it to, and gives back what it did not spend.
-type purse struct {
+type sharedBudget struct {
 	caps astralis.Budget
-	// out is all that is spent or on loan.
-	out astralis.Budget
+	// used is all that is spent or on loan.
+	used astralis.Budget
 }
 
 // lend returns an equal share for one of so many borrowers, if there is any to have.
-func (p *purse) lend(borrowers int) (loan astralis.Budget, ok bool) {
-	if p.caps.Tokens > 0 {
-		loan.Tokens = (p.caps.Tokens - p.out.Tokens) / borrowers
+func (b *sharedBudget) lend(borrowers int) (loan astralis.Budget, ok bool) {
+	if b.caps.Tokens > 0 {
+		loan.Tokens = (b.caps.Tokens - b.used.Tokens) / borrowers
 	}
-	if p.caps.USD > 0 {
-		loan.USD = (p.caps.USD - p.out.USD) / float64(borrowers)
+	if b.caps.USD > 0 {
+		loan.USD = (b.caps.USD - b.used.USD) / float64(borrowers)
 	}
-	if p.caps.ModelCalls > 0 {
-		loan.ModelCalls = (p.caps.ModelCalls - p.out.ModelCalls) / borrowers
+	if b.caps.ModelCalls > 0 {
+		loan.ModelCalls = (b.caps.ModelCalls - b.used.ModelCalls) / borrowers
 	}
-	if p.caps.Tokens > 0 && loan.Tokens <= 0 || p.caps.USD > 0 && loan.USD <= 0 || p.caps.ModelCalls > 0 && loan.ModelCalls <= 0 {
+	if b.caps.Tokens > 0 && loan.Tokens <= 0 || b.caps.USD > 0 && loan.USD <= 0 || b.caps.ModelCalls > 0 && loan.ModelCalls <= 0 {
 		return astralis.Budget{}, false
 	}
-	p.add(loan, 1)
+	b.add(loan, 1)
 	return loan, true
 }
 
-// settle takes back a loan, from a run whose spend went from before to after.
-func (p *purse) settle(loan astralis.Budget, before, after journal.Spend) {
-	p.add(loan, -1)
-	p.add(amountOf(before), -1)
-	p.add(amountOf(after), 1)
+// repay takes back a loan, from a run whose spend went from before to after.
+func (b *sharedBudget) repay(loan astralis.Budget, before, after journal.Spend) {
+	b.add(loan, -1)
+	b.add(amountOf(before), -1)
+	b.add(amountOf(after), 1)
 }
 
-func (p *purse) add(b astralis.Budget, sign int) {
-	p.out.Tokens += sign * b.Tokens
-	p.out.USD += float64(sign) * b.USD
-	p.out.ModelCalls += sign * b.ModelCalls
+func (b *sharedBudget) add(amount astralis.Budget, sign int) {
+	b.used.Tokens += sign * amount.Tokens
+	b.used.USD += float64(sign) * amount.USD
+	b.used.ModelCalls += sign * amount.ModelCalls
 }
 
 func amountOf(s journal.Spend) astralis.Budget {

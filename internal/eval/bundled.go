@@ -50,6 +50,7 @@ func Bundled(subject Subject) (cases []Case, leftOut []string, _ error) {
 	return cases, leftOut, nil
 }
 
+// bundled returns one task, and the program that it needs.
 func bundled(name string) (c Case, needs string, _ error) {
 	text, err := tasks.ReadFile("tasks/" + name + ".txtar")
 	if err != nil {

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/astralis-go/astralis/internal/dev/need"
+
 	"golang.org/x/tools/txtar"
 
 	"github.com/astralis-go/astralis/sandbox"
@@ -18,7 +20,7 @@ func TestEachBundledCheckFailsUntilItsFix(t *testing.T) {
 		t.Fatal(len(cases), leftOut, err)
 	}
 	for _, why := range leftOut {
-		t.Run("left out", func(t *testing.T) { t.Skip(why) })
+		t.Run("left out", func(t *testing.T) { need.Missing(t, why) })
 	}
 	for _, c := range cases {
 		t.Run(c.Name, func(t *testing.T) {
@@ -26,7 +28,7 @@ func TestEachBundledCheckFailsUntilItsFix(t *testing.T) {
 			if box, err := sandbox.New(confinement); err != nil {
 				t.Fatal(err)
 			} else if err := box.Check(); err != nil {
-				t.Skip(err)
+				need.Missing(t, err)
 			}
 			if _, err := fs.Stat(c.Folder, "fix"); err == nil {
 				t.Fatal("a model would be given the fix")

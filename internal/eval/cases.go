@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -157,15 +158,16 @@ func declared(key string) (role, []string) {
 	return "", nil
 }
 
-// roleOf also takes a bare key for a field of the input or the output, unless
-// the record spells that role out.
+// roleOf returns what a key is for, and the path after its role. A bare key can be a
+// field of the input or the output, unless the record spells that role out elsewhere.
 func (r *reader) roleOf(key string, spelled map[role]bool) (role, []string, error) {
 	own, rest := declared(key)
 	if own == isInput || own == isExpect {
 		return own, rest, nil
 	}
 	path := strings.Split(key, ".")
-	inInput, inOutput := !spelled[isInput] && r.input.has(path[0]), !spelled[isExpect] && r.output.has(path[0])
+	inInput := !spelled[isInput] && r.input.has(path[0])
+	inOutput := !spelled[isExpect] && r.output.has(path[0])
 	switch {
 	case inInput && inOutput:
 		return "", nil, fmt.Errorf(`%q is a field of both the input and the output: write "input.%[2]s" or "expect.%[2]s"`, key, key)
@@ -179,6 +181,7 @@ func (r *reader) roleOf(key string, spelled map[role]bool) (role, []string, erro
 	return "", nil, fmt.Errorf(`%q is not one of %s; to have it ignored, write "#%s"`, clip.Line(key, 60), r.keys(), clip.Line(key, 60))
 }
 
+// knows reports whether a key could head a column.
 func (r *reader) knows(key string) bool {
 	own, _ := declared(key)
 	first, _, _ := strings.Cut(key, ".")
@@ -187,10 +190,11 @@ func (r *reader) knows(key string) bool {
 
 // keys lists those that a record may have.
 func (r *reader) keys() string {
-	keys := append([]string{"name"}, r.input.keys(isInput)...)
-	return strings.Join(append(append(keys, r.output.keys(isExpect)...), "folder", "check", "restore"), ", ")
+	keys := slices.Concat([]string{"name"}, r.input.keys(isInput), r.output.keys(isExpect), []string{"folder", "check", "restore"})
+	return strings.Join(keys, ", ")
 }
 
+// caseOf makes a case of a record, and checks it against the subject's schemas.
 func (r *reader) caseOf(record record) (c Case, err error) {
 	spelled := map[role]bool{}
 	for _, f := range record.fields {
@@ -221,8 +225,11 @@ func (r *reader) caseOf(record record) (c Case, err error) {
 			return c, fmt.Errorf("%s: %w", f.key, err)
 		}
 	}
-	c.Name, c.Check = cmp.Or(words[isName], fmt.Sprint("line ", record.line)), words[isCheck]
-	if c.Input, c.Expect = input.json(), expect.json(); c.Input == nil {
+	c.Name = cmp.Or(words[isName], fmt.Sprint("line ", record.line))
+	c.Check = words[isCheck]
+	c.Input = input.json()
+	c.Expect = expect.json()
+	if c.Input == nil {
 		c.Input = json.RawMessage("{}")
 	}
 	if violations := r.schema.Check(c.Input); violations != nil {
@@ -234,9 +241,10 @@ func (r *reader) caseOf(record record) (c Case, err error) {
 	return c, r.addFolder(&c, words[isFolder])
 }
 
+// addFolder gives the case its folder, if it has one, and checks all that goes with that.
 func (r *reader) addFolder(c *Case, folder string) error {
 	switch {
-	case folder == "" && r.subject.program == nil:
+	case folder == "" && r.subject.isAgent():
 		return errors.New(`a coding task needs a "folder", a "task" and a "check"; to run a workflow, name it before the cases`)
 	case folder == "" && (c.Check != "" || len(c.Restore) > 0):
 		return errors.New(`"check" and "restore" need a "folder"`)

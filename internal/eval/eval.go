@@ -11,6 +11,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/astralis-go/astralis/internal/session"
+
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/settings"
 	"github.com/astralis-go/astralis/journal"
@@ -19,14 +21,16 @@ import (
 // DefaultCheckTimeout is how long a check may take.
 const DefaultCheckTimeout = 5 * time.Minute
 
-// patience is how many errors in a row it takes to give up on a model.
-const patience = 5
+// maxErrorsInARow is how many errors in a row it takes to give up on a model.
+const maxErrorsInARow = 5
 
 // ErrOverBudget means that the budget ran out before the cases did.
 var ErrOverBudget = errors.New("the budget is spent")
 
 // A Plan says what to run.
 type Plan struct {
+	// Session starts the runs. A case with no folder runs in the session's.
+	Session session.Session
 	Subject Subject
 	Cases   []Case
 	// Source names where the cases came from. An unfinished evaluation of the same
@@ -52,20 +56,21 @@ type Progress struct {
 
 type evaluation struct {
 	Plan
-	dir      string
-	absDir   string
-	trials   []*trial
-	purse    purse
-	progress Progress
-	troubles map[string]int // errors in a row, by model
+	dir          string
+	absDir       string
+	trials       []*trial
+	budget       sharedBudget
+	progress     Progress
+	errorsInARow map[string]int // by model
 }
 
 // Run carries out a plan. If it gets as far as starting, there is a report, even
 // if there is also an error to say why some trials have no verdict.
 func Run(ctx context.Context, plan Plan) (*Report, error) {
-	plan.Repeat, plan.Concurrency = max(plan.Repeat, 1), max(plan.Concurrency, 1)
+	plan.Repeat = max(plan.Repeat, 1)
+	plan.Concurrency = max(plan.Concurrency, 1)
 	plan.CheckTimeout = cmp.Or(plan.CheckTimeout, DefaultCheckTimeout)
-	e := &evaluation{Plan: plan, purse: purse{caps: plan.Options.Budget}, troubles: map[string]int{}}
+	e := &evaluation{Plan: plan, budget: sharedBudget{caps: plan.Options.Budget}, errorsInARow: map[string]int{}}
 	release, err := e.open(ctx)
 	if err != nil {
 		return nil, err
@@ -76,14 +81,16 @@ func Run(ctx context.Context, plan Plan) (*Report, error) {
 	var fresh, errored []*trial
 	for _, t := range e.trials {
 		e.review(t)
-		e.purse.settle(astralis.Budget{}, journal.Spend{}, t.Spend)
-		if e.count(t); t.Status == Errored {
+		e.budget.add(amountOf(t.Spend), 1)
+		e.count(t)
+		switch t.Status {
+		case Errored:
 			errored = append(errored, t)
-		} else if t.Status == Pending {
+		case Pending:
 			fresh = append(fresh, t)
 		}
 	}
-	e.tell()
+	e.showProgress()
 	// What went wrong before comes last, so that it can't hold up the rest.
 	queue := append(fresh, errored...)
 	// A share of the budget may be too little where the whole is enough.
@@ -92,14 +99,20 @@ func Run(ctx context.Context, plan Plan) (*Report, error) {
 	}
 
 	report := e.report()
-	if left := len(e.trials) - e.progress.Passed - e.progress.Failed; left > 0 {
-		return report, fmt.Errorf("%d of %d runs have no verdict: %w", left, len(e.trials), cmp.Or(ctx.Err(), err, errors.New("they met errors that say nothing of the model")))
+	left := len(e.trials) - e.progress.Passed - e.progress.Failed
+	switch {
+	case left == 0:
+		return report, e.finish(report)
+	case ctx.Err() != nil:
+		err = ctx.Err()
+	case err == nil:
+		err = errors.New("they met errors that say nothing of the model")
 	}
-	return report, e.finish(report)
+	return report, fmt.Errorf("%d of %d runs have no verdict: %w", left, len(e.trials), err)
 }
 
 // work attempts the trials, so many at a time. If it stops early, it returns
-// those that are left.
+// those that are left, and why.
 func (e *evaluation) work(ctx context.Context, queue []*trial, concurrency int) (left []*trial, stop error) {
 	type loan struct {
 		*trial
@@ -110,19 +123,20 @@ func (e *evaluation) work(ctx context.Context, queue []*trial, concurrency int) 
 	for running := 0; ; running-- {
 		for len(queue) > 0 && running < concurrency && stop == nil && ctx.Err() == nil {
 			t := queue[0]
-			if e.troubles[t.Model] >= patience {
+			if e.errorsInARow[t.Model] >= maxErrorsInARow {
 				queue = queue[1:]
 				continue
 			}
 			l, ok := loan{trial: t, before: t.Spend}, true
 			if !t.ended { // a check costs nothing
-				l.amount, ok = e.purse.lend(min(concurrency-running, len(queue)))
+				l.amount, ok = e.budget.lend(min(concurrency-running, len(queue)))
 			}
 			if !ok {
 				stop = ErrOverBudget
 				break
 			}
-			queue, running = queue[1:], running+1
+			queue = queue[1:]
+			running++
 			go func() {
 				e.attempt(ctx, t, l.amount)
 				returned <- l
@@ -133,23 +147,26 @@ func (e *evaluation) work(ctx context.Context, queue []*trial, concurrency int) 
 		}
 
 		l := <-returned
-		e.purse.settle(l.amount, l.before, l.Spend)
-		switch caps := e.purse.caps; {
+		e.budget.repay(l.amount, l.before, l.Spend)
+		switch caps := e.budget.caps; {
 		case l.unmetered && (caps.Tokens > 0 || caps.USD > 0):
 			stop = fmt.Errorf("a model did not say how many tokens it used (see %s), so only a budget in model calls can be kept", l.Journal)
 		case l.stuck:
 			l.startOver()
 			queue = append(queue, l.trial)
 		case l.overBudget:
-			left, stop = append(left, l.trial), cmp.Or(stop, ErrOverBudget)
+			left = append(left, l.trial)
+			if stop == nil {
+				stop = ErrOverBudget
+			}
 		}
 		if l.Status == Errored {
-			e.troubles[l.Model]++
+			e.errorsInARow[l.Model]++
 		} else {
-			e.troubles[l.Model] = 0
+			e.errorsInARow[l.Model] = 0
 		}
 		e.count(l.trial)
-		e.tell()
+		e.showProgress()
 	}
 }
 
@@ -162,7 +179,7 @@ func (e *evaluation) count(t *trial) {
 	}
 }
 
-func (e *evaluation) tell() {
+func (e *evaluation) showProgress() {
 	if e.OnProgress != nil {
 		e.OnProgress(e.progress)
 	}

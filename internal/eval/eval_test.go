@@ -11,6 +11,8 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"github.com/astralis-go/astralis/internal/dev/need"
+
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/astralistest"
 	"github.com/astralis-go/astralis/model"
@@ -24,7 +26,7 @@ func chores(t *testing.T, spent *atomic.Int64) Plan {
 		t.Setenv(variable, t.TempDir())
 	}
 	if box, err := sandbox.New(sandbox.Config{Workspace: t.TempDir()}); err != nil || box.Check() != nil {
-		t.Skip("there is no sandbox")
+		need.Missing(t, "there is no sandbox")
 	}
 	metered := func(ctx context.Context, req *model.Request) (*model.Reply, error) {
 		reply, output := astralistest.Text("Done."), min(500, req.Options.MaxTokens)

@@ -118,7 +118,7 @@ func (c *Case) check(ctx context.Context, confinement sandbox.Config, timeout ti
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	var output tail
-	exit, err := box.Run(limited, sandbox.Command{Args: []string{"/bin/sh", "-c", "exec 2>&1\n" + c.Check}, Stdout: &output})
+	exit, err := box.Run(limited, sandbox.Command{Args: []string{"/bin/sh", "-c", c.Check}, Stdout: &output, Stderr: &output})
 	v := verdict{Output: strings.ToValidUTF8(string(output), "")}
 	switch {
 	case err != nil && ctx.Err() == nil && limited.Err() != nil:

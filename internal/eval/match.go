@@ -21,9 +21,11 @@ import (
 func match(want, got json.RawMessage, path string) (answer string, misses []string) {
 	descend := func(want, got json.RawMessage, path string) {
 		part, missed := match(want, got, path)
-		answer, misses = answer+part+",", append(misses, missed...)
+		answer += part + ","
+		misses = append(misses, missed...)
 	}
-	fields, gotFields, items, gotItems := fieldsOf(want), fieldsOf(got), itemsOf(want), itemsOf(got)
+	fields, gotFields := fieldsOf(want), fieldsOf(got)
+	items, gotItems := itemsOf(want), itemsOf(got)
 	switch {
 	case want == nil:
 		return string(got), nil
@@ -36,7 +38,8 @@ func match(want, got json.RawMessage, path string) (answer string, misses []stri
 			descend(items[i], gotItems[i], fmt.Sprintf("%s[%d]", path, i))
 		}
 	default:
-		if answer = string(got); !sameValue(want, got) {
+		answer = string(got)
+		if !sameValue(want, got) {
 			misses = []string{fmt.Sprintf("%s is %s, not %s", cmp.Or(path, "the output"), clip.Line(cmp.Or(answer, "missing"), 80), clip.Line(string(want), 80))}
 		}
 	}

@@ -21,7 +21,8 @@ func jsonRecords(text []byte) (records []record, _ error) {
 	dec := jsontext.NewDecoder(bytes.NewBuffer(text))
 	line, counted := 1, 0
 	lineAt := func(offset int) int {
-		line, counted = line+bytes.Count(text[counted:offset], []byte("\n")), offset
+		line += bytes.Count(text[counted:offset], []byte("\n"))
+		counted = offset
 		return line
 	}
 	for {
@@ -113,22 +114,28 @@ func (r record) isTotal() bool {
 func findHeader(text []byte, known func(string) bool) (rows *csv.Reader, header []string) {
 	open := func(comma rune) *csv.Reader {
 		rows := csv.NewReader(bytes.NewReader(text))
-		rows.Comma, rows.FieldsPerRecord, rows.TrimLeadingSpace = comma, -1, comma != '\t'
+		rows.Comma = comma
+		rows.FieldsPerRecord = -1
+		rows.TrimLeadingSpace = comma != '\t'
 		return rows
 	}
 	var most, skip int
 	for _, comma := range ",;\t|" {
-		trial := open(comma)
+		candidate := open(comma)
 		for row := range titleRows + 1 {
-			cells, _ := trial.Read() // a row that is malformed is not the header
+			cells, _ := candidate.Read() // a row that is malformed is not the header
 			count := 0
 			for i := range cells {
-				if cells[i] = strings.TrimSpace(cells[i]); known(cells[i]) {
+				cells[i] = strings.TrimSpace(cells[i])
+				if known(cells[i]) {
 					count++
 				}
 			}
 			if count > most {
-				most, skip, rows, header = count, row+1, open(comma), cells
+				most = count
+				skip = row + 1
+				rows = open(comma)
+				header = cells
 			}
 		}
 	}

@@ -59,7 +59,8 @@ func (e *evaluation) score(model string) Score {
 		if t.Model != model {
 			continue
 		}
-		switch s.Spend = sum(s.Spend, t.Spend); t.Status {
+		s.Spend = sum(s.Spend, t.Spend)
+		switch t.Status {
 		case Passed:
 			s.Passed++
 		case Failed:
@@ -68,26 +69,33 @@ func (e *evaluation) score(model string) Score {
 			s.Unjudged++
 			continue
 		}
-		seconds, answers[t.input] = append(seconds, t.Seconds), append(answers[t.input], t.answer)
+		seconds = append(seconds, t.Seconds)
+		answers[t.input] = append(answers[t.input], t.answer)
 	}
 	var repeated, agreed int
 	for _, given := range answers {
 		if len(given) > 1 {
-			if repeated++; len(slices.Compact(given)) == 1 {
+			repeated++
+			if len(slices.Compact(given)) == 1 {
 				agreed++
 			}
 		}
 	}
 	slices.Sort(seconds)
-	s.PassRate, s.Agreement = share(s.Passed, s.Passed+s.Failed), share(agreed, repeated)
-	s.MedianSeconds, s.P95Seconds = percentile(seconds, 50), percentile(seconds, 95)
+	s.PassRate = share(s.Passed, s.Passed+s.Failed)
+	s.Agreement = share(agreed, repeated)
+	s.MedianSeconds = percentile(seconds, 50)
+	s.P95Seconds = percentile(seconds, 95)
 	return s
 }
 
 func sum(a, b journal.Spend) journal.Spend {
-	calls, reported, priced := a.Calls+b.Calls, a.Reported+b.Reported, a.Priced+b.Priced
-	a.AddUsage(&b.Usage)
-	return journal.Spend{Calls: calls, Usage: a.Usage, Reported: reported, Priced: priced}
+	total := a
+	total.AddUsage(&b.Usage)
+	total.Calls = a.Calls + b.Calls
+	total.Reported = a.Reported + b.Reported
+	total.Priced = a.Priced + b.Priced
+	return total
 }
 
 func share(part, whole int) *float64 {

@@ -74,6 +74,7 @@ func (s *shape) has(name string) bool {
 	return field != nil
 }
 
+// keys returns the key that a record would have for each field.
 func (s *shape) keys(prefix role) (keys []string) {
 	for _, name := range slices.Sorted(maps.Keys(s.plain().Properties)) {
 		keys = append(keys, string(prefix)+"."+name)
@@ -86,7 +87,8 @@ func (s *shape) keys(prefix role) (keys []string) {
 
 // parse reads a cell as a value of this shape.
 func (s *shape) parse(cell string) (json.RawMessage, error) {
-	s, word := s.plain(), strings.TrimSpace(cell)
+	s = s.plain()
+	word := strings.TrimSpace(cell)
 	for _, same := range []func(a, b string) bool{func(a, b string) bool { return a == b }, strings.EqualFold} {
 		for _, option := range s.Enum {
 			if same(field{value: option}.text(), word) {
@@ -123,10 +125,12 @@ func (s *shape) parse(cell string) (json.RawMessage, error) {
 	return json.RawMessage(value), nil
 }
 
+var schemaTypes = map[jsontext.Kind]string{'"': "string", '0': "number", 't': "boolean", 'f': "boolean", '{': "object", '[': "array"}
+
 // admits says why no value of this shape could match want, if none could.
 func (s *shape) admits(want json.RawMessage) error {
-	s, kind := s.plain(), jsontext.Value(want).Kind()
-	switch is := map[jsontext.Kind]string{'"': "string", '0': "number", 't': "boolean", 'f': "boolean", '{': "object", '[': "array"}[kind]; {
+	s = s.plain()
+	switch is := schemaTypes[jsontext.Value(want).Kind()]; {
 	case is == "" || s.Type == "":
 		return nil
 	case is != strings.Replace(s.Type, "integer", "number", 1):

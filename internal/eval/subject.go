@@ -4,11 +4,12 @@ import (
 	"context"
 	"encoding/json"
 
+	"github.com/astralis-go/astralis/internal/session"
+
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/agent/mode"
 	"github.com/astralis-go/astralis/internal/host/launcher"
-	"github.com/astralis-go/astralis/internal/session/runs"
 	"github.com/astralis-go/astralis/internal/settings"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 )
@@ -46,37 +47,40 @@ type agentInput struct {
 	Task string `json:"task"`
 }
 
-// run starts a trial's run or, if it has begun, resumes it.
-func (s Subject) run(ctx context.Context, t *trial, sandbox settings.Sandbox, opts astralis.Options) error {
-	if s.program != nil {
-		program := *s.program
-		program.Dir = t.workspace
+// isAgent reports whether the subject is the coding agent.
+func (s Subject) isAgent() bool { return s.program == nil }
+
+// run starts a trial's run or, if it has begun, resumes it. How that went is read
+// from the journal afterwards.
+func (e *evaluation) run(ctx context.Context, t *trial, opts astralis.Options) (session.Result, error) {
+	s := e.Session
+	s.RunsDir = e.absDir
+	if t.workspace != "" {
+		s = s.In(t.workspace)
+	}
+	if !e.Subject.isAgent() {
 		if t.begun {
-			return errorOf(program.Resume(ctx, t.Journal, opts))
+			return s.ResumeWorkflow(ctx, e.Subject.program, t.Journal, opts)
 		}
-		return errorOf(program.Run(ctx, t.input.Input, opts))
+		return s.StartWorkflow(ctx, e.Subject.program, t.input.Input, opts)
 	}
 
 	// It gets the sandbox that the user has set up, but none of their other tools.
-	agent, err := coder.Open(ctx, coder.Options{
-		Shelf:          runs.Shelf{Dir: t.workspace, RunsDir: opts.RunsDir},
+	agent, err := s.NewAgent(coder.Options{
 		Permissions:    mode.Sandboxed.Permissions(),
-		Settings:       settings.Settings{Sandbox: sandbox},
+		Settings:       settings.Settings{Sandbox: e.Sandbox},
 		NoClosingReply: true,
 	})
 	if err != nil {
-		return err
+		return session.Result{}, err
 	}
 	defer agent.Close()
 	if t.begun {
-		return errorOf(agent.Resume(ctx, t.Journal, opts))
+		return s.ResumeTask(ctx, agent, t.Journal, opts)
 	}
 	var input agentInput
 	if err := jsonx.Unmarshal(t.input.Input, &input); err != nil {
-		return err
+		return session.Result{}, err
 	}
-	return errorOf(agent.Task(ctx, input.Task, nil, opts))
+	return s.StartTask(ctx, agent, input.Task, nil, opts)
 }
-
-// errorOf drops a result, since all that it says is read from the journal.
-func errorOf(_ launcher.Result, err error) error { return err }

@@ -9,13 +9,13 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
-	"github.com/google/renameio/v2"
+	"github.com/astralis-go/astralis/internal/view/feed"
+
+	"github.com/astralis-go/astralis/internal/sys/atomicfile"
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/coder"
-	"github.com/astralis-go/astralis/internal/session/runs"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
@@ -49,6 +49,7 @@ type Trial struct {
 
 func (t *Trial) judged() bool { return t.Status == Passed || t.Status == Failed }
 
+// A trial is a [Trial] with what it takes to run and score it.
 type trial struct {
 	Trial
 	input     *Case
@@ -58,29 +59,47 @@ type trial struct {
 	stuck bool
 
 	// The rest is read from the journal.
-	begun      bool
-	ended      bool
+	begun bool
+	// ended says that the run has a result.
+	ended bool
+	// answer stands for what the repeats of a case must agree on.
 	answer     string
 	budget     astralis.Budget
 	overBudget bool
-	unmetered  bool
+	// unmetered says that a model did not report its tokens.
+	unmetered bool
+}
+
+func (t *trial) set(status Status, reason string) {
+	t.Status = status
+	t.Reason = reason
+}
+
+// failWithError gives the verdict on a run that has no result, and that is to blame for it.
+func (t *trial) failWithError(reason string) {
+	t.set(Failed, reason)
+	t.answer = "an error"
 }
 
 func (t *trial) verdictFile() string { return filepath.Join(filepath.Dir(t.Journal), "check.json") }
 
-// review sets how the trial stands from what is on record, so that one from an
-// earlier sitting is judged just as a new one is.
+// review sets how the trial stands from what is on record, so that one that an
+// earlier command ran is judged just as a new one is.
 func (e *evaluation) review(t *trial) {
-	t.Status, t.Reason = Pending, ""
+	t.set(Pending, "")
 	if info, err := os.Stat(t.Journal); errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
 		return
 	}
+	t.begun = true
 	run, err := journal.Load(t.Journal)
-	if t.begun = true; err != nil {
-		t.Status, t.Reason = Errored, err.Error()
+	if err != nil {
+		t.set(Errored, err.Error())
 		return
 	}
-	t.Spend, t.budget, t.ended, t.overBudget = run.Spend(), run.Launch.Budget, run.Status == journal.StatusDone, false
+	t.Spend = run.Spend()
+	t.budget = run.Launch.Budget
+	t.ended = run.Status == journal.StatusDone
+	t.overBudget = false
 	t.measure(run)
 
 	switch run.Status {
@@ -89,7 +108,8 @@ func (e *evaluation) review(t *trial) {
 		t.judge(end)
 	case journal.StatusFailed:
 		failure, _ := run.Root.Failure() // likewise
-		if t.Status, t.Reason, t.answer = Failed, failure.Error, "an error"; isOutOfReach(failure.Cause.Err()) {
+		t.failWithError(failure.Error)
+		if isOutOfReach(failure.Cause.Err()) {
 			t.Status = Errored
 		}
 	case journal.StatusInterrupted:
@@ -97,31 +117,33 @@ func (e *evaluation) review(t *trial) {
 		switch {
 		case stop.Reason == journal.Canceled:
 		case stop.Reason == journal.Crashed:
-			t.Status, t.Reason, t.answer = Failed, stop.Message, "an error"
+			t.failWithError(stop.Message)
 		case stop.Reason != journal.OverBudget:
-			t.Status, t.Reason = Errored, stop.Message
-		case stop.Limit == journal.LimitAgentDepth, e.Subject.program == nil && t.Spend.Calls >= coder.DefaultModelCalls:
-			t.Status, t.Reason, t.answer = Failed, stop.Message, "an error" // at a limit of its own
+			t.set(Errored, stop.Message)
+		case stop.Limit == journal.LimitAgentDepth, e.Subject.isAgent() && t.Spend.Calls >= coder.DefaultModelCalls:
+			t.failWithError(stop.Message) // the limit is the run's own
 		default:
-			t.overBudget, t.Reason = true, stop.Message
+			t.overBudget = true
+			t.Reason = stop.Message
 		}
 	}
 }
 
+// measure sets how long the run worked, and whether its tokens are all known.
 func (t *trial) measure(run *journal.Run) {
-	var busy time.Duration
-	for i, event := range run.Events {
-		if i > 0 && event.Type != journal.TypeRunResumed {
-			busy += event.Time.Sub(run.Events[i-1].Time)
-		}
-		if event.Type == journal.TypeInferenceResponse && t.Spend.Reported < t.Spend.Calls {
-			response, err := journal.Decode[journal.InferenceResponse](event)
-			t.unmetered = t.unmetered || err == nil && response.Usage == nil
+	var clock feed.Clock
+	var f feed.Feed
+	for _, e := range run.Events {
+		clock.Add(e)
+		if _, replied := f.Add(e).(feed.Replied); replied && t.Spend.Reported < t.Spend.Calls {
+			t.unmetered = t.unmetered || f.Facts(e).Usage == nil
 		}
 	}
-	t.Seconds = busy.Seconds()
+	t.Seconds = clock.Elapsed.Seconds()
 }
 
+// judge gives the verdict on a run that has a result. One whose check is still to
+// be run stays pending.
 func (t *trial) judge(end journal.RunEnd) {
 	answer, misses := match(t.input.Expect, end.Output, "")
 	if t.input.Folder != nil {
@@ -133,11 +155,14 @@ func (t *trial) judge(end journal.RunEnd) {
 			answer = ""
 		}
 		if v.Failure != "" {
-			answer, misses = answer+" and a failed check", append(misses, v.Failure)
+			answer += " and a failed check"
+			misses = append(misses, v.Failure)
 		}
 	}
-	if t.Status, t.answer, t.Reason = Passed, digest(answer), strings.Join(misses, "; "); misses != nil {
-		t.Status = Failed
+	t.answer = digest(answer)
+	t.Status = Passed
+	if misses != nil {
+		t.set(Failed, strings.Join(misses, "; "))
 	}
 }
 
@@ -157,22 +182,25 @@ func needsAChoice(err error) bool {
 
 // isOutOfReach reports whether a run failed for want of a model to talk to.
 func isOutOfReach(err error) bool {
-	failed, ok := errors.AsType[*astralis.GatewayError](err)
+	failed, ok := errors.AsType[*model.Error](err)
 	return ok && (failed.Kind == model.Auth || failed.Kind == model.Quota || failed.Transient() ||
 		failed.Status == http.StatusNotFound || failed.Status == http.StatusProxyAuthRequired)
 }
 
 // attempt takes a trial as far as it can go on the given allowance.
 func (e *evaluation) attempt(ctx context.Context, t *trial, allowance astralis.Budget) {
-	if t.stuck = t.begun && t.workspace != "" && !exists(t.workspace); t.stuck {
+	t.stuck = t.begun && t.workspace != "" && !exists(t.workspace)
+	if t.stuck {
 		return
 	}
-	err := e.prepare(t)
+	err := t.prepare()
 	if err == nil && !t.ended {
 		opts := e.Options
-		opts.Model, opts.RunsDir, opts.RunID, opts.Title = t.Model, e.absDir, t.runID, "eval: "+t.Case
+		opts.Model = t.Model
+		opts.RunID = t.runID
+		opts.Title = "eval: " + t.Case
 		opts.Budget = e.budgetOf(t, allowance)
-		err = e.Subject.run(ctx, t, e.Sandbox, opts)
+		_, err = e.run(ctx, t, opts)
 		t.stuck = t.begun && needsAChoice(err)
 		e.review(t)
 	}
@@ -181,7 +209,7 @@ func (e *evaluation) attempt(ctx context.Context, t *trial, allowance astralis.B
 		e.review(t)
 	}
 	if t.Status == Pending && !t.overBudget && err != nil && ctx.Err() == nil {
-		t.Status, t.Reason = Errored, err.Error()
+		t.set(Errored, err.Error())
 	}
 	if t.judged() && t.workspace != "" {
 		_ = os.RemoveAll(t.workspace) // one that stays does no harm
@@ -189,11 +217,10 @@ func (e *evaluation) attempt(ctx context.Context, t *trial, allowance astralis.B
 }
 
 // prepare makes the trial's copy of its folder, unless it has begun.
-func (e *evaluation) prepare(t *trial) error {
+func (t *trial) prepare() error {
 	if t.begun {
 		return nil
 	}
-	runs.MarkOwn(t.Journal, e.Subject.source)
 	if err := os.RemoveAll(filepath.Dir(t.Journal)); err != nil || t.workspace == "" {
 		return err
 	}
@@ -203,6 +230,7 @@ func (e *evaluation) prepare(t *trial) error {
 	return copyInto(t.workspace, t.input.Folder, ".")
 }
 
+// check runs the case's check, and keeps the verdict beside the journal.
 func (e *evaluation) check(ctx context.Context, t *trial) error {
 	v, err := t.input.check(ctx, coder.SandboxConfig(t.workspace, e.Sandbox), e.CheckTimeout)
 	if err != nil {
@@ -212,7 +240,7 @@ func (e *evaluation) check(ctx context.Context, t *trial) error {
 	if err != nil {
 		return err
 	}
-	return renameio.WriteFile(t.verdictFile(), text, 0o600)
+	return atomicfile.Write(t.verdictFile(), text, 0o600)
 }
 
 // budgetOf returns the caps of a run that may spend the allowance on top of what it has.
@@ -222,12 +250,13 @@ func (e *evaluation) budgetOf(t *trial, allowance astralis.Budget) astralis.Budg
 		USD:        raised(t.budget.USD, t.Spend.USD(), allowance.USD),
 		ModelCalls: raised(t.budget.ModelCalls, t.Spend.Calls, allowance.ModelCalls),
 	}
-	if e.Subject.program == nil {
+	if e.Subject.isAgent() {
 		b.ModelCalls = min(b.ModelCalls, coder.DefaultModelCalls)
 	}
 	return b
 }
 
+// raised returns one cap for a run: what it has spent and the allowance, or else no limit.
 func raised[N int | float64](was, spent, allowance N) N {
 	switch {
 	case allowance > 0:

@@ -13,7 +13,12 @@ import (
 // NewAgent prepares the coding agent to work in the session's folder, with no MCP
 // server yet. Close it afterwards.
 func (s Session) NewAgent(opts coder.Options) (*coder.Coder, error) {
-	opts.Shelf = s.Catalog
+	runsDir, err := s.Tasks()
+	if err != nil {
+		return nil, err
+	}
+	opts.Workspace = s.Dir
+	opts.RunsDir = s.abs(runsDir)
 	return coder.New(opts)
 }
 
@@ -33,13 +38,31 @@ func (s Session) OpenAgent(ctx context.Context, opts coder.Options) (*coder.Code
 // StartTask has an agent of this session do a task, as a new run of the user's own, and
 // returns when that stops. Schema, if not nil, is that of the result.
 func (s Session) StartTask(ctx context.Context, agent *coder.Coder, task string, schema json.RawMessage, opts astralis.Options) (Result, error) {
-	runsDir, err := s.Tasks()
+	var err error
+	opts.RunsDir, opts.RunID, err = s.newAgentRun(opts.RunID)
 	if err != nil {
 		return Result{}, err
 	}
-	opts.RunID = cmp.Or(opts.RunID, journal.NewID())
-	markOwn(runsDir, opts.RunID, "")
 	return agent.Task(ctx, task, schema, opts)
+}
+
+// newAgentRun says where the journal of a new task, chat or undo goes, and marks that
+// as the user's own. If id is empty, it makes one.
+func (s Session) newAgentRun(id string) (runsDir, runID string, err error) {
+	runsDir, err = s.Tasks()
+	if err != nil {
+		return "", "", err
+	}
+	runID = cmp.Or(id, journal.NewID())
+	markOwn(runsDir, runID, "")
+	_ = s.Register() // then undo's copies can't be written either, which each call reports
+	return runsDir, runID, nil
+}
+
+// openAgentRun locks the journal of a task or a chat, to go on with it.
+func (s Session) openAgentRun(path string) (*journal.Writer, *journal.Run, error) {
+	_ = s.Register() // as for a new run
+	return journal.Open(path)
 }
 
 // ResumeTask has an agent of this session continue the task at path. If the journal is
@@ -48,5 +71,12 @@ func (s Session) ResumeTask(ctx context.Context, agent *coder.Coder, path string
 	if err := vetTask(path, &opts.Choices); err != nil {
 		return Result{}, err
 	}
-	return agent.Resume(ctx, path, opts)
+	w, past, err := s.openAgentRun(path)
+	if err != nil {
+		return Result{}, err
+	}
+	defer w.Close()
+	opts.Journal = w
+	opts.Past = past
+	return agent.Resume(ctx, opts)
 }

@@ -86,11 +86,6 @@ func (s Session) sessionOf(p *pastRun) (Session, error) {
 	return there, err
 }
 
-// Enter is enter for a task, a chat or an undo.
-func (s Session) Enter(run journal.Summary, ref string) (Session, error) {
-	return s.enter(run, runs.IsOwn(run.Path, ""), ref)
-}
-
 // enter returns the session for the folder that a run works on, or else why the run
 // may not change that. Ref is what the user called the run.
 func (s Session) enter(run journal.Summary, own bool, ref string) (Session, error) {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/astralis-go/astralis/internal/agent/mode"
+
 	"github.com/astralis-go/astralis/internal/settings/keys"
 	"github.com/astralis-go/astralis/internal/settings/theme"
 	"github.com/astralis-go/astralis/internal/text/suggest"
@@ -16,26 +18,30 @@ import (
 // A Key is a setting as the command line names it.
 type Key struct {
 	Name, Help string
-	// field points to a *bool, a *string, a *[]string or a type that parses itself.
-	field any
+	// Choices are the values of a setting that has only a few.
+	Choices []string
+	// Field points into the [Settings]: to a bool, a string, a []string or a type that parses itself.
+	Field any
+
 	check func(string) error
 }
 
 // Keys lists the settings, each bound to its field of s.
 func (s *Settings) Keys() []Key {
+	onOff := []string{"on", "off"}
 	return []Key{
-		{Name: "mode", Help: "the mode of tasks and chat: read-only, ask, auto, sandboxed or unbound", field: &s.Mode},
-		{Name: "model", Help: "the model of chat", field: &s.Model},
-		{Name: "allow-commands", Help: "commands that run unasked, in the sandbox", field: &s.AllowCommands},
-		{Name: "allow-tools", Help: "MCP tools that run unasked, as mcp__SERVER__TOOL", field: &s.AllowTools},
-		{Name: "sandbox.network", Help: "whether commands can reach the network", field: &s.Sandbox.Network},
-		{Name: "sandbox.read-only", Help: "more folders that commands can read", field: &s.Sandbox.ReadOnly, check: absolute},
-		{Name: "sandbox.writable", Help: "more folders that commands can change", field: &s.Sandbox.Writable, check: absolute},
-		{Name: "sandbox.env", Help: "more variables for commands, as NAME or NAME=VALUE", field: &s.Sandbox.Env},
-		{Name: "observability", Help: "whether each run also leaves a trace with no content", field: &s.Observability},
-		{Name: "expanded-tool-calls", Help: "whether the start of each tool's result is shown", field: &s.ExpandedToolCalls},
-		{Name: "theme", Help: "the colours of chat: " + strings.Join(theme.Names(), ", "), field: &s.Theme, check: theme.Check},
-		{Name: "keys", Help: "other keys for chat, as ACTION=KEY; /hotkeys lists the actions", field: &s.KeyBindings, check: func(binding string) error {
+		{Name: "mode", Help: "the mode of tasks and chat: read-only, ask, auto, sandboxed or unbound", Field: &s.Mode, Choices: mode.Names()},
+		{Name: "model", Help: "the model of chat", Field: &s.Model},
+		{Name: "allow-commands", Help: "commands that run unasked, in the sandbox", Field: &s.AllowCommands},
+		{Name: "allow-tools", Help: "MCP tools that run unasked, as mcp__SERVER__TOOL", Field: &s.AllowTools},
+		{Name: "sandbox.network", Help: "whether commands can reach the network", Field: &s.Sandbox.Network, Choices: onOff},
+		{Name: "sandbox.read-only", Help: "more folders that commands can read", Field: &s.Sandbox.ReadOnly, check: absolute},
+		{Name: "sandbox.writable", Help: "more folders that commands can change", Field: &s.Sandbox.Writable, check: absolute},
+		{Name: "sandbox.env", Help: "more variables for commands, as NAME or NAME=VALUE", Field: &s.Sandbox.Env},
+		{Name: "observability", Help: "whether each run also leaves a trace with no content", Field: &s.Observability, Choices: onOff},
+		{Name: "expanded-tool-calls", Help: "whether the start of each tool's result is shown", Field: &s.ExpandedToolCalls, Choices: onOff},
+		{Name: "theme", Help: "the colours of chat: " + strings.Join(theme.Names(), ", "), Field: &s.Theme, Choices: theme.Names(), check: theme.Check},
+		{Name: "keys", Help: "other keys for chat, as ACTION=KEY; /hotkeys lists the actions", Field: &s.KeyBindings, check: func(binding string) error {
 			_, err := keys.New(append(slices.Clip(s.KeyBindings), binding))
 			return err
 		}},
@@ -66,28 +72,31 @@ func (s *Settings) Key(name string) (Key, error) {
 
 // String returns the value as a person reads it, or nothing if it is not set.
 func (k Key) String() string {
-	switch field := k.field.(type) {
+	switch field := k.Field.(type) {
 	case *bool:
-		return map[bool]string{true: "on", false: "off"}[*field]
+		if *field {
+			return "on"
+		}
+		return "off"
 	case *[]string:
 		if len(*field) == 0 {
 			return ""
 		}
 		return fmt.Sprintf("%q", *field)
 	}
-	return fmt.Sprint(reflect.ValueOf(k.field).Elem())
+	return fmt.Sprint(reflect.ValueOf(k.Field).Elem())
 }
 
 // Set replaces the value. Only a list takes several values.
 func (k Key) Set(values ...string) (err error) {
-	if list, ok := k.field.(*[]string); ok {
+	if list, ok := k.Field.(*[]string); ok {
 		*list = nil
 		return k.Add(values...)
 	}
 	if len(values) != 1 {
 		return fmt.Errorf("%s takes one value", k.Name)
 	}
-	switch field := k.field.(type) {
+	switch field := k.Field.(type) {
 	case *bool:
 		*field, err = parseSwitch(values[0])
 	case *string:
@@ -113,7 +122,7 @@ func parseSwitch(text string) (bool, error) {
 }
 
 // Unset restores the default.
-func (k Key) Unset() { reflect.ValueOf(k.field).Elem().SetZero() }
+func (k Key) Unset() { reflect.ValueOf(k.Field).Elem().SetZero() }
 
 // Add puts values in a list.
 func (k Key) Add(values ...string) error {
@@ -152,7 +161,7 @@ func (k Key) IsList() bool {
 }
 
 func (k Key) list() (*[]string, error) {
-	list, ok := k.field.(*[]string)
+	list, ok := k.Field.(*[]string)
 	if !ok {
 		return nil, fmt.Errorf("%s is not a list: use set or unset", k.Name)
 	}

@@ -3,6 +3,7 @@ package settings
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,8 +11,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
+	"github.com/astralis-go/astralis/internal/sys/atomicfile"
+	"github.com/astralis-go/astralis/internal/sys/filelock"
+	"github.com/astralis-go/astralis/internal/sys/realpath"
 
 	"github.com/astralis-go/astralis/internal/agent/mode"
 	"github.com/astralis-go/astralis/internal/sys/dirs"
@@ -60,7 +62,8 @@ func Load() (Settings, error) {
 	text, err := textfile.Read(path)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && len(bytes.TrimSpace(text)) == 0 {
 		return s, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return s, err
 	}
 	shape, err := schema.For[Settings]()
@@ -88,21 +91,22 @@ func Update(change func(*Settings) error) error {
 	if err != nil {
 		return err
 	}
-	lock := flock.New(path + ".lock")
-	if err := lock.Lock(); err != nil {
+	release, err := filelock.Acquire(context.Background(), path+".lock")
+	if err != nil {
 		return err
 	}
-	defer lock.Close()
+	defer release()
 	s, err := Load()
 	if err != nil {
 		return err
 	}
-	var text bytes.Buffer
-	if err := errors.Join(change(&s), jsonx.Print(&text, s)); err != nil {
+	if err := change(&s); err != nil {
 		return err
 	}
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target // a link into a repository of dotfiles stays one
+	var text bytes.Buffer
+	if err := jsonx.Print(&text, s); err != nil {
+		return err
 	}
-	return renameio.WriteFile(path, text.Bytes(), 0o600)
+	// A link into a repository of dotfiles stays one.
+	return atomicfile.Write(realpath.Of(path), text.Bytes(), 0o600)
 }

@@ -9,10 +9,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/astralis-go/astralis/internal/session"
+
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/agent/mode"
-	"github.com/astralis-go/astralis/internal/session/runs"
 	"github.com/astralis-go/astralis/model"
 )
 
@@ -74,21 +75,18 @@ func must(t testing.TB, err error) {
 }
 
 func TestAnyChatKeepsTheUsersWordsAndReplays(t *testing.T) {
-	for _, name := range []string{"HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"} {
-		t.Setenv(name, t.TempDir())
-	}
-	dir := t.TempDir()
-	must(t, os.WriteFile(filepath.Join(dir, "file"), []byte(strings.Repeat("a line\n", 800)), 0o600))
-	agent, err := coder.New(coder.Options{Shelf: runs.Shelf{Dir: dir}, Permissions: mode.ReadOnly.Permissions()})
+	s := newSession(t)
+	must(t, os.WriteFile(filepath.Join(s.Dir, "file"), []byte(strings.Repeat("a line\n", 800)), 0o600))
+	agent, err := s.NewAgent(coder.Options{Permissions: mode.ReadOnly.Permissions()})
 	must(t, err)
 	defer agent.Close()
 
 	for seed := range uint64(10) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			f := &fickle{Rand: rand.New(rand.NewPCG(seed, 0))}
-			chat := agent.NewChat()
+			chat := s.NewChat(agent, "")
 			for i := range 20 {
-				chat = takeRandomStep(t, agent, chat, f, fmt.Sprintf("Rule %d.", i))
+				chat = takeRandomStep(t, s, agent, chat, f, fmt.Sprintf("Rule %d.", i))
 			}
 			must(t, chat.Close())
 			_, err := coder.ReplayChat(t.Context(), chat.Path())
@@ -98,7 +96,7 @@ func TestAnyChatKeepsTheUsersWordsAndReplays(t *testing.T) {
 }
 
 // takeRandomStep sends the prompt, or compacts, reopens or forks the chat, and returns the one to go on with.
-func takeRandomStep(t *testing.T, agent *coder.Coder, chat *coder.Chat, f *fickle, prompt string) *coder.Chat {
+func takeRandomStep(t *testing.T, s session.Session, agent *coder.Coder, chat *coder.Chat, f *fickle, prompt string) *coder.Chat {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	f.interrupt = cancel
@@ -110,11 +108,11 @@ func takeRandomStep(t *testing.T, agent *coder.Coder, chat *coder.Chat, f *fickl
 		_, _ = chat.Compact(ctx, "", opts) // it may be interrupted
 	case n == 2 && len(turns) > 0:
 		must(t, chat.Close())
-		reopened, err := agent.OpenChat(chat.Path())
+		reopened, err := s.OpenChat(agent, chat.Path())
 		must(t, err)
 		return reopened
 	case n == 3 && len(turns) > 0:
-		fork, err := chat.Fork(ctx, turns[f.IntN(len(turns))])
+		fork, err := s.ForkChat(ctx, agent, chat, turns[f.IntN(len(turns))])
 		must(t, err)
 		must(t, chat.Close())
 		return fork

@@ -8,7 +8,7 @@
 //   - Whether a call is allowed, asked about or refused: permissions*.go.
 //     remedy.go names the flags that would have spared a question.
 //   - What it may not overwrite or be shown: seen.go and secrets.go.
-//   - What it adds to a journal: events.go; recorder.go keeps what undo needs.
+//   - What it adds to a journal: events.go; recorder.go keeps what package undo needs.
 //   - Replay: replay.go and replay_chat.go.
 package coder
 
@@ -29,7 +29,6 @@ import (
 	"github.com/astralis-go/astralis/internal/agent/changes"
 	"github.com/astralis-go/astralis/internal/agent/mode"
 	"github.com/astralis-go/astralis/internal/agent/secrets"
-	"github.com/astralis-go/astralis/internal/session/runs"
 	"github.com/astralis-go/astralis/internal/settings"
 	"github.com/astralis-go/astralis/internal/sys/realpath"
 	"github.com/astralis-go/astralis/journal"
@@ -41,9 +40,10 @@ import (
 
 // Options set up the agent for one workspace.
 type Options struct {
-	// Shelf has the workspace as its Dir, and says where journals go.
-	Shelf       runs.Shelf
-	Permissions mode.Permissions
+	// Workspace is the folder to work in, and RunsDir the one for journals, which no
+	// tool may change. Both are absolute.
+	Workspace, RunsDir string
+	Permissions        mode.Permissions
 	// ShellByDefault says that the user did not choose Permissions.Shell. Commands
 	// then ask if there is no sandbox, and so do the tools that run outside it.
 	ShellByDefault bool
@@ -83,7 +83,6 @@ type Coder struct {
 	opts Options
 	// workspace and runsDir are real paths.
 	workspace, runsDir string
-	givenRunsDir       string
 	// gitState returns nil if git does not answer in time.
 	gitState func() *changes.GitState
 	secrets  *secrets.Finder
@@ -103,31 +102,14 @@ type Coder struct {
 	allowedCommands []string
 }
 
-// Open is [New] and then [Coder.Connect].
-func Open(ctx context.Context, opts Options) (*Coder, error) {
-	c, err := New(opts)
-	if err != nil {
-		return nil, err
-	}
-	if err := c.Connect(ctx); err != nil {
-		c.Close()
-		return nil, err
-	}
-	return c, nil
-}
-
 // New prepares the agent, with no MCP server yet. Close it afterwards.
 func New(opts Options) (*Coder, error) {
 	c := &Coder{opts: opts, servers: new(mcp.Connection), allowedCommands: slices.Clone(opts.Settings.AllowCommands)}
 	var err error
-	if c.workspace, err = filepath.EvalSymlinks(opts.Shelf.Dir); err != nil {
+	if c.workspace, err = filepath.EvalSymlinks(opts.Workspace); err != nil { // it must exist
 		return nil, err
 	}
-	if c.runsDir, err = opts.Shelf.Tasks(); err != nil {
-		return nil, err
-	}
-	c.givenRunsDir = c.runsDir
-	c.runsDir = realpath.Of(c.runsDir)
+	c.runsDir = realpath.Of(opts.RunsDir)
 	c.openSandbox()
 	c.gitState = c.askGit
 	if opts.OneTask {
@@ -205,7 +187,6 @@ func (c *Coder) prepare(opts astralis.Options) astralis.Options {
 	c.secrets.BeforeTurn()
 	c.secrets.Add(slices.Concat(opts.Provider.Secrets(), opts.Secrets)...)
 	opts.Provider = redactingProvider{opts.Provider, c.secrets}
-	opts.RunsDir = c.givenRunsDir
 	if audienceOf(opts) == unattended {
 		opts.Approver = refuseUnasked
 	}

@@ -13,6 +13,7 @@ const (
 	TypeChatMoved        journal.Type = "chat_moved"
 	TypeGitState         journal.Type = "git_state"
 	TypeFileChanges      journal.Type = "file_changes"
+	TypeUndoStart        journal.Type = "undo_start"
 	TypeWorkspaceChanges journal.Type = "workspace_changes"
 )
 
@@ -36,6 +37,29 @@ type FileChanges struct{ changes.Record }
 
 // WorkspaceChanges is the net effect of a task, or of a turn of a chat.
 type WorkspaceChanges struct{ changes.Summary }
+
+// UndoStart opens the step of an undo, and says what it takes back.
+type UndoStart struct {
+	Of Target `json:"of"`
+	// Title is that of the task or turn.
+	Title string `json:"title"`
+	// Redo says that what it takes back is an undo.
+	Redo bool `json:"redo,omitzero"`
+}
+
+// A Target names a run, or one step of a chat.
+type Target struct {
+	RunID  string `json:"runId"`
+	StepID string `json:"stepId,omitzero"`
+}
+
+// Includes reports whether other is the same step, or a step of the run that t names.
+func (t Target) Includes(other Target) bool {
+	return t.RunID == other.RunID && (t.StepID == "" || t.StepID == other.StepID)
+}
+
+// EventType implements [journal.Payload].
+func (UndoStart) EventType() journal.Type { return TypeUndoStart }
 
 // EventType implements [journal.Payload].
 func (Prompt) EventType() journal.Type { return TypePrompt }

@@ -24,17 +24,18 @@ type History struct {
 }
 
 // ReadHistory reads the journal of a chat, which may be open elsewhere.
-func ReadHistory(path string) (History, error) {
+func ReadHistory(path string) (*History, error) {
 	run, err := journal.Load(path)
 	if err != nil {
-		return History{}, err
+		return nil, err
 	}
-	return historyOf(run), nil
+	return HistoryOf(run, run.Events), nil
 }
 
-func historyOf(run *journal.Run) History {
-	h := History{run: run}
-	for _, e := range run.Events {
+// HistoryOf returns the history that the given events of a chat's run make.
+func HistoryOf(run *journal.Run, events []*journal.Event) *History {
+	h := &History{run: run}
+	for _, e := range events {
 		h.follow(e)
 	}
 	return h
@@ -45,18 +46,18 @@ func (h *History) follow(e *journal.Event) {
 	switch e.Type {
 	case TypePrompt:
 		if prompt, err := journal.Decode[Prompt](e); err == nil {
-			h.head = &Turn{Prompt: prompt.Text, Step: h.run.Step(e.StepID), Parent: h.turn(prompt.After)}
+			h.head = &Turn{Prompt: prompt.Text, Step: h.run.Step(e.StepID), Parent: h.Turn(prompt.After)}
 			h.turns = append(h.turns, h.head)
 		}
 	case TypeChatMoved:
 		if moved, err := journal.Decode[ChatMoved](e); err == nil {
-			h.head = h.turn(moved.To)
+			h.head = h.Turn(moved.To)
 		}
 	}
 }
 
-// turn returns the turn that has the given step, or nil.
-func (h *History) turn(stepID string) *Turn {
+// Turn returns the turn that has the given step, or nil.
+func (h *History) Turn(stepID string) *Turn {
 	i, found := slices.BinarySearchFunc(h.turns, stepID, func(t *Turn, id string) int { return journal.CompareIDs(t.Step.ID, id) })
 	if !found {
 		return nil
@@ -64,8 +65,8 @@ func (h *History) turn(stepID string) *Turn {
 	return h.turns[i]
 }
 
-// id returns that of the turn's step. It is empty for nil, the start of a conversation.
-func (t *Turn) id() string {
+// ID returns that of the turn's step. It is empty for nil, the start of a conversation.
+func (t *Turn) ID() string {
 	if t == nil {
 		return ""
 	}
@@ -74,6 +75,9 @@ func (t *Turn) id() string {
 
 // Run returns all that the journal holds.
 func (h *History) Run() *journal.Run { return h.run }
+
+// Head returns the turn that the next prompt follows, or nil at the start.
+func (h *History) Head() *Turn { return h.head }
 
 // Turns returns every turn, on every branch, oldest first.
 func (h *History) Turns() []*Turn { return slices.Clone(h.turns) }
@@ -95,17 +99,17 @@ func (h *History) Title() string {
 		return h.run.Start.Title
 	}
 	if fork == nil {
-		return title(thread[0].Prompt)
+		return Title(thread[0].Prompt)
 	}
 	for _, turn := range thread {
-		if journal.CompareIDs(turn.id(), fork.Before) >= 0 {
+		if journal.CompareIDs(turn.ID(), fork.Before) >= 0 {
 			return forkTitle(turn)
 		}
 	}
 	return forkTitle(h.head)
 }
 
-func forkTitle(turn *Turn) string { return title("Fork: " + turn.Prompt) }
+func forkTitle(turn *Turn) string { return Title("Fork: " + turn.Prompt) }
 
 // conversationAfter loads the conversation as a turn left it, or an empty one for nil.
 func (h *History) conversationAfter(turn *Turn) (*astralis.Conversation, error) {

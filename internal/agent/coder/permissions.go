@@ -118,14 +118,14 @@ func (c *Coder) extraAction() mode.Action {
 // forbids reports whether every call of the named tool would be refused.
 func (c *Coder) forbids(name string) bool {
 	p := c.Permissions()
-	switch name {
-	case "recall":
+	switch tool.KindOf(name) {
+	case tool.KindRecall:
 		return false
-	case "read", "ls", "find", "grep":
+	case tool.KindRead, tool.KindSearch:
 		return p.Read == mode.Deny
-	case "edit", "write":
+	case tool.KindEdit:
 		return p.Write == mode.Deny
-	case "bash":
+	case tool.KindExecute:
 		return p.Shell == mode.Deny
 	}
 	return p.Shell == mode.Deny && !slices.Contains(c.opts.Settings.AllowTools, name)

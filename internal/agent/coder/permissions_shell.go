@@ -60,7 +60,7 @@ func (c *Coder) AllowCommand(command string) error {
 // or by mode sandboxed.
 func (c *Coder) Containable(q journal.Question) (command string) {
 	var args tool.BashArgs
-	if q.Tool != "bash" || jsonx.Unmarshal(q.Args, &args) != nil {
+	if tool.KindOf(q.Tool) != tool.KindExecute || jsonx.Unmarshal(q.Args, &args) != nil {
 		return ""
 	}
 	if args.LeaveSandbox != "" || len(args.Unlock) > 0 || c.hasNoSandbox() {

@@ -48,8 +48,7 @@ type baseline struct {
 
 // startRecorder begins to save the folders' files, in the background.
 func (c *Coder) startRecorder(ctx context.Context, before baseline) (*changeRecorder, error) {
-	_ = c.opts.Shelf.Register() // then the store can't be written either, which each call reports
-	opts, err := trackOptions(c.workspace, c.runsDir)
+	opts, err := TrackOptions(c.workspace, c.runsDir)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +62,7 @@ func (c *Coder) startRecorder(ctx context.Context, before baseline) (*changeReco
 		return nil, err
 	}
 	r.recordGit = sync.OnceFunc(func() {
-		_ = astralis.Record(ctx, GitState{r.folders[0].Git(ctx)}) // a journal that fails stops the run itself
+		_ = astralis.Record(ctx, r.folders[0].Git(ctx)) // a journal that fails stops the run itself
 	})
 	go r.recordGit()
 	return r, nil
@@ -122,7 +121,7 @@ func (r *changeRecorder) recording(t tool.Tool) tool.Tool {
 // outside the sandbox, as all do that are not commands.
 func (r *changeRecorder) noteConfinement(t tool.Tool, call tool.Call) {
 	var args tool.BashArgs
-	isCommand := t.Name == "bash" && jsonx.Unmarshal(call.Args, &args) == nil
+	isCommand := tool.KindOf(t.Name) == tool.KindExecute && jsonx.Unmarshal(call.Args, &args) == nil
 	unconfined := !isCommand || args.LeaveSandbox != "" || r.coder.hasNoSandbox()
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -161,11 +160,8 @@ func (r *changeRecorder) around(ctx context.Context, folder watchedFolder, files
 // locks returns what the command that is about to run must not change.
 func (r *changeRecorder) locks() (locks []sandbox.Lock) {
 	for _, folder := range r.folders {
-		if folder.filesOnly {
-			continue
-		}
-		for _, lock := range folder.Locks() {
-			locks = append(locks, sandbox.Lock(lock))
+		if !folder.filesOnly {
+			locks = append(locks, folder.Locks()...)
 		}
 	}
 	return locks
@@ -176,7 +172,7 @@ func (r *changeRecorder) keep(ctx context.Context, record changes.Record) error 
 	r.mu.Lock()
 	r.records = append(r.records, record)
 	r.mu.Unlock()
-	return astralis.Record(ctx, FileChanges{record})
+	return astralis.Record(ctx, record)
 }
 
 // close records the net effect, even of a run that was interrupted.
@@ -195,5 +191,5 @@ func (r *changeRecorder) close(ctx context.Context) error {
 	}
 	summary := changes.Summarize(ctx, r.opts, slices.Clip(r.records))
 	summary.Unconfined = r.unconfined
-	return astralis.Record(ctx, WorkspaceChanges{summary})
+	return astralis.Record(ctx, summary)
 }

@@ -2,7 +2,6 @@ package coder
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 	"sort"
 
@@ -12,24 +11,25 @@ import (
 	"github.com/astralis-go/astralis/tool"
 )
 
-func trackOptions(workspace, runsDir string) (changes.Options, error) {
+// TrackOptions say how a workspace's files are saved and put back. RunsDir is the
+// absolute path of the folder for journals, which is left alone.
+func TrackOptions(workspace, runsDir string) (changes.Options, error) {
 	store, err := dirs.State("undo")
-	runsDir, _ = filepath.Abs(runsDir) // the workspace is known, so the working folder is
 	return changes.Options{Workspace: workspace, Store: store, Skip: append(dirs.Own(), runsDir), Private: tool.IsSecret}, err
 }
 
-// recordsIn returns the records of what the steps changed, in order.
-func recordsIn(steps ...*journal.Step) (records []changes.Record, err error) {
+// RecordsIn returns the records of what the steps changed, in order.
+func RecordsIn(steps ...*journal.Step) (records []changes.Record, err error) {
 	for _, step := range steps {
 		for _, e := range eventsOf(step) {
-			if e.Type != TypeFileChanges {
+			if e.Type != changes.TypeFileChanges {
 				continue
 			}
-			change, err := journal.Decode[FileChanges](e)
+			record, err := journal.Decode[changes.Record](e)
 			if err != nil {
 				return nil, err
 			}
-			records = append(records, change.Record)
+			records = append(records, record)
 		}
 	}
 	return records, nil
@@ -57,11 +57,11 @@ func eventsOf(step *journal.Step) []*journal.Event {
 
 // Changes returns the net effect of the given steps of a run in this workspace.
 func (c *Coder) Changes(ctx context.Context, steps ...*journal.Step) (changes.Summary, error) {
-	records, err := recordsIn(steps...)
+	records, err := RecordsIn(steps...)
 	if err != nil {
 		return changes.Summary{}, err
 	}
-	opts, err := trackOptions(c.workspace, c.runsDir)
+	opts, err := TrackOptions(c.workspace, c.runsDir)
 	if err != nil {
 		return changes.Summary{}, err
 	}

@@ -2,7 +2,6 @@ package coder
 
 import (
 	"path/filepath"
-	"slices"
 
 	"github.com/astralis-go/astralis/internal/agent/mode"
 	"github.com/astralis-go/astralis/journal"
@@ -12,13 +11,13 @@ import (
 // Remedy returns the flags under which the call in question would have been made
 // unasked, or nil if there are none.
 func (c *Coder) Remedy(q journal.Question) []string {
-	switch {
-	case q.Tool == "bash":
+	switch tool.KindOf(q.Tool) {
+	case tool.KindExecute:
 		return c.shellRemedy(q)
-	case slices.Contains(ToolNames(), q.Tool):
-		return c.fileRemedy(q)
+	case tool.KindOther:
+		return []string{"--mode", string(mode.Sandboxed)}
 	}
-	return []string{"--mode", string(mode.Sandboxed)}
+	return c.fileRemedy(q)
 }
 
 // shellRemedy returns the flags under which the command in question would have run unasked.
@@ -45,7 +44,7 @@ func (c *Coder) fileRemedy(q journal.Question) (flags []string) {
 	if policy.Check(q.Tool, q.Args) != nil {
 		return nil // it may hold secrets
 	}
-	if q.Tool == "edit" || q.Tool == "write" {
+	if tool.KindOf(q.Tool) == tool.KindEdit {
 		if c.Permissions().Write == mode.AskFirst {
 			flags = append(flags, "--write-policy", string(mode.Allow))
 		}

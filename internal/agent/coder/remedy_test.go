@@ -9,13 +9,12 @@ import (
 
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/agent/mode"
-	"github.com/astralis-go/astralis/internal/session/runs"
-	"github.com/astralis-go/astralis/internal/sys/dirs"
+	"github.com/astralis-go/astralis/internal/sys/realpath"
 	"github.com/astralis-go/astralis/journal"
 )
 
 func TestRemedyForAFileTool(t *testing.T) {
-	home := dirs.Real(t.TempDir())
+	home := realpath.Of(t.TempDir())
 	t.Setenv("HOME", home)
 	for _, name := range []string{"XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME"} {
 		t.Setenv(name, "")
@@ -25,7 +24,7 @@ func TestRemedyForAFileTool(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	agent, err := coder.Open(t.Context(), coder.Options{Shelf: runs.Shelf{Dir: filepath.Join(home, "project")}})
+	agent, err := coder.New(coder.Options{Workspace: filepath.Join(home, "project"), RunsDir: t.TempDir()})
 	if err != nil {
 		t.Fatal(err)
 	}

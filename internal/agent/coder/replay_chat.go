@@ -25,7 +25,7 @@ func ReplayChat(ctx context.Context, path string) (Result, error) {
 	for _, turn := range history.Thread() {
 		inThread[turn] = true
 	}
-	r := newChatReplay(&history)
+	r := newChatReplay(history)
 	for _, turn := range history.turns {
 		reply, err := r.next(ctx, turn)
 		if err != nil {

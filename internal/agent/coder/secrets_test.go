@@ -14,7 +14,6 @@ import (
 	"github.com/astralis-go/astralis/astralistest"
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/agent/mode"
-	"github.com/astralis-go/astralis/internal/session/runs"
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/tool"
 )
@@ -38,10 +37,8 @@ func (c *caller) Generate(_ context.Context, req *model.Request, _ func(model.De
 }
 
 func TestKeysSavedWhileAChatIsOpenAreHidden(t *testing.T) {
-	for _, name := range []string{"HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"} {
-		t.Setenv(name, t.TempDir())
-	}
-	dir := t.TempDir()
+	s := newSession(t)
+	dir := s.Dir
 	save := func(name, text string) {
 		must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
 		must(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
@@ -52,10 +49,10 @@ func TestKeysSavedWhileAChatIsOpenAreHidden(t *testing.T) {
 	}
 	lookup := tool.Func("lookup", "", func(context.Context, lookupArgs) (string, error) { return "the server has " + token, nil })
 	save(".env", "API_KEY=c0ffee-1-a1")
-	agent, err := coder.New(coder.Options{Shelf: runs.Shelf{Dir: dir}, Permissions: mode.Unbound.Permissions(), Extra: []tool.Tool{lookup}})
+	agent, err := s.NewAgent(coder.Options{Permissions: mode.Unbound.Permissions(), Extra: []tool.Tool{lookup}})
 	must(t, err)
 	defer agent.Close()
-	chat := agent.NewChat()
+	chat := s.NewChat(agent, "")
 	var live strings.Builder
 	approve := func(_ context.Context, q astralis.Question) (astralis.Decision, error) {
 		live.WriteString(q.Details)
@@ -126,7 +123,7 @@ func TestAKeyOfTheModelsOwnReplaysAfterARestart(t *testing.T) {
 	d.do(bash("echo "+key+" >key"), bash("sed s/^/DEV_KEY=/ key >.env"))
 	d.do(bash("test " + key))
 
-	agent, err := coder.New(coder.Options{Shelf: runs.Shelf{Dir: d.agent.Workspace()}, Permissions: mode.Unbound.Permissions()})
+	agent, err := d.session.NewAgent(coder.Options{Permissions: mode.Unbound.Permissions()})
 	must(t, err)
 	defer agent.Close()
 	d.agent = agent
@@ -146,13 +143,13 @@ func TestAPasswordInANoteIsHidden(t *testing.T) {
 
 	d.model.next = model.Content{edit("one", "1")}
 	opts := astralis.Options{Provider: &d.model, Model: "test/obedient", Park: true}
-	parked, err := d.agent.Task(t.Context(), "Go on.", nil, opts)
+	parked, err := d.session.StartTask(t.Context(), d.agent, "Go on.", nil, opts)
 	stop, ok := errors.AsType[*astralis.InterruptedError](err)
 	if !ok {
 		t.Fatalf("the task ended with %v", err)
 	}
 	opts.Choices.Answers = map[string]astralis.Decision{stop.StepID: no}
-	_, err = d.agent.Resume(t.Context(), parked.Journal, opts)
+	_, err = d.session.ResumeTask(t.Context(), d.agent, parked.Journal, opts)
 	must(t, err)
 	recorded, err := os.ReadFile(parked.Journal)
 	must(t, err)

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"sync"
 
+	"github.com/astralis-go/astralis/internal/agent/changes"
+
 	"github.com/astralis-go/astralis/internal/agent/mode"
 	"github.com/astralis-go/astralis/internal/agent/seen"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
@@ -63,8 +65,8 @@ func (s *shown) note(e journal.Event) {
 	case TypePrompt:
 		prompt, _ := journal.Decode[Prompt](&e) // what is damaged has not been seen
 		s.files.NotePrompt(prompt.Text, e.Seq)
-	case TypeFileChanges:
-		record, _ := journal.Decode[FileChanges](&e)
+	case changes.TypeFileChanges:
+		record, _ := journal.Decode[changes.Record](&e)
 		for _, change := range record.Changes {
 			s.files.NoteChange(filepath.Join(string(record.Folder), string(change.Path)), change.Before.Hash, change.After.Hash)
 		}

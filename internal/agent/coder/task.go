@@ -7,7 +7,6 @@ import (
 	"math"
 
 	"github.com/astralis-go/astralis"
-	"github.com/astralis-go/astralis/internal/session/runs"
 	"github.com/astralis-go/astralis/internal/text/clip"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/journal"
@@ -16,9 +15,14 @@ import (
 // The names of the built-in workflows.
 const (
 	TaskWorkflow = "astralis-task"
-	ChatWorkflow = runs.ChatWorkflow
+	ChatWorkflow = "astralis-tui"
 	UndoWorkflow = "astralis-undo"
 )
+
+// IsAgents reports whether a workflow is one of those three, which keep what undo needs.
+func IsAgents(workflow string) bool {
+	return workflow == TaskWorkflow || workflow == ChatWorkflow || workflow == UndoWorkflow
+}
 
 // The names of their steps.
 const (
@@ -43,44 +47,38 @@ const (
 // error, and its closing reply as the output.
 type Result = astralis.Result[json.RawMessage]
 
-func title(task string) string { return clip.Line(task, 72) }
+// Title shortens a task or a prompt to the title of a run.
+func Title(task string) string { return clip.Line(task, 72) }
 
-// Task does one task. Schema, if not nil, is that of the result.
+// Task does one task, as a run whose journal goes where opts say. Schema, if not nil,
+// is that of the result.
 func (c *Coder) Task(ctx context.Context, task string, schema json.RawMessage, opts astralis.Options) (Result, error) {
 	audience := audienceOf(opts)
 	opts = c.prepare(opts)
 	git := c.gitState()
 	brief := c.brief(task, audience, git)
 	brief.Schema = schema
-	opts.Title = title(brief.Task)
+	opts.Title = Title(brief.Task)
 	opts.Cwd = c.workspace
 	opts.Budget.ModelCalls = cmp.Or(opts.Budget.ModelCalls, DefaultModelCalls)
-	if opts.RunID == "" {
-		opts.RunID = runs.NewOwn(c.givenRunsDir, "")
-	}
 	closing := watchClosing(&opts)
 	workflow := c.taskWorkflow(baseline{git: git}, &opts)
 	result, err := workflow.Run(ctx, brief, opts)
 	return closing.addTo(result), err
 }
 
-// Resume continues a task, under the permissions that this agent has now.
-func (c *Coder) Resume(ctx context.Context, path string, opts astralis.Options) (Result, error) {
-	w, past, err := journal.Open(path)
+// Resume continues the task whose journal the caller has opened, as opts.Journal and
+// opts.Past. It works under the permissions that this agent has.
+func (c *Coder) Resume(ctx context.Context, opts astralis.Options) (Result, error) {
+	earlier, err := RecordsIn(opts.Past.Root.Children...)
 	if err != nil {
 		return Result{}, err
 	}
-	defer w.Close()
-	earlier, err := recordsIn(past.Root.Children...)
-	if err != nil {
-		return Result{}, err
-	}
-	opts.Journal, opts.Past = w, past
 	opts.Choices.Answers = c.hideNotes(ctx, opts.Choices.Answers)
-	c.noteReplies(past.Events...)
+	c.noteReplies(opts.Past.Events...)
 	closing := watchClosing(&opts)
 	workflow := c.taskWorkflow(baseline{records: earlier, git: c.gitState()}, &opts)
-	result, err := workflow.Resume(ctx, path, c.prepare(opts))
+	result, err := workflow.Resume(ctx, opts.Journal.Path(), c.prepare(opts))
 	return closing.addTo(result), err
 }
 

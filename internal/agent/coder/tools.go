@@ -104,5 +104,5 @@ func (c *Coder) mayWrite(t tool.Tool) bool {
 	if indexOf(c.servers.Tools(), t.Name) >= 0 {
 		return true
 	}
-	return !t.ReadOnly && t.Name != "recall"
+	return !t.ReadOnly && tool.KindOf(t.Name) != tool.KindRecall
 }

@@ -22,6 +22,9 @@ const (
 // All lists the modes in that order.
 func All() []Mode { return []Mode{ReadOnly, Ask, Auto, Sandboxed, Unbound} }
 
+// Names lists their names.
+func Names() []string { return namesOf(All()) }
+
 // An Action is what happens to a kind of tool call.
 type Action string
 
@@ -66,6 +69,28 @@ func (p Permissions) Name() string {
 	return name + ")"
 }
 
+// LimitedTo returns the permissions, less whatever m does not allow. Anything that is
+// not a mode sets no limit.
+func (p Permissions) LimitedTo(m Mode) Permissions {
+	if !slices.Contains(All(), m) {
+		return p
+	}
+	limit := m.Permissions()
+	return Permissions{
+		Read:    stricter(p.Read, limit.Read),
+		Write:   stricter(p.Write, limit.Write),
+		Shell:   stricter(p.Shell, limit.Shell),
+		Unbound: p.Unbound && limit.Unbound,
+	}
+}
+
+func stricter(a, b Action) Action {
+	if a == Allow || b == Deny {
+		return b
+	}
+	return a
+}
+
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (m *Mode) UnmarshalText(text []byte) error { return choose(m, text, All()) }
 
@@ -80,11 +105,19 @@ func (a *Action) UnmarshalText(text []byte) error {
 // MarshalText implements [encoding.TextMarshaler].
 func (a Action) MarshalText() ([]byte, error) { return []byte(a), nil }
 
+// choose sets v to the choice that text names, in any letter case, or to nothing.
 func choose[T ~string](v *T, text []byte, choices []T) error {
 	choice := T(strings.ToLower(string(text)))
 	if choice != "" && !slices.Contains(choices, choice) {
-		return fmt.Errorf("%q is not one of %s", text, strings.ReplaceAll(strings.Trim(fmt.Sprint(choices), "[]"), " ", ", "))
+		return fmt.Errorf("%q is not one of %s", text, strings.Join(namesOf(choices), ", "))
 	}
 	*v = choice
 	return nil
+}
+
+func namesOf[T ~string](values []T) (names []string) {
+	for _, v := range values {
+		names = append(names, string(v))
+	}
+	return names
 }

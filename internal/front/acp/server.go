@@ -1,50 +1,38 @@
 // Package acp serves the coding agent to editors, over the Agent Client Protocol.
-// A session is a chat, and its id is that of the chat's run.
+// What the protocol calls a session is a chat, and its id is that of the chat's run.
 package acp
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"log/slog"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/astralis-go/astralis/internal/session"
+
 	sdk "github.com/coder/acp-go-sdk"
 
-	"github.com/astralis-go/astralis"
-	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/front/rpcgate"
-	"github.com/astralis-go/astralis/internal/session/runs"
 	"github.com/astralis-go/astralis/journal"
 )
 
 // A Server works in whichever folders an editor names.
 type Server struct {
 	Version string
-	// Shelf says where journals go. Each session gives it a Dir of its own.
-	Shelf runs.Shelf
-	// Prepare loads the set-up for a session in the shelf's folder.
-	Prepare func(runs.Shelf) (Setup, error)
-}
-
-// A Setup is what a session works with.
-type Setup struct {
-	Coder coder.Options
-	Run   astralis.Options
-	// Notes are shown to the user before the first reply.
-	Notes []string
+	// Session has the user's choices. Each conversation gives it a folder of its own.
+	Session session.Session
 }
 
 // Serve serves one editor, until its input ends or ctx does. Turns that are still
 // going are then interrupted. It returns nil if the editor closed its end.
 func (s Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
-	a, gate := &agent{Server: s, sessions: map[sdk.SessionId]*session{}}, rpcgate.New(in, out)
+	a := &agent{Server: s, open: map[sdk.SessionId]*conversation{}}
+	gate := rpcgate.New(in, out)
 	ready := make(holdBack)
 	a.conn = sdk.NewAgentSideConnection(a, gate, io.MultiReader(ready, gate))
 	a.conn.SetLogger(slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})))
@@ -56,11 +44,14 @@ func (s Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	var closing sync.WaitGroup
-	for _, s := range a.sessions {
-		closing.Go(s.close)
+	for _, c := range a.open {
+		closing.Go(c.close)
 	}
 	closing.Wait()
-	return cmp.Or(ctx.Err(), gate.Err())
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return gate.Err()
 }
 
 // holdBack is an empty reader that ends when it is closed. The SDK starts to read
@@ -78,8 +69,8 @@ type agent struct {
 	unsupported
 	conn *sdk.AgentSideConnection
 
-	mu       sync.Mutex
-	sessions map[sdk.SessionId]*session
+	mu   sync.Mutex
+	open map[sdk.SessionId]*conversation
 }
 
 // The codes of errors.
@@ -113,95 +104,94 @@ func (a *agent) Initialize(context.Context, sdk.InitializeRequest) (sdk.Initiali
 	}, nil
 }
 
-func (a *agent) shelfAt(dir string) (runs.Shelf, error) {
+// sessionIn returns the session for a folder that the editor has named.
+func (a *agent) sessionIn(dir string) (session.Session, error) {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() || !filepath.IsAbs(dir) {
-		return runs.Shelf{}, problem(codeInvalidParams, "cwd must be the absolute path of a folder, and %q is not", dir)
+		return session.Session{}, problem(codeInvalidParams, "cwd must be the absolute path of a folder, and %q is not", dir)
 	}
-	return runs.Shelf{Dir: filepath.Clean(dir), RunsDir: a.Shelf.RunsDir}, nil
+	return a.Session.In(filepath.Clean(dir)), nil
 }
 
-// open starts a session on the journal at path or, if that is empty, a new one.
-// Its id is empty unless it has been open before.
-func (a *agent) open(ctx context.Context, shelf runs.Shelf, id sdk.SessionId, path string, servers []sdk.McpServer) (*session, error) {
-	setup, err := a.Prepare(shelf)
-	if err != nil {
-		return nil, failed(err)
-	}
-	setup.Coder.Permissions = within(keptMode(shelf.Dir, id), setup.Coder.Permissions)
-	s, err := openSession(ctx, setup, id, path, servers)
-	if err != nil {
+// start opens the conversation whose journal is at path or, if that is empty, a new one.
+func (a *agent) start(ctx context.Context, s session.Session, id sdk.SessionId, path string, servers []sdk.McpServer) (*conversation, error) {
+	c := &conversation{id: id, dir: s.Dir, conn: a.conn}
+	if err := c.open(ctx, s, path, servers); err != nil {
 		return nil, failed(err)
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	s.conn, a.sessions[s.id] = a.conn, s
-	return s, nil
+	a.open[id] = c
+	return c, nil
 }
 
-// reopen continues a conversation. It must be the user's own and of this folder,
-// since a repository could hold a journal with any history in it.
-func (a *agent) reopen(ctx context.Context, id sdk.SessionId, dir string, servers []sdk.McpServer) (*session, error) {
-	shelf, err := a.shelfAt(dir)
+// reopen continues a conversation of the user's own in the folder. One that has a mode
+// but no prompt yet has no journal, and starts again under its id.
+func (a *agent) reopen(ctx context.Context, id sdk.SessionId, dir string, servers []sdk.McpServer) (*conversation, error) {
+	s, err := a.sessionIn(dir)
 	if err != nil {
 		return nil, err
 	}
 	var path string
-	chats := coder.ListChats(shelf, false)
+	chats := s.Chats(ctx, false)
 	if i := slices.IndexFunc(chats, func(chat journal.Summary) bool { return chat.ID == string(id) }); i >= 0 {
 		path = chats[i].Path
-	} else if keptMode(shelf.Dir, id) == "" {
+	} else if savedMode(s.Dir, id) == "" {
 		return nil, problem(codeNotFound, "%s has no conversation %q; one is kept only once it has a prompt or a mode", dir, id)
 	}
 	a.drop(id)
-	return a.open(ctx, shelf, id, path, servers)
+	return a.start(ctx, s, id, path, servers)
 }
 
-func (a *agent) find(id sdk.SessionId) (*session, error) {
+func (a *agent) find(id sdk.SessionId) (*conversation, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if s := a.sessions[id]; s != nil {
-		return s, nil
+	if c := a.open[id]; c != nil {
+		return c, nil
 	}
 	return nil, problem(codeNotFound, "session %q is not open: load it, or start a new one", id)
 }
 
-// drop closes a session, if it is open.
+// drop closes a conversation, if it is open.
 func (a *agent) drop(id sdk.SessionId) {
-	if s, err := a.find(id); err == nil {
-		s.close()
-		a.mu.Lock()
-		defer a.mu.Unlock()
-		maps.DeleteFunc(a.sessions, func(_ sdk.SessionId, other *session) bool { return other == s })
+	c, err := a.find(id)
+	if err != nil {
+		return
+	}
+	c.close()
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.open[id] == c { // and not one that has been opened meanwhile
+		delete(a.open, id)
 	}
 }
 
 func (a *agent) NewSession(ctx context.Context, req sdk.NewSessionRequest) (none sdk.NewSessionResponse, _ error) {
-	shelf, err := a.shelfAt(req.Cwd)
+	s, err := a.sessionIn(req.Cwd)
 	if err != nil {
 		return none, err
 	}
-	s, err := a.open(ctx, shelf, "", "", req.McpServers)
+	c, err := a.start(ctx, s, sdk.SessionId(journal.NewID()), "", req.McpServers)
 	if err != nil {
 		return none, err
 	}
-	return sdk.NewSessionResponse{SessionId: s.id, Modes: s.modes()}, nil
+	return sdk.NewSessionResponse{SessionId: c.id, Modes: c.modes()}, nil
 }
 
 func (a *agent) LoadSession(ctx context.Context, req sdk.LoadSessionRequest) (none sdk.LoadSessionResponse, _ error) {
-	s, err := a.reopen(ctx, req.SessionId, req.Cwd, req.McpServers)
+	c, err := a.reopen(ctx, req.SessionId, req.Cwd, req.McpServers)
 	if err != nil {
 		return none, err
 	}
-	s.replay(ctx)
-	return sdk.LoadSessionResponse{Modes: s.modes()}, nil
+	c.replay(ctx)
+	return sdk.LoadSessionResponse{Modes: c.modes()}, nil
 }
 
 func (a *agent) ResumeSession(ctx context.Context, req sdk.ResumeSessionRequest) (none sdk.ResumeSessionResponse, _ error) {
-	s, err := a.reopen(ctx, req.SessionId, req.Cwd, req.McpServers)
+	c, err := a.reopen(ctx, req.SessionId, req.Cwd, req.McpServers)
 	if err != nil {
 		return none, err
 	}
-	return sdk.ResumeSessionResponse{Modes: s.modes()}, nil
+	return sdk.ResumeSessionResponse{Modes: c.modes()}, nil
 }
 
 func (a *agent) CloseSession(_ context.Context, req sdk.CloseSessionRequest) (sdk.CloseSessionResponse, error) {
@@ -209,15 +199,15 @@ func (a *agent) CloseSession(_ context.Context, req sdk.CloseSessionRequest) (sd
 	return sdk.CloseSessionResponse{}, nil
 }
 
-func (a *agent) ListSessions(_ context.Context, req sdk.ListSessionsRequest) (list sdk.ListSessionsResponse, err error) {
-	shelf := a.Shelf
+func (a *agent) ListSessions(ctx context.Context, req sdk.ListSessionsRequest) (list sdk.ListSessionsResponse, err error) {
+	s := a.Session
 	if req.Cwd != nil {
-		if shelf, err = a.shelfAt(*req.Cwd); err != nil {
+		if s, err = a.sessionIn(*req.Cwd); err != nil {
 			return list, err
 		}
 	}
 	list.Sessions = []sdk.SessionInfo{}
-	for _, chat := range coder.ListChats(shelf, req.Cwd == nil) {
+	for _, chat := range s.Chats(ctx, req.Cwd == nil) {
 		if req.Cwd != nil {
 			chat.Cwd = *req.Cwd // as the editor knows it, which may be through a link
 		}
@@ -229,15 +219,15 @@ func (a *agent) ListSessions(_ context.Context, req sdk.ListSessionsRequest) (li
 }
 
 func (a *agent) SetSessionMode(_ context.Context, req sdk.SetSessionModeRequest) (done sdk.SetSessionModeResponse, _ error) {
-	s, err := a.find(req.SessionId)
+	c, err := a.find(req.SessionId)
 	if err != nil {
 		return done, err
 	}
-	return done, s.setMode(req.ModeId)
+	return done, c.setMode(req.ModeId)
 }
 
 func (a *agent) Prompt(ctx context.Context, req sdk.PromptRequest) (response sdk.PromptResponse, _ error) {
-	s, err := a.find(req.SessionId)
+	c, err := a.find(req.SessionId)
 	if err != nil {
 		return response, err
 	}
@@ -245,7 +235,7 @@ func (a *agent) Prompt(ctx context.Context, req sdk.PromptRequest) (response sdk
 	if err != nil {
 		return response, err
 	}
-	response.StopReason, err = s.turn(ctx, prompt)
+	response.StopReason, err = c.turn(ctx, prompt)
 	return response, err
 }
 

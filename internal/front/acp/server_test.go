@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/astralis-go/astralis/internal/dev/need"
+
 	sdk "github.com/coder/acp-go-sdk"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -112,7 +114,7 @@ func usualMode(u *clitest.User) sdk.SessionModeId {
 func TestCommandsAreAskedAbout(t *testing.T) {
 	e, u := start(t, "--mode", "auto")
 	if usualMode(u) != "sandboxed" {
-		t.Skip("there is no working sandbox")
+		need.Missing(t, "there is no working sandbox")
 	}
 	e.prompt("run it", "end_turn", "allow-always")
 	e.prompt("run it", "end_turn")

@@ -74,7 +74,9 @@ func (j *evalJob) run(ctx context.Context, args []string) (err error) {
 	if err := j.loadCases(); err != nil {
 		return err
 	}
-	j.plan.Options, j.plan.Sandbox = j.WorkflowOptions(env), env.Settings.Sandbox
+	j.plan.Session = j.Session
+	j.plan.Sandbox = env.Settings.Sandbox
+	j.plan.Options = j.WorkflowOptions(env)
 	j.plan.Options.RunsDir = j.Workflows()
 	if len(args) == 0 {
 		j.plan.Options = j.TurnOptions(env)

@@ -26,30 +26,16 @@ its own, and approvals are put to the client's user.`,
 		Args:    needs(1, math.MaxInt),
 	}
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		runsDir, err := filepath.Abs(a.Workflows())
-		if err != nil {
-			return err
-		}
-		server := mcpserver.Server{Version: buildVersion(), Explain: a.explainToClient}
+		// The client is given paths that hold in any folder.
+		server := &mcpserver.Server{Version: buildVersion(), Session: a.In(a.Dir), Park: park, Explain: a.explainToClient}
 		for _, path := range paths {
 			source, err := filepath.Abs(path)
 			if isWorkflow, _ := namesWorkflow(path); err != nil || !isWorkflow {
 				return fmt.Errorf("there is no workflow at %s: name a .go file or a folder, by its full path if a client starts this command", source)
 			}
-			env, err := a.WorkflowSetup(source)
-			if err != nil {
+			if err := server.Add(cmd.Context(), source); err != nil {
 				return err
 			}
-			w := mcpserver.Workflow{Options: a.WorkflowOptions(env)}
-			w.Options.RunsDir, w.Options.Park = runsDir, park
-			if w.Program, err = a.Build(cmd.Context(), source, nil); err != nil {
-				return err
-			}
-			// A later build must not change the code behind the schemas that a client has been given.
-			if err := w.Program.Pin(cmd.Context()); err != nil {
-				return err
-			}
-			server.Workflows = append(server.Workflows, w)
 		}
 		return server.Serve(cmd.Context(), os.Stdin, os.Stdout)
 	}

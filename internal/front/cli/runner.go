@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/astralis-go/astralis"
-	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/front/ask"
 	"github.com/astralis-go/astralis/internal/front/tui"
 	"github.com/astralis-go/astralis/internal/session"
@@ -133,10 +132,7 @@ func (r *runner) watchTask(ctx context.Context, job *session.Job, end *ending) (
 		job.Options.Observe(log.Event)
 		return job.Run(ctx)
 	}
-	result, err := tui.Watch(ctx, job.Env, job.Agent, job.Options, func(ctx context.Context, _ *coder.Coder, opts astralis.Options) (session.Result, error) {
-		job.Options = opts
-		return job.Run(ctx)
-	})
+	result, err := tui.Watch(ctx, job)
 	note("")
 	end.quiet = canRedraw(os.Stdout) && bytes.HasPrefix(result.Output, []byte(`"`)) // a reply has been shown there
 	return result, err

@@ -2,14 +2,16 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/astralis-go/astralis/internal/agent/undo"
+
 	"github.com/spf13/cobra"
 
-	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/session/runs"
 	"github.com/astralis-go/astralis/journal"
 )
@@ -73,7 +75,7 @@ func (a *app) pruneCommand(everywhere *bool) *cobra.Command {
 			old := slices.DeleteFunc(slices.Clone(list[min(keep, len(list)):]), func(run journal.Summary) bool {
 				return time.Since(run.Updated) < age || run.Status == journal.StatusRunning || run.Status == journal.StatusParked
 			})
-			return a.prune(old, len(list), dryRun)
+			return a.prune(cmd.Context(), old, len(list), dryRun)
 		},
 	}
 	cmd.Flags().StringVar(&olderThan, "older-than", "", "only those last written longer ago than this `age`, such as 30d or 12h")
@@ -83,8 +85,8 @@ func (a *app) pruneCommand(everywhere *bool) *cobra.Command {
 }
 
 // prune deletes some of the total runs, and the undo copies that no other run needs.
-func (a *app) prune(old []journal.Summary, total int, dryRun bool) error {
-	copies := coder.CopiesOf(old)
+func (a *app) prune(ctx context.Context, old []journal.Summary, total int, dryRun bool) error {
+	copies := undo.CopiesOf(old)
 	var count int
 	var bytes int64
 	for _, run := range old {
@@ -100,7 +102,7 @@ func (a *app) prune(old []journal.Summary, total int, dryRun bool) error {
 			return err
 		}
 	}
-	freed, err := copies.Release(a.Catalog, dryRun)
+	freed, err := a.ReleaseCopies(ctx, copies, dryRun)
 	if err != nil {
 		note("warning: undo copies stay: %v", err)
 	}

@@ -6,22 +6,22 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/astralis-go/astralis/internal/session"
+
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/astralis-go/astralis"
-	"github.com/astralis-go/astralis/internal/host/launcher"
-	"github.com/astralis-go/astralis/internal/session/runs"
 )
 
-// firstWithRounds is the version from which a server can't make a request during
+// firstWithInputRequests is the version from which a server can't make a request during
 // a call. It returns its questions instead, and is called again with the answers.
-const firstWithRounds = "2026-07-28"
+const firstWithInputRequests = "2026-07-28"
 
 const (
-	// gathering is how long a question waits for those of parallel steps, since
-	// clients limit the rounds of a call.
-	gathering = 50 * time.Millisecond
-	// abandonAfter is how long a run waits for the next round.
+	// gatherFor is how long a question waits for those of parallel steps, since
+	// clients limit how often they repeat a call.
+	gatherFor = 50 * time.Millisecond
+	// abandonAfter is how long a run waits for the call with the answers.
 	abandonAfter = time.Hour
 )
 
@@ -33,11 +33,11 @@ type run struct {
 	progress progress
 
 	asking  chan question
-	open    map[string]question // by their keys in the last round
+	open    map[string]question // by their keys in the last result
 	abandon *time.Timer
 
 	done   chan struct{}
-	result launcher.Result
+	result session.Result
 	err    error
 }
 
@@ -50,28 +50,28 @@ type question struct {
 func (t *tool) start(life context.Context, req *mcp.CallToolRequest, input json.RawMessage) *run {
 	ctx, cancel := context.WithCancel(life)
 	r := &run{cancel: cancel, asking: make(chan question), open: map[string]question{}, done: make(chan struct{})}
-	opts := t.Options
-	opts.RunID = runs.NewOwn(opts.RunsDir, t.Program.Source)
+	opts := t.options
 	if req.Params.GetProgressToken() != nil {
 		opts.Observe(r.progress.add)
 	}
 	switch {
-	case canAsk(req) && req.ProtocolVersion() >= firstWithRounds:
-		opts.Approver = r.askInNextRound
+	case canAsk(req) && req.ProtocolVersion() >= firstWithInputRequests:
+		opts.Approver = r.askInResult
 	case canAsk(req):
 		opts.Approver = elicit(req.Session)
 	case !opts.Park:
 		opts.Approver = denyForWantOfElicitation
 	}
-	t.running.Go(func() {
+	t.server.running.Go(func() {
 		defer close(r.done)
 		defer cancel()
-		r.result, r.err = t.Program.Run(ctx, input, opts)
+		r.result, r.err = t.server.Session.StartWorkflow(ctx, t.program, input, opts)
 	})
 	return r
 }
 
-func (r *run) askInNextRound(ctx context.Context, q astralis.Question) (astralis.Decision, error) {
+// askInResult is an approver that hands its question to [run.await].
+func (r *run) askInResult(ctx context.Context, q astralis.Question) (astralis.Decision, error) {
 	asked := question{q, make(chan astralis.Decision, 1)}
 	select {
 	case r.asking <- asked:
@@ -91,7 +91,7 @@ func (r *run) await(ctx context.Context) mcp.InputRequestMap {
 	var gathered <-chan time.Time
 	for {
 		if gathered == nil && len(r.open) > 0 {
-			gathered = time.After(gathering)
+			gathered = time.After(gatherFor)
 		}
 		select {
 		case <-r.done:
@@ -109,7 +109,7 @@ func (r *run) await(ctx context.Context) mcp.InputRequestMap {
 	}
 }
 
-// answer hands over a round's answers. A question that has none is asked again.
+// answer hands over the answers that a call came with. A question that has none is asked again.
 func (r *run) answer(responses mcp.InputResponseMap) {
 	r.abandon.Stop()
 	for key, q := range r.open {

@@ -8,6 +8,9 @@ import (
 	"regexp"
 	"sync"
 
+	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/session"
+
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -19,37 +22,39 @@ const maxName = 64
 
 // A tool is a workflow as a client sees it.
 type tool struct {
-	Workflow
+	server  *Server
+	program *launcher.Program
+	options astralis.Options
+
 	definition    *mcp.Tool
 	input, output shape
-	explain       func(launcher.Result, error) string
-
-	running sync.WaitGroup
-	waiting sync.Map // request state to *run
+	// waiting has the runs that have returned with questions, by their request state.
+	waiting sync.Map
 }
 
-func newTool(ctx context.Context, w Workflow, explain func(launcher.Result, error) string) (*tool, error) {
-	hello, err := w.Program.Describe(ctx)
+// define asks the program for its name and schemas.
+func (t *tool) define(ctx context.Context) error {
+	hello, err := t.program.Describe(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	t := &tool{Workflow: w, explain: explain}
 	if t.input, err = shapeOf(hello.Input, "input"); err == nil {
 		t.output, err = shapeOf(hello.Output, "result")
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s does not describe a workflow: %w", w.Program.Source, err)
+		return fmt.Errorf("%s does not describe a workflow: %w", t.program.Source, err)
 	}
 	name := regexp.MustCompile(`[^\w-]`).ReplaceAllString(hello.Workflow, "_")
 	t.definition = &mcp.Tool{
 		Name: name[:min(len(name), maxName)], Title: hello.Workflow,
-		Description: cmp.Or(w.Program.Doc(), fmt.Sprintf("Runs the workflow %q.", hello.Workflow)),
+		Description: cmp.Or(t.program.Doc(), fmt.Sprintf("Runs the workflow %q.", hello.Workflow)),
 		InputSchema: t.input.schema, OutputSchema: t.output.schema,
 	}
-	return t, nil
+	return nil
 }
 
-// call starts a run, or else answers the questions of one.
+// call starts a run, or else answers the questions of one. Ctx is the request's, and
+// life the server's.
 func (t *tool) call(ctx, life context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 	var r *run
 	if req.Params.RequestState == "" {
@@ -74,9 +79,9 @@ func (t *tool) call(ctx, life context.Context, req *mcp.CallToolRequest) (*mcp.C
 }
 
 // conclude presents the end of a run. A failure is a result that the client's model can read.
-func (t *tool) conclude(run launcher.Result, err error) (result *mcp.CallToolResult) {
+func (t *tool) conclude(run session.Result, err error) (result *mcp.CallToolResult) {
 	if err != nil {
-		result = failure(t.explain(run, err))
+		result = failure(t.server.Explain(run, err))
 	} else {
 		output := t.output.wrap(run.Output)
 		result = &mcp.CallToolResult{StructuredContent: output, Content: []mcp.Content{&mcp.TextContent{Text: string(output)}}}

@@ -6,7 +6,6 @@ package rpcgate
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -54,6 +53,7 @@ func New(in io.Reader, out io.Writer) *Gate {
 	return &Gate{in: bufio.NewReader(in), out: out, answered: make(chan struct{}, 1)}
 }
 
+// Read returns the bytes of the peer's well-formed messages, and answers the others.
 func (g *Gate) Read(p []byte) (int, error) {
 	for g.next.Len() == 0 {
 		line, err := g.readLine()
@@ -87,7 +87,8 @@ func (g *Gate) readLine() (line []byte, _ error) {
 		size += len(part)
 		if size > maxSkipped {
 			g.endless.Store(true)
-			return nil, cmp.Or(g.refuse(line, g.admit(line)), errEndless)
+			_ = g.refuse(line, g.admit(line)) // the gate gives up either way
+			return nil, errEndless
 		}
 		if len(line) <= maxMessage {
 			line = append(line, part...)
@@ -150,6 +151,7 @@ func idOf(line []byte) string {
 	return "null"
 }
 
+// refuse answers a line with an error, under the line's id if it is a request that has one.
 func (g *Gate) refuse(line []byte, problem *jsonrpc.Error) error {
 	id := idOf(line)
 	if problem.Code == jsonrpc.CodeParseError || isResponse(line) { // the id of a response is ours
@@ -159,6 +161,7 @@ func (g *Gate) refuse(line []byte, problem *jsonrpc.Error) error {
 	return err
 }
 
+// Write sends one whole message to the peer.
 func (g *Gate) Write(message []byte) (int, error) {
 	n, err := g.send(message)
 	if isResponse(message) {

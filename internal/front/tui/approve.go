@@ -13,10 +13,12 @@ import (
 // approver puts questions to the user. The agent is nil for those of a workflow.
 func approver(ui *console.Console, agent *coder.Coder) astralis.Approver {
 	return func(ctx context.Context, q astralis.Question) (astralis.Decision, error) {
-		choices, refusal := []console.Choice{{Word: "yes", Meaning: "allow it"}}, "refuse; a note may follow"
+		choices := []console.Choice{{Word: "yes", Meaning: "allow it"}}
+		refusal := "refuse; a note may follow"
 		var command string
 		if agent != nil {
-			choices[0].Meaning, refusal = "allow it this once", "refuse; add a note to tell the model why"
+			choices[0].Meaning = "allow it this once"
+			refusal = "refuse; add a note to tell the model why"
 			if command = agent.Containable(q); command != "" {
 				choices = append(choices,
 					console.Choice{Word: "always", Meaning: "allow this exact command from now on"},

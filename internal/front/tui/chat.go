@@ -1,5 +1,6 @@
 // Package tui is the terminal chat. It joins a console to the coding agent, and
-// has the slash commands. What the agent does is up to package coder.
+// has the slash commands. Runs start through package session, and what the agent
+// does is up to package coder.
 package tui
 
 import (
@@ -9,9 +10,11 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
+
+	"github.com/astralis-go/astralis/internal/session"
+	"github.com/astralis-go/astralis/internal/sys/realpath"
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/config"
@@ -30,22 +33,19 @@ const fixedViewportVariable = "ASTRALIS_FIXED_VIEWPORT"
 
 // Options set up a chat.
 type Options struct {
-	Env *setup.Env
-	// Agent gives the agent's options, and Turn and Workflow the engine's for each of
-	// those. They are called after the user has had the chance to trust the project,
-	// which changes Env.
-	Agent          func() coder.Options
-	Turn, Workflow func() astralis.Options
+	Session session.Session
 	// Fenced applies the config's tui.tools, tui.maxTurns and tui.loadContextFiles.
 	Fenced  bool
 	NoMods  bool
 	Version string
 }
 
-// A session is the chat from launch to exit. One goroutine owns it, apart from
-// the commands that can run during a turn.
-type session struct {
+// An app is the chat from launch to exit. One goroutine owns it, apart from the
+// commands that can run during a turn.
+type app struct {
 	Options
+	// env changes when the user trusts the project, so no option is made from it earlier.
+	env   *setup.Env
 	ui    *console.Console
 	keys  keys.Map
 	agent *coder.Coder
@@ -58,7 +58,8 @@ type session struct {
 
 	// running is set, to the context for commands, while a turn or a workflow runs.
 	running atomic.Pointer[context.Context]
-	aside   sync.WaitGroup
+	// background has the commands that run meanwhile.
+	background sync.WaitGroup
 
 	mu        sync.Mutex
 	reasoning model.Reasoning
@@ -70,42 +71,50 @@ type session struct {
 // Chat runs the chat on standard input and output, until the user exits. It
 // returns the path of the conversation's journal, if that has one.
 func Chat(ctx context.Context, opts Options) (journalPath string, err error) {
-	s := &session{Options: opts}
-	if _, err := s.findMods(); err != nil {
+	a := &app{Options: opts}
+	quiet := opts.Session
+	quiet.Note = nil // the chat asks for trust, in place of a note
+	if a.env, err = quiet.Setup(); err != nil {
 		return "", err
 	}
-	if opts.Fenced && slices.Contains(opts.Env.Project.Trusted.TUI.Tools, "bash") {
+	if _, err := a.findMods(); err != nil {
+		return "", err
+	}
+	if opts.Fenced && slices.Contains(a.env.Project.Trusted.TUI.Tools, "bash") {
 		return "", errors.New("tui.tools can't have bash: for commands, run `astralis` with no tui, or a workflow")
 	}
-	look, err := consoleOptions(opts.Env)
+	look, err := consoleOptions(a.env)
 	if err != nil {
 		return "", err
 	}
-	look.Out, look.Workspace, look.Now = os.Stdout, opts.Env.Project.Dir, s.runAside
-	look.Fixed, s.keys = os.Getenv(fixedViewportVariable) == "1", look.Keys
-	if s.ui, err = console.New(look); err != nil {
+	look.Out = os.Stdout
+	look.Workspace = a.env.Project.Dir
+	look.Now = a.runAtOnce
+	look.Fixed = os.Getenv(fixedViewportVariable) == "1"
+	a.keys = look.Keys
+	if a.ui, err = console.New(look); err != nil {
 		return "", err
 	}
-	s.ui.SetStatus(func(status *console.Status) { status.Permissions = opts.Agent().Permissions })
-	s.ui.SetCommands(commandItems(builtinCommands()))
+	a.ui.SetStatus(func(status *console.Status) { status.Permissions = a.agentOptions().Permissions })
+	a.ui.SetCommands(commandItems(builtinCommands()))
 	// The console has its own use for an interrupt.
-	err = s.ui.Run(context.WithoutCancel(ctx), func(ctx context.Context) error {
-		defer s.close()
-		if err := s.open(ctx); ctx.Err() == nil && err != nil {
+	err = a.ui.Run(context.WithoutCancel(ctx), func(ctx context.Context) error {
+		defer a.close()
+		if err := a.open(ctx); ctx.Err() == nil && err != nil {
 			return err
 		}
 		for {
-			message, err := s.ui.Next(ctx)
+			message, err := a.ui.Next(ctx)
 			if err != nil {
 				return nil // the user has left
 			}
-			s.handle(ctx, message)
+			a.handle(ctx, message)
 		}
 	})
-	if s.chat == nil {
+	if a.chat == nil {
 		return "", err
 	}
-	return s.chat.Path(), err
+	return a.chat.Path(), err
 }
 
 func consoleOptions(env *setup.Env) (console.Options, error) {
@@ -116,44 +125,46 @@ func consoleOptions(env *setup.Env) (console.Options, error) {
 	return console.Options{In: os.Stdin, Theme: cmp.Or(env.Settings.Theme, env.Config.TUI.Theme), Keys: bindings, Expanded: env.Settings.ExpandedToolCalls}, nil
 }
 
-func (s *session) close() {
-	s.ui.Exit()
-	s.aside.Wait()
-	if s.mods != nil {
-		s.mods.Close()
+func (a *app) close() {
+	a.ui.Exit()
+	a.background.Wait()
+	if a.mods != nil {
+		a.mods.Close()
 	}
-	if s.chat != nil {
-		s.report(s.chat.Close())
+	if a.chat != nil {
+		a.report(a.chat.Close())
 	}
-	if s.agent != nil {
-		s.agent.Close()
+	if a.agent != nil {
+		a.agent.Close()
 	}
 }
 
-func (s *session) handle(ctx context.Context, message string) {
+// handle runs a command, or sends a message to the model. With no model, the message
+// goes back to the composer.
+func (a *app) handle(ctx context.Context, message string) {
 	if name, args, ok := parseCommand(message); ok {
-		s.report(s.runCommand(ctx, name, args))
-	} else if s.model == "" && !s.findModel(ctx) {
-		s.ui.GiveBack(message)
+		a.report(a.runCommand(ctx, name, args))
+	} else if a.model == "" && !a.findModel(ctx) {
+		a.ui.GiveBack(message)
 	} else {
-		s.report(s.send(ctx, message))
+		a.report(a.send(ctx, message))
 	}
 }
 
 // send takes one turn.
-func (s *session) send(ctx context.Context, message string) error {
-	s.ui.Show(func(t *transcript.Transcript) { t.Prompt(message) })
-	ctx, done := s.busy(ctx, "Working")
+func (a *app) send(ctx context.Context, message string) error {
+	a.ui.Show(func(t *transcript.Transcript) { t.Prompt(message) })
+	ctx, done := a.busy(ctx, "Working")
 	defer done()
-	s.mu.Lock()
-	s.agent.Equip(s.offer.Tools, s.only, s.reasoning)
-	s.mu.Unlock()
-	if s.Fenced {
-		s.chat.MaxTurns = cmp.Or(s.Env.Config.TUI.MaxTurns, config.DefaultMaxTurns)
+	a.mu.Lock()
+	a.agent.Equip(a.offer.Tools, a.only, a.reasoning)
+	a.mu.Unlock()
+	if a.Fenced {
+		a.chat.MaxTurns = cmp.Or(a.env.Config.TUI.MaxTurns, config.DefaultMaxTurns)
 	}
-	_, err := s.chat.Send(ctx, message, s.turnOptions())
+	_, err := a.chat.Send(ctx, message, a.turnOptions())
 	if err != nil && ctx.Err() == nil {
-		s.ui.GiveBack("") // what was queued may count on this turn
+		a.ui.GiveBack("") // what was queued may count on this turn
 	}
 	if stop, ok := errors.AsType[*astralis.AgentError](err); ok && stop.Limit == astralis.TurnLimit {
 		return fmt.Errorf("%w; send \"go on\" to continue", stop)
@@ -162,22 +173,24 @@ func (s *session) send(ctx context.Context, message string) error {
 }
 
 // compact has the model summarise the conversation.
-func (s *session) compact(ctx context.Context, focus string) error {
-	s.ui.Show(func(t *transcript.Transcript) { t.Prompt("/compact " + focus) })
-	ctx, done := s.busy(ctx, "Summarizing")
+func (a *app) compact(ctx context.Context, focus string) error {
+	a.ui.Show(func(t *transcript.Transcript) { t.Prompt("/compact " + focus) })
+	ctx, done := a.busy(ctx, "Summarizing")
 	defer done()
-	cut, err := s.chat.Compact(ctx, focus, s.turnOptions())
+	cut, err := a.chat.Compact(ctx, focus, a.turnOptions())
 	if err == nil && !cut {
-		s.ui.Note("There is nothing to leave out yet.")
+		a.ui.Note("There is nothing to leave out yet.")
 	}
 	return withoutStep(err)
 }
 
-func (s *session) turnOptions() astralis.Options {
-	opts := s.Turn()
-	opts.Model, opts.Approver, opts.OnDelta = s.model, approver(s.ui, s.agent), s.ui.Delta
-	opts.Observe(s.ui.Event)
-	opts.Observe(s.mods.Event)
+func (a *app) turnOptions() astralis.Options {
+	opts := a.Session.TurnOptions(a.env)
+	opts.Model = a.model
+	opts.Approver = approver(a.ui, a.agent)
+	opts.OnDelta = a.ui.Delta
+	opts.Observe(a.ui.Event)
+	opts.Observe(a.mods.Event)
 	return opts
 }
 
@@ -190,30 +203,30 @@ func withoutStep(err error) error {
 }
 
 // busy is [console.Console.Busy] for long work, during which some commands run at once.
-func (s *session) busy(ctx context.Context, label string) (_ context.Context, done func()) {
-	s.running.Store(&ctx)
-	job, end := s.ui.Busy(ctx, label)
+func (a *app) busy(ctx context.Context, label string) (_ context.Context, done func()) {
+	a.running.Store(&ctx)
+	job, end := a.ui.Busy(ctx, label)
 	return job, func() {
-		s.running.Store(nil)
+		a.running.Store(nil)
 		end()
 	}
 }
 
 // report shows how a message or a command went wrong, if it did.
-func (s *session) report(err error) {
+func (a *app) report(err error) {
 	stop, stopped := errors.AsType[*astralis.InterruptedError](err)
 	switch {
 	case err == nil, errors.Is(err, console.ErrDismissed):
 	case errors.Is(err, context.Canceled), stopped && stop.Reason == journal.Canceled:
-		s.ui.Show((*transcript.Transcript).Interrupted)
+		a.ui.Show((*transcript.Transcript).Interrupted)
 	default:
-		s.ui.Show(func(t *transcript.Transcript) { t.Error(err.Error()) })
+		a.ui.Show(func(t *transcript.Transcript) { t.Error(err.Error()) })
 	}
 }
 
 // tidyPath shortens a path under the user's home.
 func tidyPath(path string) string {
-	if home, err := os.UserHomeDir(); err == nil && home != "/" && strings.HasPrefix(path+"/", home+"/") {
+	if home, err := os.UserHomeDir(); err == nil && home != "/" && realpath.Within(path, home) {
 		return "~" + path[len(home):]
 	}
 	return path

@@ -25,45 +25,45 @@ const (
 )
 
 // restore continues the workspace's last conversation, if it can.
-func (s *session) restore() {
-	s.chat = s.agent.NewChat()
-	chats := s.agent.Chats()
+func (a *app) restore(ctx context.Context) {
+	a.chat = a.Session.NewChat(a.agent, "")
+	chats := a.Session.Chats(ctx, false)
 	if len(chats) == 0 {
 		return
 	}
-	switch chat, err := s.agent.OpenChat(chats[0].Path); {
+	switch chat, err := a.Session.OpenChat(a.agent, chats[0].Path); {
 	case errors.Is(err, journal.ErrLocked):
-		s.ui.Note("The last conversation is open in another terminal, so this is a new one.")
+		a.ui.Note("The last conversation is open in another terminal, so this is a new one.")
 	case err != nil:
-		s.ui.Warn(fmt.Errorf("the last conversation can't be continued, so this is a new one: %w", err))
+		a.ui.Warn(fmt.Errorf("the last conversation can't be continued, so this is a new one: %w", err))
 	default:
-		s.chat = chat
-		s.show("Continuing")
-		s.ui.Note("/new starts a new conversation.")
+		a.chat = chat
+		a.show("Continuing")
+		a.ui.Note("/new starts a new conversation.")
 	}
 }
 
-// turnTo leaves the conversation for another.
-func (s *session) turnTo(chat *coder.Chat) {
-	s.report(s.chat.Close())
-	s.chat = chat
-	s.mods.Conversation()
+// switchTo leaves the conversation for another.
+func (a *app) switchTo(chat *coder.Chat) {
+	a.report(a.chat.Close())
+	a.chat = chat
+	a.mods.Conversation()
 }
 
 // show prints the end of the conversation.
-func (s *session) show(verb string) {
-	run, thread := s.chat.Run(), s.chat.Thread()
+func (a *app) show(verb string) {
+	run, thread := a.chat.Run(), a.chat.Thread()
 	var prompts []string
 	for _, turn := range thread {
 		prompts = append(prompts, turn.Prompt)
 	}
-	s.ui.Remember(prompts...)
-	s.ui.Show(func(t *transcript.Transcript) {
+	a.ui.Remember(prompts...)
+	a.ui.Show(func(t *transcript.Transcript) {
 		if len(run.Torn) > 0 {
-			t.Warning(fmt.Sprintf("The journal's last line was cut short. It is kept in %s.torn.", s.chat.Path()))
+			t.Warning(fmt.Sprintf("The journal's last line was cut short. It is kept in %s.torn.", a.chat.Path()))
 		}
 		shown := thread[max(0, len(thread)-replayedTurns):]
-		news := fmt.Sprintf("%s “%s”, %s", verb, s.chat.Title(), transcript.Count(len(thread), "turn"))
+		news := fmt.Sprintf("%s “%s”, %s", verb, a.chat.Title(), transcript.Count(len(thread), "turn"))
 		if len(shown) < len(thread) {
 			news += fmt.Sprintf("; these are the last %d", len(shown))
 		}
@@ -72,12 +72,12 @@ func (s *session) show(verb string) {
 			t.Replay(turn)
 		}
 	})
-	s.showUsage()
+	a.showUsage()
 }
 
 // usage is the spend of the whole conversation, and the context of its last request.
-func (s *session) usage() (u console.Usage) {
-	for _, turn := range slices.Backward(s.chat.Thread()) {
+func (a *app) usage() (u console.Usage) {
+	for _, turn := range slices.Backward(a.chat.Thread()) {
 		for _, e := range turn.Step.Events {
 			u.Add(e)
 		}
@@ -85,62 +85,72 @@ func (s *session) usage() (u console.Usage) {
 			break
 		}
 	}
-	u.Spend = s.chat.Run().Spend()
+	u.Spend = a.chat.Run().Spend()
 	return u
 }
 
-func (s *session) showUsage() {
-	usage := s.usage()
-	s.ui.SetStatus(func(status *console.Status) { status.Usage = usage })
+func (a *app) showUsage() {
+	usage := a.usage()
+	a.ui.SetStatus(func(status *console.Status) { status.Usage = usage })
 }
 
-func (s *session) newChat(context.Context, string) error {
-	s.turnTo(s.agent.NewChat())
-	s.showUsage()
-	s.ui.Done("New conversation")
+func (a *app) newChat(context.Context, string) error {
+	a.switchTo(a.Session.NewChat(a.agent, ""))
+	a.showUsage()
+	a.ui.Done("New conversation")
 	return nil
 }
 
-func (s *session) switchChat(ctx context.Context, id string) (err error) {
-	var items []menu.Item
-	var counted int64
-	for _, c := range s.agent.Chats() {
-		if !strings.HasPrefix(c.ID, id) {
-			continue
-		}
-		detail := ago(c.Updated)
-		if counted += c.Bytes; counted <= maxCountedBytes {
-			if history, err := coder.ReadHistory(c.Path); err == nil { // choosing it says what is wrong
-				c.Title = history.Title()
-				detail += " · " + transcript.Count(len(history.Thread()), "turn")
-			}
-		}
-		detail += fmt.Sprintf(" · %s · %s", c.Status, c.ID)
-		items = append(items, menu.Item{Label: cmp.Or(c.Title, "(no title)"), Detail: detail, Value: c.Path, Current: c.ID == s.chat.Run().ID})
-	}
-	if len(items) == 0 && id != "" {
+// switchChat opens the conversation whose id starts as given, or offers a choice.
+func (a *app) switchChat(ctx context.Context, id string) (err error) {
+	items := a.listChats(ctx, id)
+	switch {
+	case len(items) == 0 && id != "":
 		return fmt.Errorf("no conversation here has the id %s; /sessions lists them", id)
-	} else if len(items) == 0 {
+	case len(items) == 0:
 		return errNoTurn
 	}
 	path := items[0].Value
 	if id == "" || len(items) > 1 {
-		if path, err = s.ui.Pick(ctx, "Choose a conversation", items); err != nil {
+		if path, err = a.ui.Pick(ctx, "Choose a conversation", items); err != nil {
 			return err
 		}
 	}
 	if slices.ContainsFunc(items, func(item menu.Item) bool { return item.Current && item.Value == path }) {
 		return nil
 	}
-	chat, err := s.agent.OpenChat(path)
+	chat, err := a.Session.OpenChat(a.agent, path)
 	if errors.Is(err, journal.ErrLocked) {
 		return errors.New("that conversation is open in another terminal")
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
-	s.turnTo(chat)
-	s.show("Continuing")
-	return chat.MoveTo(ctx, s.head()) // which makes it the one to restore
+	a.switchTo(chat)
+	a.show("Continuing")
+	return chat.MoveTo(ctx, chat.Head()) // which makes it the one to restore
+}
+
+// listChats returns an item, whose value is the journal's path, for each conversation
+// whose id starts as given.
+func (a *app) listChats(ctx context.Context, idStart string) (items []menu.Item) {
+	var counted int64
+	for _, c := range a.Session.Chats(ctx, false) {
+		if !strings.HasPrefix(c.ID, idStart) {
+			continue
+		}
+		detail := ago(c.Updated)
+		counted += c.Bytes
+		if counted <= maxCountedBytes {
+			if history, err := coder.ReadHistory(c.Path); err == nil { // choosing it says what is wrong
+				c.Title = history.Title()
+				detail += " · " + transcript.Count(len(history.Thread()), "turn")
+			}
+		}
+		detail += fmt.Sprintf(" · %s · %s", c.Status, c.ID)
+		items = append(items, menu.Item{Label: cmp.Or(c.Title, "(no title)"), Detail: detail, Value: c.Path, Current: c.ID == a.chat.Run().ID})
+	}
+	return items
 }
 
 func ago(t time.Time) string {
@@ -157,22 +167,15 @@ func ago(t time.Time) string {
 
 var errNoTurn = errors.New("there is nothing here yet: send a message first")
 
-// head returns the turn that the next one follows, or nil.
-func (s *session) head() *coder.Turn {
-	if thread := s.chat.Thread(); len(thread) > 0 {
-		return thread[len(thread)-1]
-	}
-	return nil
-}
-
 // pickTurn offers turns as a tree, in which only a branch is indented. It returns nil for the start.
-func (s *session) pickTurn(ctx context.Context, title string, turns []*coder.Turn) (*coder.Turn, error) {
+func (a *app) pickTurn(ctx context.Context, title string, turns []*coder.Turn) (*coder.Turn, error) {
 	if len(turns) == 0 {
 		return nil, errNoTurn
 	}
-	children, byID, head := map[*coder.Turn][]*coder.Turn{}, map[string]*coder.Turn{}, s.head()
+	head := a.chat.Head()
+	children := map[*coder.Turn][]*coder.Turn{}
 	for _, turn := range turns {
-		children[turn.Parent], byID[turn.Step.ID] = append(children[turn.Parent], turn), turn
+		children[turn.Parent] = append(children[turn.Parent], turn)
 	}
 	items := []menu.Item{{Label: "(the start)", Current: head == nil}}
 	var list func(parent *coder.Turn, indent string)
@@ -189,37 +192,37 @@ func (s *session) pickTurn(ctx context.Context, title string, turns []*coder.Tur
 		}
 	}
 	list(nil, "")
-	id, err := s.ui.Pick(ctx, title, items)
-	return byID[id], err
+	id, err := a.ui.Pick(ctx, title, items)
+	return a.chat.Turn(id), err
 }
 
-func (s *session) fork(ctx context.Context, _ string) error {
-	turn, err := s.pickTurn(ctx, "Copy the conversation up to which turn?", s.chat.Thread())
+func (a *app) fork(ctx context.Context, _ string) error {
+	turn, err := a.pickTurn(ctx, "Copy the conversation up to which turn?", a.chat.Thread())
 	if err != nil {
 		return err
 	}
 	if turn == nil {
-		return s.newChat(ctx, "")
+		return a.newChat(ctx, "")
 	}
-	fork, err := s.chat.Fork(ctx, turn)
+	fork, err := a.Session.ForkChat(ctx, a.agent, a.chat, turn)
 	if err != nil {
 		return err
 	}
-	s.turnTo(fork)
-	s.show("Now in")
-	s.ui.Done("Forked. No file has changed.")
+	a.switchTo(fork)
+	a.show("Now in")
+	a.ui.Done("Forked. No file has changed.")
 	return nil
 }
 
-func (s *session) tree(ctx context.Context, _ string) error {
-	turn, err := s.pickTurn(ctx, "Go on from which turn?", s.chat.Turns())
-	if err != nil || turn == s.head() {
+func (a *app) tree(ctx context.Context, _ string) error {
+	turn, err := a.pickTurn(ctx, "Go on from which turn?", a.chat.Turns())
+	if err != nil || turn == a.chat.Head() {
 		return err
 	}
-	if err := s.chat.MoveTo(ctx, turn); err != nil {
+	if err := a.chat.MoveTo(ctx, turn); err != nil {
 		return err
 	}
-	s.show("On another branch of")
-	s.ui.Done("Moved. No file has changed.")
+	a.show("On another branch of")
+	a.ui.Done("Moved. No file has changed.")
 	return nil
 }

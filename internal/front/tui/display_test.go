@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/astralis-go/astralis/internal/dev/need"
 )
 
 const editScript = `
@@ -141,9 +143,7 @@ func TestThinkingIsHiddenUntilAskedFor(t *testing.T) {
 // it narrows. Capture returns its scrollback and screen.
 func (u *user) inTmux(flags string) (term *terminal, capture func() string) {
 	t := u.t
-	if _, err := exec.LookPath("tmux"); err != nil {
-		t.Skip("needs tmux")
-	}
+	need.Program(t, "tmux")
 	sockets, err := os.MkdirTemp("", "tmux") // the path of a socket must be short
 	check(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(sockets) })

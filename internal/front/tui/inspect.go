@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/astralis-go/astralis/internal/view/feed"
+
 	"github.com/astralis-go/astralis/internal/front/tui/console"
 	"github.com/astralis-go/astralis/internal/front/tui/transcript"
 	"github.com/astralis-go/astralis/internal/settings/theme"
@@ -15,47 +17,49 @@ import (
 
 const tailEvents = 12
 
-func (s *session) describe(context.Context, string) error {
-	run := s.chat.Run()
+func (a *app) describe(context.Context, string) error {
+	run := a.chat.Run()
 	if len(run.Events) == 0 {
 		return errNoTurn
 	}
 	spend := run.Spend()
-	s.table(s.chat.Title(), [][2]string{
+	a.table(a.chat.Title(), [][2]string{
 		{"id", run.ID},
 		{"began", run.Events[0].Time.Local().Format(time.DateTime)},
-		{"turns", fmt.Sprintf("%d, of %d on all branches", len(s.chat.Thread()), len(s.chat.Turns()))},
-		{"model", s.model},
-		{"mode", s.agent.Permissions().Name()},
+		{"turns", fmt.Sprintf("%d, of %d on all branches", len(a.chat.Thread()), len(a.chat.Turns()))},
+		{"model", a.model},
+		{"mode", a.agent.Permissions().Name()},
 		{"spent", spend.String()},
 		{"tokens", fmt.Sprintf("%d in (%d cached), %d out", spend.Usage.Input, spend.Usage.CacheRead, spend.Usage.Output)},
 	})
-	s.showPath(s.chat.Path())
+	a.showPath(a.chat.Path())
 	return nil
 }
 
-func (s *session) showPath(journalPath string) {
-	s.ui.Show(func(t *transcript.Transcript) { t.Verbatim("journal: " + journalPath) })
+func (a *app) showPath(journalPath string) {
+	a.ui.Show(func(t *transcript.Transcript) { t.Verbatim("journal: " + journalPath) })
 }
 
-func (s *session) journalTail(context.Context, string) error {
-	events := s.chat.Run().Events
+func (a *app) journalTail(context.Context, string) error {
+	events := a.chat.Run().Events
 	if len(events) == 0 {
 		return errNoTurn
 	}
-	s.ui.Show(func(t *transcript.Transcript) {
+	a.ui.Show(func(t *transcript.Transcript) {
 		var rows []string
 		for _, e := range events[max(0, len(events)-tailEvents):] {
-			rows = append(rows, t.Cut(t.Muted.Render(fmt.Sprintf("%5d ", e.Seq))+theme.Pad(theme.OneLine(string(e.Type))+" ", 19)+t.Muted.Render(activity.Summary(e))))
+			seq := t.Muted.Render(fmt.Sprintf("%5d ", e.Seq))
+			kind := theme.Pad(theme.OneLine(string(e.Type))+" ", 19)
+			rows = append(rows, t.Cut(seq+kind+t.Muted.Render(activity.Summary(e))))
 		}
 		t.Block(rows...)
 	})
-	s.showPath(s.chat.Path())
+	a.showPath(a.chat.Path())
 	return nil
 }
 
-func (s *session) contextUse(context.Context, string) error {
-	usage := s.usage()
+func (a *app) contextUse(context.Context, string) error {
+	usage := a.usage()
 	size := usage.Context
 	if size.Bytes() == 0 {
 		return errNoTurn
@@ -70,11 +74,12 @@ func (s *session) contextUse(context.Context, string) error {
 	} {
 		rows = append(rows, [2]string{part.name, fmt.Sprintf("%3d%%  %s bytes", 100*part.bytes/size.Bytes(), console.Short(part.bytes))})
 	}
-	s.table(fmt.Sprintf("About %s of %s tokens (%d%%). The last request held:", console.Short(size.Tokens), console.Short(size.TokenLimit), usage.Percent()), rows)
-	for _, turn := range slices.Backward(s.chat.Thread()) {
+	a.table(fmt.Sprintf("About %s of %s tokens (%d%%). The last request held:", console.Short(size.Tokens), console.Short(size.TokenLimit), usage.Percent()), rows)
+	var f feed.Feed
+	for _, turn := range slices.Backward(a.chat.Thread()) {
 		for _, e := range slices.Backward(turn.Step.Events) {
-			if cut, err := journal.Decode[journal.ContextCut](e); err == nil {
-				s.ui.Note("The latest " + activity.Cut(cut, false))
+			if cut, ok := f.Add(e).(feed.ContextCut); ok {
+				a.ui.Note("The latest " + activity.Cut(cut.Decode(), false))
 				return nil
 			}
 		}
@@ -82,20 +87,20 @@ func (s *session) contextUse(context.Context, string) error {
 	return nil
 }
 
-func (s *session) diff(ctx context.Context, _ string) error {
-	ctx, done := s.ui.Busy(ctx, "Comparing")
+func (a *app) diff(ctx context.Context, _ string) error {
+	ctx, done := a.ui.Busy(ctx, "Comparing")
 	defer done()
 	var steps []*journal.Step
-	for _, turn := range s.chat.Thread() {
+	for _, turn := range a.chat.Thread() {
 		steps = append(steps, turn.Step)
 	}
-	summary, err := s.agent.Changes(ctx, steps...)
+	summary, err := a.agent.Changes(ctx, steps...)
 	if err != nil {
 		return err
 	}
 	if len(summary.Files)+len(summary.Problems) == 0 {
-		s.ui.Note("This conversation has changed no file.")
+		a.ui.Note("This conversation has changed no file.")
 	}
-	s.ui.Show(func(t *transcript.Transcript) { t.Changes(summary, true) })
+	a.ui.Show(func(t *transcript.Transcript) { t.Changes(summary, true) })
 	return nil
 }

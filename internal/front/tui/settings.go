@@ -10,16 +10,15 @@ import (
 	"github.com/astralis-go/astralis/internal/front/tui/menu"
 	"github.com/astralis-go/astralis/internal/front/tui/transcript"
 	"github.com/astralis-go/astralis/internal/settings"
-	"github.com/astralis-go/astralis/internal/settings/theme"
 )
 
-func (s *session) pickMode(ctx context.Context, name string) (err error) {
+func (a *app) pickMode(ctx context.Context, name string) (err error) {
 	if name == "" {
 		var items []menu.Item
 		for _, m := range mode.All() {
-			items = append(items, menu.Item{Label: string(m), Detail: modeHelp(m), Value: string(m), Current: m.Permissions() == s.agent.Permissions()})
+			items = append(items, menu.Item{Label: string(m), Detail: modeHelp(m), Value: string(m), Current: m.Permissions() == a.agent.Permissions()})
 		}
-		if name, err = s.ui.Pick(ctx, "Choose what the model may do", items); err != nil {
+		if name, err = a.ui.Pick(ctx, "Choose what the model may do", items); err != nil {
 			return err
 		}
 	}
@@ -27,16 +26,16 @@ func (s *session) pickMode(ctx context.Context, name string) (err error) {
 	if err := m.UnmarshalText([]byte(name)); err != nil {
 		return err
 	}
-	if err := setMode(s.ui, s.agent, m); err != nil || m == mode.ReadOnly {
+	if err := setMode(a.ui, a.agent, m); err != nil || m == mode.ReadOnly {
 		return err
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.only = nil // the user has asked for more than a fence allows
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.only = nil // the user has asked for more than a fence allows
 	return nil
 }
 
-func (s *session) settings(ctx context.Context, args string) error {
+func (a *app) settings(ctx context.Context, args string) error {
 	current, err := settings.Load()
 	if err != nil {
 		return err
@@ -47,7 +46,7 @@ func (s *session) settings(ctx context.Context, args string) error {
 		for _, key := range current.Keys() {
 			items = append(items, menu.Item{Label: key.Name, Detail: cmp.Or(key.String(), "not set"), Value: key.Name})
 		}
-		if name, err = s.ui.Pick(ctx, "Choose a setting", items); err != nil {
+		if name, err = a.ui.Pick(ctx, "Choose a setting", items); err != nil {
 			return err
 		}
 	}
@@ -56,64 +55,59 @@ func (s *session) settings(ctx context.Context, args string) error {
 		return err
 	}
 	if value = strings.TrimSpace(value); value == "" {
-		if value, err = s.pickValue(ctx, key); value == "" {
+		if value, err = a.pickValue(ctx, key); value == "" {
 			return err
 		}
 	}
-	return s.changeSetting(key.Name, value)
+	return a.changeSetting(key.Name, value)
 }
 
 // pickValue offers the values of a setting that has few, and describes any other.
-func (s *session) pickValue(ctx context.Context, key settings.Key) (string, error) {
-	var values []string
-	switch now := key.String(); {
-	case key.Name == "theme":
-		values = theme.Names()
-	case key.Name == "mode":
-		for _, m := range mode.All() {
-			values = append(values, string(m))
-		}
-	case now == "on" || now == "off":
-		values = []string{"on", "off"}
-	default:
-		s.table(key.Name+": "+key.Help, [][2]string{{"now", cmp.Or(now, "not set")}, {"to change", "/settings " + key.Name + " VALUE"}})
-		return "", nil
+func (a *app) pickValue(ctx context.Context, key settings.Key) (string, error) {
+	title := key.Name + ": " + key.Help
+	if key.Choices != nil {
+		return a.ui.Pick(ctx, title, itemsOf(key.Choices, key.String()))
 	}
-	var items []menu.Item
-	for _, value := range values {
-		items = append(items, menu.Item{Label: value, Value: value, Current: value == key.String()})
-	}
-	return s.ui.Pick(ctx, key.Name+": "+key.Help, items)
+	a.table(title, [][2]string{{"now", cmp.Or(key.String(), "not set")}, {"to change", "/settings " + key.Name + " VALUE"}})
+	return "", nil
 }
 
-// changeSetting sets a value or, for a list, adds it.
-func (s *session) changeSetting(name, value string) error {
-	var now settings.Settings
-	if err := settings.Update(func(saved *settings.Settings) error {
-		key, err := saved.Key(name)
-		if err != nil {
+// itemsOf returns a menu's items for some plain values.
+func itemsOf[T ~string](values []T, current T) (items []menu.Item) {
+	for _, value := range values {
+		items = append(items, menu.Item{Label: string(value), Value: string(value), Current: value == current})
+	}
+	return items
+}
+
+// changeSetting sets a value or, for a list, adds it. Those that the chat can follow
+// take effect at once.
+func (a *app) changeSetting(name, value string) error {
+	var now *settings.Settings
+	var key settings.Key
+	err := settings.Update(func(saved *settings.Settings) (err error) {
+		now = saved
+		key, err = saved.Key(name)
+		switch {
+		case err != nil:
 			return err
+		case key.IsList():
+			return key.Add(value)
 		}
-		if key.IsList() {
-			err = key.Add(value)
-		} else {
-			err = key.Set(value)
-		}
-		now = *saved
-		return err
-	}); err != nil {
+		return key.Set(value)
+	})
+	if err != nil {
 		return err
 	}
-	key, err := now.Key(name)
 	news := fmt.Sprintf("%s is %s", name, key)
-	switch name {
-	case "theme":
-		err = s.ui.SetTheme(now.Theme)
-	case "expanded-tool-calls":
-		s.ui.Show(func(t *transcript.Transcript) { t.Expanded = now.ExpandedToolCalls })
+	switch key.Field {
+	case &now.Theme:
+		err = a.ui.SetTheme(now.Theme)
+	case &now.ExpandedToolCalls:
+		a.ui.Show(func(t *transcript.Transcript) { t.Expanded = now.ExpandedToolCalls })
 	default:
 		news += ", from the next launch"
 	}
-	s.ui.Done(news)
+	a.ui.Done(news)
 	return err
 }

@@ -4,16 +4,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/astralis-go/astralis/internal/agent/mode"
+
 	"github.com/astralis-go/astralis/config"
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/front/tui/console"
-	"github.com/astralis-go/astralis/internal/front/tui/mods"
 	"github.com/astralis-go/astralis/internal/front/tui/transcript"
 	"github.com/astralis-go/astralis/internal/settings/theme"
 	"github.com/astralis-go/astralis/journal"
@@ -23,91 +22,115 @@ import (
 const modsWait = 3 * time.Second
 
 // open does all that comes before the first message. The composer works meanwhile.
-func (s *session) open(ctx context.Context) error {
-	if err := s.askForTrust(ctx); err != nil {
+func (a *app) open(ctx context.Context) error {
+	if err := a.askForTrust(ctx); err != nil {
 		return err
 	}
-	opts := s.Agent()
-	s.reasoning = opts.Reasoning
-	if fence := s.Env.Config.TUI; s.Fenced {
-		opts.MCPServers, opts.NoInstructions = nil, !fence.LoadContextFiles
-		if s.only = fence.Tools; s.only == nil {
-			s.only = config.DefaultTools()
-		}
-	}
+	opts := a.agentOptions()
+	a.reasoning = opts.Reasoning
+	a.only = opts.Only
 	var warnings []error // they belong below the header
 	opts.Warn = func(err error) { warnings = append(warnings, err) }
-	agent, err := coder.New(opts)
+	agent, err := a.Session.NewAgent(opts)
 	if err != nil {
 		return err
 	}
-	s.agent = agent
-	s.agent.WarnTo(s.ui.Warn)
-	s.ui.SetStatus(func(status *console.Status) {
-		status.Permissions, status.Reasoning = agent.Permissions(), string(opts.Reasoning)
+	a.agent = agent
+	a.agent.WarnTo(a.ui.Warn)
+	a.ui.SetStatus(func(status *console.Status) {
+		status.Permissions = agent.Permissions()
+		status.Reasoning = string(opts.Reasoning)
 	})
 
-	job, done := s.ui.Busy(ctx, "Looking for a model")
-	forgotten, noModel := s.chooseModel(job)
+	job, done := a.ui.Busy(ctx, "Looking for a model")
+	forgotten, noModel := a.chooseModel(job)
 	done()
-	s.ui.Show(s.header)
+	a.ui.Show(a.header)
 	if forgotten != nil {
 		warnings = append(warnings, forgotten)
 	}
 	for _, warning := range warnings {
-		s.ui.Warn(warning)
+		a.ui.Warn(warning)
 	}
 
-	if err := s.connect(ctx); err != nil {
+	if err := a.connect(ctx); err != nil {
 		return err
 	}
-	if err := s.startMods(ctx); err != nil {
+	if err := a.startMods(ctx); err != nil {
 		return err
 	}
-	s.restore()
+	a.restore(ctx)
 	if noModel != nil {
-		s.guide(noModel)
+		a.guide(noModel)
 	}
 	brief, cancel := context.WithTimeout(ctx, modsWait)
 	defer cancel()
-	_ = s.awaitMods(brief) // they join in when they are ready
+	_ = a.awaitMods(brief) // they join in when they are ready
 	return nil
 }
 
-// connect goes on without the MCP servers if the user tires of waiting for them.
-func (s *session) connect(ctx context.Context) error {
-	job, done := s.ui.Busy(ctx, "Starting")
+// agentOptions returns the agent's options, with the config's fence if that applies.
+func (a *app) agentOptions() coder.Options {
+	if !a.Fenced {
+		return a.Session.AgentOptions(a.env)
+	}
+	fence := a.env.Config.TUI
+	fenced := a.Session
+	fenced.Agent.Mode = cmp.Or(fenced.Agent.Mode, fencedMode(fence.Tools))
+	opts := fenced.AgentOptions(a.env)
+	opts.MCPServers = nil
+	opts.NoInstructions = !fence.LoadContextFiles
+	opts.Only = fence.Tools
+	if opts.Only == nil {
+		opts.Only = config.DefaultTools()
+	}
+	return opts
+}
+
+// fencedMode is read-only, unless tui.tools lists a tool that this would refuse.
+// A config can then offer it, but only the user can allow a call.
+func fencedMode(tools []string) mode.Mode {
+	if slices.ContainsFunc(tools, func(name string) bool { return !slices.Contains(config.DefaultTools(), name) }) {
+		return mode.Ask
+	}
+	return mode.ReadOnly
+}
+
+// connect starts the MCP servers. It goes on without them if the user tires of waiting for them.
+func (a *app) connect(ctx context.Context) error {
+	job, done := a.ui.Busy(ctx, "Starting")
 	defer done()
-	if s.agent.Connect(job) != nil && ctx.Err() == nil {
-		s.ui.Note("Going on without the MCP servers that had not started.")
+	if a.agent.Connect(job) != nil && ctx.Err() == nil {
+		a.ui.Note("Going on without the MCP servers that had not started.")
 	}
 	return ctx.Err()
 }
 
-func (s *session) askForTrust(ctx context.Context) error {
+// askForTrust asks whether to trust the project, if something that this chat would use is withheld.
+func (a *app) askForTrust(ctx context.Context) error {
 	var effects []string
 	wanted := false
-	for _, grant := range s.Env.Config.Withheld {
+	for _, grant := range a.env.Config.Withheld {
 		effects = append(effects, grant.String())
-		wanted = wanted || !s.NoMods || grant.Key != config.ModsDir && grant.Key != "tui.mods"
+		wanted = wanted || !a.NoMods || grant.Key != config.ModsDir && grant.Key != "tui.mods"
 	}
 	if !wanted {
 		return nil
 	}
 	question := journal.Question{Question: "Trust this project? Its files ask for this, with all of your rights:", Details: strings.Join(effects, "\n")}
-	answer, err := s.ui.Ask(ctx, question, "go on without it", console.Choice{Word: "yes", Meaning: "allow it, until those files change"})
+	answer, err := a.ui.Ask(ctx, question, "go on without it", console.Choice{Word: "yes", Meaning: "allow it, until those files change"})
 	if answer.Word == "yes" {
-		return s.Env.Trust()
+		return a.env.Trust()
 	}
 	if err != nil && !errors.Is(err, console.ErrDismissed) {
 		return err
 	}
-	s.ui.Note("Not trusted. `astralis trust` allows it later.")
+	a.ui.Note("Not trusted. `astralis trust` allows it later.")
 	return nil
 }
 
-func (s *session) header(t *transcript.Transcript) {
-	permissions := s.agent.Permissions()
+func (a *app) header(t *transcript.Transcript) {
+	permissions := a.agent.Permissions()
 	star, spark := t.Accent, t.Keyword
 	if permissions.Unbound {
 		star, spark = t.Bad, t.Warn
@@ -119,9 +142,9 @@ func (s *session) header(t *transcript.Transcript) {
 		spark.Render("·") + star.Render("  ▝▘   "),
 	}
 	rows := []string{
-		t.Bold.Render("astralis") + " " + t.Muted.Render(theme.OneLine(s.Version)),
-		t.Muted.Render("model      ") + theme.OneLine(cmp.Or(s.model, "none yet")),
-		t.Muted.Render("workspace  ") + t.CutStart(theme.OneLine(tidyPath(s.Env.Project.Dir)), 22),
+		t.Bold.Render("astralis") + " " + t.Muted.Render(theme.OneLine(a.Version)),
+		t.Muted.Render("model      ") + theme.OneLine(cmp.Or(a.model, "none yet")),
+		t.Muted.Render("workspace  ") + t.CutStart(theme.OneLine(tidyPath(a.env.Project.Dir)), 22),
 		t.Muted.Render("mode       ") + console.ModeStyle(t.Theme, permissions).Render(permissions.Name()),
 	}
 	for i := range rows {
@@ -131,70 +154,4 @@ func (s *session) header(t *transcript.Transcript) {
 		rows[i] = t.Cut(rows[i])
 	}
 	t.Block(rows...)
-}
-
-func (s *session) findMods() ([]mods.Source, error) {
-	if s.NoMods {
-		return nil, nil
-	}
-	return mods.Find(s.Env.Project.Dir, s.Env.Config)
-}
-
-func (s *session) startMods(ctx context.Context) error {
-	sources, err := s.findMods()
-	if err != nil {
-		return err
-	}
-	for _, source := range sources {
-		path := tidyPath(source.Path)
-		if rel, err := filepath.Rel(s.Env.Project.Dir, source.Path); err == nil && filepath.IsLocal(rel) {
-			path = rel
-		}
-		s.ui.Note(fmt.Sprintf("Loading the mod %s (from %s)", path, source.From))
-	}
-	opts := mods.Options{Tools: coder.ToolNames(), Notify: s.ui.Note, Warn: s.ui.Warn, Changed: s.modsChanged}
-	for _, c := range builtinCommands() {
-		opts.Commands = append(opts.Commands, c.name)
-	}
-	s.mods = mods.Start(ctx, sources, opts)
-	s.aside.Go(func() {
-		if <-s.mods.Loaded(); ctx.Err() == nil {
-			s.checkFence()
-		}
-	})
-	return nil
-}
-
-func (s *session) modsChanged(offer mods.Offer) {
-	s.mu.Lock()
-	s.offer = offer
-	s.mu.Unlock()
-	s.ui.SetCommands(commandItems(s.commands()))
-	s.ui.SetStatus(func(status *console.Status) { status.Items, status.Widgets = offer.Status, offer.Widgets })
-}
-
-func (s *session) awaitMods(ctx context.Context) error {
-	ctx, done := s.ui.Busy(ctx, "Building the mods")
-	defer done()
-	select {
-	case <-s.mods.Loaded():
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-// checkFence warns of names in tui.tools that no tool has.
-func (s *session) checkFence() {
-	s.mu.Lock()
-	known, only := coder.ToolNames(), s.only
-	for _, t := range s.offer.Tools {
-		known = append(known, t.Name)
-	}
-	s.mu.Unlock()
-	for _, name := range only {
-		if !slices.Contains(known, name) {
-			s.ui.Warn(fmt.Errorf("tui.tools names %q, which is neither a file tool nor the tool of a mod", name))
-		}
-	}
 }

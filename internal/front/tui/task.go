@@ -4,19 +4,15 @@ import (
 	"context"
 	"os"
 
-	"github.com/astralis-go/astralis"
-	"github.com/astralis-go/astralis/internal/agent/coder"
+	"github.com/astralis-go/astralis/internal/session"
+
 	"github.com/astralis-go/astralis/internal/front/tui/console"
-	"github.com/astralis-go/astralis/internal/session/setup"
 )
 
-// A Task runs or resumes a task of the agent.
-type Task func(context.Context, *coder.Coder, astralis.Options) (coder.Result, error)
-
-// Watch runs a task, shows it on standard error as the chat shows a turn, and puts
-// its questions to the user.
-func Watch(ctx context.Context, env *setup.Env, agent *coder.Coder, opts astralis.Options, task Task) (result coder.Result, err error) {
-	look, err := consoleOptions(env)
+// Watch runs a task's job, which is prepared. It shows the task on standard error as
+// the chat shows a turn, and puts its questions to the user.
+func Watch(ctx context.Context, job *session.Job) (result session.Result, err error) {
+	look, err := consoleOptions(job.Env)
 	if err != nil {
 		return result, err
 	}
@@ -25,13 +21,14 @@ func Watch(ctx context.Context, env *setup.Env, agent *coder.Coder, opts astrali
 	if err != nil {
 		return result, err
 	}
-	agent.WarnTo(ui.Warn)
-	opts.Observe(ui.Event)
-	opts.OnDelta, opts.Approver = ui.Delta, approver(ui, agent)
+	job.Agent.WarnTo(ui.Warn)
+	job.Options.Observe(ui.Event)
+	job.Options.OnDelta = ui.Delta
+	job.Options.Approver = approver(ui, job.Agent)
 	err = ui.Run(ctx, func(ctx context.Context) (err error) {
 		ctx, done := ui.Busy(ctx, "Working")
 		defer done()
-		result, err = task(ctx, agent, opts)
+		result, err = job.Run(ctx)
 		return err
 	})
 	return result, err

@@ -13,6 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/astralis-go/astralis/internal/dev/need"
+
 	"github.com/charmbracelet/x/vt"
 	"github.com/creack/pty"
 
@@ -73,7 +75,7 @@ func (u *user) needsSandbox() {
 		err = box.Check()
 	}
 	if err != nil {
-		u.t.Skip("needs a working sandbox (bubblewrap):", err)
+		need.Missing(u.t, "needs a working sandbox (bubblewrap):", err)
 	}
 }
 

@@ -5,73 +5,60 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/astralis-go/astralis/internal/agent/changes"
 	"github.com/astralis-go/astralis/internal/agent/coder"
+	"github.com/astralis-go/astralis/internal/agent/undo"
 	"github.com/astralis-go/astralis/internal/front/tui/console"
 	"github.com/astralis-go/astralis/internal/text/clip"
-	"github.com/astralis-go/astralis/internal/view/activity"
 	"github.com/astralis-go/astralis/journal"
 )
 
-func (s *session) undo(ctx context.Context, _ string) error {
-	return s.takeBack(ctx, "Took back", s.chat.NewUndo)
+func (a *app) undo(ctx context.Context, _ string) error {
+	return a.takeBack(ctx, "Took back", a.Session.ChatUndo)
 }
 
-func (s *session) redo(ctx context.Context, _ string) error {
-	return s.takeBack(ctx, "Brought back", s.chat.NewRedo)
+func (a *app) redo(ctx context.Context, _ string) error {
+	return a.takeBack(ctx, "Brought back", a.Session.ChatRedo)
 }
 
 // takeBack carries out an undo or a redo. Verb says what it did to the turn.
-func (s *session) takeBack(ctx context.Context, verb string, prepare func() (*coder.Undo, error)) error {
-	ctx, done := s.ui.Busy(ctx, "Putting files back")
+func (a *app) takeBack(ctx context.Context, verb string, prepare func(context.Context, *coder.Chat) (*undo.Undo, error)) error {
+	ctx, done := a.ui.Busy(ctx, "Putting files back")
 	defer done()
-	undo, err := prepare()
+	u, err := prepare(ctx, a.chat)
 	if err != nil {
 		return err
 	}
-	plan, err := undo.Preview(ctx)
+	_, err = u.Review(ctx, a.askAboutDoubts)
+	if errors.Is(err, undo.ErrDeclined) || errors.Is(err, console.ErrDismissed) {
+		a.ui.Note("Nothing was undone.")
+		return nil
+	}
 	if err != nil {
 		return err
 	}
-	if len(plan.Doubtful) > 0 {
-		answer, err := s.askAboutDoubts(ctx, plan)
-		if err != nil {
-			return err
-		}
-		if answer == "" {
-			s.ui.Note("Nothing was undone.")
-			return nil
-		}
-		undo.Request.SkipDoubtful = answer == "skip"
-	}
-	outcome, err := s.chat.Apply(ctx, undo)
+	outcome, err := u.RunIn(ctx, a.chat)
 	if err != nil {
 		return err
 	}
 	if outcome.Unfinished {
-		return fmt.Errorf("not all came back, so the turn stays; try again once the cause is mended\n%s", activity.Undone(outcome))
+		return fmt.Errorf("not all came back, so the turn stays; try again once the cause is mended\n%s", undo.Report(outcome))
 	}
-	s.showUsage()
-	what := fmt.Sprintf("%s “%s”", verb, clip.Line(undo.Work.Title, 60))
+	a.showUsage()
+	what := fmt.Sprintf("%s “%s”", verb, clip.Line(u.Work.Title, 60))
 	if outcome.Complete() {
-		s.ui.Done(what + "\n" + activity.Undone(outcome))
+		a.ui.Done(what + "\n" + undo.Report(outcome))
 	} else {
-		s.ui.Warn(fmt.Errorf("%s, but not all of its files\n%s", what, activity.Undone(outcome)))
+		a.ui.Warn(fmt.Errorf("%s, but not all of its files\n%s", what, undo.Report(outcome)))
 	}
-	if !undo.Work.IsUndo() {
-		s.ui.Note("/redo brings it back.")
+	if !u.Work.IsUndo() {
+		a.ui.Note("/redo brings it back.")
 	}
 	return nil
 }
 
-// askAboutDoubts returns yes, skip, or nothing for no.
-func (s *session) askAboutDoubts(ctx context.Context, plan changes.Outcome) (string, error) {
-	question := journal.Question{Question: "Undo these changes?", Details: activity.WouldUndo(plan)}
-	answer, err := s.ui.Ask(ctx, question, "change nothing",
-		console.Choice{Word: "yes", Meaning: "undo them all; /redo reverses it"},
-		console.Choice{Word: "skip", Meaning: "leave the marked ones"})
-	if errors.Is(err, console.ErrDismissed) {
-		return "", nil
-	}
-	return answer.Word, err
+func (a *app) askAboutDoubts(ctx context.Context, plan string) (undo.Answer, error) {
+	answer, err := a.ui.Ask(ctx, journal.Question{Question: "Undo these changes?", Details: plan}, "change nothing",
+		console.Choice{Word: string(undo.Yes), Meaning: "undo them all; /redo reverses it"},
+		console.Choice{Word: string(undo.Skip), Meaning: "leave the marked ones"})
+	return undo.Answer(answer.Word), err
 }

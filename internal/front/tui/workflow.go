@@ -10,10 +10,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/astralis-go/astralis/internal/session"
+
 	"github.com/astralis-go/astralis/internal/front/tui/console"
 	"github.com/astralis-go/astralis/internal/front/tui/transcript"
-	"github.com/astralis-go/astralis/internal/host/launcher"
-	"github.com/astralis-go/astralis/internal/session/runs"
 	"github.com/astralis-go/astralis/internal/text/clip"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/journal"
@@ -21,10 +21,11 @@ import (
 
 const (
 	maxShownOutput = 16 << 10
+	maxShownPrints = 64 << 10
 	maxListedSteps = 200
 )
 
-func (s *session) runWorkflow(ctx context.Context, args string) error {
+func (a *app) runWorkflow(ctx context.Context, args string) error {
 	path, input := cutPath(args)
 	input = cmp.Or(input, "{}")
 	if _, err := os.Stat(path); err != nil {
@@ -33,20 +34,21 @@ func (s *session) runWorkflow(ctx context.Context, args string) error {
 	if err := jsonx.Unmarshal([]byte(input), new(json.RawMessage)); err != nil {
 		return fmt.Errorf("the input is not JSON: %w", err)
 	}
-	s.ui.Show(func(t *transcript.Transcript) { t.Prompt("/run " + args) })
-	result, err := s.launch(ctx, path, json.RawMessage(input))
+	a.ui.Show(func(t *transcript.Transcript) { t.Prompt("/run " + args) })
+	result, err := a.launch(ctx, path, json.RawMessage(input))
 	if result.Journal == "" {
 		return err
 	}
+	a.report(err)
 	var output strings.Builder
-	if s.report(err); err == nil && jsonx.Print(&output, result.Output) == nil {
-		s.ui.Show(func(t *transcript.Transcript) {
+	if err == nil && jsonx.Print(&output, result.Output) == nil {
+		a.ui.Show(func(t *transcript.Transcript) {
 			t.Markdown("```json\n" + clip.Middle(output.String(), maxShownOutput, "the journal has it all") + "```")
 		})
 	}
-	s.lastRun = result.Journal
-	s.ui.Note(result.Spend.String())
-	s.showPath(result.Journal)
+	a.lastRun = result.Journal
+	a.ui.Note(result.Spend.String())
+	a.showPath(result.Journal)
 	return nil
 }
 
@@ -61,23 +63,22 @@ func cutPath(args string) (path, rest string) {
 	return expandHome(path), rest
 }
 
-func (s *session) launch(ctx context.Context, path string, input json.RawMessage) (launcher.Result, error) {
-	ctx, done := s.busy(ctx, "Running "+path)
+// launch builds a workflow and runs it, with its steps, prints and questions in the chat.
+func (a *app) launch(ctx context.Context, path string, input json.RawMessage) (session.Result, error) {
+	ctx, done := a.busy(ctx, "Running "+path)
 	defer done()
-	program, err := launcher.Build(ctx, path, func() { s.ui.Note("Compiling " + path) })
+	program, err := a.Session.Build(ctx, path, func() { a.ui.Note("Compiling " + path) })
 	if err != nil {
-		return launcher.Result{}, err
+		return session.Result{}, err
 	}
-	prints := &printer{ui: s.ui}
+	prints := &printer{ui: a.ui}
 	defer prints.flush()
 	program.Stderr = prints
-	opts := s.Workflow()
-	opts.Model = cmp.Or(s.Env.Config.DefaultModel, s.model)
-	opts.RunsDir, opts.RunID = s.Agent().Shelf.Workflows(), journal.NewID()
-	opts.Approver = approver(s.ui, nil)
-	opts.Observe(s.ui.Follow())
-	runs.MarkOwn(journal.PathOf(opts.RunsDir, opts.RunID), program.Source)
-	return program.Run(ctx, input, opts)
+	opts := a.Session.WorkflowOptions(a.env)
+	opts.Model = cmp.Or(a.env.Config.DefaultModel, a.model)
+	opts.Approver = approver(a.ui, nil)
+	opts.Observe(a.ui.Follow())
+	return a.Session.StartWorkflow(ctx, program, input, opts)
 }
 
 // A printer shows the start of what a workflow prints, in whole lines.
@@ -88,8 +89,9 @@ type printer struct {
 }
 
 func (p *printer) Write(text []byte) (int, error) {
-	if room := 4*maxShownOutput - p.written; room > 0 {
-		if p.partial += string(text[:min(len(text), room)]); len(text) >= room {
+	if room := maxShownPrints - p.written; room > 0 {
+		p.partial += string(text[:min(len(text), room)])
+		if len(text) >= room {
 			p.partial += "\n(the rest of what it prints is not shown)\n"
 		}
 	}
@@ -107,15 +109,15 @@ func (p *printer) flush() {
 	}
 }
 
-func (s *session) steps(context.Context, string) error {
-	if s.lastRun == "" {
+func (a *app) steps(context.Context, string) error {
+	if a.lastRun == "" {
 		return errors.New("no workflow has run yet; usage: /run FILE [JSON]")
 	}
-	run, err := journal.Load(s.lastRun)
+	run, err := journal.Load(a.lastRun)
 	if err != nil {
 		return err
 	}
-	s.ui.Show(func(t *transcript.Transcript) {
+	a.ui.Show(func(t *transcript.Transcript) {
 		var rows []string
 		for step := range run.Root.Descendants() {
 			if len(rows) == maxListedSteps {
@@ -126,6 +128,6 @@ func (s *session) steps(context.Context, string) error {
 		}
 		t.Block(rows...)
 	})
-	s.showPath(s.lastRun)
+	a.showPath(a.lastRun)
 	return nil
 }

@@ -71,7 +71,8 @@ func New(bindings []string) (Map, error) {
 	rebound := map[string][]string{}
 	for _, binding := range bindings {
 		action, key, _ := strings.Cut(strings.ToLower(binding), "=")
-		rebound[strings.TrimSpace(action)] = append(rebound[strings.TrimSpace(action)], key)
+		action = strings.TrimSpace(action)
+		rebound[action] = append(rebound[action], key)
 	}
 	m := defaults()
 	given := map[string]string{}
@@ -110,7 +111,8 @@ func canonical(name string) (key string, ok bool) {
 	if len(parts) == 0 {
 		return "", false
 	}
-	base, held := strings.Replace(parts[len(parts)-1], "escape", "esc", 1), parts[:len(parts)-1]
+	base := strings.Replace(parts[len(parts)-1], "escape", "esc", 1)
+	held := parts[:len(parts)-1]
 	for _, modifier := range []string{"ctrl", "alt", "shift", "super"} {
 		if slices.Contains(held, modifier) {
 			key += modifier + "+"

@@ -79,13 +79,15 @@ func (p *Page) room(prefix string) int { return max(minWidth, p.Width-ansi.Strin
 
 // hang gives each row of text its prefix, and whatever style was on at its start.
 func hang(first, rest, text string) []string {
-	rows, style := strings.Split(text, "\n"), ""
+	rows := strings.Split(text, "\n")
+	style := ""
 	for i, row := range rows {
 		row = style + row
 		if style = styleAtEnd(row); style != "" {
 			row += ansi.ResetStyle
 		}
-		rows[i], first = first+row, rest
+		rows[i] = first + row
+		first = rest
 	}
 	return rows
 }

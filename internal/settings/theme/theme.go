@@ -135,7 +135,9 @@ func New(name string, profile colorprofile.Profile) (Theme, error) {
 	}
 	if profile >= colorprofile.ANSI256 {
 		bg := func(c color.Color) Style { return paint(ansi.Style.BackgroundColor, c) }
-		t.Panel, t.Added, t.Removed = bg(p.panel), bg(p.added), bg(p.removed)
+		t.Panel = bg(p.panel)
+		t.Added = bg(p.added)
+		t.Removed = bg(p.removed)
 	}
 	return t, nil
 }

@@ -62,7 +62,7 @@ func (c *Composer) Paste(text string) error {
 	return nil
 }
 
-// insert also holds aside text that is not safe to draw.
+// insert adds text at the cursor. Text that is large, or not safe to draw, is held aside.
 func (c *Composer) insert(text string, large bool) {
 	if large || sanitize.Text(text) != text {
 		size := fmt.Sprintf("%d characters", utf8.RuneCountInString(text))
@@ -70,7 +70,8 @@ func (c *Composer) insert(text string, large bool) {
 			size = fmt.Sprintf("%d lines", lines)
 		}
 		label := fmt.Sprintf("[paste %d: %s]", len(c.held)/2+1, size)
-		c.held, text = append(c.held, label, text), label
+		c.held = append(c.held, label, text)
+		text = label
 	}
 	c.before += text
 }

@@ -11,29 +11,29 @@ import (
 func (c *Composer) Key(key tea.KeyPressMsg) {
 	switch key.String() {
 	case "left", "ctrl+b":
-		c.seek(c.characterBack())
+		c.seek(c.previousCharacter())
 	case "right", "ctrl+f":
-		c.seek(c.characterOn())
+		c.seek(c.nextCharacter())
 	case "alt+left", "ctrl+left", "alt+b":
-		c.seek(c.wordBack())
+		c.seek(c.previousWord())
 	case "alt+right", "ctrl+right", "alt+f":
-		c.seek(c.wordOn())
+		c.seek(c.nextWord())
 	case "home", "ctrl+a":
 		c.seek(c.lineStart())
 	case "end", "ctrl+e":
 		c.seek(c.lineEnd())
 	case "backspace", "shift+backspace", "ctrl+h":
-		c.cut(c.characterBack())
+		c.cut(c.previousCharacter())
 	case "delete":
-		c.cut(c.characterOn())
+		c.cut(c.nextCharacter())
 	case "ctrl+w", "alt+backspace", "ctrl+backspace":
-		c.killed = c.cut(c.wordBack())
+		c.killed = c.cut(c.previousWord())
 	case "alt+d", "alt+delete":
-		c.killed = c.cut(c.wordOn())
+		c.killed = c.cut(c.nextWord())
 	case "ctrl+u":
-		c.killed = c.cut(min(c.lineStart(), c.characterBack()))
+		c.killed = c.cut(min(c.lineStart(), c.previousCharacter()))
 	case "ctrl+k":
-		c.killed = c.cut(max(c.lineEnd(), c.characterOn()))
+		c.killed = c.cut(max(c.lineEnd(), c.nextCharacter()))
 	case "ctrl+y":
 		c.before += c.killed
 	default:
@@ -48,15 +48,15 @@ func (c *Composer) seek(to int) {
 }
 
 // cut removes and returns what lies between the cursor and a place.
-func (c *Composer) cut(to int) string {
-	text, from := c.before+c.after, len(c.before)
-	from, to = min(from, to), max(from, to)
+func (c *Composer) cut(place int) string {
+	text := c.before + c.after
+	from, to := min(len(c.before), place), max(len(c.before), place)
 	c.before, c.after = text[:from], text[to:]
 	return text[from:to]
 }
 
-// whole moves a place out of any paste's label, back or on, so that none is split.
-func (c *Composer) whole(place int) int {
+// outsideLabel moves a place out of any paste's label, away from the cursor, so that none is split.
+func (c *Composer) outsideLabel(place int) int {
 	text := c.before + c.after
 	for i := 0; i < len(c.held); i += 2 {
 		start := strings.Index(text, c.held[i])
@@ -70,6 +70,8 @@ func (c *Composer) whole(place int) int {
 	return place
 }
 
+// The functions below return a place, found from the cursor.
+
 func (c *Composer) lineStart() int { return strings.LastIndexByte(c.before, '\n') + 1 }
 
 func (c *Composer) lineEnd() int {
@@ -77,26 +79,27 @@ func (c *Composer) lineEnd() int {
 	return len(c.before) + len(line)
 }
 
-func (c *Composer) characterOn() int {
-	character, _ := c.first(c.after)
-	return c.whole(len(c.before) + len(character))
+func (c *Composer) nextCharacter() int {
+	character, _ := c.firstCharacter(c.after)
+	return c.outsideLabel(len(c.before) + len(character))
 }
 
-func (c *Composer) characterBack() (place int) {
+func (c *Composer) previousCharacter() (place int) {
 	for next := max(0, c.lineStart()-1); next < len(c.before); {
-		character, _ := c.first(c.before[next:])
-		place, next = next, next+len(character)
+		character, _ := c.firstCharacter(c.before[next:])
+		place = next
+		next += len(character)
 	}
-	return c.whole(place)
+	return c.outsideLabel(place)
 }
 
 func inWord(r rune) bool { return !unicode.IsSpace(r) }
 
-func (c *Composer) wordBack() int {
-	return c.whole(len(strings.TrimRightFunc(strings.TrimRightFunc(c.before, unicode.IsSpace), inWord)))
+func (c *Composer) previousWord() int {
+	return c.outsideLabel(len(strings.TrimRightFunc(strings.TrimRightFunc(c.before, unicode.IsSpace), inWord)))
 }
 
-func (c *Composer) wordOn() int {
+func (c *Composer) nextWord() int {
 	rest := strings.TrimLeftFunc(strings.TrimLeftFunc(c.after, unicode.IsSpace), inWord)
-	return c.whole(len(c.before) + len(c.after) - len(rest))
+	return c.outsideLabel(len(c.before) + len(c.after) - len(rest))
 }

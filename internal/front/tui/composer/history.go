@@ -26,7 +26,8 @@ func (h *History) Step(c *Composer, by int) {
 	if h.back == 0 {
 		h.draft = c.Text()
 	}
-	if h.back = back; back == 0 {
+	h.back = back
+	if back == 0 {
 		c.Set(h.draft)
 	} else {
 		c.Set(h.entries[len(h.entries)-back])

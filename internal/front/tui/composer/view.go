@@ -16,8 +16,8 @@ const (
 	tabSpaces = "    "
 )
 
-// first returns the character that text starts with, and its width.
-func (c *Composer) first(text string) (character string, width int) {
+// firstCharacter returns the character that text starts with, and its width.
+func (c *Composer) firstCharacter(text string) (character string, width int) {
 	switch {
 	case text == "":
 		return "", 0
@@ -35,15 +35,21 @@ type row struct {
 	text  string
 }
 
-// layout wraps the text, and says which row and column the cursor is in.
-func (c *Composer) layout() (rows []row, cursor tea.Position) {
-	text, room := c.before+c.after, max(1, c.page.Width-gutter-1)
-	for start, at, afterSpace, used := 0, 0, 0, 0; ; {
-		character, width := c.first(text[at:])
+// wrap breaks the text into rows, after a space where it can.
+func (c *Composer) wrap() (rows []row) {
+	text := c.before + c.after
+	room := max(1, c.page.Width-gutter-1)
+	var start, at, afterSpace int // offsets in the text
+	var used int                  // columns of the row that begins at start
+	for {
+		character, width := c.firstCharacter(text[at:])
 		switch {
-		case character == "" || character == "\n":
+		case character == "":
+			return append(rows, row{start, text[start:]})
+		case character == "\n":
 			rows = append(rows, row{start, text[start:at]})
-			start, at, used = at+1, at+1, 0
+			at++
+			start, used = at, 0
 		case used+width > room && at > start:
 			if afterSpace > start {
 				at = afterSpace
@@ -51,14 +57,18 @@ func (c *Composer) layout() (rows []row, cursor tea.Position) {
 			rows = append(rows, row{start, text[start:at]})
 			start, used = at, 0
 		default:
-			if at, used = at+len(character), used+width; character == " " {
+			at += len(character)
+			used += width
+			if character == " " {
 				afterSpace = at
 			}
 		}
-		if character == "" {
-			break
-		}
 	}
+}
+
+// layout returns the rows, and says which row and column the cursor is in.
+func (c *Composer) layout() (rows []row, cursor tea.Position) {
+	rows = c.wrap()
 	for y, r := range rows {
 		if r.start <= len(c.before) {
 			cursor.Y = y
@@ -79,14 +89,16 @@ func (c *Composer) Move(by int) bool {
 	}
 	at, rest := rows[y].start, rows[y].text
 	for x := 0; rest != ""; {
-		character, width := c.first(rest)
+		character, width := c.firstCharacter(rest)
+		x += width
 		// The end of a wrapped row is the start of the next.
-		if x += width; x > cursor.X || y+1 < len(rows) && at+len(character) == rows[y+1].start {
+		if x > cursor.X || y+1 < len(rows) && at+len(character) == rows[y+1].start {
 			break
 		}
-		at, rest = at+len(character), rest[len(character):]
+		at += len(character)
+		rest = rest[len(character):]
 	}
-	c.seek(c.whole(at))
+	c.seek(c.outsideLabel(at))
 	return true
 }
 

@@ -19,7 +19,7 @@ import (
 // maxFiles bounds each of an index's two lists.
 const maxFiles = 500_000
 
-// An Index is the names of a workspace's files at one time.
+// An Index is the names of a workspace's files at one time. The obscure ones are hidden or ignored.
 type Index struct{ ordinary, obscure []string }
 
 // Scan lists the files under root, less those of dependencies and of builds.
@@ -76,7 +76,8 @@ func (x *Index) Find(query string, limit int) []string {
 	return nil
 }
 
-// exact puts matches in a file's own name before those in its folders'.
+// exact returns the paths that hold the query, or match it as a glob. Matches in a
+// file's own name come before those in its folders'.
 func exact(query string, paths []string) []string {
 	query = strings.ToLower(query)
 	glob := strings.ContainsAny(query, "*?")
@@ -93,6 +94,7 @@ func exact(query string, paths []string) []string {
 	return append(byName, byPath...)
 }
 
+// loose returns the paths that have the query's letters in order, best first.
 func loose(query string, paths []string) (found []string) {
 	for _, match := range fuzzy.Find(query, paths) {
 		found = append(found, match.Str)

@@ -15,6 +15,7 @@ type fence struct {
 	lines []string
 }
 
+// line takes in one clean line. Lines of code and of tables are held, to be rendered together.
 func (s *Stream) line(line string) {
 	text := strings.TrimLeft(line, " ")
 	indent := len(line) - len(text)
@@ -22,7 +23,8 @@ func (s *Stream) line(line string) {
 	if f := s.fence; f != nil {
 		if strings.HasPrefix(text, f.marker) && strings.Trim(text, f.marker[:1]) == "" && indent < f.indent+4 {
 			s.flushCode()
-			s.fence, s.gap = nil, true
+			s.fence = nil
+			s.gap = true
 		} else {
 			f.lines = append(f.lines, line[min(indent, f.indent):])
 		}
@@ -38,7 +40,8 @@ func (s *Stream) line(line string) {
 		s.gap = true
 	case marker != "":
 		language, _, _ := strings.Cut(strings.TrimSpace(text[len(marker):]), " ")
-		s.fence, s.gap = &fence{marker: marker, indent: indent, code: ForLanguage(s.page, language)}, true
+		s.fence = &fence{marker: marker, indent: indent, code: ForLanguage(s.page, language)}
+		s.gap = true
 	case isRule(text):
 		s.put(s.margin + s.page.Muted.Render(strings.Repeat("─", max(3, min(40, s.page.Width-len(s.margin))))))
 	default:
@@ -58,11 +61,13 @@ func (s *Stream) flushCode() {
 	f.lines = nil
 }
 
+// prose renders a heading, a list item or a line of a paragraph, any of which may be quoted.
 func (s *Stream) prose(indent int, text string) {
 	p := s.page
 	margin := s.margin + strings.Repeat(" ", min(indent, p.Width/2))
 	for strings.HasPrefix(text, ">") && ansi.StringWidth(margin) < p.Width/2 {
-		margin, text = margin+p.Muted.Render("│ "), strings.TrimLeft(text[1:], " ")
+		margin += p.Muted.Render("│ ")
+		text = strings.TrimLeft(text[1:], " ")
 	}
 	if title := strings.TrimLeft(text, "#"); strings.HasPrefix(title, " ") && len(text)-len(title) <= 6 {
 		style := p.Bold
@@ -97,6 +102,7 @@ func cutBullet(text string) (bullet, rest string) {
 	return "", text
 }
 
+// fenceMarker returns the backticks or tildes with which a line opens a block of code, if it does.
 func fenceMarker(text string) string {
 	if !strings.HasPrefix(text, "```") && !strings.HasPrefix(text, "~~~") {
 		return ""

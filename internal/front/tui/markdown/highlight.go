@@ -41,7 +41,9 @@ func ForFile(page *theme.Page, file string) *Highlighter {
 	return ForLanguage(page, strings.TrimPrefix(path.Ext(file), "."))
 }
 
-func (h *Highlighter) alone() *Highlighter { return &Highlighter{page: h.page, lexer: h.lexer} }
+func (h *Highlighter) withoutContext() *Highlighter {
+	return &Highlighter{page: h.page, lexer: h.lexer}
+}
 
 // Lines returns the next lines, which are clean, in colour.
 func (h *Highlighter) Lines(lines []string) []string {

@@ -7,6 +7,7 @@ package markdown
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/astralis-go/astralis/internal/settings/theme"
 )
@@ -66,11 +67,12 @@ func (s *Stream) Pending() []string {
 	draft := *s
 	draft.table = slices.Clone(theme.Tail(s.table, maxLiveTableRows))
 	if s.fence != nil {
-		draft.fence = &fence{marker: s.fence.marker, indent: s.fence.indent, code: s.fence.code.alone()}
+		draft.fence = &fence{marker: s.fence.marker, indent: s.fence.indent, code: s.fence.code.withoutContext()}
 	}
 	return draft.Close()
 }
 
+// cutLine returns the first line, if it has ended. One over maxLine is broken, at a space if it can be.
 func cutLine(text string) (line, rest string, ended bool) {
 	head := text[:min(len(text), maxLine)]
 	if end := strings.IndexByte(head, '\n'); end >= 0 {
@@ -81,8 +83,8 @@ func cutLine(text string) (line, rest string, ended bool) {
 	}
 	end := strings.LastIndexByte(head, ' ') + 1
 	if end < maxLine/2 {
-		for end = maxLine; end > maxLine-4 && text[end]&0xc0 == 0x80; {
-			end-- // to the start of a character
+		for end = maxLine; end > maxLine-4 && !utf8.RuneStart(text[end]); {
+			end--
 		}
 	}
 	return text[:end], text[end:], true
@@ -94,6 +96,7 @@ func (s *Stream) take() []string {
 	return rows
 }
 
+// put adds finished rows, after a blank one if that is due.
 func (s *Stream) put(rows ...string) {
 	if s.gap && s.started {
 		s.rows = append(s.rows, "")

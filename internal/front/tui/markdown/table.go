@@ -15,6 +15,8 @@ const (
 	minColumn        = 8
 )
 
+// flushTable renders the lines that began with a bar: as a table if the second is a
+// rule, and otherwise as prose.
 func (s *Stream) flushTable() {
 	if len(s.table) == 0 {
 		return
@@ -33,7 +35,8 @@ func (s *Stream) flushTable() {
 	for _, line := range slices.Delete(lines, 1, 2) {
 		row := cells(line)
 		for i, cell := range row {
-			if row[i] = inline(p, cell); table == nil {
+			row[i] = inline(p, cell)
+			if table == nil { // it is the head
 				row[i] = p.Bold.Render(row[i])
 			}
 			if i == len(widths) {
@@ -48,7 +51,8 @@ func (s *Stream) flushTable() {
 		return
 	}
 	for i, row := range table {
-		if s.tableRow(row, widths, aligns); i == 0 {
+		s.tableRow(row, widths, aligns)
+		if i == 0 {
 			rules := make([]string, len(widths))
 			for i, width := range widths {
 				rules[i] = p.Muted.Render(strings.Repeat("─", width))
@@ -82,8 +86,10 @@ func narrow(widths []int, room int) bool {
 	}
 }
 
+// tableRow renders one row, whose cells wrap within their columns.
 func (s *Stream) tableRow(row []string, widths []int, aligns []string) {
-	wrapped, height := make([][]string, len(row)), 0
+	wrapped := make([][]string, len(row))
+	height := 0
 	for i, cell := range row {
 		wrapped[i] = (&theme.Page{Width: widths[i]}).Wrap("", "", cell)
 		height = max(height, len(wrapped[i]))

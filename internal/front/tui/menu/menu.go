@@ -44,14 +44,17 @@ func (m *Menu) Filter(query string) {
 	if query == m.query {
 		return
 	}
-	m.query, m.selected, m.shown = query, 0, m.all
+	m.query = query
+	m.selected = 0
 	if query == "" {
+		m.shown = m.all
 		return
 	}
 	m.shown = nil
 	matched := map[int]bool{}
 	for _, match := range fuzzy.FindFrom(query, labels(m.all)) {
-		m.shown, matched[match.Index] = append(m.shown, m.all[match.Index]), true
+		m.shown = append(m.shown, m.all[match.Index])
+		matched[match.Index] = true
 	}
 	for i, item := range m.all {
 		if !matched[i] && strings.Contains(strings.ToLower(item.Detail), strings.ToLower(query)) {
@@ -60,6 +63,7 @@ func (m *Menu) Filter(query string) {
 	}
 }
 
+// labels are items as a [fuzzy.Source].
 type labels []Item
 
 func (l labels) String(i int) string { return l[i].Label }

@@ -29,7 +29,8 @@ func (s Source) Name() string { return strings.TrimSuffix(filepath.Base(s.Path),
 
 // Find lists the mods of a project, as far as its config is trusted.
 func Find(dir string, c *config.Config) (sources []Source, _ error) {
-	if dir = filepath.Join(dir, config.ModsDir); !c.IsWithheld(config.ModsDir) {
+	dir = filepath.Join(dir, config.ModsDir)
+	if !c.IsWithheld(config.ModsDir) {
 		entries, _ := os.ReadDir(dir) // one that can't be read has none
 		for _, entry := range entries {
 			name := entry.Name()
@@ -131,7 +132,7 @@ func (h *Host) Event(e journal.Event) {
 	}
 }
 
-// Conversation tells the mods that the chat has turned to another.
+// Conversation tells the mods that the chat has switched to another.
 func (h *Host) Conversation() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -155,7 +156,9 @@ func (h *Host) offer() (o Offer) {
 		if !m.live {
 			continue
 		}
-		o.Commands, o.Tools, o.Widgets = append(o.Commands, m.commands...), append(o.Tools, m.tools...), append(o.Widgets, m.widget...)
+		o.Commands = append(o.Commands, m.commands...)
+		o.Tools = append(o.Tools, m.tools...)
+		o.Widgets = append(o.Widgets, m.widget...)
 		if m.status != "" {
 			o.Status = append(o.Status, m.status)
 		}
@@ -163,10 +166,10 @@ func (h *Host) offer() (o Offer) {
 	return o
 }
 
-// admit makes a mod live, unless it wants a name that it can't have.
+// admit makes a mod live, unless it wants a name that it can't have. The caller holds the lock.
 func (h *Host) admit(m *mod) error {
 	offer := h.offer()
-	commands, tools, policy := slices.Clone(h.opts.Commands), slices.Clone(h.opts.Tools), tool.Policy{}
+	commands := slices.Clone(h.opts.Commands)
 	wellFormed := regexp.MustCompile(`^[a-z][a-z0-9-]{0,31}$`)
 	for _, c := range slices.Concat(offer.Commands, m.commands) {
 		if !wellFormed.MatchString(c.Name) || slices.Contains(commands, c.Name) {
@@ -174,12 +177,15 @@ func (h *Host) admit(m *mod) error {
 		}
 		commands = append(commands, c.Name)
 	}
+	tools := slices.Clone(h.opts.Tools)
+	policy := tool.Policy{}
 	for _, t := range slices.Concat(offer.Tools, m.tools) {
 		name := strings.ToLower(t.Name)
 		if slices.Contains(tools, name) || strings.HasPrefix(name, "mcp__") {
 			return fmt.Errorf("it can't have a tool named %q: the name is taken", t.Name)
 		}
-		tools, policy[t.Name] = append(tools, name), tool.Unrestricted{}
+		tools = append(tools, name)
+		policy[t.Name] = tool.Unrestricted{}
 	}
 	// A tool that is malformed would otherwise fail every turn.
 	if _, err := tool.NewSet(policy, m.tools...); err != nil {

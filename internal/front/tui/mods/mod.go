@@ -1,7 +1,6 @@
 package mods
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,7 +29,8 @@ const (
 	maxPrinted     = 1000
 )
 
-type note struct {
+// A notification is a message to a mod that has no answer.
+type notification struct {
 	op   string
 	body any
 }
@@ -42,7 +42,7 @@ type mod struct {
 	// life ends, with the reason as its cause, when the mod is to stop.
 	life    context.Context
 	stop    context.CancelCauseFunc
-	outbox  chan note
+	outbox  chan notification
 	printed printed
 
 	child    *launcher.Child
@@ -56,7 +56,7 @@ type mod struct {
 }
 
 func newMod(ctx context.Context, h *Host, source Source) *mod {
-	m := &mod{Source: source, host: h, outbox: make(chan note, maxBacklog)}
+	m := &mod{Source: source, host: h, outbox: make(chan notification, maxBacklog)}
 	m.life, m.stop = context.WithCancelCause(ctx)
 	return m
 }
@@ -77,16 +77,22 @@ func (m *mod) run(loaded func()) error {
 			err = pipe.ErrClosed
 		}
 	}
-	if status := m.child.Stop(); errors.Is(err, pipe.ErrClosed) {
+	status := m.child.Stop()
+	if errors.Is(err, pipe.ErrClosed) {
 		err = fmt.Errorf("it ended with status %d", status)
 	}
 	return m.explain(err)
 }
 
+// explain returns why the mod was stopped, or else err, with what it printed last.
 func (m *mod) explain(err error) error {
-	return fmt.Errorf("%w%s", cmp.Or(context.Cause(m.life), err), m.printed.String())
+	if cause := context.Cause(m.life); cause != nil {
+		err = cause
+	}
+	return fmt.Errorf("%w%s", err, m.printed.String())
 }
 
+// load builds and starts the mod, asks what it offers, and has the host admit that.
 func (m *mod) load() error {
 	program, err := launcher.Build(m.life, m.Path, nil)
 	if err != nil {
@@ -123,13 +129,16 @@ func (m *mod) load() error {
 	return err
 }
 
+// listen handles the remarks, status and widget that the mod sends.
 func (m *mod) listen(conn *pipe.Conn) {
 	var second time.Time
 	remarks := 0
 	pipe.Listen(conn, pipe.OpNotify, func(text string) {
-		if remarks++; time.Since(second) > time.Second {
-			second, remarks = time.Now(), 1
+		if time.Since(second) > time.Second {
+			second = time.Now()
+			remarks = 0
 		}
+		remarks++
 		if remarks > maxRemarks {
 			m.stop(fmt.Errorf("it made over %d remarks in a second", maxRemarks))
 		} else if m.life.Err() == nil {
@@ -150,15 +159,17 @@ func (m *mod) listen(conn *pipe.Conn) {
 	})
 }
 
+// post queues a notification and never waits. A mod that is too far behind is stopped.
 func (m *mod) post(op string, body any) {
 	select {
-	case m.outbox <- note{op, body}:
+	case m.outbox <- notification{op, body}:
 	default:
 		m.stop(fmt.Errorf("it fell %d events behind", maxBacklog))
 	}
 }
 
-// call stops a mod that does not give up when the call is canceled or overdue.
+// call asks the mod for something. It stops a mod that does not give up when the call
+// is canceled or overdue.
 func call[Out any](ctx context.Context, m *mod, op string, in any) (Out, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
@@ -191,7 +202,8 @@ func (p *printed) Write(text []byte) (int, error) {
 	if time.Since(p.last) > time.Second {
 		p.text = nil
 	}
-	p.text, p.last = append(p.text, text[:min(len(text), maxPrinted-len(p.text))]...), time.Now()
+	p.text = append(p.text, text[:min(len(text), maxPrinted-len(p.text))]...)
+	p.last = time.Now()
 	return len(text), nil
 }
 

@@ -32,17 +32,17 @@ const (
 const FramesPerSecond = 120
 
 const (
-	// spare is how many rows the live region leaves free, for finished ones to pass through.
-	spare = 2
+	// spareRows is how many rows the live region leaves free, for finished ones to pass through.
+	spareRows = 2
 	// maxKept is how many rows a Fixed screen can scroll back to.
 	maxKept = 50_000
 	// maxSize is beyond any real terminal.
 	maxSize = 2000
-	// calm is how long printing waits after a resize. While its window is dragged,
+	// resizePause is how long printing waits after a resize. While its window is dragged,
 	// tmux changes at once but tells of it only four times a second.
-	calm = 400 * time.Millisecond
-	// redrawn is how soon after a print the next frame has put the cursor back.
-	redrawn = 50 * time.Millisecond
+	resizePause = 400 * time.Millisecond
+	// redrawTime is how soon after a print the next frame has put the cursor back.
+	redrawTime = 50 * time.Millisecond
 )
 
 // A Screen belongs to one Bubble Tea model, whose program must use [Screen.Filter].
@@ -57,9 +57,13 @@ type Screen struct {
 	Title string
 
 	// rows wait to be printed or, on a Fixed screen, are all that there have been.
-	rows                 []string
-	flushing, blankAhead bool
-	scrolled             int
+	rows []string
+	// flushing says that a flush is on its way.
+	flushing bool
+	// blankAhead says that Begin has printed the blank row that the first rows may start with.
+	blankAhead bool
+	// scrolled is how many rows a Fixed screen is scrolled back.
+	scrolled int
 	// live is the region as last drawn, and cursor the cursor's place in it.
 	live   []string
 	cursor tea.Position
@@ -76,7 +80,8 @@ type Screen struct {
 func (s *Screen) Begin() {
 	if s.Kind == Inline {
 		_, _ = s.Out.WriteString("\n") // the first frame reports a failure
-		s.blankAhead, s.began = true, time.Now()
+		s.blankAhead = true
+		s.began = time.Now()
 	}
 }
 
@@ -91,7 +96,8 @@ func (s *Screen) Hurry() {
 // Print adds finished rows.
 func (s *Screen) Print(rows ...string) {
 	if s.blankAhead && len(rows) > 0 {
-		if s.blankAhead = false; rows[0] == "" {
+		s.blankAhead = false
+		if rows[0] == "" {
 			rows = rows[1:]
 		}
 	}
@@ -101,7 +107,8 @@ func (s *Screen) Print(rows ...string) {
 		}
 		return
 	}
-	if s.rows = append(s.rows, rows...); s.Kind == Fixed {
+	s.rows = append(s.rows, rows...)
+	if s.Kind == Fixed {
 		s.rows = theme.Tail(s.rows, maxKept)
 		if s.scrolled > 0 {
 			s.scrolled += len(rows)
@@ -157,14 +164,18 @@ func (s *Screen) Filter(_ tea.Model, msg tea.Msg) tea.Msg {
 		// The terminal wraps a long row, so that it can be copied whole, if it fits.
 		height := 1 + max(0, ansi.StringWidth(s.rows[0])-1)/s.Page.Width
 		if height > room {
-			s.rows, height = slices.Replace(s.rows, 0, 1, s.Page.Fold("", "", s.rows[0])...), 1
+			s.rows = slices.Replace(s.rows, 0, 1, s.Page.Fold("", "", s.rows[0])...)
+			height = 1
 		}
-		if used += height; used > room {
+		used += height
+		if used > room {
 			break
 		}
-		batch, s.rows = append(batch, s.rows[0]), s.rows[1:]
+		batch = append(batch, s.rows[0])
+		s.rows = s.rows[1:]
 	}
-	s.printed, s.prints = time.Now(), s.prints+1
+	s.printed = time.Now()
+	s.prints++
 	// The reset keeps a lone blank row from being taken for nothing to print.
 	return tea.Println(ansi.ResetStyle + strings.Join(batch, "\n"))()
 }
@@ -194,7 +205,7 @@ func (s *Screen) Resize(width, height int) {
 	}
 	// Just after a print the cursor is at the top already, and in a drag the window
 	// may be wide again by now. A stale row is better than a lost one.
-	unsure := time.Since(s.printed) < redrawn || s.held() && !s.Settled()
+	unsure := time.Since(s.printed) < redrawTime || s.held() && !s.Settled()
 	if unsure || !s.Reflows {
 		added = 0
 	}
@@ -203,14 +214,15 @@ func (s *Screen) Resize(width, height int) {
 		above := s.cursor.Y + 1
 		_, _ = s.Out.WriteString(ansi.CursorUp(added+above) + ansi.CursorDown(above)) // the next frame reports a failure
 	}
-	s.Page.Width, s.Height, s.heldUntil = width, height, time.Now().Add(calm)
+	s.Page.Width, s.Height = width, height
+	s.heldUntil = time.Now().Add(resizePause)
 }
 
 // Scroll moves a Fixed screen back by some rows, or forward if that is negative.
 func (s *Screen) Scroll(rows int) { s.scrolled = max(0, s.scrolled+rows) }
 
 // Room returns the most rows that the live region may have.
-func (s *Screen) Room() int { return max(1, s.Height-spare) }
+func (s *Screen) Room() int { return max(1, s.Height-spareRows) }
 
 // View returns the frame for a live region. The cursor, which may be nil, is
 // placed within that.
@@ -223,14 +235,18 @@ func (s *Screen) View(live []string, cursor *tea.Position) tea.View {
 	for i, row := range live {
 		live[i] = s.Page.Cut(row)
 	}
-	s.live, s.cursor = live, tea.Position{Y: max(0, len(live)-1)}
+	s.live = live
+	s.cursor = tea.Position{Y: max(0, len(live)-1)}
 	var view tea.View
 	if s.Kind == Fixed {
 		above := s.window(s.Height - len(live))
-		live, shift = append(above, live...), shift+len(above)
-		view.AltScreen, view.MouseMode = true, tea.MouseModeCellMotion
+		live = append(above, live...)
+		shift += len(above)
+		view.AltScreen = true
+		view.MouseMode = tea.MouseModeCellMotion
 	}
-	if view.Content = strings.Join(live, "\n"); cursor != nil {
+	view.Content = strings.Join(live, "\n")
+	if cursor != nil {
 		view.Cursor = tea.NewCursor(cursor.X, cursor.Y+shift)
 		s.cursor = view.Cursor.Position
 	}

@@ -1,8 +1,10 @@
-package coder
+package undo
 
 import (
 	"cmp"
 	"time"
+
+	"github.com/astralis-go/astralis/internal/agent/coder"
 
 	"github.com/astralis-go/astralis/internal/agent/changes"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
@@ -12,37 +14,12 @@ import (
 // undoStep is the name of the step of an undo or a redo, in a run of its own or in a chat.
 const undoStep = "undo"
 
-// TypeUndoStart is the type of [UndoStart].
-const TypeUndoStart journal.Type = "undo_start"
-
-// UndoStart opens the step of an undo, and says what it takes back.
-type UndoStart struct {
-	Of Target `json:"of"`
-	// Title is that of the task or turn.
-	Title string `json:"title"`
-	// Redo says that what it takes back is an undo.
-	Redo bool `json:"redo,omitzero"`
-}
-
-// EventType implements [journal.Payload].
-func (UndoStart) EventType() journal.Type { return TypeUndoStart }
-
-// A Target names a run, or one step of a chat.
-type Target struct {
-	RunID  string `json:"runId"`
-	StepID string `json:"stepId,omitzero"`
-}
-
-func (t Target) includes(other Target) bool {
-	return t.RunID == other.RunID && (t.StepID == "" || t.StepID == other.StepID)
-}
-
 // Work is something that can be taken back: a task, a turn, all of a chat, an undo or a redo.
 type Work struct {
-	Target
+	coder.Target
 	// Title is the task or the prompt. An undo has that of what it took back.
 	Title string
-	// Journal is the path of its run's.
+	// Journal is the path of its run's journal.
 	Journal string
 
 	workspace string
@@ -54,8 +31,10 @@ type Work struct {
 	undoneBy *Work
 }
 
+// undoFacts say what an undo took back. It is finished if there is nothing to try
+// again, and complete if everything came back.
 type undoFacts struct {
-	UndoStart
+	coder.UndoStart
 	finished, complete bool
 }
 
@@ -65,21 +44,16 @@ func (w *Work) IsUndo() bool { return w.undo != nil && !w.undo.Redo }
 // HasChanges reports whether it changed a file, or may have.
 func (w *Work) HasChanges() bool { return changes.MayHaveChanged(w.records) }
 
-// IsAgents reports whether a workflow is one of those that keep what undo needs.
-func IsAgents(workflow string) bool {
-	return workflow == TaskWorkflow || workflow == ChatWorkflow || workflow == UndoWorkflow
-}
-
 // WorkOf returns all that a task, a chat or an undo did.
 func WorkOf(run *journal.Run, path string) (*Work, error) {
 	parts, err := partsOf(run, path)
 	if err != nil {
 		return nil, err
 	}
-	if run.Start.Workflow != ChatWorkflow {
+	if run.Start.Workflow != coder.ChatWorkflow {
 		return parts[0], nil
 	}
-	chat := &Work{Target: Target{RunID: run.ID}, Title: run.Start.Title, Journal: path, workspace: run.Start.Cwd}
+	chat := &Work{Target: coder.Target{RunID: run.ID}, Title: run.Start.Title, Journal: path, workspace: run.Start.Cwd}
 	for _, part := range parts {
 		if part.undo == nil {
 			chat.turns = append(chat.turns, part)
@@ -93,8 +67,8 @@ func WorkOf(run *journal.Run, path string) (*Work, error) {
 // partsOf returns the turns and undos of a chat, oldest first, or else the run as a whole.
 // It leaves out the steps that a fork copied, which are another run's.
 func partsOf(run *journal.Run, path string) (parts []*Work, _ error) {
-	if run.Start.Workflow != ChatWorkflow {
-		whole, err := workIn(run, path, Target{RunID: run.ID}, run.Root.Children...)
+	if run.Start.Workflow != coder.ChatWorkflow {
+		whole, err := workIn(run, path, coder.Target{RunID: run.ID}, run.Root.Children...)
 		return []*Work{whole}, err
 	}
 	for _, step := range run.Root.Children {
@@ -110,15 +84,16 @@ func partsOf(run *journal.Run, path string) (parts []*Work, _ error) {
 }
 
 // targetOf names a step of a chat by the run that took it.
-func targetOf(run *journal.Run, step *journal.Step) Target {
+func targetOf(run *journal.Run, step *journal.Step) coder.Target {
 	if fork := run.Start.Fork; fork != nil && journal.CompareIDs(step.ID, fork.Before) < 0 {
-		return Target{RunID: fork.RunID, StepID: step.ID}
+		return coder.Target{RunID: fork.RunID, StepID: step.ID}
 	}
-	return Target{RunID: run.ID, StepID: step.ID}
+	return coder.Target{RunID: run.ID, StepID: step.ID}
 }
 
-func workIn(run *journal.Run, path string, target Target, steps ...*journal.Step) (*Work, error) {
-	records, err := recordsIn(steps...)
+// workIn returns what the given steps of a run did.
+func workIn(run *journal.Run, path string, target coder.Target, steps ...*journal.Step) (*Work, error) {
+	records, err := coder.RecordsIn(steps...)
 	if err != nil {
 		return nil, err
 	}
@@ -126,8 +101,8 @@ func workIn(run *journal.Run, path string, target Target, steps ...*journal.Step
 	w.time = run.Events[0].Time
 	for _, step := range steps {
 		w.time = step.Start.Time
-		if prompt, ok := firstIn[Prompt](step); ok {
-			w.Title = title(prompt.Text)
+		if prompt, ok := firstIn[coder.Prompt](step); ok {
+			w.Title = coder.Title(prompt.Text)
 		}
 		if step.Name == undoStep {
 			w.undo = factsOf(run, step)
@@ -142,11 +117,11 @@ func workIn(run *journal.Run, path string, target Target, steps ...*journal.Step
 
 // factsOf reads the step of an undo.
 func factsOf(run *journal.Run, step *journal.Step) *undoFacts {
-	facts := new(undoFacts)
-	var stated bool
-	if facts.UndoStart, stated = firstIn[UndoStart](step); !stated {
-		facts.UndoStart = impliedStart(run, step)
+	start, stated := firstIn[coder.UndoStart](step)
+	if !stated {
+		start = impliedStart(run, step)
 	}
+	facts := &undoFacts{UndoStart: start}
 
 	var outcome changes.Outcome
 	if step.Status() == journal.StatusDone {
@@ -158,20 +133,17 @@ func factsOf(run *journal.Run, step *journal.Step) *undoFacts {
 }
 
 // impliedStart works out what an undo took back, if its journal is too old to say.
-func impliedStart(run *journal.Run, step *journal.Step) UndoStart {
-	if run.Start.Workflow == UndoWorkflow {
-		var input undoInput
+func impliedStart(run *journal.Run, step *journal.Step) coder.UndoStart {
+	if run.Start.Workflow == coder.UndoWorkflow {
+		var input runInput
 		_ = jsonx.Unmarshal(run.Start.Input, &input) // then it is an undo of nothing that is known
-		return UndoStart{Of: Target{RunID: input.RunID}}
+		return coder.UndoStart{Of: coder.Target{RunID: input.RunID}}
 	}
-	before := History{run: run}
-	for _, e := range run.Events[:step.Start.Seq] {
-		before.follow(e)
+	head := coder.HistoryOf(run, run.Events[:step.Start.Seq]).Head()
+	if head == nil {
+		return coder.UndoStart{}
 	}
-	if before.head == nil {
-		return UndoStart{}
-	}
-	return UndoStart{Of: targetOf(run, before.head.Step), Title: title(before.head.Prompt)}
+	return coder.UndoStart{Of: targetOf(run, head.Step), Title: coder.Title(head.Prompt)}
 }
 
 // firstIn returns a step's first event of one type, if it has one that can be read.

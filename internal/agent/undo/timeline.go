@@ -1,10 +1,12 @@
-package coder
+package undo
 
 import (
 	"cmp"
 	"fmt"
 	"iter"
 	"slices"
+
+	"github.com/astralis-go/astralis/internal/agent/coder"
 
 	"github.com/astralis-go/astralis/journal"
 )
@@ -16,7 +18,7 @@ func timeline(list []journal.Summary) iter.Seq2[*Work, error] {
 		standing := standingUndos{}
 		for work, err := range newestFirst(list) {
 			if err == nil {
-				work.undoneBy = cmp.Or(standing[work.Target], standing[Target{RunID: work.RunID}])
+				work.undoneBy = cmp.Or(standing[work.Target], standing[coder.Target{RunID: work.RunID}])
 				standing.note(work)
 			}
 			if !yield(work, err) {
@@ -27,7 +29,7 @@ func timeline(list []journal.Summary) iter.Seq2[*Work, error] {
 }
 
 // standingUndos has, by what they took back, the finished undos and redos that have not been taken back themselves.
-type standingUndos map[Target]*Work
+type standingUndos map[coder.Target]*Work
 
 // note takes in the next older work.
 func (s standingUndos) note(work *Work) {
@@ -46,7 +48,7 @@ func (s standingUndos) note(work *Work) {
 // newestFirst yields the parts of the given runs. It reads a journal only when that may hold the next.
 func newestFirst(list []journal.Summary) iter.Seq2[*Work, error] {
 	return func(yield func(*Work, error) bool) {
-		unread := slices.DeleteFunc(slices.Clone(list), func(s journal.Summary) bool { return !IsAgents(s.Workflow) })
+		unread := slices.DeleteFunc(slices.Clone(list), func(s journal.Summary) bool { return !coder.IsAgents(s.Workflow) })
 		slices.SortFunc(unread, func(a, b journal.Summary) int { return b.Updated.Compare(a.Updated) })
 		var read []*Work // oldest first
 		for _, next := range append(unread, journal.Summary{}) {

@@ -12,15 +12,15 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
+	"github.com/astralis-go/astralis/internal/store"
+	"github.com/astralis-go/astralis/internal/sys/atomicfile"
+	"github.com/astralis-go/astralis/internal/sys/filelock"
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/session/runs"
 	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
-	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/sandbox"
 )
 
@@ -43,25 +43,29 @@ func (e *evaluation) open(ctx context.Context) (release func(), err error) {
 	if e.Repeat > maxTrials || len(e.Cases)*len(models)*e.Repeat > maxTrials {
 		return nil, fmt.Errorf("%d cases, %d models and %d repeats make over %d runs", len(e.Cases), len(models), e.Repeat, maxTrials)
 	}
-	series := filepath.Join(cmp.Or(e.Options.RunsDir, astralis.DefaultRunsDir), runs.Evals)
-	if err := os.MkdirAll(series, 0o700); err != nil {
+	evals := filepath.Join(cmp.Or(e.Options.RunsDir, astralis.DefaultRunsDir), runs.Evals)
+	if err := os.MkdirAll(evals, 0o700); err != nil {
 		return nil, err
 	}
-	if err := os.WriteFile(filepath.Join(series, ".gitignore"), []byte("*\n"), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(evals, ".gitignore"), []byte("*\n"), 0o600); err != nil {
 		return nil, err
 	}
-	series = filepath.Join(series, digest(e.Subject.source, e.Subject.version, e.Source)[:8])
-	lock := flock.New(series + ".lock")
-	if locked, err := lock.TryLock(); !locked {
-		return nil, cmp.Or(err, errors.New("these cases are being run by another process: wait for it, or give this one its own --runs-dir"))
+	// The evaluations of the same cases by the same code are numbered as a series.
+	series := filepath.Join(evals, digest(e.Subject.source, e.Subject.version, e.Source)[:8])
+	release, err = filelock.TryAcquire(series + ".lock")
+	if errors.Is(err, filelock.ErrHeld) {
+		return nil, errors.New("these cases are being run by another process: wait for it, or give this one its own --runs-dir")
 	}
-	release = func() { _ = lock.Close() }
+	if err != nil {
+		return nil, err
+	}
 
 	last := 0
 	for exists(fmt.Sprint(series, "-", last+1)) {
 		last++
 	}
-	if e.dir = fmt.Sprint(series, "-", last); last == 0 || e.Fresh || exists(filepath.Join(e.dir, reportFile)) {
+	e.dir = fmt.Sprint(series, "-", last)
+	if last == 0 || e.Fresh || exists(filepath.Join(e.dir, reportFile)) {
 		e.dir = fmt.Sprint(series, "-", last+1)
 	}
 	if err = e.listTrials(models); err == nil {
@@ -77,7 +81,8 @@ func (e *evaluation) open(ctx context.Context) (release func(), err error) {
 // describeModels gives the models their full names, and returns all that is known of each.
 func (e *evaluation) describeModels(ctx context.Context) (facts []string, _ error) {
 	names := e.Models
-	if e.Models = nil; len(names) == 0 {
+	e.Models = nil
+	if len(names) == 0 {
 		names = []string{e.Options.Model}
 	}
 	for _, name := range names {
@@ -94,7 +99,8 @@ func (e *evaluation) describeModels(ctx context.Context) (facts []string, _ erro
 		if err != nil {
 			return nil, err
 		}
-		e.Models, facts = append(e.Models, info.Name), append(facts, string(text))
+		e.Models = append(e.Models, info.Name)
+		facts = append(facts, string(text))
 	}
 	return facts, nil
 }
@@ -106,7 +112,7 @@ func (e *evaluation) listTrials(models []string) (err error) {
 		return err
 	}
 	var copies string
-	twins := map[string]int{}
+	alike := map[string]int{} // how many cases so far have each key
 	for i := range e.Cases {
 		c := &e.Cases[i]
 		var files string
@@ -119,11 +125,11 @@ func (e *evaluation) listTrials(models []string) (err error) {
 			}
 		}
 		key := digest(append([]string{e.absDir, string(c.Input), files, c.Check}, c.Restore...)...)
-		twins[key]++
+		alike[key]++
 		for repeat := 1; repeat <= e.Repeat; repeat++ {
 			for m, name := range e.Models {
-				t := &trial{input: c, runID: digest(key, strconv.Itoa(twins[key]), strconv.Itoa(repeat), models[m])}
-				t.Trial = Trial{Case: c.Name, Model: name, Repeat: repeat, Journal: journal.PathOf(e.dir, t.runID)}
+				t := &trial{input: c, runID: digest(key, strconv.Itoa(alike[key]), strconv.Itoa(repeat), models[m])}
+				t.Trial = Trial{Case: c.Name, Model: name, Repeat: repeat, Journal: store.Dir(e.dir).Path(t.runID)}
 				if c.Folder != nil {
 					t.workspace = filepath.Join(copies, t.runID)
 				}
@@ -150,12 +156,13 @@ func (e *evaluation) placeForCopies() (string, error) {
 	return dir, box.Check()
 }
 
+// finish saves the report, which marks the evaluation as finished.
 func (e *evaluation) finish(report *Report) error {
 	var text bytes.Buffer
 	if err := jsonx.Print(&text, report); err != nil {
 		return err
 	}
-	return renameio.WriteFile(filepath.Join(e.dir, reportFile), text.Bytes(), 0o600)
+	return atomicfile.Write(filepath.Join(e.dir, reportFile), text.Bytes(), 0o600)
 }
 
 func exists(path string) bool {

@@ -1,4 +1,4 @@
-package activity
+package undo
 
 import (
 	"cmp"
@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/astralis-go/astralis/internal/agent/changes"
-	"github.com/astralis-go/astralis/internal/agent/coder"
 )
 
 const (
@@ -15,21 +14,21 @@ const (
 	mayBeYours       = "changed during a command or a crash, when you may have been saving too."
 )
 
-// Undoing says what an undo or a redo is about.
-func Undoing(work *coder.Work) string {
+// Describe says what taking the work back is about.
+func (w *Work) Describe() string {
 	verb := "undo of"
-	if work.IsUndo() {
+	if w.IsUndo() {
 		verb = "redo of"
 	}
-	where := "run " + work.RunID
-	if work.StepID != "" {
-		where += ", step " + work.StepID
+	where := "run " + w.RunID
+	if w.StepID != "" {
+		where += ", step " + w.StepID
 	}
-	return fmt.Sprintf("%s “%s” (%s)", verb, work.Title, where)
+	return fmt.Sprintf("%s “%s” (%s)", verb, w.Title, where)
 }
 
-// Undone lists what an undo did, and what it did not.
-func Undone(o changes.Outcome) string {
+// Report lists what an undo did, and what it did not.
+func Report(o changes.Outcome) string {
 	var lines []string
 	for _, path := range o.Restored {
 		lines = append(lines, "restored "+path.String())
@@ -43,8 +42,8 @@ func Undone(o changes.Outcome) string {
 	return cmp.Or(strings.Join(slices.Concat(lines, notUndone(o)), "\n"), nothingToPutBack)
 }
 
-// WouldUndo lists what an undo is about to do, and marks the changes that may be the user's.
-func WouldUndo(plan changes.Outcome) string {
+// ReportPlan lists what an undo is about to do, and marks the changes that may be the user's.
+func ReportPlan(plan changes.Outcome) string {
 	marks := map[changes.Path]string{}
 	for _, path := range plan.Doubtful {
 		marks[path] = " *"

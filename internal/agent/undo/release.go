@@ -1,11 +1,12 @@
-package coder
+package undo
 
 import (
 	"slices"
 	"time"
 
+	"github.com/astralis-go/astralis/internal/agent/coder"
+
 	"github.com/astralis-go/astralis/internal/agent/changes"
-	"github.com/astralis-go/astralis/internal/session/runs"
 	"github.com/astralis-go/astralis/journal"
 )
 
@@ -19,7 +20,7 @@ type Copies struct {
 func CopiesOf(list []journal.Summary) Copies {
 	c := Copies{ids: map[string]bool{}}
 	for _, s := range list {
-		if IsAgents(s.Workflow) {
+		if coder.IsAgents(s.Workflow) {
 			_, records, _ := loadRecords(s.Path) // its times alone tell of most copies
 			c.ids[s.ID] = true
 			c.uses = append(c.uses, changes.Use{Records: records, Began: s.Began, Ended: s.Updated})
@@ -28,21 +29,22 @@ func CopiesOf(list []journal.Summary) Copies {
 	return c
 }
 
+// Any reports whether any of the runs could have copies.
+func (c Copies) Any() bool { return len(c.uses) > 0 }
+
 // Release deletes the copies that no remaining run needs, and returns how many bytes
-// that frees. A dry run only counts them, as if their runs were gone.
-func (c Copies) Release(shelf runs.Shelf, dryRun bool) (freed int64, _ error) {
-	if len(c.uses) == 0 {
-		return 0, nil
-	}
+// that frees. All lists the user's runs, of every folder. A dry run only counts
+// them, as if their runs were gone.
+func (c Copies) Release(opts changes.Options, all []journal.Summary, dryRun bool) (freed int64, _ error) {
 	busySince := time.Now()
 	var kept []changes.Record
-	for _, s := range shelf.Everyones() {
-		if !IsAgents(s.Workflow) || dryRun && c.ids[s.ID] {
+	for _, s := range all {
+		if !coder.IsAgents(s.Workflow) || dryRun && c.ids[s.ID] {
 			continue
 		}
 		run, records, err := loadRecords(s.Path)
 		kept = append(kept, records...)
-		// What these need is not known, but they have used it since then.
+		// A run that is going or can't be read may need any copy that was used since it began.
 		since := busySince
 		if err != nil {
 			since = s.Began
@@ -53,10 +55,6 @@ func (c Copies) Release(shelf runs.Shelf, dryRun bool) (freed int64, _ error) {
 			busySince = since
 		}
 	}
-	opts, err := trackOptions(shelf.Dir, shelf.RunsDir)
-	if err != nil {
-		return 0, err
-	}
 	return changes.Release(opts, c.uses, kept, busySince, dryRun)
 }
 
@@ -65,7 +63,7 @@ func loadRecords(path string) (*journal.Run, []changes.Record, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	records, err := recordsIn(run.Root.Children...)
+	records, err := coder.RecordsIn(run.Root.Children...)
 	return run, records, err
 }
 

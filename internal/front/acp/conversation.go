@@ -1,0 +1,182 @@
+package acp
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/astralis-go/astralis/internal/agent/mode"
+	"github.com/astralis-go/astralis/internal/session"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/agent/coder"
+	"github.com/astralis-go/astralis/model"
+	"github.com/astralis-go/astralis/tool/mcp"
+)
+
+// A conversation is what the protocol calls a session: a chat with an agent of its
+// own, and so its own mode and MCP servers.
+type conversation struct {
+	id    sdk.SessionId
+	dir   string
+	conn  *sdk.AgentSideConnection
+	agent *coder.Coder
+	// permissions are those that it was opened with.
+	permissions mode.Permissions
+	turnOptions astralis.Options
+
+	// life ends when the conversation is closed.
+	life context.Context
+	end  context.CancelFunc
+
+	mu   sync.Mutex // held for a whole turn
+	chat *coder.Chat
+	// notes are shown to the user before the next reply.
+	notes []string
+}
+
+// open starts the agent, and continues the chat at path or, if that is empty, begins one.
+func (c *conversation) open(ctx context.Context, s session.Session, path string, servers []sdk.McpServer) error {
+	env, err := s.Setup()
+	if err != nil {
+		return err
+	}
+	if len(env.Config.Withheld) > 0 {
+		c.notes = append(c.notes, session.Untrusted(env))
+	}
+	opts := s.AgentOptions(env)
+	opts.Permissions = opts.Permissions.LimitedTo(savedMode(c.dir, c.id))
+	opts.GivenServers = c.mcpServers(servers)
+	warn := opts.Warn
+	opts.Warn = func(err error) {
+		warn(err)
+		c.notes = append(c.notes, err.Error())
+	}
+	if c.agent, err = s.OpenAgent(ctx, opts); err != nil {
+		return err
+	}
+	if path == "" {
+		c.chat = s.NewChat(c.agent, string(c.id))
+	} else if c.chat, err = s.OpenChat(c.agent, path); err != nil {
+		c.agent.Close()
+		return err
+	}
+	c.permissions = c.agent.Permissions() // a default may have given way
+	c.turnOptions = s.TurnOptions(env)
+	c.life, c.end = context.WithCancel(context.Background())
+	return nil
+}
+
+// mcpServers returns the editor's servers by name, and notes those that it leaves out.
+func (c *conversation) mcpServers(given []sdk.McpServer) map[string]mcp.Server {
+	servers := map[string]mcp.Server{}
+	for _, server := range given {
+		values := map[string]string{}
+		switch {
+		case server.Stdio != nil:
+			for _, variable := range server.Stdio.Env {
+				values[variable.Name] = variable.Value
+			}
+			servers[server.Stdio.Name] = mcp.Server{Command: server.Stdio.Command, Args: server.Stdio.Args, Env: values}
+		case server.Http != nil:
+			for _, header := range server.Http.Headers {
+				values[header.Name] = header.Value
+			}
+			servers[server.Http.Name] = mcp.Server{URL: server.Http.Url, Headers: values}
+		default:
+			c.notes = append(c.notes, "one of the editor's MCP servers is left out, since it uses neither stdio nor streamable HTTP")
+		}
+	}
+	return servers
+}
+
+// close interrupts any turn, and releases the journal and the MCP servers.
+func (c *conversation) close() {
+	c.end()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.chat != nil {
+		_ = c.chat.Close() // each turn has synced it
+		c.chat = nil
+		c.agent.Close()
+	}
+}
+
+func (c *conversation) newView(ctx context.Context) *view {
+	ctx = context.WithoutCancel(ctx) // an editor is told how a canceled turn ended
+	return &view{dir: c.dir, send: func(update sdk.SessionUpdate) {
+		// If the editor has gone, the turn is being canceled.
+		_ = c.conn.SessionUpdate(ctx, sdk.SessionNotification{SessionId: c.id, Update: update})
+	}}
+}
+
+// replay shows the conversation so far.
+func (c *conversation) replay(ctx context.Context) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.chat == nil {
+		return
+	}
+	for _, turn := range c.chat.Thread() {
+		v := c.newView(ctx)
+		v.send(sdk.UpdateUserMessageText(turn.Prompt))
+		for _, e := range turn.Step.Events {
+			v.event(*e)
+		}
+		v.close()
+	}
+}
+
+// turn answers a prompt.
+func (c *conversation) turn(ctx context.Context, prompt string) (sdk.StopReason, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(c.life, cancel)()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.chat == nil || ctx.Err() != nil {
+		return sdk.StopReasonCancelled, nil
+	}
+	v := c.newView(ctx)
+	defer v.close()
+	c.showNotes(v)
+	opts := c.turnOptions
+	opts.OnDelta = v.delta
+	opts.Observe(v.event)
+	opts.Approver = func(ctx context.Context, q astralis.Question) (astralis.Decision, error) {
+		return c.ask(ctx, v, q, cancel)
+	}
+	// With no model, there is nothing worth a journal.
+	_, err := opts.Provider.Describe(ctx, opts.Model)
+	if err == nil {
+		_, err = c.chat.Send(ctx, prompt, opts)
+	}
+	c.showNotes(v)
+	if ctx.Err() != nil {
+		return sdk.StopReasonCancelled, nil
+	}
+	return stopReason(err)
+}
+
+func (c *conversation) showNotes(v *view) {
+	for _, note := range c.notes {
+		v.note(note)
+	}
+	c.notes = nil
+}
+
+// stopReason says why a turn stopped, or returns the error to show the editor.
+func stopReason(err error) (sdk.StopReason, error) {
+	if err == nil {
+		return sdk.StopReasonEndTurn, nil
+	}
+	if stop, ok := errors.AsType[*astralis.AgentError](err); ok && stop.Limit == astralis.TurnLimit {
+		return sdk.StopReasonMaxTurnRequests, nil
+	}
+	if call, ok := errors.AsType[*model.Error](err); ok && call.Kind == model.CutOff {
+		return sdk.StopReasonMaxTokens, nil
+	}
+	return "", failed(err)
+}
