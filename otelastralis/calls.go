@@ -7,6 +7,7 @@ import (
 	semconv "go.opentelemetry.io/otel/semconv/v1.41.0"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/astralis-go/astralis/internal/view/feed"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
 )
@@ -16,8 +17,7 @@ func (r *run) startCall(s *step, e *journal.Event, name string, kind trace.SpanK
 	s.callCtx, s.call = r.tracer.Start(s.ctx, name, trace.WithTimestamp(e.Time), trace.WithSpanKind(kind), trace.WithAttributes(attrs...))
 }
 
-func (r *run) request(s *step, e *journal.Event) {
-	request := decode[journal.InferenceRequest](e)
+func (r *run) startModelCall(s *step, e *journal.Event, request journal.InferenceRequest) {
 	for _, t := range request.Context.Tools {
 		r.offered[t.Name] = true
 	}
@@ -67,19 +67,30 @@ func providerName(name string) attribute.KeyValue {
 	return semconv.GenAIProviderNameKey.String(name)
 }
 
-func (r *run) response(s *step, e *journal.Event) {
-	if s.call == nil {
-		return
+// recordOutcome puts on the span of a call what the item that ends it says.
+func (r *run) recordOutcome(span trace.Span, item feed.Item) {
+	switch item := item.(type) {
+	case feed.Replied:
+		reply := item.Decode()
+		span.SetAttributes(usageAttributes(reply.Usage)...)
+		span.SetAttributes(semconv.GenAIResponseFinishReasons(finishReason(reply.Stop)))
+		if reply.FirstDeltaMs > 0 {
+			span.SetAttributes(semconv.GenAIResponseTimeToFirstChunk(float64(reply.FirstDeltaMs) / 1000))
+		}
+		if r.Content {
+			span.SetAttributes(replyAttribute(reply))
+		}
+	case feed.ModelFailed:
+		failure := item.Decode()
+		span.SetAttributes(usageAttributes(failure.Usage)...)
+		r.fail(span, string(failure.Kind), failure.Error)
+	case feed.ToolEnded:
+		if item.Call.Failed() {
+			r.fail(span, "tool_error", item.Call.Result().Content.Text())
+		} else if r.Content {
+			span.SetAttributes(semconv.GenAIToolCallResultKey.String(item.Call.Result().Content.Text()))
+		}
 	}
-	response := decode[journal.InferenceResponse](e)
-	s.call.SetAttributes(append(usageAttributes(response.Usage), semconv.GenAIResponseFinishReasons(finishReason(response.Stop)))...)
-	if response.FirstDeltaMs > 0 {
-		s.call.SetAttributes(semconv.GenAIResponseTimeToFirstChunk(float64(response.FirstDeltaMs) / 1000))
-	}
-	if r.Content {
-		s.call.SetAttributes(replyAttribute(response))
-	}
-	s.endCall(e.Time)
 }
 
 func finishReason(stop model.StopReason) string {
@@ -104,20 +115,12 @@ func usageAttributes(u *model.Usage) []attribute.KeyValue {
 	return attrs
 }
 
-func (r *run) inferenceError(s *step, e *journal.Event) {
-	if s.call == nil {
-		return
-	}
-	failure := decode[journal.InferenceError](e)
-	s.call.SetAttributes(usageAttributes(failure.Usage)...)
-	r.fail(s.call, string(failure.Kind), failure.Error)
-	s.endCall(e.Time)
-}
-
-func (r *run) toolCall(s *step, e *journal.Event, call journal.ToolCall) {
-	name, attrs := "execute_tool", []attribute.KeyValue{semconv.GenAIOperationNameExecuteTool}
+func (r *run) startToolCall(s *step, e *journal.Event, call journal.ToolCall) {
+	name := "execute_tool"
+	attrs := []attribute.KeyValue{semconv.GenAIOperationNameExecuteTool}
 	if call.Tool != "" {
-		name, attrs = name+" "+call.Tool, append(attrs, semconv.GenAIToolName(call.Tool))
+		name += " " + call.Tool
+		attrs = append(attrs, semconv.GenAIToolName(call.Tool))
 	}
 	if call.CallID != "" {
 		attrs = append(attrs, semconv.GenAIToolCallID(call.CallID))
@@ -128,25 +131,12 @@ func (r *run) toolCall(s *step, e *journal.Event, call journal.ToolCall) {
 	r.startCall(s, e, name, trace.SpanKindInternal, attrs)
 }
 
-func (r *run) toolResult(s *step, e *journal.Event) {
-	if s.call == nil {
-		return
-	}
-	switch result := decode[journal.ToolResult](e); {
-	case result.IsError:
-		r.fail(s.call, "tool_error", result.Content.Text())
-	case r.Content:
-		s.call.SetAttributes(semconv.GenAIToolCallResultKey.String(result.Content.Text()))
-	}
-	s.endCall(e.Time)
-}
-
-func (r *run) toolBlocked(s *step, e *journal.Event) {
-	blocked := decode[journal.ToolBlocked](e)
+// refuseToolCall records a span of no length. A name that the model made up is content.
+func (r *run) refuseToolCall(s *step, e *journal.Event, blocked journal.ToolBlocked) {
 	if !r.Content && s.kind != journal.KindTool && !r.offered[blocked.Tool] {
 		blocked.Tool = ""
 	}
-	r.toolCall(s, e, journal.ToolCall{Tool: blocked.Tool, CallID: blocked.CallID, Args: blocked.Args})
+	r.startToolCall(s, e, journal.ToolCall{Tool: blocked.Tool, CallID: blocked.CallID, Args: blocked.Args})
 	r.fail(s.call, "refused_by_"+string(blocked.By), blocked.Reason)
 	s.endCall(e.Time)
 }

@@ -15,6 +15,7 @@ import (
 	semconv "go.opentelemetry.io/otel/semconv/v1.41.0"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/astralis-go/astralis/internal/view/feed"
 	"github.com/astralis-go/astralis/journal"
 )
 
@@ -32,17 +33,17 @@ type Options struct {
 // Runs may share the function, even at once.
 func Observe(ctx context.Context, provider trace.TracerProvider, opts Options) func(journal.Event) {
 	var mu sync.Mutex
-	runs, tracer := map[string]*run{}, provider.Tracer(scope)
+	runs := map[string]*run{}
+	tracer := provider.Tracer(scope)
 	return func(e journal.Event) {
 		mu.Lock()
 		defer mu.Unlock()
 		r := runs[e.RunID]
 		if r == nil {
 			r = &run{Options: opts, tracer: tracer, steps: map[string]*step{}, offered: map[string]bool{}}
-			r.begin(ctx, &e)
 			runs[e.RunID] = r
 		}
-		r.add(&e)
+		r.add(ctx, &e)
 		if status := e.Type.RunStatus(); status != journal.StatusRunning {
 			r.end(status, e.Time)
 			delete(runs, e.RunID)
@@ -54,6 +55,7 @@ func Observe(ctx context.Context, provider trace.TracerProvider, opts Options) f
 type run struct {
 	Options
 	tracer trace.Tracer
+	feed   feed.Feed
 	steps  map[string]*step
 	// offered are the tools that models were told of. Any other name is a model's own text.
 	offered map[string]bool
@@ -68,16 +70,14 @@ type step struct {
 	callCtx context.Context
 }
 
-func decode[P journal.Payload](e *journal.Event) P {
-	p, _ := journal.Decode[P](e) // what can't be read is left out of the span
-	return p
-}
-
-func (r *run) begin(ctx context.Context, e *journal.Event) {
+// startRun starts the span of a run at its first event, which is a run_start unless it is resumed.
+func (r *run) startRun(ctx context.Context, e *journal.Event, item feed.Item) {
 	name := "invoke_workflow"
 	attrs := []attribute.KeyValue{semconv.GenAIOperationNameInvokeWorkflow, attribute.String("astralis.run.id", e.RunID)}
-	if workflow := decode[journal.RunStart](e).Workflow; workflow != "" { // a resume does not repeat it
-		name, attrs = name+" "+workflow, append(attrs, semconv.GenAIWorkflowName(workflow))
+	if started, ok := item.(feed.RunStarted); ok {
+		workflow := started.Decode().Workflow
+		name += " " + workflow
+		attrs = append(attrs, semconv.GenAIWorkflowName(workflow))
 	}
 	root := new(step)
 	root.ctx, root.span = r.tracer.Start(ctx, name, trace.WithTimestamp(e.Time), trace.WithAttributes(attrs...))
@@ -95,57 +95,67 @@ func (r *run) end(status journal.Status, at time.Time) {
 // nearest returns the step with the given id, or else its closest open ancestor.
 func (r *run) nearest(id string) *step {
 	for r.steps[id] == nil {
-		id = id[:max(0, strings.LastIndexByte(id, '.'))]
+		id = feed.ParentID(id)
 	}
 	return r.steps[id]
 }
 
-func (r *run) add(e *journal.Event) {
+// add starts, adds to or ends the span that an event is about. Ctx is the parent of the run's span.
+func (r *run) add(ctx context.Context, e *journal.Event) {
+	item := r.feed.Add(e)
+	if len(r.steps) == 0 {
+		r.startRun(ctx, e, item)
+	}
 	s := r.nearest(e.StepID)
-	switch e.Type {
-	case journal.TypeStepStart:
-		r.startStep(s, e)
-	case journal.TypeStepError:
-		r.failed(s.span, decode[journal.StepError](e).Failed)
-		fallthrough
-	case journal.TypeStepEnd:
+	switch item := item.(type) {
+	case feed.StepStarted:
+		r.startStep(s, e, item.Step.Start())
+	case feed.StepEnded:
+		if item.Failed {
+			r.failWith(s.span, item.Decode().Failed)
+		}
 		if s == r.steps[e.StepID] && e.StepID != "" {
 			s.end(e.Time)
 			delete(r.steps, e.StepID)
 		}
-	case journal.TypeInferenceRequest:
-		r.request(s, e)
-	case journal.TypeInferenceResponse:
-		r.response(s, e)
-	case journal.TypeInferenceError:
-		r.inferenceError(s, e)
-	case journal.TypeToolCall:
-		r.toolCall(s, e, decode[journal.ToolCall](e))
-	case journal.TypeToolResult:
-		r.toolResult(s, e)
-	case journal.TypeToolBlocked:
-		r.toolBlocked(s, e)
-	case journal.TypeApproval:
-		s.span.AddEvent("astralis.approval", trace.WithTimestamp(e.Time), trace.WithAttributes(attribute.Bool("astralis.approved", decode[journal.Approval](e).Approved)))
-	case journal.TypeContextCut:
-		s.span.AddEvent("astralis.context_cut", trace.WithTimestamp(e.Time))
-	case journal.TypeAgentNotice:
-		reason := attribute.String("astralis.reason", string(decode[journal.AgentNotice](e).Reason))
-		s.span.AddEvent("astralis.agent_notice", trace.WithTimestamp(e.Time), trace.WithAttributes(reason))
-	case journal.TypeRunError:
-		r.failed(s.span, decode[journal.RunError](e).Failed)
+	case feed.Requested:
+		r.startModelCall(s, e, item.Decode())
+	case feed.ToolStarted:
+		r.startToolCall(s, e, item.Call.Tool().ToolCall)
+	case feed.ToolRefused:
+		r.refuseToolCall(s, e, item.Decode())
+	case feed.Replied, feed.ModelFailed, feed.ToolEnded:
+		if s.call != nil {
+			r.recordOutcome(s.call, item)
+			s.endCall(e.Time)
+		}
+	case feed.Answered:
+		s.note(e, "astralis.approval", attribute.Bool("astralis.approved", item.Decode().Approved))
+	case feed.ContextCut:
+		s.note(e, "astralis.context_cut")
+	case feed.Notice:
+		s.note(e, "astralis.agent_notice", attribute.String("astralis.reason", string(item.Decode().Reason)))
+	case feed.RunFailed:
+		r.failWith(s.span, item.Decode().Failed)
 	}
 }
 
-func (r *run) startStep(parent *step, e *journal.Event) {
-	start := decode[journal.StepStart](e)
+func (s *step) note(e *journal.Event, name string, attrs ...attribute.KeyValue) {
+	s.span.AddEvent(name, trace.WithTimestamp(e.Time), trace.WithAttributes(attrs...))
+}
+
+// startStep starts a step's span, under the call that its parent has open if there is one.
+func (r *run) startStep(parent *step, e *journal.Event, start journal.StepStart) {
 	name := string(start.Kind) + " " + start.Name
 	attrs := []attribute.KeyValue{
-		attribute.String("astralis.step.id", e.StepID), attribute.String("astralis.step.kind", string(start.Kind)), attribute.Int("astralis.step.attempt", start.Attempt),
+		attribute.String("astralis.step.id", e.StepID),
+		attribute.String("astralis.step.kind", string(start.Kind)),
+		attribute.Int("astralis.step.attempt", start.Attempt),
 	}
 	switch start.Kind {
 	case journal.KindAgent:
-		name, attrs = "invoke_agent "+start.Name, append(attrs, semconv.GenAIOperationNameInvokeAgent, semconv.GenAIAgentName(start.Name))
+		name = "invoke_agent " + start.Name
+		attrs = append(attrs, semconv.GenAIOperationNameInvokeAgent, semconv.GenAIAgentName(start.Name))
 	case journal.KindWorker: // back ends group by name, so the index is left to the id
 		name = name[:max(len(start.Kind), strings.LastIndexByte(name, '['))]
 	}
@@ -166,7 +176,8 @@ func (s *step) endCall(at time.Time) {
 	}
 }
 
-func (r *run) failed(span trace.Span, f journal.Failed) {
+// failWith marks a span with the error of a step or a run, by the type of its deepest cause.
+func (r *run) failWith(span trace.Span, f journal.Failed) {
 	cause := f.Cause
 	for cause.Type == "StepError" && len(cause.Causes) == 1 {
 		cause = cause.Causes[0]
@@ -174,6 +185,7 @@ func (r *run) failed(span trace.Span, f journal.Failed) {
 	r.fail(span, cause.Type, f.Error)
 }
 
+// fail marks a span as failed. The message is content, so it may be left out.
 func (r *run) fail(span trace.Span, errorType, message string) {
 	if !r.Content {
 		message = ""

@@ -41,11 +41,11 @@ func (f *Files) Check(w tool.Overwrite, redact func(string) string) error {
 	if known == "" && (strings.TrimSpace(current) == "" || strings.Contains(content, current)) {
 		return nil
 	}
-	diff := unified.Hunks(known, current)
+	diff := unified.Compare(known, current)
 	if q.cover(diff) {
 		return nil
 	}
-	return refuse(w, v, current, diff)
+	return refuse(w, v, current, diff.String())
 }
 
 // The most of a diff that a refusal shows: if that is all of it, and if it is not.

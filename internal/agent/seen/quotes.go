@@ -4,6 +4,8 @@ import (
 	"path"
 	"regexp"
 	"strings"
+
+	"github.com/astralis-go/astralis/internal/text/textdiff/unified"
 )
 
 // quotes are what the model has seen of a file other than by reading it.
@@ -68,18 +70,12 @@ func (q quotes) putBack(current, content string) (lines string) {
 }
 
 // cover reports whether the quotes have shown every change in a diff.
-func (q quotes) cover(diff string) bool {
+func (q quotes) cover(diff unified.Diff) bool {
 	stillThere := setOf(strings.Join(q.fullest, ""))
-	for line := range strings.Lines(diff) {
-		text := line[1:]
-		switch line[0] {
-		case '+':
-			if !q.lines[text] {
-				return false
-			}
-		case '-':
-			seenGone := q.lines[line] || q.fullest != nil && !stillThere[text]
-			if !seenGone {
+	for _, hunk := range diff.Hunks {
+		for line := range hunk.Lines() {
+			seenGone := q.lines["-"+line.Text] || q.fullest != nil && !stillThere[line.Text]
+			if line.Sign == unified.Added && !q.lines[line.Text] || line.Sign == unified.Removed && !seenGone {
 				return false
 			}
 		}

@@ -2,18 +2,15 @@ package acp
 
 import (
 	"encoding/base64"
-	"encoding/json"
 	"path/filepath"
-	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/front/ask"
 	"github.com/astralis-go/astralis/internal/text/clip"
-	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/internal/text/sanitize"
-	"github.com/astralis-go/astralis/internal/view/activity"
+	"github.com/astralis-go/astralis/internal/text/textdiff/unified"
+	"github.com/astralis-go/astralis/internal/view/feed"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/tool"
@@ -22,22 +19,17 @@ import (
 // A call is a tool call as an editor sees it.
 type call struct {
 	id   sdk.ToolCallId
-	tool string
-	args json.RawMessage
+	tool feed.Tool
 	dir  string // the workspace
 	path string // absolute, if the call reads or changes one file
 
-	output []byte
-	due    bool // whether an update of the output is on its way
+	outputDue bool // whether an update of the output is on its way
 }
 
-func newCall(id sdk.ToolCallId, tool string, args json.RawMessage, dir string) *call {
-	c := &call{id: id, tool: tool, args: args, dir: dir}
-	var file struct {
-		Path string `json:"path"`
-	}
-	if kind := c.kind(); (kind == sdk.ToolKindRead || kind == sdk.ToolKindEdit) && jsonx.Unmarshal(args, &file) == nil && file.Path != "" {
-		c.locate(file.Path)
+func newCall(id sdk.ToolCallId, t feed.Tool, dir string) *call {
+	c := &call{id: id, tool: t, dir: dir}
+	if (t.Kind == tool.KindRead || t.Kind == tool.KindEdit) && t.Path != "" {
+		c.locate(t.Path)
 	}
 	return c
 }
@@ -50,21 +42,21 @@ func (c *call) locate(path string) {
 }
 
 func (c *call) kind() sdk.ToolKind {
-	switch c.tool {
-	case "read":
+	switch c.tool.Kind {
+	case tool.KindRead:
 		return sdk.ToolKindRead
-	case "ls", "find", "grep":
+	case tool.KindSearch:
 		return sdk.ToolKindSearch
-	case "edit", "write":
+	case tool.KindEdit:
 		return sdk.ToolKindEdit
-	case "bash":
+	case tool.KindExecute:
 		return sdk.ToolKindExecute
 	}
 	return sdk.ToolKindOther
 }
 
 func (c *call) title() string {
-	return sanitize.Line(clip.Line(c.tool+" "+activity.Target(c.args), 200))
+	return sanitize.Line(clip.Line(c.tool.String(), 200))
 }
 
 func (c *call) locations() []sdk.ToolCallLocation {
@@ -76,7 +68,7 @@ func (c *call) locations() []sdk.ToolCallLocation {
 
 // question has all that the answer depends on. Some editors show only the title,
 // so that says where a command would run.
-func (c *call) question(q astralis.Question) sdk.ToolCallUpdate {
+func (c *call) question(q journal.Question) sdk.ToolCallUpdate {
 	content := c.diffs(q.Details)
 	if content == nil {
 		content = []sdk.ToolCallContent{plain(ask.Show(q))}
@@ -87,17 +79,13 @@ func (c *call) question(q astralis.Question) sdk.ToolCallUpdate {
 	}
 }
 
-func (c *call) outcome(r journal.ToolResult) (sdk.ToolCallStatus, []sdk.ToolCallContent) {
-	var details struct {
-		tool.Change
-		tool.BashDetails
+// outcome shows a result as its diffs if it has any, and otherwise as its text.
+func (c *call) outcome(r feed.Result) (sdk.ToolCallStatus, []sdk.ToolCallContent) {
+	if r.Diff != "" {
+		c.locate(r.Path) // the model may have spelled it otherwise
 	}
-	_ = jsonx.Unmarshal(r.Details, &details) // other tools have neither
-	if details.Diff != "" {
-		c.locate(details.Path) // the model may have spelled it otherwise
-	}
-	content := c.diffs(details.Diff)
-	if details.DiffCut {
+	content := c.diffs(r.Diff)
+	if r.DiffCut {
 		content = append(content, plain("Only the start of this change is shown."))
 	} else if content == nil {
 		content = append(content, plain(r.Content.Text()))
@@ -107,34 +95,21 @@ func (c *call) outcome(r journal.ToolResult) (sdk.ToolCallStatus, []sdk.ToolCall
 			content = append(content, sdk.ToolContent(sdk.ImageBlock(base64.StdEncoding.EncodeToString(block.Data), block.MediaType)))
 		}
 	}
-	if r.IsError || details.ExitCode != 0 {
+	if r.IsError || r.ExitCode != 0 {
 		return sdk.ToolCallStatusFailed, content
 	}
 	return sdk.ToolCallStatusCompleted, content
 }
 
 // diffs returns the text before and after, for each hunk of a unified diff of the call's file.
-func (c *call) diffs(unified string) (content []sdk.ToolCallContent) {
-	for _, hunk := range strings.Split(unified, "\n@@ ")[1:] {
-		_, body, _ := strings.Cut(hunk, "\n")
-		// The split took the newline that ends each hunk but the last.
-		lines := strings.SplitAfter(strings.TrimSuffix(body, "\n")+"\n", "\n")
-		var before, after strings.Builder
-		for i, line := range lines[:len(lines)-1] {
-			if strings.HasPrefix(lines[i+1], `\`) { // no newline at the end of the file
-				line = strings.TrimSuffix(line, "\n")
-			}
-			if strings.IndexAny(line, " -") == 0 {
-				before.WriteString(line[1:])
-			}
-			if strings.IndexAny(line, " +") == 0 {
-				after.WriteString(line[1:])
-			}
+func (c *call) diffs(text string) (content []sdk.ToolCallContent) {
+	diff := unified.Parse(text)
+	for _, hunk := range diff.Hunks {
+		before, after := hunk.Text(unified.Removed), hunk.Text(unified.Added)
+		if diff.Created {
+			return []sdk.ToolCallContent{sdk.ToolDiffContent(c.path, after)}
 		}
-		if strings.HasPrefix(unified, "--- /dev/null\n") {
-			return []sdk.ToolCallContent{sdk.ToolDiffContent(c.path, after.String())}
-		}
-		content = append(content, sdk.ToolDiffContent(c.path, after.String(), before.String()))
+		content = append(content, sdk.ToolDiffContent(c.path, after, before))
 	}
 	return content
 }

@@ -1,7 +1,6 @@
 package acp
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
 	"sync"
@@ -9,10 +8,11 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/text/sanitize"
 	"github.com/astralis-go/astralis/internal/view/activity"
+	"github.com/astralis-go/astralis/internal/view/feed"
 	"github.com/astralis-go/astralis/journal"
+	"github.com/astralis-go/astralis/model"
 )
 
 const (
@@ -27,70 +27,46 @@ type view struct {
 	dir  string
 	send func(sdk.SessionUpdate)
 
-	mu        sync.Mutex
-	summaries activity.Summaries
-	seq       int   // of the last event
-	streamed  bool  // whether the text of the coming reply has been shown
-	call      *call // that has been shown, and has no outcome yet; calls come one at a time
-}
-
-// on calls f with the event's data, if that is of f's type.
-func on[P journal.Payload](e *journal.Event, f func(P)) {
-	if p := *new(P); e.Type == p.EventType() {
-		if p, err := journal.Decode[P](e); err == nil {
-			f(p)
-		}
-	}
+	mu   sync.Mutex
+	feed feed.Feed
+	seq  int // of the last event
+	// calls are those that have been shown and have no outcome yet, by step id.
+	calls map[string]*call
 }
 
 func (v *view) event(e journal.Event) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	v.seq = e.Seq
-	on(&e, v.retry)
-	if v.summaries.Holds(&e) {
-		return
+	switch item := v.feed.Conversation(&e).(type) {
+	case feed.Requested:
+		if size := v.feed.Facts(&e).Size; size != nil {
+			v.send(sdk.SessionUpdate{UsageUpdate: &sdk.SessionUsageUpdate{Used: int64(size.Tokens), Size: int64(size.TokenLimit)}})
+		}
+	case feed.Replied:
+		if text := item.Decode().Content.Text(); text != "" && !item.Streamed.Text {
+			v.send(sdk.UpdateAgentMessageText(text))
+		}
+	case feed.ModelFailed:
+		if failure := item.Decode(); failure.RetryInMs > 0 {
+			v.note(failure.Error + "; trying again")
+		}
+	case feed.Notice:
+		v.note(activity.Notice(item.Decode()))
+	case feed.ContextCut:
+		v.note(activity.Cut(item.Decode(), false))
+	case feed.ToolStarted:
+		c := v.begin(e.StepID, item.Call.Tool())
+		v.send(sdk.UpdateToolCall(c.id, sdk.WithUpdateStatus(sdk.ToolCallStatusInProgress), sdk.WithUpdateTitle(c.title())))
+	case feed.ToolRefused:
+		v.begin(e.StepID, item.Call.Tool())
+		v.end(e.StepID, sdk.ToolCallStatusFailed, plain("Not run: "+item.Decode().Reason))
+	case feed.ToolEnded:
+		if c := v.calls[e.StepID]; c != nil {
+			status, content := c.outcome(item.Call.Result())
+			v.end(e.StepID, status, content...)
+		}
 	}
-	on(&e, v.request)
-	on(&e, v.response)
-	on(&e, func(n journal.AgentNotice) { v.note(activity.Notice(n)) })
-	on(&e, func(c journal.ContextCut) { v.note(activity.Cut(c, false)) })
-	on(&e, func(c journal.ToolCall) {
-		call := v.begin(c.Tool, c.Args)
-		v.send(sdk.UpdateToolCall(call.id, sdk.WithUpdateStatus(sdk.ToolCallStatusInProgress), sdk.WithUpdateTitle(call.title())))
-	})
-	on(&e, func(b journal.ToolBlocked) {
-		v.begin(b.Tool, b.Args)
-		v.end(sdk.ToolCallStatusFailed, plain("Not run: "+b.Reason))
-	})
-	on(&e, v.result)
-}
-
-func (v *view) request(r journal.InferenceRequest) {
-	v.streamed = false
-	if r.Size != nil {
-		v.send(sdk.SessionUpdate{UsageUpdate: &sdk.SessionUsageUpdate{Used: int64(r.Size.Tokens), Size: int64(r.Size.TokenLimit)}})
-	}
-}
-
-func (v *view) response(r journal.InferenceResponse) {
-	if text := r.Content.Text(); text != "" && !v.streamed {
-		v.send(sdk.UpdateAgentMessageText(text))
-	}
-}
-
-func (v *view) retry(e journal.InferenceError) {
-	if e.RetryInMs > 0 {
-		v.note(e.Error + "; trying again")
-	}
-}
-
-func (v *view) result(r journal.ToolResult) {
-	if v.call == nil {
-		return
-	}
-	status, content := v.call.outcome(r)
-	v.end(status, content...)
 }
 
 // note shows something that the model did not say.
@@ -98,69 +74,77 @@ func (v *view) note(text string) {
 	v.send(sdk.UpdateAgentMessageText("\n\n" + sanitize.Fenced("astralis: "+text) + "\n\n"))
 }
 
-func (v *view) delta(d astralis.Delta) {
+func (v *view) delta(d model.Delta) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	switch d.Kind {
-	case astralis.DeltaText:
-		v.streamed = true
-		v.send(sdk.UpdateAgentMessageText(d.Text))
-	case astralis.DeltaThinking:
-		v.send(sdk.UpdateAgentThoughtText(d.Text))
-	case astralis.DeltaStdout, astralis.DeltaStderr:
-		v.output(d.Text)
+	switch item := v.feed.Delta(d).(type) {
+	case feed.Text:
+		switch item.Kind {
+		case model.DeltaText:
+			v.send(sdk.UpdateAgentMessageText(item.Text))
+		case model.DeltaThinking:
+			v.send(sdk.UpdateAgentThoughtText(item.Text))
+		}
+	case feed.ToolOutput:
+		v.showOutputSoon(d.StepID, item.Call)
 	}
 }
 
-func (v *view) output(text string) {
-	c := v.call
-	if c == nil {
+// showOutputSoon sends a call's output after [outputGap], unless the call has ended by then.
+func (v *view) showOutputSoon(stepID string, from *feed.ToolCall) {
+	c := v.calls[stepID]
+	if c == nil || c.outputDue {
 		return
 	}
-	c.output = append(c.output, text...)
-	if c.output = c.output[max(0, len(c.output)-outputTail):]; c.due {
-		return
-	}
-	c.due = true
+	c.outputDue = true
 	time.AfterFunc(outputGap, func() {
 		v.mu.Lock()
 		defer v.mu.Unlock()
-		if c.due = false; v.call == c {
-			v.send(sdk.UpdateToolCall(c.id, sdk.WithUpdateContent([]sdk.ToolCallContent{plain(strings.ToValidUTF8(string(c.output), ""))})))
+		c.outputDue = false
+		if v.calls[stepID] == c {
+			output := plain(strings.ToValidUTF8(from.Output(outputTail), ""))
+			v.send(sdk.UpdateToolCall(c.id, sdk.WithUpdateContent([]sdk.ToolCallContent{output})))
 		}
 	})
 }
 
-// begin shows a call, unless a question about it already has.
-func (v *view) begin(tool string, args json.RawMessage) *call {
-	if v.call == nil {
-		// A model's own ids may repeat from one reply to the next.
-		c := newCall(sdk.ToolCallId(fmt.Sprint("call-", v.seq)), tool, args, v.dir)
-		v.send(sdk.SessionUpdate{ToolCall: &sdk.SessionUpdateToolCall{
-			ToolCallId: c.id, Title: c.title(), Kind: c.kind(), Status: sdk.ToolCallStatusPending, Locations: c.locations(), RawInput: args,
-		}})
-		v.call = c
+// begin shows the call of a step, unless a question about it already has.
+func (v *view) begin(stepID string, tool feed.Tool) *call {
+	if c := v.calls[stepID]; c != nil {
+		return c
 	}
-	return v.call
+	id := fmt.Sprint("call-", v.seq) // a model's own ids may repeat from one reply to the next
+	if feed.ParentID(stepID) != "" {
+		id += "-" + stepID // steps that run at once may each ask a question before the next event
+	}
+	c := newCall(sdk.ToolCallId(id), tool, v.dir)
+	if v.calls == nil {
+		v.calls = map[string]*call{}
+	}
+	v.calls[stepID] = c
+	v.send(sdk.SessionUpdate{ToolCall: &sdk.SessionUpdateToolCall{
+		ToolCallId: c.id, Title: c.title(), Kind: c.kind(), Status: sdk.ToolCallStatusPending, Locations: c.locations(), RawInput: tool.Args,
+	}})
+	return c
 }
 
-func (v *view) end(status sdk.ToolCallStatus, content ...sdk.ToolCallContent) {
-	v.send(sdk.UpdateToolCall(v.call.id, sdk.WithUpdateStatus(status), sdk.WithUpdateContent(content)))
-	v.call = nil
+func (v *view) end(stepID string, status sdk.ToolCallStatus, content ...sdk.ToolCallContent) {
+	v.send(sdk.UpdateToolCall(v.calls[stepID].id, sdk.WithUpdateStatus(status), sdk.WithUpdateContent(content)))
+	delete(v.calls, stepID)
 }
 
 // question shows the call that a question is about, and returns what to ask.
-func (v *view) question(q astralis.Question) sdk.ToolCallUpdate {
+func (v *view) question(q journal.Question) sdk.ToolCallUpdate {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	return v.begin(q.Tool, q.Args).question(q)
+	return v.begin(q.StepID, feed.ToolOf(q.Tool, q.Args)).question(q)
 }
 
 // close leaves no call looking as if it were still going.
 func (v *view) close() {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if v.call != nil {
-		v.end(sdk.ToolCallStatusFailed, plain("Interrupted."))
+	for stepID := range v.calls {
+		v.end(stepID, sdk.ToolCallStatusFailed, plain("Interrupted."))
 	}
 }

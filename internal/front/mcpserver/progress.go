@@ -23,7 +23,6 @@ const (
 type progress struct {
 	mu    sync.Mutex
 	tally activity.Tally
-	count int
 }
 
 func (p *progress) add(e journal.Event) {
@@ -46,14 +45,16 @@ func (p *progress) report(ctx context.Context, req *mcp.CallToolRequest) (stop f
 	}
 	stopped := make(chan struct{})
 	go func() {
+		var count int
 		var last string
 		var sent time.Time
-		for tick := time.Tick(progressGap); ; {
+		tick := time.Tick(progressGap)
+		for {
 			if status := p.status(); status != last || time.Since(sent) >= heartbeat {
 				last, sent = status, time.Now()
-				p.count++
+				count++
 				// If the client has gone, the run is being canceled.
-				_ = req.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: float64(p.count), Message: status})
+				_ = req.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: float64(count), Message: status})
 			}
 			select {
 			case <-tick:

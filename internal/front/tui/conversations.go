@@ -69,7 +69,7 @@ func (a *app) show(verb string) {
 		}
 		t.Note(news + ".")
 		for _, turn := range shown {
-			t.Replay(turn)
+			t.Replay(turn.Prompt, turn.Step)
 		}
 	})
 	a.showUsage()

@@ -5,19 +5,10 @@ import (
 	"strings"
 
 	"github.com/astralis-go/astralis/internal/agent/changes"
-	"github.com/astralis-go/astralis/internal/agent/coder"
 )
 
-// gitLine describes the repository before a run, or is empty outside one.
-func gitLine(g coder.GitState) string {
-	if !g.Repository {
-		return g.Problem
-	}
-	return "git: " + g.Line()
-}
-
-// Changes lists what a run changed, and then the diffs if they are wanted.
-func Changes(s changes.Summary, diffs bool) string {
+// changesText lists what a run changed, and then the diffs.
+func changesText(s changes.Summary) string {
 	var out strings.Builder
 	switch {
 	case len(s.Files) > 0:
@@ -49,9 +40,7 @@ func Changes(s changes.Summary, diffs bool) string {
 		fmt.Fprintf(&out, "  incomplete: %s\n", problem)
 	}
 	for _, f := range s.Files {
-		if diffs {
-			out.WriteString(f.Diff)
-		}
+		out.WriteString(f.Diff)
 	}
 	return strings.TrimRight(out.String(), "\n")
 }

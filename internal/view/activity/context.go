@@ -57,19 +57,3 @@ func Notice(n journal.AgentNotice) string {
 	}
 	return n.Text
 }
-
-// Summaries knows the events of the steps that summarize a context, which are no
-// part of the conversation. The zero value is ready.
-type Summaries struct{ stepID string }
-
-// Holds takes each event of a run in turn, and reports whether it is one of those.
-func (s *Summaries) Holds(e *journal.Event) bool {
-	if e.Type == journal.TypeStepStart {
-		if start, _ := journal.Decode[journal.StepStart](e); start.Kind == journal.KindSummary {
-			s.stepID = e.StepID
-		} else if e.StepID == s.stepID {
-			s.stepID = "" // the id has gone to a step of another run
-		}
-	}
-	return s.stepID != "" && e.StepID == s.stepID
-}

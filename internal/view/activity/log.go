@@ -1,3 +1,5 @@
+// Package activity describes what a run does as lines of plain text, for commands
+// whose output may be a file or a pipe. Its wording is shared by the other views.
 package activity
 
 import (
@@ -6,13 +8,12 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/astralis-go/astralis"
-	"github.com/astralis-go/astralis/internal/agent/coder"
+	"github.com/astralis-go/astralis/internal/agent/changes"
 	"github.com/astralis-go/astralis/internal/text/clip"
-	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/internal/text/sanitize"
+	"github.com/astralis-go/astralis/internal/view/feed"
 	"github.com/astralis-go/astralis/journal"
-	"github.com/astralis-go/astralis/tool"
+	"github.com/astralis-go/astralis/model"
 )
 
 const (
@@ -22,133 +23,118 @@ const (
 )
 
 // A Log writes what an agent does, as it happens, and only ever appends. It
-// leaves out the final reply, which is the run's result.
+// leaves out the final reply, which is the run's result. It is safe for concurrent use.
 type Log struct {
 	Out io.Writer
 	// Steps also lists each step as it ends. Context shows the size of each
 	// request and each cut, and Expanded the start of each tool's result.
 	Steps, Context, Expanded bool
 
-	mu       sync.Mutex
-	streamed int // bytes of the running call's output
-	midLine  bool
-	unsaved  string // the last problem with saving files
+	mu      sync.Mutex
+	feed    feed.Feed
+	named   *feed.ToolCall // the call that was named last
+	midLine bool
+	unsaved string // the last problem with saving files
 }
 
+// write ignores errors, so that a run goes on when nobody watches it.
+func (l *Log) write(text string) {
+	_, _ = io.WriteString(l.Out, sanitize.Text(text))
+	l.midLine = !strings.HasSuffix(text, "\n")
+}
+
+// printf writes whole lines.
 func (l *Log) printf(format string, args ...any) {
 	if l.midLine {
-		format, l.midLine = "\n"+format, false
+		format = "\n" + format
 	}
-	_, _ = io.WriteString(l.Out, sanitize.Text(fmt.Sprintf(format+"\n", args...))) // the run goes on unwatched
+	l.write(fmt.Sprintf(format+"\n", args...))
 }
 
 // Delta shows a command's output.
-func (l *Log) Delta(d astralis.Delta) {
-	if d.Kind != astralis.DeltaStdout && d.Kind != astralis.DeltaStderr || d.Text == "" {
-		return
-	}
+func (l *Log) Delta(d model.Delta) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if room := maxLiveOutput - l.streamed; room > 0 {
-		text := d.Text[:min(room, len(d.Text))]
-		_, _ = io.WriteString(l.Out, sanitize.Text(text)) // as above
-		l.midLine = !strings.HasSuffix(text, "\n")
+	output, ok := l.feed.Delta(d).(feed.ToolOutput)
+	if !ok || d.Text == "" {
+		return
 	}
-	l.streamed += len(d.Text)
+	before := output.Call.OutputBytes - len(d.Text)
+	if room := maxLiveOutput - before; room > 0 {
+		l.returnTo(output.Call)
+		l.write(d.Text[:min(room, len(d.Text))])
+	}
 }
 
 // Event shows an event, if it is worth showing.
 func (l *Log) Event(e journal.Event) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	switch e.Type {
-	case journal.TypeStepEnd, journal.TypeStepError:
+	switch item := l.feed.Add(&e).(type) {
+	case feed.StepEnded:
 		if l.Steps {
-			l.printf("%s", stepLine(&e))
+			l.printf("%s", stepLine(item))
 		}
-	case journal.TypeInferenceRequest:
+	case feed.Requested:
 		if l.Context {
-			with(&e, func(r journal.InferenceRequest) { l.size(e.Seq, r.Size) })
+			l.size(e.Seq, item.Decode().Size)
 		}
-	case journal.TypeInferenceResponse:
-		with(&e, func(r journal.InferenceResponse) {
-			if text := strings.TrimSpace(r.Content.Text()); text != "" && len(r.Content.Calls()) > 0 {
-				l.printf("%s", text)
-			}
-		})
-	case journal.TypeInferenceError:
-		with(&e, func(r journal.InferenceError) {
-			if r.RetryInMs > 0 {
-				l.printf("! %s; trying again in %.1f s", r.Error, float64(r.RetryInMs)/1000)
-			}
-		})
-	case journal.TypeContextCut:
-		with(&e, l.cut)
-	case journal.TypeAgentNotice:
-		with(&e, func(n journal.AgentNotice) { l.printf("! %s", Notice(n)) })
-	case journal.TypeToolCall:
-		l.streamed = 0
-		with(&e, func(c journal.ToolCall) { l.printf("> %s %s", c.Tool, clip.Line(Target(c.Args), 300)) })
-	case journal.TypeToolBlocked:
-		with(&e, func(b journal.ToolBlocked) {
-			l.printf("x %s %s\n  not run: %s", b.Tool, clip.Line(Target(b.Args), 300), b.Reason)
-		})
-	case journal.TypeToolResult:
-		with(&e, l.result)
-	case coder.TypeGitState:
-		with(&e, func(g coder.GitState) {
-			if line := gitLine(g); line != "" {
-				l.printf("%s", line)
-			}
-		})
-	case coder.TypeFileChanges:
-		with(&e, func(c coder.FileChanges) {
-			if c.Problem != "" && c.Problem != l.unsaved {
-				l.unsaved = c.Problem
-				l.printf("! this may not be undoable: %s", c.Problem)
-			}
-		})
-	case coder.TypeWorkspaceChanges:
-		with(&e, func(c coder.WorkspaceChanges) { l.printf("%s", Changes(c.Summary, true)) })
+	case feed.Replied:
+		content := item.Decode().Content
+		if text := strings.TrimSpace(content.Text()); text != "" && len(content.Calls()) > 0 {
+			l.printf("%s", text)
+		}
+	case feed.ModelFailed:
+		if failure := item.Decode(); failure.RetryInMs > 0 {
+			l.printf("! %s; trying again in %.1f s", failure.Error, float64(failure.RetryInMs)/1000)
+		}
+	case feed.ContextCut:
+		l.printf("%s", Cut(item.Decode(), l.Context))
+	case feed.Notice:
+		l.printf("! %s", Notice(item.Decode()))
+	case feed.ToolStarted:
+		l.name("> %s", item.Call)
+	case feed.ToolRefused:
+		l.name("x %s", item.Call)
+		l.printf("  not run: %s", item.Decode().Reason)
+	case feed.ToolEnded:
+		l.returnTo(item.Call)
+		l.result(item.Call.Result(), item.Call.OutputBytes)
+	case feed.Other:
+		l.workspace(&e)
 	}
 }
 
-// with calls f with the event's data. A view has nothing to say of damaged data.
-func with[P journal.Payload](e *journal.Event, f func(P)) {
-	if p, err := journal.Decode[P](e); err == nil {
-		f(p)
+// name writes a line that names a call, which the lines below it are then about.
+func (l *Log) name(format string, call *feed.ToolCall) {
+	l.named = call
+	l.printf(format, call.Tool().Tool+" "+clip.Line(call.Tool().Target, 300))
+}
+
+// returnTo names a call again if one of another step has come between.
+func (l *Log) returnTo(call *feed.ToolCall) {
+	if l.named != nil && l.named.Begin.StepID != call.Begin.StepID {
+		l.name("> %s (continued)", call)
 	}
 }
 
-func stepLine(e *journal.Event) string {
-	var step journal.StepStart // an outcome has the same kind and name
-	_ = jsonx.Unmarshal(e.Data, &step)
-	if e.Type == journal.TypeStepError {
-		return fmt.Sprintf("✗ %s %s %s", e.StepID, step.Kind, step.Name)
+// result shows how a call ended, given how many bytes of live output it had.
+func (l *Log) result(r feed.Result, streamed int) {
+	if streamed > maxLiveOutput {
+		l.printf("  (%d more bytes of output are not shown)", max(int64(streamed), r.StdoutBytes+r.StderrBytes)-maxLiveOutput)
 	}
-	return fmt.Sprintf("✓ %s %s %s", e.StepID, step.Kind, step.Name)
-}
-
-func (l *Log) result(r journal.ToolResult) {
 	text := strings.TrimRight(r.Content.Text(), "\n")
-	var details struct {
-		tool.BashDetails
-		Diff string `json:"diff"`
-	}
-	_ = jsonx.Unmarshal(r.Details, &details) // other tools have neither
-	if l.streamed > maxLiveOutput {
-		l.printf("  (%d more bytes of output are not shown)", max(int64(l.streamed), details.StdoutBytes+details.StderrBytes)-maxLiveOutput)
-	}
-	switch lines := strings.Split(text, "\n"); {
-	case r.IsError && l.streamed > 0:
+	lines := strings.Split(text, "\n")
+	switch {
+	case r.IsError && streamed > 0:
 		l.printf("  failed: %s", clip.Line(lines[len(lines)-1], 300))
 	case r.IsError:
 		l.printf("  failed: %s", clip.Line(text, 300))
-	case details.Diff != "":
-		l.printf("%s", strings.TrimRight(details.Diff, "\n"))
-	case details.ExitCode != 0:
-		l.printf("  exit status %d", details.ExitCode)
-	case l.streamed > 0:
+	case r.Diff != "":
+		l.printf("%s", strings.TrimRight(r.Diff, "\n"))
+	case r.ExitCode != 0:
+		l.printf("  exit status %d", r.ExitCode)
+	case streamed > 0:
 	case l.Expanded:
 		l.printf("  %s", strings.Join(lines[:min(len(lines), previewLines)], "\n  "))
 	case len(lines) > 1:
@@ -158,16 +144,33 @@ func (l *Log) result(r journal.ToolResult) {
 	}
 }
 
+// size shows how full the request with the given seq was, if that is known.
 func (l *Log) size(seq int, s *journal.ContextSize) {
 	if s != nil {
-		l.printf("%s", contextLine(seq, *s))
+		l.printf("context of request %d: about %d of %d tokens, %d of %d bytes (system %d, tools %d, prompts %d, replies %d, tool results %d, summary %d)",
+			seq, s.Tokens, s.TokenLimit, s.Bytes(), s.ByteLimit, s.System, s.Tools, s.Prompts, s.Replies, s.Results, s.Summary)
 	}
 }
 
-// contextLine describes how full the request with the given seq was.
-func contextLine(seq int, s journal.ContextSize) string {
-	return fmt.Sprintf("context of request %d: about %d of %d tokens, %d of %d bytes (system %d, tools %d, prompts %d, replies %d, tool results %d, summary %d)",
-		seq, s.Tokens, s.TokenLimit, s.Bytes(), s.ByteLimit, s.System, s.Tools, s.Prompts, s.Replies, s.Results, s.Summary)
+// workspace shows the events that the coding agent records of files. Damaged ones read as empty.
+func (l *Log) workspace(e *journal.Event) {
+	switch e.Type {
+	case changes.TypeGitState:
+		git, _ := journal.Decode[changes.GitState](e)
+		if git.Repository {
+			l.printf("git: %s", git.Line())
+		} else if git.Problem != "" {
+			l.printf("%s", git.Problem)
+		}
+	case changes.TypeFileChanges:
+		record, _ := journal.Decode[changes.Record](e)
+		if record.Problem != "" && record.Problem != l.unsaved {
+			l.unsaved = record.Problem
+			l.printf("! this may not be undoable: %s", record.Problem)
+		}
+	case changes.TypeWorkspaceChanges:
+		if summary, err := journal.Decode[changes.Summary](e); err == nil {
+			l.printf("%s", changesText(summary))
+		}
+	}
 }
-
-func (l *Log) cut(c journal.ContextCut) { l.printf("%s", Cut(c, l.Context)) }

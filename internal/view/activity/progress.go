@@ -11,6 +11,15 @@ import (
 	"github.com/astralis-go/astralis/journal"
 )
 
+// SpinEvery is how long each frame of a [Spinner] lasts.
+const SpinEvery = 100 * time.Millisecond
+
+// Spinner returns the frame to show for work that has gone on this long.
+func Spinner(elapsed time.Duration) string {
+	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+	return string(frames[int(elapsed/SpinEvery)%len(frames)])
+}
+
 // Progress shows a workflow on a terminal: a line for each step at the top of
 // the tree that has ended, above one that is redrawn.
 type Progress struct {
@@ -19,8 +28,8 @@ type Progress struct {
 
 	mu      sync.Mutex
 	tally   Tally
-	drawn   bool
-	hidden  int
+	drawn   bool   // whether the status is on the terminal
+	hidden  int    // how many callers of Hide have yet to show it again
 	partial []byte // what the workflow has printed since its last newline
 }
 
@@ -28,12 +37,12 @@ type Progress struct {
 func NewProgress(terminal *os.File) *Progress {
 	p := &Progress{out: terminal, stop: make(chan struct{})}
 	go func() {
-		began, ticker := time.Now(), time.NewTicker(100*time.Millisecond)
-		defer ticker.Stop()
-		for frame := 0; ; frame++ {
+		began := time.Now()
+		tick := time.Tick(SpinEvery)
+		for {
 			select {
-			case <-ticker.C:
-				p.draw([]rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")[frame%10], time.Since(began))
+			case <-tick:
+				p.draw(time.Since(began))
 			case <-p.stop:
 				return
 			}
@@ -42,12 +51,12 @@ func NewProgress(terminal *os.File) *Progress {
 	return p
 }
 
-func (p *Progress) draw(spinner rune, elapsed time.Duration) {
+func (p *Progress) draw(elapsed time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.hidden == 0 {
 		// Wrapping is off meanwhile, so that a long line stays one line.
-		_, _ = fmt.Fprintf(p.out, "\r\x1b[?7l%c %s · %s\x1b[K\x1b[?7h", spinner, p.tally.Status(), elapsed.Round(time.Second))
+		_, _ = fmt.Fprintf(p.out, "\r\x1b[?7l%s %s · %s\x1b[K\x1b[?7h", Spinner(elapsed), p.tally.Status(), elapsed.Round(time.Second))
 		p.drawn = true
 	}
 }
@@ -55,7 +64,8 @@ func (p *Progress) draw(spinner rune, elapsed time.Duration) {
 // print puts whole lines above the status.
 func (p *Progress) print(lines string) {
 	if p.drawn {
-		lines, p.drawn = "\r\x1b[K"+lines, false
+		lines = "\r\x1b[K" + lines
+		p.drawn = false
 	}
 	_, _ = p.out.WriteString(lines) // the run goes on unwatched
 }

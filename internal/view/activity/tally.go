@@ -2,87 +2,74 @@ package activity
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/astralis-go/astralis/internal/text/sanitize"
+	"github.com/astralis-go/astralis/internal/view/feed"
 	"github.com/astralis-go/astralis/journal"
 )
 
-// A Tally follows a workflow's events, to say in a line how far it has come. It
-// holds only the steps that are running.
-type Tally struct {
-	Spend   journal.Spend
-	running map[string]*running
-}
+// maxStatusSteps is how many running steps a status names.
+const maxStatusSteps = 3
 
-type running struct {
-	journal.StepStart
-	began        time.Time
-	done, failed int // workers, of a fan-out
-	tool         string
+// A Tally follows a workflow's events, to say in a line how far it has come. The zero
+// Tally is ready. It is not safe for concurrent use.
+type Tally struct {
+	Spend journal.Spend
+	feed  feed.Feed
 }
 
 // Add counts an event. If that ends a step at the top of the tree, it returns a line about it.
 func (t *Tally) Add(e *journal.Event) (ended string) {
 	t.Spend.Add(e)
-	step := t.running[e.StepID]
-	switch e.Type {
-	case journal.TypeStepStart:
-		if t.running == nil {
-			t.running = map[string]*running{}
-		}
-		with(e, func(start journal.StepStart) {
-			t.running[e.StepID] = &running{StepStart: start, began: e.Time, done: start.Finished}
-		})
-	case journal.TypeToolCall:
-		if step != nil {
-			with(e, func(call journal.ToolCall) { step.tool = call.Tool })
-		}
-	case journal.TypeToolResult:
-		if step != nil {
-			step.tool = ""
-		}
-	case journal.TypeStepEnd, journal.TypeStepError:
-		delete(t.running, e.StepID)
-		dot := strings.LastIndexByte(e.StepID, '.')
-		if dot < 0 && step != nil {
-			return sanitize.Line(fmt.Sprintf("%s%s  %s", stepLine(e), step.counts(), e.Time.Sub(step.began).Round(time.Millisecond)))
-		}
-		if parent := t.running[e.StepID[:max(0, dot)]]; parent != nil && e.Type == journal.TypeStepEnd {
-			parent.done++
-		} else if parent != nil {
-			parent.failed++
-		}
-	}
-	return ""
-}
-
-func (r *running) counts() string {
-	switch {
-	case r.Kind != journal.KindFanout:
+	end, ok := t.feed.Add(e).(feed.StepEnded)
+	if !ok || feed.ParentID(e.StepID) != "" || end.Step.Began().IsZero() {
 		return ""
-	case r.failed > 0:
-		return fmt.Sprintf(" %d/%d, %d failed", r.done, r.Items, r.failed)
 	}
-	return fmt.Sprintf(" %d/%d", r.done, r.Items)
+	took := e.Time.Sub(end.Step.Began()).Round(time.Millisecond)
+	return sanitize.Line(fmt.Sprintf("%s%s  %s", stepLine(end), workers(end.Step), took))
 }
 
-// Status returns the steps that are running, as far down as a fan-out, and the spend.
+func stepLine(item feed.StepEnded) string {
+	mark := "✓"
+	if item.Failed {
+		mark = "✗"
+	}
+	step := item.Decode()
+	return fmt.Sprintf("%s %s %s %s", mark, item.StepID, step.Kind, step.Name)
+}
+
+// workers says how many of a fan-out's have ended. It is empty for any other step.
+func workers(step *feed.Step) string {
+	start := step.Start()
+	if start.Kind != journal.KindFanout {
+		return ""
+	}
+	text := fmt.Sprintf(" %d/%d", start.Finished+step.Succeeded, start.Items)
+	if step.Failed > 0 {
+		text += fmt.Sprintf(", %d failed", step.Failed)
+	}
+	return text
+}
+
+// Status returns the first steps that are running, as far down as a fan-out, and the spend.
 func (t *Tally) Status() string {
 	var parts []string
-	skip := "-"
-	for _, id := range slices.SortedFunc(maps.Keys(t.running), journal.CompareIDs) {
-		step := t.running[id]
-		if strings.HasPrefix(id, skip) {
+	var fanout *feed.Step
+	for _, step := range t.feed.Steps() {
+		isWorker := fanout != nil && strings.HasPrefix(step.ID, fanout.ID+".")
+		if isWorker || step.Began().IsZero() || len(parts) == maxStatusSteps {
 			continue
 		}
-		if step.Kind == journal.KindFanout {
-			skip = id + "."
+		if step.Start().Kind == journal.KindFanout {
+			fanout = step
 		}
-		parts = append(parts, strings.TrimSpace(fmt.Sprintf("%s %s%s %s", id, step.Name, step.counts(), step.tool)))
+		part := step.ID + " " + step.Start().Name + workers(step)
+		if step.Tool != nil && !step.Tool.Interrupted {
+			part += " " + step.Tool.Tool().Tool
+		}
+		parts = append(parts, strings.TrimSpace(part))
 	}
-	return sanitize.Line(strings.Join(append(parts[:min(3, len(parts))], t.Spend.String()), " · "))
+	return sanitize.Line(strings.Join(append(parts, t.Spend.String()), " · "))
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/astralis-go/astralis/internal/text/textdiff"
+	"github.com/astralis-go/astralis/internal/view/feed"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
 )
@@ -69,7 +70,7 @@ func (c *comparison) modelCall(a, b journal.Action) *finding {
 	if sameData(a.End, b.End) { // a response holds the hash of its request
 		return nil
 	}
-	x, y := decode[journal.InferenceResponse](c, a.End), decode[journal.InferenceResponse](c, b.End)
+	x, y := c.reply(a), c.reply(b)
 	switch {
 	case x.Model != y.Model:
 		return &finding{Request, fmt.Sprintf("the model is %s in run A and %s in run B", x.Model, y.Model), a.Begin, b.Begin, c.requestDiff(a, b)}
@@ -81,22 +82,29 @@ func (c *comparison) modelCall(a, b journal.Action) *finding {
 	return textFinding(Response, "same request, different response", a.End, b.End, layOutReply(x.Reply), layOutReply(y.Reply))
 }
 
+func (c *comparison) reply(modelCall journal.Action) journal.InferenceResponse {
+	return c.feed.Add(modelCall.End).(feed.Replied).Decode() // no other model call stands
+}
+
 func sameBlock(a, b model.Block) bool {
 	return a.Type == b.Type && a.Text == b.Text && a.Name == b.Name && a.Arguments == b.Arguments && bytes.Equal(a.Data, b.Data)
 }
 
 func (c *comparison) sameRequest(a, b *journal.Event) bool {
-	x, errA := c.a.fingerprint(a.Seq)
-	y, errB := c.b.fingerprint(b.Seq)
-	c.err = cmp.Or(c.err, errA, errB)
+	x, err := c.a.fingerprint(a.Seq)
+	c.fail(err)
+	y, err := c.b.fingerprint(b.Seq)
+	c.fail(err)
 	return x == y
 }
 
 func (c *comparison) requestDiff(a, b journal.Action) func() string {
 	return func() string {
-		x, errA := c.a.run.Request(a.Begin.Seq)
-		y, errB := c.b.run.Request(b.Begin.Seq)
-		if c.err = cmp.Or(c.err, errA, errB); c.err != nil {
+		x, err := c.a.run.Request(a.Begin.Seq)
+		c.fail(err)
+		y, err := c.b.run.Request(b.Begin.Seq)
+		c.fail(err)
+		if c.err != nil {
 			return ""
 		}
 		return textdiff.Requests(x, y)
@@ -112,38 +120,45 @@ func (c *comparison) effect(a, b journal.Action) *finding {
 	what := ", " + cmp.Or(x.name, y.name) + ": "
 	switch {
 	case a.Begin == nil:
-		return textFinding(Outcome, what+"only in run B", nil, b.Begin, "", y.asked)
+		return textFinding(Outcome, what+"only in run B", nil, b.Begin, "", y.input)
 	case b.Begin == nil:
-		return textFinding(Outcome, what+"only in run A", a.Begin, nil, x.asked, "")
-	case x.asked != y.asked:
-		return textFinding(Outcome, what+"different input", a.Begin, b.Begin, x.asked, y.asked)
+		return textFinding(Outcome, what+"only in run A", a.Begin, nil, x.input, "")
+	case x.input != y.input:
+		return textFinding(Outcome, what+"different input", a.Begin, b.Begin, x.input, y.input)
 	}
-	return textFinding(Outcome, what+"same input, different result", a.End, b.End, x.got, y.got)
+	return textFinding(Outcome, what+"same input, different result", a.End, b.End, x.result, y.result)
 }
 
 // An effect is an action other than a model call, as text.
-type effect struct{ name, asked, got string }
+type effect struct{ name, input, result string }
 
 func (c *comparison) effectOf(a journal.Action) effect {
-	call := func(tool string, args []byte, got string) effect {
-		return effect{fmt.Sprintf("call of %q", tool), tool + " " + layOutJSON(args), got}
-	}
-	switch {
-	case a.Begin == nil:
+	if a.Begin == nil {
 		return effect{}
-	case a.Begin.Type == journal.TypeApproval:
-		approval := decode[journal.Approval](c, a.Begin)
-		return effect{"approval", approval.Question.Question + "\n" + approval.Details, fmt.Sprintf("approved: %t\n%s", approval.Approved, approval.Note)}
-	case a.Begin.Type == journal.TypeToolBlocked:
-		blocked := decode[journal.ToolBlocked](c, a.Begin)
-		return call(blocked.Tool, blocked.Args, fmt.Sprintf("[refused by %s]\n%s", blocked.By, blocked.Reason))
 	}
-	made := decode[journal.ToolCall](c, a.Begin)
-	if a.End == nil {
-		return call(made.Tool, made.Args, "(no result)")
+	item := c.feed.Add(a.Begin)
+	if a.End != nil && a.End != a.Begin {
+		item = c.feed.Add(a.End)
 	}
-	result := decode[journal.ToolResult](c, a.End)
-	return call(made.Tool, made.Args, layOutMessage(result.Message())+layOutJSON(result.Structured))
+	switch item := item.(type) {
+	case feed.Answered:
+		answer := item.Decode()
+		return effect{"approval", answer.Question.Question + "\n" + answer.Details, fmt.Sprintf("approved: %t\n%s", answer.Approved, answer.Note)}
+	case feed.ToolRefused:
+		refusal := item.Decode()
+		return callEffect(item.Call, fmt.Sprintf("[refused by %s]\n%s", refusal.By, refusal.Reason))
+	case feed.ToolStarted:
+		return callEffect(item.Call, "(no result)")
+	case feed.ToolEnded:
+		result := item.Call.Result()
+		return callEffect(item.Call, layOutMessage(result.Message())+layOutJSON(result.Structured))
+	}
+	return effect{}
+}
+
+func callEffect(call *feed.ToolCall, result string) effect {
+	t := call.Tool()
+	return effect{fmt.Sprintf("call of %q", t.Tool), t.Tool + " " + layOutJSON(t.Args), result}
 }
 
 // textFinding returns nil if the texts are the same.

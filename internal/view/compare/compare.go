@@ -5,11 +5,11 @@
 package compare
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/astralis-go/astralis/internal/text/textdiff"
+	"github.com/astralis-go/astralis/internal/view/feed"
 	"github.com/astralis-go/astralis/journal"
 )
 
@@ -63,19 +63,29 @@ type Result struct {
 type comparison struct {
 	Result
 	a, b *prompts
-	// err is the first event that could not be read.
-	err error
+	feed feed.Feed
+	err  error
 }
 
-// Runs compares two runs.
+// fail keeps the first error, and ignores nil.
+func (c *comparison) fail(err error) {
+	if c.err == nil {
+		c.err = err
+	}
+}
+
+// Runs compares two runs. It fails if an event that it needs is damaged.
 func Runs(a, b *journal.Run) (*Result, error) {
-	if err := cmp.Or(checkHashVersion(a), checkHashVersion(b)); err != nil {
-		return nil, err
+	for _, run := range []*journal.Run{a, b} {
+		if err := checkHashVersion(run); err != nil {
+			return nil, err
+		}
 	}
 	c := comparison{Result: Result{RunA: a.ID, RunB: b.ID, SamePath: true}}
 	c.a, c.b = newPrompts(a, b)
 	c.step(&a.Root, &b.Root)
 	c.Identical = len(c.Differences) == 0
+	c.fail(c.feed.Err())
 	return &c.Result, c.err
 }
 
@@ -126,7 +136,8 @@ func seq(e *journal.Event) int {
 func (c *comparison) step(a, b *journal.Step) {
 	before := len(c.Differences)
 	own := c.actions(a, b)
-	for left, right := standing(a.Children), standing(b.Children); len(left)+len(right) > 0; {
+	left, right := standing(a.Children), standing(b.Children)
+	for len(left)+len(right) > 0 {
 		x, y := takeFirst(&left, &right)
 		// The step's own difference goes before the children that started after it.
 		if own != nil && (x != nil && seq(own.a) < x.Start.Seq || y != nil && seq(own.b) < y.Start.Seq) {
@@ -219,16 +230,12 @@ func (c *comparison) ending(s *journal.Step) string {
 	switch {
 	case s.Status() == journal.StatusFailed:
 		failure, err := s.Failure()
-		c.err = cmp.Or(c.err, err)
+		c.fail(err)
 		return "error: " + failure.Error
 	case s.Status() == journal.StatusDone && s.Parent != nil:
-		return layOutJSON(decode[journal.StepEnd](c, s.Outcome).Output)
+		end, err := journal.Decode[journal.StepEnd](s.Outcome)
+		c.fail(err)
+		return layOutJSON(end.Output)
 	}
 	return "(" + ended(s) + ")"
-}
-
-func decode[P journal.Payload](c *comparison, e *journal.Event) P {
-	p, err := journal.Decode[P](e)
-	c.err = cmp.Or(c.err, err)
-	return p
 }

@@ -17,6 +17,7 @@ type prompts struct {
 	seen map[int]prompt
 }
 
+// A prompt is the hash of a request's system prompt and tools, that of its options, and its messages.
 type prompt struct {
 	head, settings uint64
 	last           *link
@@ -24,8 +25,9 @@ type prompt struct {
 
 // A link is a message of a conversation. Requests share the links that they start with.
 type link struct {
-	previous   *link
-	count      int
+	previous *link
+	count    int
+	// own is the hash of this message, and chain that of all up to it.
 	own, chain uint64
 }
 
@@ -42,6 +44,7 @@ func (p *prompts) fingerprint(seq int) ([3]uint64, error) {
 	return [3]uint64{found.head, found.settings, found.last.chain}, nil
 }
 
+// at returns the request with the given seq, which must come before the event that refers to it.
 func (p *prompts) at(seq, referrer int) (prompt, error) {
 	if seq < 1 || seq >= referrer {
 		return prompt{}, badReference(referrer, seq)
@@ -78,12 +81,12 @@ func (p *prompts) at(seq, referrer int) (prompt, error) {
 func (p *prompts) extend(last *link, entry journal.Entry, seq int) (*link, error) {
 	switch {
 	case entry.Message != nil:
-		return p.then(last, maphash.String(p.seed, layOutMessage(*entry.Message))), nil
+		return p.link(last, maphash.String(p.seed, layOutMessage(*entry.Message))), nil
 	case entry.Seq < 1 || entry.Seq >= seq:
 		return nil, badReference(seq, entry.Seq)
 	case entry.To == 0:
 		message, err := p.run.Events[entry.Seq-1].Message()
-		return p.then(last, maphash.String(p.seed, layOutMessage(message))), err
+		return p.link(last, maphash.String(p.seed, layOutMessage(message))), err
 	}
 	earlier, err := p.at(entry.Seq, seq)
 	if err != nil {
@@ -104,12 +107,12 @@ func (p *prompts) extend(last *link, entry journal.Entry, seq int) (*link, error
 		taken = append(taken, end.own)
 	}
 	for _, own := range slices.Backward(taken) {
-		last = p.then(last, own)
+		last = p.link(last, own)
 	}
 	return last, nil
 }
 
-func (p *prompts) then(last *link, own uint64) *link {
+func (p *prompts) link(last *link, own uint64) *link {
 	return &link{last, last.count + 1, own, maphash.Comparable(p.seed, [2]uint64{last.chain, own})}
 }
 

@@ -22,7 +22,8 @@ func (r *Result) String() string {
 	}
 	fmt.Fprintf(&text, "%s: %d difference(s)\nfirst divergence at %s: %s\n", verdict, len(r.Differences), where, r.First.Message)
 	for _, d := range r.Differences[:min(maxListed, len(r.Differences))] {
-		if where = "step " + d.StepID; d.StepID == "" {
+		where = "step " + d.StepID
+		if d.StepID == "" {
 			where = "run"
 		}
 		fmt.Fprintf(&text, "  [%s] %s: %s\n", d.Kind, where, d.Message)

@@ -2,6 +2,7 @@ package feed
 
 import (
 	"bytes"
+	"encoding/json"
 
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/journal"
@@ -58,6 +59,11 @@ func (c *ToolCall) Output(limit int) string { return string(c.output[max(0, len(
 type Tool struct {
 	journal.ToolCall
 	tool.Description
+}
+
+// ToolOf describes a call that has no event yet, such as one that a question is about.
+func ToolOf(name string, args json.RawMessage) Tool {
+	return Tool{journal.ToolCall{Tool: name, Args: args}, tool.Describe(name, args)}
 }
 
 // String returns the tool's name with what it is aimed at, such as "bash make test".

@@ -83,6 +83,16 @@ func (f *Feed) Steps() []*Step {
 	return slices.SortedFunc(maps.Values(f.steps), func(a, b *Step) int { return journal.CompareIDs(a.ID, b.ID) })
 }
 
+// ToolCalls returns those that are open, in the order of their steps.
+func (f *Feed) ToolCalls() (calls []*ToolCall) {
+	for _, step := range f.Steps() {
+		if step.Tool != nil {
+			calls = append(calls, step.Tool)
+		}
+	}
+	return calls
+}
+
 // Err returns the first event whose data a view asked for and that could not be
 // decoded. The view got zeros for it.
 func (f *Feed) Err() error { return f.err }

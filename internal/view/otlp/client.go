@@ -48,7 +48,8 @@ func newClient() (*client, error) {
 		}
 		c.header.Set(strings.TrimSpace(name), value)
 	}
-	if c.header.Set("Content-Type", "application/x-protobuf"); c.compress {
+	c.header.Set("Content-Type", "application/x-protobuf")
+	if c.compress {
 		c.header.Set("Content-Encoding", "gzip")
 	}
 	secure, err := tlsConfig()
@@ -65,7 +66,8 @@ func tlsConfig() (*tls.Config, error) {
 	config := new(tls.Config)
 	if path := setting("CERTIFICATE"); path != "" {
 		pem, err := os.ReadFile(path)
-		if config.RootCAs = x509.NewCertPool(); err != nil || !config.RootCAs.AppendCertsFromPEM(pem) {
+		config.RootCAs = x509.NewCertPool()
+		if err != nil || !config.RootCAs.AppendCertsFromPEM(pem) {
 			return nil, errors.Join(fmt.Errorf("%s holds no certificate", path), err)
 		}
 	}
@@ -112,6 +114,7 @@ func (c *client) UploadTraces(ctx context.Context, spans []*tracepb.ResourceSpan
 	}
 }
 
+// post makes one request, and reports whether a failure is worth another.
 func (c *client) post(ctx context.Context, body []byte) (again bool, _ error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url, bytes.NewReader(body))
 	if err != nil {

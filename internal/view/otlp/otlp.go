@@ -41,7 +41,8 @@ func variable(name string) string { return strings.ToLower(strings.TrimSpace(os.
 func Start(ctx context.Context) (*Exporter, error) {
 	exporters := strings.Split(variable("OTEL_TRACES_EXPORTER"), ",")
 	hasEndpoint := setting("ENDPOINT") != ""
-	if wanted := slices.Contains(exporters, "otlp") || exporters[0] == "" && hasEndpoint; !wanted || variable("OTEL_SDK_DISABLED") == "true" {
+	wanted := slices.Contains(exporters, "otlp") || exporters[0] == "" && hasEndpoint
+	if !wanted || variable("OTEL_SDK_DISABLED") == "true" {
 		return nil, nil
 	}
 	if protocol := strings.ToLower(setting("PROTOCOL")); !slices.Contains([]string{"", "http/protobuf", "http/json"}, protocol) {

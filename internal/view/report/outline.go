@@ -1,31 +1,26 @@
 package report
 
 import (
-	"bytes"
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
 
-	"github.com/astralis-go/astralis/internal/text/jsonx"
+	"github.com/astralis-go/astralis/internal/view/feed"
 	"github.com/astralis-go/astralis/journal"
-	"github.com/astralis-go/astralis/model"
 )
 
-// A clock gives, for each seq, the microseconds for which the run had been
-// going. It stands still while no process has the run, and between a chat's turns.
+// A clock gives, for each seq, the microseconds for which the run had been running.
 type clock []int64
 
 func newClock(run *journal.Run) clock {
-	c := make(clock, len(run.Events)+1)
-	for i, e := range run.Events[1:] {
-		c[i+2] = c[i+1]
-		if e.Type != journal.TypeRunResumed {
-			c[i+2] += max(0, e.Time.Sub(run.Events[i].Time).Microseconds())
-		}
+	times := make(clock, len(run.Events)+1)
+	var running feed.Clock
+	for i, e := range run.Events {
+		running.Add(e)
+		times[i+1] = running.Elapsed.Microseconds()
 	}
-	return c
+	return times
 }
 
 // An outline is what the page must know before it reads any event.
@@ -48,6 +43,7 @@ type outline struct {
 	Spans []int64 `json:"spans"`
 
 	clock   clock
+	feed    feed.Feed
 	byModel map[string]*modelSpend
 }
 
@@ -83,118 +79,109 @@ const (
 	plainStep
 )
 
-func newOutline(run *journal.Run, c clock) (*outline, error) {
+// newOutline fails if an event that it needs is damaged.
+func newOutline(run *journal.Run) (*outline, error) {
 	o := &outline{
 		ID: run.ID, Workflow: run.Start.Workflow, Title: run.Start.Title, Status: run.Status, Began: run.Events[0].Time,
 		Fork: run.Start.Fork, Torn: run.Torn != nil, Events: len(run.Events), PerBlock: eventsPerBlock,
-		clock: c, byModel: map[string]*modelSpend{},
+		clock: newClock(run), byModel: map[string]*modelSpend{},
 	}
 	steps := slices.AppendSeq([]*journal.Step{&run.Root}, run.Root.Descendants())
 	o.Steps = make([]step, len(steps))
 	for i, s := range steps {
-		if err := o.fill(&o.Steps[i], s); err != nil {
-			return nil, err
-		}
+		o.fill(&o.Steps[i], s)
 	}
-	o.Steps[0].Kind, o.Steps[0].Name, o.Steps[0].End = "run", run.Start.Workflow, c[len(run.Events)]
+	root := &o.Steps[0]
+	root.Kind = "run"
+	root.Name = run.Start.Workflow
+	root.End = o.clock[o.Events]
 	o.Models = slices.SortedFunc(maps.Values(o.byModel), func(a, b *modelSpend) int {
 		return cmp.Or(b.Usage.Total-a.Usage.Total, cmp.Compare(a.Model, b.Model))
 	})
-	return o, nil
+	return o, o.feed.Err()
 }
 
-func (o *outline) fill(row *step, s *journal.Step) error {
-	first, last := s.Events[0], cmp.Or(s.Outcome, s.Events[len(s.Events)-1])
-	*row = step{ID: s.ID, Kind: s.Kind, Name: s.Name, Status: s.Status(), Stale: s.Stale, Start: o.clock[first.Seq], End: o.clock[last.Seq], Seqs: make([]int, len(s.Events))}
-	if s.Outcome == nil {
-		row.End = o.clock[o.Events]
-	} else {
-		row.Outcome = s.Outcome.Seq
+// fill writes the row of a step, and adds its bars to the timeline.
+func (o *outline) fill(row *step, s *journal.Step) {
+	first := s.Events[0]
+	*row = step{
+		ID: s.ID, Kind: s.Kind, Name: s.Name, Status: s.Status(), Stale: s.Stale,
+		Start: o.clock[first.Seq], End: o.clock[o.Events], Seqs: make([]int, len(s.Events)),
 	}
-	spans := len(o.Spans)
+	if s.Outcome != nil {
+		row.Outcome = s.Outcome.Seq
+		row.End = o.clock[s.Outcome.Seq]
+	}
+	var calls []*feed.Call
 	for i, e := range s.Events {
 		row.Seqs[i] = e.Seq
-		switch e.Type {
-		case journal.TypeInferenceRequest:
-			if err := o.modelCall(row, e, answer(s.Events[i+1:], e.Type, journal.TypeInferenceResponse, journal.TypeInferenceError)); err != nil {
-				return err
-			}
-		case journal.TypeToolCall:
-			result := answer(s.Events[i+1:], e.Type, journal.TypeToolResult)
-			o.span(row, e, result, toolCall, result != nil && isError(result))
-		case journal.TypeToolBlocked:
-			o.span(row, e, e, toolCall, true)
+		switch item := o.feed.Add(e).(type) {
+		case feed.Requested:
+			calls = append(calls, item.Call)
+		case feed.ToolStarted:
+			calls = append(calls, &item.Call.Call)
+		case feed.ToolRefused:
+			calls = append(calls, &item.Call.Call)
 		}
 	}
-	if len(o.Spans) == spans && len(s.Children) == 0 && s.Parent != nil {
-		o.span(row, first, last, plainStep, false)
+	for _, call := range calls {
+		o.addCall(row, call)
 	}
-	// A step that failed shows on the timeline at the last thing that it did.
-	if len(o.Spans) > spans && row.Status == journal.StatusFailed {
-		o.Spans[len(o.Spans)-1] = 1
-	}
-	return nil
-}
-
-// answer returns the event that ends a call, or nil if another call or attempt comes first.
-func answer(later []*journal.Event, call journal.Type, ends ...journal.Type) *journal.Event {
-	for _, e := range later {
-		if slices.Contains(ends, e.Type) {
-			return e
+	if len(calls) == 0 {
+		if len(s.Children) > 0 || s.Parent == nil {
+			return
 		}
-		if e.Type == call || e.Type == journal.TypeStepStart {
-			break
-		}
+		o.addSpan(first, cmp.Or(s.Outcome, s.Events[len(s.Events)-1]), plainStep)
 	}
-	return nil
+	if row.Status == journal.StatusFailed { // it shows at the last thing that it did
+		o.markLastSpanWrong()
+	}
 }
 
-func isError(result *journal.Event) bool {
-	if !bytes.Contains(result.Data, []byte(`"isError"`)) {
-		return false
-	}
-	decoded, err := journal.Decode[journal.ToolResult](result)
-	return err != nil || decoded.IsError
+func (o *outline) addSpan(begin, end *journal.Event, what activity) {
+	o.Spans = append(o.Spans, int64(begin.Seq), o.clock[begin.Seq], o.clock[end.Seq], int64(what), 0)
 }
 
-func (o *outline) span(row *step, begin, end *journal.Event, what activity, wrong bool) {
-	var flag int64
-	if wrong {
-		flag = 1
+func (o *outline) markLastSpanWrong() { o.Spans[len(o.Spans)-1] = 1 }
+
+// addCall adds the bar of a call. One that did not end in its own attempt has no length.
+func (o *outline) addCall(row *step, call *feed.Call) {
+	if call.Interrupted {
+		call.End = nil
+	}
+	last := cmp.Or(call.End, call.Begin)
+	if call.Begin.Type == journal.TypeInferenceRequest {
+		o.addSpan(call.Begin, last, modelCall)
+		o.addSpend(row, call, last)
+	} else {
+		o.addSpan(call.Begin, last, toolCall)
+	}
+	if call.Failed() {
 		row.Trouble++
+		o.markLastSpanWrong()
 	}
-	o.Spans = append(o.Spans, int64(begin.Seq), o.clock[begin.Seq], o.clock[cmp.Or(end, begin).Seq], int64(what), flag)
 }
 
-func (o *outline) modelCall(row *step, request, end *journal.Event) error {
-	var call struct {
-		Model string       `json:"model"`
-		Usage *model.Usage `json:"usage"`
+// addSpend counts a model call for its step, and for the run unless a fork copied it.
+func (o *outline) addSpend(row *step, call *feed.Call, last *journal.Event) {
+	facts := o.feed.Facts(last)
+	if facts.Usage != nil {
+		row.Tokens += facts.Usage.Total
 	}
-	last := cmp.Or(end, request)
-	if err := jsonx.Unmarshal(last.Data, &call); err != nil {
-		return fmt.Errorf("event %d (%s) is damaged: %w", last.Seq, last.Type, err)
+	if o.Fork != nil && call.Begin.Seq <= o.Fork.Events {
+		return
 	}
-	failed := last.Type == journal.TypeInferenceError
-	o.span(row, request, end, modelCall, failed)
-	if call.Usage != nil {
-		row.Tokens += call.Usage.Total
-	}
-	if o.Fork != nil && request.Seq <= o.Fork.Events { // the other run paid for it
-		return nil
-	}
-	m := o.byModel[call.Model]
+	m := o.byModel[facts.Model]
 	if m == nil {
-		m = &modelSpend{Model: call.Model}
-		o.byModel[call.Model] = m
+		m = &modelSpend{Model: facts.Model}
+		o.byModel[facts.Model] = m
 	}
 	for _, spend := range []*journal.Spend{&m.Spend, &o.Spend} {
 		spend.Calls++
-		spend.AddUsage(call.Usage)
+		spend.AddUsage(facts.Usage)
 	}
-	m.Time += o.clock[last.Seq] - o.clock[request.Seq]
-	if failed {
+	m.Time += o.clock[last.Seq] - o.clock[call.Begin.Seq]
+	if call.Failed() {
 		m.Failed++
 	}
-	return nil
 }

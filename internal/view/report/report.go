@@ -9,11 +9,12 @@ import (
 	"bufio"
 	"bytes"
 	"crypto/sha256"
-	_ "embed"
+	"embed"
 	"encoding/base64"
 	"fmt"
 	"html"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -26,29 +27,26 @@ var (
 	page string
 	//go:embed page/style.css
 	style string
-	//go:embed page/data.js
-	dataScript string
-	//go:embed page/dom.js
-	domScript string
-	//go:embed page/events.js
-	eventsScript string
-	//go:embed page/charts.js
-	chartsScript string
-	//go:embed page/detail.js
-	detailScript string
-	//go:embed page/tree.js
-	treeScript string
-	//go:embed page/main.js
-	mainScript string
+	//go:embed page/*.js
+	scripts embed.FS
 )
+
+// joinScripts returns the page's scripts as one, each after those that it uses.
+func joinScripts() string {
+	script := `"use strict";`
+	for _, name := range []string{"data", "dom", "events", "charts", "detail", "tree", "main"} {
+		text, _ := scripts.ReadFile("page/" + name + ".js") // it is embedded
+		script += string(text)
+	}
+	return script
+}
 
 // eventsPerBlock is how many events the page reads, or searches, at a time.
 const eventsPerBlock = 1024
 
 // Write writes the page for a run.
 func Write(w io.Writer, run *journal.Run) error {
-	clock := newClock(run)
-	outline, err := newOutline(run, clock)
+	outline, err := newOutline(run)
 	if err != nil {
 		return err
 	}
@@ -56,7 +54,7 @@ func Write(w io.Writer, run *journal.Run) error {
 	if err != nil {
 		return err
 	}
-	script := `"use strict";` + dataScript + domScript + eventsScript + chartsScript + detailScript + treeScript + mainScript
+	script := joinScripts()
 
 	out := bufio.NewWriterSize(w, 256<<10) // it keeps its first error for Flush
 	_, _ = strings.NewReplacer(
@@ -65,19 +63,26 @@ func Write(w io.Writer, run *journal.Run) error {
 		"{{style}}", style,
 	).WriteString(out, page)
 
-	text := append(appendInert([]byte(`<script type="application/json" id="outline">`), outlineJSON), "</script>\n"...)
-	for from := 0; from < len(run.Events); from += eventsPerBlock {
-		text = append(text, `<script type="application/jsonl" class="events">`...)
-		for _, e := range run.Events[from:min(from+eventsPerBlock, len(run.Events))] {
-			text = strconv.AppendInt(append(text, '['), clock[e.Seq], 10)
-			text = appendInert(append(text, ','), jsonx.AppendString(make([]byte, 0, 32), string(e.Type)))
-			text = append(appendInert(append(text, ','), e.Data), "]\n"...)
+	_, _ = fmt.Fprintf(out, `<script type="application/json" id="outline">%s</script>`+"\n", appendInert(nil, outlineJSON))
+	var block []byte
+	for events := range slices.Chunk(run.Events, eventsPerBlock) {
+		block = append(block[:0], `<script type="application/jsonl" class="events">`...)
+		for _, e := range events {
+			block = appendEvent(block, e, outline.clock[e.Seq])
 		}
-		_, _ = out.Write(append(text, "</script>\n"...))
-		text = text[:0]
+		block = append(block, "</script>\n"...)
+		_, _ = out.Write(block)
 	}
 	_, _ = out.WriteString("<script>" + script + "</script>\n")
 	return out.Flush()
+}
+
+// appendEvent appends the line by which the page knows an event: its time, type and data.
+func appendEvent(dst []byte, e *journal.Event, micros int64) []byte {
+	dst = strconv.AppendInt(append(dst, '['), micros, 10)
+	dst = appendInert(append(dst, ','), jsonx.AppendString(make([]byte, 0, 32), string(e.Type)))
+	dst = appendInert(append(dst, ','), e.Data)
+	return append(dst, "]\n"...)
 }
 
 // allow returns the source expression by which a content security policy admits just this text.
@@ -90,9 +95,11 @@ func allow(text string) string {
 func appendInert(dst, json []byte) []byte {
 	for {
 		before, after, found := bytes.Cut(json, []byte("<"))
-		if dst = append(dst, before...); !found {
+		dst = append(dst, before...)
+		if !found {
 			return dst
 		}
-		dst, json = append(dst, `\u003c`...), after
+		dst = append(dst, `\u003c`...)
+		json = after
 	}
 }

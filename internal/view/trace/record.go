@@ -7,8 +7,8 @@ import (
 
 	"github.com/astralis-go/astralis/internal/text/clip"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
+	"github.com/astralis-go/astralis/internal/view/feed"
 	"github.com/astralis-go/astralis/journal"
-	"github.com/astralis-go/astralis/model"
 )
 
 // Each stretch of a run that one process records lies between these two.
@@ -19,45 +19,24 @@ const (
 
 const formatVersion = 1
 
-// A record is one line of a trace: an event, with only the facts that are listed here.
+// A record is one line of a trace: an event, with only its facts.
 type record struct {
 	Seq    int          `json:"seq,omitzero"`
 	Time   time.Time    `json:"ts,omitzero"`
 	Type   journal.Type `json:"type"`
 	StepID string       `json:"stepId,omitzero"`
-	facts
+	feed.Facts
 
 	RunID         string `json:"runId,omitzero"`
 	FormatVersion int    `json:"formatVersion,omitzero"`
-}
-
-// facts have the names that they have in the journal.
-type facts struct {
-	Kind         string               `json:"kind,omitzero"`
-	Attempt      int                  `json:"attempt,omitzero"`
-	Model        string               `json:"model,omitzero"`
-	Size         *journal.ContextSize `json:"size,omitzero"`
-	Stop         string               `json:"stopReason,omitzero"`
-	Usage        *model.Usage         `json:"usage,omitzero"`
-	FirstDeltaMs int                  `json:"firstDeltaMs,omitzero"`
-	RetryInMs    int                  `json:"retryInMs,omitzero"`
-	Tool         string               `json:"tool,omitzero"`
-	IsError      bool                 `json:"isError,omitzero"`
-	By           string               `json:"by,omitzero"`
-	Approved     *bool                `json:"approved,omitzero"`
-	Forked       bool                 `json:"forked,omitzero"`
 }
 
 // maxName bounds each text of a record, and so the record.
 const maxName = 256
 
 func recordOf(e *journal.Event) record {
-	r := record{Seq: e.Seq, Time: e.Time, Type: e.Type, StepID: e.StepID}
-	switch e.Type { // in any other event, the same names may hold anything
-	case journal.TypeRunResumed, journal.TypeStepStart, journal.TypeInferenceRequest, journal.TypeInferenceResponse, journal.TypeInferenceError,
-		journal.TypeToolCall, journal.TypeToolResult, journal.TypeToolBlocked, journal.TypeApproval:
-		_ = jsonx.Unmarshal(e.Data, &r.facts) // what can't be read stays unknown
-	}
+	var f feed.Feed // what can't be read stays unknown
+	r := record{Seq: e.Seq, Time: e.Time, Type: e.Type, StepID: e.StepID, Facts: f.Facts(e)}
 	switch e.Type {
 	case journal.TypeToolBlocked:
 		r.Tool = "" // a model may have made it up

@@ -1,13 +1,13 @@
 package trace
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/astralis-go/astralis/journal"
@@ -28,9 +28,10 @@ type Recorder struct {
 	queue chan *queued
 	done  chan struct{}
 
-	mu      sync.Mutex
-	closed  bool
-	problem error
+	mu     sync.Mutex
+	closed bool
+	// problem is the first thing that went wrong.
+	problem atomic.Pointer[error]
 
 	// These belong to the goroutine that writes. A run that it gave up on has a nil file.
 	open         map[string]*traceFile
@@ -66,7 +67,7 @@ func (r *Recorder) Event(e journal.Event) {
 	select {
 	case r.queue <- next:
 	default:
-		r.problem = cmp.Or(r.problem, errors.New("events came faster than they could be written"))
+		r.fail(errors.New("events came faster than they could be written"))
 	}
 }
 
@@ -78,25 +79,25 @@ func (r *Recorder) Close() error {
 		close(r.queue)
 	}
 	r.mu.Unlock()
-	var late error
 	select {
 	case <-r.done:
 	case <-time.After(closeTimeout):
-		late = fmt.Errorf("it was not written within %s", closeTimeout)
+		r.fail(fmt.Errorf("it was not written within %s", closeTimeout))
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return cmp.Or(r.problem, late)
+	if problem := r.problem.Load(); problem != nil {
+		return *problem
+	}
+	return nil
 }
+
+func (r *Recorder) fail(err error) { r.problem.CompareAndSwap(nil, &err) }
 
 func (r *Recorder) drain() {
 	defer close(r.done)
 	for next := range r.queue {
 		if err := r.write(next); err != nil {
 			r.giveUp(next.runID)
-			r.mu.Lock()
-			r.problem = cmp.Or(r.problem, err)
-			r.mu.Unlock()
+			r.fail(err)
 		}
 	}
 	for id := range r.open {
@@ -112,6 +113,7 @@ func (r *Recorder) giveUp(runID string) {
 	r.open[runID] = nil
 }
 
+// write adds a record to its run's trace, which gets the name of a whole one when the run stops.
 func (r *Recorder) write(next *queued) (err error) {
 	var text []byte
 	f, seen := r.open[next.runID]
@@ -133,7 +135,8 @@ func (r *Recorder) write(next *queued) (err error) {
 	if stops {
 		text = append(text, record{Type: typeEnd}.line()...)
 	}
-	f.size, r.bytes = f.size+int64(len(text)), r.bytes+int64(len(text))
+	f.size += int64(len(text))
+	r.bytes += int64(len(text))
 	switch {
 	case f.size > maxRunBytes:
 		return fmt.Errorf("it reached the limit of %d MiB for a run", maxRunBytes>>20)
@@ -162,13 +165,17 @@ func (r *Recorder) create(runID string) (*traceFile, error) {
 	var size int64
 	if info, err := os.Stat(partial); err == nil {
 		size = info.Size()
-	} else if r.files++; r.files > maxStoreFiles || r.bytes >= maxStoreBytes {
-		return nil, r.full()
+	} else {
+		r.files++
+		if r.files > maxStoreFiles || r.bytes >= maxStoreBytes {
+			return nil, r.full()
+		}
 	}
 	f, err := os.OpenFile(partial, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	return &traceFile{f, size}, err
 }
 
+// measure makes the store's folder and counts what it holds, once.
 func (r *Recorder) measure() error {
 	if r.measured {
 		return nil
@@ -179,7 +186,8 @@ func (r *Recorder) measure() error {
 	entries, err := os.ReadDir(string(r.store))
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil {
-			r.files, r.bytes = r.files+1, r.bytes+info.Size()
+			r.files++
+			r.bytes += info.Size()
 		}
 	}
 	r.measured = true

@@ -69,7 +69,8 @@ func (s Store) Stats(journals []string, since time.Time) (*Stats, error) {
 	if err != nil {
 		return nil, err
 	}
-	stats, seen := &Stats{ByModel: map[string]*Totals{}, ByDay: map[string]*Totals{}}, map[string]bool{}
+	stats := &Stats{ByModel: map[string]*Totals{}, ByDay: map[string]*Totals{}}
+	seen := map[string]bool{}
 	add := func(summary *Summary, err error) {
 		if err != nil {
 			stats.Unreadable = append(stats.Unreadable, err.Error())
@@ -105,7 +106,8 @@ func (s *Stats) add(run *Summary, since time.Time) {
 		if call.Began.Before(since) {
 			continue
 		}
-		for _, totals := range []*Totals{&s.Totals, entry(s.ByModel, call.Model), entry(s.ByDay, call.Began.Local().Format(time.DateOnly))} {
+		day := call.Began.Local().Format(time.DateOnly)
+		for _, totals := range []*Totals{&s.Totals, entry(s.ByModel, call.Model), entry(s.ByDay, day)} {
 			totals.Calls++
 			totals.addOutcome(call)
 		}

@@ -62,7 +62,9 @@ func Read(path string) (*Summary, error) {
 		return nil, err
 	}
 	defer f.Close()
-	s, lines, sealed := newSummary("trace"), bufio.NewScanner(f), false
+	s := newSummary("trace")
+	lines := bufio.NewScanner(f)
+	hasEnd := false
 	for n := 1; lines.Scan(); n++ {
 		line := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\uFEFF")))
 		if len(line) == 0 {
@@ -82,14 +84,14 @@ func Read(path string) (*Summary, error) {
 		case r.Type != typeEnd:
 			s.add(r)
 		}
-		sealed = r.Type == typeEnd
+		hasEnd = r.Type == typeEnd
 	}
 	switch err := lines.Err(); {
 	case s.RunID == "" && (err == nil || errors.Is(err, bufio.ErrTooLong)):
 		return nil, fmt.Errorf("%s is %w", path, ErrNotTrace)
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", path, err)
-	case !sealed || s.Status == journal.StatusRunning || filepath.Ext(path) == partialSuffix:
+	case !hasEnd || s.Status == journal.StatusRunning || filepath.Ext(path) == partialSuffix:
 		s.Status = unknown
 		s.lacks("it has no end: the run is still going, it crashed, or recording stopped")
 	}
@@ -103,23 +105,21 @@ func FromJournal(run journal.Summary) (*Summary, error) {
 		return nil, err
 	}
 	defer f.Close()
-	s, events := newSummary("journal"), journal.NewReader(f)
+	s := newSummary("journal")
 	s.RunID = run.ID
-	for copied := 0; ; {
+	events := journal.NewReader(f)
+	for {
 		e, err := events.Next()
 		if errors.Is(err, io.EOF) {
 			break
 		}
 		if err == nil && e.Type == journal.TypeRunStart {
-			var start journal.RunStart
-			if start, err = journal.Decode[journal.RunStart](e); start.Fork != nil {
-				copied, s.Events = start.Fork.Events, start.Fork.Events
-			}
+			err = s.skipCopied(e)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", run.Path, err)
 		}
-		if e.Seq > copied { // what a fork copied, the other run paid for
+		if e.Seq > s.Events {
 			s.add(recordOf(e))
 		}
 	}
@@ -128,6 +128,15 @@ func FromJournal(run journal.Summary) (*Summary, error) {
 		s.lacks("it has no end: the run is still going, or it crashed")
 	}
 	return s, nil
+}
+
+// skipCopied moves past the events that a fork copied, which the other run paid for.
+func (s *Summary) skipCopied(first *journal.Event) error {
+	start, err := journal.Decode[journal.RunStart](first)
+	if start.Fork != nil {
+		s.Events = start.Fork.Events
+	}
+	return err
 }
 
 // Of sums up a run that has a journal: from its trace, if it has one that lacks nothing.

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/astralis-go/astralis/internal/view/feed"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
 )
@@ -38,9 +39,10 @@ type Summary struct {
 	ContextCuts    int          `json:"contextCuts"`
 	Calls          []*Call      `json:"modelCalls,omitempty"`
 
-	// When each step that is under way last did something, and the call that it awaits.
-	latest map[string]time.Time
-	awaits map[string]*Call
+	feed  feed.Feed
+	clock feed.Clock
+	// open has the model call that each step is waiting for.
+	open map[string]*Call
 }
 
 type milliseconds time.Duration
@@ -78,75 +80,87 @@ const (
 )
 
 func newSummary(source string) *Summary {
-	return &Summary{
-		Source: source, Complete: true, Status: journal.StatusRunning,
-		Tools: map[string]*ToolUse{}, latest: map[string]time.Time{}, awaits: map[string]*Call{},
-	}
+	return &Summary{Source: source, Complete: true, Status: journal.StatusRunning, Tools: map[string]*ToolUse{}, open: map[string]*Call{}}
 }
 
-func (s *Summary) lacks(why string) { s.Complete, s.Problem = false, cmp.Or(s.Problem, why) }
+// lacks marks the summary as incomplete. The first reason is kept.
+func (s *Summary) lacks(why string) {
+	s.Complete = false
+	s.Problem = cmp.Or(s.Problem, why)
+}
 
+// add takes the next record. No time is measured across records that are missing.
 func (s *Summary) add(r record) {
-	switch {
-	case r.Seq <= s.Events:
+	if r.Seq <= s.Events {
 		s.lacks(fmt.Sprintf("event %d is repeated or out of order", r.Seq))
 		return
-	case r.Forked: // the trace of a fork starts after what it copied
-	case r.Seq > s.Events+1:
+	}
+	if r.Seq > s.Events+1 && !r.Forked { // the trace of a fork starts after what it copied
 		s.lacks(fmt.Sprintf("events %d to %d were not recorded", s.Events+1, r.Seq-1))
-		clear(s.latest)
-		clear(s.awaits)
-	case !s.Updated.IsZero() && r.Type != journal.TypeRunResumed:
-		s.RunningMs += milliseconds(max(0, r.Time.Sub(s.Updated)))
+		s.feed = feed.Feed{}
+		s.clock = feed.Clock{Elapsed: s.clock.Elapsed}
+		clear(s.open)
 	}
-	s.Events, s.Status, s.Began, s.Updated = r.Seq, r.Type.RunStatus(), cmp.Or(s.Began, r.Time), r.Time
-
-	since := milliseconds(max(0, r.Time.Sub(cmp.Or(s.latest[r.StepID], r.Time))))
-	switch r.Type {
-	case journal.TypeStepStart:
-		if r.Attempt <= 1 {
-			s.Steps++
-		}
-	case journal.TypeStepError:
-		s.StepFailures++
-		fallthrough
-	case journal.TypeStepEnd:
-		delete(s.latest, r.StepID)
-		return
-	case journal.TypeInferenceRequest:
-		call := &Call{StepID: r.StepID, Model: r.Model, Began: r.Time, Outcome: unknown, Context: r.Size}
-		s.Calls, s.awaits[r.StepID] = append(s.Calls, call), call
-		s.Totals.Calls++
-	case journal.TypeInferenceResponse, journal.TypeInferenceError:
-		s.answer(r, since)
-	case journal.TypeToolCall:
-		entry(s.Tools, r.Tool).Calls++
-	case journal.TypeToolResult:
-		use := entry(s.Tools, r.Tool)
-		if use.Ms += since; r.IsError {
-			use.Errors++
-		}
-	case journal.TypeToolBlocked:
-		s.Refusals++
-	case journal.TypeApproval:
-		s.Approvals, s.ApprovalWaitMs = s.Approvals+1, s.ApprovalWaitMs+since
-	case journal.TypeContextCut:
-		s.ContextCuts++
-	default: // such as one that a tool records while it runs
-		return
-	}
-	s.latest[r.StepID] = r.Time
+	e := &journal.Event{Seq: r.Seq, Time: r.Time, Type: r.Type, StepID: r.StepID}
+	s.clock.Add(e)
+	s.RunningMs = milliseconds(s.clock.Elapsed)
+	s.Events = r.Seq
+	s.Status = r.Type.RunStatus()
+	s.Began = cmp.Or(s.Began, r.Time)
+	s.Updated = r.Time
+	s.count(s.feed.Add(e), r.Facts)
 }
 
-func (s *Summary) answer(r record, took milliseconds) {
-	call := s.awaits[r.StepID]
+// count adds an item to the sums. A trace has no content, so the item has only these facts.
+func (s *Summary) count(item feed.Item, facts feed.Facts) {
+	switch item := item.(type) {
+	case feed.StepStarted:
+		if facts.Attempt <= 1 {
+			s.Steps++
+		}
+	case feed.StepEnded:
+		if item.Failed {
+			s.StepFailures++
+		}
+	case feed.Requested:
+		call := &Call{StepID: item.StepID, Model: facts.Model, Began: item.Time, Outcome: unknown, Context: facts.Size}
+		s.Calls = append(s.Calls, call)
+		s.open[item.StepID] = call
+		s.Totals.Calls++
+	case feed.Replied:
+		s.endCall(item.Source, facts)
+	case feed.ModelFailed:
+		s.endCall(item.Source, facts)
+	case feed.ToolStarted:
+		entry(s.Tools, facts.Tool).Calls++
+	case feed.ToolEnded:
+		use := entry(s.Tools, facts.Tool)
+		use.Ms += milliseconds(item.Waited)
+		if facts.IsError {
+			use.Errors++
+		}
+	case feed.ToolRefused:
+		s.Refusals++
+	case feed.Answered:
+		s.Approvals++
+		s.ApprovalWaitMs += milliseconds(item.Waited)
+	case feed.ContextCut:
+		s.ContextCuts++
+	}
+}
+
+func (s *Summary) endCall(end feed.Source, facts feed.Facts) {
+	call := s.open[end.StepID]
 	if call == nil {
 		return
 	}
-	delete(s.awaits, r.StepID)
-	call.Outcome, call.ErrorKind, call.Ms, call.Usage = cmp.Or(r.Stop, outcomeError), r.Kind, &took, r.Usage
-	if r.FirstDeltaMs > 0 {
-		call.FirstDeltaMs = new(r.FirstDeltaMs)
+	delete(s.open, end.StepID)
+	call.Outcome = cmp.Or(facts.Stop, outcomeError)
+	call.ErrorKind = facts.Kind
+	call.Ms = new(milliseconds(end.Waited))
+	call.Usage = facts.Usage
+	if facts.FirstDeltaMs > 0 {
+		call.FirstDeltaMs = new(facts.FirstDeltaMs)
 	}
 	s.Totals.addOutcome(call)
 }

@@ -42,10 +42,11 @@ func (c *Console) complete() tea.Cmd {
 	}
 	isCommand := strings.HasPrefix(word, "/") && alone
 	if m.dismissed != "" || !isCommand && !strings.HasPrefix(word, "@") {
-		m.menu, m.word, m.offered, m.index = nil, "", "", nil
+		*m = completion{commands: m.commands, dismissed: m.dismissed, searching: m.searching}
 		return nil
 	}
-	if m.word = word; word == m.offered {
+	m.word = word
+	if word == m.offered {
 		return nil
 	}
 	if isCommand {
@@ -65,6 +66,7 @@ func (c *Console) complete() tea.Cmd {
 	}
 }
 
+// commandsLike returns those that start with a word, an exact match first.
 func (m *completion) commandsLike(word string) (items []menu.Item) {
 	for _, item := range m.commands {
 		if item.Label == word {
@@ -77,14 +79,17 @@ func (m *completion) commandsLike(word string) (items []menu.Item) {
 }
 
 func (m *completion) offer(word string, items []menu.Item) {
-	if m.menu, m.offered = nil, word; len(items) > 0 {
+	m.menu, m.offered = nil, word
+	if len(items) > 0 {
 		m.menu = menu.New(items)
 	}
 }
 
+// found offers the files of a search, and starts another if the word has changed meanwhile.
 func (c *Console) found(msg foundMsg) tea.Cmd {
 	m := &c.completion
-	if m.searching = false; !strings.HasPrefix(m.word, "@") {
+	m.searching = false
+	if !strings.HasPrefix(m.word, "@") {
 		return nil
 	}
 	items := make([]menu.Item, len(msg.paths))

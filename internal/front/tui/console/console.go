@@ -57,9 +57,9 @@ type Console struct {
 	profile colorprofile.Profile
 	// stop ends the work.
 	stop func()
-	// stale, arrived and floor each hold at most one token: that the view is out
-	// of date, that a message is queued, and that a dialog is open.
-	stale, arrived, floor chan struct{}
+	// Each of these holds at most one token: that the view is out of date, that a
+	// message is queued, and that a dialog is open.
+	stale, arrived, dialogOpen chan struct{}
 
 	mu         sync.Mutex
 	page       *theme.Page
@@ -68,8 +68,9 @@ type Console struct {
 	// delta gathers text until the next frame, so that a flood is rendered in bulk.
 	delta     astralis.Delta
 	deltaText strings.Builder
-	steps     *activity.Tally
-	status    Status
+	// steps follows the workflow that the job runs, if it runs one.
+	steps  *activity.Tally
+	status Status
 	// flash is a remark that lasts until the next key.
 	flash string
 
@@ -81,11 +82,12 @@ type Console struct {
 
 	job    *job
 	dialog *dialog
-	alarm  *time.Timer
+	// alarm redraws the view when it changes by itself, as a spinner does.
+	alarm *time.Timer
 	// dark is nil until the terminal has said what its background is.
 	dark *bool
-	// away says that an editor has the terminal, and ended that the work is over.
-	away, ended bool
+	// inEditor says that an editor has the terminal, and ended that the work is over.
+	inEditor, ended bool
 }
 
 // A job is work that the user is waiting for, and can stop.
@@ -100,7 +102,7 @@ type job struct {
 func New(opts Options) (*Console, error) {
 	c := &Console{
 		opts: opts, profile: colours(), page: &theme.Page{Width: 80},
-		stale: make(chan struct{}, 1), arrived: make(chan struct{}, 1), floor: make(chan struct{}, 1),
+		stale: make(chan struct{}, 1), arrived: make(chan struct{}, 1), dialogOpen: make(chan struct{}, 1),
 	}
 	// xterm and the Linux console cut long rows off; the others wrap them again.
 	reflows := os.Getenv("XTERM_VERSION") == "" && os.Getenv("TERM") != "linux"
@@ -111,8 +113,10 @@ func New(opts Options) (*Console, error) {
 	case opts.Fixed:
 		c.screen.Kind = screen.Fixed
 	}
-	c.transcript, c.composer = transcript.New(c.page, c.screen.Print), composer.New(c.page)
-	if c.transcript.Expanded = opts.Expanded; !c.isPlain() {
+	c.composer = composer.New(c.page)
+	c.transcript = transcript.New(c.page, c.screen.Print)
+	c.transcript.Expanded = opts.Expanded
+	if !c.isPlain() {
 		c.transcript.ExpandKey = opts.Keys.Key(keys.ExpandTools)
 	}
 	c.alarm = time.AfterFunc(time.Hour, c.redraw)
@@ -141,12 +145,16 @@ func (c *Console) Run(ctx context.Context, work func(context.Context) error) err
 	signal.Notify(interrupts, os.Interrupt)
 	defer signal.Stop(interrupts)
 
-	show, refresh := c.readLines, func() { c.locked(func() {}) }
-	if c.screen.Kind != screen.Plain {
+	show := c.readLines
+	refresh := func() { c.locked(func() {}) }
+	if !c.isPlain() {
 		program := tea.NewProgram(model{c}, tea.WithInput(input{c.opts.In, c.stop}), tea.WithOutput(c.opts.Out), tea.WithFPS(screen.FramesPerSecond),
 			tea.WithColorProfile(c.profile), tea.WithoutSignalHandler(), tea.WithFilter(c.filter))
 		refresh = func() { program.Send(staleMsg{}) }
-		show = func(<-chan struct{}) error { _, err := program.Run(); return err }
+		show = func(<-chan struct{}) error {
+			_, err := program.Run()
+			return err
+		}
 	}
 	c.screen.Begin()
 	var workErr error
@@ -202,6 +210,7 @@ func each[T any](values <-chan T, done <-chan struct{}, f func()) {
 	}
 }
 
+// offer puts a token in a channel, unless one is there.
 func offer(to chan<- struct{}) {
 	select {
 	case to <- struct{}{}:
@@ -219,6 +228,7 @@ func (c *Console) locked(f func()) {
 	f()
 }
 
+// change is [Console.locked], and then has the view drawn again.
 func (c *Console) change(f func()) {
 	c.locked(f)
 	c.redraw()
@@ -239,7 +249,7 @@ const maxDelta = 2 << 10
 func (c *Console) Delta(d astralis.Delta) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if d.Kind != c.delta.Kind || c.deltaText.Len() > maxDelta {
+	if d.Kind != c.delta.Kind || d.StepID != c.delta.StepID || c.deltaText.Len() > maxDelta {
 		c.renderDelta()
 	}
 	c.delta = d
@@ -288,7 +298,7 @@ func (c *Console) Busy(ctx context.Context, label string) (_ context.Context, do
 	return ctx, func() {
 		cancel()
 		c.change(func() {
-			c.transcript.Settle()
+			c.transcript.Finish()
 			c.job, c.steps = nil, nil
 		})
 	}
@@ -322,8 +332,9 @@ func (c *Console) giveBack(message string) {
 	if message == "" && len(c.queue) == 0 {
 		return
 	}
-	parts := slices.DeleteFunc(slices.Concat([]string{message}, c.queue, []string{c.composer.Text()}), func(part string) bool { return part == "" })
-	if c.screen.Kind != screen.Plain {
+	parts := slices.Concat([]string{message}, c.queue, []string{c.composer.Text()})
+	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
+	if !c.isPlain() {
 		c.composer.Set(strings.Join(parts, "\n\n"))
 	} else if len(c.queue) > 0 {
 		c.transcript.Note("Not sent:\n" + strings.Join(c.queue, "\n"))
@@ -356,7 +367,10 @@ func (c *Console) SetTheme(name string) (err error) {
 func (c *Console) setTheme(name string) error {
 	resolved := name
 	if (name == "" || strings.EqualFold(name, theme.Auto)) && c.dark != nil && c.profile >= colorprofile.ANSI256 {
-		resolved = map[bool]string{true: theme.Dark, false: theme.Light}[*c.dark]
+		resolved = theme.Light
+		if *c.dark {
+			resolved = theme.Dark
+		}
 	}
 	styles, err := theme.New(resolved, c.profile)
 	if err == nil {

@@ -1,7 +1,6 @@
 package console
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -38,6 +37,7 @@ type Answer struct{ Word, Note string }
 
 // A dialog takes the place of the composer, to ask a question or offer a menu.
 type dialog struct {
+	// title heads a menu. For a question it says what a no does.
 	title   string
 	items   []menu.Item
 	menu    *menu.Menu
@@ -54,7 +54,7 @@ type dialog struct {
 // Pick has the user choose an item, and returns its value.
 func (c *Console) Pick(ctx context.Context, title string, items []menu.Item) (string, error) {
 	d := &dialog{title: title, items: items, menu: menu.New(items), armed: true}
-	answer, err := c.hold(ctx, d, func() { c.plainMenu(d) })
+	answer, err := c.showDialog(ctx, d, func() { c.plainMenu(d) })
 	return answer.Word, err
 }
 
@@ -62,18 +62,19 @@ func (c *Console) Pick(ctx context.Context, title string, items []menu.Item) (st
 // Refusal says what a no does, which is always a choice.
 func (c *Console) Ask(ctx context.Context, q journal.Question, refusal string, choices ...Choice) (Answer, error) {
 	d := &dialog{title: refusal, choices: choices}
-	return c.hold(ctx, d, func() {
+	return c.showDialog(ctx, d, func() {
 		c.transcript.Question(q)
 		c.screen.Scroll(-1 << 30)
 		c.plainQuestion(d)
 	})
 }
 
-// hold keeps a dialog open until it is answered. Dialogs take turns.
-func (c *Console) hold(ctx context.Context, d *dialog, open func()) (Answer, error) {
+// showDialog waits for any other dialog to close, calls open, and waits for the answer.
+// It fails if the user dismisses the dialog, or ctx ends.
+func (c *Console) showDialog(ctx context.Context, d *dialog, open func()) (Answer, error) {
 	select {
-	case c.floor <- struct{}{}:
-		defer func() { <-c.floor }()
+	case c.dialogOpen <- struct{}{}:
+		defer func() { <-c.dialogOpen }()
 	case <-ctx.Done():
 		return Answer{}, ctx.Err()
 	}
@@ -84,10 +85,13 @@ func (c *Console) hold(ctx context.Context, d *dialog, open func()) (Answer, err
 	})
 	select {
 	case answer, ok := <-d.answer:
-		if !ok {
-			return answer, cmp.Or(ctx.Err(), ErrDismissed)
+		switch {
+		case ok:
+			return answer, nil
+		case ctx.Err() != nil:
+			return Answer{}, ctx.Err()
 		}
-		return answer, nil
+		return Answer{}, ErrDismissed
 	case <-ctx.Done():
 		c.change(func() { c.dialog = nil })
 		return Answer{}, ctx.Err()
@@ -118,8 +122,7 @@ func (c *Console) dialogKey(d *dialog, key tea.KeyPressMsg, action keys.Action) 
 		if d.menu == nil {
 			c.cancelJob()
 		}
-		c.dialog = nil
-		close(d.answer)
+		c.dismiss(d)
 	case action == keys.Send && d.menu == nil:
 		c.answer(d, d.field.Text())
 	case action == keys.Send:
@@ -148,13 +151,19 @@ func (c *Console) close(d *dialog, answer Answer) {
 	d.answer <- answer
 }
 
+func (c *Console) dismiss(d *dialog) {
+	c.dialog = nil
+	close(d.answer)
+}
+
 // answer takes what was typed in reply to a question.
 func (c *Console) answer(d *dialog, text string) {
 	text = strings.TrimSpace(text)
 	word := strings.ToLower(text)
 	first, note, _ := strings.Cut(text, " ")
 	first = strings.ToLower(strings.TrimRight(first, ",.:;"))
-	switch chosen := slices.ContainsFunc(d.choices, func(c Choice) bool { return c.Word == word }); {
+	chosen := slices.ContainsFunc(d.choices, func(c Choice) bool { return c.Word == word })
+	switch {
 	case chosen && !d.pasted:
 		c.close(d, Answer{Word: word})
 	case first == "no" || first == "n":

@@ -30,7 +30,7 @@ func (c *Console) edit() tea.Cmd {
 		c.flash = "The editor can't be opened: " + err.Error()
 		return nil
 	}
-	c.away = true
+	c.inEditor = true
 	// The variables may hold arguments, so a shell reads them, as it does for git.
 	editor := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")
 	cmd := exec.Command("sh", "-c", editor+` "$1"`, "sh", file.Name())
@@ -41,14 +41,17 @@ func (c *Console) edit() tea.Cmd {
 }
 
 func (c *Console) edited(msg editedMsg) {
-	c.away = false
+	c.inEditor = false
 	text, err := textfile.Read(msg.path)
 	if len(text) > composer.MaxBytes {
 		c.transcript.Warning(fmt.Sprintf("The message is over %d KiB. It is kept in %s.", composer.MaxBytes>>10, msg.path))
 		return
 	}
 	_ = os.Remove(msg.path) // it is only a temporary file
-	if err := cmp.Or(msg.err, err); err != nil {
+	if msg.err != nil {
+		err = msg.err
+	}
+	if err != nil {
 		c.flash = fmt.Sprintf("The editor failed (%v), so the message is as it was. Check $VISUAL and $EDITOR.", err)
 		return
 	}

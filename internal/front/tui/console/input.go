@@ -27,10 +27,16 @@ func (c *Console) key(key tea.KeyPressMsg) tea.Cmd {
 		c.screen.Scroll(-c.screen.Height / 2)
 	case keys.ExpandTools:
 		c.transcript.ToggleExpanded()
-		c.flash = map[bool]string{true: "Tool results are expanded", false: "Tool results are collapsed"}[c.transcript.Expanded]
+		c.flash = "Tool results are collapsed"
+		if c.transcript.Expanded {
+			c.flash = "Tool results are expanded"
+		}
 	case keys.ShowThinking:
 		c.transcript.ToggleThinking()
-		c.flash = map[bool]string{true: "Thinking is shown", false: "Thinking is hidden"}[c.transcript.Thinking]
+		c.flash = "Thinking is hidden"
+		if c.transcript.Thinking {
+			c.flash = "Thinking is shown"
+		}
 	default:
 		if d := c.dialog; d != nil && d.armed {
 			c.dialogKey(d, key, action)
@@ -127,6 +133,7 @@ func (c *Console) cancelJob() {
 	c.giveBack("")
 }
 
+// interrupt does the first that applies: it stops the job, clears the composer, or exits.
 func (c *Console) interrupt() {
 	switch {
 	case c.job != nil && !c.job.stopping:
@@ -141,7 +148,7 @@ func (c *Console) interrupt() {
 
 // signalled handles SIGINT, which is meant for the editor while that is open.
 func (c *Console) signalled() {
-	if !c.away {
+	if !c.inEditor {
 		c.interrupt()
 	}
 }

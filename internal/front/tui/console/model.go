@@ -5,6 +5,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
+
+	"github.com/astralis-go/astralis/internal/view/activity"
 )
 
 // model is the console as Bubble Tea sees it.
@@ -12,6 +14,9 @@ type model struct{ *Console }
 
 // staleMsg says that the state has changed from outside.
 type staleMsg struct{}
+
+// wheelRows is how far a notch of the mouse wheel scrolls.
+var wheelRows = map[tea.MouseButton]int{tea.MouseWheelUp: 3, tea.MouseWheelDown: -3}
 
 // Init asks for the background's colour. Nothing waits for the answer.
 func (model) Init() tea.Cmd { return tea.RequestBackgroundColor }
@@ -37,7 +42,7 @@ func (m model) Update(msg tea.Msg) (_ tea.Model, cmd tea.Cmd) {
 		m.dark = new(msg.IsDark())
 		_ = m.setTheme(m.opts.Theme) // it has been set before
 	case tea.MouseWheelMsg:
-		m.screen.Scroll(map[tea.MouseButton]int{tea.MouseWheelUp: 3, tea.MouseWheelDown: -3}[msg.Button])
+		m.screen.Scroll(wheelRows[msg.Button])
 	case foundMsg:
 		cmd = m.found(msg)
 	case editedMsg:
@@ -60,7 +65,7 @@ func (c *Console) nextChange(now time.Time) (time.Duration, bool) {
 	if c.job == nil || c.dialog != nil {
 		return 0, false
 	}
-	return spinEvery - now.Sub(c.job.began)%spinEvery, true
+	return activity.SpinEvery - now.Sub(c.job.began)%activity.SpinEvery, true
 }
 
 func (m model) View() tea.View {

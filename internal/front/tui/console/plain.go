@@ -19,7 +19,8 @@ func (c *Console) readLines(worked <-chan struct{}) error {
 	go func() {
 		defer c.stop()
 		lines := bufio.NewScanner(c.opts.In)
-		for lines.Buffer(nil, composer.MaxBytes); lines.Scan(); {
+		lines.Buffer(nil, composer.MaxBytes)
+		for lines.Scan() {
 			c.change(func() { c.line(lines.Text()) })
 		}
 	}()
@@ -27,6 +28,7 @@ func (c *Console) readLines(worked <-chan struct{}) error {
 	return nil
 }
 
+// line takes what was typed, as a message or as the answer to a dialog.
 func (c *Console) line(text string) {
 	switch d := c.dialog; {
 	case d == nil && strings.TrimSpace(text) == "":
@@ -39,8 +41,7 @@ func (c *Console) line(text string) {
 		if n, err := strconv.Atoi(strings.TrimSpace(text)); err == nil && n >= 1 && n <= len(d.items) {
 			c.close(d, Answer{Word: d.items[n-1].Value})
 		} else {
-			c.dialog = nil
-			close(d.answer)
+			c.dismiss(d)
 		}
 	}
 }

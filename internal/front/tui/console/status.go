@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strings"
@@ -11,7 +12,7 @@ import (
 	"github.com/astralis-go/astralis/internal/front/tui/transcript"
 	"github.com/astralis-go/astralis/internal/settings/keys"
 	"github.com/astralis-go/astralis/internal/settings/theme"
-	"github.com/astralis-go/astralis/internal/view/activity"
+	"github.com/astralis-go/astralis/internal/view/feed"
 	"github.com/astralis-go/astralis/journal"
 )
 
@@ -35,29 +36,24 @@ type Usage struct {
 	journal.Spend
 	Context journal.ContextSize
 
-	summaries activity.Summaries
+	feed feed.Feed
 }
 
 // Add counts an event.
 func (u *Usage) Add(e *journal.Event) {
 	before := u.Usage.Total
 	u.Spend.Add(e)
-	if u.summaries.Holds(e) {
-		return
+	var size *journal.ContextSize
+	switch item := u.feed.Conversation(e).(type) {
+	case feed.ContextCut:
+		size = item.Decode().Size
+	case feed.Requested:
+		size = u.feed.Facts(e).Size
+	case feed.Replied:
+		u.Context.Tokens = cmp.Or(u.Usage.Total-before, u.Context.Tokens)
 	}
-	switch e.Type {
-	case journal.TypeContextCut:
-		if cut, err := journal.Decode[journal.ContextCut](e); err == nil && cut.Size != nil {
-			u.Context = *cut.Size
-		}
-	case journal.TypeInferenceRequest:
-		if request, err := journal.Decode[journal.InferenceRequest](e); err == nil && request.Size != nil {
-			u.Context = *request.Size
-		}
-	case journal.TypeInferenceResponse:
-		if reported := u.Usage.Total - before; reported > 0 {
-			u.Context.Tokens = reported
-		}
+	if size != nil {
+		u.Context = *size
 	}
 }
 
@@ -97,24 +93,8 @@ func (c *Console) statusLine() string {
 			left += p.Muted.Render(" · " + theme.OneLine(part))
 		}
 	}
-	var parts []string
-	if u := s.Usage; u.Context.TokenLimit > 0 {
-		style := p.Muted
-		if u.Percent() >= 80 {
-			style = p.Warn
-		}
-		parts = append(parts, style.Render(fmt.Sprintf("%d%% context", u.Percent())))
-	}
-	if s.Usage.Reported > 0 {
-		parts = append(parts, p.Muted.Render(Short(s.Usage.Usage.Total)+" tokens"))
-	}
-	if usd := s.Usage.USD(); usd >= 0.01 {
-		parts = append(parts, p.Muted.Render(fmt.Sprintf("$%.2f", usd)))
-	} else if usd > 0 {
-		parts = append(parts, p.Muted.Render(fmt.Sprintf("$%.4f", usd)))
-	}
 	right := ""
-	for i, part := range parts {
+	for i, part := range s.Usage.figures(p) {
 		if i > 0 {
 			part = p.Muted.Render(" · ") + part
 		}
@@ -129,6 +109,26 @@ func (c *Console) statusLine() string {
 		}
 	}
 	return p.CutBefore(theme.Pad(left, p.Width-ansi.StringWidth(right)-3), "  "+right)
+}
+
+// figures returns what is known of the context, the tokens and the cost, the most useful first.
+func (u Usage) figures(p *theme.Page) (parts []string) {
+	if u.Context.TokenLimit > 0 {
+		style := p.Muted
+		if u.Percent() >= 80 {
+			style = p.Warn
+		}
+		parts = append(parts, style.Render(fmt.Sprintf("%d%% context", u.Percent())))
+	}
+	if u.Reported > 0 {
+		parts = append(parts, p.Muted.Render(Short(u.Usage.Total)+" tokens"))
+	}
+	if usd := u.USD(); usd >= 0.01 {
+		parts = append(parts, p.Muted.Render(fmt.Sprintf("$%.2f", usd)))
+	} else if usd > 0 {
+		parts = append(parts, p.Muted.Render(fmt.Sprintf("$%.4f", usd)))
+	}
+	return parts
 }
 
 // title heads the fixed viewport.

@@ -12,12 +12,12 @@ import (
 	"github.com/astralis-go/astralis/internal/settings/keys"
 	"github.com/astralis-go/astralis/internal/settings/theme"
 	"github.com/astralis-go/astralis/internal/text/clip"
+	"github.com/astralis-go/astralis/internal/view/activity"
 )
 
 const (
-	spinEvery = 100 * time.Millisecond
 	// spinAfter keeps work that takes no time from flickering.
-	spinAfter = spinEvery
+	spinAfter = activity.SpinEvery
 
 	maxLiveRows   = 14
 	maxMenuRows   = 9
@@ -35,7 +35,8 @@ func (c *Console) live() ([]string, *tea.Position) {
 	if c.screen.Unsteady() {
 		output = nil
 	}
-	above := append(theme.Tail(output, min(maxLiveRows, c.screen.Room()-len(between)-len(input))), between...)
+	room := min(maxLiveRows, c.screen.Room()-len(between)-len(input))
+	above := append(theme.Tail(output, room), between...)
 	if cursor != nil {
 		cursor.Y += len(above)
 	}
@@ -73,10 +74,10 @@ func (c *Console) progress() []string {
 	if c.job == nil || c.dialog != nil || time.Since(c.job.began) < spinAfter {
 		return nil
 	}
-	frames, elapsed := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"), time.Since(c.job.began)
-	frame := string(frames[int(elapsed/spinEvery)%len(frames)])
+	elapsed := time.Since(c.job.began)
+	doing := p.Accent.Render(activity.Spinner(elapsed)) + " " + cmp.Or(c.transcript.Activity(), theme.OneLine(c.job.label))
 	detail := fmt.Sprintf("  %s · %s to stop", elapsed.Truncate(time.Second), cmp.Or(c.opts.Keys.Key(keys.Cancel), c.opts.Keys.Key(keys.Interrupt)))
-	return []string{"", p.CutBefore(p.Accent.Render(frame)+" "+cmp.Or(c.transcript.Activity(), theme.OneLine(c.job.label)), p.Muted.Render(detail))}
+	return []string{"", p.CutBefore(doing, p.Muted.Render(detail))}
 }
 
 func (c *Console) queued() (rows []string) {

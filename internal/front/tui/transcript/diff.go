@@ -7,38 +7,24 @@ import (
 	"github.com/astralis-go/astralis/internal/agent/changes"
 	"github.com/astralis-go/astralis/internal/front/tui/markdown"
 	"github.com/astralis-go/astralis/internal/settings/theme"
+	"github.com/astralis-go/astralis/internal/text/textdiff/unified"
 )
 
 const maxListedFiles = 12
 
-type diffLine struct {
-	// sign is '+', '-' or ' ', and zero for a remark or the break between hunks.
-	sign   byte
-	number int
-	text   string
-}
-
-func parseDiff(diff string) (lines []diffLine) {
-	var before, after int
-	inHunk := false
-	for _, line := range theme.Clean(diff) {
-		switch {
-		case strings.HasPrefix(line, "@@ "):
-			_, _ = fmt.Sscanf(line, "@@ -%d", &before) // without numbers it is still a diff
-			_, _ = fmt.Sscanf(line[strings.IndexByte(line, '+')+1:], "%d", &after)
-			if inHunk {
-				lines = append(lines, diffLine{text: "⋮"})
-			}
-			inHunk = true
-		case line == "", !inHunk && (strings.HasPrefix(line, "--- ") || strings.HasPrefix(line, "+++ ")):
-		case inHunk && line[0] == '-':
-			lines, before = append(lines, diffLine{'-', before, line[1:]}), before+1
-		case inHunk && line[0] == '+':
-			lines, after = append(lines, diffLine{'+', after, line[1:]}), after+1
-		case inHunk && line[0] == ' ':
-			lines, before, after = append(lines, diffLine{' ', after, line[1:]}), before+1, after+1
-		default:
-			lines = append(lines, diffLine{text: line})
+// linesOf returns the lines of a diff, safe for a terminal, with a remark between its hunks.
+func linesOf(text string) (lines []unified.Line) {
+	diff := unified.Parse(theme.CleanLine(text))
+	for _, remark := range diff.Remarks {
+		lines = append(lines, unified.Line{Text: remark})
+	}
+	for i, hunk := range diff.Hunks {
+		if i > 0 {
+			lines = append(lines, unified.Line{Text: "⋮"})
+		}
+		for line := range hunk.Lines() {
+			line.Text = strings.TrimSuffix(line.Text, "\n")
+			lines = append(lines, line)
 		}
 	}
 	return lines
@@ -46,37 +32,39 @@ func parseDiff(diff string) (lines []diffLine) {
 
 // Diff returns the rows for at most limit lines of one file's unified diff.
 func (t *Transcript) Diff(path, diff string, limit int) (rows []string) {
-	all := parseDiff(diff)
+	all := linesOf(diff)
 	lines := all[:min(limit, len(all))]
-	code, digits := make([]string, len(lines)), 1
+	code := make([]string, len(lines))
+	digits := 1
 	for i, line := range lines {
-		code[i], digits = line.text, max(digits, len(fmt.Sprint(line.number)))
+		code[i] = line.Text
+		digits = max(digits, len(fmt.Sprint(line.Number)))
 	}
 	if t.Added != "" { // with no tint to tell the lines apart, their colour must
 		code = markdown.ForFile(t.Page, path).Lines(code)
 	}
 	hang := Margin + strings.Repeat(" ", digits+3)
 	for i, line := range lines {
-		colour, tint := theme.Style(""), theme.Style("")
-		switch line.sign {
-		case 0:
-			rows = append(rows, t.Wrap(hang, hang, t.Muted.Render(line.text))...)
+		var colour, tint theme.Style
+		switch line.Sign {
+		case unified.Remark:
+			rows = append(rows, t.Wrap(hang, hang, t.Muted.Render(line.Text))...)
 			continue
-		case '+':
+		case unified.Added:
 			colour, tint = t.Good, t.Added
-		case '-':
+		case unified.Removed:
 			colour, tint = t.Bad, t.Removed
 		}
 		if tint == "" {
 			code[i] = colour.Render(code[i])
 		}
-		gutter := t.Muted.Render(fmt.Sprintf("%*d ", digits, line.number)) + colour.Render(string(line.sign)) + " "
+		gutter := t.Muted.Render(fmt.Sprintf("%*d ", digits, line.Number)) + colour.Render(string(rune(line.Sign))) + " "
 		for _, row := range t.Fold(Margin+gutter, hang, code[i]) {
 			rows = append(rows, Margin+tint.Fill(row[len(Margin):], t.Width-len(Margin)))
 		}
 	}
 	if len(all) > len(lines) {
-		rows = append(rows, hang+t.more(len(all)-len(lines), limit))
+		rows = append(rows, hang+t.more(len(all)-len(lines), limit < fullLines))
 	}
 	return rows
 }
@@ -105,7 +93,8 @@ func (t *Transcript) Changes(summary changes.Summary, diffs bool) {
 			rows = append(rows, row)
 			continue
 		}
-		rows = append(append(rows, "", t.Bold.Render(row)), t.Diff(string(file.Path), file.Diff, len(file.Diff))...)
+		rows = append(rows, "", t.Bold.Render(row))
+		rows = append(rows, t.Diff(string(file.Path), file.Diff, len(file.Diff))...)
 		for _, note := range file.Notes {
 			rows = append(rows, t.Paragraphs(Margin, t.Muted, note)...)
 		}

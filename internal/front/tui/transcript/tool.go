@@ -2,7 +2,6 @@ package transcript
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -11,8 +10,8 @@ import (
 	"github.com/astralis-go/astralis/internal/front/tui/markdown"
 	"github.com/astralis-go/astralis/internal/settings/theme"
 	"github.com/astralis-go/astralis/internal/text/clip"
-	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/internal/text/sanitize"
+	"github.com/astralis-go/astralis/internal/view/feed"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/tool"
 )
@@ -28,145 +27,113 @@ const (
 // maxOutput is how much of the end of a running command's output is kept.
 const maxOutput = 8 << 10
 
+// A call is a tool call as it is shown.
 type call struct {
-	tool    string
-	subject string
-	output  string
-	result  journal.ToolResult
+	tool.Description
+	// output is the end of what it printed live.
+	output string
+	result feed.Result
+	// running is true until it has ended, and previewed if a question has just shown its diff.
+	running, previewed bool
 }
 
-// arguments are those of the built-in tools that say what a call is about.
-type arguments struct {
-	Path    string `json:"path"`
-	Pattern string `json:"pattern"`
-	Command string `json:"command"`
-	ID      string `json:"id"`
-	Query   string `json:"query"`
-}
-
-func newCall(name string, raw json.RawMessage) *call {
-	var args arguments
-	_ = jsonx.Unmarshal(raw, &args) // a call with other arguments shows them as they are
-	c := &call{tool: name, subject: clip.Line(string(raw), 200)}
-	switch name {
-	case "read", "edit", "write", "ls":
-		c.subject = cmp.Or(args.Path, ".")
-	case "grep", "find":
-		if c.subject = args.Pattern; args.Path != "" && args.Path != "." {
-			c.subject += " in " + args.Path
-		}
-	case "bash":
-		c.subject = args.Command
-	case "recall":
-		c.subject = strings.TrimSpace(args.ID + " " + args.Query)
+func newCall(from *feed.ToolCall) call {
+	c := call{Description: from.Tool().Description, output: from.Output(maxOutput)}
+	if c.Kind == tool.KindOther {
+		c.Subject = clip.Line(c.Subject, 200)
 	}
 	return c
 }
 
-func (c *call) write(text string) {
-	c.output += text
-	c.output = c.output[max(0, len(c.output)-maxOutput):]
-}
-
-func verb(name string) string {
-	switch name {
-	case "read", "edit", "write", "find", "recall":
-		return strings.ToUpper(name[:1]) + name[1:]
-	case "ls":
-		return "List"
-	case "grep":
-		return "Search"
-	case "bash":
-		return "Run"
-	}
-	return theme.OneLine(name)
-}
-
 // summary is the one row for a call. The outcome stays in view, however long the subject.
-func (t *Transcript) summary(mark string, c *call, outcome string) string {
-	head := mark + " " + t.Bold.Render(verb(c.tool)) + " " + theme.OneLine(clip.Line(c.subject, 1000))
+func (t *Transcript) summary(mark string, c call, outcome string) string {
+	head := mark + " " + t.Bold.Render(theme.OneLine(c.Verb)) + " " + theme.OneLine(clip.Line(c.Subject, 1000))
 	if outcome == "" {
 		return t.Cut(head)
 	}
 	return t.CutBefore(head, "  "+outcome)
 }
 
-func (t *Transcript) running(c *call) []string {
-	return append([]string{t.summary(t.Accent.Render("○"), c, "")}, t.excerpt(clip.AsLastDrawn(c.output), briefLines, true, t.Muted)...)
+func (t *Transcript) running(from *feed.ToolCall) []string {
+	c := newCall(from)
+	c.running = true
+	rows := []string{"", t.summary(t.Accent.Render("○"), c, "")}
+	return append(rows, t.excerpt(c, c.output, briefLines, t.Muted)...)
 }
 
-func (t *Transcript) endCall(result journal.ToolResult) {
-	c := cmp.Or(t.call, &call{tool: result.Tool})
-	c.result, t.call, t.activity = result, nil, ""
+// endCall prints a call that has ended, or that the run has left without a result.
+func (t *Transcript) endCall(from *feed.ToolCall) {
+	c := newCall(from)
+	c.result = from.Result()
 	t.calls = append(t.calls, c)
+	t.activity = ""
+
+	stepID := from.Begin.StepID
+	c.previewed = c.result.CallID != "" && t.previewed[stepID] == c.result.CallID
+	delete(t.previewed, stepID)
 	lines := 0
 	if t.Expanded {
 		lines = expandedLines
 	}
 	t.Item(t.finished(c, lines)...)
-	t.previewed = ""
 }
 
 // finished shows at least the given number of lines of a call's result.
-func (t *Transcript) finished(c *call, lines int) []string {
+func (t *Transcript) finished(c call, lines int) []string {
 	result := c.result
-	mark, outcome, text, style := t.Good.Render("●"), "", result.Content.Text(), t.Muted
+	if result.Unknown || result.IsError || c.Kind == tool.KindExecute {
+		lines = max(lines, briefLines)
+	}
+	var outcome string
+	mark, style := t.Good.Render("●"), t.Muted
+	text := result.Content.Text()
 	switch {
 	case result.Unknown:
-		mark, outcome, lines = t.Warn.Render("!"), t.Warn.Render("interrupted, outcome unknown"), max(lines, briefLines)
+		mark = t.Warn.Render("!")
+		outcome = t.Warn.Render("interrupted, outcome unknown")
 		text = c.output // the result's own is advice for the model
 	case result.IsError:
-		mark, lines, style = t.Bad.Render("✗"), max(lines, briefLines), t.Bad
-	case c.tool == "bash":
-		if code := details[tool.BashDetails](result).ExitCode; code != 0 {
-			mark, outcome = t.Bad.Render("✗"), t.Bad.Render(fmt.Sprint("exit ", code))
-		}
-		lines = max(lines, briefLines)
-	case c.tool == "edit" || c.tool == "write":
-		change := details[tool.Change](result)
-		rows := []string{t.summary(mark, c, t.lineCounts(change.Added, change.Removed))}
-		if t.previewed != "" && t.previewed == result.CallID {
+		mark, style = t.Bad.Render("✗"), t.Bad
+	case c.Kind == tool.KindExecute && result.ExitCode != 0:
+		mark = t.Bad.Render("✗")
+		outcome = t.Bad.Render(fmt.Sprint("exit ", result.ExitCode))
+	case c.Kind == tool.KindEdit:
+		rows := []string{t.summary(mark, c, t.lineCounts(result.Added, result.Removed))}
+		if c.previewed {
 			return rows
 		}
-		return append(rows, t.Diff(change.Path, sanitize.Text(change.Diff), max(lines, diffLines))...)
-	default:
-		outcome = t.Muted.Render(pageSize(c.tool, details[tool.Page](result)))
-	}
-	if c.tool == "bash" {
-		text = clip.AsLastDrawn(text) // live output, and older journals, have not been through that
+		return append(rows, t.Diff(result.Path, result.Diff, max(lines, diffLines))...)
+	case c.Unit != "":
+		outcome = t.Muted.Render(pageSize(result.Page, c.Unit))
 	}
 	rows := []string{t.summary(mark, c, outcome)}
-	if lines == fullLines && !strings.Contains(rows[0], c.subject) {
-		rows = append(rows, t.Paragraphs(Margin, "", c.subject)...)
+	if lines == fullLines && !strings.Contains(rows[0], c.Subject) {
+		rows = append(rows, t.Paragraphs(Margin, "", c.Subject)...)
 	}
-	return append(rows, t.excerpt(text, lines, c.tool == "bash", style)...)
+	return append(rows, t.excerpt(c, text, lines, style)...)
 }
 
-func details[T any](result journal.ToolResult) (d T) {
-	_ = jsonx.Unmarshal(result.Details, &d) // a result with none has no counts to show
-	return d
-}
-
-func pageSize(name string, page tool.Page) string {
-	unit, ok := map[string]string{"read": "line", "ls": "item", "find": "file", "grep": "result"}[name]
-	switch {
-	case !ok:
-		return ""
-	case page.Total != nil && *page.Total > page.Shown:
+func pageSize(page tool.Page, unit string) string {
+	if page.Total != nil && *page.Total > page.Shown {
 		return fmt.Sprintf("%d of %s", page.Shown, Count(*page.Total, unit))
 	}
 	return Count(page.Shown, unit)
 }
 
-// excerpt returns the first n lines of some text, or the last.
-func (t *Transcript) excerpt(text string, n int, last bool, style theme.Style) (rows []string) {
-	if text = strings.TrimRight(text, " \r\n"); n == 0 || text == "" {
+// excerpt returns n lines of a call's text: the last if it is output, and otherwise the first.
+func (t *Transcript) excerpt(c call, text string, n int, style theme.Style) (rows []string) {
+	isOutput := c.running || c.Kind == tool.KindExecute
+	if isOutput {
+		text = clip.AsLastDrawn(text) // live output, and older journals, have not been through that
+	}
+	text = strings.TrimRight(text, " \r\n")
+	if n == 0 || text == "" {
 		return nil
 	}
 	bar := Margin + t.Muted.Render("│ ")
 	lines := strings.Split(text, "\n")
 	shown := lines[:min(n, len(lines))]
-	if last {
+	if isOutput {
 		shown = theme.Tail(lines, n)
 	}
 	for _, line := range shown {
@@ -177,36 +144,38 @@ func (t *Transcript) excerpt(text string, n int, last bool, style theme.Style) (
 			rows = append(rows, t.Cut(bar+line))
 		}
 	}
-	more := bar + t.more(len(lines)-len(shown), n)
+	more := bar + t.more(len(lines)-len(shown), n < fullLines && !c.running)
 	switch {
 	case len(shown) == len(lines):
 		return rows
-	case last:
+	case isOutput:
 		return append([]string{more}, rows...)
 	}
 	return append(rows, more)
 }
 
-// more stands for the lines that a limit leaves out.
-func (t *Transcript) more(lines, limit int) string {
+// more stands for the lines that a limit leaves out, and names the key that shows them if one does.
+func (t *Transcript) more(lines int, expandable bool) string {
 	text := "… " + Count(lines, "more line")
-	if t.ExpandKey != "" && limit < fullLines && t.call == nil {
+	if t.ExpandKey != "" && expandable {
 		text += " (" + t.ExpandKey + ")"
 	}
 	return t.Muted.Render(text)
 }
 
-func (t *Transcript) blocked(b journal.ToolBlocked) {
+func (t *Transcript) refused(item feed.ToolRefused) {
+	delete(t.previewed, item.StepID)
 	bar := Margin + t.Muted.Render("│ ")
-	t.previewed = ""
-	rows := []string{t.summary(t.Warn.Render("⊘"), newCall(b.Tool, b.Args), t.Warn.Render("not run"))}
-	t.Item(append(rows, t.Wrap(bar, bar, t.Muted.Render(theme.OneLine(b.Reason)))...)...)
+	rows := []string{t.summary(t.Warn.Render("⊘"), newCall(item.Call), t.Warn.Render("not run"))}
+	rows = append(rows, t.Wrap(bar, bar, t.Muted.Render(theme.OneLine(item.Decode().Reason)))...)
+	t.Item(rows...)
 }
 
 // ToggleExpanded shows more or less of results from now on. Rows that are printed
 // can't change, so the results of the latest turn are printed anew.
 func (t *Transcript) ToggleExpanded() {
-	if t.Expanded = !t.Expanded; t.Expanded {
+	t.Expanded = !t.Expanded
+	if t.Expanded {
 		for _, c := range t.calls {
 			t.Block(t.finished(c, fullLines)...)
 		}
@@ -218,19 +187,18 @@ func (t *Transcript) ToggleExpanded() {
 func (t *Transcript) Question(q journal.Question) {
 	t.endReply()
 	rows := t.Paragraphs((t.Warn + t.Bold).Render("? "), t.Bold, sanitize.Exact(q.Question))
-	var args arguments
-	_ = jsonx.Unmarshal(q.Args, &args) // then they are shown whole
+	about := tool.Describe(q.Tool, q.Args)
 	code := func(language, text string) {
 		for _, line := range markdown.ForLanguage(t.Page, language).Lines(theme.Clean(sanitize.Exact(text))) {
 			rows = append(rows, t.Fold(Margin+t.Warn.Render("│ "), Margin+t.Warn.Render("┆ "), line)...)
 		}
 	}
 	switch {
-	case q.Tool == "bash" && args.Command != "":
-		code("bash", args.Command)
-	case (q.Tool == "edit" || q.Tool == "write") && q.Details != "":
-		t.previewed = q.CallID
-		rows = append(rows, t.Diff(args.Path, sanitize.Exact(strings.ReplaceAll(q.Details, "\r\n", "\n")), math.MaxInt)...)
+	case about.Kind == tool.KindExecute && about.Command != "":
+		code("bash", about.Command)
+	case about.Kind == tool.KindEdit && q.Details != "":
+		t.previewed[q.StepID] = q.CallID
+		rows = append(rows, t.Diff(about.Path, sanitize.Exact(strings.ReplaceAll(q.Details, "\r\n", "\n")), math.MaxInt)...)
 	case q.Details != "":
 		code("", q.Details)
 	case q.Tool != "":

@@ -7,7 +7,7 @@ import (
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/front/tui/transcript"
 	"github.com/astralis-go/astralis/internal/settings/theme"
-	"github.com/astralis-go/astralis/internal/text/jsonx"
+	"github.com/astralis-go/astralis/internal/view/feed/feedtest"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
 )
@@ -25,11 +25,7 @@ func record(t *testing.T) *recorder {
 }
 
 func (r *recorder) event(p journal.Payload) {
-	data, err := jsonx.Marshal(p)
-	if err != nil {
-		r.t.Fatal(err)
-	}
-	r.Event(&journal.Event{Type: p.EventType(), Data: data})
+	r.Event(feedtest.Event("", p))
 }
 
 func (r *recorder) printed(want string) {
@@ -63,4 +59,25 @@ func TestADiffKeepsLinesThatLookLikeItsHeader(t *testing.T) {
 	r := record(t)
 	r.Block(r.Diff("a.sql", "--- a/a.sql\n+++ b/a.sql\n@@ -9,2 +9,2 @@\n--- old\n+++ new\n same\n@@ -20 +20,0 @@\n-gone\n", 100)...)
 	r.printed("\n   9 - -- old\n   9 + ++ new\n  10   same\n       ⋮\n  20 - gone")
+}
+
+func TestCallsOfTwoStepsStayApart(t *testing.T) {
+	r := record(t)
+	var live []string
+	feedtest.TwoCommands(func(e journal.Event) { r.Event(&e) }, func(d model.Delta) {
+		r.Delta(d)
+		live = r.Live()
+	})
+	if got := strings.Join(live, "\n"); got != "\n○ Run make a\n  │ a1\n  │ a2\n\n○ Run make b\n  │ b1" {
+		t.Errorf("while they run it shows\n%s", got)
+	}
+	r.printed("\n● Run make a\n  │ result a\n\n✗ Run make b  exit 2\n  │ result b")
+}
+
+func TestRepliesOfTwoStepsDoNotShareALine(t *testing.T) {
+	r := record(t)
+	r.Delta(model.Delta{StepID: "1.1", Kind: model.DeltaText, Text: "One."})
+	r.Delta(model.Delta{StepID: "1.2", Kind: model.DeltaText, Text: "Two."})
+	r.Finish()
+	r.printed("\n  One.\n\n  Two.")
 }

@@ -87,9 +87,6 @@ func sharedEnds(before, after string) (head, tail int) {
 	return head, tail
 }
 
-// Hunks returns a unified diff without its header.
-func Hunks(before, after string) string { return Compare(before, after).String() }
-
 // Parse reads the diff of one file, as a journal holds it. It accepts any text, since
 // a stored diff may have been cut short or redacted.
 func Parse(text string) Diff {
@@ -146,6 +143,17 @@ func (d Diff) Count(sign Sign) (n int) {
 		}
 	}
 	return n
+}
+
+// Text returns one side of the hunk: the lines that are kept, and those with the given sign.
+func (h Hunk) Text(side Sign) string {
+	var text strings.Builder
+	for line := range h.Lines() {
+		if line.Sign == Kept || line.Sign == side {
+			text.WriteString(line.Text)
+		}
+	}
+	return text.String()
 }
 
 // Lines yields the lines of the hunk, in order.
