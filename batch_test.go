@@ -7,6 +7,7 @@ import (
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/astralistest"
+	"github.com/astralis-go/astralis/internal/cluster"
 	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/internal/view/compare"
 	"github.com/astralis-go/astralis/journal"
@@ -65,5 +66,5 @@ func TestAMergedBatchKeepsItsRequests(t *testing.T) {
 	whole := d.read(t)
 	equal(t, len(requests(whole)), 9)
 	equal(t, requests(whole), requests(part))
-	equal(t, whole.OpenBatches(), map[string]string{"out": "1"})
+	equal(t, cluster.OpenBatches(whole), map[string]string{"out": "1"})
 }

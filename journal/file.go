@@ -13,9 +13,6 @@ import (
 // ErrLocked means that another process is writing the journal.
 var ErrLocked = runfile.ErrLocked
 
-// IsCopy is [Summary.Remote].
-func IsCopy(path string) bool { return runfile.IsCopy(path) }
-
 // NewID returns the id for a run that starts now. Later ids sort later.
 func NewID() string {
 	now := time.Now().UTC()
@@ -44,7 +41,7 @@ func Create(runsDir, runID string) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return NewWriter(f, path, runID, 0), nil
+	return (*Writer)(runfile.NewAppender(f, path, runID, 0)), nil
 }
 
 // Open locks a journal to add to it, and returns what it holds. It fails with
@@ -63,7 +60,31 @@ func Open(path string) (*Writer, *Run, error) {
 		_ = f.Close()
 		return nil, nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return NewWriter(f, path, run.ID, len(run.Events)), run, nil
+	return (*Writer)(runfile.NewAppender(f, path, run.ID, len(run.Events))), run, nil
 }
 
-func hasWriter(f *os.File) bool { return runfile.HasWriter(f) }
+// Load reads the journal at path, which may still be being written.
+func Load(path string) (*Run, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	live, _ := runfile.HasWriter(f)
+	run, err := Read(f)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	run.Status = run.Status.unlessCrashed(live)
+	return run, nil
+}
+
+// unlessCrashed returns the status of a run, given that of its last event. Whether it
+// has a writer must be tested before that event is read, or a run that ends between
+// the two would pass for crashed.
+func (s Status) unlessCrashed(hasWriter bool) Status {
+	if s == StatusRunning && !hasWriter {
+		return StatusCrashed
+	}
+	return s
+}

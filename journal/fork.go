@@ -17,39 +17,20 @@ func (r *Run) ForkTo(w *Writer, before string) error {
 	if !r.mayForkAt(before) {
 		return fmt.Errorf("run %s has no step %q: its journal lists the ids", r.ID, before)
 	}
-	var kept []*Event
-	renumbered := map[int]int{}
-	standing := map[*Event]bool{}
-	for step := range r.Root.Descendants() {
-		for _, action := range step.Actions {
-			standing[action.Begin], standing[action.End] = true, true
-		}
+	kept := r.eventsBefore(before)
+	newSeqs := make(map[int]int, len(kept))
+	for i, e := range kept {
+		newSeqs[e.Seq] = i + 1
 	}
-	for _, e := range r.Events {
-		if r.precedes(e, before, standing) {
-			kept = append(kept, e)
-			renumbered[e.Seq] = len(kept)
-		}
-	}
+	fork := &Fork{RunID: r.ID, Before: before, Events: len(kept)}
 	for _, e := range kept {
-		copied := *e
-		payload, err := r.forked(e, renumbered, Fork{RunID: r.ID, Before: before, Events: len(kept)})
-		if err == nil && payload != nil {
-			copied.Data, err = jsonx.Marshal(payload)
-		}
-		if e.Type == TypeRunStart {
-			copied.Time = time.Time{} // the new run starts now
-		}
-		if err == nil {
-			_, err = w.append(copied)
-		}
-		if err != nil {
+		if err := r.copyEvent(w, *e, newSeqs, fork); err != nil {
 			return fmt.Errorf("copying event %d: %w", e.Seq, err)
 		}
 	}
 	var stale []string
 	for step := range r.Root.Descendants() {
-		if step.Stale && renumbered[step.Events[0].Seq] > 0 {
+		if step.Stale && newSeqs[step.Events[0].Seq] > 0 {
 			stale = append(stale, step.ID)
 		}
 	}
@@ -61,12 +42,42 @@ func (r *Run) ForkTo(w *Writer, before string) error {
 	return w.Sync()
 }
 
+// copyEvent writes one event of a fork. Its run_start says where the fork comes from.
+func (r *Run) copyEvent(w *Writer, e Event, newSeqs map[int]int, fork *Fork) (err error) {
+	if e.Type == TypeRunStart {
+		start := r.Start
+		start.Fork, start.Launch = fork, r.Launch
+		e.Time = time.Time{} // the new run starts now
+		e.Data, err = jsonx.Marshal(start)
+	} else {
+		err = e.renumber(newSeqs)
+	}
+	if err != nil {
+		return err
+	}
+	e.Seq = 0 // it is not to be renumbered again
+	return w.Append([]Event{e})
+}
+
+// mayForkAt reports whether id is that of a step, or could be: its parent exists.
 func (r *Run) mayForkAt(id string) bool {
 	dot := strings.LastIndexByte(id, '.')
 	n, err := strconv.Atoi(id[dot+1:])
 	return err == nil && n > 0 && dot != 0 && r.Step(id[:max(0, dot)]) != nil
 }
 
+// eventsBefore returns those that a fork at the given step copies.
+func (r *Run) eventsBefore(before string) []*Event {
+	standing := map[*Event]bool{}
+	for step := range r.Root.Descendants() {
+		for _, action := range step.Actions {
+			standing[action.Begin], standing[action.End] = true, true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(r.Events), func(e *Event) bool { return !r.precedes(e, before, standing) })
+}
+
+// precedes reports whether a fork copies e. Standing holds the events of the actions that no resume has taken back.
 func (r *Run) precedes(e *Event, before string, standing map[*Event]bool) bool {
 	step := r.Step(e.StepID)
 	switch {
@@ -77,14 +88,14 @@ func (r *Run) precedes(e *Event, before string, standing map[*Event]bool) bool {
 		i, found := slices.BinarySearchFunc(r.Turns, e.Seq, func(t Turn, seq int) int { return t.Start.Seq - seq })
 		return found && r.Turns[i].Holds(before)
 	case step.Holds(before):
-		// Of a step that stays open, only what it did before that child began.
+		// A step above the fork stays open, and keeps only what it did before that step began.
 		cut := r.Step(before)
 		outcome := e.Type == TypeStepEnd || e.Type == TypeStepError || e.Type.RunStatus() != StatusRunning
 		if outcome || cut != nil && e.Seq >= cut.Events[0].Seq {
 			return false
 		}
 	}
-	// The copy has no run_resumed to take back what was done over, so it leaves that out.
+	// The copy has no run_resumed that would take actions back, so it leaves those actions out.
 	switch e.Type {
 	case TypeInferenceResponse, TypeToolCall, TypeToolResult, TypeToolBlocked, TypeContextCut, TypeAgentNotice:
 		return standing[e]
@@ -92,45 +103,4 @@ func (r *Run) precedes(e *Event, before string, standing map[*Event]bool) bool {
 		return step.Kind != KindApprove || standing[e]
 	}
 	return true
-}
-
-// forked returns the payload of an event that changes when copied, or nil.
-func (r *Run) forked(e *Event, renumbered map[int]int, fork Fork) (Payload, error) {
-	switch e.Type {
-	case TypeRunStart:
-		start := r.Start
-		start.Fork, start.Launch = &fork, r.Launch
-		return start, nil
-	case TypeInferenceRequest:
-		request, err := Decode[InferenceRequest](e)
-		request.Context.Like = renumbered[request.Context.Like]
-		for i, entry := range request.Context.Messages {
-			request.Context.Messages[i].Seq = renumbered[entry.Seq]
-		}
-		return request, err
-	case TypeStepStart:
-		start, err := Decode[StepStart](e)
-		start.RedoSeq = 0 // what it took back is not copied
-		return start, err
-	case TypeStepError:
-		failure, err := Decode[StepError](e)
-		failure.CauseSeq = renumbered[failure.CauseSeq]
-		return failure, err
-	case TypeContextCut:
-		cut, err := Decode[ContextCut](e)
-		cut.After = renumbered[cut.After]
-		for i, item := range cut.Items {
-			cut.Items[i].Seq = renumbered[item.Seq]
-		}
-		return cut, err
-	}
-	return nil, nil
-}
-
-func (e *Event) renumber(seqs map[int]int) error {
-	payload, err := new(Run).forked(e, seqs, Fork{})
-	if err == nil && payload != nil {
-		e.Data, err = jsonx.Marshal(payload)
-	}
-	return err
 }

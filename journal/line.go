@@ -2,6 +2,7 @@ package journal
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 	"time"
 
@@ -38,19 +39,22 @@ func parseLine(line []byte) (*Event, error) {
 // It returns nil for a line in any other layout, or with escapes outside its data.
 func parsePlain(line []byte) *Event {
 	ok := true
-	field := func(opening string, closing byte) (value []byte) {
+	// field takes from the line an opening, and the plain ASCII up to closing. If it can't, it clears ok.
+	field := func(opening string, closing byte) []byte {
 		rest, opened := bytes.CutPrefix(line, []byte(opening))
 		end := bytes.IndexByte(rest, closing)
-		if ok = ok && opened && end >= 0; ok {
-			value, line = rest[:end], rest[end:]
+		if !opened || end < 0 || !isUnescapedASCII(rest[:end]) {
+			ok = false
+			return nil
 		}
-		for _, c := range value {
-			ok = ok && ' ' <= c && c <= '~' && c != '\\'
-		}
-		return value
+		line = rest[end:]
+		return rest[:end]
 	}
-	seq, stamp := field(`{"seq":`, ','), field(`,"ts":"`, '"')
-	e := &Event{RunID: string(field(`","runId":"`, '"')), Type: Type(field(`","type":"`, '"'))}
+	seq := field(`{"seq":`, ',')
+	stamp := field(`,"ts":"`, '"')
+	e := new(Event)
+	e.RunID = string(field(`","runId":"`, '"'))
+	e.Type = Type(field(`","type":"`, '"'))
 	if bytes.HasPrefix(line, []byte(`","stepId":"`)) {
 		e.StepID = string(field(`","stepId":"`, '"'))
 	}
@@ -65,4 +69,8 @@ func parsePlain(line []byte) *Event {
 	}
 	e.Data = bytes.Clone(data)
 	return e
+}
+
+func isUnescapedASCII(text []byte) bool {
+	return !slices.ContainsFunc(text, func(c byte) bool { return c < ' ' || c > '~' || c == '\\' })
 }

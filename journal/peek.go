@@ -9,6 +9,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/astralis-go/astralis/internal/store/runfile"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 )
 
@@ -29,8 +30,12 @@ type Summary struct {
 	Remote bool `json:"-"`
 }
 
-// The start of a line, up to the data that may be large, mostly fits in peekSize.
-const peekSize, maxPeek = 12 << 10, 16 << 20
+const (
+	// peekSize is mostly enough for the start of a line, up to the data that may be large.
+	peekSize = 12 << 10
+	// maxPeek is the most of a line that is read.
+	maxPeek = 16 << 20
+)
 
 // Peek summarises a journal from its first and last lines alone.
 func Peek(path string) (Summary, error) {
@@ -39,7 +44,15 @@ func Peek(path string) (Summary, error) {
 		return Summary{}, err
 	}
 	defer f.Close()
-	live := hasWriter(f)
+	summary, err := peek(f)
+	if err != nil {
+		return Summary{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return summary, nil
+}
+
+func peek(f *os.File) (Summary, error) {
+	live, remote := runfile.HasWriter(f)
 	info, err := f.Stat()
 	if err != nil {
 		return Summary{}, err
@@ -47,23 +60,25 @@ func Peek(path string) (Summary, error) {
 	buf := make([]byte, peekSize)
 	first, err := peekLine(f, buf, 0, `,"input":`, "}}")
 	if err != nil {
-		return Summary{}, fmt.Errorf("%s: %w", path, err)
+		return Summary{}, err
 	}
 	if err := checkID(first.RunID); err != nil {
-		return Summary{}, fmt.Errorf("%s: %w", path, err)
+		return Summary{}, err
 	}
 	start, err := Decode[RunStart](first)
 	if err != nil {
-		return Summary{}, fmt.Errorf("%s: %w", path, err)
+		return Summary{}, err
 	}
 	last := cmp.Or(lastEvent(f, buf, info.Size()), first)
 	return Summary{
-		ID: first.RunID, Path: path, Workflow: start.Workflow, Title: start.Title, Source: start.Source, Cwd: start.Cwd,
-		Status: last.Type.RunStatus().given(live), Began: first.Time, Updated: last.Time, Events: last.Seq, Bytes: info.Size(), Remote: IsCopy(path),
+		ID: first.RunID, Path: f.Name(), Workflow: start.Workflow, Title: start.Title, Source: start.Source, Cwd: start.Cwd,
+		Status: last.Type.RunStatus().unlessCrashed(live), Began: first.Time, Updated: last.Time,
+		Events: last.Seq, Bytes: info.Size(), Remote: remote,
 	}, nil
 }
 
 // peekLine parses the line at offset as far as the key stop, and closes it with end.
+// It reads into buf, or into a larger buffer if the line needs one.
 func peekLine(f *os.File, buf []byte, offset int64, stop, end string) (*Event, error) {
 	n, err := f.ReadAt(buf, offset)
 	if err != nil && !errors.Is(err, io.EOF) {
@@ -85,17 +100,18 @@ func peekLine(f *os.File, buf []byte, offset int64, stop, end string) (*Event, e
 // lastEvent returns the last whole line without its data, or nil if that is the first.
 func lastEvent(f *os.File, buf []byte, size int64) *Event {
 	end := lastNewline(f, buf, size)
-	// A line that lacks its newline may be torn, which only all of it can show. One that
-	// is too long to peek at is taken to be.
+	// A last line with no newline counts only if all of it parses. One that is too
+	// long to read is taken to be torn.
 	if end > 0 && end < size-1 && size-end < maxPeek {
 		line, _ := io.ReadAll(io.NewSectionReader(f, end, size-end)) // a short read is a torn line
-		if e := new(Event); jsonx.Unmarshal(line, e) == nil {
+		e := new(Event)
+		if jsonx.Unmarshal(line, e) == nil {
 			return e
 		}
 	}
 	for end > 0 {
 		start := lastNewline(f, buf, end)
-		// From a blank line it would read on into the next, which has been tried.
+		// Blank lines are skipped, since peekLine would read on into the line after them.
 		if end-start > int64(len("\n\r")) {
 			if e, err := peekLine(f, buf, start, `,"data":`, "}"); err == nil {
 				return e

@@ -15,13 +15,34 @@ import (
 
 const byteOrderMark = "\uFEFF"
 
+// Read reads a whole journal.
+func Read(r io.Reader) (*Run, error) {
+	run, events := new(Run), NewReader(r)
+	for {
+		e, err := events.Next()
+		switch {
+		case errors.Is(err, io.EOF) && len(run.Events) == 0:
+			return nil, errors.New("not a journal: it holds no event")
+		case errors.Is(err, io.EOF):
+			run.Torn = events.Torn()
+			return run, nil
+		case err == nil:
+			err = run.Add(e)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+}
+
 // A Reader streams the events of a journal.
 type Reader struct {
-	source    io.Reader
-	in        *bufio.Reader
-	pending   []byte // what has been read since the last event
-	damage    error  // what is wrong with pending, if it holds a whole line
-	line, seq int
+	source  io.Reader
+	in      *bufio.Reader
+	pending []byte // what has been read since the last event
+	damage  error  // what is wrong with pending, if it holds a whole line
+	line    int    // how many whole lines have been read
+	seq     int    // that of the last event
 }
 
 // NewReader returns a reader of the journal in r. A line may have 1 GiB, or 128 MiB
@@ -54,7 +75,8 @@ func (r *Reader) Next() (*Event, error) {
 	}
 }
 
-// parse takes an event from the pending bytes, if they hold one.
+// parse takes an event from the pending bytes, or returns nil if they hold none. A
+// whole line that is no event is noted as damage, which is an error once more follows it.
 func (r *Reader) parse(wholeLine bool) (*Event, error) {
 	line := r.line + 1
 	if wholeLine {
@@ -91,6 +113,7 @@ func trimLine(line []byte) []byte {
 	return bytes.TrimSpace(bytes.TrimPrefix(line, []byte(byteOrderMark)))
 }
 
+// checkStart refuses a journal with an unsafe id, or of a later format.
 func checkStart(first *Event) error {
 	if err := checkID(first.RunID); err != nil {
 		return err

@@ -1,10 +1,7 @@
 package journal
 
 import (
-	"errors"
 	"fmt"
-	"io"
-	"os"
 )
 
 // A Status says how a run or a step stands.
@@ -37,13 +34,6 @@ func (t Type) RunStatus() Status {
 	return StatusRunning
 }
 
-func (s Status) given(hasWriter bool) Status {
-	if s == StatusRunning && !hasWriter {
-		return StatusCrashed
-	}
-	return s
-}
-
 // A Run is a journal arranged as a tree of steps. The zero Run is empty, and
 // ready for [Run.Add].
 type Run struct {
@@ -63,42 +53,6 @@ type Run struct {
 
 	steps map[string]*Step
 	tally *tally
-}
-
-// Load reads the journal at path, which may still be being written.
-func Load(path string) (*Run, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	live := hasWriter(f)
-	run, err := Read(f)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	run.Status = run.Status.given(live)
-	return run, nil
-}
-
-// Read reads a whole journal.
-func Read(r io.Reader) (*Run, error) {
-	run, events := new(Run), NewReader(r)
-	for {
-		e, err := events.Next()
-		switch {
-		case errors.Is(err, io.EOF) && len(run.Events) == 0:
-			return nil, errors.New("not a journal: it holds no event")
-		case errors.Is(err, io.EOF):
-			run.Torn = events.Torn()
-			return run, nil
-		case err == nil:
-			err = run.Add(e)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
 }
 
 // Step returns the step with the given id, or nil. The empty id is the root's.

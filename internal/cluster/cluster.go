@@ -7,7 +7,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/internal/store/shared"
 )
 
@@ -62,14 +61,4 @@ func (f *Failure) Error() string { return f.Message }
 // damaged returns the failure for something in the store that can't be read.
 func damaged(what string, why any) error {
 	return &Failure{fmt.Sprintf("%s is damaged: %v", what, why)}
-}
-
-// Fetch brings the copy of a run's journal under runsDir up to date.
-func Fetch(ctx context.Context, b shared.Bucket, runsDir, runID string) error {
-	return shared.Store{Bucket: b, Dir: store.Dir(runsDir)}.Fetch(ctx, runID)
-}
-
-// KeepFetching fetches a run until stop is called, which does so once more.
-func KeepFetching(ctx context.Context, b shared.Bucket, runsDir, runID string) (stop func() error) {
-	return shared.Store{Bucket: b, Dir: store.Dir(runsDir)}.KeepFetching(ctx, runID)
 }

@@ -56,7 +56,7 @@ type Sink = runfile.Sink
 // NewWriter returns a writer to a sink that already holds the given number of
 // events. Path says where that is. Closing the writer closes the sink.
 func NewWriter(sink Sink, path, runID string, events int) *journal.Writer {
-	return journal.NewWriter(sink, path, runID, events)
+	return (*journal.Writer)(runfile.NewAppender(sink, path, runID, events))
 }
 
 // ReadLines is [journal.Read] for a journal that may not have begun. With no

@@ -42,7 +42,7 @@ type Catalog struct {
 
 // resolve returns the path by which the caller can reach one that was given to the catalog.
 func (c Catalog) resolve(path string) string {
-	if cwd, _ := os.Getwd(); c.Relative || filepath.IsAbs(path) || cwd == c.Dir {
+	if c.Relative || filepath.IsAbs(path) {
 		return path
 	}
 	return filepath.Join(c.Dir, path)
@@ -50,9 +50,6 @@ func (c Catalog) resolve(path string) string {
 
 // Workflows returns the folder for the journals of workflows.
 func (c Catalog) Workflows() string {
-	if c.RunsDir != "" {
-		return c.RunsDir
-	}
 	return c.resolve(cmp.Or(c.RunsDir, astralis.DefaultRunsDir))
 }
 

@@ -75,10 +75,10 @@ func (r Run) Shared() shared.Store {
 	return Catalog{RunsDir: r.RunsDir(), Bucket: r.bucket, Relative: true}.Shared()
 }
 
-// Summary says how the run stands.
+// Summary says how the run stands. While S3 can't be reached, that is as it was last fetched.
 func (r Run) Summary(ctx context.Context) (journal.Summary, error) {
 	if r.bucket != nil {
-		return r.Shared().Summary(ctx, idOf(r.Path))
+		_ = r.Shared().Fetch(ctx, idOf(r.Path))
 	}
 	return journal.Peek(r.Path)
 }

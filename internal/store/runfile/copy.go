@@ -17,8 +17,7 @@ const copySuffix = ".copy"
 // reads on from the journal's path.
 var ErrCopy = errors.New("is of a run on Temporal, which only its workers add to: give the command --temporal ADDRESS")
 
-// IsCopy reports whether the journal at path is a [Copy].
-func IsCopy(path string) bool {
+func isCopy(path string) bool {
 	_, err := os.Stat(path + copySuffix)
 	return err == nil
 }
@@ -65,7 +64,7 @@ func (c *Copy) Append(lines []byte) error {
 
 // open puts the mark first, so that the file never passes for a local run.
 func (c *Copy) open() (err error) {
-	if !IsCopy(c.path) {
+	if !isCopy(c.path) {
 		if err := MakeFolder(filepath.Dir(c.path)); err != nil {
 			return err
 		}

@@ -13,9 +13,6 @@ import (
 	"github.com/astralis-go/astralis/internal/sys/filelock"
 )
 
-// Name is the name of the journal in a run's folder.
-const Name = "journal.jsonl"
-
 const (
 	tornSuffix = ".torn"
 	ignoreName = ".gitignore"
@@ -24,8 +21,10 @@ const (
 	lockPatience = 500 * time.Millisecond
 )
 
-// Entries are the names of all that this package may put in a run's folder.
-var Entries = []string{Name, Name + tornSuffix, Name + copySuffix, ignoreName}
+// Entries returns the names of all that this package may put in the folder of a journal, given its name.
+func Entries(name string) []string {
+	return []string{name, name + tornSuffix, name + copySuffix, ignoreName}
+}
 
 // ErrLocked means that another process is writing the journal.
 var ErrLocked = errors.New("the run is still going in another process")
@@ -87,7 +86,7 @@ func (f *newFile) Sync() error {
 // Open locks the journal at path, to read it and add to it. It fails with
 // [ErrLocked] if the journal has a writer, and with [ErrCopy] if it is a copy.
 func Open(path string) (*os.File, error) {
-	if IsCopy(path) {
+	if isCopy(path) {
 		return nil, fmt.Errorf("%s %w", path, ErrCopy)
 	}
 	return openLocked(path, 0)
@@ -109,9 +108,12 @@ func openLocked(path string, flag int) (*os.File, error) {
 	return f, nil
 }
 
-// HasWriter reports whether a live process holds the journal's lock. A copy
-// counts as having a writer, since a worker that dies is replaced.
-func HasWriter(f *os.File) bool { return filelock.IsHeld(f) || IsCopy(f.Name()) }
+// HasWriter reports whether the journal has a live writer, and whether that is on another
+// machine. A copy always counts as having one, since a worker that dies is replaced.
+func HasWriter(f *os.File) (live, remote bool) {
+	remote = isCopy(f.Name())
+	return remote || filelock.IsHeld(f), remote
+}
 
 // Mend leaves a journal from [Open] ending in a whole line. It moves the torn
 // bytes at its end, if there are any, to a file beside it.

@@ -13,8 +13,12 @@ import (
 	"github.com/astralis-go/astralis/journal"
 )
 
-// fetchEvery is how often a bucket is asked about a run that is being followed.
-const fetchEvery = 200 * time.Millisecond
+const (
+	// fetchEvery is how often a bucket is asked about a run that is being followed.
+	fetchEvery = 200 * time.Millisecond
+	// maxOutage is how long a follower goes on asking a bucket that fails.
+	maxOutage = 5 * time.Minute
+)
 
 // ErrFetch means that a bucket's runs could not be listed or copied.
 var ErrFetch = errors.New("the runs can't be fetched")
@@ -71,21 +75,27 @@ func (s Store) KeepFetching(ctx context.Context, runID string) (stop func() erro
 	}
 }
 
-// A cursor reads a copy, and fetches when it comes to the end. However often it
-// is polled, it leaves fetchEvery between its fetches.
+// A cursor reads a copy, and fetches when it comes to the end. However often it is
+// polled, it leaves fetchEvery between its fetches. One that fails finds nothing new,
+// unless the context has ended or the outage has lasted too long.
 type cursor struct {
 	store.Cursor
-	fetch   func() error
-	fetched time.Time
+	ctx           context.Context
+	from          Store
+	runID         string
+	tried, worked time.Time // when it last fetched, and last did so with success
 }
 
 func (c *cursor) Next() (*journal.Event, error) {
 	if e, err := c.Cursor.Next(); !errors.Is(err, io.EOF) {
 		return e, err
 	}
-	time.Sleep(time.Until(c.fetched.Add(fetchEvery)))
-	c.fetched = time.Now()
-	if err := c.fetch(); err != nil {
+	time.Sleep(time.Until(c.tried.Add(fetchEvery)))
+	c.tried = time.Now()
+	err := c.from.Fetch(c.ctx, c.runID)
+	if err == nil {
+		c.worked = c.tried
+	} else if c.ctx.Err() != nil || c.tried.Sub(c.worked) > maxOutage {
 		return nil, err
 	}
 	return c.Cursor.Next()

@@ -16,6 +16,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"time"
 
 	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/internal/store/runfile"
@@ -90,7 +91,7 @@ func (s Store) Read(ctx context.Context, runID string, after int) (store.Cursor,
 	if err != nil {
 		return nil, err
 	}
-	return &cursor{Cursor: local, fetch: func() error { return s.Fetch(ctx, runID) }}, nil
+	return &cursor{Cursor: local, ctx: ctx, from: s, runID: runID, worked: time.Now()}, nil
 }
 
 // Summary implements [store.Store].

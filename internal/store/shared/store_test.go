@@ -23,13 +23,17 @@ func TestABucketWithCopiesElsewhereConforms(t *testing.T) {
 	})
 }
 
-// A counting bucket counts the files that are read from it.
+// A counting bucket counts the files that are read from it, and fails while it is down.
 type counting struct {
 	shared.Folder
 	found atomic.Int64
+	down  atomic.Bool
 }
 
 func (c *counting) Read(ctx context.Context, key string) ([]byte, error) {
+	if c.down.Load() {
+		return nil, errors.New("the bucket is down")
+	}
 	data, err := c.Folder.Read(ctx, key)
 	if err == nil {
 		c.found.Add(1)
@@ -37,7 +41,7 @@ func (c *counting) Read(ctx context.Context, key string) ([]byte, error) {
 	return data, err
 }
 
-func TestFollowingReadsEachSegmentOnce(t *testing.T) {
+func TestFollowingReadsEachSegmentOnceAndOutlastsAnOutage(t *testing.T) {
 	b := &counting{Folder: shared.Folder(t.TempDir())}
 	s := shared.Store{Bucket: b, Dir: store.Dir(t.TempDir())}
 	w := storetest.Start(t, s, "run")
@@ -51,6 +55,11 @@ func TestFollowingReadsEachSegmentOnce(t *testing.T) {
 		if _, err := w.Write("", journal.RunResumed{}); errors.Join(err, w.Sync()) != nil {
 			t.Fatal(err, w.Sync())
 		}
+		b.down.Store(true)
+		if _, err := events.Next(); !errors.Is(err, io.EOF) {
+			t.Fatalf("a short outage gave %v", err)
+		}
+		b.down.Store(false)
 		_, err := events.Next()
 		_, end := events.Next()
 		if read := b.found.Load() - before; err != nil || !errors.Is(end, io.EOF) || read != 1 {
