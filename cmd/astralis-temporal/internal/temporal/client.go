@@ -58,8 +58,9 @@ func (s *scheduler) Start(ctx context.Context, ref cluster.Ref) error {
 }
 
 func (s *scheduler) options(ref cluster.Ref) client.StartWorkflowOptions {
-	// A worker that hangs is still handed tasks, for the polls that it has open.
-	return client.StartWorkflowOptions{ID: ref.ID(), TaskQueue: s.queue, WorkflowTaskTimeout: min(10*time.Second, cmp.Or(ref.Timeout, defaultTimeout)/2)}
+	// A worker that hangs is still handed tasks, for the polls that it has open, so they must time out soon.
+	taskTimeout := min(10*time.Second, cmp.Or(ref.Timeout, defaultTimeout)/2)
+	return client.StartWorkflowOptions{ID: ref.ID(), TaskQueue: s.queue, WorkflowTaskTimeout: taskTimeout}
 }
 
 func (s *scheduler) Cancel(ctx context.Context, ref cluster.Ref) error {
@@ -69,6 +70,7 @@ func (s *scheduler) Cancel(ctx context.Context, ref cluster.Ref) error {
 	return unlessGone(s.client.CancelWorkflow(ctx, ref.ID(), ""))
 }
 
+// signal sends a signal to a run's workflow, which it starts if need be.
 func (s *scheduler) signal(ctx context.Context, name string, ref cluster.Ref) error {
 	_, err := s.client.SignalWithStartWorkflow(ctx, ref.ID(), name, ref, s.options(ref), runWorkflow)
 	return err
@@ -103,22 +105,24 @@ func (s *scheduler) Status(ctx context.Context, ref cluster.Ref) (cluster.Status
 			status.Code = strings.TrimSuffix(code, batchQueueSuffix)
 		}
 	}
-	status.Astray = status.Waiting && (status.Queue != s.queue || status.Code != "" && ref.Code != "" && status.Code != ref.Code)
+	otherCode := status.Code != "" && ref.Code != "" && status.Code != ref.Code
+	status.Astray = status.Waiting && (status.Queue != s.queue || otherCode)
 	return status, nil
 }
 
 func (s *scheduler) Workers(ctx context.Context, queue string) (seen []cluster.Sighting, _ error) {
 	about, err := s.client.DescribeTaskQueue(ctx, queue, enums.TASK_QUEUE_TYPE_ACTIVITY)
 	for _, poller := range about.GetPollers() {
-		// Temporal remembers one for five minutes, and one that lives asks again after one.
-		if name, code, ok := strings.Cut(poller.GetIdentity(), " "); ok && time.Since(poller.GetLastAccessTime().AsTime()) < 90*time.Second {
+		// Temporal remembers a worker for five minutes, but one that lives polls every minute.
+		alive := time.Since(poller.GetLastAccessTime().AsTime()) < 90*time.Second
+		if name, code, ok := strings.Cut(poller.GetIdentity(), " "); ok && alive {
 			seen = append(seen, cluster.Sighting{Name: name, Code: code})
 		}
 	}
 	return seen, err
 }
 
-// unlessGone forgives work that Temporal has finished, has forgotten or never had.
+// unlessGone returns err, or nil if it is about work that Temporal has finished, has forgotten or never had.
 func unlessGone(err error) error {
 	if errors.As(err, new(*serviceerror.NotFound)) {
 		return nil

@@ -52,13 +52,16 @@ func (b bucket) Read(ctx context.Context, key string) ([]byte, error) {
 }
 
 func (b bucket) Folders(ctx context.Context) (names []string, err error) {
-	for entries := b.List(&blob.ListOptions{Delimiter: "/"}); ; {
-		switch entry, err := entries.Next(ctx); {
-		case err == io.EOF: //nolint:errorlint // it is returned as it is
+	entries := b.List(&blob.ListOptions{Delimiter: "/"})
+	for {
+		entry, err := entries.Next(ctx)
+		if err == io.EOF { //nolint:errorlint // a broken connection may wrap one, and is no end of the list
 			return names, nil
-		case err != nil:
+		}
+		if err != nil {
 			return nil, err
-		case entry.IsDir:
+		}
+		if entry.IsDir {
 			names = append(names, strings.TrimSuffix(entry.Key, "/"))
 		}
 	}

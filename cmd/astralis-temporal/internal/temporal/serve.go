@@ -18,14 +18,15 @@ import (
 const (
 	// drainTime is how long a worker that is told to stop lets its batches go on.
 	drainTime = 20 * time.Second
-	// beatEvery is also how soon a worker learns of a cancel.
+	// beatEvery is the longest time between heartbeats, and so how soon a worker learns of a cancel.
 	beatEvery = time.Second
-	// crashAttempts is when a process that dies is taken to die anywhere.
+	// crashAttempts is the attempt from which a process that dies is taken to die on any worker.
 	crashAttempts = 3
 )
 
 var errLeaving = errors.New("the worker is shutting down")
 
+// Serve polls three queues: the common one, and those for the leaders and the batches of the worker's code.
 func (s *scheduler) Serve(ctx context.Context, w *cluster.Worker, slots int) error {
 	serving, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
@@ -77,9 +78,11 @@ func (s *scheduler) Serve(ctx context.Context, w *cluster.Worker, slots int) err
 }
 
 // attempt does work under heartbeats. Its epoch is the time at which the server
-// handed it out, so the workers' own clocks don't matter.
+// handed it out, so the workers' own clocks don't matter. Its error tells Temporal
+// whether to try again.
 func attempt(ctx context.Context, work func(ctx context.Context, epoch int64) error) error {
-	info, done := activity.GetInfo(ctx), make(chan error, 1)
+	info := activity.GetInfo(ctx)
+	done := make(chan error, 1)
 	go func() { done <- work(ctx, info.StartedTime.UnixNano()) }()
 	beats := time.NewTicker(min(beatEvery, info.HeartbeatTimeout/2) / 2)
 	defer beats.Stop()

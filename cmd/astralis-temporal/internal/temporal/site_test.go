@@ -27,6 +27,7 @@ import (
 	"github.com/astralis-go/astralis/cmd/astralis-temporal/internal/temporal"
 	"github.com/astralis-go/astralis/internal/cluster"
 	"github.com/astralis-go/astralis/internal/dev/clitest"
+	"github.com/astralis-go/astralis/internal/dev/need"
 	"github.com/astralis-go/astralis/internal/front/cli"
 	"github.com/astralis-go/astralis/internal/store/shared"
 	"github.com/astralis-go/astralis/journal"
@@ -38,9 +39,7 @@ func TestMain(m *testing.M) {
 
 // startServer returns the address of a development server that lasts as long as the test.
 func startServer(t *testing.T) string {
-	if _, err := exec.LookPath("temporal"); err != nil {
-		t.Skip("the temporal command is not on PATH: install temporalio-cli from conda-forge to test runs on many machines")
-	}
+	need.Program(t, "temporal") // temporalio-cli, from conda-forge
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	address := free.Addr().String()

@@ -20,8 +20,6 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/johannesboyne/gofakes3"
-	"github.com/johannesboyne/gofakes3/backend/s3mem"
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/client"
 
@@ -250,11 +248,7 @@ func itemExits(s *site) {
 
 func onS3(s *site) {
 	const input = `{"items":12,"concurrency":4}`
-	backend := s3mem.New()
-	must(s.T, backend.CreateBucket("team"))
-	server := httptest.NewServer(gofakes3.New(backend).Server())
-	s.Cleanup(server.Close)
-	query := "?region=us-east-1&use_path_style=true&endpoint=" + server.URL
+	query := startS3(s.T)
 	s.env = append(s.env, "AWS_ACCESS_KEY_ID=dummy-id", "AWS_SECRET_ACCESS_KEY=dummy-secret")
 	s.store = []string{"--runs-dir", "s3://team/runs" + query}
 

@@ -39,14 +39,16 @@ const (
 // starts it again, so a parked run costs nothing and no history grows long.
 func run(ctx workflow.Context) (err error) {
 	orders, cancels := workflow.GetSignalChannel(ctx, orderSignal), workflow.GetSignalChannel(ctx, cancelSignal)
-	for code := ""; ; {
+	code := "" // that of the last order
+	for {
 		var ref cluster.Ref
 		switch {
 		case orders.ReceiveAsync(&ref):
 			if ref.Keep {
 				ref.Code = cmp.Or(code, ref.Code)
 			}
-			code, err = ref.Code, lead(ctx, ref, cancels)
+			code = ref.Code
+			err = lead(ctx, ref, cancels)
 		case cancels.ReceiveAsync(&ref):
 			err = stop(ctx, ref, canceled())
 		default:
@@ -55,29 +57,38 @@ func run(ctx workflow.Context) (err error) {
 	}
 }
 
+// lead has a worker carry out one order, unless a cancel is waiting. A cancel that comes
+// meanwhile stops the worker. If the order is given up, lead has the run's journal say so.
 func lead(ctx workflow.Context, ref cluster.Ref, cancels workflow.ReceiveChannel) error {
 	if cancels.Len() > 0 {
 		return nil
 	}
 	leading, cancel := workflow.WithCancel(ctx)
 	done := workflow.ExecuteActivity(withOptions(leading, ref, codeMark+ref.Code, leadAttempts), leadActivity, ref)
+	selector := workflow.NewSelector(ctx)
+	selector.AddFuture(done, func(workflow.Future) {})
 	// The signal is left for run to receive, in case the leader has only just parked.
-	workflow.NewSelector(ctx).AddFuture(done, func(workflow.Future) {}).AddReceive(cancels, func(workflow.ReceiveChannel, bool) { cancel() }).Select(ctx)
-	switch err := done.Get(ctx, nil); {
-	case ctx.Err() != nil:
-		return cmp.Or(stop(ctx, ref, canceled()), ctx.Err())
-	case err == nil || leading.Err() != nil:
-		return nil
-	default:
-		_ = stop(ctx, ref, journal.RunInterrupted{Reason: journal.Crashed, Message: explain(err)}) // the first error says more
-		return err
+	selector.AddReceive(cancels, func(workflow.ReceiveChannel, bool) { cancel() })
+	selector.Select(ctx)
+	err := done.Get(ctx, nil)
+	if ctx.Err() != nil { // someone has canceled the workflow in Temporal
+		if err := stop(ctx, ref, canceled()); err != nil {
+			return err
+		}
+		return ctx.Err()
 	}
+	if err == nil || leading.Err() != nil {
+		return nil
+	}
+	_ = stop(ctx, ref, journal.RunInterrupted{Reason: journal.Crashed, Message: explain(err)}) // the first error says more
+	return err
 }
 
 func canceled() journal.RunInterrupted {
 	return journal.RunInterrupted{Reason: journal.Canceled, Message: "the run was canceled"}
 }
 
+// stop has any worker end the run's journal, even if ctx has been canceled.
 func stop(ctx workflow.Context, ref cluster.Ref, why journal.RunInterrupted) error {
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
 	return workflow.ExecuteActivity(withOptions(ctx, ref, "", batchAttempts), stopActivity, ref, why).Get(ctx, nil)
@@ -88,6 +99,7 @@ func batch(ctx workflow.Context, ref cluster.Ref) error {
 	return workflow.ExecuteActivity(withOptions(ctx, ref, codeMark+ref.Code+batchQueueSuffix, batchAttempts), batchActivity, ref).Get(ctx, nil)
 }
 
+// withOptions returns the context for an activity, whose queue is the workflow's with a suffix.
 func withOptions(ctx workflow.Context, ref cluster.Ref, queueSuffix string, attempts int32) workflow.Context {
 	return workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		TaskQueue:           workflow.GetInfo(ctx).TaskQueueName + queueSuffix,
