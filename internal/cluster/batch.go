@@ -111,7 +111,7 @@ func (w *Worker) awaitBatch(ctx context.Context, batch Ref) error {
 		if err != nil || !status.Busy {
 			return err
 		}
-		if status.Astray {
+		if status.Misrouted {
 			return w.Scheduler.Drop(ctx, batch)
 		}
 		time.Sleep(batchPollInterval)

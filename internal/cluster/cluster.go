@@ -31,7 +31,7 @@ type Scheduler interface {
 	// Drop ends the work on it and forgets its orders, with no need of a worker.
 	Drop(context.Context, Ref) error
 	// Workers returns those that have lately served a queue.
-	Workers(ctx context.Context, queue string) ([]Sighting, error)
+	Workers(ctx context.Context, queue string) ([]WorkerInfo, error)
 	// Serve gives a worker work, of at most so many batches at a time, until ctx ends.
 	Serve(ctx context.Context, w *Worker, slots int) error
 	Close()
@@ -45,13 +45,13 @@ type Status struct {
 	// taken it. That one must have Code, unless it is empty.
 	Waiting     bool
 	Queue, Code string
-	// Astray is true if it is waiting for another queue than the scheduler's, or for
+	// Misrouted is true if it is waiting for another queue than the scheduler's, or for
 	// other code than the one that was asked about.
-	Astray bool
+	Misrouted bool
 }
 
-// A Sighting is a worker that a scheduler has heard from.
-type Sighting struct{ Name, Code string }
+// A WorkerInfo describes a worker that a scheduler has heard from.
+type WorkerInfo struct{ Name, Code string }
 
 // A Failure is work that is not worth another try.
 type Failure struct{ Message string }

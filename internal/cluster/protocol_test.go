@@ -301,10 +301,10 @@ var protocolTests = map[string]func(*site){
 	},
 
 	"a new leader drops a batch that waits for other workers": func(s *site) {
-		s.setAstray(true)
+		s.setMisrouted(true)
 		s.submit(`{"name":"a"}`)
 		s.eventually("a batch", func() bool { return len(s.refs()) == 2 })
-		s.setAstray(false)
+		s.setMisrouted(false)
 		_, done := s.takeOver()
 		s.must(<-done)
 		s.gave(`["a"]`)

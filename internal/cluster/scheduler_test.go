@@ -19,17 +19,17 @@ type scheduler struct {
 	epoch             atomic.Int64
 	working           sync.WaitGroup
 
-	mu      sync.Mutex
-	work    map[string]*work // the latest for each run or batch
-	astray  bool             // batches wait for a worker that never comes
-	started []cluster.Ref
+	mu        sync.Mutex
+	work      map[string]*work // the latest for each run or batch
+	misrouted bool             // batches wait for a worker that never comes
+	started   []cluster.Ref
 }
 
 type work struct {
-	cancel context.CancelFunc
-	done   chan struct{}
-	astray bool
-	err    error
+	cancel    context.CancelFunc
+	done      chan struct{}
+	misrouted bool
+	err       error
 }
 
 func (s *scheduler) nextEpoch() int64 { return s.epoch.Add(1) }
@@ -40,7 +40,7 @@ func (s *scheduler) enqueue(ref cluster.Ref, f func(context.Context) error) {
 	defer s.mu.Unlock()
 	ctx, cancel := context.WithCancel(s.ctx)
 	earlier := s.work[ref.ID()]
-	w := &work{cancel: cancel, done: make(chan struct{}), astray: s.astray && ref.Batch != ""}
+	w := &work{cancel: cancel, done: make(chan struct{}), misrouted: s.misrouted && ref.Batch != ""}
 	s.work[ref.ID()] = w
 	s.started = append(s.started, ref)
 	s.working.Go(func() {
@@ -49,7 +49,7 @@ func (s *scheduler) enqueue(ref cluster.Ref, f func(context.Context) error) {
 		if earlier != nil {
 			<-earlier.done
 		}
-		if w.astray {
+		if w.misrouted {
 			<-ctx.Done()
 			w.err = errors.New("no worker took it")
 			return
@@ -71,10 +71,10 @@ func (s *scheduler) refs() []cluster.Ref {
 	return s.started
 }
 
-func (s *scheduler) setAstray(astray bool) {
+func (s *scheduler) setMisrouted(misrouted bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.astray = astray
+	s.misrouted = misrouted
 }
 
 func (s *scheduler) Start(_ context.Context, ref cluster.Ref) error {
@@ -125,6 +125,6 @@ func (s *scheduler) Status(_ context.Context, ref cluster.Ref) (cluster.Status, 
 	case <-w.done:
 		return cluster.Status{}, nil
 	default:
-		return cluster.Status{Busy: true, Waiting: w.astray, Astray: w.astray}, nil
+		return cluster.Status{Busy: true, Waiting: w.misrouted, Misrouted: w.misrouted}, nil
 	}
 }

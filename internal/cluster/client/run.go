@@ -78,7 +78,7 @@ func (r *Run) Submit(ctx context.Context, ref cluster.Ref, order cluster.Order, 
 				return err
 			}
 		}
-		status, err := r.dropAstray(ctx, ref)
+		status, err := r.dropMisrouted(ctx, ref)
 		if err == nil && len(answers) == 0 {
 			err = r.checkIdle(ctx, status, order.After)
 		}
@@ -138,7 +138,7 @@ func (r *Run) wait(ctx context.Context, preface string) error {
 
 // Cancel stops a run that is going or parked, and waits for that.
 func (r *Run) Cancel(ctx context.Context) error {
-	if _, err := r.dropAstray(ctx, r.ref()); err != nil {
+	if _, err := r.dropMisrouted(ctx, r.ref()); err != nil {
 		return err
 	}
 	if err := r.scheduler.Cancel(ctx, r.ref()); err != nil {

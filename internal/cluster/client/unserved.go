@@ -23,7 +23,7 @@ type Unserved struct {
 	Queue, Code string
 	NamedQueue  bool
 	// Others serve the queue, but with other code.
-	Others []cluster.Sighting
+	Others []cluster.WorkerInfo
 }
 
 // steadyStatus returns the run's status as soon as it is not waiting for a worker, or
@@ -43,11 +43,11 @@ func (r *Run) steadyStatus(ctx context.Context, ref cluster.Ref) (cluster.Status
 	}
 }
 
-// dropAstray makes way for an order, if an earlier one is left waiting for another
+// dropMisrouted makes way for an order, if an earlier one is left waiting for another
 // queue or other code. It returns the status that the run then has.
-func (r *Run) dropAstray(ctx context.Context, ref cluster.Ref) (cluster.Status, error) {
+func (r *Run) dropMisrouted(ctx context.Context, ref cluster.Ref) (cluster.Status, error) {
 	status, err := r.steadyStatus(ctx, ref)
-	if err != nil || !status.Astray {
+	if err != nil || !status.Misrouted {
 		return status, err
 	}
 	r.client.note("note: no worker had run %s, so this command takes the place of the one that was waiting", r.id)
@@ -87,6 +87,6 @@ func (r *Run) explain(ctx context.Context, status cluster.Status) string {
 		Queue:      status.Queue,
 		Code:       status.Code,
 		NamedQueue: status.Queue != defaultQueue(r.workflow),
-		Others:     slices.DeleteFunc(workers, func(w cluster.Sighting) bool { return status.Code == "" || w.Code == status.Code }),
+		Others:     slices.DeleteFunc(workers, func(w cluster.WorkerInfo) bool { return status.Code == "" || w.Code == status.Code }),
 	})
 }

@@ -106,17 +106,17 @@ func (s *scheduler) Status(ctx context.Context, ref cluster.Ref) (cluster.Status
 		}
 	}
 	otherCode := status.Code != "" && ref.Code != "" && status.Code != ref.Code
-	status.Astray = status.Waiting && (status.Queue != s.queue || otherCode)
+	status.Misrouted = status.Waiting && (status.Queue != s.queue || otherCode)
 	return status, nil
 }
 
-func (s *scheduler) Workers(ctx context.Context, queue string) (seen []cluster.Sighting, _ error) {
+func (s *scheduler) Workers(ctx context.Context, queue string) (seen []cluster.WorkerInfo, _ error) {
 	about, err := s.client.DescribeTaskQueue(ctx, queue, enums.TASK_QUEUE_TYPE_ACTIVITY)
 	for _, poller := range about.GetPollers() {
 		// Temporal remembers a worker for five minutes, but one that lives polls every minute.
 		alive := time.Since(poller.GetLastAccessTime().AsTime()) < 90*time.Second
 		if name, code, ok := strings.Cut(poller.GetIdentity(), " "); ok && alive {
-			seen = append(seen, cluster.Sighting{Name: name, Code: code})
+			seen = append(seen, cluster.WorkerInfo{Name: name, Code: code})
 		}
 	}
 	return seen, err
