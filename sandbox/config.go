@@ -18,17 +18,17 @@ func (c Config) resolve(home string) (Config, error) {
 	if c.Workspace == "" {
 		return c, errors.New("the sandbox needs a workspace: set Workspace to the project's folder")
 	}
-	c.Workspace = realpath.Of(c.Workspace)
+	c.Workspace = realpath.Of(filepath.Clean(c.Workspace))
 	if !filepath.IsAbs(c.Workspace) || !isDir(c.Workspace) {
 		return c, fmt.Errorf("the sandbox's workspace %s is not an existing folder", c.Workspace)
 	}
-	if what := unfitWorkspace(c.Workspace, home); what != "" {
+	if what := dirs.WhyUnfit(c.Workspace); what != "" {
 		return c, fmt.Errorf("%s cannot be a sandbox's workspace, because it %s: work in a project's folder", c.Workspace, what)
 	}
 
 	c.Added = slices.Clone(c.Added)
 	for i, dir := range c.Added {
-		if err := CheckAdded(dir); err != nil {
+		if err := dirs.CheckAdded(dir); err != nil {
 			return c, err
 		}
 		c.Added[i] = realpath.Of(dir)
@@ -56,45 +56,8 @@ func (c Config) resolve(home string) (Config, error) {
 	return c, nil
 }
 
-// CheckAdded returns why dir can't be one of a [Config]'s Added folders, or nil.
-func CheckAdded(dir string) error {
-	if filepath.IsAbs(dir) {
-		dir = realpath.Of(dir)
-	}
-	isProtected := func(name string) bool { return slices.Contains(ProtectedNames(), name) }
-	what := unfitWorkspace(dir, userHome())
-	switch {
-	case !filepath.IsAbs(dir) || !isDir(dir):
-		what = "is not the absolute path of a folder"
-	case realpath.Within(dir, dirs.Own()...), slices.ContainsFunc(strings.Split(dir, "/"), isProtected):
-		what = "is part of a repository's history or of Astralis's own files"
-	case what == "":
-		return nil
-	}
-	return fmt.Errorf("commands can't be allowed to change %s, because it %s", dir, what)
-}
-
-// unfitWorkspace says what is wrong with letting commands change dir, if anything.
-func unfitWorkspace(dir, home string) string {
-	if realpath.Within(home, dir) {
-		return "is or holds your home folder"
-	}
-	if slices.Contains(dirs.Own(), dir) {
-		return "holds Astralis's own settings or records"
-	}
-	for _, shared := range strings.Fields("/ /tmp /var /var/tmp /run /home /root /mnt /media /opt /private /Users /Volumes") {
-		if dir == realpath.Of(shared) {
-			return "is shared by the whole system"
-		}
-	}
-	if realpath.Within(filepath.Dir(dir), "/usr/src", "/usr/local/src") { // where containers keep projects
-		return ""
-	}
-	if realpath.Within(dir, strings.Fields("/usr /etc /dev /proc /sys /boot /bin /sbin /lib /lib64 /System /Library /private/etc")...) {
-		return "belongs to the system"
-	}
-	return ""
-}
+// CheckAdded is [dirs.CheckAdded].
+func CheckAdded(dir string) error { return dirs.CheckAdded(dir) }
 
 // folders lists the workspace and the added folders, each once.
 func (c Config) folders() []string {
@@ -124,15 +87,6 @@ func (s *Sandbox) trusted(path string) bool {
 		}
 	}
 	return true
-}
-
-// userHome returns the real path of the home folder, or "" if there is none.
-func userHome() string {
-	home, _ := os.UserHomeDir()
-	if !filepath.IsAbs(home) || realpath.Of(home) == "/" {
-		return ""
-	}
-	return realpath.Of(home)
 }
 
 func exists(path string) bool {

@@ -12,13 +12,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/internal/sys/process"
 	"github.com/astralis-go/astralis/internal/sys/realpath"
 )
-
-// ProtectedNames lists what stays read-only in a workspace, because a change
-// there would run code later or rewrite the record of a run.
-func ProtectedNames() []string { return []string{".git", ".astralis", "astralis.config.json"} }
 
 // A guard keeps the protected names as they are. A file or folder is mounted
 // read-only. A symlink cannot be, and a missing name would need a mount point in
@@ -58,7 +55,7 @@ func (g *guard) enter(ctx context.Context) ([]rule, error) {
 	g.rules = nil
 	g.links = map[string]string{}
 	var pairs []string
-	for _, name := range ProtectedNames() {
+	for _, name := range dirs.ProtectedNames() {
 		path := filepath.Join(g.workspace, name)
 		link, err := os.Readlink(path)
 		unmountable := err == nil || errors.Is(err, os.ErrNotExist)

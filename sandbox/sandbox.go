@@ -18,6 +18,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/internal/sys/posix"
 	"github.com/astralis-go/astralis/internal/sys/process"
 )
@@ -27,7 +28,8 @@ type Config struct {
 	// Workspace is the folder where commands start, and which they may change.
 	Workspace string `json:"workspace,omitempty"`
 	// Added are more folders that commands may change, with the same names
-	// protected in each as in the workspace. Each must pass [CheckAdded].
+	// protected in each as in the workspace. Each is an absolute path, and
+	// may not be the home folder, the system's, or part of a repository's history.
 	Added []string `json:"added,omitempty"`
 	// Network shares the host's network, its loopback services included.
 	Network bool `json:"network,omitempty"`
@@ -58,7 +60,7 @@ func New(config Config) (*Sandbox, error) {
 	if err := posix.Check(); err != nil {
 		return nil, err
 	}
-	home := userHome()
+	home := dirs.Home()
 	config, err := config.resolve(home)
 	if err != nil {
 		return nil, err

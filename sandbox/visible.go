@@ -42,7 +42,7 @@ func newView(config Config) *view {
 	s, err := New(config)
 	if err != nil {
 		// The rules for all else still hold where a workspace is unfit for commands.
-		s = &Sandbox{userHome: userHome(), config: Config{Workspace: realpath.Of(config.Workspace)}}
+		s = &Sandbox{userHome: dirs.Home(), config: Config{Workspace: realpath.Of(config.Workspace)}}
 	}
 	tools := s.findToolchains()
 	home, err := s.makeHome(tools)

@@ -10,8 +10,7 @@ import (
 	"strings"
 	"syscall"
 
-	"golang.org/x/sys/unix"
-
+	"github.com/astralis-go/astralis/internal/sys/posix"
 	"github.com/astralis-go/astralis/internal/sys/process"
 )
 
@@ -35,6 +34,8 @@ func (p place) parent(create bool) (*os.Root, error) {
 	return dir, nil
 }
 
+// enter opens a folder in dir, which it makes if asked. It refuses a link, even one that is
+// swapped in meanwhile.
 func enter(dir *os.Root, name string, create bool) (*os.Root, error) {
 	if create {
 		if err := dir.Mkdir(name, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
@@ -76,6 +77,8 @@ func (p place) open() (*os.File, fs.FileInfo, error) {
 	return nil, nil, errSwapped
 }
 
+// openIn opens a regular file or a folder in dir. It returns errSwapped for a link, or if the
+// file is replaced meanwhile.
 func openIn(dir *os.Root, name string) (*os.File, fs.FileInfo, error) {
 	named, err := dir.Lstat(name)
 	switch {
@@ -113,7 +116,7 @@ func (p place) replace(data []byte, old fs.FileInfo) error {
 	}
 	temporary := ".astralis-" + rand.Text() + ".tmp"
 	defer process.Temporary(p.absolute(path.Join(path.Dir(p.path), temporary)))()
-	f, link, err := createUnnamed(dir, mode)
+	f, link, err := posix.CreateUnnamed(dir, mode)
 	if err != nil {
 		link = func(string) error { return nil }
 		f, err = dir.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
@@ -123,19 +126,20 @@ func (p place) replace(data []byte, old fs.FileInfo) error {
 	}
 	_, err = f.Write(data)
 	if old != nil {
-		owner := old.Sys().(*syscall.Stat_t)
-		_ = f.Chown(-1, int(owner.Gid)) // each needs a privilege that the user may lack
-		_ = f.Chown(int(owner.Uid), -1)
+		uid, gid := posix.Owner(old)
+		_ = f.Chown(-1, gid) // each needs a privilege that the user may lack
+		_ = f.Chown(uid, -1)
 		if original, _, err := openIn(dir, path.Base(p.path)); err == nil {
-			copyAttributes(int(original.Fd()), int(f.Fd()))
+			posix.CopyAttributes(original, f)
 			original.Close()
 		}
 		err = errors.Join(err, f.Chmod(old.Mode()))
 	}
-	if err = errors.Join(err, f.Sync()); err == nil {
+	err = errors.Join(err, f.Sync())
+	if err == nil {
 		err = link(temporary)
 	}
-	if err = errors.Join(err, f.Close()); err != nil {
+	if err := errors.Join(err, f.Close()); err != nil {
 		return err
 	}
 	// Syncing takes long enough for someone to save the file meanwhile.
@@ -148,21 +152,4 @@ func (p place) replace(data []byte, old fs.FileInfo) error {
 // isUnchanged reports whether a file is as it was. Old is nil if there was none.
 func isUnchanged(old, now fs.FileInfo) bool {
 	return old != nil && os.SameFile(old, now) && old.Size() == now.Size() && old.ModTime().Equal(now.ModTime())
-}
-
-// copyAttributes copies the extended attributes that the user may set. On Linux
-// they include the ACL, without which a file's mode can give its group more.
-func copyAttributes(from, to int) {
-	_ = unix.Fremovexattr(to, "system.posix_acl_access") // the one that the folder gave it
-	buf := make([]byte, 64<<10)
-	size, _ := unix.Flistxattr(from, buf)
-	for name := range strings.SplitSeq(string(buf[:max(size, 0)]), "\x00") {
-		// These vouch for the old content, and a write in place would drop or redo them too.
-		if name == "security.capability" || name == "security.ima" || name == "security.evm" {
-			continue
-		}
-		if size, err := unix.Fgetxattr(from, name, buf); err == nil {
-			_ = unix.Fsetxattr(to, name, buf[:size], 0)
-		}
-	}
 }

@@ -22,11 +22,7 @@ const DefaultBashTimeout = 120 * time.Second
 
 const (
 	maxBashTimeout  = 24 * time.Hour
-	maxCommandBytes = 128<<10 - 1 - len(mergeStreams) // Linux's limit on one argument
-
-	// mergeStreams gives a command one pipe, which alone keeps the order of its
-	// writes. It shares the first line, so that line numbers stay right.
-	mergeStreams = "exec 2>&1; "
+	maxCommandBytes = 128<<10 - 1 // Linux's limit on one argument
 
 	bashDescription = "Run a command in a new shell in the workspace, with no stdin. " +
 		"Long output loses its middle. Background processes end with the command."
@@ -46,8 +42,12 @@ func Bash(box *sandbox.Sandbox, options BashOptions) Tool {
 		Command string  `json:"command"`
 		Timeout float64 `json:"timeout,omitzero" jsonschema:"description=Seconds"`
 	}
-	sh := shell{BashOptions: options, box: box, maxSeconds: maxBashTimeout.Seconds(),
-		wayOut: "Its Writable, ReadOnly and Network settings allow more, and only the workflow's author can change them."}
+	sh := shell{
+		BashOptions: options,
+		box:         box,
+		maxSeconds:  maxBashTimeout.Seconds(),
+		advice:      "Its Writable, ReadOnly and Network settings allow more, and only the workflow's author can change them.",
+	}
 	t := typed("bash", bashDescription, func(ctx context.Context, call Call, in args) (Result, error) {
 		return sh.run(ctx, call, BashArgs{Command: in.Command, Timeout: in.Timeout}, true)
 	})
@@ -91,17 +91,24 @@ type AgentBashOptions struct {
 // The sandbox is not started until a command needs it, and may be nil. The
 // definition that a model sees is the same whatever the options.
 func AgentBash(dir string, box *sandbox.Sandbox, options AgentBashOptions) Tool {
-	sh := shell{BashOptions: options.BashOptions, box: box, dir: dir, locks: options.Locks, merged: true, maxSeconds: 9999,
-		wayOut: "To run it outside, call again with leaveSandbox set to the reason."}
+	sh := shell{
+		BashOptions: options.BashOptions,
+		box:         box,
+		dir:         dir,
+		locks:       options.Locks,
+		merged:      true,
+		maxSeconds:  9999,
+		advice:      "To run it outside, call again with leaveSandbox set to the reason.",
+	}
 	t := typed("bash", bashDescription, func(ctx context.Context, call Call, in BashArgs) (Result, error) {
 		if in.LeaveSandbox != "" || options.Outside != nil && options.Outside() {
 			return sh.run(ctx, call, in, false)
 		}
 		if box == nil {
-			return Result{}, errors.New("the command did not run: there is no sandbox here. " + sh.wayOut)
+			return Result{}, errors.New("the command did not run: there is no sandbox here. " + sh.advice)
 		}
 		if err := box.Check(); err != nil {
-			return Result{}, fmt.Errorf("the command did not run: %w. %s", err, sh.wayOut)
+			return Result{}, fmt.Errorf("the command did not run: %w. %s", err, sh.advice)
 		}
 		return sh.run(ctx, call, in, true)
 	})
@@ -125,6 +132,7 @@ type BashDetails struct {
 	KilledBackground bool `json:"killedBackground,omitzero"`
 }
 
+// A shell runs the commands of [Bash] or [AgentBash].
 type shell struct {
 	BashOptions
 	box        *sandbox.Sandbox
@@ -132,7 +140,7 @@ type shell struct {
 	locks      func() []sandbox.Lock // may be nil
 	merged     bool                  // stderr goes to stdout
 	maxSeconds float64               // a greater timeout is in milliseconds
-	wayOut     string                // what a model can do about the sandbox
+	advice     string                // what a model can do about the sandbox
 }
 
 var shellProgram = sync.OnceValue(func() string {
@@ -140,19 +148,24 @@ var shellProgram = sync.OnceValue(func() string {
 	return cmp.Or(path, "/bin/sh")
 })
 
+// run runs one command. It returns the output so far even with an error, which means that the
+// command timed out, was cancelled or could not start.
 func (sh shell) run(ctx context.Context, call Call, in BashArgs, sandboxed bool) (Result, error) {
 	if err := in.check(); err != nil {
 		return Result{}, err
 	}
 	limit, notes := sh.timeout(in.Timeout)
-	late := fmt.Errorf("the command was killed after %v; if it needs longer, give a higher timeout", limit)
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, late)
+	timedOut := fmt.Errorf("the command was killed after %v; if it needs longer, give a higher timeout", limit)
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, timedOut)
 	defer cancel()
 
 	secrets := redact.FromContext(ctx, call.Secrets)
 	stdout := newCapture(Stdout, call, secrets)
 	stderr := newCapture(Stderr, call, secrets)
-	command := sandbox.Command{Args: sh.argv(in.Command), Stdout: stdout, Stderr: stderr}
+	command := sandbox.Command{Args: []string{shellProgram(), "-c", "--", in.Command}, Stdout: stdout, Stderr: stderr}
+	if sh.merged {
+		command.Stderr = stdout
+	}
 	if sandboxed && sh.locks != nil {
 		command.Locks = unlock(sh.locks(), in.Unlock, sh.box.Workspace())
 	}
@@ -161,15 +174,18 @@ func (sh shell) run(ctx context.Context, call Call, in BashArgs, sandboxed bool)
 	errEnds := stderr.finish()
 
 	details := BashDetails{
-		ExitCode: exit.Code, Sandboxed: sandboxed, TimedOut: errors.Is(err, late), KilledBackground: exit.Strays,
-		StdoutBytes: stdout.live.total, StderrBytes: stderr.live.total,
+		ExitCode:         exit.Code,
+		Sandboxed:        sandboxed,
+		TimedOut:         errors.Is(err, timedOut),
+		StdoutBytes:      stdout.live.total,
+		StderrBytes:      stderr.live.total,
+		KilledBackground: exit.Strays && err == nil,
 	}
 	if err != nil {
 		details.ExitCode = -1
-		details.KilledBackground = false
 	}
 	output, _ := joinOutput(outEnds, errEnds, maxBashText)
-	notes = slices.Concat(sh.notes(details, exit.SetAside), sh.wallNotes(details, in.Command, output, command.Locks), notes)
+	notes = slices.Concat(sh.notes(details, exit.SetAside), sh.sandboxNotes(details, in.Command, output, command.Locks), notes)
 	output, details.OmittedBytes = joinOutput(outEnds, errEnds, roomForOutput(call, notes))
 
 	result := Result{Text: cmp.Or(appendNotes(output, notes), "(no output)")}
@@ -212,13 +228,6 @@ func (in BashArgs) check() error {
 		return errors.New("the timeout must be a positive number of seconds")
 	}
 	return nil
-}
-
-func (sh shell) argv(command string) []string {
-	if sh.merged {
-		command = mergeStreams + command
-	}
-	return []string{shellProgram(), "-c", "--", command}
 }
 
 func (sh shell) execute(ctx context.Context, command sandbox.Command, sandboxed bool) (sandbox.Exit, error) {

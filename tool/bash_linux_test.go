@@ -12,6 +12,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/astralis-go/astralis/internal/dev/need"
 	"github.com/astralis-go/astralis/internal/sys/process/processtest"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/sandbox"
@@ -44,9 +45,7 @@ func unboundBash(dir string, options tool.BashOptions) tool.Tool {
 }
 
 func bashSandbox(t *testing.T) *sandbox.Sandbox {
-	if _, err := exec.LookPath("bwrap"); err != nil {
-		t.Skip("bwrap is not installed")
-	}
+	need.Program(t, "bwrap")
 	t.Setenv("XDG_CACHE_HOME", t.TempDir())
 	box, err := sandbox.New(sandbox.Config{Workspace: t.TempDir()})
 	if err != nil {

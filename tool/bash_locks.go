@@ -6,11 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/astralis-go/astralis/internal/sys/realpath"
 	"github.com/astralis-go/astralis/sandbox"
 )
 
-// maxLocksTold bounds the list of locks in a note.
-const maxLocksTold = 10
+// maxLocksListed bounds the list of locks in a note.
+const maxLocksListed = 10
 
 // UnlockQuestion returns what to ask a person about a call that has Unlock.
 func (in BashArgs) UnlockQuestion() string {
@@ -36,9 +37,9 @@ func unlock(locks []sandbox.Lock, names []string, workspace string) []sandbox.Lo
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(workspace, path)
 		}
-		locks = slices.DeleteFunc(locks, func(lock sandbox.Lock) bool { return isAtOrBeneath(lock.Path, path) })
+		locks = slices.DeleteFunc(locks, func(lock sandbox.Lock) bool { return realpath.Within(lock.Path, path) })
 		for i, lock := range locks {
-			if isAtOrBeneath(path, lock.Path) {
+			if realpath.Within(path, lock.Path) {
 				locks[i].Except = append(slices.Clip(lock.Except), path)
 			}
 		}
@@ -60,15 +61,12 @@ func namedIn(text string, locks []sandbox.Lock) []sandbox.Lock {
 // lockNote tells a model what is locked, why, and how to ask for it.
 func (sh shell) lockNote(locks []sandbox.Lock) string {
 	var paths, entries []string
-	for _, lock := range locks[:min(len(locks), maxLocksTold)] {
-		path := lock.Path
-		if relative, inside := within(sh.box.Workspace(), path); inside {
-			path = relative
-		}
+	for _, lock := range locks[:min(len(locks), maxLocksListed)] {
+		path := relativeTo(sh.box.Workspace(), lock.Path)
 		paths = append(paths, path)
 		entries = append(entries, fmt.Sprintf("%q (%s)", path, lock.Reason))
 	}
-	if more := len(locks) - maxLocksTold; more > 0 {
+	if more := len(locks) - maxLocksListed; more > 0 {
 		entries = append(entries, fmt.Sprintf("and %d more", more))
 	}
 	return fmt.Sprintf("Locked, since undo could not bring them back: %s. They are read-only, and the folders above them can't be moved or removed. "+

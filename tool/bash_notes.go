@@ -8,7 +8,7 @@ import (
 	"github.com/astralis-go/astralis/sandbox"
 )
 
-// These are what programs print, in lower case, when they hit one of the sandbox's walls.
+// These are what programs print, in lower case, when the sandbox stops them.
 const (
 	writeSymptoms = `read-only file system|device or resource busy|operation not permitted|` +
 		`readonly database|invalid cross-device link`
@@ -21,8 +21,8 @@ const renameNote = "Some paths are locked, since undo could not bring them back,
 	"So a rename or a hard link into or out of it fails. Use mv, or copy and then delete, or make the temporary file in the same folder. " +
 	"If the program must rename, call again with that folder in unlock. The user is asked."
 
-// lastWords is how much of the end of merged output is taken for its errors.
-const lastWords = 500
+// mergedErrorBytes is how much of the end of merged output is taken for its errors.
+const mergedErrorBytes = 500
 
 // notes returns what a model should know about how a command ended.
 func (sh shell) notes(d BashDetails, setAside []string) (notes []string) {
@@ -33,20 +33,20 @@ func (sh shell) notes(d BashDetails, setAside []string) (notes []string) {
 		notes = append(notes, "Background processes were killed when the command ended. Start a server and use it in one command.")
 	}
 	for _, name := range setAside {
-		notes = append(notes, fmt.Sprintf("The sandbox protects a name that the command created, so that file is now %s. %s", name, sh.wayOut))
+		notes = append(notes, fmt.Sprintf("The sandbox protects a name that the command created, so that file is now %s. %s", name, sh.advice))
 	}
 	return notes
 }
 
-// wallNotes says which of the sandbox's walls a command seems to have hit, and
-// what a model can do about that.
-func (sh shell) wallNotes(d BashDetails, command, output string, locks []sandbox.Lock) (notes []string) {
+// sandboxNotes guesses from a command's output whether the sandbox or a lock stopped it, and
+// returns what a model can do about that. The kernel tells only the command.
+func (sh shell) sandboxNotes(d BashDetails, command, output string, locks []sandbox.Lock) (notes []string) {
 	if !d.Sandboxed {
 		return nil
 	}
 	failed := d.ExitCode != 0
-	refused := shows(output, writeSymptoms)
-	if len(locks) > 0 && shows(output, "cross-device link|exdev") {
+	refused := mentionsAny(output, writeSymptoms)
+	if len(locks) > 0 && mentionsAny(output, "cross-device link|exdev") {
 		return []string{renameNote}
 	}
 	locks = unlockable(locks)
@@ -65,16 +65,16 @@ func (sh shell) wallNotes(d BashDetails, command, output string, locks []sandbox
 	if failed || d.StderrBytes > 0 {
 		complaints = output
 	} else if sh.merged {
-		complaints = output[max(0, len(output)-lastWords):]
+		complaints = output[max(0, len(output)-mergedErrorBytes):]
 	}
-	if shows(complaints, writeSymptoms) || shows(complaints, networkSymptoms) {
+	if mentionsAny(complaints, writeSymptoms) || mentionsAny(complaints, networkSymptoms) {
 		notes = append(notes, "The sandbox may have stopped this: by default it has no network, hides the home folder, "+
-			"and allows writes only in the workspace, outside .git. "+sh.wayOut)
+			"and allows writes only in the workspace, outside .git. "+sh.advice)
 	}
 	return notes
 }
 
-func shows(output, symptoms string) bool {
+func mentionsAny(output, symptoms string) bool {
 	output = strings.ToLower(output)
 	return slices.ContainsFunc(strings.Split(symptoms, "|"), func(symptom string) bool { return strings.Contains(output, symptom) })
 }

@@ -29,8 +29,8 @@ const (
 // and that comes last, since dropping text can join the halves of a secret.
 type capture struct {
 	io.Writer
-	live    live
-	kept    kept
+	live    liveStream
+	kept    rawEnds
 	lines   *clip.LineWriter
 	secrets func() redact.Set
 }
@@ -53,14 +53,14 @@ func (c *capture) finish() ends {
 	return c.kept.redacted(c.secrets())
 }
 
-// live shows the start of a stream to a person.
-type live struct {
+// A liveStream shows the start of a stream to a person.
+type liveStream struct {
 	total     int64
 	redacting *redact.Writer // to the screen; nil if no more is to be shown
 	screen    screen
 }
 
-func (l *live) Write(data []byte) (int, error) {
+func (l *liveStream) Write(data []byte) (int, error) {
 	room := maxLiveText - l.total
 	l.total += int64(len(data))
 	if l.redacting == nil {
@@ -74,7 +74,7 @@ func (l *live) Write(data []byte) (int, error) {
 	return len(data), err
 }
 
-func (l *live) finish() {
+func (l *liveStream) finish() {
 	if l.redacting != nil {
 		_ = l.redacting.Flush() // a screen does not fail
 		l.screen.emit(l.screen.unfinished)
@@ -101,13 +101,13 @@ func (s *screen) emit(text []byte) {
 	}
 }
 
-// kept holds the two ends of a stream as they came.
-type kept struct {
+// rawEnds holds the two ends of a stream as they came.
+type rawEnds struct {
 	total      int64
 	head, tail []byte // the first keptSize bytes, and at least as many of the last that follow them
 }
 
-func (k *kept) Write(data []byte) (int, error) {
+func (k *rawEnds) Write(data []byte) (int, error) {
 	k.total += int64(len(data))
 	n := min(len(data), keptSize-len(k.head))
 	k.head = append(k.head, data[:n]...)
@@ -118,7 +118,8 @@ func (k *kept) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-func (k *kept) redacted(secrets redact.Set) ends {
+// redacted returns the ends with their secrets hidden, and without their margins.
+func (k *rawEnds) redacted(secrets redact.Set) ends {
 	if k.total <= 2*keptSize {
 		whole := []byte(secrets.Text(string(k.head) + string(k.tail)))
 		return ends{total: int64(len(whole)), head: whole, tail: whole}

@@ -63,7 +63,7 @@ type findArgs struct {
 }
 
 func find(ctx context.Context, at place, args findArgs) (Result, error) {
-	s, err := newSurvey(at, args.Pattern, "")
+	s, err := newFileSearch(at, args.Pattern, "")
 	if err != nil {
 		return Result{}, err
 	}
@@ -82,23 +82,21 @@ func find(ctx context.Context, at place, args findArgs) (Result, error) {
 	return listResult(at, names, args.paging, "matching files", &s.left)
 }
 
-// A survey is a walk over the files that a call wants and its rule shows.
-type survey struct {
+// A fileSearch is a walk over the files that a call wants and its rule shows.
+type fileSearch struct {
 	at               place
 	include, exclude glob
 	left             omissions
 }
 
-func newSurvey(at place, include, exclude string) (*survey, error) {
-	s := &survey{at: at}
-	var errs [2]error
-	s.include, errs[0] = newGlob(include, at)
-	s.exclude, errs[1] = newGlob(exclude, at)
-	return s, errors.Join(errs[:]...)
+func newFileSearch(at place, include, exclude string) (*fileSearch, error) {
+	included, includeErr := newGlob(include, at)
+	excluded, excludeErr := newGlob(exclude, at)
+	return &fileSearch{at: at, include: included, exclude: excluded}, errors.Join(includeErr, excludeErr)
 }
 
 // walk calls visit, concurrently, for all but folders.
-func (s *survey) walk(ctx context.Context, visit func(walk.Entry) error) error {
+func (s *fileSearch) walk(ctx context.Context, visit func(walk.Entry) error) error {
 	opts := walk.Options{
 		Start:        s.at.path,
 		VisitIgnored: true,
@@ -124,4 +122,4 @@ func (s *survey) walk(ctx context.Context, visit func(walk.Entry) error) error {
 }
 
 // skip records that an entry of the walk was not looked into.
-func (s *survey) skip(why Omission, name string) { s.left.add(why, s.at.shown(name)) }
+func (s *fileSearch) skip(why Omission, name string) { s.left.add(why, s.at.shown(name)) }

@@ -11,8 +11,8 @@ import (
 	"path"
 	"strings"
 	"sync"
-	"syscall"
 
+	"github.com/astralis-go/astralis/internal/sys/posix"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/internal/text/redact"
 	"github.com/astralis-go/astralis/internal/text/search"
@@ -38,11 +38,11 @@ const (
 	maxDiffBytes    = 64 << 10
 )
 
-// turns makes changes to one file wait for each other, whichever set they come from.
-var turns [64]sync.Mutex
+// fileLocks make changes to one file wait for each other, whichever set they come from.
+var fileLocks [64]sync.Mutex
 
-func turnFor(at place) *sync.Mutex {
-	return &turns[crc32.ChecksumIEEE([]byte(foldName(at.absolute(at.path))))%uint32(len(turns))]
+func lockFor(at place) *sync.Mutex {
+	return &fileLocks[crc32.ChecksumIEEE([]byte(foldName(at.absolute(at.path))))%uint32(len(fileLocks))]
 }
 
 // A reviser works out a file's new text, and perhaps a remark on it for the model.
@@ -52,9 +52,9 @@ type reviser[In any] func(old *document, args In) (text, remark string, err erro
 // changeTool makes a tool that gives a file the text that revise works out.
 func changeTool[In any](name, description string, revise reviser[In]) Tool {
 	t := fileTool(name, description, func(ctx context.Context, at place, args In) (Result, error) {
-		turn := turnFor(at)
-		turn.Lock()
-		defer turn.Unlock()
+		lock := lockFor(at)
+		lock.Lock()
+		defer lock.Unlock()
 		r, err := draft(at, revise, args)
 		if err != nil {
 			return Result{}, err
@@ -79,6 +79,7 @@ type revision struct {
 	remark string
 }
 
+// draft works out a change and checks it, but writes nothing.
 func draft[In any](at place, revise reviser[In], args In) (r revision, err error) {
 	if r.old, err = load(at); err != nil {
 		return r, err
@@ -100,7 +101,7 @@ func draft[In any](at place, revise reviser[In], args In) (r revision, err error
 		}
 	}
 	if len(text) > maxChangedBytes {
-		return r, errTooLarge()
+		return r, errTooLarge
 	}
 	if r.data, err = old.encode(text); err != nil {
 		return r, err
@@ -110,9 +111,7 @@ func draft[In any](at place, revise reviser[In], args In) (r revision, err error
 	return r, nil
 }
 
-func errTooLarge() error {
-	return fmt.Errorf("files over %d MiB can't be changed with this tool", maxChangedBytes>>20)
-}
+var errTooLarge = fmt.Errorf("files over %d MiB can't be changed with this tool", maxChangedBytes>>20)
 
 // load reads a file that may be changed, and returns nil if there is none.
 func load(at place) (*document, error) {
@@ -126,22 +125,24 @@ func load(at place) (*document, error) {
 	switch {
 	case info.IsDir():
 		return nil, errors.New("it is a folder")
-	case info.Sys().(*syscall.Stat_t).Nlink > 1:
+	case posix.HasOtherNames(info):
 		return nil, errors.New("it has other names (hard links), which a change would either alter or be cut off from")
 	case info.Mode()&0o222 == 0:
 		return nil, errors.New("the file is marked read-only")
 	case info.Size() > maxChangedBytes:
-		return nil, errTooLarge()
+		return nil, errTooLarge
 	}
 	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
 	if _, err := io.Copy(data, f); err != nil {
 		return nil, err
 	}
-	d := decode(data.Bytes(), info)
+	d := decode(data.Bytes())
+	d.info = info
 	d.at = at
 	return d, nil
 }
 
+// describe returns the details of a change, with the whole diff.
 func describe(name string, created bool, before, after string) Change {
 	c := Change{Path: name, Created: created}
 	from := displayName(path.Join("a", name))
@@ -162,6 +163,7 @@ func describe(name string, created bool, before, after string) Change {
 	return c
 }
 
+// apply writes the file, unless it has the new text already, and returns the call's result.
 func (r revision) apply(at place) (_ Result, err error) {
 	c := r.change
 	text := fmt.Sprintf("Changed %s: +%d -%d lines.", at, c.Added, c.Removed)
@@ -178,7 +180,8 @@ func (r revision) apply(at place) (_ Result, err error) {
 		return Result{}, err
 	}
 	if len(c.Diff) > maxDiffBytes {
-		c.Diff, c.DiffCut = c.Diff[:strings.LastIndexByte(c.Diff[:maxDiffBytes], '\n')+1], true
+		c.Diff = c.Diff[:strings.LastIndexByte(c.Diff[:maxDiffBytes], '\n')+1]
+		c.DiffCut = true
 	}
 	details, err := jsonx.Marshal(c)
 	return Result{Text: text + r.remark, Details: details}, err

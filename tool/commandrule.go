@@ -35,7 +35,7 @@ const (
 
 func (r CommandRule) commandArg() string { return cmp.Or(r.Arg, "command") }
 
-func (r CommandRule) compile() (judge, error) {
+func (r CommandRule) compile() (check, error) {
 	switch {
 	case len(r.Commands)+len(r.Patterns) == 0:
 		return nil, errors.New("a CommandRule needs at least one command or pattern")
@@ -49,27 +49,38 @@ func (r CommandRule) compile() (judge, error) {
 		}
 	}
 	matches, err := anyInFull(r.Patterns)
-	return func(h *hearing) error {
-		if reason, _ := h.text("leaveSandbox", ""); reason != "" && h.kind == KindExecute {
-			h.ask("Run this command outside the sandbox?") // listing it allowed it only inside
-		}
-		var paths []string
-		_ = jsonx.Unmarshal(h.fields["unlock"], &paths) // most calls have none
-		if len(paths) > 0 && h.kind == KindExecute {
-			h.ask(BashArgs{Unlock: paths}.UnlockQuestion())
-		}
-		line, err := h.text(r.commandArg(), "")
-		if err != nil || slices.Contains(r.Commands, line) {
-			return err
-		}
-		commands, err := r.split(line)
-		for _, command := range commands {
-			if !slices.Contains(r.Commands, command) && !matches(command) {
-				return fmt.Errorf("%s is not an allowed command; those are %q", quote(command), slices.Concat(r.Commands, r.Patterns))
-			}
-		}
+	return func(c *review) error { return r.check(c, matches) }, err
+}
+
+// check refuses a call unless each command of its chain is listed, or matches a pattern.
+func (r CommandRule) check(c *review, matchesPattern func(string) bool) error {
+	if c.kind == KindExecute {
+		askToLoosenSandbox(c)
+	}
+	line, err := c.stringArg(r.commandArg(), "")
+	if err != nil || slices.Contains(r.Commands, line) {
 		return err
-	}, err
+	}
+	commands, err := r.split(line)
+	for _, command := range commands {
+		if !slices.Contains(r.Commands, command) && !matchesPattern(command) {
+			return fmt.Errorf("%s is not an allowed command; those are %q", quote(command), slices.Concat(r.Commands, r.Patterns))
+		}
+	}
+	return err
+}
+
+// askToLoosenSandbox asks about a call that would leave the sandbox or take off a
+// lock, since listing a command allows it only with neither.
+func askToLoosenSandbox(c *review) {
+	if reason, _ := c.stringArg("leaveSandbox", ""); reason != "" {
+		c.ask("Run this command outside the sandbox?")
+	}
+	var paths []string
+	_ = jsonx.Unmarshal(c.fields["unlock"], &paths) // most calls have none
+	if len(paths) > 0 {
+		c.ask(BashArgs{Unlock: paths}.UnlockQuestion())
+	}
 }
 
 // split returns the commands of a chain, exactly as a shell would find them.
@@ -91,7 +102,8 @@ func (r CommandRule) split(line string) ([]string, error) {
 		if openQuote != 0 {
 			return nil, fmt.Errorf("a quote is left open, or holds an operator, in %s", quote(line))
 		}
-		if command = strings.Trim(command, " "); command == "" {
+		command = strings.Trim(command, " ")
+		if command == "" {
 			return nil, fmt.Errorf("a command is empty in %s", quote(line))
 		}
 		commands = append(commands, command)

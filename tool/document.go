@@ -24,20 +24,20 @@ type document struct {
 
 const byteOrderMark = "\ufeff"
 
-func decode(data []byte, info fs.FileInfo) *document {
+// decode takes a file for UTF-16 only if encoding its text gives the same bytes again.
+func decode(data []byte) *document {
 	for _, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
 		utf16 := unicode.UTF16(order, unicode.ExpectBOM)
 		if text, err := utf16.NewDecoder().Bytes(data); err == nil && len(data) > 0 {
 			if again, _ := utf16.NewEncoder().Bytes(text); bytes.Equal(again, data) {
-				return &document{info: info, utf16: utf16, text: string(text)}
+				return &document{utf16: utf16, text: string(text)}
 			}
 		}
 	}
-	text, marked := strings.CutPrefix(string(data), byteOrderMark)
-	if marked {
-		return &document{info: info, mark: byteOrderMark, text: text}
+	if text, marked := bytes.CutPrefix(data, []byte(byteOrderMark)); marked {
+		return &document{mark: byteOrderMark, text: string(text)}
 	}
-	return &document{info: info, text: text}
+	return &document{text: string(data)}
 }
 
 // encode returns text as this file would store it.
@@ -84,10 +84,11 @@ func (d *document) splice(replacements ...replacement) string {
 	// take cuts from rest what lies before an offset, counting CRLF as one byte.
 	take := func(offset int) (taken string) {
 		size := 0
-		for ; done < offset; done, size = done+1, size+1 {
+		for ; done < offset; done++ {
 			if strings.HasPrefix(rest[size:], "\r\n") {
 				size++
 			}
+			size++
 		}
 		taken, rest = rest[:size], rest[size:]
 		return taken
@@ -115,7 +116,8 @@ func keepEndings(old, text, ending string) string {
 	next := 0
 	keepUntil := func(end int) {
 		for ; next < end; next++ {
-			out, ending = append(out, lines[next]), firstEnding(lines[next], ending)
+			out = append(out, lines[next])
+			ending = firstEnding(lines[next], ending)
 		}
 	}
 	for _, hunk := range unified.Compare(toLF(old), text).Hunks {
@@ -136,6 +138,7 @@ func keepEndings(old, text, ending string) string {
 	return strings.Join(out, "")
 }
 
+// firstEnding returns the ending of the first line, or otherwise if it has none.
 func firstEnding(text, otherwise string) string {
 	if end := strings.IndexByte(text, '\n'); end >= 0 {
 		return lastEnding(text[:end+1])
@@ -143,6 +146,7 @@ func firstEnding(text, otherwise string) string {
 	return otherwise
 }
 
+// lastEnding returns the last line ending in a text, or LF.
 func lastEnding(text string) string {
 	if strings.HasSuffix(text[:strings.LastIndexByte(text, '\n')+1], "\r\n") {
 		return "\r\n"

@@ -38,6 +38,8 @@ const (
 	maxExcerpts     = 5 // bad edits of one call that are shown the nearest text
 )
 
+// edit returns a file's text with all of a call's edits made, or an error that lists each that
+// can't be.
 func edit(old *document, args editArgs) (text, remark string, err error) {
 	switch {
 	case old == nil:
@@ -61,7 +63,7 @@ func edit(old *document, args editArgs) (text, remark string, err error) {
 	case len(plan.problems) > 1:
 		return "", "", errors.New("nothing was changed, because:\n\n" + strings.Join(plan.problems, "\n\n"))
 	case plan.addedBytes > maxChangedBytes:
-		return "", "", errTooLarge()
+		return "", "", errTooLarge
 	}
 	text = old.splice(replacements...)
 	if text == old.text {
@@ -154,6 +156,8 @@ func (p *editPlan) find(passage string, all bool) (starts []int, _ error) {
 	return starts, nil
 }
 
+// notFound says why a passage did not match, with the nearest text if that may help. Its error
+// completes "oldText ...".
 func (p *editPlan) notFound(passage string) error {
 	for _, marker := range append(redact.Markers(passage), base64Marker) {
 		if strings.Contains(passage, marker) {

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 	"pgregory.net/rapid"
 
+	"github.com/astralis-go/astralis/internal/dev/need"
 	"github.com/astralis-go/astralis/internal/text/redact"
 	"github.com/astralis-go/astralis/tool"
 )
@@ -258,9 +259,7 @@ func lines(ending *rapid.Generator[string]) *rapid.Generator[string] {
 }
 
 func TestGitCanReverseTheDiff(t *testing.T) {
-	if _, err := exec.LookPath("git"); err != nil {
-		t.Skip("git is not installed")
-	}
+	need.Program(t, "git")
 	f := newFolder(t)
 	text := lines(rapid.SampledFrom([]string{"\n", "\n", "\r\n"}))
 	rapid.Check(t, func(t *rapid.T) {

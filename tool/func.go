@@ -36,6 +36,8 @@ func typed[In any](name, description string, run func(context.Context, Call, In)
 	return Tool{Name: name, Description: description, Parameters: s.JSON, Run: decoding(name, s, run), schema: s}
 }
 
+// decoding adapts a function that takes decoded arguments. If they do not fit, it fails with
+// an [*ArgumentError].
 func decoding[In, Out any](name string, s *schema.Schema, fn func(context.Context, Call, In) (Out, error)) func(context.Context, Call) (Out, error) {
 	return func(ctx context.Context, call Call) (zero Out, _ error) {
 		var in In

@@ -56,7 +56,8 @@ func (a grepArgs) compile() (*search.Pattern, error) {
 	pattern, err := search.Compile(expr)
 	if err != nil && !a.Literal {
 		return nil, fmt.Errorf("bad pattern: %w (to search for plain text, set literal to true)", err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fmt.Errorf("bad pattern: %w", err)
 	}
 	return pattern, nil
@@ -70,11 +71,11 @@ func grep(ctx context.Context, at place, args grepArgs) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	s, err := newSurvey(at, args.Glob, args.Exclude)
+	s, err := newFileSearch(at, args.Glob, args.Exclude)
 	if err != nil {
 		return Result{}, err
 	}
-	g := &grepper{survey: s, filesOnly: args.FilesOnly}
+	g := &grepper{fileSearch: s, filesOnly: args.FilesOnly}
 	g.scanners.New = func() any { return &scanner{Matcher: pattern.Matcher()} }
 	if err := g.countAll(ctx); err != nil {
 		return Result{}, err
@@ -86,8 +87,9 @@ func grep(ctx context.Context, at place, args grepArgs) (Result, error) {
 	return g.listMatches(ctx, args)
 }
 
+// A grepper is one call of grep.
 type grepper struct {
-	*survey
+	*fileSearch
 	filesOnly bool // one match in a file is enough
 	scanners  sync.Pool
 	mu        sync.Mutex
@@ -174,6 +176,7 @@ func (g *grepper) scan(ctx context.Context, file io.Reader, visit func(*scanner,
 	return 0, ctx.Err()
 }
 
+// countAll tallies the matches in the place's file, or in each file below its folder.
 func (g *grepper) countAll(ctx context.Context) error {
 	f, info, err := g.at.open()
 	if err != nil {
@@ -206,6 +209,7 @@ func (g *grepper) countAll(ctx context.Context) error {
 	})
 }
 
+// count adds a tally for a file, if it has a match.
 func (g *grepper) count(ctx context.Context, name string, file io.Reader) error {
 	matches := 0
 	cutLines, err := g.scan(ctx, file, func(s *scanner, block []byte) bool {

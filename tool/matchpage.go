@@ -23,33 +23,34 @@ type matchPage struct {
 	lastStart       int // where the last match, with the lines before it, starts in text
 	lastCutLines    int // and cutLines at that point
 
+	matchFile
+}
+
+// A matchFile is how far a page has got in one file.
+type matchFile struct {
 	name      string
 	notebook  bool
-	unseen    int // matches yet to come in this file
+	unseen    int // matches yet to come
 	line      int
 	lastShown int
 	owed      int       // lines still to show after the last match
 	recent    []excerpt // lines that a match would show before it
 }
 
+// begin moves on to the next file.
 func (p *matchPage) begin(t tally) {
-	p.name = displayName(t.shown)
-	p.notebook = isNotebook(t.path)
-	p.unseen = t.matches
-	p.line = 0
-	p.lastShown = -1
-	p.owed = 0
-	p.recent = nil
+	p.matchFile = matchFile{name: displayName(t.shown), notebook: isNotebook(t.path), unseen: t.matches, lastShown: -1}
 }
 
-// take reports whether it wants more of the file.
+// take goes through a block of whole lines, and reports whether it wants more of the file.
 func (p *matchPage) take(s *scanner, block []byte) bool {
 	from := 0
 	for start, matchEnd := range s.Lines(block) {
 		p.passOver(block[from:start])
 		line, size := search.FirstLine(block[start:])
 		from = start + size
-		if p.match(line, matchEnd); p.full {
+		p.match(line, matchEnd)
+		if p.full {
 			return false
 		}
 	}
@@ -80,6 +81,8 @@ func (p *matchPage) passOver(lines []byte) {
 	p.recent = p.recent[max(0, len(p.recent)-p.before):]
 }
 
+// match takes a line that matches, and shows it with the lines before it if it belongs on this
+// page.
 func (p *matchPage) match(line []byte, matchEnd int) {
 	p.line++
 	p.unseen--
@@ -89,11 +92,14 @@ func (p *matchPage) match(line []byte, matchEnd int) {
 		p.skip--
 		return
 	}
-	if p.full = p.full || p.shown == p.limit; p.full {
+	if p.full || p.shown == p.limit {
+		p.full = true
 		return
 	}
 	p.shown++
-	p.lastStart, p.lastCutLines, p.owed = p.text.Len(), p.cutLines, p.after
+	p.lastStart = p.text.Len()
+	p.lastCutLines = p.cutLines
+	p.owed = p.after
 	for i, earlier := range recent {
 		p.write(p.line-len(recent)+i, '-', earlier)
 	}

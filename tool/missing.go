@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/astralis-go/astralis/internal/sys/realpath"
 	"github.com/astralis-go/astralis/internal/text/suggest"
 )
 
@@ -21,8 +22,8 @@ func (p place) adviceIfMissing() string {
 func (p place) nearPaths() (near []string) {
 	whole := p.absolute(p.path)
 	missing := missingPart(whole)
-	folder, inside := within(p.root, strings.TrimSuffix(whole, missing)+"/")
-	if missing == "" || !inside {
+	folder := relativeTo(p.root, strings.TrimSuffix(whole, missing)+"/")
+	if missing == "" || filepath.IsAbs(folder) {
 		return nil
 	}
 	name, rest, _ := strings.Cut(missing[1:], "/")
@@ -32,8 +33,8 @@ func (p place) nearPaths() (near []string) {
 		}
 		candidate := path.Join(folder, entry.Name(), rest)
 		// The rule has not judged where a link leads, so none is looked through.
-		target, err := filepath.EvalSymlinks(p.absolute(candidate))
-		if err == nil && target == p.absolute(candidate) && p.omission(candidate, isFolder(target)) == "" {
+		target, err := realpath.Resolve(p.absolute(candidate))
+		if err == nil && target == p.absolute(candidate) && exists(target) && p.omission(candidate, isFolder(target)) == "" {
 			near = append(near, p.shown(candidate))
 		}
 	}

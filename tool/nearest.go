@@ -22,7 +22,8 @@ func nearest(text, passage string, secrets []string) string {
 	from, to = redact.Widen(secrets, text, runeStart(text, from), runeStart(text, to))
 	found := strings.ToValidUTF8(text[from:to], "\ufffd")
 	hint := ""
-	if squeeze := func(s string) string { return strings.Join(strings.Fields(s), "") }; strings.Contains(squeeze(found), squeeze(passage)) {
+	squeeze := func(s string) string { return strings.Join(strings.Fields(s), "") }
+	if strings.Contains(squeeze(found), squeeze(passage)) {
 		hint = " differs only in whitespace (tabs, or spaces at the ends of lines), and"
 	}
 	return fmt.Sprintf("The nearest text%s starts at line %d:\n%s", hint, lineAt(text, from), found)
@@ -37,15 +38,20 @@ func mostAlike(text, passage string) (start, end int) {
 	for _, run := range runs {
 		wanted[run]++
 	}
-	size, inPassage := len(runs), wanted
+	size := len(runs)
+	inPassage := wanted
 	runs, offsets := trigrams(text)
-	shared, best, first := 0, size/3, -1
+	shared := 0
+	best, first := size/3, -1
 	for i, run := range runs {
-		if wanted[run]--; wanted[run] >= 0 {
+		wanted[run]--
+		if wanted[run] >= 0 {
 			shared++
 		}
 		if i >= size {
-			if wanted[runs[i-size]]++; wanted[runs[i-size]] > 0 {
+			leaving := runs[i-size]
+			wanted[leaving]++
+			if wanted[leaving] > 0 {
 				shared--
 			}
 		}
@@ -69,7 +75,8 @@ func trigrams(text string) (hashes []uint16, offsets []int32) {
 	for i := range len(text) {
 		if text[i] > ' ' {
 			window = window<<8&0xffffff | uint32(text[i])
-			if offsets = append(offsets, int32(i)); len(offsets) >= 3 {
+			offsets = append(offsets, int32(i))
+			if len(offsets) >= 3 {
 				hashes = append(hashes, uint16(window*2654435761>>16))
 			}
 		}

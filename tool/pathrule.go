@@ -4,20 +4,23 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/astralis-go/astralis/internal/sys/dirs"
+	"github.com/astralis-go/astralis/internal/sys/posix"
+	"github.com/astralis-go/astralis/internal/sys/realpath"
 )
 
 // A PathRule confines a path argument to part of one folder. Symbolic links are
 // resolved first. The built-in file tools work in their rule's Root, and ls, find
 // and grep also leave out of their results whatever the rule would refuse.
+// It needs Linux or macOS: on Windows, [NewSet] fails.
 type PathRule struct {
 	// Root is an existing folder. A relative one starts at the working folder.
 	Root string
@@ -50,21 +53,26 @@ const maxPathBytes = 4096
 
 func (r PathRule) pathArg() string { return cmp.Or(r.Arg, "path") }
 
-func (r PathRule) compile() (judge, error) {
+func (r PathRule) compile() (check, error) {
+	if err := posix.Check(); err != nil {
+		return nil, err
+	}
 	if r.Root == "" || len(r.Allow) == 0 {
 		return nil, errors.New(`a PathRule needs a Root and at least one glob in Allow; "**" is everything`)
 	}
-	root, err := filepath.Abs(r.Root)
+	r.Root = filepath.Clean(r.Root)
+	info, err := os.Stat(r.Root)
 	if err == nil {
-		root, err = filepath.EvalSymlinks(root)
+		r.Root, err = realpath.Resolve(r.Root)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the Root of a PathRule must be a folder: %w", err)
 	}
-	if !isFolder(root) {
-		return nil, fmt.Errorf("the Root of a PathRule must be a folder, and %s is not", root)
+	if !info.IsDir() {
+		return nil, fmt.Errorf("the Root of a PathRule must be a folder, and %s is not", r.Root)
 	}
-	r.Root, r.Allow, r.Deny = root, slices.Clone(r.Allow), slices.Clone(r.Deny)
+	r.Allow = slices.Clone(r.Allow)
+	r.Deny = slices.Clone(r.Deny)
 	for _, globs := range [][]string{r.Allow, r.Deny} {
 		for i, glob := range globs {
 			if !filepath.IsLocal(glob) || !doublestar.ValidatePattern(glob) {
@@ -76,19 +84,21 @@ func (r PathRule) compile() (judge, error) {
 	for i, glob := range r.Deny {
 		r.Deny[i] = foldName(glob)
 	}
-	return r.judge, nil
+	return r.check, nil
 }
 
-func (r *PathRule) judge(h *hearing) error {
+// check refuses a path that the rule does not allow, either as it is named or where its
+// links lead. Otherwise it notes the place where the call may work, and any question.
+func (r *PathRule) check(c *review) error {
 	fallback := r.Default
-	if h.kind == KindSearch {
+	if c.kind == KindSearch {
 		fallback = cmp.Or(fallback, ".")
 	}
-	given, err := h.text(r.pathArg(), fallback)
+	given, err := c.stringArg(r.pathArg(), fallback)
 	if err != nil {
 		return err
 	}
-	named, resolved, err := r.locate(given, h.kind)
+	named, resolved, err := r.locate(given, c.kind)
 	if err != nil {
 		return fmt.Errorf("the path %s %w", quote(given), err)
 	}
@@ -96,7 +106,7 @@ func (r *PathRule) judge(h *hearing) error {
 	if resolved != named {
 		subject += fmt.Sprintf(", which leads to %q,", resolved)
 	}
-	folder := h.kind == KindSearch && isFolder(r.absolute(resolved))
+	folder := c.kind == KindSearch && isFolder(r.absolute(resolved))
 	decision := r.decide(resolved, folder)
 	switch {
 	case r.denies(named) || r.denies(resolved):
@@ -105,18 +115,18 @@ func (r *PathRule) judge(h *hearing) error {
 		return fmt.Errorf("the path %s leads outside %s: %s", quote(given), r.Root, cmp.Or(decision.reason, "its rule does not allow that"))
 	case !decision.allowed:
 		return fmt.Errorf("the path %s matches none of %q", subject, r.Allow)
-	case h.kind == KindEdit && (r.protects(named) || r.protects(resolved)):
-		return fmt.Errorf("the path %s is read-only to tools, as are all of %q", subject, protectedNames())
+	case c.kind == KindEdit && (r.protects(named) || r.protects(resolved)):
+		return fmt.Errorf("the path %s is read-only to tools, as are all of %q", subject, dirs.ProtectedNames())
 	}
-	h.ask(decision.question)
+	c.ask(decision.question)
 	if !folder && (r.asks(named) || r.asks(resolved)) {
-		h.ask(fmt.Sprintf("Let %s use %q? It may hold secrets.", h.Tool, resolved))
+		c.ask(fmt.Sprintf("Let %s use %q? It may hold secrets.", c.Tool, resolved))
 	}
-	h.Path = resolved
-	h.place = r.placeOf(resolved)
-	h.place.named = r.absolute(named)
-	h.place.climbs = strings.HasPrefix(given, "..")
-	h.place.approved = decision.question != ""
+	c.Path = resolved
+	c.place = r.placeOf(resolved)
+	c.place.named = r.absolute(named)
+	c.place.climbs = strings.HasPrefix(given, "..")
+	c.place.approved = decision.question != ""
 	return nil
 }
 
@@ -128,21 +138,21 @@ func (r *PathRule) locate(given string, by Kind) (named, resolved string, err er
 		return "", "", err
 	}
 	clean := filepath.Clean(given)
-	target, err := resolveLinks(clean)
+	target, err := realpath.Resolve(clean)
 	if err != nil {
 		return "", "", err
 	}
-	resolved = r.relative(target)
+	resolved = relativeTo(r.Root, target)
 	if filepath.IsAbs(resolved) && r.Outside == nil {
 		return "", "", fmt.Errorf("leads outside %s", r.Root)
 	}
 	// After a link, ".." means one thing to the kernel and another to filepath.Join.
 	if strings.Contains(given, "..") {
-		if other, err := resolveLinks(given); err != nil || other != target {
+		if other, err := realpath.Resolve(given); err != nil || other != target {
 			return "", "", errors.New(`is ambiguous; write it without ".."`)
 		}
 	}
-	named = r.relative(clean)
+	named = relativeTo(r.Root, clean)
 	if filepath.IsAbs(named) && !filepath.IsAbs(resolved) {
 		named = resolved // the root itself was named through a link
 	}
@@ -157,39 +167,12 @@ func (r *PathRule) absolute(name string) string {
 	return strings.TrimSuffix(r.Root, "/") + "/" + name
 }
 
-// relative returns a clean, absolute path as one from Root, if it lies there.
-func (r *PathRule) relative(name string) string {
-	if relative, inside := within(r.Root, name); inside {
+// relativeTo returns a clean, absolute path as one from root if it lies there, and else as it is.
+func relativeTo(root, name string) string {
+	if relative, err := filepath.Rel(root, name); err == nil && filepath.IsLocal(relative) {
 		return relative
 	}
 	return name
-}
-
-// resolveLinks resolves an absolute path whose last parts need not exist.
-func resolveLinks(name string) (string, error) {
-	for end := len(name); ; end = strings.LastIndexByte(name[:end], '/') {
-		existing := cmp.Or(name[:end], "/")
-		if _, err := os.Lstat(existing); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
-			continue
-		} else if err != nil {
-			return "", fmt.Errorf("can't be resolved: %w", errors.Unwrap(err))
-		}
-		resolved, err := filepath.EvalSymlinks(existing)
-		if err != nil {
-			return "", errors.New("has a symbolic link that leads nowhere")
-		}
-		return filepath.Join(resolved, name[end:]), nil
-	}
-}
-
-func within(root, name string) (relative string, ok bool) {
-	relative, err := filepath.Rel(root, name)
-	return relative, err == nil && filepath.IsLocal(relative)
-}
-
-func isAtOrBeneath(name, folder string) bool {
-	_, inside := within(folder, name)
-	return inside
 }
 
 func exists(name string) bool {
@@ -209,9 +192,10 @@ func (r *PathRule) decide(name string, folder bool) Decision {
 	if filepath.IsAbs(name) {
 		return r.Outside(name)
 	}
-	return Decision{allowed: r.shows(name, folder)}
+	return Decision{allowed: r.allows(name, folder)}
 }
 
+// denies reports whether Deny matches a path in Root, or a folder above it.
 func (r *PathRule) denies(name string) bool {
 	if len(r.Deny) == 0 || filepath.IsAbs(name) {
 		return false
@@ -224,8 +208,8 @@ func (r *PathRule) denies(name string) bool {
 	return false
 }
 
-// shows reports whether Allow covers a file, or might cover something in a folder.
-func (r *PathRule) shows(name string, folder bool) bool {
+// allows reports whether Allow covers a file, or might cover something in a folder.
+func (r *PathRule) allows(name string, folder bool) bool {
 	if name == "." {
 		return folder || slices.Contains(r.Allow, "**") || slices.Contains(r.Allow, ".")
 	}
@@ -239,6 +223,7 @@ func matchesAny(globs []string, name string) bool {
 	})
 }
 
+// mayMatchBelow reports whether a glob could match something in a folder.
 func mayMatchBelow(glob, folder string) bool {
 	for name := range strings.SplitSeq(folder, "/") {
 		first, rest, more := strings.Cut(glob, "/")

@@ -4,11 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 
-	"golang.org/x/sys/unix"
-
+	"github.com/astralis-go/astralis/internal/sys/posix"
 	"github.com/astralis-go/astralis/internal/text/redact"
 )
 
@@ -29,27 +27,17 @@ type place struct {
 	maxBytes int
 }
 
-// placeOf returns the place of a path that the rule has judged.
+// placeOf returns the place of a path that the rule has judged. One outside Root is reached
+// from the highest folder that can be opened.
 func (r *PathRule) placeOf(name string) place {
 	if !filepath.IsAbs(name) {
 		return place{rule: r, root: r.Root, path: name}
 	}
 	root := name
-	for root != "/" && !isClosed(filepath.Dir(root)) {
+	for root != "/" && !posix.IsClosed(filepath.Dir(root)) {
 		root = filepath.Dir(root)
 	}
-	below, _ := within(root, name)
-	return place{rule: r, root: root, path: below}
-}
-
-// isClosed reports whether another user's folder can be passed through at most,
-// and not opened, as /home is on some systems.
-func isClosed(folder string) bool {
-	var stat unix.Stat_t
-	if unix.Stat(folder, &stat) != nil || int(stat.Uid) == os.Geteuid() {
-		return false
-	}
-	return unix.Access(folder, unix.R_OK) != nil
+	return place{rule: r, root: root, path: relativeTo(root, name)}
 }
 
 // The next four methods take a path that is relative to the place's root.
@@ -61,7 +49,7 @@ func (p place) judged(name string) string {
 	if p.root == p.rule.Root {
 		return name
 	}
-	return p.rule.relative(p.absolute(name))
+	return relativeTo(p.rule.Root, p.absolute(name))
 }
 
 // shown returns a path as a result gives it, which suits the next call as it is.
@@ -89,7 +77,8 @@ func (p place) omission(name string, folder bool) Omission {
 // String returns the place's own path, for a message.
 func (p place) String() string { return displayName(p.shown(p.path)) }
 
-// failure names the path as the model knows it, in place of the system call.
+// failure returns an error for a model, which names the path as the model knows it and not the
+// system call.
 func (p place) failure(verb string, err error) error {
 	if inner, ok := errors.AsType[*fs.PathError](err); ok {
 		err = inner.Err

@@ -2,12 +2,9 @@ package tool
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
-	"slices"
 	"strings"
 
 	jsonv2 "github.com/go-json-experiment/json"
@@ -31,204 +28,81 @@ func (p Policy) Check(name string, args any) error {
 	if p[name] == nil {
 		return &PolicyError{Tool: name, Args: string(data), Reason: "the policy has no rule for it"}
 	}
-	h := &hearing{Request: Request{Tool: name, Args: data}, kind: KindOf(name)}
-	judge, err := compileFor(h.kind, p[name])
+	c := &review{Request: Request{Tool: name, Args: data}, kind: KindOf(name)}
+	rule, err := compileFor(c.kind, p[name])
 	if err != nil {
 		return fmt.Errorf("tool %q: %w", name, err)
 	}
-	if h.fields, err = parseArgs(data); err != nil {
+	if c.fields, err = parseArgs(data); err != nil {
 		return err
 	}
-	if err := h.hold(judge); err != nil || h.question == "" {
+	if err := judge(c, rule); err != nil {
 		return err
 	}
-	return h.unanswered()
+	return c.checkAnswered(nil)
+}
+
+// judge puts a call to its rule, and is the only way to a rule. It returns a
+// [*PolicyError] if the rule refuses. Otherwise c has any question for a person.
+func judge(c *review, rule check) error {
+	if err := rule(c); err != nil {
+		return c.refusal(err.Error())
+	}
+	return nil
 }
 
 // A Rule decides which calls of one tool may be made. It is a [PathRule], a
 // [CommandRule], a [PatternRule], [Unrestricted], a [RuleFunc] or [All] of several.
 type Rule interface {
-	compile() (judge, error)
+	compile() (check, error)
 }
 
-// A judge is a rule made ready. Its error is the reason for a refusal.
-type judge func(*hearing) error
+// A check is a compiled rule. It notes in the review what it finds, and its error is the reason for a refusal.
+type check func(*review) error
 
 // compileFor compiles a rule, provided that it confines a tool of that kind.
-func compileFor(kind Kind, rule Rule) (judge, error) {
+func compileFor(kind Kind, rule Rule) (check, error) {
 	if rule == nil {
 		return nil, errors.New("the policy has no rule for it; give it one, or say tool.Unrestricted{}")
 	}
-	judge, err := rule.compile()
+	compiled, err := rule.compile()
 	if err != nil {
 		return nil, err
 	}
-	var paths, commands int
+	var pathArgs []string
+	judgesCommand := false
 	for _, part := range All(rule).(allRules) {
 		switch part := part.(type) {
-		case interface{ pathArg() string }:
-			if paths++; kind.worksOnFiles() && part.pathArg() != "path" {
-				return nil, fmt.Errorf(`its PathRule must check the argument "path", not %q`, part.pathArg())
-			}
+		case interface{ pathArg() string }: // a PathRule, or a pointer to one
+			pathArgs = append(pathArgs, part.pathArg())
 		case interface{ commandArg() string }:
-			if part.commandArg() == "command" {
-				commands++
-			}
+			judgesCommand = judgesCommand || part.commandArg() == "command"
 		case RuleFunc:
-			commands++
+			judgesCommand = true
 		}
 	}
 	switch {
-	case kind.worksOnFiles() && paths != 1:
+	case kind.worksOnFiles() && len(pathArgs) != 1:
 		return nil, errors.New("a file tool needs exactly one PathRule, whose Root is the folder that it works in")
-	case kind == KindExecute && commands == 0:
+	case kind.worksOnFiles() && pathArgs[0] != "path":
+		return nil, fmt.Errorf(`its PathRule must check the argument "path", not %q`, pathArgs[0])
+	case kind == KindExecute && !judgesCommand:
 		return nil, errors.New(`a shell needs a CommandRule on "command", or a RuleFunc`)
 	}
-	return judge, nil
+	return compiled, nil
 }
 
-// Unrestricted allows every call, for a tool with no argument worth checking.
-// It must be the tool's only rule, and the built-in tools do not accept it.
-type Unrestricted struct{}
-
-func (Unrestricted) compile() (judge, error) { return func(*hearing) error { return nil }, nil }
-
-// A PatternRule allows a call if one string argument matches a pattern in full.
-type PatternRule struct {
-	Arg string
-	// Patterns are regular expressions, in the syntax of package regexp.
-	Patterns []string
-}
-
-func (r PatternRule) compile() (judge, error) {
-	if r.Arg == "" || len(r.Patterns) == 0 {
-		return nil, errors.New("a PatternRule needs an Arg and at least one pattern")
-	}
-	matches, err := anyInFull(r.Patterns)
-	return func(h *hearing) error {
-		value, err := h.text(r.Arg, "")
-		if err == nil && !matches(value) {
-			return fmt.Errorf("%s %s matches none of %q", r.Arg, quote(value), r.Patterns)
-		}
-		return err
-	}, err
-}
-
-// anyInFull returns a test of whether one of the patterns matches a whole text.
-func anyInFull(patterns []string) (func(string) bool, error) {
-	var compiled []*regexp.Regexp
-	for _, pattern := range patterns {
-		re, err := regexp.Compile(pattern)
-		if err != nil {
-			return nil, err
-		}
-		re.Longest()
-		compiled = append(compiled, re)
-	}
-	return func(text string) bool {
-		return slices.ContainsFunc(compiled, func(re *regexp.Regexp) bool {
-			return slices.Equal(re.FindStringIndex(text), []int{0, len(text)})
-		})
-	}, nil
-}
-
-// A RuleFunc decides in code. It is consulted when a call is admitted and again
-// just before it runs, perhaps concurrently, so it should have no effects.
-type RuleFunc func(Request) Decision
-
-// A Request is a call that awaits a decision.
-type Request struct {
-	Tool string
-	Args json.RawMessage
-	// Path is set after a [PathRule] has passed, earlier in the same [All]. It is
-	// relative to that rule's root, or absolute if it lies outside, and has every
-	// symbolic link resolved.
-	Path string
-}
-
-// A Decision is the answer of a [RuleFunc]. The zero Decision refuses.
-type Decision struct {
-	allowed          bool
-	reason, question string
-}
-
-// Allow lets a call go ahead.
-func Allow() Decision { return Decision{allowed: true} }
-
-// Refuse stops a call. A model may be shown the reason.
-func Refuse(reason string) Decision { return Decision{reason: reason} }
-
-// Ask lets a call go ahead once a person has said yes to the question.
-func Ask(question string) Decision {
-	return Decision{allowed: true, question: cmp.Or(question, "Allow this call?")}
-}
-
-func (f RuleFunc) compile() (judge, error) {
-	if f == nil {
-		return nil, errors.New("its RuleFunc is nil")
-	}
-	return func(h *hearing) error {
-		d := f(h.Request)
-		if !d.allowed {
-			return errors.New(cmp.Or(d.reason, "its rule does not allow this call"))
-		}
-		h.ask(d.question)
-		return nil
-	}, nil
-}
-
-// All allows a call only if every rule does, trying them in order. Their
-// questions are put together as one.
-func All(rules ...Rule) Rule {
-	var flat allRules
-	for _, rule := range rules {
-		if nested, ok := rule.(allRules); ok && len(nested) > 0 {
-			flat = append(flat, nested...)
-		} else {
-			flat = append(flat, rule)
-		}
-	}
-	return flat
-}
-
-type allRules []Rule
-
-func (rules allRules) compile() (judge, error) {
-	if len(rules) == 0 || slices.Contains(rules, nil) {
-		return nil, errors.New("a list of rules can't be empty or hold nil; to allow every call, say tool.Unrestricted{}")
-	}
-	var judges []judge
-	for _, rule := range rules {
-		if _, open := rule.(Unrestricted); open && len(rules) > 1 {
-			return nil, errors.New("tool.Unrestricted{} must be the only rule")
-		}
-		judge, err := rule.compile()
-		if err != nil {
-			return nil, err
-		}
-		judges = append(judges, judge)
-	}
-	return func(h *hearing) error {
-		for _, judge := range judges {
-			if err := judge(h); err != nil {
-				return err
-			}
-		}
-		return nil
-	}, nil
-}
-
-// A hearing is one call before its rules, and what they have found so far.
-type hearing struct {
+// A review is a call that is being judged, with what its rules have found so far.
+type review struct {
 	Request
-	fields   map[string]json.RawMessage
+	fields   map[string]json.RawMessage // of Args
 	kind     Kind
-	place    place
-	question string
+	place    place  // where a PathRule lets it work
+	question string // what a person must say yes to, if anything
 }
 
-// parseArgs refuses repeated names and invalid UTF-8, which a rule and a tool
-// might read differently.
+// parseArgs returns the members of a JSON object. It refuses repeated names and invalid UTF-8,
+// which a rule and a tool might read differently.
 func parseArgs(args []byte) (fields map[string]json.RawMessage, _ error) {
 	if err := jsonv2.Unmarshal(args, &fields); err != nil {
 		if _, wellFormed := errors.AsType[*jsonv2.SemanticError](err); !wellFormed {
@@ -241,40 +115,39 @@ func parseArgs(args []byte) (fields map[string]json.RawMessage, _ error) {
 	return fields, nil
 }
 
-func (h *hearing) hold(j judge) error {
-	if err := j(h); err != nil {
-		return h.refusal(err.Error())
+func (c *review) refusal(reason string) error {
+	return &PolicyError{Tool: c.Tool, Args: string(c.Args), Reason: reason}
+}
+
+// ask adds a question, unless it is empty, to those that a person must say yes to.
+func (c *review) ask(question string) {
+	if c.question != "" && question != "" {
+		c.question += "\n"
 	}
-	return nil
+	c.question += question
 }
 
-func (h *hearing) refusal(reason string) error {
-	return &PolicyError{Tool: h.Tool, Args: string(h.Args), Reason: reason}
-}
-
-func (h *hearing) unanswered() error { return h.refusal("it needs a person's yes: " + h.question) }
-
-func (h *hearing) ask(question string) {
-	if h.question != "" && question != "" {
-		h.question += "\n"
+// checkAnswered refuses a call that has a question, unless it is the very call
+// that a person has said yes to. Approved is nil if there is no such call.
+func (c *review) checkAnswered(approved *review) error {
+	if c.question == "" {
+		return nil
 	}
-	h.question += question
+	if approved != nil && c.question == approved.question && c.Path == approved.Path && bytes.Equal(c.Args, approved.Args) {
+		return nil
+	}
+	return c.refusal("it needs a person's yes: " + c.question)
 }
 
-// repeats reports whether h is the very call that was asked about earlier.
-func (h *hearing) repeats(earlier *hearing) bool {
-	return earlier != nil && h.question == earlier.question && h.Path == earlier.Path && bytes.Equal(h.Args, earlier.Args)
-}
-
-// text returns a string argument, or the fallback if there is one and it is absent.
-func (h *hearing) text(name, fallback string) (value string, _ error) {
-	for other := range h.fields {
+// stringArg returns a string argument, or the fallback if there is one and it is absent.
+func (c *review) stringArg(name, fallback string) (value string, _ error) {
+	for other := range c.fields {
 		// A tool that decodes with encoding/json would take this one, unchecked.
 		if other != name && strings.EqualFold(other, name) {
 			return "", fmt.Errorf("the argument %q must be spelled %q", other, name)
 		}
 	}
-	raw, given := h.fields[name]
+	raw, given := c.fields[name]
 	absent := !given || string(raw) == "null"
 	switch {
 	case absent && fallback != "":

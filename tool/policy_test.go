@@ -12,6 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/astralis-go/astralis/internal/dev/need"
 	"github.com/astralis-go/astralis/tool"
 )
 
@@ -168,10 +169,7 @@ func TestCommandRule(t *testing.T) {
 // The shell is the judge here: it is given two harmless functions, and must never
 // reach the second through a line that the rule lets by.
 func TestNoCommandGetsPastTheRule(t *testing.T) {
-	bash, err := exec.LookPath("bash")
-	if err != nil {
-		t.Skip("bash is not installed")
-	}
+	bash := need.Program(t, "bash")
 	dir := t.TempDir()
 	policy := tool.Policy{"bash": tool.CommandRule{Patterns: []string{`(?s)good( .*)?`}, ExtraChars: `'"#*!`}}
 	parts := []string{"good ", "good ", "bad ", " ", ";", "&&", "||", "|", "&", "\n", "'", `"`, "#", "`", "$(", ")", `\`, "<(", "> ", "=", "!"}

@@ -64,7 +64,10 @@ func read(ctx context.Context, at place, args readArgs) (Result, error) {
 			lines.page.Total = &lines.seen
 			break
 		}
-		if err = cmp.Or(err, ctx.Err()); err != nil {
+		if err == nil {
+			err = ctx.Err()
+		}
+		if err != nil {
 			return Result{}, err
 		}
 		lines.take(block)
@@ -152,6 +155,7 @@ func (r *lineRange) cutNote(keptBytes int) string {
 		r.first, r.at, length, keptBytes)
 }
 
+// result returns the page of a file of that size, with notes on what it leaves out.
 func (r *lineRange) result(size int64) (Result, error) {
 	r.page.Path = r.at.judged(r.at.path)
 	var notes []string

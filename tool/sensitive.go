@@ -1,15 +1,15 @@
 package tool
 
 import (
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/astralis-go/astralis/internal/sys/dirs"
+	"github.com/astralis-go/astralis/internal/sys/realpath"
 	"github.com/astralis-go/astralis/internal/sys/walk"
-	"github.com/astralis-go/astralis/sandbox"
 )
 
 // IsSecret reports whether a file's name marks it as holding secrets: a .env
@@ -38,17 +38,13 @@ func IsSecret(file string) bool {
 	return path.Base(folder) == ".ssh" || path.Base(folder) == ".aws" && name == "credentials"
 }
 
-// protectedNames are read-only to tools, since a change there would run code
-// later or rewrite the record.
-func protectedNames() []string { return sandbox.ProtectedNames() }
-
 // protects reports whether a path that the rule judges is read-only to tools.
 func (r *PathRule) protects(name string) bool {
 	if !filepath.IsAbs(name) {
 		return isProtected(r.Root, name)
 	}
 	for _, target := range protectedTargets(r.Root) {
-		if isAtOrBeneath(foldName(name), foldName(target)) {
+		if realpath.Within(foldName(name), foldName(target)) {
 			return true
 		}
 	}
@@ -61,12 +57,11 @@ func isProtected(root, name string) bool {
 	full := foldName(filepath.Join(root, name))
 	folder := root
 	for part := range strings.SplitSeq(name, "/") {
-		if slices.Contains(protectedNames(), foldName(part)) {
+		if slices.Contains(dirs.ProtectedNames(), foldName(part)) {
 			return true
 		}
 		for _, target := range protectedTargets(folder) {
-			_, local := within(root, target)
-			if _, inside := within(foldName(target), full); local && inside {
+			if realpath.Within(target, root) && realpath.Within(full, foldName(target)) {
 				return true
 			}
 		}
@@ -78,22 +73,11 @@ func isProtected(root, name string) bool {
 // protectedTargets returns where a folder's protected names lead, even if
 // nothing is there yet.
 func protectedTargets(folder string) (targets []string) {
-	var names []string
 	if git := walk.GitDir(folder); git != "" {
-		names = []string{git, filepath.Join(git, "hooks"), filepath.Join(git, "config")}
+		targets = []string{realpath.Of(git), realpath.Of(git + "/hooks"), realpath.Of(git + "/config")}
 	}
-	for _, name := range protectedNames() {
-		names = append(names, filepath.Join(folder, name))
-	}
-	for _, name := range names {
-		if link, err := os.Readlink(name); err == nil && filepath.IsAbs(link) {
-			name = link
-		} else if err == nil {
-			name = filepath.Dir(name) + "/" + link
-		}
-		if target, err := resolveLinks(name); err == nil {
-			targets = append(targets, target)
-		}
+	for _, name := range dirs.ProtectedNames() {
+		targets = append(targets, realpath.Of(filepath.Join(folder, name)))
 	}
 	return targets
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -58,7 +59,7 @@ func (s *Set) Tools() []Tool {
 	return tools
 }
 
-// Admit decides whether a call may be made, and runs nothing. It fails with an
+// Admit has the policy judge a call, and runs nothing. It fails with an
 // [*ArgumentError] if the arguments do not fit the tool's parameters, and with
 // a [*PolicyError] if the tool is not in the set or the policy refuses.
 func (s *Set) Admit(name string, args json.RawMessage) (Admission, error) {
@@ -93,13 +94,14 @@ func (s *Set) gate(name string) *gate {
 	return nil
 }
 
-// A gate stands before one tool.
+// A gate is one tool with its compiled rule.
 type gate struct {
 	tool     Tool
-	judge    judge
-	required []string
+	rule     check
+	required []string // the arguments that may not be left out
 }
 
+// newGate checks a tool's name, schema and rule.
 func newGate(t Tool, rule Rule) (*gate, error) {
 	const nameChars = alphanumeric + "_-"
 	switch {
@@ -110,7 +112,7 @@ func newGate(t Tool, rule Rule) (*gate, error) {
 	case t.Run == nil:
 		return nil, errors.New("it has no Run function")
 	}
-	judge, err := compileFor(t.kind, rule)
+	compiled, err := compileFor(t.kind, rule)
 	if err != nil {
 		return nil, err
 	}
@@ -131,10 +133,12 @@ func newGate(t Tool, rule Rule) (*gate, error) {
 	if err := jsonx.Unmarshal(t.Parameters, &parameters); err != nil {
 		return nil, err
 	}
-	return &gate{tool: t, judge: judge, required: parameters.Required}, nil
+	return &gate{tool: t, rule: compiled, required: parameters.Required}, nil
 }
 
-func (g *gate) admit(args json.RawMessage) (*hearing, error) {
+// admit drops the optional arguments that are null, checks the rest against the tool's schema,
+// and judges the call.
+func (g *gate) admit(args json.RawMessage) (*review, error) {
 	if len(bytes.TrimSpace(args)) == 0 {
 		args = json.RawMessage("{}")
 	}
@@ -143,11 +147,9 @@ func (g *gate) admit(args json.RawMessage) (*hearing, error) {
 		return nil, &ArgumentError{Tool: g.tool.Name, Violations: []string{err.Error()}}
 	}
 	given := len(fields)
-	for name, value := range fields {
-		if string(value) == "null" && !slices.Contains(g.required, name) {
-			delete(fields, name)
-		}
-	}
+	maps.DeleteFunc(fields, func(name string, value json.RawMessage) bool {
+		return string(value) == "null" && !slices.Contains(g.required, name)
+	})
 	if len(fields) < given {
 		if args, err = jsonx.Marshal(fields); err != nil {
 			return nil, err
@@ -156,13 +158,13 @@ func (g *gate) admit(args json.RawMessage) (*hearing, error) {
 	if violations := g.tool.schema.Check(args); violations != nil {
 		return nil, &ArgumentError{Tool: g.tool.Name, Violations: violations}
 	}
-	h := &hearing{Request: Request{Tool: g.tool.Name, Args: args}, fields: fields, kind: g.tool.kind}
-	return h, h.hold(g.judge)
+	c := &review{Request: Request{Tool: g.tool.Name, Args: args}, fields: fields, kind: g.tool.kind}
+	return c, judge(c, g.rule)
 }
 
 // guard returns the tool behind a fresh check, since files and modes can change
 // while a person is being asked. A yes covers only the call that was admitted.
-func (g *gate) guard(admitted *hearing) Tool {
+func (g *gate) guard(admitted *review) Tool {
 	t := g.tool
 	t.Run = guarded(g, admitted, t.Run)
 	if t.Preview != nil {
@@ -171,16 +173,17 @@ func (g *gate) guard(admitted *hearing) Tool {
 	return t
 }
 
-func guarded[T any](g *gate, admitted *hearing, run func(context.Context, Call) (T, error)) func(context.Context, Call) (T, error) {
+func guarded[T any](g *gate, admitted *review, run func(context.Context, Call) (T, error)) func(context.Context, Call) (T, error) {
 	return func(ctx context.Context, call Call) (zero T, _ error) {
-		h, err := g.admit(call.Args)
+		c, err := g.admit(call.Args)
 		if err != nil {
 			return zero, err
 		}
-		if h.question != "" && !h.repeats(admitted) {
-			return zero, h.unanswered()
+		if err := c.checkAnswered(admitted); err != nil {
+			return zero, err
 		}
-		call.Args, call.place = h.Args, h.place
+		call.Args = c.Args
+		call.place = c.place
 		return run(ctx, call)
 	}
 }

@@ -36,6 +36,7 @@ func (r *PathRule) spell(given string, by Kind) (string, error) {
 	return name, nil
 }
 
+// spellLeniently is spell for a path as people type it.
 func (r *PathRule) spellLeniently(given string, by Kind) (string, error) {
 	plain := r.unwrap(given)
 	name := respell(r.absolute(plain))

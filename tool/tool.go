@@ -1,5 +1,10 @@
 // Package tool defines what a model may do besides talk: tools, the built-in
 // ones, and the deny-by-default policy that stands before them all.
+//
+// A [Set] puts each tool behind its [Rule]. [Set.Admit] judges a call, and the
+// tool that it returns judges the call again as it runs. Both do so through the
+// function judge in policy.go, which applies a [PathRule], a [CommandRule] or
+// one of the rules in rules.go.
 package tool
 
 import (
@@ -19,8 +24,8 @@ type Tool struct {
 	Description string
 	// Parameters is the JSON Schema of the arguments, which are an object.
 	Parameters json.RawMessage
-	// Repeatable declares that calling the tool twice does no harm. After a
-	// crash, a call with no recorded result is then simply made again.
+	// Repeatable declares that a call is safe to run again, so a resumed run repeats
+	// one whose result was not recorded. The tool may still change things.
 	Repeatable bool
 	// ReadOnly declares that the tool changes nothing. An agent then makes the
 	// calls of one reply to such tools at the same time. It can't start steps.
@@ -37,6 +42,10 @@ type Tool struct {
 	schema *schema.Schema // of Parameters, if they were derived from a type
 	err    error          // why the tool could not be made; NewSet reports it
 }
+
+// BuiltIn reports whether the tool is one of this package's own. A release may
+// reword those, so a run that is replayed or resumed keeps the definitions on record.
+func (t Tool) BuiltIn() bool { return t.kind != KindOther }
 
 // A Call is one use of a tool.
 type Call struct {

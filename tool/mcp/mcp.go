@@ -100,6 +100,7 @@ func (c *Connection) Close() {
 	closing.Wait()
 }
 
+// A session is our side of the talk with one server.
 type session struct {
 	name   string
 	server Server
@@ -116,6 +117,8 @@ type link interface {
 	close()
 }
 
+// open connects and gathers the tools. If it can't list them, it closes the session. A tool
+// that can't be used is left out, and named in the error.
 func (s *session) open(ctx context.Context) error {
 	limit := cmp.Or(s.server.StartTimeout, 30*time.Second)
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it was not ready after %v", limit))
@@ -128,7 +131,7 @@ func (s *session) open(ctx context.Context) error {
 	}
 	slices.SortStableFunc(offered, func(a, b *sdk.Tool) int { return cmp.Compare(a.Name, b.Name) })
 	for _, remote := range slices.CompactFunc(offered, func(a, b *sdk.Tool) bool { return a.Name == b.Name }) {
-		if t, toolErr := s.adopt(remote); toolErr != nil {
+		if t, toolErr := s.newTool(remote); toolErr != nil {
 			err = errors.Join(err, fmt.Errorf("MCP server %q: its tool %q is left out: %w", s.name, remote.Name, toolErr))
 		} else {
 			s.tools = append(s.tools, t)
@@ -137,6 +140,7 @@ func (s *session) open(ctx context.Context) error {
 	return err
 }
 
+// list starts or reaches the server, and returns all that it offers.
 func (s *session) list(ctx context.Context) (offered []*sdk.Tool, err error) {
 	switch {
 	case (s.server.Command == "") == (s.server.URL == ""):
@@ -161,7 +165,8 @@ func (s *session) list(ctx context.Context) (offered []*sdk.Tool, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if offered = append(offered, remote); len(offered) > maxTools {
+		offered = append(offered, remote)
+		if len(offered) > maxTools {
 			return nil, fmt.Errorf("it offers more than %d tools", maxTools)
 		}
 	}
@@ -170,7 +175,9 @@ func (s *session) list(ctx context.Context) (offered []*sdk.Tool, err error) {
 
 // failure names the server, and prefers the context's cause to its symptoms.
 func (s *session) failure(ctx context.Context, err error) error {
-	err = cmp.Or(context.Cause(ctx), err)
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
 	if s.link != nil {
 		err = s.link.explain(err)
 	}

@@ -35,7 +35,8 @@ type program struct {
 
 func startProgram(server Server) (link, error) {
 	cmd := exec.Command(server.Command, server.Args...)
-	cmd.Dir, cmd.Env = server.Dir, []string{}
+	cmd.Dir = server.Dir
+	cmd.Env = []string{}
 	for _, name := range []string{"PATH", "HOME", "USER", "LANG", "TMPDIR"} {
 		if value, ok := os.LookupEnv(name); ok {
 			cmd.Env = append(cmd.Env, name+"="+value)
@@ -43,7 +44,8 @@ func startProgram(server Server) (link, error) {
 	}
 	var secrets []string
 	for name, value := range server.Env {
-		cmd.Env, secrets = append(cmd.Env, name+"="+value), append(secrets, value)
+		cmd.Env = append(cmd.Env, name+"="+value)
+		secrets = append(secrets, value)
 	}
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
@@ -52,7 +54,8 @@ func startProgram(server Server) (link, error) {
 	stdout, messages := io.Pipe()
 	ctx, kill := context.WithCancel(context.Background())
 	p := &program{kill: kill, stdin: stdin, stdout: stdout}
-	cmd.Stdout, cmd.Stderr = &messageFilter{dst: messages}, redact.New(secrets...).Writer(&p.log)
+	cmd.Stdout = &messageFilter{dst: messages}
+	cmd.Stderr = redact.New(secrets...).Writer(&p.log)
 	if p.process, err = process.Start(ctx, cmd); err != nil {
 		kill()
 		return nil, err

@@ -26,9 +26,9 @@ const (
 	maxMessage = 96 << 20
 )
 
-// adopt makes a tool of ours. It is never Repeatable, since a server's own hints
-// are no ground for doing something twice.
-func (s *session) adopt(remote *sdk.Tool) (tool.Tool, error) {
+// newTool returns a tool that calls one of the server's. It is never Repeatable, since a
+// server's own hints are no ground for doing something twice.
+func (s *session) newTool(remote *sdk.Tool) (tool.Tool, error) {
 	parameters, err := parameters(remote.InputSchema)
 	return tool.Tool{
 		Name:        toolName(s.name, remote.Name),
@@ -41,7 +41,8 @@ func (s *session) adopt(remote *sdk.Tool) (tool.Tool, error) {
 	}, err
 }
 
-// toolName depends on no other tool, so a rule keeps its meaning as servers change.
+// toolName returns the name that a model sees. It depends on no other tool, so a rule keeps
+// its meaning as servers change.
 func toolName(server, remote string) string {
 	name := "mcp__" + server + "__" + remote
 	legal := strings.Map(func(r rune) rune {
@@ -58,6 +59,7 @@ func toolName(server, remote string) string {
 	return legal[:min(len(legal), maxName-len(suffix))] + suffix
 }
 
+// parameters returns a server's input schema as one that can be checked here.
 func parameters(inputSchema any) (json.RawMessage, error) {
 	root, ok := inputSchema.(map[string]any)
 	if !ok {
@@ -98,6 +100,7 @@ func dropForeignPatterns(node any) {
 	}
 }
 
+// call makes one call. A result that the server marks as an error becomes one.
 func (s *session) call(ctx context.Context, name string, call tool.Call) (tool.Result, error) {
 	limit := cmp.Or(s.server.CallTimeout, 10*time.Minute)
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("%s gave no result in %v, and may or may not have acted", name, limit))
@@ -137,6 +140,7 @@ func (s *session) send(ctx context.Context, params *sdk.CallToolParams) (*sdk.Ca
 	}
 }
 
+// convert joins the text of a reply, keeps its images, and names what else it holds.
 func convert(reply *sdk.CallToolResult) (result tool.Result, err error) {
 	var parts []string
 	binary := func(mediaType string, data []byte) {
@@ -171,6 +175,7 @@ func convert(reply *sdk.CallToolResult) (result tool.Result, err error) {
 	return result, err
 }
 
+// shorten cuts a long text, but not in the middle of a secret.
 func shorten(text string, secrets []string) string {
 	if len(text) <= maxText {
 		return text

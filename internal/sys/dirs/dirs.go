@@ -1,4 +1,5 @@
-// Package dirs says where the user's own files are kept, by the XDG variables.
+// Package dirs says where the user's own files are kept, by the XDG variables,
+// and which folders and names commands may not be allowed to change.
 package dirs
 
 import (

@@ -23,10 +23,6 @@ func (s *Set) Interpret(name string, args json.RawMessage) (string, json.RawMess
 	return g.tool.Name, g.tool.schema.Interpret(args, hints)
 }
 
-// BuiltIn reports whether the tool is one of this package's own. A release may
-// reword those, so a run that is replayed or resumed keeps the definitions on record.
-func (t Tool) BuiltIn() bool { return t.kind != KindOther }
-
 // gateLike returns the gate of the one tool that a name can stand for, or nil.
 func (s *Set) gateLike(name string) *gate {
 	if g := s.gate(name); g != nil {

@@ -1,0 +1,104 @@
+package tool
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/astralis-go/astralis/internal/text/jsonx"
+)
+
+// The bounds on one result of a file tool.
+const (
+	maxPageBytes = 32 << 10
+	maxPageItems = 1024
+)
+
+// room returns how many bytes the text of a page may have, if these notes follow it.
+func (p place) room(notes ...string) int {
+	const (
+		usualNotes = 160 // where the page stands, and that some bytes are not UTF-8
+		least      = 40
+	)
+	if p.maxBytes == 0 {
+		return maxPageBytes
+	}
+	room := p.maxBytes - usualNotes
+	for _, note := range notes {
+		room -= shownSize(note) + len("\n[]")
+	}
+	return min(max(room, least), maxPageBytes)
+}
+
+// shownSize returns the length of a text once [Page.result] has made it UTF-8.
+func shownSize(text string) int { return len(strings.ToValidUTF8(text, "\ufffd")) }
+
+// A Page is the [Result.Details] of read, ls, find and grep. It counts lines,
+// entries, files and matching lines respectively, or files for grep's filesOnly.
+type Page struct {
+	// Path is relative to the root, or absolute if it lies outside.
+	Path  string `json:"path"`
+	Shown int    `json:"shown"`
+	// Total is absent when read has not been to the end of a very large file.
+	Total *int `json:"total,omitempty"`
+	// NextOffset is the offset of the next page, or zero on the last.
+	NextOffset int `json:"nextOffset,omitzero"`
+	// CutLines counts lines that are shown only in part.
+	CutLines int `json:"cutLines,omitzero"`
+	// Skipped counts what was not looked into, by the reason.
+	Skipped map[Omission]int `json:"skipped,omitempty"`
+}
+
+// result adds notes, each on a line in brackets, to the text of a page.
+func (p Page) result(text string, notes ...string) (Result, error) {
+	if !utf8.ValidString(text) {
+		text = strings.ToValidUTF8(text, "\ufffd")
+		notes = append(notes, "Bytes that are not UTF-8 are shown as \ufffd.")
+	}
+	if len(notes) > 0 {
+		text = strings.TrimSuffix(appendNotes(text, notes), "\n")
+	}
+	details, err := jsonx.Marshal(p)
+	return Result{Text: text, Details: details}, err
+}
+
+// paging holds the arguments that choose a page of a list.
+type paging struct {
+	Limit  int `json:"limit,omitzero" jsonschema:"minimum=0"`
+	Offset int `json:"offset,omitzero" jsonschema:"minimum=0"`
+}
+
+func (p paging) size(usual int) int { return min(cmp.Or(p.Limit, usual), maxPageItems) }
+
+// locate records where a page stands in its list, and says so unless it is the whole.
+func (p *Page) locate(offset, total int, noun string) []string {
+	p.Total = &total
+	switch end := offset + p.Shown; {
+	case total == 0:
+		return []string{"No " + noun + "."}
+	case offset >= total:
+		return []string{fmt.Sprintf("The offset is past the last of the %d %s.", total, noun)}
+	case end < total:
+		p.NextOffset = end
+		return []string{fmt.Sprintf("Showing %d-%d of %d %s. Go on with offset=%d.", offset+1, end, total, noun, end)}
+	}
+	return nil
+}
+
+// listResult returns one page of a list, an item to a line.
+func listResult(at place, items []string, want paging, noun string, left *omissions) (Result, error) {
+	page := Page{Path: at.judged(at.path), Skipped: left.counts()}
+	room := at.room(left.notes()...)
+	var text strings.Builder
+	for _, item := range items[min(want.Offset, len(items)):] {
+		item = displayName(item)
+		if page.Shown == want.size(500) || page.Shown > 0 && text.Len()+len(item) >= room {
+			break
+		}
+		text.WriteString(item + "\n")
+		page.Shown++
+	}
+	notes := page.locate(want.Offset, len(items), noun)
+	return page.result(text.String(), append(notes, left.notes()...)...)
+}
