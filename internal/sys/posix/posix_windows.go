@@ -6,7 +6,7 @@ import (
 	"syscall"
 )
 
-// Nothing reaches these, since Check fails first. The file for Unix documents them.
+// Each of these fails, or gives the answer that allows the least. The files for Unix document them.
 
 const NoFollow = 0
 
@@ -14,6 +14,9 @@ func (File) Open(string) (File, error)       { return -1, Check() }
 func (File) OpenFolder(string) (File, error) { return -1, Check() }
 func (File) Read([]byte) (int, error)        { return 0, Check() }
 func (File) Close() error                    { return Check() }
+func (File) Lstat(string) (Stat, error)      { return Stat{}, Check() }
+func (File) CheckEnter(string) error         { return Check() }
+func StatOf(string) (Stat, error)            { return Stat{}, Check() }
 func Inherited(int, string) *os.File         { return nil }
 func NewSession() *syscall.SysProcAttr       { return nil }
 func SignalGroup(int, syscall.Signal) bool   { return false }

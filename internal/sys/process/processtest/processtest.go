@@ -1,11 +1,10 @@
-//go:build unix
-
 // Package processtest lets a test see whether the processes it caused are gone.
 package processtest
 
 import (
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"syscall"
 	"testing"
@@ -27,7 +26,7 @@ type Tether struct {
 func NewTether(t testing.TB, dir string) *Tether {
 	t.Helper()
 	path := filepath.Join(dir, "tether")
-	if err := syscall.Mkfifo(path, 0o600); err != nil {
+	if err := exec.Command("mkfifo", path).Run(); err != nil {
 		t.Fatal(err)
 	}
 	open := func(flag int) *os.File {
