@@ -55,23 +55,21 @@ func Agent[T any](ctx context.Context, name string, ask Ask, loop Loop) (T, erro
 		if err != nil {
 			return answer, err
 		}
-		leave, err := a.Conversation.enter(s.run)
+		leave, err := a.conversation.enter(s.run)
 		if err != nil {
 			return answer, err
 		}
 		defer func() { leave(a.asked) }()
-		return a.converse(ctx, ask.Prompt)
+		return converse[T](ctx, a, ask.Prompt)
 	})
 }
 
 // An agent is an Agent step under way. A round is one model call, with the tool calls of its reply.
-type agent[T any] struct {
-	*asker[T]
+type agent struct {
+	*asker
 	Loop
 	window window
 	tools  []model.Tool
-	// nextOptions are those of the next request.
-	nextOptions model.Options
 	// askedForFormat is true once the answer has been asked for in a round of its own.
 	askedForFormat bool
 
@@ -81,7 +79,7 @@ type agent[T any] struct {
 }
 
 // newAgent checks the loop's settings, and fits them to the step's model.
-func newAgent[T any](ctx context.Context, s *step, ask Ask, loop Loop) (*agent[T], error) {
+func newAgent[T any](ctx context.Context, s *step, ask Ask, loop Loop) (*agent, error) {
 	tools := loop.Tools.Tools()
 	names := toolNames(tools)
 	switch {
@@ -106,8 +104,8 @@ func newAgent[T any](ctx context.Context, s *step, ask Ask, loop Loop) (*agent[T
 	if err != nil {
 		return nil, err
 	}
-	a := &agent[T]{asker: q, Loop: loop, tools: q.asFirstOffered(tools)}
-	a.Conversation = cmp.Or(loop.Conversation, new(Conversation))
+	a := &agent{asker: q, Loop: loop, tools: q.asFirstOffered(tools)}
+	a.conversation = cmp.Or(loop.Conversation, a.conversation)
 	a.superseded = func() bool { return a.mustWrapUp() && !a.wrappingUp }
 	a.window, err = loop.Context.window(a.info, a.options.MaxTokens)
 	return a, err
@@ -129,10 +127,10 @@ func (s *step) checkDepth() error {
 	return s.interrupt(overBudget(journal.LimitAgentDepth, message, s.run.budget.total()))
 }
 
-// converse is the agent loop.
-func (a *agent[T]) converse(ctx context.Context, prompt string) (answer T, err error) {
-	a.nextOptions = a.frame(a.Conversation, a.tools)
-	a.Conversation.prompt(prompt, a.step.rules())
+// converse is the agent loop. It goes round until a reply has the answer.
+func converse[T any](ctx context.Context, a *agent, prompt string) (answer T, err error) {
+	a.frame(a.tools)
+	a.conversation.prompt(prompt, a.step.rules())
 	for a.rounds < a.MaxTurns {
 		reply, problem := a.nextReply(ctx)
 		if problem == nil && !a.isFinal(reply) {
@@ -142,10 +140,10 @@ func (a *agent[T]) converse(ctx context.Context, prompt string) (answer T, err e
 			continue
 		}
 		if problem == nil {
-			answer, problem = a.answer(reply)
+			answer, problem = answerOf[T](a.asker, reply)
 		}
 		if problem == nil {
-			a.Conversation.accepted = true
+			a.conversation.accepted = true
 			return answer, nil
 		}
 		if err := a.reject(reply, problem); err != nil {
@@ -156,7 +154,7 @@ func (a *agent[T]) converse(ctx context.Context, prompt string) (answer T, err e
 }
 
 // isFinal reports whether a reply is meant as the answer.
-func (a *agent[T]) isFinal(reply modelReply) bool {
+func (a *agent) isFinal(reply modelReply) bool {
 	calls := reply.Content.Calls()
 	switch {
 	case a.askedForFormat:
@@ -169,10 +167,10 @@ func (a *agent[T]) isFinal(reply modelReply) bool {
 
 // formatIsDue reports whether the answer must be asked for in a round of its own,
 // since a response format would have suppressed the tools.
-func (a *agent[T]) formatIsDue() bool { return a.viaFormat() && len(a.tools) > 0 }
+func (a *agent) formatIsDue() bool { return a.viaFormat() && len(a.tools) > 0 }
 
 // actOn makes the calls of a reply that is not the answer. If it has none, the answer may be due.
-func (a *agent[T]) actOn(ctx context.Context, reply modelReply) error {
+func (a *agent) actOn(ctx context.Context, reply modelReply) error {
 	a.repairs = 0
 	if len(reply.Content.Calls()) > 0 {
 		return a.callAll(ctx, reply)
@@ -180,8 +178,8 @@ func (a *agent[T]) actOn(ctx context.Context, reply modelReply) error {
 	if a.formatIsDue() {
 		a.askedForFormat = true
 		a.rounds-- // that round is on top of MaxTurns
-		a.nextOptions = a.frame(a.Conversation, nil)
-		a.Conversation.prompt("Now give your final answer, as JSON.", a.step.rules())
+		a.frame(nil)
+		a.conversation.prompt("Now give your final answer, as JSON.", a.step.rules())
 	}
 	return nil
 }
@@ -190,21 +188,21 @@ func isResult(call model.Block) bool { return call.Name == resultTool }
 
 // nextReply gets the next reply, from a request that fits the limits. A reply that
 // must not be acted on comes with an error.
-func (a *agent[T]) nextReply(ctx context.Context) (modelReply, error) {
-	c := a.Conversation
+func (a *agent) nextReply(ctx context.Context) (modelReply, error) {
+	c := a.conversation
 	room := a.window.room(c)
 	for {
 		if err := a.prepare(ctx, room); err != nil {
 			return modelReply{}, err
 		}
 		live := a.step.nextRecorded() == nil
-		reply, err := a.generate(ctx, c, a.nextOptions, a.window.measure(c))
+		reply, err := a.generate(ctx, a.window.measure(c))
 		if err == nil {
 			a.rounds++
 			if live {
 				a.liveRounds++
 			}
-			return reply, a.checkUsable(reply, c.tools)
+			return reply, a.checkUsable(reply)
 		}
 		if errors.Is(err, errSuperseded) {
 			continue
@@ -228,13 +226,13 @@ func (a *agent[T]) nextReply(ctx context.Context) (modelReply, error) {
 
 // prepare makes the cuts and adds the notices that come before the next request:
 // those on record for as long as that lasts, and then any that are due.
-func (a *agent[T]) prepare(ctx context.Context, room int) error {
-	s, c := a.step, a.Conversation
+func (a *agent) prepare(ctx context.Context, room int) error {
+	s := a.step
 	for {
-		if err := a.replayNotices(c); err != nil {
+		if err := a.replayNotices(); err != nil {
 			return err
 		}
-		found, err := s.replayCut(c)
+		found, err := s.replayCut(a.conversation)
 		if err != nil {
 			return err
 		}
@@ -244,7 +242,7 @@ func (a *agent[T]) prepare(ctx context.Context, room int) error {
 		a.progress.idleCuts++
 	}
 	if s.nextRecorded() != nil {
-		if !s.mayChange() || a.matchesNext(c, a.nextOptions) {
+		if !s.mayChange() || a.matchesNext() {
 			return nil
 		}
 		if err := s.redoOrDiverge("its request has changed"); err != nil {
@@ -259,11 +257,11 @@ func (a *agent[T]) prepare(ctx context.Context, room int) error {
 
 // reject deals with a model call that gave nothing usable. None of the reply's
 // calls are made. It returns nil if the model is to be asked again.
-func (a *agent[T]) reject(reply modelReply, problem error) error {
+func (a *agent) reject(reply modelReply, problem error) error {
 	if calls := reply.Content.Calls(); len(calls) != 1 || !isResult(calls[0]) {
 		if _, err := a.skip(calls, "the reply that asked for it was not usable"); err != nil {
 			return err
 		}
 	}
-	return a.repair(a.Conversation, reply, problem)
+	return a.repair(reply, problem)
 }

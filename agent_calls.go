@@ -16,9 +16,9 @@ import (
 
 // callAll gives each call of a reply its one outcome, in order, and adds that to the
 // conversation. It returns an error if the step is to fail or has halted.
-func (a *agent[T]) callAll(ctx context.Context, reply modelReply) error {
+func (a *agent) callAll(ctx context.Context, reply modelReply) error {
 	blocks := reply.Content.Calls()
-	maxBytes := a.window.resultBytes(a.Conversation, len(blocks))
+	maxBytes := a.window.resultBytes(a.conversation, len(blocks))
 	var calls []*toolCall
 	for i, block := range blocks {
 		call := a.newCall(block)
@@ -27,19 +27,21 @@ func (a *agent[T]) callAll(ctx context.Context, reply modelReply) error {
 		call.key = fmt.Sprintln(a.rounds-1, i, reply.RequestHash, block.ID, block.Name)
 		calls = append(calls, call)
 	}
-	reads := newEarlyReads(ctx)
-	defer reads.stop()
+	var reads sync.WaitGroup
+	defer reads.Wait()
+	readsCtx, cancel := context.WithCancel(ctx)
+	defer cancel() // ends the reads whose results were never wanted
 	for i, call := range calls {
 		recorded := a.step.nextRecorded() != nil
 		if !recorded && call.early == nil && a.step.isLive() {
-			reads.start(calls[i:])
+			startEarlyReads(readsCtx, &reads, calls[i:])
 		}
 		outcome, err := call.perform(ctx)
-		a.Conversation.callBegan = err != nil && call.began
+		a.conversation.callBegan = err != nil && call.began
 		if err != nil {
 			return err
 		}
-		a.Conversation.add(outcome.entry, outcome.seq)
+		a.conversation.add(outcome.entry, outcome.seq)
 		if !recorded || !a.step.past.Again { // failures before a retry do not count against it
 			a.progress.note(call, outcome.entry)
 		}
@@ -51,13 +53,13 @@ func (a *agent[T]) callAll(ctx context.Context, reply modelReply) error {
 }
 
 // newCall reads a call of a reply as its tool set would have it.
-func (a *agent[T]) newCall(block model.Block) *toolCall {
+func (a *agent) newCall(block model.Block) *toolCall {
 	name, args := a.Tools.Interpret(block.Name, []byte(cmp.Or(block.Arguments, "{}")))
-	return &toolCall{step: a.step, tools: a.Tools, conversation: a.Conversation, name: name, id: block.ID, args: args, takesImages: a.info.Images}
+	return &toolCall{step: a.step, tools: a.Tools, conversation: a.conversation, name: name, id: block.ID, args: args, takesImages: a.info.Images}
 }
 
 // fatalError returns the error of an outcome, if it ends the step.
-func (a *agent[T]) fatalError(o callOutcome) error {
+func (a *agent) fatalError(o callOutcome) error {
 	reported := a.OnToolError == ReportRefusals || a.OnToolError == ReportErrors && !o.refused
 	if reported && !o.panicked() || o.result.Unknown {
 		return nil
@@ -66,7 +68,7 @@ func (a *agent[T]) fatalError(o callOutcome) error {
 }
 
 // endEarly fails the step with why, after an outcome that leaves some calls unmade.
-func (a *agent[T]) endEarly(last callOutcome, unmade []model.Block, why error) error {
+func (a *agent) endEarly(last callOutcome, unmade []model.Block, why error) error {
 	firstSkipped, err := a.skip(unmade, "the step ended first")
 	if err != nil {
 		return err
@@ -79,7 +81,7 @@ func (a *agent[T]) endEarly(last callOutcome, unmade []model.Block, why error) e
 }
 
 // skip gives calls their outcome without making them, and returns the seq of the first, or 0.
-func (a *agent[T]) skip(calls []model.Block, why string) (first int, _ error) {
+func (a *agent) skip(calls []model.Block, why string) (first int, _ error) {
 	for _, block := range calls {
 		call := a.newCall(block)
 		outcome, found, err := call.replayOutcome()
@@ -90,7 +92,7 @@ func (a *agent[T]) skip(calls []model.Block, why string) (first int, _ error) {
 			return 0, err
 		}
 		first = cmp.Or(first, outcome.seq)
-		a.Conversation.add(outcome.entry, outcome.seq)
+		a.conversation.add(outcome.entry, outcome.seq)
 	}
 	return first, nil
 }
@@ -98,23 +100,10 @@ func (a *agent[T]) skip(calls []model.Block, why string) (first int, _ error) {
 // maxEarlyReads is how many calls of one reply run at the same time.
 const maxEarlyReads = 8
 
-// earlyReads run the calls of one reply that only read, all at once. Each is still judged
-// and recorded in order, so a journal and its views have one call at a time.
-type earlyReads struct {
-	ctx     context.Context
-	cancel  context.CancelFunc
-	slots   chan struct{}
-	running sync.WaitGroup
-}
-
-func newEarlyReads(ctx context.Context) *earlyReads {
-	r := &earlyReads{slots: make(chan struct{}, maxEarlyReads)}
-	r.ctx, r.cancel = context.WithCancel(ctx)
-	return r
-}
-
-// start runs the leading calls that only read and need no yes, if there are several.
-func (r *earlyReads) start(calls []*toolCall) {
+// startEarlyReads runs the leading calls that only read and need no yes, if there are
+// several, all at once. Each is still judged and recorded in order, so a journal and
+// its views have one call at a time.
+func startEarlyReads(ctx context.Context, reads *sync.WaitGroup, calls []*toolCall) {
 	if len(calls) < 2 {
 		return
 	}
@@ -129,23 +118,18 @@ func (r *earlyReads) start(calls []*toolCall) {
 	if len(admitted) < 2 {
 		return
 	}
+	slots := make(chan struct{}, maxEarlyReads)
 	for i, admission := range admitted {
 		call := calls[i]
 		call.readOnly = true
 		call.early = &earlyCall{done: make(chan struct{}), err: errors.New("the tool ended its goroutine")}
-		r.running.Go(func() {
+		reads.Go(func() {
 			defer close(call.early.done)
-			r.slots <- struct{}{}
-			defer func() { <-r.slots }()
-			call.early.result, call.early.err = call.invoke(r.ctx, admission, nil)
+			slots <- struct{}{}
+			defer func() { <-slots }()
+			call.early.result, call.early.err = call.invoke(ctx, admission, nil)
 		})
 	}
-}
-
-// stop cancels the calls whose results were never wanted, and waits for them.
-func (r *earlyReads) stop() {
-	r.cancel()
-	r.running.Wait()
 }
 
 // An earlyCall is a call that was started ahead of those before it.

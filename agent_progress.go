@@ -58,14 +58,14 @@ func withoutDigits(text string) string {
 
 // checkRepeats sends a notice to a model whose call keeps failing, and fails the step if
 // it goes on regardless.
-func (a *agent[T]) checkRepeats() error {
+func (a *agent) checkRepeats() error {
 	p := &a.progress
 	switch {
 	case a.MaxRepeats == 0 || p.times < a.MaxRepeats:
 		return nil
 	case p.warnedAt == 0:
 		p.warnedAt = p.times
-		return a.notify(a.Conversation, journal.NoticeRepeating, fmt.Sprintf("The same call of %s has failed in the same way %d times, and repeating it will end the task. "+
+		return a.notify(journal.NoticeRepeating, fmt.Sprintf("The same call of %s has failed in the same way %d times, and repeating it will end the task. "+
 			"Read the error, and do something else. If you are blocked, say by what.", p.stuck.name, p.times))
 	case p.times >= p.warnedAt+a.MaxRepeats && a.step.nextRecorded() == nil:
 		return &AgentError{Limit: RepeatLimit, Message: fmt.Sprintf("the agent keeps repeating a call that fails in the same way, %d times so far: %s",

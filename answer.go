@@ -54,33 +54,32 @@ func shapeOf[T any](ctx context.Context, given json.RawMessage) (shape, error) {
 
 // viaFormat reports whether the answer is asked for by the server's response
 // format, and not through the result tool.
-func (q *asker[T]) viaFormat() bool {
+func (q *asker) viaFormat() bool {
 	return q.schema != nil && q.info.StructuredOutput == model.ViaJSONSchema
 }
 
-// frame gives the conversation its system prompt and tools, with whatever asks
-// for the answer, and returns the options to go with them.
-func (q *asker[T]) frame(c *Conversation, tools []model.Tool) model.Options {
-	system, options := q.system, q.options
+// frame sets the system prompt, tools and options of the next requests, with whatever
+// in them asks for the answer.
+func (q *asker) frame(tools []model.Tool) {
+	system := q.system
 	switch {
 	case q.schema == nil, q.viaFormat() && len(tools) > 0: // a format would suppress the tools
 	case q.viaFormat():
 		// A server enforces the format without always showing it to the model.
 		system = paragraphs(system, "Answer with one JSON object that fits this schema, and nothing else:\n"+string(q.schema.JSON))
-		options.Format = q.schema.JSON
+		q.options.Format = q.schema.JSON
 	default:
 		tools = append(slices.Clip(tools), model.Tool{Name: resultTool, Description: "Give your final answer. Call this once, with no other tool.", Parameters: q.schema.JSON})
-		options.RequireTool = q.info.StructuredOutput != model.ViaToolAuto
-		if !options.RequireTool {
+		q.options.RequireTool = q.info.StructuredOutput != model.ViaToolAuto
+		if !q.options.RequireTool {
 			system = paragraphs(system, "Give your final answer by calling the "+resultTool+" tool, never as text.")
 		}
 	}
-	c.setHead(system, tools)
-	return options
+	q.conversation.setHead(system, tools)
 }
 
-// answer takes the answer from a final reply, or returns a [*SchemaValidationError].
-func (q *asker[T]) answer(reply modelReply) (answer T, err error) {
+// answerOf takes the answer from a final reply, or returns a [*SchemaValidationError].
+func answerOf[T any](q *asker, reply modelReply) (answer T, err error) {
 	text := reply.Content.Text()
 	what := "the answer of " + reply.Model
 	calls := reply.Content.Calls()

@@ -244,10 +244,6 @@ func (c *Conversation) unsign(n int) {
 	}
 }
 
-func (c *Conversation) request(name string, options model.Options) *model.Request {
-	return &model.Request{Model: name, System: c.system, Tools: c.tools, Messages: slices.Clip(c.messages), Options: options}
-}
-
 // context returns the prompt as the journal stores it: with a reference for each message
 // that an earlier event holds.
 func (c *Conversation) context() journal.Context {

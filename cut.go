@@ -14,8 +14,8 @@ import (
 
 // cutToFit cuts the conversation if it has more than room bytes. It fails the step if what
 // must stay is still too large, or if cuts keep coming with no new call between them.
-func (a *agent[T]) cutToFit(ctx context.Context, room int) error {
-	s, c := a.step, a.Conversation
+func (a *agent) cutToFit(ctx context.Context, room int) error {
+	s, c := a.step, a.conversation
 	if c.bytes() <= room {
 		return nil
 	}
@@ -44,7 +44,7 @@ func (a *agent[T]) cutToFit(ctx context.Context, room int) error {
 }
 
 // chooseCut follows the agent's policy. It may start a step, to have a summary written.
-func (a *agent[T]) chooseCut(ctx context.Context, p *cutPlan) (journal.ContextCut, error) {
+func (a *agent) chooseCut(ctx context.Context, p *cutPlan) (journal.ContextCut, error) {
 	secrets := a.step.run.redactor()
 	if a.window.policy != Summarize {
 		p.keepOlderExchanges()

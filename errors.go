@@ -78,6 +78,11 @@ func (e *SchemaValidationError) Error() string {
 	return fmt.Sprintf("%s does not fit its schema: %s", e.What, strings.Join(e.Violations, "; "))
 }
 
+// OfInput reports whether the value is the input of a workflow.
+func (e *SchemaValidationError) OfInput() bool { return e.What == theInput }
+
+const theInput = "the input"
+
 // A ConfigError is a mistake in how a workflow or its run is set up. It is never
 // the fault of a model or the network.
 type ConfigError struct {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/astralis-go/astralis/journal"
@@ -23,6 +24,10 @@ type gateway struct {
 	step       *step
 	namedModel string // as the step's code names it, or empty for the run's default
 	info       model.Info
+	// conversation and options make up the next request.
+	conversation *Conversation
+	options      model.Options
+
 	// infoRecorded is true once a request that had a reply holds namedModel and info.
 	infoRecorded bool
 	// asked is true once the step has made a request, live or on record.
@@ -89,19 +94,14 @@ type modelReply struct {
 }
 
 // generate adds the model's next reply to the conversation, and returns it. The reply
-// is the one on record if there is one, and otherwise comes from a call.
-func (g *gateway) generate(ctx context.Context, c *Conversation, options model.Options, size *journal.ContextSize) (modelReply, error) {
-	s := g.step
-	request := c.request(g.info.Name, options)
-	c.key = cmp.Or(c.key, s.id)
-	request.Origin = model.Origin{RunID: s.run.id, StepID: s.id, StepName: s.name, Conversation: c.key}
-	hash := c.hash(g.info, options)
-
-	reply, found, err := g.replayReply(c, request, hash)
+// is the one on record if there is one, and otherwise comes from a call. Size, which may
+// be nil, is recorded with the request.
+func (g *gateway) generate(ctx context.Context, size *journal.ContextSize) (modelReply, error) {
+	c := g.conversation
+	c.key = cmp.Or(c.key, g.step.id)
+	reply, found, err := g.replayReply()
 	if !found && err == nil {
-		reply, err = g.callWithRetries(ctx, c, request, journal.InferenceRequest{
-			Model: g.info.Name, API: g.info.API, RequestHash: hash, HashVersion: journal.HashVersion, Options: options, Size: size,
-		})
+		reply, err = g.callWithRetries(ctx, size)
 	}
 	if err == nil {
 		g.infoRecorded = true
@@ -110,20 +110,33 @@ func (g *gateway) generate(ctx context.Context, c *Conversation, options model.O
 	return reply, err
 }
 
+// request returns the next request.
+func (g *gateway) request() *model.Request {
+	s, c := g.step, g.conversation
+	return &model.Request{
+		Model: g.info.Name, System: c.system, Tools: c.tools, Messages: slices.Clip(c.messages), Options: g.options,
+		Origin: model.Origin{RunID: s.run.id, StepID: s.id, StepName: s.name, Conversation: c.key},
+	}
+}
+
+// hash returns that of the next request.
+func (g *gateway) hash() string { return g.conversation.hash(g.info, g.options) }
+
 // call makes one model call within the budget, and records it: an inference_request,
 // and then the response or the error. If it fails and is to be made again, wait says when.
-func (g *gateway) call(ctx context.Context, c *Conversation, request *model.Request, event journal.InferenceRequest, try int) (_ modelReply, wait time.Duration, _ error) {
+func (g *gateway) call(ctx context.Context, size *journal.ContextSize, try int) (_ modelReply, wait time.Duration, _ error) {
 	s, r := g.step, g.step.run
-	room, err := g.reserve(ctx, c.bytes(), event.Options.MaxTokens)
+	room, err := g.reserve(ctx)
 	if err != nil {
 		return modelReply{}, 0, err
 	}
 	var usage, estimate *model.Usage
 	defer func() { r.budget.charge(room, usage, estimate) }()
 
-	event.Context = c.context()
-	event.BudgetMaxTokens = room.maxTokens
-	request.Options.MaxTokens = cmp.Or(room.maxTokens, event.Options.MaxTokens)
+	event := journal.InferenceRequest{
+		Model: g.info.Name, API: g.info.API, RequestHash: g.hash(), HashVersion: journal.HashVersion,
+		Context: g.conversation.context(), Options: g.options, Size: size, BudgetMaxTokens: room.maxTokens,
+	}
 	if !g.infoRecorded {
 		event.Named = g.namedModel
 		event.Info = &g.info
@@ -133,8 +146,10 @@ func (g *gateway) call(ctx context.Context, c *Conversation, request *model.Requ
 		return modelReply{}, 0, err
 	}
 	g.asked = true
-	c.sent(seq)
+	g.conversation.sent(seq)
 
+	request := g.request()
+	request.Options.MaxTokens = cmp.Or(room.maxTokens, g.options.MaxTokens)
 	reply, firstDelta, err := g.stream(ctx, request)
 	r.listedSecrets() // the provider may have read a key
 	if err == nil {
@@ -174,7 +189,7 @@ func (g *gateway) call(ctx context.Context, c *Conversation, request *model.Requ
 
 // reserve has the step go live, and makes room in the budget for a call. If there is
 // none, it interrupts the run.
-func (g *gateway) reserve(ctx context.Context, bytes, maxTokens int) (reservation, error) {
+func (g *gateway) reserve(ctx context.Context) (reservation, error) {
 	s, r := g.step, g.step.run
 	if err := s.goLive(modelCall); err != nil {
 		return reservation{}, err
@@ -187,7 +202,7 @@ func (g *gateway) reserve(ctx context.Context, bytes, maxTokens int) (reservatio
 	case r.opts.Budget.USD > 0 && g.info.Price == nil:
 		return reservation{}, misconfigured("a budget in dollars needs the price of %s, which is unknown: give the model a cost in the config, or start again with a budget in tokens", g.info.Name)
 	}
-	room, err := r.budget.reserve(ctx, g.info, bytes, maxTokens)
+	room, err := r.budget.reserve(ctx, g.info, g.conversation.bytes(), g.options.MaxTokens)
 	if stop, ok := errors.AsType[*InterruptedError](err); ok {
 		err = s.interrupt(stop)
 	}

@@ -22,9 +22,9 @@ const (
 var errSuperseded = errors.New("the request is outdated")
 
 // callWithRetries makes a call until it has a reply, or fails in a way that is not retried.
-func (g *gateway) callWithRetries(ctx context.Context, c *Conversation, request *model.Request, event journal.InferenceRequest) (modelReply, error) {
+func (g *gateway) callWithRetries(ctx context.Context, size *journal.ContextSize) (modelReply, error) {
 	for try := 0; ; try++ {
-		reply, wait, err := g.call(ctx, c, request, event, try)
+		reply, wait, err := g.call(ctx, size, try)
 		if wait == 0 {
 			return reply, err
 		}

@@ -53,35 +53,33 @@ func infer[T any](ctx context.Context, s *step, ask Ask) (answer T, seq int, err
 	if err != nil {
 		return answer, 0, err
 	}
-	var c Conversation
-	options := q.frame(&c, nil)
-	c.prompt(ask.Prompt, journal.Rules)
+	q.frame(nil)
+	q.conversation.prompt(ask.Prompt, journal.Rules)
 	for {
-		if err := q.replayNotices(&c); err != nil {
+		if err := q.replayNotices(); err != nil {
 			return answer, 0, err
 		}
-		reply, err := q.generate(ctx, &c, options, nil)
+		reply, err := q.generate(ctx, nil)
 		if err == nil {
-			err = q.checkUsable(reply, c.tools)
+			err = q.checkUsable(reply)
 		}
 		if err == nil {
-			answer, err = q.answer(reply)
+			answer, err = answerOf[T](q, reply)
 		}
 		if err == nil {
 			return answer, reply.seq, nil
 		}
-		if err := q.repair(&c, reply, err); err != nil {
+		if err := q.repair(reply, err); err != nil {
 			return answer, reply.seq, err
 		}
 	}
 }
 
 // An asker puts an Ask to its model, in the form that the model and the result's type need.
-type asker[T any] struct {
+type asker struct {
 	*gateway
 	shape
-	system  string
-	options model.Options
+	system string // with the skills
 
 	maxRepairs int
 	repairs    int // since the last usable reply
@@ -89,8 +87,9 @@ type asker[T any] struct {
 	wrappingUp bool
 }
 
-// newAsker checks an Ask, opens the step's gateway, and records the skills.
-func newAsker[T any](ctx context.Context, s *step, ask Ask) (*asker[T], error) {
+// newAsker checks an Ask, opens the step's gateway with an empty conversation, and
+// records the skills.
+func newAsker[T any](ctx context.Context, s *step, ask Ask) (*asker, error) {
 	shape, err := shapeOf[T](s.run.ctx, ask.Schema)
 	switch {
 	case err != nil:
@@ -106,7 +105,8 @@ func newAsker[T any](ctx context.Context, s *step, ask Ask) (*asker[T], error) {
 	if err != nil {
 		return nil, err
 	}
-	q := &asker[T]{gateway: g, shape: shape, system: ask.System, maxRepairs: ask.Repairs}
+	g.conversation = new(Conversation)
+	q := &asker{gateway: g, shape: shape, system: ask.System, maxRepairs: ask.Repairs}
 	for _, skill := range ask.Skills {
 		q.system = paragraphs(q.system, skill.render())
 		if err := record(ctx, journal.SkillAttached{Name: skill.Name, Hash: skill.Hash}); err != nil {

@@ -14,7 +14,7 @@ import (
 // This file finds replies that can't be used, and tells the model.
 
 // checkUsable fails a reply that must not be acted on.
-func (q *asker[T]) checkUsable(reply modelReply, tools []model.Tool) error {
+func (q *asker) checkUsable(reply modelReply) error {
 	text := reply.Content.Text()
 	switch {
 	case reply.Stop == model.StopLength:
@@ -26,7 +26,7 @@ func (q *asker[T]) checkUsable(reply modelReply, tools []model.Tool) error {
 			Message: "the reply was cut off at " + limit + ", or by a full context; raise maxTokens, or ask for less"}
 	case len(reply.Content.Calls()) > 0, q.step.replyStood():
 		return nil
-	case hasTextCall(text, tools):
+	case hasTextCall(text, q.conversation.tools):
 		return &GatewayError{Model: reply.Model, Kind: model.Malformed, Raw: text, Message: "the reply is a tool call written as text, so the server is not parsing tool calls; " +
 			"switch that on (llama-server: --jinja; vLLM: --enable-auto-tool-choice and --tool-call-parser), or use a model that supports tools"}
 	case isEmpty(reply) && q.schema == nil:
@@ -57,11 +57,11 @@ func (s *step) replyStood() bool {
 // repair tells the model of the problem with its reply, which is the zero one if
 // the call failed. It returns nil if the model is to be asked again, and
 // otherwise the error that the step fails with.
-func (q *asker[T]) repair(c *Conversation, reply modelReply, problem error) error {
+func (q *asker) repair(reply modelReply, problem error) error {
 	s := q.step
 	reason, text := noticeFor(reply, problem)
 	if reason != "" && (q.repairs < q.maxRepairs || s.nextIs(journal.TypeAgentNotice)) {
-		return q.notify(c, reason, text)
+		return q.notify(reason, text)
 	}
 	s.cause = reply.seq
 	return problem
@@ -94,7 +94,7 @@ func noticeFor(reply modelReply, problem error) (journal.NoticeReason, string) {
 
 // notify sends the model a notice. It does nothing while the record lasts, since
 // that has the notice if one was sent.
-func (q *asker[T]) notify(c *Conversation, reason journal.NoticeReason, text string) error {
+func (q *asker) notify(reason journal.NoticeReason, text string) error {
 	s := q.step
 	if s.nextRecorded() != nil {
 		return nil
@@ -107,12 +107,12 @@ func (q *asker[T]) notify(c *Conversation, reason journal.NoticeReason, text str
 	if err != nil {
 		return err
 	}
-	q.addNotice(c, notice, seq)
+	q.addNotice(notice, seq)
 	return nil
 }
 
 // replayNotices adds the notices that are next on record.
-func (q *asker[T]) replayNotices(c *Conversation) error {
+func (q *asker) replayNotices() error {
 	s := q.step
 	for s.nextIs(journal.TypeAgentNotice) {
 		seq := s.nextRecorded().End.Seq
@@ -120,7 +120,7 @@ func (q *asker[T]) replayNotices(c *Conversation) error {
 		if err != nil {
 			return err
 		}
-		q.addNotice(c, notice, seq)
+		q.addNotice(notice, seq)
 		if s.past.Again {
 			q.repairs = 0 // a step that is tried again has all its repairs again
 		}
@@ -129,8 +129,8 @@ func (q *asker[T]) replayNotices(c *Conversation) error {
 }
 
 // addNotice adds the notice that event seq holds, and takes account of what it says.
-func (q *asker[T]) addNotice(c *Conversation, notice journal.AgentNotice, seq int) {
-	c.addNotice(notice.Message(), seq)
+func (q *asker) addNotice(notice journal.AgentNotice, seq int) {
+	q.conversation.addNotice(notice.Message(), seq)
 	switch notice.Reason {
 	case journal.NoticeLastReply:
 		q.wrappingUp = true

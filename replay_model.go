@@ -51,29 +51,29 @@ func (s *step) lastAttempt() []*journal.Event {
 	return s.past.Events[slices.Index(s.past.Events, s.past.Start):]
 }
 
-// replayReply returns the reply on record to a request, if there is one. If the record
+// replayReply returns the reply on record to the next request, if there is one. If the record
 // has another request, the step goes live or halts, as redoOrDiverge decides.
-func (g *gateway) replayReply(c *Conversation, request *model.Request, hash string) (reply modelReply, found bool, err error) {
+func (g *gateway) replayReply() (reply modelReply, found bool, err error) {
 	s := g.step
 	action := s.nextRecorded()
 	if action == nil {
-		return reply, false, g.matchFailedCall(request, hash)
+		return reply, false, g.matchFailedCall()
 	}
-	was, err := g.match(action.Begin, request, hash)
+	was, err := g.match(action.Begin)
 	if was == nil {
 		return reply, false, err
 	}
 	g.asked = true
-	c.like = was.Context.Like
-	c.sent(action.Begin.Seq)
+	g.conversation.like = was.Context.Like
+	g.conversation.sent(action.Begin.Seq)
 	reply.seq = action.End.Seq
 	reply.InferenceResponse, err = takeRecorded[journal.InferenceResponse](s)
 	return reply, true, err
 }
 
-// matchFailedCall checks a request against the call that the step failed on, if it did.
+// matchFailedCall checks the next request against the call that the step failed on, if it did.
 // Such a call has no reply to replay, but must be the same call.
-func (g *gateway) matchFailedCall(request *model.Request, hash string) error {
+func (g *gateway) matchFailedCall() error {
 	if !g.step.failureStands() {
 		return nil
 	}
@@ -82,16 +82,16 @@ func (g *gateway) matchFailedCall(request *model.Request, hash string) error {
 		case journal.TypeContextCut, journal.TypeAgentNotice, journal.TypeInferenceResponse:
 			return nil
 		case journal.TypeInferenceRequest:
-			_, err := g.match(e, request, hash)
+			_, err := g.match(e)
 			return err
 		}
 	}
 	return nil
 }
 
-// match returns the request that e holds if it is this one. Otherwise it returns nil,
+// match returns the request that e holds if it is the next one. Otherwise it returns nil,
 // with the error of redoOrDiverge.
-func (g *gateway) match(e *journal.Event, request *model.Request, hash string) (*journal.InferenceRequest, error) {
+func (g *gateway) match(e *journal.Event) (*journal.InferenceRequest, error) {
 	s := g.step
 	was, err := g.decode(e)
 	switch {
@@ -99,7 +99,7 @@ func (g *gateway) match(e *journal.Event, request *model.Request, hash string) (
 		return nil, s.redoOrDiverge("it calls the model where the record has %s (event %d)", e.Type, e.Seq)
 	case was.HashVersion != journal.HashVersion:
 		return nil, s.diverge("its request was hashed by version %d, and this is version %d", was.HashVersion, journal.HashVersion)
-	case was.RequestHash == hash:
+	case was.RequestHash == g.hash():
 		return was, nil
 	}
 	before, err := s.run.past.Request(e.Seq)
@@ -107,7 +107,7 @@ func (g *gateway) match(e *journal.Event, request *model.Request, hash string) (
 		return nil, s.diverge("%v", err)
 	}
 	before.Options.MaxTokens = was.Options.MaxTokens
-	return nil, s.redoOrDiverge("its request has changed\n%s", textdiff.Requests(before, request))
+	return nil, s.redoOrDiverge("its request has changed\n%s", textdiff.Requests(before, g.request()))
 }
 
 // asFirstOffered returns the tools, with each built-in one defined as it was when
@@ -131,8 +131,8 @@ func (g *gateway) asFirstOffered(tools []tool.Tool) []model.Tool {
 
 func isBuiltIn(t tool.Tool) bool { return t.BuiltIn() || t.Name == recallTool }
 
-// matchesNext reports whether the next action on record is the request that c would make.
-func (g *gateway) matchesNext(c *Conversation, options model.Options) bool {
+// matchesNext reports whether the next action on record is the next request.
+func (g *gateway) matchesNext() bool {
 	was, err := g.decode(g.step.nextRecorded().Begin)
-	return err == nil && was.RequestHash == c.hash(g.info, options)
+	return err == nil && was.RequestHash == g.hash()
 }

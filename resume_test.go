@@ -483,3 +483,28 @@ func TestResumeAFileThatEndsInsideALine(t *testing.T) {
 		must(t, errOf(w.Replay(t.Context(), path)))
 	}
 }
+
+func TestReplayStepAcceptsAStepThatStopsAsRecorded(t *testing.T) {
+	ask := func(prompt string) *flow {
+		return define(func(ctx context.Context) (string, error) {
+			return astralis.Infer[string](ctx, "say", astralis.Ask{Prompt: prompt})
+		})
+	}
+	var d disk
+	if _, err := d.run(t, ask("Speak."), scripted(script{"say": {text("")}})); err == nil {
+		t.Fatal("an empty reply was accepted")
+	}
+	// The journal is cut after the request, after the reply, and after the step's error.
+	lines := bytes.SplitAfter(d.data, []byte("\n"))
+	for n := 3; n <= 5; n++ {
+		past, err := journal.Read(bytes.NewReader(bytes.Join(lines[:n], nil)))
+		must(t, err)
+		result, err := ask("Speak.").ReplayStep(t.Context(), past, "1")
+		must(t, err)
+		equal(t, result.Output, "")
+	}
+	_, err := ask("Shout.").ReplayStep(t.Context(), d.read(t), "1")
+	if stop, ok := errors.AsType[*astralis.InterruptedError](err); !ok || stop.Reason != journal.Diverged {
+		t.Errorf("a changed prompt gave %v", err)
+	}
+}

@@ -43,6 +43,8 @@ type run struct {
 	// observerPanic is that of OnEvent or OnDelta, which are then called no more.
 	observerPanic atomic.Pointer[InterruptedError]
 
+	finder secretFinder // the provider, if it is one
+
 	mu       sync.Mutex
 	haltedBy *InterruptedError // the halt to end with, parking apart
 	models   map[string]model.Info

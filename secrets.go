@@ -21,16 +21,17 @@ type secretFinder interface {
 // startRedacting tells the journal what to keep out of its events.
 func (r *run) startRedacting() {
 	r.listedSecrets()
-	if finder, ok := r.opts.Provider.(secretFinder); ok {
-		r.journal.RedactQuotes(func(text string) string { return finder.Redactor().Text(text) })
+	r.finder, _ = r.opts.Provider.(secretFinder)
+	if r.finder != nil {
+		r.journal.RedactQuotes(func(text string) string { return r.finder.Redactor().Text(text) })
 	}
 }
 
 // redactor returns what is secret by now. A provider may learn more as it goes.
 func (r *run) redactor() redact.Set {
 	listed := r.listedSecrets()
-	if finder, ok := r.opts.Provider.(secretFinder); ok {
-		return finder.Redactor()
+	if r.finder != nil {
+		return r.finder.Redactor()
 	}
 	return listed
 }
@@ -66,8 +67,8 @@ func (r *run) secretValues() []string {
 
 // withoutFoundSecrets takes out of an error what the provider finds, and the journal would not.
 func (r *run) withoutFoundSecrets(f journal.Failed) journal.Failed {
-	if finder, ok := r.opts.Provider.(secretFinder); ok {
-		return withoutSecrets(f, finder.Redactor())
+	if r.finder != nil {
+		return withoutSecrets(f, r.finder.Redactor())
 	}
 	return f
 }

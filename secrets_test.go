@@ -4,12 +4,15 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/astralistest"
 	"github.com/astralis-go/astralis/internal/text/redact"
+	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/tool"
 )
 
@@ -64,5 +67,28 @@ func TestAnErrorHidesTheSameSecretsLiveAndOnRecord(t *testing.T) {
 	equal(t, seen[0], seen[1])
 	for _, hidden := range []string{found, secret} {
 		equal(t, strings.Contains(seen[0]+string(d.data), hidden), false)
+	}
+}
+
+func TestOnlyABuiltInToolKeepsASecretInItsPath(t *testing.T) {
+	const secret = "hunter2-hunter2"
+	dir := filepath.Join(t.TempDir(), secret)
+	must(t, os.Mkdir(dir, 0o700))
+	must(t, os.WriteFile(filepath.Join(dir, "a.txt"), []byte("a"), 0o600))
+	builtIn, err := tool.NewSet(tool.Policy{"read": tool.PathRule{Root: filepath.Dir(dir), Allow: []string{"**"}}}, tool.Read())
+	must(t, err)
+	namesake := tool.Tool{Name: "read", Parameters: tool.Read().Parameters, Run: func(context.Context, tool.Call) (tool.Result, error) {
+		return tool.Result{Details: []byte(`{"path":"` + secret + `"}`)}, nil
+	}}
+	for tools, kept := range map[*tool.Set]bool{builtIn: true, allowAll(t, namesake): false} {
+		var d disk
+		_, err := d.run(t, define(func(ctx context.Context) (string, error) {
+			_, err := astralis.Tool(ctx, tools, "read", map[string]string{"path": secret + "/a.txt"})
+			return "", err
+		}), astralis.Options{Secrets: []string{secret}})
+		must(t, err)
+		result, err := journal.Decode[journal.ToolResult](d.read(t).Step("1").Actions[0].End)
+		must(t, err)
+		equal(t, strings.Contains(string(result.Details), secret), kept)
 	}
 }

@@ -34,7 +34,7 @@ func Define[In, Out any](name string, fn func(context.Context, In) (Out, error))
 		panic("astralis.Define: the workflow needs a name")
 	}
 	call := func(ctx context.Context, text json.RawMessage) (json.RawMessage, error) {
-		in, err := decode[In](input, "the input", text)
+		in, err := decode[In](input, theInput, text)
 		if err != nil {
 			return nil, err
 		}
@@ -75,7 +75,7 @@ type Result[Out any] struct {
 func (w *Workflow[In, Out]) Run(ctx context.Context, input In, opts Options) (Result[Out], error) {
 	text, err := jsonx.Marshal(input)
 	if err != nil {
-		return Result[Out]{}, notJSON("the input", err)
+		return Result[Out]{}, notJSON(theInput, err)
 	}
 	return typed[Out](w.start(ctx, text, opts))
 }

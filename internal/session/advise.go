@@ -86,7 +86,7 @@ func Advise(result Result, err error) []Suggestion {
 
 func adviseOnFailure(run *journal.Run, err error) (list []Suggestion) {
 	// An input that does not fit would only fail again.
-	if invalid, ok := errors.AsType[*astralis.SchemaValidationError](err); !ok || invalid.What != "the input" {
+	if invalid, ok := errors.AsType[*astralis.SchemaValidationError](err); !ok || !invalid.OfInput() {
 		list = append(list, Suggestion{Action: Resume, Text: "resume with"})
 	}
 	if id := handledEffect(run); id != "" {
