@@ -56,9 +56,6 @@ func (c Config) resolve(home string) (Config, error) {
 	return c, nil
 }
 
-// CheckAdded is [dirs.CheckAdded].
-func CheckAdded(dir string) error { return dirs.CheckAdded(dir) }
-
 // folders lists the workspace and the added folders, each once.
 func (c Config) folders() []string {
 	folders := append([]string{c.Workspace}, c.Added...)

@@ -30,6 +30,7 @@ import (
 	"github.com/astralis-go/astralis/internal/agent/mode"
 	"github.com/astralis-go/astralis/internal/agent/secrets"
 	"github.com/astralis-go/astralis/internal/settings"
+	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/internal/sys/realpath"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
@@ -127,7 +128,7 @@ func New(opts Options) (*Coder, error) {
 // as a project's: the rest of the repository, and the added folders.
 func (c *Coder) foldersAround() []string {
 	folders := slices.Clone(c.boxConfig.Added)
-	if root := repositoryRoot(c.workspace); root != c.workspace && sandbox.CheckAdded(root) == nil {
+	if root := repositoryRoot(c.workspace); root != c.workspace && dirs.CheckAdded(root) == nil {
 		folders = append(folders, root)
 	}
 	return folders

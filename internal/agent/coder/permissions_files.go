@@ -106,7 +106,7 @@ func folderToAdd(path string) (folder string, ok bool) {
 		}
 		path = filepath.Dir(path)
 	}
-	return path, sandbox.CheckAdded(path) == nil
+	return path, dirs.CheckAdded(path) == nil
 }
 
 // mayLieIn is [realpath.Within] on a file system that may ignore case.

@@ -11,6 +11,7 @@ import (
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/changes"
 	"github.com/astralis-go/astralis/internal/agent/mode"
+	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/sandbox"
 	"github.com/astralis-go/astralis/tool"
@@ -75,7 +76,7 @@ func (r *changeRecorder) track() error {
 	}
 	r.folders = []watchedFolder{{Tracker: tracker}}
 	for _, dir := range r.opts.Added {
-		filesOnly := sandbox.CheckAdded(dir) != nil
+		filesOnly := dirs.CheckAdded(dir) != nil
 		opts := r.opts
 		opts.Lazy = opts.Lazy || filesOnly
 		tracker, err := changes.TrackAdded(opts, dir)

@@ -30,7 +30,7 @@ func SandboxConfig(workspace string, s settings.Sandbox) sandbox.Config {
 func (c *Coder) openSandbox() {
 	config := SandboxConfig(c.workspace, c.opts.Settings.Sandbox)
 	for _, dir := range c.addedFolders() {
-		if err := sandbox.CheckAdded(dir); err != nil {
+		if err := dirs.CheckAdded(dir); err != nil {
 			c.warn(err)
 			continue
 		}

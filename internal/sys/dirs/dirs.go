@@ -8,8 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/astralis-go/astralis/internal/sys/realpath"
 )
@@ -58,22 +56,4 @@ func Own() (paths []string) {
 		}
 	}
 	return paths
-}
-
-// Real resolves the links in as much of an absolute path as exists.
-func Real(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	} else if path == filepath.Dir(path) {
-		return path
-	}
-	return filepath.Join(Real(filepath.Dir(path)), filepath.Base(path))
-}
-
-// Within reports whether a clean path is one of the folders, or is beneath one.
-func Within(path string, folders ...string) bool {
-	return slices.ContainsFunc(folders, func(dir string) bool {
-		rest, ok := strings.CutPrefix(path, dir)
-		return ok && dir != "" && (rest == "" || rest[0] == '/' || dir == "/")
-	})
 }
