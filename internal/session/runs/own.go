@@ -18,16 +18,8 @@ import (
 // into a repository. So each run that this user starts leaves a mark in their
 // state folder, and only a journal with a mark is taken at its word.
 
-// NewOwn returns the id for a run that the user is starting under runsDir, and marks
-// it. Source is the workflow's, or empty for the coding agent.
-func NewOwn(runsDir, source string) string {
-	id := journal.NewID()
-	MarkOwn(journal.PathOf(runsDir, id), source)
-	return id
-}
-
-// MarkOwn marks the journal at path as the user's. If it can't, they will only
-// have to name the workflow again.
+// MarkOwn marks the journal at path as the user's. Source is the workflow's, or empty for
+// the coding agent. It reports no error: with no mark, they only have to name the workflow again.
 func MarkOwn(path, source string) {
 	if mark, err := markOf(path); err == nil {
 		_ = writeNote(mark, source)
