@@ -115,7 +115,7 @@ func (g *gateway) request() *model.Request {
 	s, c := g.step, g.conversation
 	return &model.Request{
 		Model: g.info.Name, System: c.system, Tools: c.tools, Messages: slices.Clip(c.messages), Options: g.options,
-		Origin: model.Origin{RunID: s.run.id, StepID: s.id, StepName: s.name, Conversation: c.key},
+		Origin: model.Origin{RunID: s.run.id, StepID: s.id, StepName: s.name, Conversation: c.key, Summary: s.kind == journal.KindSummary},
 	}
 }
 
@@ -227,7 +227,7 @@ func (g *gateway) stream(ctx context.Context, request *model.Request) (reply *mo
 			if firstDelta == 0 {
 				firstDelta = time.Since(began)
 			}
-			if opts.OnDelta != nil && d.Text != "" && g.step.kind != journal.KindSummary {
+			if opts.OnDelta != nil && d.Text != "" && !request.Origin.Summary {
 				d.StepID = g.step.id
 				opts.OnDelta(d)
 			}

@@ -49,6 +49,9 @@ type Origin struct {
 	// Conversation is the same for the requests of a run that continue one another,
 	// so that a provider can reuse its work on their earlier messages.
 	Conversation string `json:"conversation,omitempty"`
+	// Summary is set if the reply is to be a summary of the conversation, which views
+	// do not show as it arrives.
+	Summary bool `json:"summary,omitempty"`
 }
 
 // A Tool is a function that the model may ask to have called.

@@ -61,14 +61,11 @@ func (r *Router) defaultModel(ctx context.Context) (source, string, error) {
 	return nil, "", r.nothingSetUp()
 }
 
-// NothingSetUp starts the error for a user who has no key, sign-in or server yet.
-const NothingSetUp = "no model is set up"
-
 func (r *Router) nothingSetUp() *model.Error {
 	if !r.config.UsesBuiltins() {
 		return failf(`no model is set up: the config has no "providers", and "builtinProviders" is false`)
 	}
-	return &model.Error{Kind: model.NoModel, Message: fmt.Sprintf(NothingSetUp+`. Do one of these:
+	return &model.Error{Kind: model.NoModel, Message: fmt.Sprintf(`no model is set up. Do one of these:
   export a key, such as ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY
   run "astralis login" to use a ChatGPT plan
   start Ollama, llama.cpp, LM Studio or vLLM (looked at: %s)
