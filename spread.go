@@ -231,10 +231,10 @@ func (p *spread) collect(b *batch.Batch, part *journal.Run) {
 			if err == nil {
 				err = p.result(i, output)
 			}
-			p.fanout.inheritHalt(w)
-			if err != nil && w.stopReason() == nil {
-				p.fail(i, w.wrap(err))
+			if err != nil {
+				err = w.wrap(err)
 			}
+			p.noteEnd(w, i, err)
 		}
 	}
 }

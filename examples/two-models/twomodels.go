@@ -10,9 +10,11 @@ import (
 
 // RunOn returns a result for each model. Even one that failed has a journal.
 func RunOn[In, Out any](ctx context.Context, w *astralis.Workflow[In, Out], input In, opts astralis.Options, models ...string) (results []astralis.Result[Out], failures error) {
-	for _, opts.Model = range models {
+	for _, name := range models {
+		opts.Model = name
 		result, err := w.Run(ctx, input, opts)
-		results, failures = append(results, result), errors.Join(failures, err)
+		results = append(results, result)
+		failures = errors.Join(failures, err)
 	}
 	return results, failures
 }
