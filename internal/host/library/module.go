@@ -18,8 +18,6 @@ const Module = "github.com/astralis-go/astralis"
 var thin = []string{
 	"github.com/bmatcuk/doublestar/v4",
 	"github.com/go-json-experiment/json",
-	"github.com/gofrs/flock",
-	"github.com/google/renameio/v2",
 	"github.com/rogpeppe/go-internal",
 	"github.com/santhosh-tekuri/jsonschema/v6",
 	"go.yaml.in/yaml/v3",

@@ -14,7 +14,7 @@ import (
 	"sync"
 	"testing"
 
-	collector "go.opentelemetry.io/proto/otlp/collector/trace/v1"
+	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 	"google.golang.org/protobuf/encoding/prototext"
 	"google.golang.org/protobuf/proto"
 
@@ -26,7 +26,7 @@ import (
 type receiver struct {
 	mu     sync.Mutex
 	header http.Header
-	got    collector.ExportTraceServiceRequest
+	got    tracepb.TracesData // internal/dev/interop/sdk reads the same as a collector does
 }
 
 // receive starts a receiver, and leaves it as the only one that the environment names.
