@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/astralis-go/astralis/internal/agent/changes"
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/dev/need"
 	"github.com/astralis-go/astralis/journal"
@@ -30,7 +31,7 @@ func TestManualListsEveryEventAndField(t *testing.T) {
 		journal.Approval{}, journal.Verification{}, journal.MemoryRead{}, journal.MemoryWrite{}, journal.SkillAttached{},
 		journal.InferenceRequest{}, journal.InferenceResponse{}, journal.InferenceError{}, journal.ContextCut{}, journal.AgentNotice{},
 		journal.ToolCall{}, journal.ToolResult{}, journal.ToolBlocked{}, journal.AgentLenientMode{},
-		coder.Prompt{}, coder.ChatMoved{}, coder.GitState{}, coder.FileChanges{}, coder.WorkspaceChanges{}, coder.UndoStart{},
+		coder.Prompt{}, coder.ChatMoved{}, changes.GitState{}, changes.Record{}, changes.Summary{}, coder.UndoStart{},
 	} {
 		shapes[string(p.EventType())] = reflect.TypeOf(p)
 	}

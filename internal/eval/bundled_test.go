@@ -6,10 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/astralis-go/astralis/internal/dev/need"
-
 	"golang.org/x/tools/txtar"
 
+	"github.com/astralis-go/astralis/internal/dev/need"
 	"github.com/astralis-go/astralis/sandbox"
 )
 

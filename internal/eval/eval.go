@@ -11,9 +11,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/astralis-go/astralis/internal/session"
-
 	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/session"
 	"github.com/astralis-go/astralis/internal/settings"
 	"github.com/astralis-go/astralis/journal"
 )

@@ -11,10 +11,9 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/astralis-go/astralis/internal/dev/need"
-
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/astralistest"
+	"github.com/astralis-go/astralis/internal/dev/need"
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/sandbox"
 )

@@ -12,14 +12,13 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/astralis-go/astralis/internal/store"
-	"github.com/astralis-go/astralis/internal/sys/atomicfile"
-	"github.com/astralis-go/astralis/internal/sys/filelock"
-
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/session/runs"
+	"github.com/astralis-go/astralis/internal/store"
+	"github.com/astralis-go/astralis/internal/sys/atomicfile"
 	"github.com/astralis-go/astralis/internal/sys/dirs"
+	"github.com/astralis-go/astralis/internal/sys/filelock"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/sandbox"
 )

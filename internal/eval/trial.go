@@ -10,13 +10,11 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/astralis-go/astralis/internal/view/feed"
-
-	"github.com/astralis-go/astralis/internal/sys/atomicfile"
-
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/coder"
+	"github.com/astralis-go/astralis/internal/sys/atomicfile"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
+	"github.com/astralis-go/astralis/internal/view/feed"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
 )

@@ -5,10 +5,9 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/astralis-go/astralis/internal/store"
-
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/session/runs"
+	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/internal/sys/realpath"
 	"github.com/astralis-go/astralis/journal"
 )

@@ -73,10 +73,12 @@ func (u *Undo) find(ctx context.Context, req UndoRequest) (work *undo.Work, err 
 	}
 	list := undo.Runs(here)
 	if req.Ref == "last" && !req.Redo {
-		if req.Ref, err = list.Last(); err != nil {
+		id, err := list.Last()
+		if err != nil {
 			return nil, err
 		}
-		return u.find(ctx, req)
+		u.Named = true
+		return u.findNamed(ctx, id)
 	}
 	if req.Force { // straight after a try that left something, it is for that
 		work, err = list.JustTried(req.Redo, undoneRun)

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/astralis-go/astralis/internal/agent/mode"
-
 	"github.com/astralis-go/astralis/internal/settings/keys"
 	"github.com/astralis-go/astralis/internal/settings/theme"
 	"github.com/astralis-go/astralis/internal/text/suggest"

@@ -11,12 +11,11 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/astralis-go/astralis/internal/agent/mode"
 	"github.com/astralis-go/astralis/internal/sys/atomicfile"
+	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/internal/sys/filelock"
 	"github.com/astralis-go/astralis/internal/sys/realpath"
-
-	"github.com/astralis-go/astralis/internal/agent/mode"
-	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/internal/text/schema"
 	"github.com/astralis-go/astralis/internal/text/textfile"

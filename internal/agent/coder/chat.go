@@ -17,8 +17,8 @@ import (
 // Its journal is locked from its first event until it is closed.
 type Chat struct {
 	*History
-	// MaxTurns caps the model calls for one prompt. The default is [DefaultModelCalls].
-	MaxTurns int
+	// MaxModelCalls caps the model calls for one prompt. The default is [DefaultModelCalls].
+	MaxModelCalls int
 
 	coder *Coder
 	// journal is nil until there is something to write, when create makes it.
@@ -71,7 +71,7 @@ func (c *Chat) Send(ctx context.Context, prompt string, opts astralis.Options) (
 	opts = c.coder.prepare(opts)
 	brief := c.coder.brief(prompt, inChat, c.git)
 	return takeTurn(ctx, c, brief.Task, opts, func(ctx context.Context) (json.RawMessage, error) {
-		loop := astralis.Loop{MaxTurns: cmp.Or(c.MaxTurns, DefaultModelCalls), Conversation: c.conversation}
+		loop := astralis.Loop{MaxTurns: cmp.Or(c.MaxModelCalls, DefaultModelCalls), Conversation: c.conversation}
 		return c.coder.work(ctx, turnStep, brief, loop, baseline{}, c.shown)
 	})
 }

@@ -9,11 +9,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/astralis-go/astralis/internal/session"
-
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/agent/mode"
+	"github.com/astralis-go/astralis/internal/session"
 	"github.com/astralis-go/astralis/model"
 )
 
@@ -101,7 +100,7 @@ func takeRandomStep(t *testing.T, s session.Session, agent *coder.Coder, chat *c
 	defer cancel()
 	f.interrupt = cancel
 	opts := astralis.Options{Provider: f, Model: fmt.Sprint("window/", 12_000+8000*f.IntN(2))}
-	chat.MaxTurns = 7
+	chat.MaxModelCalls = 7
 
 	switch n, turns := f.IntN(10), chat.Turns(); {
 	case n < 2:

@@ -55,10 +55,10 @@ func (c *Coder) AllowCommand(command string) error {
 	})
 }
 
-// Containable returns the command that a question is about, if it would run in the
+// SandboxedCommand returns the command that a question is about, if it would run in the
 // sandbox with every lock in place. Only such a one is let through by AllowCommand,
 // or by mode sandboxed.
-func (c *Coder) Containable(q journal.Question) (command string) {
+func (c *Coder) SandboxedCommand(q journal.Question) (command string) {
 	var args tool.BashArgs
 	if tool.KindOf(q.Tool) != tool.KindExecute || jsonx.Unmarshal(q.Args, &args) != nil {
 		return ""

@@ -55,19 +55,23 @@ func eventsOf(step *journal.Step) []*journal.Event {
 	return events
 }
 
-// Changes returns the net effect of the given steps of a run in this workspace.
-func (c *Coder) Changes(ctx context.Context, steps ...*journal.Step) (changes.Summary, error) {
+// Changes returns the net effect of the turns in the chat's thread, with secrets redacted.
+func (c *Chat) Changes(ctx context.Context) (changes.Summary, error) {
+	var steps []*journal.Step
+	for _, turn := range c.Thread() {
+		steps = append(steps, turn.Step)
+	}
 	records, err := RecordsIn(steps...)
 	if err != nil {
 		return changes.Summary{}, err
 	}
-	opts, err := TrackOptions(c.workspace, c.runsDir)
+	opts, err := TrackOptions(c.coder.workspace, c.coder.runsDir)
 	if err != nil {
 		return changes.Summary{}, err
 	}
 	summary := changes.Summarize(ctx, opts, records)
 	for i, file := range summary.Files {
-		summary.Files[i].Diff = c.secrets.Set().Text(file.Diff)
+		summary.Files[i].Diff = c.coder.secrets.Set().Text(file.Diff)
 	}
 	return summary, nil
 }

@@ -23,7 +23,7 @@ func (c *Coder) Remedy(q journal.Question) []string {
 // shellRemedy returns the flags under which the command in question would have run unasked.
 func (c *Coder) shellRemedy(q journal.Question) []string {
 	switch {
-	case c.Containable(q) != "":
+	case c.SandboxedCommand(q) != "":
 		return []string{"--mode", string(mode.Sandboxed)}
 	case c.Permissions().Unbound:
 		return []string{"--shell-policy", string(mode.Allow)}

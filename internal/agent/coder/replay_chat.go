@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"math"
 	"slices"
 
@@ -66,7 +65,7 @@ func newChatReplay(h *History) *chatReplay {
 func (r *chatReplay) next(ctx context.Context, turn *Turn) (json.RawMessage, error) {
 	conversation := r.takeAfter(turn.Parent)
 	reply, err := r.replay(ctx, turn, conversation)
-	if err != nil && !turn.endedWith(err) {
+	if err != nil {
 		// After a turn that did not end well, the chat went on from what the journal
 		// holds of it, which can be more than a replay comes to.
 		if conversation, err = r.conversationAfter(turn.Parent); err != nil {
@@ -74,7 +73,7 @@ func (r *chatReplay) next(ctx context.Context, turn *Turn) (json.RawMessage, err
 		}
 		reply, err = r.replay(ctx, turn, conversation)
 	}
-	if err != nil && !turn.endedWith(err) {
+	if err != nil {
 		return nil, err
 	}
 	if r.followers[turn] > 0 {
@@ -149,12 +148,3 @@ func (r *chatReplay) replayCompact(ctx context.Context, turn *Turn, conversation
 
 // noLimits leaves a replayed turn with just the cuts that are on record.
 var noLimits = astralis.ContextLimits{Tokens: math.MaxInt32, Reserve: 1}
-
-// endedWith reports whether a replay only stopped as the turn did, which the chat went on from.
-func (t *Turn) endedWith(err error) bool {
-	if stop, ok := errors.AsType[*astralis.InterruptedError](err); ok {
-		return stop.Reason == journal.UnknownOutcome && t.Step.Outcome == nil
-	}
-	_, failed := errors.AsType[*astralis.StepError](err)
-	return failed && t.Step.Status() == journal.StatusFailed
-}

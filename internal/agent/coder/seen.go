@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/astralis-go/astralis/internal/agent/changes"
-
 	"github.com/astralis-go/astralis/internal/agent/mode"
 	"github.com/astralis-go/astralis/internal/agent/seen"
 	"github.com/astralis-go/astralis/internal/text/jsonx"

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/astralis-go/astralis/internal/agent/coder"
-
 	"github.com/astralis-go/astralis/journal"
 )
 
@@ -92,6 +91,7 @@ func (r Runs) JustTried(redo bool, runID string) (*Work, error) {
 	return nil, nil
 }
 
+// find returns the work of the step that target names, or else of its whole run.
 func (r Runs) find(target coder.Target) (*Work, error) {
 	i := slices.IndexFunc(r, func(s journal.Summary) bool { return s.ID == target.RunID })
 	if i < 0 {

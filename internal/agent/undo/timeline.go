@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/astralis-go/astralis/internal/agent/coder"
-
 	"github.com/astralis-go/astralis/journal"
 )
 
@@ -28,7 +27,8 @@ func timeline(list []journal.Summary) iter.Seq2[*Work, error] {
 	}
 }
 
-// standingUndos has, by what they took back, the finished undos and redos that have not been taken back themselves.
+// standingUndos has, by what they took back, the finished undos and redos that have not
+// been taken back themselves.
 type standingUndos map[coder.Target]*Work
 
 // note takes in the next older work.
@@ -51,6 +51,7 @@ func newestFirst(list []journal.Summary) iter.Seq2[*Work, error] {
 		unread := slices.DeleteFunc(slices.Clone(list), func(s journal.Summary) bool { return !coder.IsAgents(s.Workflow) })
 		slices.SortFunc(unread, func(a, b journal.Summary) int { return b.Updated.Compare(a.Updated) })
 		var read []*Work // oldest first
+		// The empty summary at the end has all that is left yielded.
 		for _, next := range append(unread, journal.Summary{}) {
 			for len(read) > 0 && read[len(read)-1].time.After(next.Updated) {
 				if !yield(read[len(read)-1], nil) {

@@ -9,11 +9,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/astralis-go/astralis/internal/agent/coder"
-	"github.com/astralis-go/astralis/internal/sys/realpath"
-
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/changes"
+	"github.com/astralis-go/astralis/internal/agent/coder"
+	"github.com/astralis-go/astralis/internal/sys/realpath"
 	"github.com/astralis-go/astralis/journal"
 )
 
@@ -122,8 +121,8 @@ const (
 type Asker func(ctx context.Context, plan string) (Answer, error)
 
 // Review returns what the undo would do, and changes no file. If some changes may be
-// the user's own and ask is not nil, it asks, and keeps the answer for
-// when the undo is run. The error for a no is [ErrDeclined].
+// the user's own and ask is not nil, it asks, and keeps the answer for when the undo
+// is run. The error for a no is [ErrDeclined].
 func (u *Undo) Review(ctx context.Context, ask Asker) (changes.Outcome, error) {
 	plan, err := changes.Preview(ctx, u.opts, u.request)
 	switch {

@@ -4,9 +4,8 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/astralis-go/astralis/internal/agent/coder"
-
 	"github.com/astralis-go/astralis/internal/agent/changes"
+	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/journal"
 )

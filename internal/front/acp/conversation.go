@@ -5,13 +5,12 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/astralis-go/astralis/internal/agent/mode"
-	"github.com/astralis-go/astralis/internal/session"
-
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/coder"
+	"github.com/astralis-go/astralis/internal/agent/mode"
+	"github.com/astralis-go/astralis/internal/session"
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/tool/mcp"
 )

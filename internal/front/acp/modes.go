@@ -5,13 +5,12 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/astralis-go/astralis/internal/sys/atomicfile"
-	"github.com/astralis-go/astralis/internal/sys/realpath"
-
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/astralis-go/astralis/internal/agent/mode"
+	"github.com/astralis-go/astralis/internal/sys/atomicfile"
 	"github.com/astralis-go/astralis/internal/sys/dirs"
+	"github.com/astralis-go/astralis/internal/sys/realpath"
 )
 
 // customMode stands for permissions, set by flags, that are those of no mode.

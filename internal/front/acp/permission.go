@@ -18,7 +18,7 @@ const (
 // ask puts a question to the editor's user. Only a yes that was on offer is one.
 func (c *conversation) ask(ctx context.Context, v *view, q astralis.Question, cancelTurn func()) (astralis.Decision, error) {
 	options := []sdk.PermissionOption{{OptionId: allow, Kind: sdk.PermissionOptionKindAllowOnce, Name: "Allow"}}
-	command := c.agent.Containable(q)
+	command := c.agent.SandboxedCommand(q)
 	if command != "" {
 		options = append(options, sdk.PermissionOption{OptionId: allowAlways, Kind: sdk.PermissionOptionKindAllowAlways, Name: "Always allow this command in the sandbox"})
 	}

@@ -13,11 +13,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/astralis-go/astralis/internal/session"
-
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/astralis-go/astralis/internal/front/rpcgate"
+	"github.com/astralis-go/astralis/internal/session"
 	"github.com/astralis-go/astralis/journal"
 )
 

@@ -9,12 +9,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/astralis-go/astralis/internal/dev/need"
-
 	sdk "github.com/coder/acp-go-sdk"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/astralis-go/astralis/internal/dev/clitest"
+	"github.com/astralis-go/astralis/internal/dev/need"
 	"github.com/astralis-go/astralis/sandbox"
 )
 

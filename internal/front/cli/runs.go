@@ -8,10 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/astralis-go/astralis/internal/agent/undo"
-
 	"github.com/spf13/cobra"
 
+	"github.com/astralis-go/astralis/internal/agent/undo"
 	"github.com/astralis-go/astralis/internal/session/runs"
 	"github.com/astralis-go/astralis/journal"
 )

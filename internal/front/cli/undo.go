@@ -8,11 +8,10 @@ import (
 	"os"
 	"strings"
 
-	"github.com/astralis-go/astralis/internal/agent/undo"
-
 	"github.com/spf13/cobra"
 
 	"github.com/astralis-go/astralis/internal/agent/changes"
+	"github.com/astralis-go/astralis/internal/agent/undo"
 	"github.com/astralis-go/astralis/internal/front/ask"
 	"github.com/astralis-go/astralis/internal/session"
 	"github.com/astralis-go/astralis/internal/text/sanitize"

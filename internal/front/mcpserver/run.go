@@ -6,11 +6,10 @@ import (
 	"encoding/json"
 	"time"
 
-	"github.com/astralis-go/astralis/internal/session"
-
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/session"
 )
 
 // firstWithInputRequests is the version from which a server can't make a request during

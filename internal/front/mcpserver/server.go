@@ -8,11 +8,10 @@ import (
 	"io"
 	"sync"
 
-	"github.com/astralis-go/astralis/internal/session"
-
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/astralis-go/astralis/internal/front/rpcgate"
+	"github.com/astralis-go/astralis/internal/session"
 )
 
 // A Server offers a tool for each workflow that is added to it.

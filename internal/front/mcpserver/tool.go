@@ -8,13 +8,12 @@ import (
 	"regexp"
 	"sync"
 
-	"github.com/astralis-go/astralis"
-	"github.com/astralis-go/astralis/internal/session"
-
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/host/launcher"
+	"github.com/astralis-go/astralis/internal/session"
 )
 
 // maxName is the longest name of a tool that models' APIs accept.

@@ -19,7 +19,7 @@ func approver(ui *console.Console, agent *coder.Coder) astralis.Approver {
 		if agent != nil {
 			choices[0].Meaning = "allow it this once"
 			refusal = "refuse; add a note to tell the model why"
-			if command = agent.Containable(q); command != "" {
+			if command = agent.SandboxedCommand(q); command != "" {
 				choices = append(choices,
 					console.Choice{Word: "always", Meaning: "allow this exact command from now on"},
 					console.Choice{Word: string(mode.Sandboxed), Meaning: "allow all edits, and commands in the sandbox"})

@@ -13,17 +13,16 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/astralis-go/astralis/internal/session"
-	"github.com/astralis-go/astralis/internal/sys/realpath"
-
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/config"
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/front/tui/console"
 	"github.com/astralis-go/astralis/internal/front/tui/mods"
 	"github.com/astralis-go/astralis/internal/front/tui/transcript"
+	"github.com/astralis-go/astralis/internal/session"
 	"github.com/astralis-go/astralis/internal/session/setup"
 	"github.com/astralis-go/astralis/internal/settings/keys"
+	"github.com/astralis-go/astralis/internal/sys/realpath"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
 )
@@ -160,7 +159,7 @@ func (a *app) send(ctx context.Context, message string) error {
 	a.agent.Equip(a.offer.Tools, a.only, a.reasoning)
 	a.mu.Unlock()
 	if a.Fenced {
-		a.chat.MaxTurns = cmp.Or(a.env.Config.TUI.MaxTurns, config.DefaultMaxTurns)
+		a.chat.MaxModelCalls = cmp.Or(a.env.Config.TUI.MaxTurns, config.DefaultMaxTurns)
 	}
 	_, err := a.chat.Send(ctx, message, a.turnOptions())
 	if err != nil && ctx.Err() == nil {

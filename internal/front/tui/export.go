@@ -9,10 +9,9 @@ import (
 	"os"
 	"strings"
 
-	"github.com/astralis-go/astralis/internal/view/feed"
-
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/text/sanitize"
+	"github.com/astralis-go/astralis/internal/view/feed"
 )
 
 func (a *app) export(_ context.Context, path string) error {

@@ -6,13 +6,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/astralis-go/astralis/internal/view/feed"
-
 	"github.com/astralis-go/astralis/internal/front/tui/console"
 	"github.com/astralis-go/astralis/internal/front/tui/transcript"
 	"github.com/astralis-go/astralis/internal/settings/theme"
 	"github.com/astralis-go/astralis/internal/view/activity"
-	"github.com/astralis-go/astralis/journal"
+	"github.com/astralis-go/astralis/internal/view/feed"
 )
 
 const tailEvents = 12
@@ -90,11 +88,7 @@ func (a *app) contextUse(context.Context, string) error {
 func (a *app) diff(ctx context.Context, _ string) error {
 	ctx, done := a.ui.Busy(ctx, "Comparing")
 	defer done()
-	var steps []*journal.Step
-	for _, turn := range a.chat.Thread() {
-		steps = append(steps, turn.Step)
-	}
-	summary, err := a.agent.Changes(ctx, steps...)
+	summary, err := a.chat.Changes(ctx)
 	if err != nil {
 		return err
 	}

@@ -8,10 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/astralis-go/astralis/internal/agent/mode"
-
 	"github.com/astralis-go/astralis/config"
 	"github.com/astralis-go/astralis/internal/agent/coder"
+	"github.com/astralis-go/astralis/internal/agent/mode"
 	"github.com/astralis-go/astralis/internal/front/tui/console"
 	"github.com/astralis-go/astralis/internal/front/tui/transcript"
 	"github.com/astralis-go/astralis/internal/settings/theme"

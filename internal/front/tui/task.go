@@ -4,9 +4,8 @@ import (
 	"context"
 	"os"
 
-	"github.com/astralis-go/astralis/internal/session"
-
 	"github.com/astralis-go/astralis/internal/front/tui/console"
+	"github.com/astralis-go/astralis/internal/session"
 )
 
 // Watch runs a task's job, which is prepared. It shows the task on standard error as

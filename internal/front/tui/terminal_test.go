@@ -13,12 +13,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/astralis-go/astralis/internal/dev/need"
-
 	"github.com/charmbracelet/x/vt"
 	"github.com/creack/pty"
 
 	"github.com/astralis-go/astralis/internal/dev/clitest"
+	"github.com/astralis-go/astralis/internal/dev/need"
 	"github.com/astralis-go/astralis/internal/front/cli"
 	"github.com/astralis-go/astralis/sandbox"
 )

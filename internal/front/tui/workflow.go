@@ -10,10 +10,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/astralis-go/astralis/internal/session"
-
 	"github.com/astralis-go/astralis/internal/front/tui/console"
 	"github.com/astralis-go/astralis/internal/front/tui/transcript"
+	"github.com/astralis-go/astralis/internal/session"
 	"github.com/astralis-go/astralis/internal/text/clip"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/journal"

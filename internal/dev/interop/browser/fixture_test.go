@@ -130,9 +130,9 @@ func task(t *testing.T) *journal.Run {
 	return record(t, coder.TaskWorkflow, at.Script{"task": replies}, func(ctx context.Context) error {
 		file := strings.Repeat("func total(c Cart) int {\n\treturn c.Sum() // every line of the cart, added up in cents, before the discount\n}\n", 12)
 		return errors.Join(agent(ctx, "Fix the failing test.", file, astralis.ContextLimits{Bytes: 14000, SummaryBytes: 600}),
-			astralis.Record(ctx, coder.WorkspaceChanges{Summary: changes.Summary{Files: []changes.FileSummary{{
+			astralis.Record(ctx, changes.Summary{Files: []changes.FileSummary{{
 				Path: "cart.go", Status: changes.Modified, Added: 1, Removed: 1,
 				Diff: "--- a/cart.go\n+++ b/cart.go\n@@ -1,3 +1,3 @@\n func total(c Cart) int {\n-\treturn c.Sum()\n+\treturn c.Sum() + c.Tax()\n }\n",
-			}}}}))
+			}}}))
 	})
 }

@@ -27,7 +27,7 @@ func TestPage(t *testing.T) {
 		run := record(t, coder.ChatWorkflow, at.Script{"task": {at.Text("Done.")}}, func(ctx context.Context) (err error) {
 			for _, name := range []string{"one.go", "two.go"} {
 				summary := changes.Summary{Files: []changes.FileSummary{{Path: changes.Path(name), Status: changes.Created}}}
-				err = errors.Join(err, agent(ctx, "Write it.", "", astralis.ContextLimits{}), astralis.Record(ctx, coder.WorkspaceChanges{Summary: summary}))
+				err = errors.Join(err, agent(ctx, "Write it.", "", astralis.ContextLimits{}), astralis.Record(ctx, summary))
 			}
 			return err
 		})
