@@ -27,36 +27,40 @@ func (f *Files) Check(w tool.Overwrite, redact func(string) string) error {
 	if search.IsBinary(w.Old) {
 		return &Refusal{Path: w.Path, message: "it is a binary file, which you can't have seen; if it is meant to go, remove it first"}
 	}
-	v, glimpses := f.known(w.Path)
-	known := terminated(redact(strings.ReplaceAll(v.text, unread, ""))) // the model may have written a secret itself
+	file, texts := f.known(w.Path)
+	known := terminated(redact(strings.ReplaceAll(file.text, unread, ""))) // the model may have written a secret itself
 	current := terminated(toLF(redact(w.Old)))
 	content := terminated(toLF(redact(w.New)))
-	if current == content || current == known || v.ownHash == hashOf(w.Old) && v.differsByCommands(current) {
+	if current == content || current == known {
 		return nil
 	}
-	q := quotesOf(v, glimpses, current)
-	if v.wholeAt == 0 {
-		known += q.putBack(current, content)
+	if file.hashAfterCalls == hashOf(w.Old) && file.explainedByCommands(current) {
+		return nil
+	}
+	q := quotesOf(file, texts, current)
+	if file.wholeAt == 0 {
+		known += q.restored(current, content)
 	}
 	if known == "" && (strings.TrimSpace(current) == "" || strings.Contains(content, current)) {
-		return nil
+		return nil // there is nothing to lose
 	}
 	diff := unified.Compare(known, current)
 	if q.cover(diff) {
 		return nil
 	}
-	return refuse(w, v, current, diff.String())
+	return refuse(w, file, current, diff.String())
 }
 
-// The most of a diff that a refusal shows: if that is all of it, and if it is not.
+// A refusal shows a whole diff of up to maxDiffBytes, and maxStartBytes of a longer one.
 const (
 	maxDiffBytes  = 16 << 10
 	maxStartBytes = 2 << 10
 )
 
-func refuse(w tool.Overwrite, v view, current, diff string) *Refusal {
+// refuse tells the model what it lacks. If all of the diff fits, the file then counts as seen.
+func refuse(w tool.Overwrite, file knownFile, current, diff string) *Refusal {
 	why := "it has changed since you last saw it, perhaps by the user's hand"
-	if v.wholeAt == 0 {
+	if file.wholeAt == 0 {
 		why = "it exists, and has text that you have not seen"
 	}
 	room := maxDiffBytes

@@ -9,8 +9,8 @@ import (
 	"github.com/astralis-go/astralis/tool"
 )
 
-// A call holds the arguments that matter here, of any built-in tool.
-type call struct {
+// callArgs are the arguments that matter here, of any built-in tool.
+type callArgs struct {
 	Offset  int    `json:"offset"`
 	Content string `json:"content"`
 	Command string `json:"command"`
@@ -20,7 +20,7 @@ type call struct {
 	} `json:"edits"`
 }
 
-// maxOffset bounds the lines that one read far into a huge file makes a view skip over.
+// maxOffset bounds the lines that one read far into a huge file makes a known file skip over.
 const maxOffset = 1 << 20
 
 // Note takes in the next event of the conversation.
@@ -29,14 +29,14 @@ func (f *Files) Note(e *journal.Event) {
 	defer f.mu.Unlock()
 	switch e.Type {
 	case journal.TypeInferenceRequest:
-		f.deliver()
+		f.applyPending()
 	case journal.TypeToolCall:
 		made, _ := journal.Decode[journal.ToolCall](e) // what is damaged has not been seen
-		f.call = call{}
+		f.call = callArgs{}
 		_ = jsonx.Unmarshal(made.Args, &f.call) // another tool's may not fit
 	case journal.TypeToolResult:
 		result, _ := journal.Decode[journal.ToolResult](e)
-		f.updates = append(f.updates, f.call.update(result, e.Seq))
+		f.pending = append(f.pending, f.call.update(result, e.Seq))
 	}
 }
 
@@ -44,7 +44,7 @@ func (f *Files) Note(e *journal.Event) {
 func (f *Files) NotePrompt(text string, seq int) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.updates = append(f.updates, update{glimpse: glimpse{seq, toLF(text)}})
+	f.pending = append(f.pending, update{shown: shownText{seq, toLF(text)}})
 }
 
 // NoteChange takes in that a file changed while the last call ran. Before and after
@@ -53,13 +53,13 @@ func (f *Files) NoteChange(path, before, after string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	command := terminated(f.call.Command)
-	f.updates = append(f.updates, update{path: path, own: true, revise: func(v view) view {
-		return v.withChange(before, after, command)
+	f.pending = append(f.pending, update{path: path, byModel: true, revise: func(file knownFile) knownFile {
+		return file.withChange(before, after, command)
 	}})
 }
 
 // update returns what the result of the call, in event seq, adds to what the model knows.
-func (c call) update(result journal.ToolResult, seq int) update {
+func (c callArgs) update(result journal.ToolResult, seq int) update {
 	var details struct {
 		tool.Page
 		Seen *string `json:"seen"` // see Refusal
@@ -70,44 +70,44 @@ func (c call) update(result journal.ToolResult, seq int) update {
 	u := update{path: details.Path}
 	switch {
 	case result.Tool == "write" && details.Seen != nil:
-		u.revise = func(v view) view { return v.withText(*details.Seen, seq) }
+		u.revise = func(file knownFile) knownFile { return file.withText(*details.Seen, seq) }
 	case result.IsError && result.Tool != "bash":
 	case result.Tool == "write":
-		u.own = true
-		u.revise = func(v view) view { return v.withText(c.Content, seq) }
+		u.byModel = true
+		u.revise = func(file knownFile) knownFile { return file.withText(c.Content, seq) }
 	case result.Tool == "edit":
 		return c.editing(details.Path, seq)
 	case result.Tool == "read":
 		u.revise = c.reading(text, details.Page, seq)
 	default:
-		u.glimpse = glimpse{seq, toLF(terminated(c.Command) + text)}
+		u.shown = shownText{seq, toLF(terminated(c.Command) + text)}
 	}
 	return u
 }
 
-// editing returns the update of an edit. Its new text is known even where the view lacks the old.
-func (c call) editing(path string, seq int) update {
+// editing returns the update of an edit. Its new text is known even where the known file lacks the old.
+func (c callArgs) editing(path string, seq int) update {
 	var edits []edit
 	written := path + "\n"
 	for _, e := range c.Edits {
 		edits = append(edits, edit{seq, toLF(e.OldText), toLF(e.NewText)})
 		written += terminated(toLF(e.NewText))
 	}
-	revise := func(v view) view { return v.withEdits(edits) }
-	return update{path: path, own: true, revise: revise, glimpse: glimpse{seq, written}}
+	revise := func(file knownFile) knownFile { return file.withEdits(edits) }
+	return update{path: path, byModel: true, revise: revise, shown: shownText{seq, written}}
 }
 
-// reading returns what a read does to a view, or nil if it showed nothing of use.
-func (c call) reading(text string, page tool.Page, seq int) func(view) view {
+// reading returns what a read does to a known file, or nil if it showed nothing of use.
+func (c callArgs) reading(text string, page tool.Page, seq int) func(knownFile) knownFile {
 	lines := slices.Collect(strings.Lines(text))
 	lines = lines[:max(0, min(len(lines), page.Shown))] // notes follow them
 	from := max(c.Offset, 1) - 1
 	isLast := page.NextOffset == 0
 	switch {
 	case from == 0 && isLast:
-		return func(v view) view { return v.withText(strings.Join(lines, ""), seq) }
+		return func(file knownFile) knownFile { return file.withText(strings.Join(lines, ""), seq) }
 	case from > maxOffset || len(lines) == 0:
 		return nil
 	}
-	return func(v view) view { return v.withPage(lines, from, isLast) }
+	return func(file knownFile) knownFile { return file.withPage(lines, from, isLast) }
 }

@@ -3,6 +3,10 @@
 //
 // It learns from a journal's events alone. So it knows the same after a restart as
 // before, and of a chat that has gone back it knows only the turns that stand.
+//
+// A model comes to know a file in two ways. What it reads, writes and edits gives the
+// file as the model takes it to be (file.go). Prompts, commands and searches may also
+// quote lines of it (quotes.go). [Files.Check] compares both with what is on disk.
 package seen
 
 import (
@@ -13,8 +17,8 @@ import (
 
 // The bounds on what is kept. The oldest is forgotten first, which can only cost a refusal.
 const (
-	maxViewBytes    = 32 << 20
-	maxGlimpseBytes = 4 << 20
+	maxFileBytes = 32 << 20
+	maxTextBytes = 4 << 20
 )
 
 // Files is what one conversation has shown its model. The zero Files is ready for
@@ -22,95 +26,97 @@ const (
 type Files struct {
 	mu sync.Mutex
 
-	views     map[string]*list.Element // by path
-	byAge     list.List                // of view, oldest first
-	viewBytes int
+	byPath    map[string]*list.Element
+	byAge     list.List // of knownFile, oldest first
+	fileBytes int
 
-	glimpses     []glimpse // oldest first
-	glimpseBytes int
+	texts     []shownText // oldest first
+	textBytes int
 
-	call    call     // the last that began
-	updates []update // of the last reply's calls, whose results the model has yet to get
+	call callArgs // of the last tool call that began
+	// pending come from the calls of the last reply. The model gets their results only with its next request.
+	pending []update
 }
 
-// A glimpse is a text that may quote files: a prompt, a command with its output, or a search.
-type glimpse struct {
+// A shownText is one that may quote files: a prompt, a command with its output, or a search.
+type shownText struct {
 	seq  int
 	text string
 }
 
-// An update is what a call adds to the view of one file, to the glimpses, or to both.
+// An update is what one event adds to a known file, to the shown texts, or to both.
 type update struct {
-	path    string
-	revise  func(view) view
-	glimpse glimpse
-	// own is set if the model knows of it without the call's result.
-	own bool
+	path   string
+	revise func(knownFile) knownFile
+	shown  shownText
+	// byModel marks a change that the model made, so it knows of it before it has the result.
+	byModel bool
 }
 
-// deliver takes in the updates, now that the model has its results.
-func (f *Files) deliver() {
-	for _, u := range f.updates {
+// applyPending is called when a request gives the model the results of its calls.
+func (f *Files) applyPending() {
+	for _, u := range f.pending {
 		if u.revise != nil {
-			f.keep(u.revise(f.view(u.path)))
+			f.keepFile(u.revise(f.file(u.path)))
 		}
-		f.addGlimpse(u.glimpse)
+		if u.shown.text != "" {
+			f.keepText(u.shown)
+		}
 	}
-	f.updates = nil
+	f.pending = nil
 }
 
-// view returns that of a file, which is empty if nothing is known.
-func (f *Files) view(path string) view {
-	if kept := f.views[path]; kept != nil {
-		return kept.Value.(view)
+// file returns what is known of a file, which may be nothing.
+func (f *Files) file(path string) knownFile {
+	if kept := f.byPath[path]; kept != nil {
+		return kept.Value.(knownFile)
 	}
-	return view{path: path}
+	return knownFile{path: path}
 }
 
-func (f *Files) keep(v view) {
-	if f.views == nil {
-		f.views = map[string]*list.Element{}
+// keepFile stores a file as the newest, and forgets the oldest while there are too many bytes.
+func (f *Files) keepFile(file knownFile) {
+	if f.byPath == nil {
+		f.byPath = map[string]*list.Element{}
 	}
-	if old := f.views[v.path]; old != nil {
+	if old := f.byPath[file.path]; old != nil {
 		f.forget(old)
 	}
-	f.views[v.path] = f.byAge.PushBack(v)
-	f.viewBytes += v.size()
-	for f.viewBytes > maxViewBytes {
+	f.byPath[file.path] = f.byAge.PushBack(file)
+	f.fileBytes += file.size()
+	for f.fileBytes > maxFileBytes {
 		f.forget(f.byAge.Front())
 	}
 }
 
 func (f *Files) forget(kept *list.Element) {
-	v := f.byAge.Remove(kept).(view)
-	delete(f.views, v.path)
-	f.viewBytes -= v.size()
+	file := f.byAge.Remove(kept).(knownFile)
+	delete(f.byPath, file.path)
+	f.fileBytes -= file.size()
 }
 
-func (f *Files) addGlimpse(g glimpse) {
-	if g.text == "" {
-		return
-	}
-	f.glimpses = append(f.glimpses, g)
-	f.glimpseBytes += len(g.text)
-	for f.glimpseBytes > maxGlimpseBytes {
-		f.glimpseBytes -= len(f.glimpses[0].text)
-		f.glimpses[0] = glimpse{}
-		f.glimpses = f.glimpses[1:]
+// keepText is [Files.keepFile] for a shown text.
+func (f *Files) keepText(shown shownText) {
+	f.texts = append(f.texts, shown)
+	f.textBytes += len(shown.text)
+	for f.textBytes > maxTextBytes {
+		f.textBytes -= len(f.texts[0].text)
+		f.texts[0] = shownText{} // so that its memory is freed
+		f.texts = f.texts[1:]
 	}
 }
 
 // known returns what the model knew of a file when it wrote the call that is now
-// being made, and the glimpses that it has had since it last had the whole file.
-func (f *Files) known(path string) (view, []glimpse) {
+// being made, and the texts that it has been shown since it last had the whole file.
+func (f *Files) known(path string) (knownFile, []shownText) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	v := f.view(path)
-	for _, u := range f.updates {
-		if u.own && u.path == path {
-			v = u.revise(v)
+	file := f.file(path)
+	for _, u := range f.pending {
+		if u.byModel && u.path == path {
+			file = u.revise(file)
 		}
 	}
-	newer := slices.DeleteFunc(slices.Clone(f.glimpses), func(g glimpse) bool { return g.seq < v.wholeAt })
-	return v, newer
+	newer := slices.DeleteFunc(slices.Clone(f.texts), func(shown shownText) bool { return shown.seq < file.wholeAt })
+	return file, newer
 }

@@ -24,8 +24,8 @@ func TestTheOldestIsForgotten(t *testing.T) {
 		f.NotePrompt(strings.ToUpper(text), 1)
 		note(&f, journal.InferenceRequest{})
 	}
-	if f.viewBytes > maxViewBytes || f.glimpseBytes > maxGlimpseBytes {
-		t.Errorf("it keeps %d and %d bytes", f.viewBytes, f.glimpseBytes)
+	if f.fileBytes > maxFileBytes || f.textBytes > maxTextBytes {
+		t.Errorf("it keeps %d and %d bytes", f.fileBytes, f.textBytes)
 	}
 	asIs := func(text string) string { return text }
 	if err := f.Check(tool.Overwrite{Path: "39", Old: text}, asIs); err != nil {

@@ -6,8 +6,8 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/astralis-go/astralis/internal/dev/feedtest"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
-	"github.com/astralis-go/astralis/internal/view/feed/feedtest"
 	"github.com/astralis-go/astralis/journal"
 )
 

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/astralis-go/astralis/internal/dev/feedtest"
 	"github.com/astralis-go/astralis/internal/view/activity"
-	"github.com/astralis-go/astralis/internal/view/feed/feedtest"
 )
 
 func TestTheLogSaysWhichOfTwoCallsALineIsOf(t *testing.T) {

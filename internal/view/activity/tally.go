@@ -16,18 +16,18 @@ const maxStatusSteps = 3
 // A Tally follows a workflow's events, to say in a line how far it has come. The zero
 // Tally is ready. It is not safe for concurrent use.
 type Tally struct {
-	Spend journal.Spend
+	spend journal.Spend
 	feed  feed.Feed
 }
 
 // Add counts an event. If that ends a step at the top of the tree, it returns a line about it.
 func (t *Tally) Add(e *journal.Event) (ended string) {
-	t.Spend.Add(e)
+	t.spend.Add(e)
 	end, ok := t.feed.Add(e).(feed.StepEnded)
-	if !ok || feed.ParentID(e.StepID) != "" || end.Step.Began().IsZero() {
+	if !ok || feed.ParentID(e.StepID) != "" || end.Step.Began.IsZero() {
 		return ""
 	}
-	took := e.Time.Sub(end.Step.Began()).Round(time.Millisecond)
+	took := e.Time.Sub(end.Step.Began).Round(time.Millisecond)
 	return sanitize.Line(fmt.Sprintf("%s%s  %s", stepLine(end), workers(end.Step), took))
 }
 
@@ -59,7 +59,7 @@ func (t *Tally) Status() string {
 	var fanout *feed.Step
 	for _, step := range t.feed.Steps() {
 		isWorker := fanout != nil && strings.HasPrefix(step.ID, fanout.ID+".")
-		if isWorker || step.Began().IsZero() || len(parts) == maxStatusSteps {
+		if isWorker || step.Began.IsZero() || len(parts) == maxStatusSteps {
 			continue
 		}
 		if step.Start().Kind == journal.KindFanout {
@@ -71,5 +71,5 @@ func (t *Tally) Status() string {
 		}
 		parts = append(parts, strings.TrimSpace(part))
 	}
-	return sanitize.Line(strings.Join(append(parts, t.Spend.String()), " · "))
+	return sanitize.Line(strings.Join(append(parts, t.spend.String()), " · "))
 }

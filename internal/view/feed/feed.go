@@ -43,36 +43,27 @@ type Feed struct {
 // A Step is what a feed knows of a step. That of the run itself has an empty ID.
 type Step struct {
 	ID string
+	// Began is when the attempt started. It is zero if the feed began after that.
+	Began time.Time
 	// Tool is the tool call that the step has open, or nil.
 	Tool *ToolCall
 	// Succeeded and Failed count the children that have ended in this attempt.
 	Succeeded, Failed int
 
-	begin     *journal.Event // nil if the feed has not had its step_start
-	start     *journal.StepStart
-	latest    time.Time
+	start     journal.StepStart
+	undecoded *journal.Event // the step_start, until a view asks for it
+	latest    time.Time      // of its last item
 	modelCall *Call
 	streamed  Streamed
 }
 
 // Start returns the step's kind, name and attempt, or zeros if the feed began after it.
 func (s *Step) Start() journal.StepStart {
-	if s.begin == nil {
-		return journal.StepStart{}
+	if s.undecoded != nil {
+		s.start, _ = journal.Decode[journal.StepStart](s.undecoded) // a damaged one has no name
+		s.undecoded = nil
 	}
-	if s.start == nil {
-		start, _ := journal.Decode[journal.StepStart](s.begin) // a damaged one has no name
-		s.start = &start
-	}
-	return *s.start
-}
-
-// Began returns when the attempt started, or the zero time if the feed began after it.
-func (s *Step) Began() time.Time {
-	if s.begin == nil {
-		return time.Time{}
-	}
-	return s.begin.Time
+	return s.start
 }
 
 // ParentID returns the id of the step that holds the given one. That of the run is empty.

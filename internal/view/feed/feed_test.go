@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/astralis-go/astralis/internal/dev/feedtest"
 	"github.com/astralis-go/astralis/internal/view/feed"
-	"github.com/astralis-go/astralis/internal/view/feed/feedtest"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
 )

@@ -115,7 +115,7 @@ func recorded[P any](s Source) Item { return Recorded[P]{s} }
 
 func startStep(s Source) Item {
 	open := s.Step.Tool
-	*s.Step = Step{ID: s.StepID, begin: s.Event, latest: s.Time}
+	*s.Step = Step{ID: s.StepID, Began: s.Time, undecoded: s.Event, latest: s.Time}
 	if open != nil && s.Step.Start().Attempt > 1 { // this attempt may give the call its result
 		open.Interrupted = true
 		s.Step.Tool = open

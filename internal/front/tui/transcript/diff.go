@@ -24,7 +24,9 @@ func linesOf(text string) (lines []unified.Line) {
 		}
 		for line := range hunk.Lines() {
 			line.Text = strings.TrimSuffix(line.Text, "\n")
-			lines = append(lines, line)
+			if line != (unified.Line{}) { // an empty remark
+				lines = append(lines, line)
+			}
 		}
 	}
 	return lines

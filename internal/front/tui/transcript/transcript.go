@@ -110,6 +110,7 @@ func (t *Transcript) Finish() {
 		t.endCall(call)
 	}
 	t.feed = feed.Feed{}
+	clear(t.previewed)
 	t.activity = ""
 }
 

@@ -5,9 +5,9 @@ import (
 	"testing"
 
 	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/dev/feedtest"
 	"github.com/astralis-go/astralis/internal/front/tui/transcript"
 	"github.com/astralis-go/astralis/internal/settings/theme"
-	"github.com/astralis-go/astralis/internal/view/feed/feedtest"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
 )
