@@ -9,12 +9,14 @@ import (
 
 	"github.com/astralis-go/astralis/config"
 	"github.com/astralis-go/astralis/model"
+	"github.com/astralis-go/astralis/provider/chatgpt"
 	"github.com/astralis-go/astralis/provider/endpoint"
 )
 
 // builtinSources is in order of preference, for when several are usable.
 func builtinSources() (sources []source) {
-	sources = append(sources, newPlan()) // to sign in is a choice, and costs nothing more
+	account, err := chatgpt.Open(chatgpt.Options{})
+	sources = append(sources, &plan{account: account, fault: err}) // to sign in is a choice, and costs nothing more
 	for i := range builtins() {
 		sources = append(sources, &builtins()[i])
 	}

@@ -17,11 +17,6 @@ type plan struct {
 	offered wire.Once[[]chatgpt.Model]
 }
 
-func newPlan() *plan {
-	account, err := chatgpt.Open(chatgpt.Options{})
-	return &plan{account: account, fault: err}
-}
-
 func (p *plan) id() string         { return "chatgpt" }
 func (p *plan) credential() string { return "your ChatGPT account" }
 

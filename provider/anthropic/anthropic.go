@@ -40,13 +40,9 @@ type adapter struct {
 func (a *adapter) Generate(ctx context.Context, req *model.Request, stream func(model.Delta)) (*model.Reply, error) {
 	history, prefix := a.version.History(&a.Server, req)
 	body := a.encode(req, history)
-	resp, err := a.Post(ctx, "/v1/messages", wire.NewBody(req, body, "messages", body.Messages), append(a.Initiator(req), a.headers...)...)
-	if err != nil {
-		return nil, err
-	}
-	defer resp.Body.Close()
 	r := reader{blocks: claude.NewBlocks(stream, prefix)}
-	if err := wire.Events(ctx, resp, r.read); err != nil {
+	headers := append(a.Initiator(req), a.headers...)
+	if err := a.Stream(ctx, "/v1/messages", wire.NewBody(req, body, "messages", body.Messages), r.read, headers...); err != nil {
 		return nil, err
 	}
 	return r.reply(body.MaxTokens)

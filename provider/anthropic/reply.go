@@ -1,7 +1,6 @@
 package anthropic
 
 import (
-	"bytes"
 	"encoding/json"
 
 	"github.com/astralis-go/astralis/model"
@@ -54,9 +53,6 @@ type reader struct {
 }
 
 func (r *reader) read(data []byte) (done bool, err error) {
-	if bytes.HasPrefix(data, []byte("[DONE]")) {
-		return false, wire.ErrCut
-	}
 	var e event
 	if err := wire.Unmarshal(data, &e); err != nil {
 		return false, err

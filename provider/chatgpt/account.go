@@ -61,10 +61,7 @@ func Open(opts Options) (*Account, error) {
 		store:   store(filepath.Join(opts.Dir, "account.json")),
 		issuer:  openAIIssuer,
 		baseURL: resource,
-		client: &http.Client{
-			Timeout:       requestTimeout,
-			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		},
+		client:  &http.Client{Timeout: requestTimeout, CheckRedirect: wire.Client().CheckRedirect},
 	}
 	if server := cmp.Or(opts.Server, os.Getenv(ServerVariable)); server != "" {
 		if !isLoopback(server) {

@@ -35,14 +35,10 @@ type adapter struct {
 
 func (a *adapter) Generate(ctx context.Context, req *model.Request, stream func(model.Delta)) (*model.Reply, error) {
 	body := a.encode(req)
-	resp, err := a.Post(ctx, a.path, wire.NewBody(req, body, "contents", body.Contents))
-	if err != nil {
-		return nil, err
-	}
-	defer resp.Body.Close()
 	r := reader{draft: wire.Draft{Stream: stream}, ids: map[string]bool{}}
+	err := a.Stream(ctx, a.path, wire.NewBody(req, body, "contents", body.Contents), r.read)
 	// No event ends the stream, and usage may follow the finish reason.
-	if err := wire.Events(ctx, resp, r.read); !errors.Is(err, wire.ErrCut) {
+	if !errors.Is(err, wire.ErrCut) {
 		return nil, err
 	}
 	return r.reply()

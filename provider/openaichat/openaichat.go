@@ -3,7 +3,6 @@
 package openaichat
 
 import (
-	"bytes"
 	"context"
 	"errors"
 
@@ -25,19 +24,10 @@ type adapter struct{ wire.Server }
 
 func (a *adapter) Generate(ctx context.Context, req *model.Request, stream func(model.Delta)) (*model.Reply, error) {
 	body := a.encode(req)
-	resp, err := a.Post(ctx, "/chat/completions", wire.NewBody(req, body, "messages", body.Messages), a.Initiator(req)...)
-	if err != nil {
-		return nil, err
-	}
-	r := reader{draft: wire.Draft{Stream: stream}}
-	err = wire.Events(ctx, resp, func(data []byte) (bool, error) {
-		if bytes.HasPrefix(data, []byte("[DONE]")) {
-			return true, nil
-		}
-		return false, r.read(data)
-	})
-	// Not every server sends [DONE], so the finish reason is what ends a reply.
-	if err != nil && !errors.Is(err, wire.ErrCut) {
+	r := reader{draft: wire.Draft{Stream: stream}, callAt: map[int64]*wire.Part{}}
+	err := a.Stream(ctx, "/chat/completions", wire.NewBody(req, body, "messages", body.Messages), r.read, a.Initiator(req)...)
+	// No event ends the stream, and usage may follow the finish reason.
+	if !errors.Is(err, wire.ErrCut) {
 		return nil, err
 	}
 	return r.reply()

@@ -1,6 +1,7 @@
 package openaichat
 
 import (
+	"bytes"
 	"cmp"
 	"strings"
 
@@ -44,28 +45,25 @@ type reasoningDetail struct {
 	more []string // later fragments of Text or Summary
 }
 
-func (r *reader) read(data []byte) (err error) {
+func (r *reader) read(data []byte) (done bool, err error) {
+	if len(bytes.TrimSpace(data)) == 0 {
+		return false, nil
+	}
 	if !gjson.ValidBytes(data) {
-		if len(strings.TrimSpace(string(data))) == 0 {
-			return nil
-		}
-		return wire.Unmarshal(data, new(jsontext.Value))
+		return false, wire.Unmarshal(data, new(jsontext.Value))
 	}
 	for key, value := range gjson.ParseBytes(data).ForEach {
 		switch {
 		case value.Type == gjson.Null:
 		case key.Str == "error":
-			return wire.Failure(0, nil, data)
+			return false, wire.Failure(0, nil, data)
 		case key.Str == "usage":
 			r.readUsage(value)
 		case key.Str == "choices":
-			for _, choice := range value.ForEach {
-				err = r.readChoice(choice)
-				break
-			}
+			err = r.readChoice(value.Get("0"))
 		}
 	}
-	return err
+	return false, err
 }
 
 func (r *reader) readChoice(choice gjson.Result) (err error) {
@@ -168,9 +166,6 @@ func (r *reader) readCall(delta gjson.Result) {
 	call := r.callAt[index.Int()]
 	namedAgain := call != nil && call.Name != "" && name != ""
 	if call == nil || namedAgain && (id != "" && id != call.ID || id == "" && !index.Exists()) {
-		if r.callAt == nil {
-			r.callAt = map[int64]*wire.Part{}
-		}
 		call = r.draft.Open(model.Block{Type: model.ToolCall})
 		r.callAt[index.Int()] = call
 	}

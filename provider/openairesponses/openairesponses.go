@@ -27,13 +27,8 @@ type adapter struct{ wire.Server }
 
 func (a *adapter) Generate(ctx context.Context, req *model.Request, stream func(model.Delta)) (*model.Reply, error) {
 	body := a.encode(req)
-	resp, err := a.Post(ctx, "/responses", wire.NewBody(req, body, "input", body.Input), a.Initiator(req)...)
-	if err != nil {
-		return nil, err
-	}
-	defer resp.Body.Close()
 	r := reader{server: &a.Server, stream: stream}
-	if err := wire.Events(ctx, resp, r.read); err != nil {
+	if err := a.Stream(ctx, "/responses", wire.NewBody(req, body, "input", body.Input), r.read, a.Initiator(req)...); err != nil {
 		return nil, err
 	}
 	return r.reply(body.MaxOutputTokens)

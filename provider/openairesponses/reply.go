@@ -1,7 +1,6 @@
 package openairesponses
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -40,9 +39,6 @@ type reader struct {
 }
 
 func (r *reader) read(data []byte) (done bool, err error) {
-	if bytes.HasPrefix(data, []byte("[DONE]")) {
-		return false, wire.ErrCut
-	}
 	var event struct {
 		Type string `json:"type"`
 		// Events that we don't know give Delta other types.

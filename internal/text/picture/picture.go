@@ -6,13 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"image"
-	"image/gif"
+	_ "image/gif" // for image.Decode
 	"image/jpeg"
 	"image/png"
-	"io"
 
 	"golang.org/x/image/draw"
-	"golang.org/x/image/webp"
+	_ "golang.org/x/image/webp" // for image.Decode
 
 	"github.com/astralis-go/astralis/internal/text/picture/imagefile"
 )
@@ -40,25 +39,25 @@ type Picture struct {
 // byte for byte. The same data always gives the same picture. An error says why
 // the image can't be shown.
 func Fit(data []byte) (Picture, error) {
-	format, known := formatOf(data)
-	if !known {
+	mediaType := imagefile.MediaType(data)
+	if mediaType == "" {
 		return Picture{}, errors.New("it is not a PNG, JPEG, GIF or WebP image")
 	}
-	img, size, err := format.load(data)
+	img, size, err := load(data, mediaType)
 	if err != nil {
 		return Picture{}, err
 	}
 	if max(size.X, size.Y) <= maxSide && len(data) <= maxSentBytes {
-		return Picture{MediaType: format.mediaType, Data: data}, nil
+		return Picture{MediaType: mediaType, Data: data}, nil
 	}
 
 	small := shrink(img)
-	isPhoto := format.mediaType == "image/jpeg"
+	isPhoto := mediaType == "image/jpeg"
 	if isPhoto {
 		// The new file has no EXIF data to say which way is up.
-		turn := orientationOf(data)
-		small = turn.apply(small)
-		size = turn.size(size)
+		upright := orientationOf(data)
+		small = upright.apply(small)
+		size = upright.size(size)
 	}
 	fitted, err := encode(small, isPhoto)
 	if err != nil {
@@ -68,53 +67,28 @@ func Fit(data []byte) (Picture, error) {
 	return fitted, nil
 }
 
-// A format is a way to store an image.
-type format struct {
-	mediaType string
-	header    func(io.Reader) (image.Config, error)
-	decode    func(io.Reader) (image.Image, error)
-}
-
-func formatOf(data []byte) (_ format, known bool) {
-	switch mediaType := imagefile.MediaType(data); mediaType {
-	case "image/png":
-		return format{mediaType, png.DecodeConfig, png.Decode}, true
-	case "image/jpeg":
-		return format{mediaType, jpeg.DecodeConfig, jpeg.Decode}, true
-	case "image/gif":
-		return format{mediaType, gif.DecodeConfig, gif.Decode}, true
-	case "image/webp":
-		return format{mediaType, webp.DecodeConfig, webp.Decode}, true
-	}
-	return format{}, false
-}
-
 // load decodes an image, or the first frame of a GIF, and returns the size that
 // its header states. One that is too large is refused before it takes any memory.
-func (f format) load(data []byte) (img image.Image, size image.Point, err error) {
+func load(data []byte, mediaType string) (img image.Image, size image.Point, err error) {
 	if len(data) > imagefile.MaxBytes {
 		return nil, size, fmt.Errorf("an image may have at most %d MiB", imagefile.MaxBytes>>20)
 	}
-	header, err := f.header(bytes.NewReader(data))
+	header, _, err := image.DecodeConfig(bytes.NewReader(data))
 	if err != nil {
-		return nil, size, f.undecodable(err)
+		return nil, size, fmt.Errorf("it can't be decoded as %s: %w", mediaType, err)
 	}
 	size = image.Pt(header.Width, header.Height)
 	if int64(size.X)*int64(size.Y) > maxPixels {
 		return nil, size, fmt.Errorf("it has %dx%d pixels, and an image may have at most %d million", size.X, size.Y, maxPixels/1_000_000)
 	}
-	img, err = f.decode(bytes.NewReader(data))
+	img, _, err = image.Decode(bytes.NewReader(data))
 	if err != nil {
-		return nil, size, f.undecodable(err)
+		return nil, size, fmt.Errorf("it can't be decoded as %s: %w", mediaType, err)
 	}
 	if img.Bounds().Empty() {
 		return nil, size, errors.New("it has no pixels")
 	}
 	return img, size, nil
-}
-
-func (f format) undecodable(err error) error {
-	return fmt.Errorf("it can't be decoded as %s: %w", f.mediaType, err)
 }
 
 // encode stores an image in at most maxSentBytes. It prefers PNG, which keeps text

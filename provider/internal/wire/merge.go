@@ -1,11 +1,12 @@
 package wire
 
 import (
-	"bytes"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
 
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 )
@@ -17,42 +18,23 @@ func Merge(base, over []byte) ([]byte, error) {
 	if err := jsonx.Unmarshal(over, &extra); err != nil {
 		return nil, err
 	}
-	names := slices.Sorted(maps.Keys(extra))
-	out := append(make([]byte, 0, len(base)+len(over)), '{')
-	add := func(name string, value jsontext.Value) {
-		if len(out) > 1 {
-			out = append(out, ',')
-		}
-		out, _ = jsontext.AppendQuote(out, name) // a decoded name is valid UTF-8
-		out = append(append(out, ':'), value...)
-	}
-
-	dec := jsontext.NewDecoder(bytes.NewBuffer(base), jsonx.Options)
-	if _, err := dec.ReadToken(); err != nil {
-		return nil, err
-	}
-	for dec.PeekKind() != '}' {
-		token, err := dec.ReadToken()
-		if err != nil {
-			return nil, err
-		}
-		name := token.String()
-		value, err := dec.ReadValue()
-		if err != nil {
-			return nil, err
-		}
-		if other, ok := extra[name]; !ok {
-			add(name, value)
-		} else if value.Kind() == '{' && other.Kind() == '{' {
-			if extra[name], err = Merge(value, other); err != nil {
+	var members []string
+	for name, value := range gjson.ParseBytes(base).ForEach {
+		other, replaced := extra[name.Str]
+		if !replaced {
+			members = append(members, name.Raw+":"+value.Raw)
+		} else if value.IsObject() && other.Kind() == '{' {
+			merged, err := Merge([]byte(value.Raw), other)
+			if err != nil {
 				return nil, err
 			}
+			extra[name.Str] = merged
 		}
 	}
-	for _, name := range names {
+	for _, name := range slices.Sorted(maps.Keys(extra)) {
 		if extra[name].Kind() != 'n' {
-			add(name, extra[name])
+			members = append(members, string(jsonx.AppendString(nil, name))+":"+string(extra[name]))
 		}
 	}
-	return append(out, '}'), nil
+	return []byte("{" + strings.Join(members, ",") + "}"), nil
 }

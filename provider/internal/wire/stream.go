@@ -40,6 +40,10 @@ func Events(ctx context.Context, resp *http.Response, handle func(data []byte) (
 		if len(line) > 0 || len(data) == 0 {
 			continue
 		}
+		if bytes.HasPrefix(data, []byte("[DONE]")) { // how OpenAI's servers end a stream
+			Drain(resp.Body)
+			return ErrCut
+		}
 		done, err := handle(data)
 		if err != nil {
 			return err
@@ -51,6 +55,15 @@ func Events(ctx context.Context, resp *http.Response, handle func(data []byte) (
 		data = data[:0]
 	}
 	return Broken(ctx, lines.Err())
+}
+
+// Stream is [Server.Post], and then [Events] on its response.
+func (s *Server) Stream(ctx context.Context, path string, body Body, handle func(data []byte) (done bool, err error), headers ...string) error {
+	resp, err := s.Post(ctx, path, body, headers...) //nolint:bodyclose // Events closes it
+	if err != nil {
+		return err
+	}
+	return Events(ctx, resp, handle)
 }
 
 // checkStream refuses a body that is a document. It goes by how the body starts,
