@@ -6,6 +6,7 @@ import (
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/coder"
+	"github.com/astralis-go/astralis/internal/cluster/client"
 	"github.com/astralis-go/astralis/internal/host/launcher"
 	"github.com/astralis-go/astralis/internal/session/setup"
 	"github.com/astralis-go/astralis/internal/store"
@@ -46,7 +47,9 @@ type Job struct {
 	forkAt  string
 	choices astralis.Choices
 
-	remote *remoteJob // nil unless workers do it
+	// For a job that workers do, these are the way to them and the code that they must have.
+	remote *client.Run
+	code   string
 }
 
 // NewWorkflow returns the job of running the workflow at source.
@@ -96,15 +99,11 @@ func (j *Job) Prepare(ctx context.Context) error {
 }
 
 func (j *Job) prepareWorkflow(ctx context.Context) (err error) {
-	s := j.Session
-	if j.Env, err = s.WorkflowSetup(j.Source); err != nil {
-		return err
+	j.Env, j.Program, err = j.Session.OpenWorkflow(ctx, j.Source)
+	if err == nil {
+		j.Options = j.Session.WorkflowOptions(j.Env)
 	}
-	if j.Program, err = s.Build(ctx, j.Source, nil); err != nil {
-		return err
-	}
-	j.Options = s.WorkflowOptions(j.Env)
-	return nil
+	return err
 }
 
 func (j *Job) prepareTask(ctx context.Context) (err error) {

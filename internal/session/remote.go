@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"time"
 
@@ -17,72 +16,46 @@ import (
 	"github.com/astralis-go/astralis/journal"
 )
 
-// A remoteJob is the part of a job that workers do.
-type remoteJob struct {
-	*client.Run
-	// ref names the code that a worker must have.
-	ref cluster.Ref
-	// events is how many the run had before.
-	events int
-}
-
 // prepareRemote finds the code that the workers must have, and connects to them. It
 // checks no key, since they have their own.
 func (j *Job) prepareRemote(ctx context.Context) (err error) {
-	s := j.Session
+	s, p := j.Session, j.past
 	s.Observers = nil // the worker that leads the run observes it
-	connect := j.connectNew
-	if j.past == nil {
+	if p == nil {
 		j.Env, err = s.setupFor(j.Source)
 	} else {
 		j.Env, err = s.Setup()
-		connect = j.connectAgain
 	}
 	if err != nil {
 		return err
 	}
 	j.Options = s.WorkflowOptions(j.Env)
 	j.Options.Choices = j.choices
-	remote := &remoteJob{ref: cluster.Ref{Run: j.ID}}
 	var workflow string
 	if j.Source != "" {
 		program, err := s.Build(ctx, j.Source, nil)
 		if err != nil {
 			return err
 		}
-		if workflow, remote.ref.Code, err = identify(ctx, program); err != nil {
+		if workflow, j.code, err = identify(ctx, program); err != nil {
 			return err
 		}
 	}
-	if remote.Run, err = connect(ctx, remote, workflow); err == nil {
-		j.remote = remote
-	}
-	return err
-}
-
-func (j *Job) connectNew(ctx context.Context, _ *remoteJob, workflow string) (*client.Run, error) {
-	j.Options.Source, j.Options.Cwd = j.Source, j.Session.Dir
-	run, err := j.Session.Cluster.Begin(ctx, j.Session.Shared(), j.ID, workflow)
-	if err == nil {
-		markOwn(j.runsDir, j.ID, j.Source)
-	}
-	return run, err
-}
-
-// connectAgain moves the run to its source as that is now, or lets it keep its code if the source is not here.
-func (j *Job) connectAgain(ctx context.Context, remote *remoteJob, workflow string) (*client.Run, error) {
-	s, p := j.Session, j.past
 	switch {
+	case p == nil:
+		j.Options.Source, j.Options.Cwd = j.Source, s.Dir
+		j.remote, err = s.Cluster.Begin(ctx, s.Shared(), j.ID, workflow)
+		return err
 	case j.Source == "":
-		s.note("note: the run keeps its code, %s; to move it to other code, add --workflow FILE", p.Launch.Code)
-		remote.ref.Code, remote.ref.Keep = p.Launch.Code, true
+		j.code = p.Launch.Code
+		s.note("note: the run keeps its code, %s; to move it to other code, add --workflow FILE", j.code)
 	case workflow != p.Start.Workflow:
-		return nil, fmt.Errorf("run %s is of the workflow %q, and %s is %q", p.ID, p.Start.Workflow, j.Source, workflow)
-	case remote.ref.Code != p.Launch.Code:
-		s.note("note: %s has changed, so the run moves from the code %s to %s", j.Source, p.Launch.Code, remote.ref.Code)
+		return fmt.Errorf("run %s is of the workflow %q, and %s is %q", p.ID, p.Start.Workflow, j.Source, workflow)
+	case j.code != p.Launch.Code:
+		s.note("note: %s has changed, so the run moves from the code %s to %s", j.Source, p.Launch.Code, j.code)
 	}
-	remote.events = len(p.Events)
-	return s.Cluster.Join(ctx, p.place.Shared(), p.Run)
+	j.remote, err = s.Cluster.Join(ctx, p.place.Shared(), p.Run)
+	return err
 }
 
 // identify returns the name of a program's workflow, and the hash of its code.
@@ -117,8 +90,10 @@ func (j *Job) submit(ctx context.Context) error {
 	var past *journal.Run
 	if j.past != nil {
 		past = j.past.Run
+	} else {
+		markOwn(j.runsDir, j.ID, j.Source)
 	}
-	err := j.remote.Submit(ctx, j.remote.ref, order, past)
+	err := j.remote.Submit(ctx, cluster.Ref{Run: j.ID, Code: j.code, Keep: j.Source == ""}, order, past)
 	if errors.Is(err, client.ErrGoing) {
 		return errStillGoing(j.ID)
 	}
@@ -131,7 +106,10 @@ func (j *Job) runRemote(ctx context.Context) (Result, error) {
 	if err := j.submit(ctx); err != nil {
 		return Result{}, err
 	}
-	before := j.remote.events
+	var before int
+	if j.past != nil {
+		before = len(j.past.Events)
+	}
 	ended := make(chan error, 1)
 	go func() { ended <- j.remote.Wait(ctx) }()
 	going := func() bool { return len(ended) == 0 }
@@ -172,33 +150,4 @@ func (j *Job) runRemote(ctx context.Context) (Result, error) {
 		j.Session.note("note: step %s has not taken your answer. Unless the run is canceled, it will if it asks the same again.", id)
 	}
 	return result, err
-}
-
-// Work makes this process a worker for the workflow at source, with at most so many
-// batches at a time, until ctx ends.
-func (s Session) Work(ctx context.Context, source string, slots int) error {
-	env, err := s.WorkflowSetup(s.abs(source))
-	if err != nil {
-		return err
-	}
-	program, err := s.Build(ctx, source, nil)
-	if err != nil {
-		return err
-	}
-	if err := program.Pin(ctx); err != nil {
-		return err
-	}
-	workflow, code, err := identify(ctx, program)
-	if err != nil {
-		return err
-	}
-	host, _ := os.Hostname() // it is only a label
-	return s.Cluster.Serve(ctx, &cluster.Worker{
-		Name:     fmt.Sprintf("%d@%s", os.Getpid(), host),
-		Program:  s.placed(program),
-		Code:     code,
-		Options:  env.RunOptions(),
-		Bucket:   s.Shared().Bucket,
-		Observer: func(choice string) func(journal.Event) { return s.observer(env, choice) },
-	}, workflow, slots)
 }

@@ -77,7 +77,8 @@ func (s Session) Fork(ctx context.Context, target Target, choices astralis.Choic
 	return j, err
 }
 
-// writeFork writes the job's new journal, and makes that the run to resume.
+// writeFork writes the job's new journal, and makes that the run to resume. It is the
+// user's own whoever wrote the original, since the engine takes no answer from a fork's copied part.
 func (j *Job) writeFork(ctx context.Context) error {
 	p := j.past
 	w, err := store.Dir(j.runsDir).Create(ctx, j.ID)
@@ -89,12 +90,6 @@ func (j *Job) writeFork(ctx context.Context) error {
 		return err
 	}
 	j.path = w.Path()
-	// Copying another's answers does not make them the user's.
-	if !p.own && p.source == "" {
-		if err := vetTask(j.path, &j.choices); err != nil {
-			return err
-		}
-	}
 	markOwn(j.runsDir, j.ID, p.source)
 	p.Run, err = journal.Load(j.path)
 	return err

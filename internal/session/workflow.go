@@ -4,12 +4,16 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
+	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/cluster"
 	"github.com/astralis-go/astralis/internal/host/launcher"
 	"github.com/astralis-go/astralis/internal/session/runs"
+	"github.com/astralis-go/astralis/internal/session/setup"
 	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/journal"
 )
@@ -30,6 +34,17 @@ func (s Session) Build(ctx context.Context, source string, compiling func()) (*l
 	return launcher.Build(ctx, s.abs(source), compiling)
 }
 
+// OpenWorkflow loads the set-up for the workflow at source, and builds it. It fails if a
+// key that the config names is missing.
+func (s Session) OpenWorkflow(ctx context.Context, source string) (*setup.Env, *launcher.Program, error) {
+	env, err := s.WorkflowSetup(s.abs(source))
+	if err != nil {
+		return nil, nil, err
+	}
+	program, err := s.Build(ctx, source, nil)
+	return env, program, err
+}
+
 // StartWorkflow runs a program in the session's folder, as a new run of the user's own,
 // and returns when that stops. The session says where the journal goes.
 func (s Session) StartWorkflow(ctx context.Context, program *launcher.Program, input json.RawMessage, opts astralis.Options) (Result, error) {
@@ -40,7 +55,7 @@ func (s Session) StartWorkflow(ctx context.Context, program *launcher.Program, i
 }
 
 // ResumeWorkflow continues the run at path, in the session's folder, with a program
-// that the caller has chosen. Use [Session.Open] where the journal is to name it.
+// that the caller has chosen. Use [Session.Resume] where the journal is to name it.
 func (s Session) ResumeWorkflow(ctx context.Context, program *launcher.Program, path string, opts astralis.Options) (Result, error) {
 	return s.placed(program).Resume(ctx, path, opts)
 }
@@ -57,3 +72,28 @@ func (s Session) placed(program *launcher.Program) *launcher.Program {
 // markOwn records that the user is starting a run, on the workflow at source or, if
 // that is empty, with the coding agent. Only such a journal is taken at its word.
 func markOwn(runsDir, id, source string) { runs.MarkOwn(store.Dir(runsDir).Path(id), source) }
+
+// Work makes this process a worker for the workflow at source, with at most so many
+// batches at a time, until ctx ends.
+func (s Session) Work(ctx context.Context, source string, slots int) error {
+	env, program, err := s.OpenWorkflow(ctx, source)
+	if err != nil {
+		return err
+	}
+	if err := program.Pin(ctx); err != nil {
+		return err
+	}
+	workflow, code, err := identify(ctx, program)
+	if err != nil {
+		return err
+	}
+	host, _ := os.Hostname() // it is only a label
+	return s.Cluster.Serve(ctx, &cluster.Worker{
+		Name:     fmt.Sprintf("%d@%s", os.Getpid(), host),
+		Program:  s.placed(program),
+		Code:     code,
+		Options:  env.RunOptions(),
+		Bucket:   s.Shared().Bucket,
+		Observer: func(choice string) func(journal.Event) { return s.observer(env, choice) },
+	}, workflow, slots)
+}

@@ -51,7 +51,10 @@ func (c *Client) Join(ctx context.Context, store shared.Store, run *journal.Run)
 
 func (c *Client) dial(ctx context.Context, store shared.Store, id, workflow, queue string) (*Run, error) {
 	scheduler, err := c.Driver.Dial(ctx, c.Address, cmp.Or(queue, defaultQueue(workflow)))
-	return &Run{client: c, id: id, workflow: workflow, store: store, scheduler: scheduler}, err
+	if err != nil {
+		return nil, err
+	}
+	return &Run{client: c, id: id, workflow: workflow, store: store, scheduler: scheduler}, nil
 }
 
 // Close ends the connection. The run goes on.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/cluster"
 	"github.com/astralis-go/astralis/internal/cluster/client"
 	"github.com/astralis-go/astralis/internal/session"
@@ -18,14 +19,20 @@ import (
 type app struct {
 	session.Session
 	// cmd is the command that is running.
-	cmd         *cobra.Command
-	showContext bool
+	cmd *cobra.Command
+	// These are the flags that several commands take, and that the session has no use for.
+	json, park, detach, showContext bool
+	// target and choices are for a run that has begun.
+	target  session.Target
+	choices astralis.Choices
 	// storeURL is that of the runs, if they are on S3.
 	storeURL string
 	// source is the workflow whose code the workers are asked for, if it is here.
 	source string
 	// progress is drawn on stderr, while it is not nil.
 	progress atomic.Pointer[activity.Progress]
+	// afterSuccess, if set, has more to say about a task that succeeds.
+	afterSuccess func(runID string)
 	// unprinted is why a run's events, or its result, did not reach stdout.
 	unprinted error
 }

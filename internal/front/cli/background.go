@@ -11,12 +11,9 @@ import (
 )
 
 func (a *app) attachCommand() *cobra.Command {
-	var asJSON bool
 	cmd := &cobra.Command{
-		Use:               "attach RUN",
-		Short:             "Follow a run to its end; Ctrl-C leaves it going",
-		Args:              needs(1, 1),
-		ValidArgsFunction: a.completeRuns,
+		Use:   "attach RUN",
+		Short: "Follow a run to its end; Ctrl-C leaves it going",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			place, err := a.Lookup(cmd.Context(), args[0])
 			if err != nil {
@@ -28,26 +25,25 @@ func (a *app) attachCommand() *cobra.Command {
 			}
 			isTask := run.Workflow == coder.TaskWorkflow
 			show := (&activity.Log{Out: os.Stderr, Steps: !isTask}).Event
-			if asJSON {
+			if a.json {
 				show = a.printEvent
 			} else if canRedraw(os.Stderr) && !isTask {
 				show = a.showProgress().Event
 			}
 			result, err := session.Follow(cmd.Context(), place, show)
 			a.endProgress()
-			return a.conclude(result, err, ending{text: isTask, quiet: asJSON})
+			return a.conclude(result, err, ending{text: isTask, quiet: a.json})
 		},
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "write the run's events to stdout")
-	return readsRuns(cmd)
+	a.jsonFlag(cmd, "write the run's events to stdout")
+	a.takesRuns(cmd, 1, 1)
+	return cmd
 }
 
 func (a *app) cancelCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:               "cancel RUN",
-		Short:             "Stop a run that is going or parked; it can be resumed",
-		Args:              needs(1, 1),
-		ValidArgsFunction: a.completeRuns,
+		Use:   "cancel RUN",
+		Short: "Stop a run that is going or parked; it can be resumed",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			id, err := a.Cancel(cmd.Context(), args[0])
 			switch {
@@ -62,5 +58,6 @@ func (a *app) cancelCommand() *cobra.Command {
 		},
 	}
 	a.temporalFlags(cmd, "for a run on workers,")
-	return readsRuns(cmd)
+	a.takesRuns(cmd, 1, 1)
+	return cmd
 }

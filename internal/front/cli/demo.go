@@ -13,7 +13,6 @@ import (
 )
 
 func (a *app) demoCommand() *cobra.Command {
-	r := &runner{app: a}
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Watch the agent repair a small project; needs no key",
@@ -21,7 +20,7 @@ func (a *app) demoCommand() *cobra.Command {
 
 The engine and the tools are the real ones. The model is a script, unless --model names one.`,
 		Args: needs(0, 0),
-		RunE: func(cmd *cobra.Command, _ []string) error { return r.runDemo(cmd.Context()) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.runDemo(cmd.Context()) },
 	}
 	cmd.Flags().StringVar(&a.Engine.Model, "model", "", "a real model to use, as `provider/id`")
 	a.limitFlags(cmd)
@@ -29,21 +28,21 @@ The engine and the tools are the real ones. The model is a script, unless --mode
 	return cmd
 }
 
-func (r *runner) runDemo(ctx context.Context) (err error) {
-	scripted := r.Engine.Model == ""
+func (a *app) runDemo(ctx context.Context) (err error) {
+	scripted := a.Engine.Model == ""
 	env := &setup.Env{Config: new(config.Config)}
 	if scripted {
 		// The script's only command is the project's own test, so it needs no sandbox.
-		r.Agent = session.AgentChoices{Mode: mode.Unbound}
+		a.Agent = session.AgentChoices{Mode: mode.Unbound}
 		note("This demo's model is scripted: its replies are fixed. The engine, the tools and the edits are real.")
-	} else if env, err = r.ModelSetup(ctx); err != nil {
+	} else if env, err = a.ModelSetup(ctx); err != nil {
 		return err
 	}
 	dir, err := demo.Create()
 	if err != nil {
 		return err
 	}
-	job, err := r.In(dir).NewTask(demo.Task, nil)
+	job, err := a.In(dir).NewTask(demo.Task, nil)
 	if err != nil {
 		return err
 	}
@@ -55,8 +54,8 @@ func (r *runner) runDemo(ctx context.Context) (err error) {
 	if scripted {
 		job.Options.Provider = demo.Model()
 	}
-	r.afterSuccess = r.suggestAfterDemo
-	return r.watch(ctx, job)
+	a.afterSuccess = a.suggestAfterDemo
+	return a.watch(ctx, job)
 }
 
 func (a *app) suggestAfterDemo(id string) {

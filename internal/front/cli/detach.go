@@ -27,7 +27,7 @@ var detachedID = sync.OnceValue(func() string {
 
 // handOver runs this same command again in the background, with its output in a log beside
 // the journal. It waits until the run has begun, so that a mistake in the command is still seen here.
-func (r *runner) handOver(ctx context.Context, job *session.Job, stdin []byte) error {
+func (a *app) handOver(ctx context.Context, job *session.Job, stdin []byte) error {
 	before := job.Events(ctx)
 	dir := filepath.Dir(job.Path())
 	if err := os.MkdirAll(dir, 0o700); err != nil {
@@ -67,7 +67,7 @@ func (r *runner) handOver(ctx context.Context, job *session.Job, stdin []byte) e
 		time.Sleep(10 * time.Millisecond)
 	}
 	if job.Events(ctx) > before {
-		return r.leave(job, "It goes on in the background. Follow it with")
+		return a.leave(job, "It goes on in the background. Follow it with")
 	}
 
 	<-exited
@@ -82,8 +82,8 @@ func (r *runner) handOver(ctx context.Context, job *session.Job, stdin []byte) e
 }
 
 // leave prints the id of a run that goes on without this process, and how to follow it.
-func (r *runner) leave(job *session.Job, how string) error {
-	note("%s: %s", how, r.commandOn("attach", job.ID))
+func (a *app) leave(job *session.Job, how string) error {
+	note("%s: %s", how, a.commandOn("attach", job.ID))
 	defer note("journal: %s", job.Path())
 	return say(job.ID)
 }

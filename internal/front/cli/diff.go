@@ -17,40 +17,38 @@ const (
 )
 
 func (a *app) diffCommand() *cobra.Command {
-	var asJSON bool
-	notCompared := func(err error) error {
-		printError(err)
-		return exitStatus(statusNotCompared)
-	}
 	cmd := &cobra.Command{
-		Use:               "diff RUN-A RUN-B",
-		Short:             "Show where two runs first differ",
-		Long:              "Show where two runs first differ. The exit status is 0 if they are identical, 1 if they differ, and 2 if they could not be compared.",
-		ValidArgsFunction: a.completeRuns,
+		Use:   "diff RUN-A RUN-B",
+		Short: "Show where two runs first differ",
+		Long:  "Show where two runs first differ. The exit status is 0 if they are identical, 1 if they differ, and 2 if they could not be compared.",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := needs(2, 2)(cmd, args); err != nil {
-				return notCompared(err)
+			result, err := a.compare(cmd.Context(), args...)
+			if err == nil {
+				err = a.sayResult(result, result.String())
 			}
-			result, err := a.compare(cmd.Context(), args[0], args[1])
-			if err == nil && asJSON {
-				err = sayJSON(result)
-			} else if err == nil {
-				err = say(result.String())
-			}
-			switch {
-			case err != nil:
-				return notCompared(err)
-			case !result.Identical:
+			if err == nil && !result.Identical {
 				return exitStatus(statusDifferent)
 			}
-			return nil
+			return notCompared(err)
 		},
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print the whole comparison as JSON")
+	a.jsonFlag(cmd, "print the whole comparison as JSON")
+	a.takesRuns(cmd, 2, 2)
+	cmd.Args = func(cmd *cobra.Command, args []string) error { return notCompared(needs(2, 2)(cmd, args)) }
 	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return notCompared(cmd.Root().FlagErrorFunc()(cmd, err)) })
-	return readsRuns(cmd)
+	return cmd
 }
 
+// notCompared reports an error, if there is one, with the status for trouble.
+func notCompared(err error) error {
+	if err == nil {
+		return nil
+	}
+	printError(err)
+	return exitStatus(statusNotCompared)
+}
+
+// compare reads two runs at once, and compares them.
 func (a *app) compare(ctx context.Context, refs ...string) (*compare.Result, error) {
 	var runs [2]*journal.Run
 	var errs [2]error
@@ -59,11 +57,10 @@ func (a *app) compare(ctx context.Context, refs ...string) (*compare.Result, err
 		loading.Go(func() { runs[i], _, errs[i] = a.Load(ctx, ref) })
 	}
 	loading.Wait()
-	if err := errs[0]; err != nil {
-		return nil, err
-	}
-	if err := errs[1]; err != nil {
-		return nil, err
+	for _, err := range errs {
+		if err != nil {
+			return nil, err
+		}
 	}
 	return compare.Runs(runs[0], runs[1])
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -15,12 +14,12 @@ import (
 	"github.com/astralis-go/astralis/internal/session/setup"
 )
 
+// An evalJob has the flags of eval.
 type evalJob struct {
 	*app
 	plan    eval.Plan
 	minPass passRate
 	bundled bool
-	json    bool
 }
 
 func (a *app) evalCommand() *cobra.Command {
@@ -57,7 +56,7 @@ Exit status: 0 done, 1 below --min-pass or unfinished, 130 interrupted.`,
 	set.Var((*seconds)(&j.plan.CheckTimeout), "check-timeout", "`seconds` that the check of a coding task may take")
 	set.BoolVar(&j.bundled, "bundled", false, "use the ten coding tasks that come with astralis, in place of CASES")
 	set.BoolVar(&j.plan.Fresh, "fresh", false, "start again, even if the last try at these cases is unfinished")
-	set.BoolVar(&j.json, "json", false, "print the scores, and every run, as JSON")
+	a.jsonFlag(cmd, "print the scores, and every run, as JSON")
 	fromEnv(cmd, "model")
 	positive(cmd, "concurrency", "repeat", "check-timeout")
 	return cmd
@@ -88,12 +87,14 @@ func (j *evalJob) run(ctx context.Context, args []string) (err error) {
 	bar := progressBar{redraw: canRedraw(os.Stderr)}
 	j.plan.OnProgress = bar.show
 	report, err := eval.Run(ctx, j.plan)
-	if bar.clear(); report == nil {
+	bar.clear()
+	if report == nil {
 		return err
 	}
-	return j.conclude(report, err)
+	return j.report(report, err)
 }
 
+// loadSubject sets what is evaluated: the workflow in args, or else the coding agent.
 func (j *evalJob) loadSubject(ctx context.Context, args []string) (*setup.Env, error) {
 	if len(args) == 0 {
 		j.plan.Subject = eval.Agent()
@@ -102,15 +103,7 @@ func (j *evalJob) loadSubject(ctx context.Context, args []string) (*setup.Env, e
 	if workflow, _ := namesWorkflow(args[0]); !workflow { // its advice is about tasks
 		return nil, fmt.Errorf("there is no workflow at %s: name a .go file or a folder, and then the cases", args[0])
 	}
-	source, err := filepath.Abs(args[0])
-	if err != nil {
-		return nil, err
-	}
-	env, err := j.WorkflowSetup(source)
-	if err != nil {
-		return nil, err
-	}
-	program, err := j.Build(ctx, source, nil)
+	env, program, err := j.OpenWorkflow(ctx, args[0])
 	if err != nil {
 		return nil, err
 	}
@@ -130,19 +123,14 @@ func (j *evalJob) loadCases() (err error) {
 	if workflow, _ := namesWorkflow(j.plan.Source); workflow { // a missing file is reported below
 		return fmt.Errorf("%s is not a file of cases; usage: astralis eval [WORKFLOW] CASES", j.plan.Source)
 	}
-	if j.plan.Cases, err = eval.ReadCases(j.plan.Source, j.plan.Subject); err == nil {
-		j.plan.Source, err = filepath.Abs(j.plan.Source)
-	}
+	j.plan.Cases, err = eval.ReadCases(j.plan.Source, j.plan.Subject)
+	j.plan.Source = absolute(j.plan.Source)
 	return err
 }
 
-func (j *evalJob) conclude(report *eval.Report, stopped error) (err error) {
-	if j.json {
-		err = sayJSON(report)
-	} else {
-		err = say(report.String())
-	}
-	if err != nil {
+// report prints the scores and returns the status. Stopped is why the evaluation is unfinished, if it is.
+func (j *evalJob) report(report *eval.Report, stopped error) (err error) {
+	if err := j.sayResult(report, report.String()); err != nil {
 		return err
 	}
 	defer note("journals: %s", report.Dir)
@@ -180,7 +168,8 @@ func (r *passRate) Set(text string) error {
 	if isPercent {
 		share /= 100
 	}
-	if *r = passRate(share); err == nil && share >= 0 && share <= 1 {
+	if err == nil && share >= 0 && share <= 1 {
+		*r = passRate(share)
 		return nil
 	}
 	return errors.New("give a share from 0 to 1, or a percentage with its % sign")
@@ -199,7 +188,8 @@ func (b *progressBar) show(p eval.Progress) {
 		note("going on with an unfinished evaluation, in which %d of %d runs are done; --fresh starts again", done, p.Total)
 	}
 	counts := fmt.Sprintf("%d/%d runs, %d passed, %d failed", done, p.Total, p.Passed, p.Failed)
-	if filled := done * width / p.Total; b.redraw {
+	if b.redraw {
+		filled := done * width / p.Total
 		fmt.Fprintf(os.Stderr, "\r\x1b[K%s%s %s", strings.Repeat("█", filled), strings.Repeat("░", width-filled), counts)
 	} else if !b.started || done*10/p.Total > b.tenths {
 		note("%s", counts)

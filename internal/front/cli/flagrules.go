@@ -124,16 +124,22 @@ func (s *seconds) Set(text string) error {
 	return err
 }
 
-// parseAge reads a duration that may also be in days.
-func parseAge(text string) (time.Duration, error) {
-	age, err := time.ParseDuration(text)
+// An age is a flag for a duration, which may also be given in days.
+type age time.Duration
+
+func (a *age) Type() string   { return "age" }
+func (a *age) String() string { return "" } // it has no default
+
+func (a *age) Set(text string) error {
+	span, err := time.ParseDuration(text)
 	if days, isDays := strings.CutSuffix(text, "d"); isDays {
 		var n uint64
 		n, err = strconv.ParseUint(days, 10, 16)
-		age = time.Duration(n) * 24 * time.Hour
+		span = time.Duration(n) * 24 * time.Hour
 	}
-	if err != nil || age < 0 {
-		return 0, fmt.Errorf("%q is not an age, such as 30d or 12h", text)
+	if err != nil || span < 0 {
+		return fmt.Errorf("%q is not an age, such as 30d or 12h", text)
 	}
-	return age, nil
+	*a = age(span)
+	return nil
 }

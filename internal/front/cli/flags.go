@@ -14,6 +14,11 @@ import (
 	"github.com/astralis-go/astralis/model"
 )
 
+// jsonFlag adds --json.
+func (a *app) jsonFlag(cmd *cobra.Command, usage string) {
+	cmd.Flags().BoolVar(&a.json, "json", false, usage)
+}
+
 // engineFlags adds the flags of every command that calls a model.
 func (a *app) engineFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&a.Engine.Model, "model", "", "the default model, as `provider/id`")

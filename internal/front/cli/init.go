@@ -16,23 +16,19 @@ import (
 )
 
 func (a *app) templatesCommand() *cobra.Command {
-	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "templates",
 		Short: "List the starter projects",
 		Args:  needs(0, 0),
 		RunE: func(*cobra.Command, []string) error {
-			if asJSON {
-				return sayJSON(templates.All())
-			}
 			var list string
 			for _, t := range templates.All() {
 				list += fmt.Sprintf("%-22s%s\n", t.Name, t.Description)
 			}
-			return say(list)
+			return a.sayResult(templates.All(), list)
 		},
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "list them as JSON")
+	a.jsonFlag(cmd, "list them as JSON")
 	return cmd
 }
 
@@ -56,15 +52,9 @@ its own, and that code and its go.mod are left alone.`,
 			return needs(1, 2)(cmd, args)
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if args = append(args, "."); update {
-				updated, err := templates.Update(args[0])
-				if err != nil {
-					return err
-				}
-				if exists(filepath.Join(args[0], "vendor", library.Module)) {
-					defer note("go builds with the copy of the library in vendor: run `go mod vendor` to update that too")
-				}
-				return sayFiles("updated", args[0], updated)
+			args = append(args, ".") // the default of DIR
+			if update {
+				return updateProject(args[0])
 			}
 			return a.initProject(cmd.Context(), args[0], args[1])
 		},
@@ -80,6 +70,17 @@ its own, and that code and its go.mod are left alone.`,
 	}
 	cmd.Flags().BoolVar(&update, "update", false, "take no TEMPLATE, and only replace "+templates.LibDir+" and raise the requirements that it needs")
 	return cmd
+}
+
+func updateProject(dir string) error {
+	updated, err := templates.Update(dir)
+	if err != nil {
+		return err
+	}
+	if exists(filepath.Join(dir, "vendor", library.Module)) {
+		defer note("go builds with the copy of the library in vendor: run `go mod vendor` to update that too")
+	}
+	return sayFiles("updated", dir, updated)
 }
 
 func (a *app) initProject(ctx context.Context, name, dir string) error {

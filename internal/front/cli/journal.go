@@ -17,13 +17,10 @@ import (
 )
 
 func (a *app) journalCommand() *cobra.Command {
-	var asJSON bool
 	var request int
 	cmd := &cobra.Command{
-		Use:               "journal RUN",
-		Short:             "Print a line for each event of a run",
-		Args:              needs(1, 1),
-		ValidArgsFunction: a.completeRuns,
+		Use:   "journal RUN",
+		Short: "Print a line for each event of a run",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if cmd.Flags().Changed("request") {
 				return a.printRequest(cmd.Context(), args[0], request)
@@ -32,12 +29,13 @@ func (a *app) journalCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.listEvents(place.Path, asJSON)
+			return a.listEvents(place.Path)
 		},
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print the events whole")
+	a.jsonFlag(cmd, "print the events whole")
 	cmd.Flags().IntVar(&request, "request", 0, "print all that was sent in the inference_request with this `seq`")
-	return readsRuns(cmd)
+	a.takesRuns(cmd, 1, 1)
+	return cmd
 }
 
 func (a *app) printRequest(ctx context.Context, ref string, seq int) error {
@@ -52,7 +50,7 @@ func (a *app) printRequest(ctx context.Context, ref string, seq int) error {
 	return sayJSON(request)
 }
 
-func (a *app) listEvents(path string, asJSON bool) error {
+func (a *app) listEvents(path string) error {
 	f, err := os.Open(path)
 	if err != nil {
 		return err
@@ -69,7 +67,7 @@ func (a *app) listEvents(path string, asJSON bool) error {
 			return out.Flush()
 		case err != nil:
 			return errors.Join(out.Flush(), fmt.Errorf("%s: %w", path, err))
-		case asJSON:
+		case a.json:
 			_, err = out.Write(e.AppendLine(out.AvailableBuffer()))
 		default:
 			_, err = fmt.Fprintf(out, "%4d  %-7s %-20s %s\n", e.Seq, sanitize.Line(cmp.Or(e.StepID, "-")), sanitize.Line(string(e.Type)), activity.Summary(e))

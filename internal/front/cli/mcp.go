@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,7 +13,6 @@ import (
 )
 
 func (a *app) mcpCommand() *cobra.Command {
-	var park bool
 	cmd := &cobra.Command{
 		Use:   "mcp WORKFLOW...",
 		Short: "Serve workflows as MCP tools, over stdin and stdout",
@@ -27,10 +25,10 @@ its own, and approvals are put to the client's user.`,
 	}
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		// The client is given paths that hold in any folder.
-		server := &mcpserver.Server{Version: buildVersion(), Session: a.In(a.Dir), Park: park, Explain: a.explainToClient}
+		server := &mcpserver.Server{Version: buildVersion(), Session: a.In(a.Dir), Park: a.park, Explain: a.explainToClient}
 		for _, path := range paths {
-			source, err := filepath.Abs(path)
-			if isWorkflow, _ := namesWorkflow(path); err != nil || !isWorkflow {
+			source := absolute(path)
+			if isWorkflow, _ := namesWorkflow(path); !isWorkflow {
 				return fmt.Errorf("there is no workflow at %s: name a .go file or a folder, by its full path if a client starts this command", source)
 			}
 			if err := server.Add(cmd.Context(), source); err != nil {
@@ -40,7 +38,7 @@ its own, and approvals are put to the client's user.`,
 		return server.Serve(cmd.Context(), os.Stdin, os.Stdout)
 	}
 	a.engineFlags(cmd)
-	cmd.Flags().BoolVar(&park, "park", false, "if the client can't ask its user, stop the run until approve or reject, in place of a no")
+	cmd.Flags().BoolVar(&a.park, "park", false, "if the client can't ask its user, stop the run until approve or reject, in place of a no")
 	return cmd
 }
 

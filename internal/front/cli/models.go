@@ -11,7 +11,7 @@ import (
 )
 
 func (a *app) modelsCommand() *cobra.Command {
-	var asJSON, all bool
+	var all bool
 	cmd := &cobra.Command{
 		Use:   "models",
 		Short: "List the models that you can use now",
@@ -30,7 +30,7 @@ func (a *app) modelsCommand() *cobra.Command {
 			} else if err != nil {
 				note("warning: %v", err)
 			}
-			if asJSON {
+			if a.json {
 				return sayJSON(models)
 			}
 			rows := [][]string{{"MODEL", "WINDOW", "$/M IN", "$/M OUT", ""}}
@@ -52,7 +52,7 @@ func (a *app) modelsCommand() *cobra.Command {
 			return sayTable(rows)
 		},
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print them as JSON")
+	a.jsonFlag(cmd, "print them as JSON")
 	cmd.Flags().BoolVar(&all, "all", false, "add the rest of the catalog")
 	return cmd
 }

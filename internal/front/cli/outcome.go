@@ -19,7 +19,7 @@ const (
 	statusInterrupted = 130
 )
 
-// An exitStatus ends the command, which has already said why.
+// An exitStatus ends the command, which has already said why. Zero is a success.
 type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
@@ -73,7 +73,7 @@ type ending struct {
 	// flags are those that a later command on this run would need again.
 	flags []string
 	// more, if set, has more to say after the advice.
-	more func(succeeded bool)
+	more func()
 }
 
 // conclude prints the result or the failure, what to do next, and the journal's path.
@@ -104,8 +104,11 @@ func (a *app) conclude(result session.Result, err error, e ending) error {
 			note("%s", line)
 		}
 	}
+	if err == nil && a.afterSuccess != nil {
+		a.afterSuccess(result.RunID)
+	}
 	if e.more != nil {
-		e.more(err == nil)
+		e.more()
 	}
 	a.StopObservers() // so that the journal's path stays the last line
 	if result.Spend.Calls > 0 && !e.replay {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 	"text/tabwriter"
+	"time"
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
@@ -38,6 +39,14 @@ func sayJSON(v any) error {
 	return say(text.String())
 }
 
+// sayResult prints v under --json, and otherwise text.
+func (a *app) sayResult(v any, text string) error {
+	if a.json {
+		return sayJSON(v)
+	}
+	return say(text)
+}
+
 // sayTable prints rows in columns.
 func sayTable(rows [][]string) error {
 	var text strings.Builder
@@ -50,6 +59,9 @@ func sayTable(rows [][]string) error {
 	}
 	return errors.Join(table.Flush(), say(text.String()))
 }
+
+// minute shows a time as a table does.
+func minute(t time.Time) string { return t.Local().Format("2006-01-02 15:04") }
 
 // printEvent writes an event to stdout. After a failure it writes no more, since the run
 // goes on whether or not anyone is reading.

@@ -72,10 +72,13 @@ from its usual TEMPORAL_ variables and config file.`,
 // readsRunsKey is the annotation of a command that can read runs from S3.
 const readsRunsKey = "reads runs"
 
-// readsRuns marks a command as one whose arguments, if it has any, are runs.
-func readsRuns(cmd *cobra.Command) *cobra.Command {
+// takesRuns marks a command as one that reads runs, and has so many of them as its arguments.
+func (a *app) takesRuns(cmd *cobra.Command, least, most int) {
 	cmd.Annotations = map[string]string{readsRunsKey: "yes"}
-	return cmd
+	cmd.Args = needs(least, most)
+	if most > 0 {
+		cmd.ValidArgsFunction = a.completeRuns
+	}
 }
 
 // beforeCommand hands a command that needs other machines to temporalProgram, and there

@@ -19,10 +19,8 @@ func (a *app) reportCommand() *cobra.Command {
 	var out string
 	var open bool
 	cmd := &cobra.Command{
-		Use:               "report RUN",
-		Short:             "Write a run as one self-contained HTML page",
-		Args:              needs(1, 1),
-		ValidArgsFunction: a.completeRuns,
+		Use:   "report RUN",
+		Short: "Write a run as one self-contained HTML page",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if out == "-" && open {
 				return errors.New("--open needs a file, and --out - writes none")
@@ -47,7 +45,8 @@ func (a *app) reportCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVarP(&out, "out", "o", "", "the `file` to write, or - for stdout (default run-ID.html)")
 	cmd.Flags().BoolVar(&open, "open", false, "open it in your browser")
-	return readsRuns(cmd)
+	a.takesRuns(cmd, 1, 1)
+	return cmd
 }
 
 func saveReport(path string, run *journal.Run) error {

@@ -14,33 +14,28 @@ import (
 	"github.com/astralis-go/astralis/internal/session"
 )
 
-// A resumer is a runner for a run that has begun.
-type resumer struct {
-	runner
-	target  session.Target
-	choices astralis.Choices
-}
-
-// command completes cmd, which calls act once the flags are read.
-func (r *resumer) command(cmd *cobra.Command, act func(context.Context) error) *cobra.Command {
+// continuesRun completes a command whose job, on a run that has begun, comes from newJob.
+// With no job, the command is over.
+func (a *app) continuesRun(cmd *cobra.Command, newJob func(context.Context) (*session.Job, error)) {
 	var input inputFlags
-	r.register(cmd)
-	cmd.Flags().StringVar(&r.workflow, "workflow", "", "the workflow's `file` or folder, if it has moved or the journal is not your own")
+	a.jobFlags(cmd)
+	cmd.Flags().StringVar(&a.target.Workflow, "workflow", "", "the workflow's `file` or folder, if it has moved or the journal is not your own")
 	input.register(cmd, "the input again, if a secret was redacted from it")
-	cmd.Args = needs(1, 1)
-	cmd.ValidArgsFunction = r.completeRuns
+	a.takesRuns(cmd, 1, 1)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		r.target = session.Target{Ref: args[0], Workflow: r.workflow}
-		if r.choices.Input, err = input.read(); err != nil {
+		a.target.Ref = args[0]
+		if a.choices.Input, err = input.read(); err != nil {
 			return err
 		}
-		return act(cmd.Context())
+		job, err := newJob(cmd.Context())
+		if job == nil || err != nil {
+			return err
+		}
+		return a.do(cmd.Context(), job, a.choices.Input)
 	}
-	return readsRuns(cmd)
 }
 
 func (a *app) resumeCommand() *cobra.Command {
-	r := &resumer{runner: runner{app: a}}
 	var supplied []string
 	cmd := &cobra.Command{
 		Use:   "resume RUN",
@@ -50,43 +45,36 @@ and the error that ended the run is tried again.
 
 A task takes its mode from this command and your settings, and never from the journal.`,
 	}
-	r.command(cmd, func(ctx context.Context) error {
-		r.choices.Supply = map[string]json.RawMessage{}
+	a.continuesRun(cmd, func(ctx context.Context) (*session.Job, error) {
+		a.choices.Supply = map[string]json.RawMessage{}
 		for _, pair := range supplied {
 			id, value, _ := strings.Cut(pair, "=")
 			if !json.Valid([]byte(value)) {
-				return fmt.Errorf(`--supply %s is not STEP=JSON, as in --supply '2={"id":7}'`, pair)
+				return nil, fmt.Errorf(`--supply %s is not STEP=JSON, as in --supply '2={"id":7}'`, pair)
 			}
-			r.choices.Supply[id] = json.RawMessage(value)
+			a.choices.Supply[id] = json.RawMessage(value)
 		}
-		job, err := a.Resume(ctx, r.target, r.choices)
-		if err != nil {
-			return err
-		}
-		return r.do(ctx, job, r.choices.Input)
+		return a.Resume(ctx, a.target, a.choices)
 	})
 	a.workersFlags(cmd)
-	cmd.Flags().StringSliceVar(&r.choices.Redo, "redo", nil, "run this `step` afresh, even though it may have acted")
-	cmd.Flags().StringSliceVar(&r.choices.Keep, "keep", nil, "keep the finished effects in this `step`, although an earlier result has changed")
+	cmd.Flags().StringSliceVar(&a.choices.Redo, "redo", nil, "run this `step` afresh, even though it may have acted")
+	cmd.Flags().StringSliceVar(&a.choices.Keep, "keep", nil, "keep the finished effects in this `step`, although an earlier result has changed")
 	cmd.Flags().StringArrayVar(&supplied, "supply", nil, "give a step its result in place of running it, as `STEP=JSON`")
 	return cmd
 }
 
 func (a *app) answerCommand(use, short string, approved bool) *cobra.Command {
-	r := &resumer{runner: runner{app: a}}
 	var steps []string
 	decision := astralis.Decision{Approved: approved, Approver: "command line"}
-	cmd := r.command(&cobra.Command{Use: use, Short: short}, func(ctx context.Context) error {
-		job, err := a.Answer(ctx, r.target, r.choices, decision, steps)
+	cmd := &cobra.Command{Use: use, Short: short}
+	a.continuesRun(cmd, func(ctx context.Context) (*session.Job, error) {
+		job, err := a.Answer(ctx, a.target, a.choices, decision, steps)
 		if several, ok := errors.AsType[*session.WhichStepError](err); ok {
 			for _, q := range several.Waiting {
 				note("%s", ask.Show(q))
 			}
 		}
-		if err != nil {
-			return err
-		}
-		return r.do(ctx, job, r.choices.Input)
+		return job, err
 	})
 	a.workersFlags(cmd)
 	cmd.Flags().StringSliceVar(&steps, "step", nil, "the `step` to answer, where several wait")
@@ -95,7 +83,6 @@ func (a *app) answerCommand(use, short string, approved bool) *cobra.Command {
 }
 
 func (a *app) replayCommand() *cobra.Command {
-	r := &resumer{runner: runner{app: a}}
 	var from string
 	cmd := &cobra.Command{
 		Use:   "replay RUN",
@@ -108,31 +95,25 @@ and prints the last reply.
 With --from, it replays up to that step and goes live from there, as a new run.
 The flags for models, budgets and modes apply only then.`,
 	}
-	r.command(cmd, func(ctx context.Context) error {
+	a.continuesRun(cmd, func(ctx context.Context) (*session.Job, error) {
 		if from == "" {
-			return r.replay(ctx)
+			return nil, a.replay(ctx)
 		}
-		job, err := a.Fork(ctx, r.target, r.choices, from)
-		if err != nil {
-			return err
-		}
-		return r.do(ctx, job, r.choices.Input)
+		return a.Fork(ctx, a.target, a.choices, from)
 	})
 	cmd.Flags().StringVar(&from, "from", "", "the id or the name of the `step` to go live at")
 	return cmd
 }
 
-func (r *resumer) replay(ctx context.Context) error {
-	if err := refuse(r.cmd, "applies only with --from", "detach", "json", "park", "model", "input", "input-file"); err != nil {
+func (a *app) replay(ctx context.Context) error {
+	if err := refuse(a.cmd, "applies only with --from", "detach", "json", "park", "model", "input", "input-file"); err != nil {
 		return err
 	}
-	replayed, err := r.Replay(ctx, r.target)
-	if replayed.ForkAt == "" {
-		return r.conclude(replayed.Result, err, ending{text: replayed.OfAgent, replay: true})
+	replayed, err := a.Replay(ctx, a.target)
+	end := ending{text: replayed.OfAgent, replay: true}
+	if replayed.ForkAt != "" {
+		flags := append([]string{"--from", replayed.ForkAt}, a.again()...)
+		end.more = func() { note("to go live from there: %s", a.commandOn("replay", replayed.RunID, flags...)) }
 	}
-	printError(err)
-	flags := append([]string{"--from", replayed.ForkAt}, r.again()...)
-	note("to go live from there: %s", r.commandOn("replay", replayed.RunID, flags...))
-	note("journal: %s", replayed.Journal)
-	return exitStatus(statusFailed)
+	return a.conclude(replayed.Result, err, end)
 }

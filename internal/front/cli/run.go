@@ -14,7 +14,6 @@ import (
 )
 
 func (a *app) runCommand() *cobra.Command {
-	r := &runner{app: a}
 	var input inputFlags
 	var schemaFile string
 	cmd := &cobra.Command{
@@ -35,11 +34,11 @@ It exits with 0 when done, 1 on failure, 3 when parked, and 130 when interrupted
 		case err != nil:
 			return err
 		case workflow:
-			return r.runWorkflow(cmd.Context(), args[0], input)
+			return a.runWorkflow(cmd.Context(), args[0], input)
 		}
-		return r.runTask(cmd.Context(), args[0], schemaFile)
+		return a.runTask(cmd.Context(), args[0], schemaFile)
 	}
-	r.register(cmd)
+	a.jobFlags(cmd)
 	a.workersFlags(cmd)
 	a.contextFlags(cmd)
 	input.register(cmd, "the workflow's input (default {})")
@@ -84,8 +83,8 @@ func isUnspacedSentence(arg string) bool {
 	return strings.ContainsFunc(arg, unspaced) && !filepath.IsAbs(arg) && !isPath
 }
 
-func (r *runner) runWorkflow(ctx context.Context, path string, flags inputFlags) error {
-	if err := refuse(r.cmd, "is for a task; a workflow sets that in its own code", taskFlags...); err != nil {
+func (a *app) runWorkflow(ctx context.Context, path string, flags inputFlags) error {
+	if err := refuse(a.cmd, "is for a task; a workflow sets that in its own code", taskFlags...); err != nil {
 		return err
 	}
 	input, err := flags.read()
@@ -95,12 +94,12 @@ func (r *runner) runWorkflow(ctx context.Context, path string, flags inputFlags)
 	if input == nil {
 		input = []byte("{}")
 	}
-	return r.do(ctx, r.NewWorkflow(path, input), input)
+	return a.do(ctx, a.NewWorkflow(path, input), input)
 }
 
-func (r *runner) runTask(ctx context.Context, task, schemaFile string) error {
+func (a *app) runTask(ctx context.Context, task, schemaFile string) error {
 	why := fmt.Sprintf("is for a workflow, and %q is not a .go file or a folder", task)
-	if err := refuse(r.cmd, why, "input", "input-file", "temporal"); err != nil {
+	if err := refuse(a.cmd, why, "input", "input-file", "temporal"); err != nil {
 		return err
 	}
 	if task == "-" {
@@ -118,11 +117,11 @@ func (r *runner) runTask(ctx context.Context, task, schemaFile string) error {
 	if err != nil {
 		return err
 	}
-	job, err := r.NewTask(task, schema)
+	job, err := a.NewTask(task, schema)
 	if err != nil {
 		return err
 	}
-	return r.do(ctx, job, []byte(task))
+	return a.do(ctx, job, []byte(task))
 }
 
 func exists(path string) bool {

@@ -16,118 +16,103 @@ import (
 	"github.com/astralis-go/astralis/internal/view/activity"
 )
 
-// A runner shows a job on the terminal, puts its questions to the user, and says how it
-// ended. It is the same whether the job starts a run or continues one.
-type runner struct {
-	*app
-	json, park, detach bool
-	// workflow is the code that the user has named for a run that has begun.
-	workflow string
-	// afterSuccess, if set, has more to say about a task that succeeds.
-	afterSuccess func(runID string)
-}
-
-func (r *runner) register(cmd *cobra.Command) {
-	r.engineFlags(cmd)
-	r.agentFlags(cmd)
+// jobFlags adds those of every command that starts a run or continues one.
+func (a *app) jobFlags(cmd *cobra.Command) {
+	a.engineFlags(cmd)
+	a.agentFlags(cmd)
 	set := cmd.Flags()
-	set.BoolVar(&r.json, "json", false, "write the run's events to stdout, as they are in the journal")
-	set.BoolVar(&r.park, "park", false, "with nobody to ask, stop with status 3 until approve or reject, in place of a no")
-	set.BoolVar(&r.detach, "detach", false, "go on in the background, and park at any question")
+	a.jsonFlag(cmd, "write the run's events to stdout, as they are in the journal")
+	set.BoolVar(&a.park, "park", false, "with nobody to ask, stop with status 3 until approve or reject, in place of a no")
+	set.BoolVar(&a.detach, "detach", false, "go on in the background, and park at any question")
 	cmd.MarkFlagsMutuallyExclusive("json", "detach")
 }
 
 // again returns the flags that a later command on the run would need.
-func (r *runner) again() []string {
-	flags := r.engineAgain()
-	if r.workflow != "" {
-		flags = append(flags, "--workflow", absolute(r.workflow))
+func (a *app) again() []string {
+	flags := a.engineAgain()
+	if a.target.Workflow != "" {
+		flags = append(flags, "--workflow", absolute(a.target.Workflow))
 	}
-	if r.park {
+	if a.park {
 		flags = append(flags, "--park")
 	}
 	return flags
 }
 
 // do carries out a job. Stdin is what the command has read, for a process in the background to read again.
-func (r *runner) do(ctx context.Context, job *session.Job, stdin []byte) error {
-	r.source = job.Source
-	onWorkers := r.Cluster.HasWorkers()
+func (a *app) do(ctx context.Context, job *session.Job, stdin []byte) error {
+	a.source = job.Source
+	onWorkers := a.Cluster.HasWorkers()
 	if id := detachedID(); id != "" {
 		job.ID = id
-	} else if r.detach && !onWorkers {
-		return r.handOver(ctx, job, stdin)
+	} else if a.detach && !onWorkers {
+		return a.handOver(ctx, job, stdin)
 	}
 	defer job.Close()
 	if err := job.Prepare(ctx); err != nil {
 		return err
 	}
-	if r.cmd.Flags().Changed("model") && len(job.ModelKept) > 0 {
+	if a.cmd.Flags().Changed("model") && len(job.ModelKept) > 0 {
 		steps := clip.Line(strings.Join(job.ModelKept, ","), 200)
-		note("note: an agent that is under way keeps its model; to start it afresh on %s, stop and add --redo %s", r.Engine.Model, steps)
+		note("note: an agent that is under way keeps its model; to start it afresh on %s, stop and add --redo %s", a.Engine.Model, steps)
 	}
-	if !r.detach || !onWorkers {
-		return r.watch(ctx, job)
+	if !a.detach || !onWorkers {
+		return a.watch(ctx, job)
 	}
 	if err := job.Submit(ctx); err != nil {
 		return err
 	}
-	return r.leave(job, "Once a worker has begun, follow it with")
+	return a.leave(job, "Once a worker has begun, follow it with")
 }
 
 // watch runs a job that is prepared, and concludes it.
-func (r *runner) watch(ctx context.Context, job *session.Job) error {
-	r.park = r.park || r.detach || job.Options.Park
-	job.Options.Park = r.park
-	if r.json {
-		job.Options.Observe(r.printEvent)
+func (a *app) watch(ctx context.Context, job *session.Job) error {
+	a.park = a.park || a.detach || job.Options.Park
+	job.Options.Park = a.park
+	if a.json {
+		job.Options.Observe(a.printEvent)
 	}
-	watch := r.watchWorkflow
+	watch := a.watchWorkflow
 	if job.Agent != nil {
-		watch = r.watchTask
+		watch = a.watchTask
 	}
-	end := ending{quiet: r.json, flags: r.again()}
+	end := ending{quiet: a.json, flags: a.again()}
 	result, err := watch(ctx, job, &end)
-	if r.json && job.Unchanged != nil {
-		r.printEvent(*job.Unchanged) // no event was added, and this one has the result
+	if a.json && job.Unchanged != nil {
+		a.printEvent(*job.Unchanged) // no event was added, and this one has the result
 	}
-	return r.conclude(result, err, end)
+	return a.conclude(result, err, end)
 }
 
-func (r *runner) watchWorkflow(ctx context.Context, job *session.Job, _ *ending) (session.Result, error) {
-	if canRedraw(os.Stderr) && !r.json {
-		progress := r.showProgress()
-		defer r.endProgress()
+func (a *app) watchWorkflow(ctx context.Context, job *session.Job, _ *ending) (session.Result, error) {
+	if canRedraw(os.Stderr) && !a.json {
+		progress := a.showProgress()
+		defer a.endProgress()
 		job.Options.Observe(progress.Event)
 		if job.Program != nil {
 			job.Program.Stderr = progress
 		}
 	}
 	if job.Program != nil && isTerminal(os.Stdin) {
-		job.Options.Approver = r.terminalApprover(job)
+		job.Options.Approver = a.terminalApprover(job)
 	}
 	return job.Run(ctx)
 }
 
 // watchTask runs a task, and adds to end what a task has to say.
-func (r *runner) watchTask(ctx context.Context, job *session.Job, end *ending) (session.Result, error) {
-	job.Options.Approver = r.terminalApprover(job)
+func (a *app) watchTask(ctx context.Context, job *session.Job, end *ending) (session.Result, error) {
+	job.Options.Approver = a.terminalApprover(job)
 	refused := &unasked{agent: job.Agent}
 	job.Options.Observe(refused.event)
 	end.text = true
-	end.flags = append(r.agentAgain(), end.flags...)
-	end.more = func(succeeded bool) {
-		if succeeded && r.afterSuccess != nil {
-			r.afterSuccess(job.ID)
-		}
-		refused.report()
-	}
-	if r.json {
+	end.flags = append(a.agentAgain(), end.flags...)
+	end.more = refused.report
+	if a.json {
 		return job.Run(ctx)
 	}
 	note("astralis in %s, mode %s", job.Agent.Workspace(), job.Agent.Permissions().Name())
-	if r.showContext || !ownsTerminal() {
-		log := &activity.Log{Out: os.Stderr, Context: r.showContext, Expanded: job.Env.Settings.ExpandedToolCalls}
+	if a.showContext || !ownsTerminal() {
+		log := &activity.Log{Out: os.Stderr, Context: a.showContext, Expanded: job.Env.Settings.ExpandedToolCalls}
 		job.Options.OnDelta = log.Delta
 		job.Options.Observe(log.Event)
 		return job.Run(ctx)
@@ -139,14 +124,14 @@ func (r *runner) watchTask(ctx context.Context, job *session.Job, end *ending) (
 }
 
 // terminalApprover returns one that asks on the terminal, or nil if there is none.
-func (r *runner) terminalApprover(job *session.Job) astralis.Approver {
+func (a *app) terminalApprover(job *session.Job) astralis.Approver {
 	terminal := ask.Open()
 	if terminal == nil {
 		return nil
 	}
 	terminal.Dir = job.Session.Dir
 	return func(ctx context.Context, q astralis.Question) (astralis.Decision, error) {
-		defer r.hideProgress()()
+		defer a.hideProgress()()
 		return terminal.Approve(ctx, q)
 	}
 }

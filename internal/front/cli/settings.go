@@ -10,7 +10,6 @@ import (
 )
 
 func (a *app) settingsCommand() *cobra.Command {
-	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "settings",
 		Short: "Show or change your own settings",
@@ -22,7 +21,7 @@ func (a *app) settingsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if asJSON {
+			if a.json {
 				return sayJSON(s)
 			}
 			var rows [][]string
@@ -35,7 +34,7 @@ func (a *app) settingsCommand() *cobra.Command {
 			return sayTable(rows)
 		},
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print them as JSON")
+	a.jsonFlag(cmd, "print them as JSON")
 	cmd.AddCommand(
 		changeSetting("set KEY VALUE...", "Give a setting a value", needs(2, math.MaxInt), settings.Key.Set),
 		changeSetting("add KEY VALUE...", "Add to a setting that is a list", needs(2, math.MaxInt), settings.Key.Add),

@@ -13,20 +13,14 @@ import (
 )
 
 func (a *app) statsCommand() *cobra.Command {
-	var asJSON bool
-	var age string
+	var within time.Duration
 	cmd := &cobra.Command{
 		Use:   "stats",
 		Short: "Add up tokens, cache hits and cost, by model and by day",
-		Args:  needs(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			var since time.Time
-			if age != "" {
-				span, err := parseAge(age)
-				if err != nil {
-					return err
-				}
-				since = time.Now().Add(-span)
+			if cmd.Flags().Changed("since") {
+				since = time.Now().Add(-within)
 			}
 			store, err := trace.UserStore()
 			if err != nil {
@@ -40,15 +34,16 @@ func (a *app) statsCommand() *cobra.Command {
 			switch {
 			case err != nil:
 				return err
-			case asJSON:
+			case a.json:
 				return sayJSON(stats)
 			}
 			return printStats(stats)
 		},
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print them as JSON")
-	cmd.Flags().StringVar(&age, "since", "", "only the calls made within this `age`, such as 30d or 12h")
-	return readsRuns(cmd)
+	a.jsonFlag(cmd, "print them as JSON")
+	cmd.Flags().Var((*age)(&within), "since", "only the calls made within this `age`, such as 30d or 12h")
+	a.takesRuns(cmd, 0, 0)
+	return cmd
 }
 
 func printStats(stats *trace.Stats) error {

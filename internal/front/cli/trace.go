@@ -15,19 +15,16 @@ import (
 )
 
 func (a *app) traceCommand() *cobra.Command {
-	var asJSON bool
 	cmd := &cobra.Command{
-		Use:               "trace [RUN]",
-		Short:             "List traces, or print a run's times and usage as JSON with no content",
-		Args:              needs(0, 1),
-		ValidArgsFunction: a.completeRuns,
+		Use:   "trace [RUN]",
+		Short: "List traces, or print a run's times and usage as JSON with no content",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			store, err := trace.UserStore()
 			if err != nil {
 				return err
 			}
 			if len(args) == 0 {
-				return listTraces(store, asJSON)
+				return a.listTraces(store)
 			}
 			summary, err := a.findTrace(cmd.Context(), store, args[0])
 			if err != nil {
@@ -36,8 +33,9 @@ func (a *app) traceCommand() *cobra.Command {
 			return sayJSON(summary)
 		},
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print the list as JSON")
-	return readsRuns(cmd)
+	a.jsonFlag(cmd, "print the list as JSON")
+	a.takesRuns(cmd, 0, 1)
+	return cmd
 }
 
 // findTrace sums up a trace's file, a run, or a run of which only the trace is left.
@@ -55,7 +53,8 @@ func (a *app) findTrace(ctx context.Context, store trace.Store, ref string) (*tr
 	if err != nil {
 		return nil, err
 	}
-	switch files = slices.DeleteFunc(files, func(f trace.File) bool { return ref == "" || !strings.HasPrefix(f.RunID, ref) }); len(files) {
+	files = slices.DeleteFunc(files, func(f trace.File) bool { return ref == "" || !strings.HasPrefix(f.RunID, ref) })
+	switch len(files) {
 	case 0:
 		return nil, noJournal
 	case 1:
@@ -64,7 +63,7 @@ func (a *app) findTrace(ctx context.Context, store trace.Store, ref string) (*tr
 	return nil, fmt.Errorf("%d traces start with %q: give more of the id", len(files), ref)
 }
 
-func listTraces(store trace.Store, asJSON bool) error {
+func (a *app) listTraces(store trace.Store) error {
 	files, err := store.List()
 	if err != nil {
 		return err
@@ -76,7 +75,8 @@ func listTraces(store trace.Store, asJSON bool) error {
 			note("warning: %v", err)
 			continue
 		}
-		s.Calls, list = nil, append(list, s)
+		s.Calls = nil
+		list = append(list, s)
 	}
 	slices.SortStableFunc(list, func(a, b *trace.Summary) int { return b.Began.Compare(a.Began) })
 	rows := [][]string{{"RUN", "STATUS", "STARTED", "CALLS", "TOKENS", "COST", "TRACE"}}
@@ -85,10 +85,11 @@ func listTraces(store trace.Store, asJSON bool) error {
 		if !s.Complete {
 			state = "incomplete"
 		}
-		rows = append(rows, []string{s.RunID, string(s.Status), s.Began.Local().Format("2006-01-02 15:04"), strconv.Itoa(s.Totals.Calls), tokens(s.Totals, s.Totals.Usage.Total), cost(s.Totals), state})
+		t := s.Totals
+		rows = append(rows, []string{s.RunID, string(s.Status), minute(s.Began), strconv.Itoa(t.Calls), tokens(t, t.Usage.Total), cost(t), state})
 	}
 	switch {
-	case asJSON:
+	case a.json:
 		return sayJSON(list)
 	case len(list) == 0:
 		note("There are no traces. After `astralis settings set observability on`, each run leaves one.")

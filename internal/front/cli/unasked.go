@@ -8,8 +8,9 @@ import (
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/session"
 	"github.com/astralis-go/astralis/internal/text/clip"
-	"github.com/astralis-go/astralis/internal/view/activity"
+	"github.com/astralis-go/astralis/internal/view/feed"
 	"github.com/astralis-go/astralis/journal"
+	"github.com/astralis-go/astralis/tool"
 )
 
 // maxUnasked is how many refused calls are listed.
@@ -18,15 +19,17 @@ const maxUnasked = 5
 // unasked collects the calls of a task that were refused for want of a person.
 type unasked struct {
 	agent *coder.Coder
+	feed  feed.Feed
 	lines []string
 }
 
 func (u *unasked) event(e journal.Event) {
-	if e.Type != journal.TypeApproval {
+	answered, ok := u.feed.Add(&e).(feed.Answered)
+	if !ok {
 		return
 	}
-	approval, err := journal.Decode[journal.Approval](&e)
-	if err != nil || approval.Approver != coder.Nobody {
+	approval := answered.Decode()
+	if approval.Approver != coder.Nobody {
 		return
 	}
 	q := approval.Question
@@ -34,7 +37,7 @@ func (u *unasked) event(e journal.Event) {
 	if flags := u.agent.Remedy(q); flags != nil {
 		remedy = session.Quote(flags...) + " would allow it"
 	}
-	line := fmt.Sprintf("  %s %s (%s)", q.Tool, clip.Line(activity.Target(q.Args), 100), remedy)
+	line := fmt.Sprintf("  %s %s (%s)", q.Tool, clip.Line(tool.Describe(q.Tool, q.Args).Target, 100), remedy)
 	if !slices.Contains(u.lines, line) {
 		u.lines = append(u.lines, line)
 	}

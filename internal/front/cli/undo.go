@@ -29,7 +29,8 @@ func (u *undoing) register(cmd *cobra.Command) *cobra.Command {
 	cmd.ValidArgsFunction = u.completeRuns
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) > 0 {
-			if u.Ref = args[0]; u.Ref == "" { // it must not stand for the newest work
+			u.Ref = args[0]
+			if u.Ref == "" { // it must not stand for the newest work
 				return errors.New(`there is no journal at ""`)
 			}
 		}
@@ -150,18 +151,23 @@ func askAboutDoubts(ctx context.Context, plan string) (undo.Answer, error) {
 	if terminal == nil {
 		return undo.Yes, nil
 	}
-	for intro := sanitize.Text(plan) + "\n"; ; intro = "" {
+	intro := sanitize.Text(plan) + "\n"
+	for {
 		answer, err := terminal.Line(ctx, intro+"Go ahead? yes, no, or skip to leave the marked ones: ")
 		if err != nil && !errors.Is(err, io.EOF) {
 			return undo.No, err
 		}
-		switch answer = strings.ToLower(answer); {
-		case answer == "y", answer == "yes":
+		switch strings.ToLower(answer) {
+		case "y", "yes":
 			return undo.Yes, nil
-		case answer == "skip":
+		case "skip":
 			return undo.Skip, nil
-		case answer == "n", answer == "no", err != nil:
+		case "n", "no":
 			return undo.No, nil
 		}
+		if err != nil {
+			return undo.No, nil
+		}
+		intro = ""
 	}
 }
