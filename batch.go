@@ -6,46 +6,36 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/astralis-go/astralis/internal/host/batch"
 	"github.com/astralis-go/astralis/journal"
 )
 
 // defined holds the workflows that a batch can name.
-var defined = registry{named: map[string]*definition{}}
+var defined registry
 
 // A registry finds a workflow by its name. A name that two have leads to neither.
 type registry struct {
-	mu     sync.Mutex
-	named  map[string]*definition
-	closed bool
+	named sync.Map
+	// Once closed, it takes no more. Only the workflows that are defined before any
+	// run begins are sure to exist on every machine.
+	closed atomic.Bool
 }
 
 func (r *registry) add(d *definition) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.closed {
+	if r.closed.Load() {
 		return
 	}
-	if _, taken := r.named[d.name]; taken {
-		r.named[d.name] = nil
-	} else {
-		r.named[d.name] = d
+	if _, taken := r.named.LoadOrStore(d.name, d); taken {
+		r.named.Store(d.name, nil)
 	}
-}
-
-// close has add ignore later workflows. Only those that are defined before any run
-// begins are sure to exist on every machine.
-func (r *registry) close() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.closed = true
 }
 
 func (r *registry) find(name string) *definition {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.named[name]
+	found, _ := r.named.Load(name)
+	d, _ := found.(*definition)
+	return d
 }
 
 // runBatch starts or resumes a run that has only the steps of a batch, and those

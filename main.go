@@ -6,7 +6,7 @@ import "github.com/astralis-go/astralis/internal/host/child"
 // That command supplies the input, the models and the person to ask. A program
 // of your own calls [Workflow.Run] instead.
 func Main[In, Out any](w *Workflow[In, Out]) {
-	defined.close()
+	defined.closed.Store(true)
 	child.Workflow[Options, rawResult]{
 		Name:     w.name,
 		Input:    w.input.JSON,

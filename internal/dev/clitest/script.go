@@ -100,7 +100,11 @@ func condition(t *testing.T, name string) (bool, error) {
 	case "have":
 		_, missing = exec.LookPath(program)
 	case "sandbox":
-		missing = checkSandbox(t.TempDir())
+		box, err := sandbox.New(sandbox.Config{Workspace: t.TempDir()})
+		if err != nil {
+			return false, err
+		}
+		missing = box.Check()
 	default:
 		return false, fmt.Errorf("unknown condition %q", name)
 	}
@@ -108,14 +112,6 @@ func condition(t *testing.T, name string) (bool, error) {
 		return missing == nil, missing
 	}
 	return missing == nil, nil
-}
-
-func checkSandbox(workspace string) error {
-	box, err := sandbox.New(sandbox.Config{Workspace: workspace})
-	if err != nil {
-		return err
-	}
-	return box.Check()
 }
 
 type modelKey struct{}

@@ -1,7 +1,6 @@
 package launcher
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -43,15 +42,11 @@ func (p *Program) Doc() string {
 	return ""
 }
 
-// Run is [astralis.Workflow.Run] in a child of its own. Hooks, and a journal that
-// is already open, can't be passed to one.
+// Run is [astralis.Workflow.Run] in a child of its own. The options must have a RunID,
+// and a RunsDir that is absolute if the program has a Dir. Hooks, and a journal that
+// is already open, can't be passed to a child.
 func (p *Program) Run(ctx context.Context, input json.RawMessage, opts astralis.Options) (Result, error) {
 	opts.Source = p.Source
-	opts.RunID = cmp.Or(opts.RunID, journal.NewID())
-	opts.RunsDir = cmp.Or(opts.RunsDir, astralis.DefaultRunsDir)
-	if p.Dir != "" && !filepath.IsAbs(opts.RunsDir) {
-		opts.RunsDir = filepath.Join(p.Dir, opts.RunsDir)
-	}
 	return p.do(ctx, pipe.OpRun, Job{Input: string(input), Journal: journal.PathOf(opts.RunsDir, opts.RunID), Options: opts}, nil)
 }
 
@@ -99,10 +94,10 @@ func (p *Program) do(ctx context.Context, op string, j Job, host *Host) (_ Resul
 	}
 	stop := &astralis.InterruptedError{Reason: journal.Crashed, Message: fmt.Sprintf("the workflow's process ended with status %d in the middle of the run", status)}
 	if ctx.Err() != nil || status == pipe.StatusInterrupted {
-		stop = &astralis.InterruptedError{Reason: journal.Canceled, Message: "the run was interrupted", Err: context.Canceled}
-	}
-	if ctx.Err() != nil {
-		stop.Err = ctx.Err() // it may be a deadline
+		stop = &astralis.InterruptedError{Reason: journal.Canceled, Message: "the run was interrupted", Err: ctx.Err()}
+		if stop.Err == nil {
+			stop.Err = context.Canceled
+		}
 	}
 	if op == pipe.OpReplay || host != nil {
 		return Result{Journal: j.Journal}, stop
@@ -149,7 +144,7 @@ func serve(conn *pipe.Conn, opts astralis.Options) {
 	pipe.Handle(conn, pipe.OpGenerate, func(ctx context.Context, req model.Request, progress func()) (pipe.FromProvider, error) {
 		lastProgress := time.Now()
 		reply, err := opts.Provider.Generate(ctx, &req, func(d model.Delta) {
-			if opts.OnDelta != nil && d.Text != "" {
+			if opts.OnDelta != nil && d.Text != "" && !req.Origin.Summary {
 				d.StepID = req.Origin.StepID
 				opts.OnDelta(d)
 			}
