@@ -39,13 +39,17 @@ func (c *Coder) brief(task string, who audience, git *changes.GitState) Brief {
 		Task:          secrets.Text(task),
 		System:        secrets.Text(c.systemPrompt(who, git)),
 		Builtins:      slices.DeleteFunc(ToolNames(), func(name string) bool { return !c.offers(name) }),
-		Tools:         slices.DeleteFunc(definitionsOf(c.extras()), func(t model.Tool) bool { return !c.offers(t.Name) }),
 		Context:       c.opts.Context,
 		Reasoning:     c.opts.Reasoning,
 		Temperature:   c.opts.Temperature,
 		NoTemperature: c.opts.Temperature == nil,
 		Repairs:       *cmp.Or(c.opts.Repairs, new(DefaultRepairs)),
 		MaxRepeats:    maxRepeats,
+	}
+	for _, t := range c.extras() {
+		if c.offers(t.Name) {
+			b.Tools = append(b.Tools, model.Tool{Name: t.Name, Description: t.Description, Parameters: t.Parameters})
+		}
 	}
 	b.Context.Policy = cmp.Or(b.Context.Policy, astralis.Summarize)
 	return b

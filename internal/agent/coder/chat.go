@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/changes"
@@ -25,8 +26,8 @@ type Chat struct {
 	journal *journal.Writer
 	create  func(context.Context) (*journal.Writer, error)
 
-	git      *changes.GitState // as the model is told of it
-	askedGit bool
+	// gitState asks git only once, so that the system prompt stays the same.
+	gitState func() *changes.GitState
 
 	// These follow head, and are nil until needed.
 	conversation *astralis.Conversation
@@ -36,14 +37,14 @@ type Chat struct {
 // NewChat starts a conversation. It leaves no trace until its first prompt, when it
 // calls create for its journal.
 func (c *Coder) NewChat(create func(context.Context) (*journal.Writer, error)) *Chat {
-	return &Chat{History: HistoryOf(new(journal.Run), nil), coder: c, create: create}
+	return &Chat{History: HistoryOf(new(journal.Run), nil), coder: c, create: create, gitState: sync.OnceValue(c.gitState)}
 }
 
 // ContinueChat continues the conversation in an open journal, which holds run.
 // Closing the chat closes that.
 func (c *Coder) ContinueChat(w *journal.Writer, run *journal.Run) *Chat {
 	c.noteReplies(run.Events...)
-	return &Chat{History: HistoryOf(run, run.Events), coder: c, journal: w}
+	return &Chat{History: HistoryOf(run, run.Events), coder: c, journal: w, gitState: sync.OnceValue(c.gitState)}
 }
 
 // Close releases the journal.
@@ -64,12 +65,8 @@ func (c *Chat) Path() string {
 
 // Send takes one turn. Canceling ctx interrupts it, and the chat goes on from there.
 func (c *Chat) Send(ctx context.Context, prompt string, opts astralis.Options) (Result, error) {
-	if !c.askedGit { // only once, so that the system prompt stays the same
-		c.git = c.coder.gitState()
-		c.askedGit = true
-	}
 	opts = c.coder.prepare(opts)
-	brief := c.coder.brief(prompt, inChat, c.git)
+	brief := c.coder.brief(prompt, inChat, c.gitState())
 	return takeTurn(ctx, c, brief.Task, opts, func(ctx context.Context) (json.RawMessage, error) {
 		loop := astralis.Loop{MaxTurns: cmp.Or(c.MaxModelCalls, DefaultModelCalls), Conversation: c.conversation}
 		return c.coder.work(ctx, turnStep, brief, loop, baseline{}, c.shown)
@@ -130,8 +127,7 @@ func Extend[T any](ctx context.Context, c *Chat, opts astralis.Options, body fun
 	opts.Cwd = c.coder.workspace
 	var events []*journal.Event
 	opts.Observe(func(e journal.Event) { events = append(events, &e) })
-	workflow := astralis.Define(ChatWorkflow, func(ctx context.Context, _ struct{}) (T, error) { return body(ctx) })
-	result, err = workflow.Run(ctx, struct{}{}, opts)
+	result, err = chatWorkflow(body).Run(ctx, struct{}{}, opts)
 	for _, e := range events {
 		if addErr := c.run.Add(e); addErr != nil && err == nil {
 			err = addErr
@@ -142,6 +138,11 @@ func Extend[T any](ctx context.Context, c *Chat, opts astralis.Options, body fun
 		}
 	}
 	return result, err
+}
+
+// chatWorkflow returns the workflow of one addition to a chat's journal.
+func chatWorkflow[T any](body func(context.Context) (T, error)) *astralis.Workflow[struct{}, T] {
+	return astralis.Define(ChatWorkflow, func(ctx context.Context, _ struct{}) (T, error) { return body(ctx) })
 }
 
 // MoveTo has the next prompt follow the given turn, or begin afresh if that is

@@ -9,7 +9,7 @@
 //     remedy.go names the flags that would have spared a question.
 //   - What it may not overwrite or be shown: seen.go and secrets.go.
 //   - What it adds to a journal: events.go; recorder.go keeps what package undo needs.
-//   - Replay: replay.go and replay_chat.go.
+//   - Replaying a task or a chat: replay.go.
 package coder
 
 import (

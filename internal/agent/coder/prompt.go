@@ -60,7 +60,7 @@ func (c *Coder) situation(who audience, git *changes.GitState) string {
 		lines = append(lines, "Also open to you: "+strings.Join(c.opts.AddDirs, ", "))
 	}
 	p := c.Permissions()
-	lines = append(lines, fmt.Sprintf("Mode %s: reads %s, edits %s, commands %s.", p.Name(), describe(p.Read), describe(p.Write), describe(p.Shell)))
+	lines = append(lines, fmt.Sprintf("Mode %s: reads %s, edits %s, commands %s.", p.Name(), actionTexts[p.Read], actionTexts[p.Write], actionTexts[p.Shell]))
 	if c.offers("bash") {
 		lines = append(lines, c.aboutCommands())
 	}
@@ -68,15 +68,7 @@ func (c *Coder) situation(who audience, git *changes.GitState) string {
 	return strings.Join(lines, "\n")
 }
 
-func describe(action mode.Action) string {
-	switch action {
-	case mode.Allow:
-		return "are allowed"
-	case mode.AskFirst:
-		return "need approval"
-	}
-	return "are not allowed"
-}
+var actionTexts = map[mode.Action]string{mode.Allow: "are allowed", mode.AskFirst: "need approval", mode.Deny: "are not allowed"}
 
 func (c *Coder) aboutCommands() string {
 	timeout := cmp.Or(c.opts.ShellTimeout, tool.DefaultBashTimeout)

@@ -61,10 +61,7 @@ func (c *Coder) Task(ctx context.Context, task string, schema json.RawMessage, o
 	opts.Title = Title(brief.Task)
 	opts.Cwd = c.workspace
 	opts.Budget.ModelCalls = cmp.Or(opts.Budget.ModelCalls, DefaultModelCalls)
-	closing := watchClosing(&opts)
-	workflow := c.taskWorkflow(baseline{git: git}, &opts)
-	result, err := workflow.Run(ctx, brief, opts)
-	return closing.addTo(result), err
+	return c.runTask(ctx, baseline{git: git}, &brief, opts)
 }
 
 // Resume continues the task whose journal the caller has opened, as opts.Journal and
@@ -76,48 +73,16 @@ func (c *Coder) Resume(ctx context.Context, opts astralis.Options) (Result, erro
 	}
 	opts.Choices.Answers = c.hideNotes(ctx, opts.Choices.Answers)
 	c.noteReplies(opts.Past.Events...)
-	closing := watchClosing(&opts)
-	workflow := c.taskWorkflow(baseline{records: earlier, git: c.gitState()}, &opts)
-	result, err := workflow.Resume(ctx, opts.Journal.Path(), c.prepare(opts))
-	return closing.addTo(result), err
+	return c.runTask(ctx, baseline{records: earlier, git: c.gitState()}, nil, c.prepare(opts))
 }
 
-// A closingReply is what a model says of its work when its calls have run out.
-type closingReply struct {
-	stepID string // of the agent that has been asked for it
-	text   string
-}
-
-// watchClosing adds to opts an observer that catches the closing reply.
-func watchClosing(opts *astralis.Options) *closingReply {
-	closing := new(closingReply)
-	opts.Observe(func(e journal.Event) {
-		switch {
-		case e.Type == journal.TypeAgentNotice:
-			if notice, _ := journal.Decode[journal.AgentNotice](&e); notice.Reason == journal.NoticeLastReply {
-				closing.stepID = e.StepID
-			}
-		case e.Type == journal.TypeInferenceResponse && e.StepID == closing.stepID:
-			reply, _ := journal.Decode[journal.InferenceResponse](&e) // it has just been encoded
-			closing.text = reply.Content.Text()
-		}
-	})
-	return closing
-}
-
-// addTo makes the reply, if there was one, the output of a run that has none.
-func (c *closingReply) addTo(result Result) Result {
-	if result.Output == nil && c.text != "" {
-		result.Output = jsonx.AppendString(nil, c.text)
-	}
-	return result
-}
-
-// taskWorkflow returns the workflow of a task, and adds the observer that it needs to opts.
-func (c *Coder) taskWorkflow(before baseline, opts *astralis.Options) *astralis.Workflow[Brief, json.RawMessage] {
+// runTask starts the task of a brief or, if that is nil, resumes the one in opts.
+func (c *Coder) runTask(ctx context.Context, before baseline, brief *Brief, opts astralis.Options) (result Result, err error) {
 	shown := new(shown)
 	opts.Observe(shown.note)
-	return astralis.Define(TaskWorkflow, func(ctx context.Context, brief Brief) (json.RawMessage, error) {
+	var closing closingReply
+	opts.Observe(closing.note)
+	workflow := astralis.Define(TaskWorkflow, func(ctx context.Context, brief Brief) (json.RawMessage, error) {
 		shown.files.NotePrompt(brief.Task, 1)
 		if opts.Past != nil { // by now the resume has taken back what is to be done again
 			for _, step := range opts.Past.Root.Children {
@@ -126,6 +91,33 @@ func (c *Coder) taskWorkflow(before baseline, opts *astralis.Options) *astralis.
 		}
 		return c.work(ctx, taskStep, brief, astralis.Loop{MaxTurns: math.MaxInt}, before, shown)
 	})
+	if brief != nil {
+		result, err = workflow.Run(ctx, *brief, opts)
+	} else {
+		result, err = workflow.Resume(ctx, opts.Journal.Path(), opts)
+	}
+	if result.Output == nil && closing.text != "" {
+		result.Output = jsonx.AppendString(nil, closing.text)
+	}
+	return result, err
+}
+
+// A closingReply is what a model says of its work when its calls have run out.
+type closingReply struct {
+	stepID string // of the agent that has been asked for it
+	text   string
+}
+
+func (c *closingReply) note(e journal.Event) {
+	switch {
+	case e.Type == journal.TypeAgentNotice:
+		if notice, _ := journal.Decode[journal.AgentNotice](&e); notice.Reason == journal.NoticeLastReply {
+			c.stepID = e.StepID
+		}
+	case e.Type == journal.TypeInferenceResponse && e.StepID == c.stepID:
+		reply, _ := journal.Decode[journal.InferenceResponse](&e) // it has just been encoded
+		c.text = reply.Content.Text()
+	}
 }
 
 // work runs one agent step, and records what it changes.

@@ -53,14 +53,6 @@ func (c *Coder) offers(name string) bool {
 	return (c.opts.Only == nil || slices.Contains(c.opts.Only, name)) && !c.forbids(name)
 }
 
-// definitionsOf returns what a model is told of the tools.
-func definitionsOf(tools []tool.Tool) (definitions []model.Tool) {
-	for _, t := range tools {
-		definitions = append(definitions, model.Tool{Name: t.Name, Description: t.Description, Parameters: t.Parameters})
-	}
-	return definitions
-}
-
 // asDefined returns a tool for each definition, which runs the one of that name
 // if there still is one. A run then makes the same requests whatever servers are up.
 func asDefined(definitions []model.Tool, available []tool.Tool) (tools []tool.Tool) {

@@ -50,16 +50,14 @@ func setMode(ui *console.Console, agent *coder.Coder, m mode.Mode) error {
 		return err
 	}
 	ui.SetStatus(func(status *console.Status) { status.Permissions = m.Permissions() })
-	ui.Done("Mode " + string(m) + ": " + modeHelp(m))
+	ui.Done("Mode " + string(m) + ": " + modeHelp[m])
 	return nil
 }
 
-func modeHelp(m mode.Mode) string {
-	return map[mode.Mode]string{
-		mode.ReadOnly:  "reads, and changes nothing",
-		mode.Ask:       "asks before each edit and command",
-		mode.Auto:      "edits freely, asks before commands",
-		mode.Sandboxed: "edits, and runs commands in the sandbox",
-		mode.Unbound:   "does anything, unasked, with all your rights",
-	}[m]
+var modeHelp = map[mode.Mode]string{
+	mode.ReadOnly:  "reads, and changes nothing",
+	mode.Ask:       "asks before each edit and command",
+	mode.Auto:      "edits freely, asks before commands",
+	mode.Sandboxed: "edits, and runs commands in the sandbox",
+	mode.Unbound:   "does anything, unasked, with all your rights",
 }

@@ -16,7 +16,7 @@ func (a *app) pickMode(ctx context.Context, name string) (err error) {
 	if name == "" {
 		var items []menu.Item
 		for _, m := range mode.All() {
-			items = append(items, menu.Item{Label: string(m), Detail: modeHelp(m), Value: string(m), Current: m.Permissions() == a.agent.Permissions()})
+			items = append(items, menu.Item{Label: string(m), Detail: modeHelp[m], Value: string(m), Current: m.Permissions() == a.agent.Permissions()})
 		}
 		if name, err = a.ui.Pick(ctx, "Choose what the model may do", items); err != nil {
 			return err

@@ -101,7 +101,7 @@ func (c *Console) showDialog(ctx context.Context, d *dialog, open func()) (Answe
 // arm lets a question take keys if it is time to, or else returns how long that is off.
 func (c *Console) arm(now time.Time) time.Duration {
 	d := c.dialog
-	if d == nil || d.armed || !c.screen.Settled() {
+	if d == nil || d.armed || !c.screen.AllPrinted() {
 		return 0
 	}
 	if d.shown.IsZero() {

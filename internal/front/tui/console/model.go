@@ -48,7 +48,7 @@ func (m model) Update(msg tea.Msg) (_ tea.Model, cmd tea.Cmd) {
 	case editedMsg:
 		m.edited(msg)
 	}
-	if m.ended && m.screen.Settled() {
+	if m.ended && m.screen.AllPrinted() {
 		return m, tea.Quit
 	}
 	if wait, ok := m.nextChange(time.Now()); ok {

@@ -93,7 +93,9 @@ func Start(ctx context.Context, sources []Source, opts Options) *Host {
 	ctx, h.cancel = context.WithCancel(ctx)
 	var loading sync.WaitGroup
 	for _, source := range sources {
-		h.mods = append(h.mods, newMod(ctx, h, source))
+		m := &mod{Source: source, host: h, outbox: make(chan notification, maxBacklog)}
+		m.life, m.stop = context.WithCancelCause(ctx)
+		h.mods = append(h.mods, m)
 	}
 	for _, m := range h.mods {
 		loading.Add(1)

@@ -55,12 +55,6 @@ type mod struct {
 	widget []string
 }
 
-func newMod(ctx context.Context, h *Host, source Source) *mod {
-	m := &mod{Source: source, host: h, outbox: make(chan notification, maxBacklog)}
-	m.life, m.stop = context.WithCancelCause(ctx)
-	return m
-}
-
 // run returns why the mod has ended. It calls loaded once the mod is live, or never will be.
 func (m *mod) run(loaded func()) error {
 	defer m.stop(nil)

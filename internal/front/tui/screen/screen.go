@@ -116,8 +116,8 @@ func (s *Screen) Print(rows ...string) {
 	}
 }
 
-// Settled reports whether every finished row is on the terminal.
-func (s *Screen) Settled() bool { return s.Kind != Inline || len(s.rows) == 0 }
+// AllPrinted reports whether every finished row is on the terminal.
+func (s *Screen) AllPrinted() bool { return s.Kind != Inline || len(s.rows) == 0 }
 
 // Unsteady reports whether unfinished output is better hidden. It would seem to follow
 // rows that are far behind it, or be wrapped by a size that has not been reported yet.
@@ -133,7 +133,7 @@ type (
 
 // Flush returns the command that prints more rows. Call it after every update.
 func (s *Screen) Flush() tea.Cmd {
-	if s.Settled() || s.flushing {
+	if s.AllPrinted() || s.flushing {
 		return nil
 	}
 	s.flushing = true
@@ -205,7 +205,7 @@ func (s *Screen) Resize(width, height int) {
 	}
 	// Just after a print the cursor is at the top already, and in a drag the window
 	// may be wide again by now. A stale row is better than a lost one.
-	unsure := time.Since(s.printed) < redrawTime || s.held() && !s.Settled()
+	unsure := time.Since(s.printed) < redrawTime || s.held() && !s.AllPrinted()
 	if unsure || !s.Reflows {
 		added = 0
 	}

@@ -29,7 +29,7 @@ func TestNothingIsPrintedOrErasedDuringADrag(t *testing.T) {
 		s.Print("finished")
 		early := s.Flush()()
 		s.Resize(80, 20)
-		if s.Filter(nil, early); s.Settled() {
+		if s.Filter(nil, early); s.AllPrinted() {
 			t.Fatal("a row was printed just after a resize")
 		}
 		time.Sleep(time.Second / 4)
@@ -67,7 +67,7 @@ func TestOnlyAKeyAtLaunchIsHurriedAndThatLeavesNoRow(t *testing.T) {
 			t.Errorf("the cursor is at %v of %q", terminal.CursorPosition(), got)
 		}
 		time.Sleep(time.Second)
-		if s.Hurry(); !s.Settled() {
+		if s.Hurry(); !s.AllPrinted() {
 			t.Error("a later key is hurried too")
 		}
 	})
