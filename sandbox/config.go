@@ -19,7 +19,7 @@ func (c Config) resolve(home string) (Config, error) {
 		return c, errors.New("the sandbox needs a workspace: set Workspace to the project's folder")
 	}
 	c.Workspace = realpath.Of(filepath.Clean(c.Workspace))
-	if !filepath.IsAbs(c.Workspace) || !isDir(c.Workspace) {
+	if !filepath.IsAbs(c.Workspace) || !dirs.IsFolder(c.Workspace) {
 		return c, fmt.Errorf("the sandbox's workspace %s is not an existing folder", c.Workspace)
 	}
 	if what := dirs.WhyUnfit(c.Workspace); what != "" {
@@ -86,12 +86,8 @@ func (s *Sandbox) trusted(path string) bool {
 	return true
 }
 
+// exists reports whether a path leads to anything.
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }

@@ -9,6 +9,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/astralis-go/astralis/internal/sys/dirs"
 )
 
 // Variables that shape how programs behave, and hold no credentials.
@@ -40,7 +42,7 @@ func (s *Sandbox) environment(home string, tools toolchains) []string {
 		downloaded := url.URL{Scheme: "file", Path: filepath.Join(tools.goModules, "cache", "download")}
 		env["GOPROXY"] = downloaded.String() + "," + cmp.Or(proxies, "https://proxy.golang.org,direct")
 	} else {
-		if isDir(tools.goModules) {
+		if dirs.IsFolder(tools.goModules) {
 			env["GOMODCACHE"] = tools.goModules
 		}
 		// Fail at once, rather than after minutes of retries.

@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/astralis-go/astralis/internal/sys/process"
+	"github.com/astralis-go/astralis/internal/sys/realpath"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/internal/text/redact"
 	"github.com/astralis-go/astralis/sandbox"
@@ -186,7 +188,11 @@ func (sh shell) run(ctx context.Context, call Call, in BashArgs, sandboxed bool)
 	}
 	output, _ := joinOutput(outEnds, errEnds, maxBashText)
 	notes = slices.Concat(sh.notes(details, exit.SetAside), sh.sandboxNotes(details, in.Command, output, command.Locks), notes)
-	output, details.OmittedBytes = joinOutput(outEnds, errEnds, roomForOutput(call, notes))
+	room := maxBashText
+	if call.MaxBytes > 0 {
+		room = min(room, max(call.MaxBytes-len(appendNotes("", notes))-clipNotesSize, minBashText))
+	}
+	output, details.OmittedBytes = joinOutput(outEnds, errEnds, room)
 
 	result := Result{Text: cmp.Or(appendNotes(output, notes), "(no output)")}
 	result.Details, _ = jsonx.Marshal(details) // numbers and booleans always encode
@@ -205,15 +211,6 @@ func (sh shell) timeout(given float64) (limit time.Duration, notes []string) {
 	seconds := min(given/1000, maxBashTimeout.Seconds())
 	note := fmt.Sprintf("The timeout is in seconds. One over %g is read as milliseconds, so this one was %g s.", sh.maxSeconds, seconds)
 	return time.Duration(seconds * float64(time.Second)), []string{note}
-}
-
-// roomForOutput returns how much output fits in a result beside its notes.
-func roomForOutput(call Call, notes []string) int {
-	if call.MaxBytes == 0 {
-		return maxBashText
-	}
-	room := call.MaxBytes - len(appendNotes("", notes)) - clipNotesSize
-	return min(max(room, minBashText), maxBashText)
 }
 
 func (in BashArgs) check() error {
@@ -239,4 +236,38 @@ func (sh shell) execute(ctx context.Context, command sandbox.Command, sandboxed 
 	cmd.Stdout, cmd.Stderr = command.Stdout, command.Stderr
 	exit, err := process.Run(ctx, cmd)
 	return sandbox.Exit{Code: exit.Code, Strays: exit.Strays}, err
+}
+
+// UnlockQuestion returns what to ask a person about a call that has Unlock.
+func (in BashArgs) UnlockQuestion() string {
+	var names []string
+	for _, path := range in.Unlock {
+		path = filepath.Clean(path)
+		if path == "." {
+			names = append(names, "anything in the workspace")
+		} else {
+			names = append(names, fmt.Sprintf("%q", path))
+		}
+	}
+	return fmt.Sprintf("Let this command change or delete %s? There is no copy, so undo won't cover that. It stays in the sandbox.", strings.Join(names, ", "))
+}
+
+// unlock returns locks without those at or beneath the named paths. A path that is
+// inside a locked folder becomes an exception to it. Links are not followed, so
+// that no more is unlocked than the question named.
+func unlock(locks []sandbox.Lock, names []string, workspace string) []sandbox.Lock {
+	locks = slices.Clone(locks)
+	for _, name := range names {
+		path := filepath.Clean(name)
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(workspace, path)
+		}
+		locks = slices.DeleteFunc(locks, func(lock sandbox.Lock) bool { return realpath.Within(lock.Path, path) })
+		for i, lock := range locks {
+			if realpath.Within(path, lock.Path) {
+				locks[i].Except = append(slices.Clip(lock.Except), path)
+			}
+		}
+	}
+	return locks
 }

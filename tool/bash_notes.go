@@ -2,6 +2,7 @@ package tool
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -88,4 +89,34 @@ func appendNotes(text string, notes []string) string {
 		text += "[" + note + "]\n"
 	}
 	return text
+}
+
+// maxLocksListed bounds the list of locks in a note.
+const maxLocksListed = 10
+
+// unlockable leaves out the locks on repositories, which the sandbox protects anyway.
+func unlockable(locks []sandbox.Lock) []sandbox.Lock {
+	return slices.DeleteFunc(slices.Clone(locks), func(lock sandbox.Lock) bool { return filepath.Base(lock.Path) == ".git" })
+}
+
+// namedIn returns the locks whose last name is in a command or its output.
+func namedIn(text string, locks []sandbox.Lock) []sandbox.Lock {
+	words := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \t\n/:;,'\"`‘’()", r) })
+	return slices.DeleteFunc(slices.Clone(locks), func(lock sandbox.Lock) bool { return !slices.Contains(words, filepath.Base(lock.Path)) })
+}
+
+// lockNote tells a model what is locked, why, and how to ask for it.
+func (sh shell) lockNote(locks []sandbox.Lock) string {
+	var paths, entries []string
+	for _, lock := range locks[:min(len(locks), maxLocksListed)] {
+		path := relativeTo(sh.box.Workspace(), lock.Path)
+		paths = append(paths, path)
+		entries = append(entries, fmt.Sprintf("%q (%s)", path, lock.Reason))
+	}
+	if more := len(locks) - maxLocksListed; more > 0 {
+		entries = append(entries, fmt.Sprintf("and %d more", more))
+	}
+	return fmt.Sprintf("Locked, since undo could not bring them back: %s. They are read-only, and the folders above them can't be moved or removed. "+
+		`If the task needs them changed, call again with those paths, or a folder above them, in unlock, as in "unlock":[%q]. The user is asked.`,
+		strings.Join(entries, ", "), paths[0])
 }

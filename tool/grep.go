@@ -81,10 +81,14 @@ func grep(ctx context.Context, at place, args grepArgs) (Result, error) {
 		return Result{}, err
 	}
 	slices.SortFunc(g.tallies, func(a, b tally) int { return strings.Compare(a.shown, b.shown) })
-	if args.FilesOnly {
-		return g.listFiles(args.paging)
+	if !args.FilesOnly {
+		return g.listMatches(ctx, args)
 	}
-	return g.listMatches(ctx, args)
+	var names []string
+	for _, t := range g.tallies {
+		names = append(names, t.shown)
+	}
+	return listResult(at, names, args.paging, "matching files", &g.left)
 }
 
 // A grepper is one call of grep.
@@ -101,14 +105,6 @@ type tally struct {
 	path    string // in the walk
 	shown   string // in the result
 	matches int
-}
-
-func (g *grepper) listFiles(want paging) (Result, error) {
-	var names []string
-	for _, t := range g.tallies {
-		names = append(names, t.shown)
-	}
-	return listResult(g.at, names, want, "matching files", &g.left)
 }
 
 // listMatches returns a page of matches. It gives them less context than was asked

@@ -106,7 +106,7 @@ func (r *PathRule) check(c *review) error {
 	if resolved != named {
 		subject += fmt.Sprintf(", which leads to %q,", resolved)
 	}
-	folder := c.kind == KindSearch && isFolder(r.absolute(resolved))
+	folder := c.kind == KindSearch && dirs.IsFolder(r.absolute(resolved))
 	decision := r.decide(resolved, folder)
 	switch {
 	case r.denies(named) || r.denies(resolved):
@@ -173,16 +173,6 @@ func relativeTo(root, name string) string {
 		return relative
 	}
 	return name
-}
-
-func exists(name string) bool {
-	_, err := os.Lstat(name)
-	return err == nil
-}
-
-func isFolder(name string) bool {
-	info, err := os.Stat(name)
-	return err == nil && info.IsDir()
 }
 
 func (r *PathRule) asks(name string) bool { return r.AskFirst != nil && r.AskFirst(name) }

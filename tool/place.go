@@ -1,10 +1,21 @@
 package tool
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
+	"path"
 	"path/filepath"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/astralis-go/astralis/internal/sys/dirs"
+	"github.com/astralis-go/astralis/internal/sys/realpath"
+	"github.com/astralis-go/astralis/internal/text/suggest"
 
 	"github.com/astralis-go/astralis/internal/sys/posix"
 	"github.com/astralis-go/astralis/internal/text/redact"
@@ -84,7 +95,101 @@ func (p place) failure(verb string, err error) error {
 		err = inner.Err
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("%w; %s", err, p.adviceIfMissing())
+		advice := "relative paths start at the top of the workspace"
+		if near := p.nearPaths(); len(near) > 0 {
+			advice = "did you mean " + examples(near) + "?"
+		}
+		err = fmt.Errorf("%w; %s", err, advice)
 	}
 	return fmt.Errorf("can't %s %s: %w", verb, p, err)
+}
+
+// fileTool makes a tool that works at the place which its path rule admitted.
+func fileTool[In any](name, description string, run func(context.Context, place, In) (Result, error)) Tool {
+	t := typed(name, description, placed(name, run))
+	t.kind = KindOf(name)
+	t.ReadOnly = t.kind != KindEdit
+	t.Repeatable = t.kind != KindEdit // a second edit would not find its text, and a second write would find a file
+	return t
+}
+
+// placed adapts a function that works at a place. Its errors then name the verb and the path.
+func placed[In, Out any](verb string, run func(context.Context, place, In) (Out, error)) func(context.Context, Call, In) (Out, error) {
+	return func(ctx context.Context, call Call, in In) (out Out, err error) {
+		if call.place.rule == nil {
+			return out, errors.New("a file tool runs only from a Set, whose PathRule says where it works")
+		}
+		call.place.secrets = call.Secrets
+		call.place.hidden = redact.FromContext(ctx, call.Secrets)
+		call.place.maxBytes = call.MaxBytes
+		err = ctx.Err()
+		if err == nil {
+			out, err = run(ctx, call.place, in)
+		}
+		if err != nil {
+			return out, call.place.failure(verb, err)
+		}
+		return out, nil
+	}
+}
+
+// displayName quotes a name that could pass for several lines, or is not text.
+func displayName(name string) string {
+	if !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
+		return strconv.Quote(name)
+	}
+	return name
+}
+
+// runeStart moves an offset back to the start of the character that it is in.
+func runeStart[Text string | []byte](text Text, offset int) int {
+	for i := offset; i > offset-utf8.UTFMax && i >= 0 && i < len(text); i-- {
+		if utf8.RuneStart(text[i]) {
+			return i
+		}
+	}
+	return offset
+}
+
+// nearPaths returns the paths that exist, that the rule shows, and that differ from
+// the place's by a slip in the first name that is missing.
+func (p place) nearPaths() (near []string) {
+	whole := p.absolute(p.path)
+	missing := missingPart(whole)
+	folder := relativeTo(p.root, strings.TrimSuffix(whole, missing)+"/")
+	if missing == "" || filepath.IsAbs(folder) {
+		return nil
+	}
+	name, rest, _ := strings.Cut(missing[1:], "/")
+	entries, _ := os.ReadDir(p.absolute(folder)) // what can't be listed has none
+	for _, entry := range entries {
+		if !isNear(looseName(name), looseName(entry.Name())) {
+			continue
+		}
+		candidate := path.Join(folder, entry.Name(), rest)
+		// The rule has not judged where a link leads, so none is looked through.
+		target, err := realpath.Resolve(p.absolute(candidate))
+		if err == nil && target == p.absolute(candidate) && dirs.Exists(target) && p.omission(candidate, dirs.IsFolder(target)) == "" {
+			near = append(near, p.shown(candidate))
+		}
+	}
+	return near
+}
+
+// isNear reports whether two names differ by a slip, or only in their extensions.
+func isNear(typed, name string) bool {
+	stem := strings.TrimSuffix(typed, path.Ext(typed))
+	if stem != "" && strings.EqualFold(stem, strings.TrimSuffix(name, path.Ext(name))) {
+		return true
+	}
+	// An extension that they share would make any two short names close.
+	if stem != "" && path.Ext(typed) == path.Ext(name) {
+		typed = stem
+		name = strings.TrimSuffix(name, path.Ext(name))
+	}
+	// So would two slips, unless the names at least start alike.
+	if len(typed) < 3 || len(typed) < 6 && !strings.HasPrefix(strings.ToLower(name), strings.ToLower(typed[:1])) {
+		return false
+	}
+	return suggest.Nearest(typed, []string{name}) != ""
 }

@@ -13,6 +13,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/astralis-go/astralis/internal/sys/dirs"
 )
 
 // spell returns the absolute path that an argument stands for, with its links and
@@ -78,7 +80,7 @@ func (r *PathRule) unwrap(given string) string {
 // startsWithEntry reports whether a path is absolute, or starts with an entry of Root.
 func (r *PathRule) startsWithEntry(name string) bool {
 	first, _, _ := strings.Cut(name, "/")
-	return exists(r.absolute(first)) || len(entriesLike(r.Root, first)) > 0
+	return dirs.Exists(r.absolute(first)) || len(entriesLike(r.Root, first)) > 0
 }
 
 func isFileURL(name string) bool { return strings.HasPrefix(strings.ToLower(name), "file:") }
@@ -89,7 +91,7 @@ func (r *PathRule) pathOfURL(address string) string {
 		name = strings.TrimPrefix(name, "localhost")
 	}
 	decoded, err := url.PathUnescape(name)
-	if err != nil || exists(r.absolute(name)) {
+	if err != nil || dirs.Exists(r.absolute(name)) {
 		return name
 	}
 	return decoded
@@ -107,13 +109,13 @@ func unquote(text string) (inner string, quoted bool) {
 // respell replaces each name of an absolute path that does not exist with the entry
 // that is like it, where there is exactly one.
 func respell(name string) string {
-	if exists(name) {
+	if dirs.Exists(name) {
 		return name
 	}
 	parts := strings.Split(name, "/")
 	for i := 1; i < len(parts); i++ {
 		folder := strings.Join(parts[:i], "/") + "/"
-		if exists(folder + parts[i]) {
+		if dirs.Exists(folder + parts[i]) {
 			continue
 		}
 		like := entriesLike(folder, parts[i])
@@ -131,18 +133,13 @@ func entriesLike(folder, name string) (like []string) {
 	if inner, quoted := unquote(name); quoted {
 		spellings = append(spellings, looseName(inner))
 	}
-	for _, entry := range entriesOf(folder) {
+	entries, _ := os.ReadDir(folder) // what can't be listed has none
+	for _, entry := range entries {
 		if slices.Contains(spellings, looseName(entry.Name())) {
 			like = append(like, entry.Name())
 		}
 	}
 	return like
-}
-
-// entriesOf returns nothing for what is not a folder that can be listed.
-func entriesOf(folder string) []os.DirEntry {
-	entries, _ := os.ReadDir(folder)
-	return entries
 }
 
 // looseName spells alike the names that look alike: those that differ only in the
@@ -181,7 +178,7 @@ func isUnusualSpace(c rune) bool { return c > unicode.MaxASCII && unicode.IsSpac
 // missingPart returns the end of an absolute path, from the first name that does not exist.
 func missingPart(name string) string {
 	end := len(name)
-	for end > 0 && !exists(name[:end]) {
+	for end > 0 && !dirs.Exists(name[:end]) {
 		end = strings.LastIndexByte(name[:end], '/')
 	}
 	return name[end:]

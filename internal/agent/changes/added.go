@@ -2,10 +2,10 @@ package changes
 
 import (
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 
+	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/internal/sys/realpath"
 )
 
@@ -36,7 +36,7 @@ func permitFile(opts Options, folder Path) string {
 
 // checkPermit returns why undo may not write to an added folder that a record names, or nil.
 func checkPermit(opts Options, folder Path) error {
-	if _, err := os.Stat(permitFile(opts, folder)); err != nil {
+	if !dirs.Exists(permitFile(opts, folder)) {
 		return errors.New("the store has no note that you added this folder to this workspace")
 	}
 	if realpath.Of(string(folder)) != string(folder) {

@@ -2,7 +2,9 @@ package changes
 
 import (
 	"context"
+	"os"
 	"slices"
+	"time"
 
 	"github.com/astralis-go/astralis/internal/sys/posix"
 )
@@ -131,4 +133,40 @@ func (t *tree) watches(path Path) bool {
 		path = path.parent()
 	}
 	return t.find(path).reach != opaque
+}
+
+// heartbeat is how often a long call shows that it is still running.
+const heartbeat = 250 * time.Millisecond
+
+func (s *store) heartbeatFile(call string) string { return s.object(hashOf([]byte("pulse " + call))) }
+
+// keepAlive touches a file until it is stopped. After a crash, the file's time
+// separates what the call did from what was done later.
+func (s *store) keepAlive(call string) (stop func()) {
+	quit := make(chan struct{})
+	go func() {
+		for {
+			select {
+			case <-quit:
+				return
+			case <-time.After(heartbeat):
+				_ = writePrivate(s.heartbeatFile(call), nil) // without the file, undo is only more cautious
+			}
+		}
+	}()
+	return func() {
+		quit <- struct{}{}
+		os.Remove(s.heartbeatFile(call))
+	}
+}
+
+// lastAlive returns the latest time at which an open call may have been running.
+func (s *store) lastAlive(r Record) time.Time {
+	if !r.Ended.IsZero() {
+		return r.Ended
+	}
+	if info, err := os.Stat(s.heartbeatFile(r.Call)); err == nil {
+		return info.ModTime().Add(2 * heartbeat)
+	}
+	return r.Started.Add(2 * heartbeat)
 }

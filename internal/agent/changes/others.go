@@ -52,17 +52,11 @@ func (t *tree) readOthers(work []Other) others {
 	return o
 }
 
-// A dispute says that another run's records have a change that a command's have too.
-type dispute struct {
-	run string
-	// theirsAlone says that the change is all the other run's, which named the file.
-	theirsAlone bool
-}
-
 // dispute finds out whose a change in the record of a call is. A command's record has
 // all that changed while it ran, so the call that was watched more narrowly has the
-// better claim. The zero dispute means that nobody has one as good as this call's.
-func (o others) dispute(ours *call, c Change) dispute {
+// better claim. It returns a run whose claim is as good as this call's, or "", and
+// whether the change is that run's alone, since it named the file.
+func (o others) dispute(ours *call, c Change) (rival string, theirsAlone bool) {
 	var rivals []claim
 	for _, claim := range o.claims[c.Path] {
 		// The scans around a command see a little more than its own time.
@@ -72,12 +66,12 @@ func (o others) dispute(ours *call, c Change) dispute {
 		}
 	}
 	if len(rivals) == 0 {
-		return dispute{}
+		return "", false
 	}
 	first := slices.MinFunc(rivals, claim.compareEnds)
 	last := slices.MaxFunc(rivals, claim.compareEnds)
 	explained := first.Before.same(c.Before) && last.After.same(c.After)
-	return dispute{run: last.run, theirsAlone: explained && !last.call.command}
+	return last.run, explained && !last.call.command
 }
 
 func (c claim) compareEnds(d claim) int { return c.call.end().Compare(d.call.end()) }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strconv"
 
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 )
@@ -38,14 +39,19 @@ func (w *ownWrites) has(path Path, v Version) bool {
 	return ok && left.same(v)
 }
 
+// fingerprint returns a text that changes with any file in a folder, or "" if some can't be looked at.
+func (w *ownWrites) fingerprint(ctx context.Context, folder Path) string {
+	s := w.tree.sumUp(ctx, folder, false, nil)
+	if s.incomplete {
+		return ""
+	}
+	return strconv.FormatUint(s.sum, 16)
+}
+
 // dropChanged drops the folders in which something has changed since the last call.
 func (w *ownWrites) dropChanged(ctx context.Context) {
 	maps.DeleteFunc(w.versions, func(path Path, v Version) bool {
-		if v.Kind != Folder {
-			return false
-		}
-		now, ok := w.tree.fingerprint(ctx, path)
-		return !ok || now != v.Hash
+		return v.Kind == Folder && w.fingerprint(ctx, path) != v.Hash
 	})
 }
 
@@ -65,10 +71,9 @@ func (w *ownWrites) noteCall(ctx context.Context, changes []Change) {
 		if v.Kind != Folder {
 			continue
 		}
-		var ok bool
-		v.Hash, ok = w.tree.fingerprint(ctx, path)
+		v.Hash = w.fingerprint(ctx, path)
 		w.versions[path] = v
-		if !ok || destructive {
+		if v.Hash == "" || destructive {
 			delete(w.versions, path)
 		}
 	}

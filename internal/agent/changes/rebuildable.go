@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/astralis-go/astralis/internal/sys/dirs"
 )
 
 // toolFolders are names that only package managers and build tools use.
@@ -103,10 +105,7 @@ func clonesIn(dir string) (clones []Path) {
 
 // holdsAny reports whether a folder has one of the names, which spaces separate.
 func holdsAny(dir, names string) bool {
-	return slices.ContainsFunc(strings.Fields(names), func(name string) bool {
-		_, err := os.Lstat(filepath.Join(dir, name))
-		return err == nil
-	})
+	return slices.ContainsFunc(strings.Fields(names), func(name string) bool { return dirs.Exists(filepath.Join(dir, name)) })
 }
 
 // compiledMagic is how universal Mach-O files start, and static libraries, whose

@@ -5,17 +5,14 @@ import (
 	"crypto/rand"
 	"encoding/binary"
 	"hash/fnv"
-	"os"
-	"runtime"
+	"io/fs"
 	"slices"
-	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
-	"github.com/astralis-go/astralis/internal/sys/posix"
+	"github.com/astralis-go/astralis/internal/sys/walk"
 )
 
 // surveyLife is how long the surveys are taken to hold, for each file in them. It is
@@ -28,6 +25,8 @@ type survey struct {
 	// These sums change with the name, size, mode or time of any file. The second
 	// leaves out the caches that tools keep among packages.
 	sum, sumOutsideCaches uint64
+	// incomplete says that something could not be looked at. It counts as empty.
+	incomplete bool
 	// shared are the files that have a name elsewhere, which a write would change too.
 	shared lockSet
 	// linkedToTree are the names, in the folder, of files that the tree has saved under another.
@@ -123,111 +122,84 @@ func (s *surveys) changes(ctx context.Context) (changes []Change, _ error) {
 	return changes, nil
 }
 
-// A surveyor walks one folder, on every processor.
-type surveyor struct {
-	group errgroup.Group
-	// incomplete says that something could not be looked at. It counts as empty.
-	incomplete atomic.Bool
-
-	mu sync.Mutex
-	survey
-	linked links
-}
-
-// survey surveys a folder. Saved are the tree's savedLinks, or nil if no command follows and so links don't matter.
+// survey surveys a rebuildable folder. Saved are the tree's savedLinks, or nil if no
+// command follows, and so links don't matter. The only error is the context's.
 func (t *tree) survey(ctx context.Context, path Path, saved links) (*survey, error) {
-	s := new(surveyor)
+	var linked links
 	if saved != nil {
-		s.linked = links{}
+		linked = links{}
 	}
-	s.walk(ctx, t, path, t.find(path))
-	result := s.survey
-	result.shared = t.lockShared(path, s.linked.sharedWithout(saved))
-	result.linkedToTree = links{}
-	for file, names := range s.linked {
+	known := t.find(path)
+	s := t.sumUp(ctx, path, known != nil && len(known.children) > 0, linked)
+	s.shared = t.lockShared(path, linked.sharedWithout(saved))
+	s.linkedToTree = links{}
+	for file, names := range linked {
 		if saved[file] != nil {
-			result.linkedToTree[file] = names
+			s.linkedToTree[file] = names
 		}
 	}
-	return &result, ctx.Err()
+	return s, ctx.Err()
 }
 
-// fingerprint returns a text that changes with any file in a folder, watched or not.
-// It reports false if the folder could not be looked through.
-func (t *tree) fingerprint(ctx context.Context, path Path) (string, bool) {
-	var s surveyor
-	s.walk(ctx, t, path, nil)
-	return strconv.FormatUint(s.sum, 16), !s.incomplete.Load() && ctx.Err() == nil
-}
-
-// walk surveys a folder, less what its node in the tree watches. Known may be nil.
-func (s *surveyor) walk(ctx context.Context, t *tree, path Path, known *node) {
-	dir, err := t.root.Open(string(path))
-	if err != nil {
-		s.incomplete.Store(true)
-		return
-	}
-	s.group.SetLimit(runtime.GOMAXPROCS(0) - 1)
-	s.folder(ctx, dir, path, known, false)
-	_ = s.group.Wait() // no part returns an error
-}
-
-// folder surveys an open folder, and closes it. Known is its node, if the tree has one.
-func (s *surveyor) folder(ctx context.Context, dir *os.File, path Path, known *node, inCache bool) {
-	defer dir.Close()
-	names, err := dir.Readdirnames(-1)
-	if err != nil {
-		s.incomplete.Store(true)
-	}
-	fd := posix.File(dir.Fd())
-	for _, name := range names {
-		var watched *node
-		if known != nil {
-			watched = known.children[name]
+// sumUp fills in the count and the sums of a survey. Unless linked is nil, it adds
+// to that the files which have several names.
+func (t *tree) sumUp(ctx context.Context, folder Path, skipWatched bool, linked links) *survey {
+	var s survey
+	var mu sync.Mutex
+	var incomplete atomic.Bool
+	opts := walk.Options{Start: string(folder), Everything: true, Unreadable: func(string, error) { incomplete.Store(true) }}
+	err := walk.Walk(ctx, t.dir, opts, func(e walk.Entry) error {
+		path := Path(e.Path)
+		if skipWatched {
+			if n := t.find(path); n != nil && n.reach != opaque {
+				return fs.SkipDir
+			}
 		}
-		if ctx.Err() != nil || watched != nil && watched.reach != opaque {
-			continue
-		}
-		child := path.join(name)
-		st, err := fd.Lstat(name)
-		if err == nil && !st.Mode.IsDir() {
-			s.count(child, st, inCache)
-			continue
-		}
-		sub, err := openFolder(fd, name, st.Mode)
-		if err != nil {
-			s.incomplete.Store(true)
-			continue
-		}
-		descend := func() error {
-			s.folder(ctx, sub, child, watched, inCache || slices.Contains(cachesAmongPackages, name))
+		if e.Type.IsDir() {
 			return nil
 		}
-		if !s.group.TryGo(descend) {
-			_ = descend()
+		st, err := e.Lstat()
+		if err != nil {
+			incomplete.Store(true)
+			return nil
 		}
-	}
+		hash := hashOfFile(path, describe(st))
+		inCache := isInCache(path[len(folder):])
+		mu.Lock()
+		defer mu.Unlock()
+		s.files++
+		s.sum += hash
+		if !inCache {
+			s.sumOutsideCaches += hash
+		}
+		if st.Mode.IsRegular() && st.Links > 1 && linked != nil {
+			linked.add(inode{st.Inode, st.Links}, path)
+		}
+		return nil
+	})
+	s.incomplete = err != nil || incomplete.Load()
+	return &s
 }
 
-// count adds a file to the sums, which are the same in any order and in any process.
-// They leave out its change time, which moves when another project links to the file.
-func (s *surveyor) count(path Path, st posix.Stat, inCache bool) {
-	v := describe(st)
+// hashOfFile is the same in every process. It leaves out the file's change time,
+// which moves when another project makes a link to the file.
+func hashOfFile(path Path, v Version) uint64 {
 	data := make([]byte, 0, 256)
-	data = binary.AppendVarint(data, int64(st.Mode))
+	data = binary.AppendVarint(data, int64(v.Mode))
 	data = binary.AppendVarint(data, v.Size)
 	data = binary.AppendVarint(data, v.Modified)
+	data = append(data, v.Kind...)
 	hash := fnv.New64a()
 	hash.Write(append(data, path...))
+	return hash.Sum64()
+}
 
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.files++
-	s.sum += hash.Sum64()
-	if !inCache {
-		s.sumOutsideCaches += hash.Sum64()
+// isInCache reports whether a file lies in a folder that running a program writes to.
+func isInCache(file Path) bool {
+	for name := range strings.SplitSeq(string(file.parent()), "/") {
+		if slices.Contains(cachesAmongPackages, name) {
+			return true
+		}
 	}
-	if v.Kind == Regular && st.Links > 1 && s.linked != nil {
-		s.linked.add(inode{st.Inode, st.Links}, path)
-	}
+	return false
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"syscall"
 
+	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/internal/sys/posix"
 	"github.com/astralis-go/astralis/internal/sys/realpath"
 )
@@ -107,7 +108,9 @@ func (t *tree) forget() {
 }
 
 // lostCopies reports whether the store may have dropped a copy that the tree counts on.
-func (t *tree) lostCopies() bool { return t.oldestObject != "" && !t.store.has(t.oldestObject) }
+func (t *tree) lostCopies() bool {
+	return t.oldestObject != "" && !dirs.Exists(t.store.object(t.oldestObject))
+}
 
 func (t *tree) absolute(path Path) string { return filepath.Join(t.dir, string(path)) }
 
@@ -239,4 +242,65 @@ func (t *tree) classify(f *finding) {
 // open opens a file to read. If it has just become a pipe, that does not block.
 func (t *tree) open(path Path) (*os.File, error) {
 	return t.root.OpenFile(string(path), os.O_RDONLY|syscall.O_NONBLOCK, 0)
+}
+
+// A snapshot is a stored tree, as the changes from an earlier one.
+type snapshot struct {
+	Parent string `json:"parent,omitzero"`
+	Files  []File `json:"files"`
+}
+
+// save stores the tree, at no cost if it has not changed, and returns its hash.
+func (t *tree) save(ctx context.Context) (string, error) {
+	// Parts keep the memory for encoding small.
+	for len(t.since) > 0 || t.snapshot == "" {
+		if err := ctx.Err(); err != nil {
+			return "", err
+		}
+		part, _ := firstN(t.since, 2000)
+		hash, err := t.store.putJSON(snapshot{t.snapshot, part})
+		if err != nil {
+			return "", err
+		}
+		t.snapshot = hash
+		t.since = t.since[len(part):]
+	}
+	t.since = nil
+	return t.snapshot, nil
+}
+
+// load replaces what the tree knows with a stored snapshot.
+func (t *tree) load(hash string) error {
+	var parts [][]File
+	for hash != "" {
+		var s snapshot
+		if err := t.store.getJSON(hash, &s); err != nil {
+			return err
+		}
+		parts = append(parts, s.Files)
+		hash = s.Parent
+	}
+	t.top = &node{Version: t.top.Version, reach: listed}
+	for _, part := range slices.Backward(parts) {
+		for _, f := range part {
+			if f.Path == "" {
+				t.top.Version = f.Version
+				continue
+			}
+			n := &node{Version: f.Version}
+			if n.Kind == Folder {
+				n.reach = listed
+				if n.Unsaved != "" {
+					n.reach = opaque
+				}
+				if old := t.find(f.Path); old != nil {
+					n.children = old.children
+				}
+			}
+			if parent := t.find(f.Path.parent()); parent != nil {
+				parent.set(f.Path.base(), n)
+			}
+		}
+	}
+	return nil
 }

@@ -2,7 +2,7 @@
 // workspace's .env files, private keys and stores of credentials, and keeps up
 // with those files as they change.
 //
-// The tree (tree.go) finds those files, formats.go and dotenv.go take them apart, and
+// The tree (tree.go) finds those files, formats.go takes them apart, and
 // judge.go decides which values are secret. Two searches of all other files are made only
 // on demand: for a value that the project uses as a name (words.go), and for private keys (keyparts.go).
 package secrets
@@ -121,10 +121,6 @@ func (f *Finder) NoteReply(reply string) {
 	f.unmistakable = slices.DeleteFunc(f.unmistakable, func(value string) bool { return strings.Contains(reply, value) })
 }
 
-func (f *Finder) isInReplies(value string) bool {
-	return slices.ContainsFunc(f.replies, func(reply string) bool { return strings.Contains(reply, value) })
-}
-
 // Refresh adds the secrets of the files that are new or have changed.
 func (f *Finder) Refresh() { f.tree.refresh() }
 
@@ -212,7 +208,8 @@ func (f *Finder) add(secrets []redact.Secret) {
 		if !known {
 			f.values = append(f.values, value)
 		}
-		if !known && len(value) >= redact.MinLength && secret.IsWord == nil && !f.isInReplies(value) {
+		inReply := func(reply string) bool { return strings.Contains(reply, value) }
+		if !known && len(value) >= redact.MinLength && secret.IsWord == nil && !slices.ContainsFunc(f.replies, inReply) {
 			f.unmistakable = append(f.unmistakable, value)
 		}
 		f.labels[value] = append(labels, secret.Label)

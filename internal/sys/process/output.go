@@ -19,8 +19,9 @@ const maxPipeSize = 1 << 20
 // os/exec either waits for every descendant or drops what a slow writer has not
 // yet taken.
 type outputs struct {
-	pipes  []*pipe
-	closed chan struct{} // once all copying has ended
+	pipes   []*pipe
+	copying sync.WaitGroup
+	closed  chan struct{} // once all copying has ended
 }
 
 type pipe struct {
@@ -30,15 +31,6 @@ type pipe struct {
 
 // attach puts a pipe before each of cmd's writers that is not a file.
 func (o *outputs) attach(cmd *exec.Cmd) error {
-	var copying sync.WaitGroup
-	o.closed = make(chan struct{})
-	defer func() {
-		go func() {
-			copying.Wait()
-			close(o.closed)
-		}()
-	}()
-
 	streams := []*io.Writer{&cmd.Stdout, &cmd.Stderr}
 	if reflect.ValueOf(cmd.Stdout).Comparable() && cmd.Stdout == cmd.Stderr {
 		streams = streams[:1]
@@ -57,16 +49,21 @@ func (o *outputs) attach(cmd *exec.Cmd) error {
 		p := &pipe{r: r, w: w}
 		o.pipes = append(o.pipes, p)
 		*stream = w
-		copying.Go(func() { p.err = p.copyTo(lockedWriter{&writing, dst}) })
+		o.copying.Go(func() { p.err = p.copyTo(lockedWriter{&writing, dst}) })
 	}
 	return nil
 }
 
-// release closes our copies of the child's ends.
+// release closes our copies of the child's ends, once it has started or failed to.
 func (o *outputs) release() {
 	for _, p := range o.pipes {
 		p.w.Close()
 	}
+	o.closed = make(chan struct{})
+	go func() {
+		o.copying.Wait()
+		close(o.closed)
+	}()
 }
 
 // finish delivers what has been written so far, and waits for no more.

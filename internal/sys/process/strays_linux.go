@@ -91,6 +91,7 @@ func newestPID() int {
 	return pid
 }
 
+// allPIDs does without [os.ReadDir], which would sort them.
 func allPIDs() (pids []int) {
 	dir, err := os.Open("/proc")
 	if err != nil {

@@ -10,7 +10,8 @@ import (
 )
 
 // userExcludes returns the text of the user's own ignore file, as it applies to
-// the repository whose top is dir and whose settings are in git.
+// the repository whose top is dir and whose settings are in git. It follows links,
+// since people keep their dotfiles elsewhere.
 func userExcludes(dir, git string) string {
 	home := os.Getenv("HOME")
 	own := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), home+"/.config"), "git")
@@ -20,7 +21,7 @@ func userExcludes(dir, git string) string {
 	}
 	file := filepath.Join(own, "ignore")
 	for _, config := range append(configs, filepath.Join(git, "config")) {
-		if named, set := excludesFile(readLinkedText(config)); set {
+		if named, set := excludesFile(readText(realpath.Of(config))); set {
 			file = named
 		}
 	}
@@ -29,7 +30,7 @@ func userExcludes(dir, git string) string {
 	} else if !filepath.IsAbs(file) {
 		file = filepath.Join(dir, file)
 	}
-	return readLinkedText(file)
+	return readText(realpath.Of(file))
 }
 
 // excludesFile finds core.excludesFile in one of git's config files.
@@ -55,6 +56,3 @@ func excludesFile(config string) (file string, set bool) {
 	}
 	return file, set
 }
-
-// readLinkedText follows links, since people keep their dotfiles elsewhere.
-func readLinkedText(name string) string { return readText(realpath.Of(name)) }

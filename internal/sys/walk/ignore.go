@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/astralis-go/astralis/internal/sys/posix"
@@ -48,13 +49,10 @@ func (s *ruleSet) enter(dir, prefix string) *ruleSet {
 func rulesAbove(root, prefix string) *ruleSet {
 	var s *ruleSet
 	root = realpath.Of(root)
-	top, lead := root, ""
-	for GitDir(top) == "" {
-		if top == filepath.Dir(top) {
-			top, lead = root, ""
-			break
-		}
-		top, lead = filepath.Dir(top), filepath.Base(top)+"/"+lead
+	top := TopOfRepository(root)
+	lead := "" // the path from there to the root
+	for dir := root; dir != top; dir = filepath.Dir(dir) {
+		lead = filepath.Base(dir) + "/" + lead
 	}
 	// Going down, paths are relative to top. They are rebased on the root at the end.
 	here := ""
@@ -96,6 +94,19 @@ func (s *ruleSet) ignores(file string, isDir bool) bool {
 	return false
 }
 
+// TopOfRepository returns the top of the repository that an absolute, clean path
+// is in, or the path itself if it is in none.
+func TopOfRepository(start string) string {
+	for dir := start; ; dir = filepath.Dir(dir) {
+		if GitDir(dir) != "" {
+			return dir
+		}
+		if dir == filepath.Dir(dir) {
+			return start
+		}
+	}
+}
+
 // GitDir returns the folder that holds the history, hooks and settings of the
 // repository whose top is dir, or "" if dir is not the top of one.
 func GitDir(dir string) string {
@@ -134,4 +145,39 @@ func readText(name string) string {
 	data, _ := io.ReadAll(io.LimitReader(f, maxIgnoreFileBytes))
 	text, _ := textfile.Clean(data)
 	return string(text)
+}
+
+// Rules says what is ignored in one folder, for a caller that goes through a
+// tree by itself. No ignore file is read until an answer depends on it.
+type Rules struct {
+	parent *Rules
+	root   string
+	prefix string // of the folder's entries' paths
+
+	once    sync.Once
+	set     *ruleSet
+	ignored bool // the folder itself, or one above it
+}
+
+// RulesOf returns the rules at the root of a tree, which is an absolute path.
+func RulesOf(root string) *Rules { return &Rules{root: root} }
+
+// Enter returns the rules within the named folder.
+func (r *Rules) Enter(name string) *Rules {
+	return &Rules{parent: r, root: r.root, prefix: r.prefix + name + "/"}
+}
+
+// Ignores reports whether [Walk] would count the named entry as ignored.
+func (r *Rules) Ignores(name string, isDir bool) bool {
+	r.once.Do(func() {
+		if r.parent == nil {
+			r.set = rulesAbove(r.root, "").enter(r.root, "")
+			return
+		}
+		r.ignored = r.parent.Ignores(filepath.Base(r.prefix), true)
+		if !r.ignored {
+			r.set = r.parent.set.enter(filepath.Join(r.root, r.prefix), r.prefix)
+		}
+	})
+	return r.ignored || r.set.ignores(r.prefix+name, isDir)
 }

@@ -28,6 +28,8 @@ type Options struct {
 	// VisitIgnored passes ignored entries to visit too, and enters such folders
 	// unless visit skips them.
 	VisitIgnored bool
+	// Everything visits entries named .git too, and reads no ignore file.
+	Everything bool
 	// Unreadable, if set, is told of each folder that could not be listed. The
 	// walk goes on without it. Calls may be concurrent.
 	Unreadable func(path string, err error)
@@ -48,10 +50,8 @@ type Entry struct {
 // Name returns the last element of the path.
 func (e Entry) Name() string { return e.Path[len(e.parent.prefix):] }
 
-// Info describes the entry itself, not the target of a link.
-func (e Entry) Info() (fs.FileInfo, error) {
-	return os.Lstat(filepath.Join(e.parent.dir.Name(), e.Name()))
-}
+// Lstat describes the entry itself, not the target of a link. It may be called only during the visit.
+func (e Entry) Lstat() (posix.Stat, error) { return e.parent.fd.Lstat(e.Name()) }
 
 // Open opens a regular file for reading. It may be called only during the visit.
 func (e Entry) Open() (posix.File, error) { return e.parent.fd.Open(e.Name()) }
@@ -68,6 +68,9 @@ func Walk(ctx context.Context, root string, opts Options, visit func(Entry) erro
 	start, err := openStart(root, opts.Start)
 	if err != nil {
 		return err
+	}
+	if !opts.Everything {
+		start.rules = rulesAbove(root, start.prefix)
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
@@ -120,7 +123,6 @@ func openStart(root, start string) (*folder, error) {
 			return nil, err
 		}
 	}
-	f.rules = rulesAbove(root, f.prefix)
 	return f, nil
 }
 
@@ -143,13 +145,6 @@ func (f *folder) release() {
 	}
 }
 
-// A job is some entries of a folder to visit or, if there are none, one to enter.
-type job struct {
-	folder  *folder
-	entries []fs.DirEntry
-	enter   Entry
-}
-
 type walker struct {
 	opts  Options
 	visit func(Entry) error
@@ -158,14 +153,18 @@ type walker struct {
 
 	mu         sync.Mutex
 	wake       sync.Cond
-	stack      []job // last in, first out, which keeps few folders open
+	stack      []func() // of jobs; last in, first out, which keeps few folders open
 	unfinished int
 }
 
-func (w *walker) push(j job) {
-	j.folder.jobs.Add(1)
+// push adds a job that needs the folder to stay open.
+func (w *walker) push(f *folder, job func()) {
+	f.jobs.Add(1)
 	w.mu.Lock()
-	w.stack = append(w.stack, j)
+	w.stack = append(w.stack, func() {
+		job()
+		f.release()
+	})
 	w.unfinished++
 	w.mu.Unlock()
 	w.wake.Signal()
@@ -181,15 +180,10 @@ func (w *walker) work() {
 			continue
 		}
 		last := len(w.stack) - 1
-		j := w.stack[last]
+		job := w.stack[last]
 		w.stack = slices.Delete(w.stack, last, last+1)
 		w.mu.Unlock()
-		if j.entries != nil {
-			w.visitAll(j.folder, j.entries)
-		} else if w.ctx.Err() == nil {
-			w.descend(j.enter)
-		}
-		j.folder.release()
+		job()
 		w.mu.Lock()
 		w.unfinished--
 	}
@@ -197,6 +191,9 @@ func (w *walker) work() {
 }
 
 func (w *walker) descend(e Entry) {
+	if w.ctx.Err() != nil {
+		return
+	}
 	f, err := e.parent.enter(e.Name())
 	if err == nil {
 		f.ignored = e.Ignored
@@ -215,11 +212,11 @@ func (w *walker) list(f *folder) error {
 	if err != nil {
 		return err
 	}
-	if !f.ignored && slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return bearsOnRules(e.Name()) }) {
+	if !w.opts.Everything && !f.ignored && slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return bearsOnRules(e.Name()) }) {
 		f.rules = f.rules.enter(f.dir.Name(), f.prefix)
 	}
 	for batch := range slices.Chunk(entries, batchSize) {
-		w.push(job{folder: f, entries: batch})
+		w.push(f, func() { w.visitAll(f, batch) })
 	}
 	return nil
 }
@@ -230,13 +227,13 @@ func (w *walker) visitAll(f *folder, entries []fs.DirEntry) {
 		if w.ctx.Err() != nil {
 			return
 		}
-		e := Entry{Path: f.prefix + entry.Name(), Type: entry.Type(), parent: f}
-		e.Ignored = f.ignored || f.rules.ignores(e.Path, entry.IsDir())
-		if entry.Name() == ".git" || e.Ignored && !w.opts.VisitIgnored {
+		name := f.prefix + entry.Name()
+		e := Entry{Path: name, Type: entry.Type(), Ignored: f.ignored || f.rules.ignores(name, entry.IsDir()), parent: f}
+		if entry.Name() == ".git" && !w.opts.Everything || e.Ignored && !w.opts.VisitIgnored {
 			continue
 		}
 		if err := w.visit(e); err == nil && entry.IsDir() {
-			w.push(job{folder: f, enter: e})
+			w.push(f, func() { w.descend(e) })
 		} else if err != nil && !errors.Is(err, fs.SkipDir) {
 			w.stop(err)
 		}

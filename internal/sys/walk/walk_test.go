@@ -142,7 +142,7 @@ func TestVisitSteersTheWalk(t *testing.T) {
 		}
 		defer f.Close()
 		text, _ := io.ReadAll(f)
-		if info, err := e.Info(); err != nil || info.Size() != 4 || string(text) != "text" {
+		if info, err := e.Lstat(); err != nil || info.Size != 4 || string(text) != "text" {
 			t.Errorf("%s: read %q, info %v, %v", e.Path, text, info, err)
 		}
 		return nil
