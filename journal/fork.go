@@ -17,20 +17,32 @@ func (r *Run) ForkTo(w *Writer, before string) error {
 	if !r.mayForkAt(before) {
 		return fmt.Errorf("run %s has no step %q: its journal lists the ids", r.ID, before)
 	}
-	kept := r.eventsBefore(before)
-	newSeqs := make(map[int]int, len(kept))
-	for i, e := range kept {
-		newSeqs[e.Seq] = i + 1
-	}
-	fork := &Fork{RunID: r.ID, Before: before, Events: len(kept)}
-	for _, e := range kept {
-		if err := r.copyEvent(w, *e, newSeqs, fork); err != nil {
-			return fmt.Errorf("copying event %d: %w", e.Seq, err)
+	standing := map[*Event]bool{}
+	for step := range r.Root.Descendants() {
+		for _, action := range step.Actions {
+			standing[action.Begin], standing[action.End] = true, true
 		}
+	}
+	var kept []Event
+	for _, e := range r.Events {
+		if r.precedes(e, before, standing) {
+			kept = append(kept, *e)
+		}
+	}
+	start := r.Start
+	start.Fork = &Fork{RunID: r.ID, Before: before, Events: len(kept)}
+	start.Launch = r.Launch
+	data, err := jsonx.Marshal(start)
+	if err != nil {
+		return err
+	}
+	kept[0].Data, kept[0].Time = data, time.Time{} // the new run starts now
+	if err := w.Append(kept); err != nil {
+		return err
 	}
 	var stale []string
 	for step := range r.Root.Descendants() {
-		if step.Stale && newSeqs[step.Events[0].Seq] > 0 {
+		if step.Stale && r.precedes(step.Events[0], before, standing) {
 			stale = append(stale, step.ID)
 		}
 	}
@@ -42,39 +54,11 @@ func (r *Run) ForkTo(w *Writer, before string) error {
 	return w.Sync()
 }
 
-// copyEvent writes one event of a fork. Its run_start says where the fork comes from.
-func (r *Run) copyEvent(w *Writer, e Event, newSeqs map[int]int, fork *Fork) (err error) {
-	if e.Type == TypeRunStart {
-		start := r.Start
-		start.Fork, start.Launch = fork, r.Launch
-		e.Time = time.Time{} // the new run starts now
-		e.Data, err = jsonx.Marshal(start)
-	} else {
-		err = e.renumber(newSeqs)
-	}
-	if err != nil {
-		return err
-	}
-	e.Seq = 0 // it is not to be renumbered again
-	return w.Append([]Event{e})
-}
-
 // mayForkAt reports whether id is that of a step, or could be: its parent exists.
 func (r *Run) mayForkAt(id string) bool {
 	dot := strings.LastIndexByte(id, '.')
 	n, err := strconv.Atoi(id[dot+1:])
-	return err == nil && n > 0 && dot != 0 && r.Step(id[:max(0, dot)]) != nil
-}
-
-// eventsBefore returns those that a fork at the given step copies.
-func (r *Run) eventsBefore(before string) []*Event {
-	standing := map[*Event]bool{}
-	for step := range r.Root.Descendants() {
-		for _, action := range step.Actions {
-			standing[action.Begin], standing[action.End] = true, true
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(r.Events), func(e *Event) bool { return !r.precedes(e, before, standing) })
+	return err == nil && n > 0 && dot != 0 && len(r.Events) > 0 && r.Step(id[:max(0, dot)]) != nil
 }
 
 // precedes reports whether a fork copies e. Standing holds the events of the actions that no resume has taken back.

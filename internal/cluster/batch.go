@@ -78,7 +78,12 @@ func (w *Worker) cancelOpenBatches(l *lease) error {
 // mergeOpenBatches seals and merges the batches that an earlier leader left out. It lets
 // them finish first, since an effect that is cut short needs a person. Observe may be nil.
 func (w *Worker) mergeOpenBatches(l *lease, observe func(journal.Event)) error {
-	recorder := store.NewRecorder(l.writer, observe)
+	recorder := store.NewRecorder(l.writer, func(e journal.Event) {
+		l.lines = e.AppendLine(l.lines)
+		if observe != nil {
+			observe(e)
+		}
+	})
 	for key, fanoutID := range OpenBatches(l.past) {
 		ref, err := l.ref.batch(key)
 		if err != nil {

@@ -24,9 +24,9 @@ type lease struct {
 
 	log  *shared.Log
 	past *journal.Run // as it was found
-	// writer takes the worker's own events, and lines are the past with those.
-	writer *journal.Writer
+	// lines are the past and the batches that have been merged since, which a child starts from.
 	lines  []byte
+	writer *journal.Writer // for the worker's own events
 	// ended is how the child has said that the run or the batch ended, if it has.
 	ended journal.Status
 }
@@ -48,7 +48,7 @@ func (w *Worker) takeLease(ctx context.Context, ref Ref, epoch int64) (_ *lease,
 		l.release()
 		return nil, damaged("the journal of "+ref.ID(), err)
 	}
-	l.writer = store.NewWriter(workerSink{l.log, &l.lines}, "", ref.Run, len(l.past.Events))
+	l.writer = store.NewWriter(l.log, "", ref.Run, len(l.past.Events))
 	if folder, ok := w.Bucket.(shared.Folder); ok && ref.Batch == "" {
 		l.stopFetching = shared.InFolder(string(folder)).KeepFetching(ctx, ref.Run)
 	}
@@ -60,17 +60,6 @@ func (l *lease) release() {
 		_ = l.stopFetching() // the segments are the record
 	}
 	l.abandon(nil)
-}
-
-// A workerSink also keeps what it is given, for the child that starts from there.
-type workerSink struct {
-	*shared.Log
-	lines *[]byte
-}
-
-func (s workerSink) Write(lines []byte) (int, error) {
-	*s.lines = append(*s.lines, lines...)
-	return s.Log.Write(lines)
 }
 
 // A childSink takes what a child writes, and notes how it ends. It drops an

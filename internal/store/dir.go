@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -73,20 +74,14 @@ func (d Dir) List(ctx context.Context) ([]journal.Summary, error) {
 
 // PutBlob implements [Store].
 func (d Dir) PutBlob(_ context.Context, runID string, data []byte) (string, error) {
-	hash := Hash(data)
-	key, err := BlobKey(runID, hash)
-	if err != nil {
-		return "", err
-	}
-	path := filepath.Join(string(d), key)
-	if err := runfile.MakeFolder(filepath.Dir(path)); err != nil {
-		return "", err
-	}
-	if err := atomicfile.Write(path, data, 0o600); err != nil {
-		return "", err
-	}
-	runfile.SyncFolder(filepath.Dir(path))
-	return hash, nil
+	return WriteBlob(runID, data, func(key string) error {
+		path := filepath.Join(string(d), key)
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			return err
+		}
+		defer runfile.SyncFolder(filepath.Dir(path))
+		return atomicfile.Write(path, data, 0o600)
+	})
 }
 
 // Blob implements [Store].
@@ -100,11 +95,11 @@ func ReadFile(path string, after int) (Cursor, error) {
 	if err != nil {
 		return nil, err
 	}
-	return fileCursor{file: f, events: journal.NewReader(f), after: after}, nil
+	return fileCursor{Closer: f, events: journal.NewReader(f), after: after}, nil
 }
 
 type fileCursor struct {
-	file   *os.File
+	io.Closer
 	events *journal.Reader
 	after  int
 }
@@ -117,5 +112,3 @@ func (c fileCursor) Next() (*journal.Event, error) {
 		}
 	}
 }
-
-func (c fileCursor) Close() error { return c.file.Close() }

@@ -6,6 +6,10 @@ package store
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"path"
 
 	"github.com/astralis-go/astralis/internal/store/runfile"
 	"github.com/astralis-go/astralis/journal"
@@ -66,4 +70,31 @@ func ReadLines(lines []byte) (*journal.Run, error) {
 		return new(journal.Run), nil
 	}
 	return journal.Read(bytes.NewReader(lines))
+}
+
+// Blobs is the name of the folder, in that of a run, that holds its blobs.
+const Blobs = "blobs"
+
+// Hash returns the name of a blob: its SHA-256, in hexadecimal.
+func Hash(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
+
+// WriteBlob has write store data under its key, a path whose parts are joined by "/", and returns its hash.
+func WriteBlob(runID string, data []byte, write func(key string) error) (string, error) {
+	if err := runfile.CheckID(runID); err != nil {
+		return "", err
+	}
+	hash := Hash(data)
+	return hash, write(path.Join(runID, Blobs, hash))
+}
+
+// ReadBlob gets a blob from read, by its key, and refuses one that no longer has its hash.
+func ReadBlob(runID, hash string, read func(key string) ([]byte, error)) ([]byte, error) {
+	if !runfile.IsName(runID) || !runfile.IsName(hash) {
+		return nil, fs.ErrNotExist
+	}
+	data, err := read(path.Join(runID, Blobs, hash))
+	if err == nil && Hash(data) != hash {
+		return nil, fmt.Errorf("the blob %s of run %s is damaged", hash, runID)
+	}
+	return data, err
 }

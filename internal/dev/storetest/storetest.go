@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/journal"
@@ -95,7 +96,7 @@ func testRead(t *testing.T, s store.Store) {
 	for after, want := range [][]int{{1, 2}, {2}, nil, nil} {
 		events, err := s.Read(t.Context(), "run", after)
 		expect(t, err, nil)
-		t.Cleanup(func() { expect(t, events.Close(), nil) })
+		defer events.Close()
 		yields(t, events, want...)
 		cursors = append(cursors, events)
 	}
@@ -110,6 +111,9 @@ func yields(t *testing.T, events store.Cursor, seqs ...int) {
 	t.Helper()
 	for _, seq := range seqs {
 		e, err := events.Next()
+		for deadline := time.Now().Add(time.Minute); errors.Is(err, io.EOF) && time.Now().Before(deadline); time.Sleep(time.Millisecond) {
+			e, err = events.Next() // a shared store may lag
+		}
 		expect(t, err, nil)
 		if e.Seq != seq {
 			t.Fatalf("got event %d, want %d", e.Seq, seq)

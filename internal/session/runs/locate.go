@@ -3,13 +3,16 @@ package runs
 import (
 	"context"
 	"fmt"
+	"net/url"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/internal/store/shared"
+	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/journal"
 )
 
@@ -52,12 +55,13 @@ func (c Catalog) Locate(ctx context.Context, ref string) (Run, error) {
 
 // At returns the run whose journal is at path, or will be.
 func (c Catalog) At(path string) Run {
-	run := Run{Path: path}
-	if run.RunsDir() == c.RunsDir {
-		run.bucket = c.Bucket
+	if runsDirOf(path) != c.RunsDir {
+		return Run{Path: path}
 	}
-	return run
+	return Run{Path: path, bucket: c.Bucket}
 }
+
+func runsDirOf(path string) string { return filepath.Dir(filepath.Dir(path)) }
 
 // A Run is where one run is kept. Its journal may be any file, in a store or not.
 type Run struct {
@@ -67,21 +71,13 @@ type Run struct {
 	bucket shared.Bucket // nil unless the run is on S3
 }
 
-// RunsDir returns the folder that holds the run's own.
-func (r Run) RunsDir() string { return filepath.Dir(filepath.Dir(r.Path)) }
-
 // Shared returns the store that workers keep the run in, if [journal.Summary.Remote] says that they do.
 func (r Run) Shared() shared.Store {
-	return Catalog{RunsDir: r.RunsDir(), Bucket: r.bucket, Relative: true}.Shared()
+	return Catalog{RunsDir: runsDirOf(r.Path), Bucket: r.bucket, Relative: true}.Shared()
 }
 
-// Summary says how the run stands. While S3 can't be reached, that is as it was last fetched.
-func (r Run) Summary(ctx context.Context) (journal.Summary, error) {
-	if r.bucket != nil {
-		_ = r.Shared().Fetch(ctx, idOf(r.Path))
-	}
-	return journal.Peek(r.Path)
-}
+// Summary says how the run stands. On S3, that is as it was last fetched.
+func (r Run) Summary(context.Context) (journal.Summary, error) { return journal.Peek(r.Path) }
 
 // Read returns the run's events whose seq is above after, as [store.Store.Read] does.
 func (r Run) Read(ctx context.Context, after int) (store.Cursor, error) {
@@ -89,4 +85,59 @@ func (r Run) Read(ctx context.Context, after int) (store.Cursor, error) {
 		return r.Shared().Read(ctx, idOf(r.Path), after)
 	}
 	return store.ReadFile(r.Path, after)
+}
+
+// A BucketOpener opens the bucket at a URL.
+type BucketOpener func(ctx context.Context, url string) (shared.Bucket, error)
+
+// Connect returns the catalog of the runs at a URL, whose copies go in the user's cache.
+func (c Catalog) Connect(ctx context.Context, address string, open BucketOpener) (Catalog, error) {
+	u, err := url.Parse(address)
+	if err != nil {
+		return c, err
+	}
+	c.RunsDir, err = dirs.Cache("stores", dirs.Key(path.Join(u.Query().Encode(), u.Host, u.Path)))
+	if err != nil {
+		return c, err
+	}
+	c.Bucket, err = open(ctx, address)
+	return c, err
+}
+
+// LocateURL fetches and returns the run at a URL that ends in its id.
+func LocateURL(ctx context.Context, address string, open BucketOpener) (Run, error) {
+	u, err := url.Parse(address)
+	if err != nil {
+		return Run{}, err
+	}
+	var id string
+	u.Path, id = path.Split(strings.TrimSuffix(u.Path, "/"))
+	c, err := Catalog{}.Connect(ctx, u.String(), open)
+	if err != nil {
+		return Run{}, err
+	}
+	if err := c.Shared().Fetch(ctx, id); err != nil {
+		return Run{}, err
+	}
+	run := c.At(c.Shared().Dir.Path(id))
+	if _, err := os.Stat(run.Path); err != nil {
+		return Run{}, fmt.Errorf("there is no run at %s", address)
+	}
+	return run, nil
+}
+
+// Shared returns the store that workers keep the catalog's workflows in.
+func (c Catalog) Shared() shared.Store {
+	if c.Bucket == nil {
+		return shared.InFolder(c.Workflows())
+	}
+	return shared.Store{Bucket: c.Bucket, Dir: store.Dir(c.RunsDir)}
+}
+
+// fetch copies the runs whose ids start with prefix, if they are on S3.
+func (c Catalog) fetch(ctx context.Context, prefix string) error {
+	if c.Bucket == nil {
+		return nil
+	}
+	return c.Shared().FetchAll(ctx, prefix)
 }

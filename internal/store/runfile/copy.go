@@ -17,73 +17,57 @@ const copySuffix = ".copy"
 // reads on from the journal's path.
 var ErrCopy = errors.New("is of a run on Temporal, which only its workers add to: give the command --temporal ADDRESS")
 
+// isCopy reports whether the journal at path is the local file of one that other machines write.
 func isCopy(path string) bool {
 	_, err := os.Stat(path + copySuffix)
 	return err == nil
 }
 
-// A Copy is the local file of a journal that other machines write, in segments.
-// Any number of processes may extend one at once, since each writes the same
-// bytes to the same place.
-type Copy struct {
-	// Segments is how many the copy was known to hold when it was opened.
-	Segments int
-
-	path string
-	size int64
-	file *os.File // nil until something is appended
-}
-
-// OpenCopy returns the copy at path, which is created by the first [Copy.Append].
-// One that is shorter than its mark says is written again from the start.
-func OpenCopy(path string) *Copy {
-	c := &Copy{path: path}
-	mark, _ := os.ReadFile(path + copySuffix) // with no mark, it holds nothing
-	if _, err := fmt.Sscan(string(mark), &c.Segments, &c.size); err != nil {
-		return &Copy{path: path}
-	}
-	if info, err := os.Stat(path); err != nil || info.Size() < c.size {
-		return &Copy{path: path}
-	}
-	return c
-}
-
-// Append adds the lines of the next segment.
-func (c *Copy) Append(lines []byte) error {
-	if c.file == nil {
-		if err := c.open(); err != nil {
+// ExtendCopy brings the copy at path up to date. Fetch must give add the lines of each
+// segment from the given number on, and return the number of the next. No copy is made
+// until there are lines. Any number of processes may extend a copy at once, since each
+// writes the same bytes to the same place.
+func ExtendCopy(path string, fetch func(from int, add func(lines []byte) error) (next int, err error)) error {
+	from, size := progress(path)
+	var f *os.File
+	next, err := fetch(from, func(lines []byte) (err error) {
+		if f == nil && len(lines) > 0 {
+			f, err = openCopy(path)
+		}
+		if err != nil || len(lines) == 0 {
 			return err
 		}
-	}
-	if _, err := c.file.WriteAt(lines, c.size); err != nil {
+		_, err = f.WriteAt(lines, size)
+		size += int64(len(lines))
+		return err
+	})
+	if f == nil {
 		return err
 	}
-	c.size += int64(len(lines))
-	return nil
-}
-
-// open puts the mark first, so that the file never passes for a local run.
-func (c *Copy) open() (err error) {
-	if !isCopy(c.path) {
-		if err := MakeFolder(filepath.Dir(c.path)); err != nil {
-			return err
-		}
-		if err := os.WriteFile(c.path+copySuffix, nil, 0o600); err != nil {
-			return err
-		}
-	}
-	c.file, err = os.OpenFile(c.path, os.O_WRONLY|os.O_CREATE, 0o600)
-	return err
-}
-
-// Commit closes the copy, and records that it holds so many segments. It does
-// nothing if nothing was appended.
-func (c *Copy) Commit(segments int) error {
-	if c.file == nil {
-		return nil
-	}
-	if err := errors.Join(c.file.Sync(), c.file.Close()); err != nil {
+	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
 		return err
 	}
-	return atomicfile.Write(c.path+copySuffix, fmt.Appendf(nil, "%d %d\n", segments, c.size), 0o600)
+	return atomicfile.Write(path+copySuffix, fmt.Appendf(nil, "%d %d\n", next, size), 0o600)
+}
+
+// progress returns how many segments and bytes a copy is known to hold. That is
+// none if it has no mark, or is shorter than its mark says.
+func progress(path string) (segments int, size int64) {
+	mark, _ := os.ReadFile(path + copySuffix)
+	_, err := fmt.Sscan(string(mark), &segments, &size)
+	info, statErr := os.Stat(path)
+	if err != nil || statErr != nil || info.Size() < size {
+		return 0, 0
+	}
+	return segments, size
+}
+
+// openCopy writes the mark first, so that the file never passes for a local run.
+func openCopy(path string) (*os.File, error) {
+	if !isCopy(path) {
+		if err := errors.Join(makeFolder(filepath.Dir(path)), os.WriteFile(path+copySuffix, nil, 0o600)); err != nil {
+			return nil, err
+		}
+	}
+	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
 }

@@ -42,8 +42,8 @@ func CheckID(runID string) error {
 	return nil
 }
 
-// MakeFolder creates the private folder of a run, and has git ignore it.
-func MakeFolder(dir string) error {
+// makeFolder creates the private folder of a run, and has git ignore it.
+func makeFolder(dir string) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func SyncFolder(dir string) {
 // Create makes an empty journal at path, and its folder. The journal is locked
 // until it is closed.
 func Create(path string) (Sink, error) {
-	if err := MakeFolder(filepath.Dir(path)); err != nil {
+	if err := makeFolder(filepath.Dir(path)); err != nil {
 		return nil, err
 	}
 	f, err := openLocked(path, os.O_CREATE|os.O_EXCL)
@@ -124,7 +124,12 @@ func Mend(f *os.File, torn []byte) error {
 	}
 	size := info.Size() - int64(len(torn))
 	if len(torn) > 0 {
-		if err := appendLine(f.Name()+tornSuffix, torn); err != nil {
+		aside, err := os.OpenFile(f.Name()+tornSuffix, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+		if err != nil {
+			return err
+		}
+		_, err = fmt.Fprintf(aside, "%s\n", torn)
+		if err := errors.Join(err, aside.Close()); err != nil {
 			return err
 		}
 		return os.Truncate(f.Name(), size) // Windows can't truncate through a handle that appends
@@ -135,13 +140,4 @@ func Mend(f *os.File, torn []byte) error {
 	}
 	_, err = f.WriteString("\n")
 	return err
-}
-
-func appendLine(path string, line []byte) error {
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = fmt.Fprintf(f, "%s\n", line)
-	return errors.Join(err, f.Close())
 }

@@ -15,7 +15,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
+	"strings"
 	"time"
 
 	"github.com/astralis-go/astralis/internal/store"
@@ -48,41 +48,37 @@ type Store struct {
 func InFolder(dir string) Store { return Store{Bucket: Folder(dir), Dir: store.Dir(dir)} }
 
 // journalOf returns the name of the log that is a run's journal.
-func journalOf(runID string) (string, error) { return runID + "/" + Segments, runfile.CheckID(runID) }
+func journalOf(runID string) string { return runID + "/" + Segments }
 
 // Create implements [store.Store].
 func (s Store) Create(ctx context.Context, runID string) (*journal.Writer, error) {
-	name, err := journalOf(runID)
-	if err != nil {
+	if err := runfile.CheckID(runID); err != nil {
 		return nil, err
 	}
-	if err := s.Bucket.Create(ctx, segmentKey(name, 0), claimOf(s.Epoch)); err != nil {
+	if err := s.Bucket.Create(ctx, segmentKey(journalOf(runID), 0), claimOf(s.Epoch)); err != nil {
 		return nil, err
 	}
-	return store.NewWriter(&Log{bucket: s.Bucket, name: name, next: 1}, s.Dir.Path(runID), runID, 0), nil
+	return store.NewWriter(&Log{bucket: s.Bucket, name: journalOf(runID), next: 1}, s.Dir.Path(runID), runID, 0), nil
 }
 
 // Open implements [store.Store].
 func (s Store) Open(ctx context.Context, runID string) (*journal.Writer, *journal.Run, error) {
-	name, err := journalOf(runID)
-	if err != nil {
+	if _, err := s.Summary(ctx, runID); err != nil { // a claim would create the run
 		return nil, nil, err
 	}
-	if _, err := s.Bucket.Read(ctx, segmentKey(name, 0)); err != nil { // a claim would create the run
-		return nil, nil, err
-	}
-	log, lines, err := Claim(ctx, s.Bucket, name, s.Epoch, nil)
+	log, lines, err := Claim(ctx, s.Bucket, journalOf(runID), s.Epoch, nil)
 	if err != nil {
 		return nil, nil, err
 	}
 	run, err := store.ReadLines(lines)
 	if err != nil {
-		return nil, nil, fmt.Errorf("%s: %w", name, err)
+		return nil, nil, fmt.Errorf("%s: %w", journalOf(runID), err)
 	}
 	return store.NewWriter(log, s.Dir.Path(runID), runID, len(run.Events)), run, nil
 }
 
-// Read implements [store.Store].
+// Read implements [store.Store]. Later events reach the cursor when they have been
+// fetched, and it finds nothing new for as long as the bucket can't be read.
 func (s Store) Read(ctx context.Context, runID string, after int) (store.Cursor, error) {
 	if err := s.Fetch(ctx, runID); err != nil {
 		return nil, err
@@ -91,7 +87,7 @@ func (s Store) Read(ctx context.Context, runID string, after int) (store.Cursor,
 	if err != nil {
 		return nil, err
 	}
-	return &cursor{Cursor: local, ctx: ctx, from: s, runID: runID, worked: time.Now()}, nil
+	return cursor{local, s.KeepFetching(ctx, runID)}, nil
 }
 
 // Summary implements [store.Store].
@@ -112,18 +108,70 @@ func (s Store) List(ctx context.Context) ([]journal.Summary, error) {
 
 // PutBlob implements [store.Store].
 func (s Store) PutBlob(ctx context.Context, runID string, data []byte) (string, error) {
-	hash := store.Hash(data)
-	key, err := store.BlobKey(runID, hash)
-	if err != nil {
-		return "", err
-	}
-	if err := s.Bucket.Create(ctx, key, data); err != nil && !errors.Is(err, fs.ErrExist) {
-		return "", err
-	}
-	return hash, nil
+	return store.WriteBlob(runID, data, func(key string) error { return create(ctx, s.Bucket, key, data) })
 }
 
 // Blob implements [store.Store].
 func (s Store) Blob(ctx context.Context, runID, hash string) ([]byte, error) {
 	return store.ReadBlob(runID, hash, func(key string) ([]byte, error) { return s.Bucket.Read(ctx, key) })
 }
+
+// fetchEvery is how often a bucket is asked about a run that is being followed.
+const fetchEvery = 200 * time.Millisecond
+
+// ErrFetch means that a bucket's runs could not be listed or copied.
+var ErrFetch = errors.New("the runs can't be fetched")
+
+// Fetch brings the copy of a run's journal up to date, reading only the segments
+// that it lacks. It makes no copy of a run that has no events.
+func (s Store) Fetch(ctx context.Context, runID string) error {
+	if err := runfile.CheckID(runID); err != nil {
+		return err
+	}
+	return runfile.ExtendCopy(s.Dir.Path(runID), func(from int, add func(lines []byte) error) (int, error) {
+		return scan(ctx, s.Bucket, journalOf(runID), from, func(segment []byte) error { return add(linesOf(segment)) })
+	})
+}
+
+// FetchAll fetches each run whose id starts with prefix. Its error is [ErrFetch].
+func (s Store) FetchAll(ctx context.Context, prefix string) error {
+	ids, err := s.Bucket.Folders(ctx)
+	for _, id := range ids {
+		if err == nil && strings.HasPrefix(id, prefix) {
+			err = s.Fetch(ctx, id)
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("%w: %w", ErrFetch, err)
+	}
+	return nil
+}
+
+// KeepFetching fetches a run until stop is called, which does so once more.
+func (s Store) KeepFetching(ctx context.Context, runID string) (stop func() error) {
+	stopping, done := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(done)
+		for {
+			select {
+			case <-stopping:
+				return
+			case <-time.After(fetchEvery):
+				_ = s.Fetch(ctx, runID) // the next may do better, and the last one reports
+			}
+		}
+	}()
+	return func() error {
+		close(stopping)
+		<-done
+		return s.Fetch(ctx, runID)
+	}
+}
+
+// A cursor reads a copy, which is kept up to date until the cursor is closed.
+type cursor struct {
+	store.Cursor
+	stopFetching func() error
+}
+
+func (c cursor) Close() error { return errors.Join(c.stopFetching(), c.Cursor.Close()) }

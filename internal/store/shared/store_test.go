@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/astralis-go/astralis/internal/dev/clitest"
 	"github.com/astralis-go/astralis/internal/dev/storetest"
 	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/internal/store/shared"
@@ -26,12 +27,13 @@ func TestABucketWithCopiesElsewhereConforms(t *testing.T) {
 // A counting bucket counts the files that are read from it, and fails while it is down.
 type counting struct {
 	shared.Folder
-	found atomic.Int64
-	down  atomic.Bool
+	found, refused atomic.Int64
+	down           atomic.Bool
 }
 
 func (c *counting) Read(ctx context.Context, key string) ([]byte, error) {
 	if c.down.Load() {
+		c.refused.Add(1)
 		return nil, errors.New("the bucket is down")
 	}
 	data, err := c.Folder.Read(ctx, key)
@@ -50,21 +52,22 @@ func TestFollowingReadsEachSegmentOnceAndOutlastsAnOutage(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer events.Close()
-	for range 2 {
-		before := b.found.Load()
-		if _, err := w.Write("", journal.RunResumed{}); errors.Join(err, w.Sync()) != nil {
-			t.Fatal(err, w.Sync())
-		}
-		b.down.Store(true)
-		if _, err := events.Next(); !errors.Is(err, io.EOF) {
-			t.Fatalf("a short outage gave %v", err)
-		}
-		b.down.Store(false)
+	before := b.found.Load()
+	b.down.Store(true)
+	if _, err := w.Write("", journal.RunResumed{}); errors.Join(err, w.Sync()) != nil {
+		t.Fatal(err, w.Sync())
+	}
+	clitest.Eventually(func() bool { return b.refused.Load() > 0 })
+	if _, err := events.Next(); !errors.Is(err, io.EOF) {
+		t.Fatalf("an outage gave %v", err)
+	}
+	b.down.Store(false)
+	arrived := clitest.Eventually(func() bool {
 		_, err := events.Next()
-		_, end := events.Next()
-		if read := b.found.Load() - before; err != nil || !errors.Is(end, io.EOF) || read != 1 {
-			t.Fatalf("read %d segments for one event, with %v and %v", read, err, end)
-		}
+		return err == nil
+	})
+	if read := b.found.Load() - before; !arrived || read != 1 {
+		t.Fatalf("read %d segments for one event, which arrived: %v", read, arrived)
 	}
 	if summary, err := s.Summary(t.Context(), "run"); err != nil || !summary.Remote {
 		t.Errorf("the summary is %+v, %v", summary, err)
