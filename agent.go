@@ -105,6 +105,7 @@ func newAgent[T any](ctx context.Context, s *step, ask Ask, loop Loop) (*agent, 
 		return nil, err
 	}
 	a := &agent{asker: q, Loop: loop, tools: q.asFirstOffered(tools)}
+	a.progress = progress{seen: map[digest]bool{}, failures: map[digest]int{}}
 	a.conversation = cmp.Or(loop.Conversation, a.conversation)
 	a.superseded = func() bool { return a.mustWrapUp() && !a.wrappingUp }
 	a.window, err = loop.Context.window(a.info, a.options.MaxTokens)
@@ -210,7 +211,7 @@ func (a *agent) nextReply(ctx context.Context) (modelReply, error) {
 		// A refused request may pass once it is cut. That is another request, and no retry.
 		failed, ok := errors.AsType[*GatewayError](err)
 		switch {
-		case !ok || a.step.isReplaying():
+		case !ok || a.step.replaying.Load():
 			return reply, err
 		case failed.Kind == model.Overflow && a.window.newPlan(c, c.bytes()-1).leavesOut(): // the estimate was too low
 			room = c.bytes() - 1

@@ -18,24 +18,19 @@ func LoadConversation(run *journal.Run, stepID string) (*Conversation, error) {
 		return nil, misconfigured("run %s has no step %q", run.ID, stepID)
 	}
 	c := &Conversation{history: history{runID: run.ID}}
-	if err := c.load(run, step); err != nil {
+	var err error
+	if i := lastIndex(step.Events, isRequest); i >= 0 {
+		err = c.loadFrom(run, step.Events[i])
+	} else if len(step.Actions) > 0 && step.Actions[0].End != nil {
+		err = c.loadCompacted(run, step.Actions[0].End)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("run %s: %w", run.ID, err)
 	}
 	return c, nil
 }
 
-// load takes in the conversation from a step's last request or, if it made none, its cut.
-func (c *Conversation) load(run *journal.Run, step *journal.Step) error {
-	for _, e := range slices.Backward(step.Events) {
-		if e.Type == journal.TypeInferenceRequest {
-			return c.loadFrom(run, e)
-		}
-	}
-	if len(step.Actions) == 0 || step.Actions[0].End == nil {
-		return nil
-	}
-	return c.loadCompacted(run, step.Actions[0].End)
-}
+func isRequest(e *journal.Event) bool { return e.Type == journal.TypeInferenceRequest }
 
 // loadCompacted takes in the conversation as the cut of a Compact step left it. Any
 // other event leaves it empty.
@@ -154,7 +149,7 @@ func logBefore(run *journal.Run, request *journal.Event) []entry {
 // openingOf returns the messages that a step brought to its conversation, and the
 // step that had the conversation before, if one of this journal did.
 func openingOf(run *journal.Run, step *journal.Step) (opening []entry, previous *journal.Step) {
-	i := slices.IndexFunc(step.Events, func(e *journal.Event) bool { return e.Type == journal.TypeInferenceRequest })
+	i := slices.IndexFunc(step.Events, isRequest)
 	if i < 0 {
 		return nil, nil
 	}

@@ -154,9 +154,10 @@ func (p *cutPlan) cut(summary string) journal.ContextCut {
 	return cut
 }
 
-func lastIndex(items []item, match func(item) bool) int {
-	for i, it := range slices.Backward(items) {
-		if match(it) {
+// lastIndex returns the index of the last element that matches, or -1.
+func lastIndex[E any](list []E, match func(E) bool) int {
+	for i, element := range slices.Backward(list) {
+		if match(element) {
 			return i
 		}
 	}

@@ -1,6 +1,7 @@
 package astralis
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -76,15 +77,11 @@ func (it item) calls() []answeredCall {
 
 // describe returns the call and how it went, as one short line.
 func (c answeredCall) describe(secrets redact.Set) string {
-	status := c.result.status
-	switch {
-	case status != "":
-	case c.result.IsError:
+	status := statusOK // for a result that no event describes
+	if c.result.IsError {
 		status = statusFailed
-	default:
-		status = statusOK
 	}
-	return describeCall(c.Name, c.Arguments, secrets) + " -> " + status
+	return describeCall(c.Name, c.Arguments, secrets) + " -> " + cmp.Or(c.result.status, status)
 }
 
 func describeCall(name, args string, secrets redact.Set) string {

@@ -38,7 +38,7 @@ func runEffect[T any](ctx context.Context, s *step, repeatable bool, body func(c
 	if _, err := schemaOf[T](); err != nil {
 		return value, err
 	}
-	if s.replaying {
+	if s.replaying.Load() {
 		return recordedResult[T](s)
 	}
 	if s.run.journal == nil {

@@ -90,10 +90,13 @@ type workerPool struct {
 	failures map[int]error // by the index of the item
 }
 
+// newWorkerPool returns the pool of a fan-out. It starts no new worker if the record has a
+// failure, of the fan-out or of a worker, that is not being retried.
 func (s *step) newWorkerPool() *workerPool {
 	p := &workerPool{fanout: s, failures: map[int]error{}}
 	s.children = s.items
-	p.stopping.Store(s.hasStandingFailure())
+	staysFailed := func(w *journal.Step) bool { return w.Status() == journal.StatusFailed && !w.Stale }
+	p.stopping.Store(s.failureStands() || s.past != nil && slices.ContainsFunc(s.past.Children, staysFailed))
 	return p
 }
 
@@ -154,36 +157,24 @@ func (p *workerPool) fail(i int, err error) {
 // outcome returns the error of the fan-out, once no worker is running.
 func (p *workerPool) outcome(ctx context.Context) error {
 	s := p.fanout
-	if s.startsNoWorkers() {
+	switch {
+	case s.startsNoWorkers():
 		return s.halt(cmp.Or(s.run.interruption(), s.stopReason()))
-	}
-	if len(p.failures) == 0 && p.skipped.Load() {
-		if err := ctx.Err(); err != nil {
-			return err
+	case len(p.failures) > 0:
+		failed := &FanoutError{Indexes: slices.Sorted(maps.Keys(p.failures))}
+		for _, i := range failed.Indexes {
+			failed.Errs = append(failed.Errs, p.failures[i])
 		}
-		if err := s.goLive("its last worker"); err != nil {
-			return err
-		}
-		return misconfigured("the items are fewer than on record, and a worker that failed is not among them")
-	}
-	if len(p.failures) == 0 {
+		return failed
+	case !p.skipped.Load():
 		return nil
+	case ctx.Err() != nil:
+		return ctx.Err()
 	}
-	failed := &FanoutError{Indexes: slices.Sorted(maps.Keys(p.failures))}
-	for _, i := range failed.Indexes {
-		failed.Errs = append(failed.Errs, p.failures[i])
+	if err := s.goLive("its last worker"); err != nil {
+		return err
 	}
-	return failed
-}
-
-// hasStandingFailure reports whether the record has a failure of the fan-out, or of a
-// worker, that is not being retried.
-func (s *step) hasStandingFailure() bool {
-	if s.past == nil {
-		return false
-	}
-	return s.past.Status() == journal.StatusFailed && !s.mayChange() ||
-		slices.ContainsFunc(s.past.Children, func(w *journal.Step) bool { return w.Status() == journal.StatusFailed && !w.Stale })
+	return misconfigured("the items are fewer than on record, and a worker that failed is not among them")
 }
 
 // startsNoWorkers reports whether the run is interrupted or the fan-out has diverged. After

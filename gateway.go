@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -57,33 +58,27 @@ func (s *step) openGateway(ctx context.Context, named string) (*gateway, error) 
 			return nil, err
 		}
 	}
-	if err := s.goLive(modelCall); err != nil {
-		return nil, err
+	err := s.goLive(modelCall)
+	if err == nil {
+		g.info, err = s.run.describe(ctx, cmp.Or(named, s.run.opts.Model))
 	}
-	var err error
-	g.info, err = s.run.describe(ctx, cmp.Or(named, s.run.opts.Model))
 	return g, err
 }
 
 // describe returns what the provider says of a model, and keeps that for the rest of the run.
 func (r *run) describe(ctx context.Context, name string) (model.Info, error) {
-	r.mu.Lock()
-	info, known := r.models[name]
-	r.mu.Unlock()
-	if known {
-		return info, nil
+	if known, ok := r.models.Load(name); ok {
+		return known.(model.Info), nil
 	}
 	if r.opts.Provider == nil {
-		return info, errNoProvider
+		return model.Info{}, errNoProvider
 	}
 	info, err := r.opts.Provider.Describe(ctx, name)
 	if err != nil {
 		return info, blameContext(ctx, r.gatewayError(name, err))
 	}
 	r.listedSecrets() // the provider may have read a key
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.models[name] = info
+	r.models.Store(name, info)
 	return info, nil
 }
 
@@ -269,4 +264,52 @@ func (r *run) gatewayError(name string, err error) *GatewayError {
 	}
 	failed.Message = r.redactor().Text(failed.Message)
 	return failed
+}
+
+const (
+	maxBackoff = time.Minute
+	// maxRetryAfter is the longest wait that a server can ask for. Past it the
+	// call fails, and the run can be resumed later.
+	maxRetryAfter = 15 * time.Minute
+)
+
+// errSuperseded ends the retries of a request that its step would no longer send.
+var errSuperseded = errors.New("the request is outdated")
+
+// callWithRetries makes a call until it has a reply, or fails in a way that is not retried.
+func (g *gateway) callWithRetries(ctx context.Context, size *journal.ContextSize) (modelReply, error) {
+	for try := 0; ; try++ {
+		reply, wait, err := g.call(ctx, size, try)
+		if wait == 0 {
+			return reply, err
+		}
+		if err := sleep(ctx, wait); err != nil {
+			return reply, err
+		}
+		if g.superseded != nil && g.superseded() {
+			return reply, errSuperseded
+		}
+	}
+}
+
+// backoff returns how long to wait before another try, or 0 for no more tries.
+func backoff(err error, try, retries int) time.Duration {
+	cause, ok := errors.AsType[*model.Error](err)
+	switch {
+	case !ok || !cause.Transient() || try >= retries || cause.RetryAfter > maxRetryAfter:
+		return 0
+	case cause.RetryAfter > 0:
+		return cause.RetryAfter
+	}
+	ceiling := min(time.Second<<min(try, 6), maxBackoff)
+	return ceiling/2 + rand.N(ceiling/2) // so that workers that failed together come back apart
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }

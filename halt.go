@@ -17,15 +17,10 @@ import (
 
 // halt leaves the step without an outcome, and returns the first reason that it was given.
 func (s *step) halt(stop *InterruptedError) *InterruptedError {
-	s.mu.Lock()
-	first := s.halted
-	s.halted = cmp.Or(first, stop)
-	s.mu.Unlock()
-	if first != nil {
-		return first
+	if s.halted.CompareAndSwap(nil, stop) {
+		s.announceHalt(stop)
 	}
-	s.announceHalt(stop)
-	return stop
+	return s.halted.Load()
 }
 
 // haltFor halts the step for a reason that begins at it, and that the run will end with.
@@ -37,7 +32,7 @@ func (s *step) haltFor(reason journal.Reason, format string, args ...any) *Inter
 
 // inheritHalt halts s if another step, on which it depends, has halted.
 func (s *step) inheritHalt(other *step) {
-	if stop := other.haltReason(); stop != nil {
+	if stop := other.halted.Load(); stop != nil {
 		_ = s.halt(stop) // seen when s goes on
 	}
 }
@@ -51,17 +46,10 @@ func (s *step) haltIfStopping() *InterruptedError {
 	return s.halt(stop)
 }
 
-// haltReason returns why the step has halted, or nil.
-func (s *step) haltReason() *InterruptedError {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.halted
-}
-
 // stopReason returns why the step can have no outcome, or nil. That is its halt, or a
 // cancel that it has yet to halt for: whatever it returns then may be only part of its result.
 func (s *step) stopReason() *InterruptedError {
-	if stop := s.haltReason(); stop != nil {
+	if stop := s.halted.Load(); stop != nil {
 		return stop
 	}
 	if s.run.ctx.Err() != nil {
@@ -120,5 +108,5 @@ func (r *run) noteHalt(stop *InterruptedError) {
 func (r *run) stopping() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.interruptedBy.Load() != nil || r.haltedBy != nil || r.questions.anyParked()
+	return r.interruptedBy.Load() != nil || r.haltedBy != nil || r.questions.parked.Load()
 }

@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"sync"
 
 	"github.com/astralis-go/astralis/internal/sys/atomicfile"
@@ -100,22 +99,21 @@ func inMemory[T any](ctx context.Context, name string, m Memory, key string, wri
 // checkMemoryUse checks a replaying step against the key on record and, unless written
 // is nil, against the value that it wrote.
 func (s *step) checkMemoryUse(key string, written any) error {
-	if !s.replaying {
+	if !s.replaying.Load() {
 		return nil
 	}
-	for _, e := range slices.Backward(s.past.Events) {
-		var was journal.MemoryRead // a write has the same fields
-		if jsonx.Unmarshal(e.Data, &was) != nil || was.Key == "" {
-			continue
-		}
-		text, _ := jsonx.Marshal(written) // what can't be encoded differs
-		switch {
-		case was.Key != key:
-			return s.redoOrDiverge("it uses the key %q in place of %q", key, was.Key)
-		case written != nil && sha256Hex(text) != was.SHA256:
-			return s.redoOrDiverge("it writes another value to %q", key)
-		}
-		break
+	last := lastIndex(s.past.Events, func(e *journal.Event) bool {
+		return e.Type == journal.TypeMemoryRead || e.Type == journal.TypeMemoryWrite
+	})
+	var was journal.MemoryRead // a write has the same fields
+	if last < 0 || jsonx.Unmarshal(s.past.Events[last].Data, &was) != nil {
+		return nil
+	}
+	if was.Key != key {
+		return s.redoOrDiverge("it uses the key %q in place of %q", key, was.Key)
+	}
+	if text, _ := jsonx.Marshal(written); written != nil && sha256Hex(text) != was.SHA256 {
+		return s.redoOrDiverge("it writes another value to %q", key)
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/astralis-go/astralis/internal/resume"
 	"github.com/astralis-go/astralis/journal"
@@ -31,7 +32,7 @@ func parkedAt(q Question) *InterruptedError {
 // at the step or under it, that the run was parked at and has not come back to. If one
 // of them has been answered, the step diverges instead.
 func (s *step) checkAnswersUsed(err error) error {
-	if s.past == nil || s.isReplaying() {
+	if s.past == nil || s.replaying.Load() {
 		return nil
 	}
 	r := s.run
@@ -53,25 +54,24 @@ func (s *step) checkAnswersUsed(err error) error {
 
 // openQuestions are those of a run that have no answer on record.
 type openQuestions struct {
+	wasParked bool        // the run was parked when this process took it up
+	parked    atomic.Bool // this process has parked at a question
+
 	mu sync.Mutex
-	// earlier has those that the run was parked at, by step id, until their steps ask again.
-	// It is nil if the run was not parked.
-	earlier map[string]Question
-	// parked has those that this process has parked at.
-	parked []Question
+	// byStep has those that the run was parked at, until their steps come back to them,
+	// and those that this process has parked at.
+	byStep map[string]Question
 }
 
 // load takes in the questions that a run is parked at, and returns those of the user's
 // answers that have come in time. An answer for a step that does not wait is an error.
 func (qs *openQuestions) load(past *journal.Run, state *resume.State, answers map[string]Decision) (timely []journal.Approval, _ error) {
 	for _, q := range past.Waiting() {
-		if qs.earlier == nil {
-			qs.earlier = map[string]Question{}
-		}
-		qs.earlier[q.StepID] = q
+		qs.wasParked = true
+		qs.byStep[q.StepID] = q
 	}
 	for _, id := range slices.SortedFunc(maps.Keys(answers), journal.CompareIDs) {
-		q, waits := qs.earlier[id]
+		q, waits := qs.byStep[id]
 		if !waits || past.Step(id) == nil {
 			return nil, misconfigured("step %s of run %s is not waiting for an answer", id, past.ID)
 		}
@@ -82,54 +82,39 @@ func (qs *openQuestions) load(past *journal.Run, state *resume.State, answers ma
 	return timely, nil
 }
 
-func (qs *openQuestions) wasParked() bool { return qs.earlier != nil }
-
 // reached forgets the question that the run was parked at in a step, if it was.
 func (qs *openQuestions) reached(stepID string) {
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
-	delete(qs.earlier, stepID)
+	delete(qs.byStep, stepID)
 }
 
 func (qs *openQuestions) park(waiting ...Question) {
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
-	qs.parked = append(qs.parked, waiting...)
-}
-
-func (qs *openQuestions) anyParked() bool {
-	qs.mu.Lock()
-	defer qs.mu.Unlock()
-	return len(qs.parked) > 0
+	qs.parked.Store(true)
+	for _, q := range waiting {
+		qs.byStep[q.StepID] = q
+	}
 }
 
 // waiting returns all that still wait, in the order of their steps.
 func (qs *openQuestions) waiting() []Question {
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
-	all := slices.AppendSeq(slices.Clone(qs.parked), maps.Values(qs.earlier))
-	slices.SortFunc(all, func(a, b Question) int { return journal.CompareIDs(a.StepID, b.StepID) })
-	return all
+	return slices.SortedFunc(maps.Values(qs.byStep), func(a, b Question) int { return journal.CompareIDs(a.StepID, b.StepID) })
 }
 
-// waitAt reports whether the run was parked at a step, and has not come back there yet.
-func (qs *openQuestions) waitAt(stepID string) bool {
-	qs.mu.Lock()
-	defer qs.mu.Unlock()
-	_, waits := qs.earlier[stepID]
-	return waits
-}
-
-// unreached returns the ids of the steps, at or under the given one, that the run was
-// parked at and has not come back to yet.
+// unreached returns the ids of the steps, at or under one that has not halted, that the
+// run was parked at and has not come back to yet.
 func (qs *openQuestions) unreached(step *journal.Step) (ids []string) {
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
-	if len(qs.earlier) == 0 {
+	if !qs.wasParked || len(qs.byStep) == 0 {
 		return nil
 	}
 	for _, s := range slices.AppendSeq([]*journal.Step{step}, step.Descendants()) {
-		if _, waits := qs.earlier[s.ID]; waits {
+		if _, waits := qs.byStep[s.ID]; waits {
 			ids = append(ids, s.ID)
 		}
 	}

@@ -51,7 +51,7 @@ func (s *step) replyStood() bool {
 	if s.nextRecorded() != nil {
 		return !s.nextIs(journal.TypeAgentNotice)
 	}
-	return s.isReplaying() && s.past.Status() == journal.StatusDone
+	return s.replaying.Load() && s.past.Status() == journal.StatusDone
 }
 
 // repair tells the model of the problem with its reply, which is the zero one if
@@ -104,11 +104,22 @@ func (q *asker) notify(reason journal.NoticeReason, text string) error {
 	}
 	notice := journal.AgentNotice{Reason: reason, Text: "[" + s.run.redactor().Text(text) + "]"}
 	seq, err := s.write(notice)
-	if err != nil {
-		return err
+	if err == nil {
+		q.addNotice(notice, seq)
 	}
-	q.addNotice(notice, seq)
-	return nil
+	return err
+}
+
+// addNotice adds the notice that event seq holds, and takes account of what it says.
+func (q *asker) addNotice(notice journal.AgentNotice, seq int) {
+	q.conversation.addNotice(notice.Message(), seq)
+	switch notice.Reason {
+	case journal.NoticeLastReply, journal.NoticeGoOn:
+		q.wrappingUp = notice.Reason == journal.NoticeLastReply
+	case journal.NoticeRepeating:
+	default:
+		q.repairs++
+	}
 }
 
 // replayNotices adds the notices that are next on record.
@@ -126,18 +137,4 @@ func (q *asker) replayNotices() error {
 		}
 	}
 	return nil
-}
-
-// addNotice adds the notice that event seq holds, and takes account of what it says.
-func (q *asker) addNotice(notice journal.AgentNotice, seq int) {
-	q.conversation.addNotice(notice.Message(), seq)
-	switch notice.Reason {
-	case journal.NoticeLastReply:
-		q.wrappingUp = true
-	case journal.NoticeGoOn:
-		q.wrappingUp = false
-	case journal.NoticeRepeating:
-	default:
-		q.repairs++
-	}
 }

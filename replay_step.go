@@ -71,7 +71,7 @@ func asRecorded[T any](was, now T) bool {
 
 // isLive reports whether the step can act for real, with nothing for goLive to do.
 func (s *step) isLive() bool {
-	return s.run.journal != nil && s.run.interruption() == nil && !s.isReplaying()
+	return s.run.journal != nil && s.run.interruption() == nil && !s.replaying.Load()
 }
 
 // goLive must be called before a step does anything for real, which what names. It
@@ -84,7 +84,7 @@ func (s *step) goLive(what string) error {
 	switch {
 	case s.failureStands():
 		return s.recordedCause() // it got no further then either
-	case s.isReplaying():
+	case s.replaying.Load():
 		return s.redoOrDiverge("the record ends before %s", what)
 	case s.run.journal != nil:
 		return nil
@@ -96,7 +96,7 @@ func (s *step) goLive(what string) error {
 
 // failureStands reports whether the step is replaying a failure that it can't depart from.
 func (s *step) failureStands() bool {
-	return s.isReplaying() && s.past.Status() == journal.StatusFailed && !s.mayChange()
+	return s.replaying.Load() && s.past.Status() == journal.StatusFailed && !s.mayChange()
 }
 
 // mayChange reports whether a step with a past may depart from it: this is a resume,
@@ -113,7 +113,7 @@ func (s *step) redoOrDiverge(format string, args ...any) error {
 	}
 	s.redoing.Lock()
 	defer s.redoing.Unlock()
-	wasReplaying := s.isReplaying()
+	wasReplaying := s.replaying.Load()
 	redoSeq := s.dropActions()
 	if !wasReplaying && redoSeq == 0 {
 		return nil
@@ -121,9 +121,7 @@ func (s *step) redoOrDiverge(format string, args ...any) error {
 	if err := s.startAttempt(redoSeq); err != nil || !wasReplaying {
 		return err
 	}
-	s.mu.Lock()
-	s.replaying = false
-	s.mu.Unlock()
+	s.replaying.Store(false)
 	return guard(s.skippedHooks)
 }
 
@@ -149,7 +147,7 @@ func (s *step) diverge(format string, args ...any) error {
 // checkNothingSkipped is for a step that succeeded, and so should have used its whole
 // record. If it has not, it goes live or halts, as redoOrDiverge decides.
 func (s *step) checkNothingSkipped() {
-	if s.past == nil || s.stopReason() != nil || s.skipsChildren() || s.isReplaying() && s.past.Status() == journal.StatusFailed {
+	if s.past == nil || s.stopReason() != nil || s.skipsChildren() || s.replaying.Load() && s.past.Status() == journal.StatusFailed {
 		return
 	}
 	if action := s.nextRecorded(); action != nil {

@@ -15,7 +15,6 @@ import (
 	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/internal/text/redact"
 	"github.com/astralis-go/astralis/journal"
-	"github.com/astralis-go/astralis/model"
 )
 
 // A run is one process's part in a run of a workflow: a first try, a resume or a replay.
@@ -44,10 +43,10 @@ type run struct {
 	observerPanic atomic.Pointer[InterruptedError]
 
 	finder secretFinder // the provider, if it is one
+	models sync.Map     // a model.Info for each name that the provider has described
 
 	mu       sync.Mutex
 	haltedBy *InterruptedError // the halt to end with, parking apart
-	models   map[string]model.Info
 
 	secrets      redact.Set
 	secretList   []string // what secrets is made of
@@ -57,7 +56,8 @@ type run struct {
 // newRun sets up a run that writes to opts.Journal, or nowhere if that is nil. Past is nil
 // unless the run is to replay its steps.
 func newRun(ctx context.Context, d *definition, opts Options, past *journal.Run) *run {
-	r := &run{definition: d, opts: opts, past: past, budget: newBudget(opts.Budget), models: map[string]model.Info{}}
+	r := &run{definition: d, opts: opts, past: past, budget: newBudget(opts.Budget)}
+	r.questions.byStep = map[string]Question{}
 	r.ctx, r.cancel = context.WithCancelCause(hiddenDeadline{ctx})
 	r.root = &step{run: r, ctx: r.ctx}
 	if past != nil {
@@ -133,7 +133,7 @@ func (r *run) closingEvent(output json.RawMessage, err error) (journal.Payload, 
 	if stop := cmp.Or(interruption, r.haltedBy); stop != nil {
 		stopped := journal.RunInterrupted{Reason: stop.Reason, Message: stop.Message, Step: stop.StepID, Limit: stop.Limit}
 		// A run that was parked stays so, unless it is canceled, which withdraws its questions.
-		if r.questions.wasParked() && len(waiting) > 0 && stop.Reason != journal.Canceled {
+		if r.questions.wasParked && len(waiting) > 0 && stop.Reason != journal.Canceled {
 			return journal.RunParked{Waiting: waiting, Stopped: &stopped}, stop
 		}
 		return stopped, stop

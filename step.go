@@ -2,9 +2,11 @@ package astralis
 
 import (
 	"context"
+	"fmt"
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/astralis-go/astralis/journal"
 )
@@ -32,14 +34,15 @@ type step struct {
 	// effectDone is true once an effect that is not safe to repeat has succeeded.
 	effectDone bool
 
-	mu sync.Mutex
 	// replaying is true while the step's outcome on record stands. Its code runs only
 	// to be checked against the record, and it writes nothing. Otherwise the step is
 	// live: it has an attempt open, and acts for real once its record is used up.
-	replaying bool
-	phase     phase
+	replaying atomic.Bool
 	// halted, once set, is why the step gets no outcome in this process.
-	halted       *InterruptedError
+	halted atomic.Pointer[InterruptedError]
+
+	mu           sync.Mutex
+	phase        phase
 	children     int            // how many ids it has given out
 	childRunning bool           // a child must end before another starts
 	tasks        []*untypedTask // started by Go, and not yet joined
@@ -109,8 +112,8 @@ func nextChild(ctx context.Context, kind journal.Kind, name string) (child *step
 		return nil, nil, misconfigured("the tool %s is ReadOnly, so it may run beside others and can't start a step", call.name)
 	case s.phase != running:
 		return nil, nil, &NoActiveStepError{Ended: s.id}
-	case s.halted != nil:
-		return nil, nil, s.halted
+	case s.halted.Load() != nil:
+		return nil, nil, s.halted.Load()
 	case name == "":
 		return nil, nil, misconfigured("a step of kind %s has no name", kind)
 	case strings.Count(s.id, ".") >= maxDepth-1:
@@ -156,12 +159,6 @@ func (s *step) wrap(err error) error {
 
 func (s *step) write(p journal.Payload) (int, error) { return s.run.write(s.id, p) }
 
-func (s *step) isReplaying() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.replaying
-}
-
 func (s *step) childCount() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -172,4 +169,74 @@ func (s *step) enterPhase(p phase) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.phase = p
+}
+
+// StepInfo identifies a step.
+type StepInfo struct {
+	RunID string
+	// ID is a path of numbers, such as "2.1", fixed by the order of the code.
+	ID   string
+	Kind journal.Kind
+	Name string
+	// IdempotencyKey is the same on every attempt at a step, or at one tool call
+	// of an agent, and is unique otherwise. Give it to a service that takes one.
+	IdempotencyKey string
+}
+
+type callKey struct{}
+
+// currentCall returns the innermost tool call that ctx belongs to, or nil.
+func currentCall(ctx context.Context) *toolCall {
+	call, _ := ctx.Value(callKey{}).(*toolCall)
+	return call
+}
+
+// CurrentStep returns the step that ctx belongs to, or the zero StepInfo.
+func CurrentStep(ctx context.Context) StepInfo {
+	s, err := current(ctx)
+	if err != nil {
+		return StepInfo{}
+	}
+	return StepInfo{RunID: s.run.id, ID: s.id, Kind: s.kind, Name: s.name, IdempotencyKey: s.idempotencyKey(ctx)}
+}
+
+// idempotencyKey hashes the kinds and names of the steps down to s, and its tool call if
+// ctx is in one. The id is not enough: it goes to another step if a resumed run takes another path.
+func (s *step) idempotencyKey(ctx context.Context) string {
+	var identity []byte
+	for at := s; at != nil; at = at.parent {
+		identity = fmt.Appendf(identity, "%s %q ", at.kind, at.name)
+	}
+	if call := currentCall(ctx); call != nil && call.step == s {
+		identity = fmt.Append(identity, call.key, s.run.redactor().Text(string(call.args)))
+	}
+	return s.run.id + "/" + s.id + "/" + sha256Hex(identity)[:16]
+}
+
+// Record adds an event of your own to the journal, under the step that ctx
+// belongs to. It does nothing in a replay, or for a step that has an outcome on
+// record. Its type can't be one that the engine writes. It is written again by
+// each attempt at the step.
+func Record(ctx context.Context, event journal.Payload) error {
+	if t := event.EventType(); t == "" || t.Reserved() {
+		return misconfigured("an event of your own can't have the type %q: give it a name that the engine does not use", t)
+	}
+	return record(ctx, event)
+}
+
+// record is [Record] for an event of any type.
+func record(ctx context.Context, event journal.Payload) error {
+	s, err := current(ctx)
+	if err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.phase == closed {
+		return &NoActiveStepError{Ended: s.id}
+	}
+	if !s.replaying.Load() {
+		_, err = s.write(event)
+	}
+	return err
 }

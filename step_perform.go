@@ -27,9 +27,9 @@ func perform[T any](ctx context.Context, s *step, body func(context.Context, *st
 	}()
 	ctx = context.WithValue(ctx, stepKey{}, s)
 	switch {
-	case s.replaying && s.mayChange():
+	case s.replaying.Load() && s.mayChange():
 		s.skippedHooks = func() error { return s.runBeforeHooks(ctx) }
-	case s.replaying && !s.runsUserCode():
+	case s.replaying.Load() && !s.runsUserCode():
 		ctx = context.WithoutCancel(ctx) // a timeout in this process can't change what is on record
 	}
 	var output json.RawMessage
@@ -53,7 +53,7 @@ func perform[T any](ctx context.Context, s *step, body func(context.Context, *st
 // runBody gets the step's result, from body or from the user, and returns it with its
 // JSON. A fan-out has none, since its workers have theirs.
 func runBody[T any](ctx context.Context, s *step, body func(context.Context, *step) (T, error)) (value T, output json.RawMessage, err error) {
-	if !s.replaying {
+	if !s.replaying.Load() {
 		if err := s.runBeforeHooks(ctx); err != nil {
 			return value, nil, err
 		}
@@ -110,14 +110,14 @@ func (s *step) begin() error {
 	case past.Outcome == nil:
 		return s.startAttempt(0)
 	}
-	s.replaying = true
+	s.replaying.Store(true)
 	return nil
 }
 
 // startAttempt writes a step_start, after those of any ancestors that must go live for
 // it. RedoSeq is the first action on record that the attempt does not reuse, or 0.
 func (s *step) startAttempt(redoSeq int) error {
-	if s.past == nil && !s.parent.isLive() || s.parent.isReplaying() {
+	if s.past == nil && !s.parent.isLive() || s.parent.replaying.Load() {
 		if err := s.parent.goLive(s.label()); err != nil {
 			s.inheritHalt(s.parent)
 			return err
@@ -179,7 +179,7 @@ func (s *step) finish(ctx context.Context, output json.RawMessage, err error) er
 		return s.halt(stop)
 	}
 	if stop := s.stopReason(); stop != nil {
-		if !s.effectDone || err != nil || s.haltReason() != nil {
+		if !s.effectDone || err != nil || s.halted.Load() != nil {
 			return s.halt(stop)
 		}
 		// The effect has happened, so its result is recorded although the run is stopping.
@@ -188,7 +188,7 @@ func (s *step) finish(ctx context.Context, output json.RawMessage, err error) er
 	if stop := s.checkAnswersUsed(err); stop != nil {
 		return stop
 	}
-	if s.isReplaying() {
+	if s.replaying.Load() {
 		if stands, err := s.compareOutcome(output, err); stands {
 			if s.mayChange() {
 				if _, lost := s.write(journal.StepReused{}); lost != nil {

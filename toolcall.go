@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/astralis-go/astralis/internal/resume"
@@ -118,7 +119,7 @@ func (c *toolCall) judge(ctx context.Context) (callOutcome, error) {
 func (c *toolCall) refuse(why error) (callOutcome, error) {
 	s := c.step
 	if answer := s.unusedAnswer(); answer != nil {
-		if answer.Approved && s.run.questions.waitAt(s.id) {
+		if answer.Approved && slices.Contains(s.run.questions.unreached(s.past), s.id) {
 			return callOutcome{}, s.diverge("its call of %s was approved, and is now refused: %s", c.name, refusal(why))
 		}
 		s.asked = true // the answer is for no later call
@@ -168,7 +169,7 @@ func (c *toolCall) ask(ctx context.Context, admission tool.Admission) (Decision,
 // block writes a tool_blocked, and returns it as the outcome. B says by what, and why.
 func (c *toolCall) block(b journal.ToolBlocked) (callOutcome, error) {
 	s := c.step
-	if s.isReplaying() {
+	if s.replaying.Load() {
 		return callOutcome{}, s.goLive("its refusal of " + c.name)
 	}
 	if stop := s.stopReason(); stop != nil && b.By == journal.ByEngine {

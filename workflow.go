@@ -3,6 +3,7 @@ package astralis
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"github.com/astralis-go/astralis/internal/text/jsonx"
@@ -28,8 +29,11 @@ type definition struct {
 //
 // Define panics if the name is empty or a type can't be a schema.
 func Define[In, Out any](name string, fn func(context.Context, In) (Out, error)) *Workflow[In, Out] {
-	input := mustSchema[In](name)
-	output := mustSchema[Out](name)
+	input, inErr := schema.For[In]()
+	output, outErr := schema.For[Out]()
+	if err := errors.Join(inErr, outErr); err != nil {
+		panic(fmt.Sprintf("astralis.Define(%q): %v", name, err))
+	}
 	if name == "" {
 		panic("astralis.Define: the workflow needs a name")
 	}
@@ -47,14 +51,6 @@ func Define[In, Out any](name string, fn func(context.Context, In) (Out, error))
 	w := &Workflow[In, Out]{definition{name, input, output, call}}
 	defined.add(&w.definition)
 	return w
-}
-
-func mustSchema[T any](workflow string) *schema.Schema {
-	s, err := schema.For[T]()
-	if err != nil {
-		panic(fmt.Sprintf("astralis.Define(%q): %v", workflow, err))
-	}
-	return s
 }
 
 // Name returns the name that the workflow was defined with.

@@ -8,6 +8,9 @@ import (
 	"github.com/astralis-go/astralis/journal"
 )
 
+// This file stops an agent that goes in circles, and has one whose calls run out say
+// where it got to.
+
 // maxIdleCuts is how often the context may overflow with no new call made.
 const maxIdleCuts = 3
 
@@ -16,7 +19,7 @@ type progress struct {
 	seen     map[digest]bool // calls, with their results
 	idleCuts int             // since the last call that was new
 
-	// These start afresh with each new call that goes well.
+	// failures counts each way that a call has failed since the last new call that went well.
 	failures map[digest]int
 	stuck    *toolCall // the call that has failed most often
 	times    int       // how often that is
@@ -25,10 +28,6 @@ type progress struct {
 
 // note takes in the outcome of a call.
 func (p *progress) note(call *toolCall, outcome entry) {
-	if p.seen == nil {
-		p.seen = map[digest]bool{}
-		p.failures = map[digest]int{}
-	}
 	key := newHasher().text(call.name).bytes(call.args).text(outcome.Content.Text()).sum()
 	isNew := !p.seen[key]
 	if isNew {
@@ -38,7 +37,8 @@ func (p *progress) note(call *toolCall, outcome entry) {
 	switch {
 	case !outcome.wentWell:
 		// Times, ports and the like differ from one run of a failing test to the next.
-		failure := newHasher().text(call.name).bytes(call.args).text(outcome.status, withoutDigits(outcome.Content.Text())).sum()
+		withoutDigits := strings.Join(strings.FieldsFunc(outcome.Content.Text(), unicode.IsDigit), "")
+		failure := newHasher().text(call.name).bytes(call.args).text(outcome.status, withoutDigits).sum()
 		p.failures[failure]++
 		if p.failures[failure] > p.times {
 			p.stuck = call
@@ -46,14 +46,9 @@ func (p *progress) note(call *toolCall, outcome entry) {
 		}
 	case isNew:
 		clear(p.failures)
-		p.stuck = nil
 		p.times = 0
 		p.warnedAt = 0
 	}
-}
-
-func withoutDigits(text string) string {
-	return strings.Join(strings.FieldsFunc(text, unicode.IsDigit), "")
 }
 
 // checkRepeats sends a notice to a model whose call keeps failing, and fails the step if
@@ -72,4 +67,35 @@ func (a *agent) checkRepeats() error {
 			p.times, describeCall(p.stuck.name, string(p.stuck.args), a.step.run.redactor()))}
 	}
 	return nil
+}
+
+// announceLimit tells the model when its next reply is its last, and again if more have been allowed since.
+func (a *agent) announceLimit() error {
+	slots := a.conversation.slots
+	// If the model has yet to answer the notice, that takes one of the calls that are left.
+	due := 0
+	if slots[len(slots)-1].author == fromNotice {
+		due = 1
+	}
+	switch {
+	case !a.step.isLive():
+		return nil
+	case !a.wrappingUp && a.mustWrapUp():
+		return a.notify(journal.NoticeLastReply, "You have reached the limit of model calls, and this is your last reply until the user allows more. Call no tool in it. "+
+			"Tell the user what is done, what is not, and what you would do next.")
+	case a.wrappingUp && a.callsLeft() > due:
+		return a.notify(journal.NoticeGoOn, "The limit of model calls has been raised. Go on with the task.")
+	}
+	return nil
+}
+
+// mustWrapUp reports whether the next call is the last, and is not the only one
+// that this process was allowed.
+func (a *agent) mustWrapUp() bool {
+	return a.WrapUp && a.schema == nil && a.liveRounds > 0 && a.callsLeft() == 1
+}
+
+// callsLeft returns how many more model calls both MaxTurns and the budget allow.
+func (a *agent) callsLeft() int {
+	return min(a.MaxTurns-a.rounds, a.step.run.budget.callsLeftInRun())
 }

@@ -8,17 +8,21 @@ import (
 	"github.com/astralis-go/astralis/journal"
 )
 
+// This file has what a resume changes about one step: a result that the user supplies,
+// and one that is outdated.
+//
 // A step that runs again may have another result. A later request or tool call shows
 // whether it used that, since it is compared with the record. The function of a later
-// Do does not, so this file keeps its recorded result from passing as current.
+// Do does not, so its recorded result must not pass as current.
 
 // noteChange writes a step_changed if the step is about to end otherwise than it last did.
 func (s *step) noteChange(output json.RawMessage, failure error) error {
 	if s.past == nil {
 		return nil
 	}
-	was := lastOutcome(s.run.past.Step(s.id))
-	if was == nil || endedWith(was, output, failure) {
+	events := s.run.past.Step(s.id).Events // which also hold the outcomes that were taken back
+	last := lastIndex(events, func(e *journal.Event) bool { return e.Type == journal.TypeStepEnd || e.Type == journal.TypeStepError })
+	if last < 0 || endedWith(events[last], output, failure) {
 		return nil
 	}
 	s.run.changed.Store(true)
@@ -36,20 +40,10 @@ func endedWith(outcome *journal.Event, output json.RawMessage, failure error) bo
 	return err == nil && redact.Matches(string(was.Output), string(output))
 }
 
-// lastOutcome returns that of the last attempt to have one, even if it has been taken back.
-func lastOutcome(step *journal.Step) *journal.Event {
-	for _, e := range slices.Backward(step.Events) {
-		if e.Type == journal.TypeStepEnd || e.Type == journal.TypeStepError {
-			return e
-		}
-	}
-	return nil
-}
-
 // checkOutdated is for a step whose result came from a function or a person. If an earlier
 // result has changed since, a repeatable step goes live, and any other halts for a person to choose.
 func (s *step) checkOutdated(repeatable bool) error {
-	if !s.replaying || !s.past.Stale {
+	if !s.replaying.Load() || !s.past.Stale {
 		return nil
 	}
 	// Any change counts, since a value can travel by a captured variable or another task's Wait.
@@ -63,4 +57,28 @@ func (s *step) checkOutdated(repeatable bool) error {
 		return s.redoOrDiverge("a result before it has changed")
 	}
 	return s.haltFor(journal.Outdated, "%s has finished, but an earlier result that it may have used has changed since", s.label())
+}
+
+// supplied reports whether the step's result is given by the user, now or on record.
+func (s *step) supplied() bool {
+	_, now := s.run.opts.Choices.Supply[s.id]
+	return now || s.replaying.Load() && s.past.Supplied
+}
+
+// suppliedResult returns the result that the user gives. If that does not fit its type, the step halts.
+func suppliedResult[T any](s *step) (value T, err error) {
+	if s.replaying.Load() {
+		if err := s.checkOutdated(false); err != nil {
+			return value, err
+		}
+		return recordedResult[T](s)
+	}
+	shape, err := schemaOf[T]()
+	if err == nil {
+		value, err = decode[T](shape, "the result that was supplied for "+s.label(), s.run.opts.Choices.Supply[s.id])
+	}
+	if err != nil { // not a failure of the step, or the next resume would run it again unasked
+		return value, s.haltFor(journal.UnknownOutcome, "%v", err)
+	}
+	return value, nil
 }
