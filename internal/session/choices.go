@@ -2,38 +2,31 @@ package session
 
 import (
 	"cmp"
-	"time"
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/agent/mode"
 	"github.com/astralis-go/astralis/internal/session/setup"
-	"github.com/astralis-go/astralis/model"
 )
 
 // EngineChoices are the user's for any run that calls a model. Each outranks the
 // config, and a zero leaves the matter to that.
 type EngineChoices struct {
-	Model         string
-	Budget        astralis.Budget
-	Retries       *int
-	StallTimeout  time.Duration
-	MaxAgentDepth int
+	// Options has the model, the budget, the stall timeout and the agent depth.
+	astralis.Options
+	// Retries is nil if the user has not chosen, since a zero is a choice.
+	Retries *int
 	// Observability is "on" or "off", or empty to follow the user's setting.
 	Observability string
 }
 
 // WorkflowOptions returns the engine's options for a new run of a workflow.
 func (s Session) WorkflowOptions(env *setup.Env) astralis.Options {
-	opts := env.RunOptions()
-	opts.Model = s.Engine.Model
-	opts.Budget = s.Engine.Budget.Or(opts.Budget)
-	opts.StallTimeout = s.Engine.StallTimeout
-	opts.MaxAgentDepth = s.Engine.MaxAgentDepth
+	opts := s.Engine.Options
+	opts.Provider = env.Router
+	opts.Budget = opts.Budget.Or(env.Config.Budget)
+	opts.Retries = *cmp.Or(s.Engine.Retries, &env.Config.Retries)
 	opts.OnEvent = s.observer(env, s.Engine.Observability)
-	if s.Engine.Retries != nil {
-		opts.Retries = *s.Engine.Retries
-	}
 	return opts
 }
 
@@ -51,15 +44,8 @@ type AgentChoices struct {
 	Mode mode.Mode
 	// These replace the mode's action for one kind of call.
 	Read, Write, Shell mode.Action
-	// AddDirs are the real paths of folders to open besides the workspace.
-	AddDirs      []string
-	ShellTimeout time.Duration
-
-	// These are fixed when a task starts.
-	Context     astralis.ContextLimits
-	Reasoning   model.Reasoning
-	Temperature *float64
-	Repairs     *int
+	// Options has the added folders, the shell's timeout, and what shapes the requests.
+	coder.Options
 }
 
 // AgentOptions returns the coding agent's options. Its permissions come from the
@@ -73,17 +59,12 @@ func (s Session) AgentOptions(env *setup.Env) coder.Options {
 		permissions.Shell = mode.AskFirst // a command could do what the user has just restricted
 	}
 	permissions.Shell = cmp.Or(s.Agent.Shell, permissions.Shell)
-	return coder.Options{
-		Permissions:    permissions,
-		ShellByDefault: chosen == "" && s.Agent.Shell == "",
-		Settings:       env.Settings,
-		AddDirs:        s.Agent.AddDirs,
-		ShellTimeout:   s.Agent.ShellTimeout,
-		Context:        s.Agent.Context,
-		Reasoning:      s.Agent.Reasoning,
-		Temperature:    s.Agent.Temperature,
-		Repairs:        s.Agent.Repairs,
-		MCPServers:     env.Config.MCPServers,
-		Warn:           func(err error) { s.note("warning: %v", err) },
-	}
+
+	opts := s.Agent.Options
+	opts.Permissions = permissions
+	opts.ShellByDefault = chosen == "" && s.Agent.Shell == ""
+	opts.Settings = env.Settings
+	opts.MCPServers = env.Config.MCPServers
+	opts.Warn = func(err error) { s.note("warning: %v", err) }
+	return opts
 }

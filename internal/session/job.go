@@ -7,7 +7,6 @@ import (
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/cluster/client"
-	"github.com/astralis-go/astralis/internal/host/launcher"
 	"github.com/astralis-go/astralis/internal/session/setup"
 	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/journal"
@@ -28,7 +27,7 @@ type Job struct {
 	// Prepare sets these. Agent is nil for a workflow, and Program is nil unless one runs here.
 	Options astralis.Options
 	Agent   *coder.Coder
-	Program *launcher.Program
+	Program *Program
 	// ModelKept lists the agent steps that are under way, and so keep the model that they have.
 	ModelKept []string
 
@@ -78,15 +77,16 @@ func (j *Job) Events(ctx context.Context) int { return peek(ctx, j.Path()).Event
 
 // Prepare loads the set-up, and builds the workflow or opens the agent. For a fork,
 // it then writes the new journal. Call Close even if it fails.
-func (j *Job) Prepare(ctx context.Context) error {
+func (j *Job) Prepare(ctx context.Context) (err error) {
 	if j.Session.Cluster.HasWorkers() {
 		return j.prepareRemote(ctx)
 	}
-	prepare := j.prepareWorkflow
 	if j.Source == "" {
-		prepare = j.prepareTask
+		err = j.prepareTask(ctx)
+	} else if j.Env, j.Program, err = j.Session.OpenWorkflow(ctx, j.Source); err == nil {
+		j.Options = j.Session.WorkflowOptions(j.Env)
 	}
-	if err := prepare(ctx); err != nil || j.past == nil {
+	if err != nil || j.past == nil {
 		return err
 	}
 	if j.forkAt != "" {
@@ -98,14 +98,7 @@ func (j *Job) Prepare(ctx context.Context) error {
 	return nil
 }
 
-func (j *Job) prepareWorkflow(ctx context.Context) (err error) {
-	j.Env, j.Program, err = j.Session.OpenWorkflow(ctx, j.Source)
-	if err == nil {
-		j.Options = j.Session.WorkflowOptions(j.Env)
-	}
-	return err
-}
-
+// prepareTask opens the agent.
 func (j *Job) prepareTask(ctx context.Context) (err error) {
 	s := j.Session
 	switch {

@@ -11,7 +11,6 @@ import (
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/cluster"
 	"github.com/astralis-go/astralis/internal/cluster/client"
-	"github.com/astralis-go/astralis/internal/host/launcher"
 	"github.com/astralis-go/astralis/internal/session/runs"
 	"github.com/astralis-go/astralis/journal"
 )
@@ -59,7 +58,7 @@ func (j *Job) prepareRemote(ctx context.Context) (err error) {
 }
 
 // identify returns the name of a program's workflow, and the hash of its code.
-func identify(ctx context.Context, program *launcher.Program) (workflow, code string, err error) {
+func identify(ctx context.Context, program *Program) (workflow, code string, err error) {
 	hello, err := program.Describe(ctx)
 	if err != nil {
 		return "", "", err

@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
+	"unicode"
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/cluster"
@@ -18,12 +20,47 @@ import (
 	"github.com/astralis-go/astralis/journal"
 )
 
+// A Program is a workflow that has been built.
+type Program = launcher.Program
+
 // slowBuild is how long a build may take before the user is told of it.
 const slowBuild = 3 * time.Second
 
+// NamesWorkflow tells a workflow from a task, in what the user typed. A mistyped path must not become
+// a task, which would be sent to a model.
+func (s Session) NamesWorkflow(arg string) (bool, error) {
+	info, err := os.Stat(s.abs(arg))
+	// The name of a folder that exists may have spaces.
+	dir, name := filepath.Split(arg)
+	oneWord := len(strings.Fields(arg)) == 1 || exists(s.abs(dir)) && !strings.ContainsAny(name, " \t\n")
+	likePath := oneWord && !s.isUnspacedSentence(arg) && (strings.Contains(arg, "/") || len(filepath.Ext(arg)) > 1)
+	switch {
+	case err == nil && (info.IsDir() || filepath.Ext(arg) == ".go"):
+		return true, nil
+	case err == nil && oneWord && arg != "-":
+		return false, fmt.Errorf("%s is not a .go file or a folder; to use its text as a task: astralis run - < %[1]s", arg)
+	case oneWord && exists(s.abs(arg+".go")):
+		return false, fmt.Errorf("there is no workflow at %s; did you mean %[1]s.go?", arg)
+	case likePath, strings.HasPrefix(arg, "./"), strings.HasPrefix(arg, "../"):
+		return false, fmt.Errorf("there is no workflow at %s; a task is a sentence, in quotes", arg)
+	}
+	return false, nil
+}
+
+// isUnspacedSentence reports whether arg is a sentence in a script that puts no spaces
+// between words, and not the path of a Go file in a folder that exists.
+func (s Session) isUnspacedSentence(arg string) bool {
+	unspaced := func(r rune) bool {
+		return unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar, unicode.Tibetan)
+	}
+	first, _, inFolder := strings.Cut(arg, "/")
+	isPath := inFolder && exists(s.abs(first)) && filepath.Ext(arg) == ".go"
+	return strings.ContainsFunc(arg, unspaced) && !filepath.IsAbs(arg) && !isPath
+}
+
 // Build compiles the workflow at source, unless its last build is current. If it has
 // to compile, it first calls compiling or, if that is nil, notes a build that is slow.
-func (s Session) Build(ctx context.Context, source string, compiling func()) (*launcher.Program, error) {
+func (s Session) Build(ctx context.Context, source string, compiling func()) (*Program, error) {
 	if compiling == nil {
 		slow := time.AfterFunc(time.Hour, func() {
 			s.note("compiling %s; only the first build takes this long", filepath.Base(source))
@@ -36,7 +73,7 @@ func (s Session) Build(ctx context.Context, source string, compiling func()) (*l
 
 // OpenWorkflow loads the set-up for the workflow at source, and builds it. It fails if a
 // key that the config names is missing.
-func (s Session) OpenWorkflow(ctx context.Context, source string) (*setup.Env, *launcher.Program, error) {
+func (s Session) OpenWorkflow(ctx context.Context, source string) (*setup.Env, *Program, error) {
 	env, err := s.WorkflowSetup(s.abs(source))
 	if err != nil {
 		return nil, nil, err
@@ -47,7 +84,7 @@ func (s Session) OpenWorkflow(ctx context.Context, source string) (*setup.Env, *
 
 // StartWorkflow runs a program in the session's folder, as a new run of the user's own,
 // and returns when that stops. The session says where the journal goes.
-func (s Session) StartWorkflow(ctx context.Context, program *launcher.Program, input json.RawMessage, opts astralis.Options) (Result, error) {
+func (s Session) StartWorkflow(ctx context.Context, program *Program, input json.RawMessage, opts astralis.Options) (Result, error) {
 	opts.RunsDir = s.Workflows()
 	opts.RunID = cmp.Or(opts.RunID, journal.NewID())
 	markOwn(opts.RunsDir, opts.RunID, program.Source)
@@ -56,12 +93,12 @@ func (s Session) StartWorkflow(ctx context.Context, program *launcher.Program, i
 
 // ResumeWorkflow continues the run at path, in the session's folder, with a program
 // that the caller has chosen. Use [Session.Resume] where the journal is to name it.
-func (s Session) ResumeWorkflow(ctx context.Context, program *launcher.Program, path string, opts astralis.Options) (Result, error) {
+func (s Session) ResumeWorkflow(ctx context.Context, program *Program, path string, opts astralis.Options) (Result, error) {
 	return s.placed(program).Resume(ctx, path, opts)
 }
 
 // placed returns a copy of the program that runs in the session's folder.
-func (s Session) placed(program *launcher.Program) *launcher.Program {
+func (s Session) placed(program *Program) *Program {
 	placed := *program
 	if !s.Relative {
 		placed.Dir = s.Dir
@@ -92,7 +129,7 @@ func (s Session) Work(ctx context.Context, source string, slots int) error {
 		Name:     fmt.Sprintf("%d@%s", os.Getpid(), host),
 		Program:  s.placed(program),
 		Code:     code,
-		Options:  env.RunOptions(),
+		Options:  astralis.Options{Provider: env.Router, Budget: env.Config.Budget, Retries: env.Config.Retries},
 		Bucket:   s.Shared().Bucket,
 		Observer: func(choice string) func(journal.Event) { return s.observer(env, choice) },
 	}, workflow, slots)

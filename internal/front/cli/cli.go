@@ -7,13 +7,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"runtime/debug"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/cluster"
+	"github.com/astralis-go/astralis/internal/cluster/client"
+	"github.com/astralis-go/astralis/internal/session"
 	"github.com/astralis-go/astralis/internal/sys/process"
+	"github.com/astralis-go/astralis/internal/text/sanitize"
+	"github.com/astralis-go/astralis/internal/view/activity"
 )
 
 // version is set when a release is built.
@@ -64,57 +71,64 @@ func (a *app) root() *cobra.Command {
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.ConfigPath, "config", "", "config `file`, in place of ./astralis.config.json")
 	flags.StringVar(&a.RunsDir, "runs-dir", "", "`folder` for journals, in place of the usual ones; for Temporal, also s3://BUCKET/PREFIX")
-	for _, group := range []struct {
-		title    string
-		commands []*cobra.Command
-	}{
-		{"Work:", []*cobra.Command{
-			a.runCommand(),
-			a.tuiCommand(),
-			a.demoCommand(),
-			a.evalCommand(),
-			a.workerCommand(),
-		}},
-		{"Set up:", []*cobra.Command{
-			a.initCommand(),
-			a.templatesCommand(),
-			a.doctorCommand(),
-			a.modelsCommand(),
-			a.loginCommand(),
-			a.logoutCommand(),
-			a.settingsCommand(),
-			a.trustCommand(),
-		}},
-		{"Look back:", []*cobra.Command{
-			a.runsCommand(),
-			a.journalCommand(),
-			a.reportCommand(),
-			a.diffCommand(),
-			a.traceCommand(),
-			a.statsCommand(),
-		}},
-		{"Act on a run (RUN is a journal's path, an id, the start of one, or \"last\"):", []*cobra.Command{
-			a.replayCommand(),
-			a.resumeCommand(),
-			a.undoCommand(),
-			a.redoCommand(),
-			a.attachCommand(),
-			a.cancelCommand(),
-			a.answerCommand("approve RUN", "Answer yes to a parked run, and continue it", true),
-			a.answerCommand("reject RUN", "Answer no to a parked run, and continue it", false),
-		}},
-		{"Serve other programs:", []*cobra.Command{
-			a.mcpCommand(),
-			a.acpCommand(),
-		}},
-	} {
-		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
-		for _, cmd := range group.commands {
-			cmd.GroupID = group.title
-			root.AddCommand(cmd)
-		}
-	}
+	addCommands(root, "Work:", []command{
+		{`run WORKFLOW | "TASK" | -`, "Run a workflow, or have the coding agent do a task", a.runCommand},
+		{"tui", "Chat read-only (astralis with no command chats, and may edit)", a.tuiCommand},
+		{"demo", "Watch the agent repair a small project; needs no key", a.demoCommand},
+		{"eval [WORKFLOW] CASES | --bundled", "Score a workflow, or the coding agent, on a file of cases", a.evalCommand},
+		{"worker WORKFLOW --temporal ADDRESS", "Do the work of runs that are spread over many machines", a.workerCommand},
+	})
+	addCommands(root, "Set up:", []command{
+		{"init TEMPLATE [DIR]", "Start a project from a template", a.initCommand},
+		{"templates", "List the starter projects", a.templatesCommand},
+		{"doctor", "Check the config, keys, servers and sandbox, with a fix for each problem", a.doctorCommand},
+		{"models", "List the models that you can use now", a.modelsCommand},
+		{"login", "Sign in with ChatGPT, to use the models of your plan", a.loginCommand},
+		{"logout", "Sign out of ChatGPT, and delete the tokens", a.logoutCommand},
+		{"settings", "Show or change your own settings", a.settingsCommand},
+		{"trust", "Let this project's config send keys, reach hosts and start programs", a.trustCommand},
+	})
+	addCommands(root, "Look back:", []command{
+		{"runs", "List this folder's runs, newest first", a.runsCommand},
+		{"journal RUN", "Print a line for each event of a run", a.journalCommand},
+		{"report RUN", "Write a run as one self-contained HTML page", a.reportCommand},
+		{"diff RUN-A RUN-B", "Show where two runs first differ", a.diffCommand},
+		{"trace [RUN]", "List traces, or print a run's times and usage as JSON with no content", a.traceCommand},
+		{"stats", "Add up tokens, cache hits and cost, by model and by day", a.statsCommand},
+	})
+	addCommands(root, "Act on a run (RUN is a journal's path, an id, the start of one, or \"last\"):", []command{
+		{"replay RUN", "Run today's code on a run's recorded answers, offline", a.replayCommand},
+		{"resume RUN", "Continue a run that was killed, stopped or failed", a.resumeCommand},
+		{"undo [RUN]", "Put back the files that a task or a chat changed", a.undoCommand},
+		{"redo [RUN]", "Reverse an undo", a.redoCommand},
+		{"attach RUN", "Follow a run to its end; Ctrl-C leaves it going", a.attachCommand},
+		{"cancel RUN", "Stop a run that is going or parked; it can be resumed", a.cancelCommand},
+		{"approve RUN", "Answer yes to a parked run, and continue it", a.approveCommand},
+		{"reject RUN", "Answer no to a parked run, and continue it", a.rejectCommand},
+	})
+	addCommands(root, "Serve other programs:", []command{
+		{"mcp WORKFLOW...", "Serve workflows as MCP tools, over stdin and stdout", a.mcpCommand},
+		{"acp", "Serve the coding agent to an editor, over the Agent Client Protocol", a.acpCommand},
+	})
 	return root
+}
+
+// A command is one line of the help, and the function that gives it its flags and its work.
+type command struct {
+	use, short string
+	define     func(*cobra.Command)
+}
+
+// addCommands adds commands under a heading, which may be empty. Each takes no argument unless it says so.
+func addCommands(parent *cobra.Command, heading string, commands []command) {
+	if heading != "" {
+		parent.AddGroup(&cobra.Group{ID: heading, Title: heading})
+	}
+	for _, c := range commands {
+		cmd := &cobra.Command{Use: c.use, Short: c.short, GroupID: heading, Args: needs(0, 0)}
+		c.define(cmd)
+		parent.AddCommand(cmd)
+	}
 }
 
 func buildVersion() string {
@@ -122,4 +136,63 @@ func buildVersion() string {
 		return info.Main.Version
 	}
 	return cmp.Or(version, "(devel)")
+}
+
+// An app is one use of the command line. Its flags fill in the session.
+type app struct {
+	session.Session
+	// cmd is the command that is running.
+	cmd *cobra.Command
+	// These are the flags that several commands take, and that the session has no use for.
+	json, park, detach, showContext, everywhere bool
+	// target and choices are for a run that has begun.
+	target  session.Target
+	choices astralis.Choices
+	// storeURL is that of the runs, if they are on S3.
+	storeURL string
+	// source is the workflow whose code the workers are asked for, if it is here.
+	source string
+	// progress is nil unless a workflow's steps have been drawn.
+	progress atomic.Pointer[activity.Progress]
+	// afterSuccess, if set, has more to say about a task that succeeds.
+	afterSuccess func(runID string)
+	// unprinted is why a run's events, or its result, did not reach stdout.
+	unprinted error
+}
+
+func newApp(driver *cluster.Driver) *app {
+	a := new(app)
+	a.Dir, _ = os.Getwd() // if it has gone, so has all that is looked for there
+	a.Relative = true
+	a.Observers = new(session.Observers)
+	a.Note = func(line string) {
+		defer a.hideProgress()()
+		note("%s", line)
+	}
+	a.Cluster = &client.Client{Driver: driver, Note: a.Note, Explain: a.explainUnserved}
+	return a
+}
+
+// showProgress draws a workflow's steps on stderr. Close it afterwards.
+func (a *app) showProgress() *activity.Progress {
+	a.progress.Store(activity.NewProgress(os.Stderr))
+	return a.progress.Load()
+}
+
+// hideProgress takes away what is drawn, if anything, until show is called.
+func (a *app) hideProgress() (show func()) {
+	if progress := a.progress.Load(); progress != nil {
+		return progress.Hide()
+	}
+	return func() {}
+}
+
+// completeRuns offers the ids of runs to a shell.
+func (a *app) completeRuns(cmd *cobra.Command, _ []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	choices := []cobra.Completion{"last"}
+	list, _ := a.Summaries(cmd.Context(), false) // offer those that can be read
+	for _, run := range list[:min(50, len(list))] {
+		choices = append(choices, cobra.CompletionWithDesc(sanitize.Line(run.ID), sanitize.Line(cmp.Or(run.Title, run.Workflow))))
+	}
+	return choices, cobra.ShellCompDirectiveKeepOrder
 }

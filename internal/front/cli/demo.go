@@ -12,20 +12,14 @@ import (
 	"github.com/astralis-go/astralis/internal/starter/demo"
 )
 
-func (a *app) demoCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "demo",
-		Short: "Watch the agent repair a small project; needs no key",
-		Long: `Have the coding agent repair a small broken project, in a temporary folder.
+func (a *app) demoCommand(cmd *cobra.Command) {
+	cmd.Long = `Have the coding agent repair a small broken project, in a temporary folder.
 
-The engine and the tools are the real ones. The model is a script, unless --model names one.`,
-		Args: needs(0, 0),
-		RunE: func(cmd *cobra.Command, _ []string) error { return a.runDemo(cmd.Context()) },
-	}
+The engine and the tools are the real ones. The model is a script, unless --model names one.`
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return a.runDemo(cmd.Context()) }
 	cmd.Flags().StringVar(&a.Engine.Model, "model", "", "a real model to use, as `provider/id`")
 	a.limitFlags(cmd)
 	a.agentFlags(cmd)
-	return cmd
 }
 
 func (a *app) runDemo(ctx context.Context) (err error) {

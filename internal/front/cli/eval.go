@@ -22,12 +22,9 @@ type evalJob struct {
 	bundled bool
 }
 
-func (a *app) evalCommand() *cobra.Command {
+func (a *app) evalCommand(cmd *cobra.Command) {
 	j := &evalJob{app: a}
-	cmd := &cobra.Command{
-		Use:   "eval [WORKFLOW] CASES | --bundled",
-		Short: "Score a workflow, or the coding agent, on a file of cases",
-		Long: `Run each case of a JSONL or CSV file on each model, and compare their pass rate, agreement
+	cmd.Long = `Run each case of a JSONL or CSV file on each model, and compare their pass rate, agreement
 between repeats, latency and cost. With no WORKFLOW, the cases are coding tasks.
 
   {"name": "crash", "input": {"text": "It will not start."}, "expect": {"category": "bug"}}
@@ -35,17 +32,16 @@ between repeats, latency and cost. With no WORKFLOW, the cases are coding tasks.
 
 The budget is for all the runs together. If they stop early, the same command goes on from there.
 
-Exit status: 0 done, 1 below --min-pass or unfinished, 130 interrupted.`,
-		Example: `  astralis eval workflow.go cases.csv --repeat 3 --min-pass 90%
-  astralis eval --bundled --model ollama/qwen3:4b --model ollama/qwen3:32b`,
-		Args: func(cmd *cobra.Command, args []string) error {
-			if j.bundled {
-				return needs(0, 1)(cmd, args)
-			}
-			return needs(1, 2)(cmd, args)
-		},
-		RunE: func(cmd *cobra.Command, args []string) error { return j.run(cmd.Context(), args) },
+Exit status: 0 done, 1 below --min-pass or unfinished, 130 interrupted.`
+	cmd.Example = `  astralis eval workflow.go cases.csv --repeat 3 --min-pass 90%
+  astralis eval --bundled --model ollama/qwen3:4b --model ollama/qwen3:32b`
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if j.bundled {
+			return needs(0, 1)(cmd, args)
+		}
+		return needs(1, 2)(cmd, args)
 	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return j.run(cmd.Context(), args) }
 	a.limitFlags(cmd)
 	set := cmd.Flags()
 	set.StringArrayVar(&j.plan.Models, "model", nil, "a model to score, as `provider/id`; give it once for each")
@@ -59,7 +55,6 @@ Exit status: 0 done, 1 below --min-pass or unfinished, 130 interrupted.`,
 	a.jsonFlag(cmd, "print the scores, and every run, as JSON")
 	fromEnv(cmd, "model")
 	positive(cmd, "concurrency", "repeat", "check-timeout")
-	return cmd
 }
 
 func (j *evalJob) run(ctx context.Context, args []string) (err error) {
@@ -100,7 +95,7 @@ func (j *evalJob) loadSubject(ctx context.Context, args []string) (*setup.Env, e
 		j.plan.Subject = eval.Agent()
 		return j.Setup()
 	}
-	if workflow, _ := namesWorkflow(args[0]); !workflow { // its advice is about tasks
+	if workflow, _ := j.NamesWorkflow(args[0]); !workflow { // its advice is about tasks
 		return nil, fmt.Errorf("there is no workflow at %s: name a .go file or a folder, and then the cases", args[0])
 	}
 	env, program, err := j.OpenWorkflow(ctx, args[0])
@@ -120,7 +115,7 @@ func (j *evalJob) loadCases() (err error) {
 		}
 		return err
 	}
-	if workflow, _ := namesWorkflow(j.plan.Source); workflow { // a missing file is reported below
+	if workflow, _ := j.NamesWorkflow(j.plan.Source); workflow { // a missing file is reported below
 		return fmt.Errorf("%s is not a file of cases; usage: astralis eval [WORKFLOW] CASES", j.plan.Source)
 	}
 	j.plan.Cases, err = eval.ReadCases(j.plan.Source, j.plan.Subject)

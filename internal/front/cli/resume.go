@@ -35,16 +35,12 @@ func (a *app) continuesRun(cmd *cobra.Command, newJob func(context.Context) (*se
 	}
 }
 
-func (a *app) resumeCommand() *cobra.Command {
+func (a *app) resumeCommand(cmd *cobra.Command) {
 	var supplied []string
-	cmd := &cobra.Command{
-		Use:   "resume RUN",
-		Short: "Continue a run that was killed, stopped or failed",
-		Long: `Continue a run in its own journal. Nothing that finished is done or paid for again,
+	cmd.Long = `Continue a run in its own journal. Nothing that finished is done or paid for again,
 and the error that ended the run is tried again.
 
-A task takes its mode from this command and your settings, and never from the journal.`,
-	}
+A task takes its mode from this command and your settings, and never from the journal.`
 	a.continuesRun(cmd, func(ctx context.Context) (*session.Job, error) {
 		a.choices.Supply = map[string]json.RawMessage{}
 		for _, pair := range supplied {
@@ -60,13 +56,15 @@ A task takes its mode from this command and your settings, and never from the jo
 	cmd.Flags().StringSliceVar(&a.choices.Redo, "redo", nil, "run this `step` afresh, even though it may have acted")
 	cmd.Flags().StringSliceVar(&a.choices.Keep, "keep", nil, "keep the finished effects in this `step`, although an earlier result has changed")
 	cmd.Flags().StringArrayVar(&supplied, "supply", nil, "give a step its result in place of running it, as `STEP=JSON`")
-	return cmd
 }
 
-func (a *app) answerCommand(use, short string, approved bool) *cobra.Command {
+func (a *app) approveCommand(cmd *cobra.Command) { a.answers(cmd, true) }
+func (a *app) rejectCommand(cmd *cobra.Command)  { a.answers(cmd, false) }
+
+// answers has a command answer a parked run, and continue it.
+func (a *app) answers(cmd *cobra.Command, approved bool) {
 	var steps []string
 	decision := astralis.Decision{Approved: approved, Approver: "command line"}
-	cmd := &cobra.Command{Use: use, Short: short}
 	a.continuesRun(cmd, func(ctx context.Context) (*session.Job, error) {
 		job, err := a.Answer(ctx, a.target, a.choices, decision, steps)
 		if several, ok := errors.AsType[*session.WhichStepError](err); ok {
@@ -79,22 +77,17 @@ func (a *app) answerCommand(use, short string, approved bool) *cobra.Command {
 	a.workersFlags(cmd)
 	cmd.Flags().StringSliceVar(&steps, "step", nil, "the `step` to answer, where several wait")
 	cmd.Flags().StringVar(&decision.Note, "note", "", "a `reason` to go with the answer")
-	return cmd
 }
 
-func (a *app) replayCommand() *cobra.Command {
+func (a *app) replayCommand(cmd *cobra.Command) {
 	var from string
-	cmd := &cobra.Command{
-		Use:   "replay RUN",
-		Short: "Run today's code on a run's recorded answers, offline",
-		Long: `Run today's code on the answers that a run recorded. It needs no key, calls no model,
+	cmd.Long = `Run today's code on the answers that a run recorded. It needs no key, calls no model,
 tool or Do body, and leaves the journal as it is. It prints the result, or stops at
 the first step that differs and shows the difference. For a chat, it replays every turn
 and prints the last reply.
 
 With --from, it replays up to that step and goes live from there, as a new run.
-The flags for models, budgets and modes apply only then.`,
-	}
+The flags for models, budgets and modes apply only then.`
 	a.continuesRun(cmd, func(ctx context.Context) (*session.Job, error) {
 		if from == "" {
 			return nil, a.replay(ctx)
@@ -102,7 +95,6 @@ The flags for models, budgets and modes apply only then.`,
 		return a.Fork(ctx, a.target, a.choices, from)
 	})
 	cmd.Flags().StringVar(&from, "from", "", "the id or the name of the `step` to go live at")
-	return cmd
 }
 
 func (a *app) replay(ctx context.Context) error {

@@ -1,36 +1,36 @@
 package cli
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
+
+	"github.com/astralis-go/astralis/internal/text/jsonx"
+	"github.com/astralis-go/astralis/internal/text/schema"
+	"github.com/astralis-go/astralis/internal/text/textfile"
 )
 
-func (a *app) runCommand() *cobra.Command {
+func (a *app) runCommand(cmd *cobra.Command) {
 	var input inputFlags
 	var schemaFile string
-	cmd := &cobra.Command{
-		Use:   `run WORKFLOW | "TASK" | -`,
-		Short: "Run a workflow, or have the coding agent do a task",
-		Long: `Run a workflow, or have the coding agent do a task in the working folder.
+	cmd.Long = `Run a workflow, or have the coding agent do a task in the working folder.
 
 A .go file or a folder is a workflow. Anything else is a task, and - reads one from stdin.
 Stdout gets only the result. Progress and errors are on stderr.
 
-It exits with 0 when done, 1 on failure, 3 when parked, and 130 when interrupted.`,
-		Example: `  astralis run workflow.go --input '{"text":"The export button crashes."}'
-  astralis run "fix the failing test"`,
-		Args: needs(1, 1),
-	}
+It exits with 0 when done, 1 on failure, 3 when parked, and 130 when interrupted.`
+	cmd.Example = `  astralis run workflow.go --input '{"text":"The export button crashes."}'
+  astralis run "fix the failing test"`
+	cmd.Args = needs(1, 1)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		switch workflow, err := namesWorkflow(args[0]); {
+		switch workflow, err := a.NamesWorkflow(args[0]); {
 		case err != nil:
 			return err
 		case workflow:
@@ -43,44 +43,11 @@ It exits with 0 when done, 1 on failure, 3 when parked, and 130 when interrupted
 	a.contextFlags(cmd)
 	input.register(cmd, "the workflow's input (default {})")
 	cmd.Flags().StringVar(&schemaFile, "output-schema", "", "a `file` with the JSON Schema of the task's result")
-	return cmd
 }
 
 var taskFlags = []string{
 	"mode", "read-policy", "write-policy", "shell-policy", "add-dir", "shell-timeout", "output-schema", "reasoning", "temperature", "repairs",
 	"context-tokens", "response-reserve", "context-bytes", "summary-bytes", "context-policy",
-}
-
-// namesWorkflow tells a workflow from a task. A mistyped path must not become
-// a task, which would be sent to a model.
-func namesWorkflow(arg string) (bool, error) {
-	info, err := os.Stat(arg)
-	// The name of a folder that exists may have spaces.
-	dir, name := filepath.Split(arg)
-	oneWord := len(strings.Fields(arg)) == 1 || exists(dir) && !strings.ContainsAny(name, " \t\n")
-	likePath := oneWord && !isUnspacedSentence(arg) && (strings.Contains(arg, "/") || len(filepath.Ext(arg)) > 1)
-	switch {
-	case err == nil && (info.IsDir() || filepath.Ext(arg) == ".go"):
-		return true, nil
-	case err == nil && oneWord && arg != "-":
-		return false, fmt.Errorf("%s is not a .go file or a folder; to use its text as a task: astralis run - < %[1]s", arg)
-	case oneWord && exists(arg+".go"):
-		return false, fmt.Errorf("there is no workflow at %s; did you mean %[1]s.go?", arg)
-	case likePath, strings.HasPrefix(arg, "./"), strings.HasPrefix(arg, "../"):
-		return false, fmt.Errorf("there is no workflow at %s; a task is a sentence, in quotes", arg)
-	}
-	return false, nil
-}
-
-// isUnspacedSentence reports whether arg is a sentence in a script that puts no spaces
-// between words, and not the path of a Go file in a folder that exists.
-func isUnspacedSentence(arg string) bool {
-	unspaced := func(r rune) bool {
-		return unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar, unicode.Tibetan)
-	}
-	first, _, inFolder := strings.Cut(arg, "/")
-	isPath := inFolder && exists(first) && filepath.Ext(arg) == ".go"
-	return strings.ContainsFunc(arg, unspaced) && !filepath.IsAbs(arg) && !isPath
 }
 
 func (a *app) runWorkflow(ctx context.Context, path string, flags inputFlags) error {
@@ -124,7 +91,70 @@ func (a *app) runTask(ctx context.Context, task, schemaFile string) error {
 	return a.do(ctx, job, []byte(task))
 }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
+// inputFlags give a workflow its input.
+type inputFlags struct{ text, file string }
+
+func (f *inputFlags) register(cmd *cobra.Command, purpose string) {
+	cmd.Flags().StringVar(&f.text, "input", "", purpose+", as `JSON`")
+	cmd.Flags().StringVar(&f.file, "input-file", "", "the same from a `file`, or from stdin for -")
+	cmd.MarkFlagsMutuallyExclusive("input", "input-file")
+}
+
+// read returns nil if neither flag was given.
+func (f *inputFlags) read() ([]byte, error) {
+	switch {
+	case f.file != "":
+		text, err := readText(f.file)
+		return append([]byte{}, bytes.TrimSpace(text)...), err
+	case f.text != "":
+		return []byte(f.text), nil
+	}
+	return nil, nil
+}
+
+// readFrom has read take a user's file, or stdin for "-".
+func readFrom(path string, read func(*os.File) ([]byte, error)) ([]byte, error) {
+	if path == "-" {
+		return read(os.Stdin)
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return read(f)
+}
+
+// readText reads a task or an input.
+func readText(path string) ([]byte, error) {
+	if detachedID() != "" { // it may have been a pipe, so the command that read it hands it on
+		return textfile.ReadUpTo(os.Stdin, textfile.MaxFileBytes)
+	}
+	text, err := readFrom(path, textfile.ReadFile)
+	if errors.Is(err, textfile.ErrTooLarge) {
+		err = fmt.Errorf("%w; pass the names of files, and read them in steps", err)
+	}
+	return text, err
+}
+
+// readSchema returns the JSON Schema of a task's result, or nil for an empty path.
+func readSchema(ctx context.Context, path string) ([]byte, error) {
+	if path == "" {
+		return nil, nil
+	}
+	text, err := readFrom(path, func(f *os.File) ([]byte, error) { return textfile.ReadUpTo(f, schema.MaxBytes) })
+	if errors.Is(err, textfile.ErrTooLarge) {
+		return nil, fmt.Errorf("%s: %w", path, schema.ErrTooLarge)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s, err := schema.ParseContext(ctx, text)
+	if err == nil && !s.Object {
+		err = errors.New(`it must have "type": "object"; make any other value a property of one`)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return jsonx.Marshal(json.RawMessage(text))
 }

@@ -3,17 +3,23 @@ package cli
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/front/ask"
 	"github.com/astralis-go/astralis/internal/front/tui"
 	"github.com/astralis-go/astralis/internal/session"
 	"github.com/astralis-go/astralis/internal/text/clip"
 	"github.com/astralis-go/astralis/internal/view/activity"
+	"github.com/astralis-go/astralis/internal/view/feed"
+	"github.com/astralis-go/astralis/journal"
+	"github.com/astralis-go/astralis/tool"
 )
 
 // jobFlags adds those of every command that starts a run or continues one.
@@ -87,7 +93,7 @@ func (a *app) watch(ctx context.Context, job *session.Job) error {
 func (a *app) watchWorkflow(ctx context.Context, job *session.Job, _ *ending) (session.Result, error) {
 	if canRedraw(os.Stderr) && !a.json {
 		progress := a.showProgress()
-		defer a.endProgress()
+		defer progress.Close()
 		job.Options.Observe(progress.Event)
 		if job.Program != nil {
 			job.Program.Stderr = progress
@@ -102,11 +108,9 @@ func (a *app) watchWorkflow(ctx context.Context, job *session.Job, _ *ending) (s
 // watchTask runs a task, and adds to end what a task has to say.
 func (a *app) watchTask(ctx context.Context, job *session.Job, end *ending) (session.Result, error) {
 	job.Options.Approver = a.terminalApprover(job)
-	refused := &unasked{agent: job.Agent}
-	job.Options.Observe(refused.event)
+	end.more = watchRefusals(job)
 	end.text = true
 	end.flags = append(a.agentAgain(), end.flags...)
-	end.more = refused.report
 	if a.json {
 		return job.Run(ctx)
 	}
@@ -133,5 +137,38 @@ func (a *app) terminalApprover(job *session.Job) astralis.Approver {
 	return func(ctx context.Context, q astralis.Question) (astralis.Decision, error) {
 		defer a.hideProgress()()
 		return terminal.Approve(ctx, q)
+	}
+}
+
+// maxUnasked is how many refused calls are listed.
+const maxUnasked = 5
+
+// watchRefusals collects the calls of a task that are refused for want of a person, and
+// returns the function that lists them, if there are any.
+func watchRefusals(job *session.Job) (report func()) {
+	var items feed.Feed
+	var lines []string
+	job.Options.Observe(func(e journal.Event) {
+		answered, ok := items.Add(&e).(feed.Answered)
+		if !ok || answered.Decode().Approver != coder.Nobody {
+			return
+		}
+		q := answered.Decode().Question
+		remedy := "--park waits for your answer"
+		if flags := job.Agent.Remedy(q); flags != nil {
+			remedy = session.Quote(flags...) + " would allow it"
+		}
+		line := fmt.Sprintf("  %s %s (%s)", q.Tool, clip.Line(tool.Describe(q.Tool, q.Args).Target, 100), remedy)
+		if !slices.Contains(lines, line) {
+			lines = append(lines, line)
+		}
+	})
+	return func() {
+		if len(lines) > maxUnasked {
+			lines = append(lines[:maxUnasked], fmt.Sprintf("  and %d more", len(lines)-maxUnasked))
+		}
+		if len(lines) > 0 {
+			note("refused, since there was no terminal to ask on:\n%s", strings.Join(lines, "\n"))
+		}
 	}
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"errors"
+	"os"
 	"strings"
 	"time"
 
@@ -10,76 +11,111 @@ import (
 
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/session"
+	"github.com/astralis-go/astralis/internal/view/activity"
 )
 
-func (a *app) runsCommand() *cobra.Command {
-	var everywhere bool
-	cmd := &cobra.Command{
-		Use:   "runs",
-		Short: "List this folder's runs, newest first",
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			list, err := a.Runs(cmd.Context(), everywhere)
-			if err != nil {
-				return err
+func (a *app) runsCommand(cmd *cobra.Command) {
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		list, err := a.Runs(cmd.Context(), a.everywhere)
+		if err != nil {
+			return err
+		}
+		if a.json {
+			return sayJSON(list)
+		}
+		if len(list) == 0 {
+			note("There are no runs yet.")
+			return nil
+		}
+		builtIn := map[string]string{coder.TaskWorkflow: "task", coder.ChatWorkflow: "chat", coder.UndoWorkflow: "undo"}
+		rows := [][]string{{"RUN", "STATUS", "STARTED", "TOOK", "WHAT"}}
+		for _, run := range list {
+			what := run.Workflow
+			if run.Title != "" {
+				what = cmp.Or(builtIn[what], what) + ": " + run.Title
 			}
-			if a.json {
-				return sayJSON(list)
-			}
-			if len(list) == 0 {
-				note("There are no runs yet.")
-				return nil
-			}
-			builtIn := map[string]string{coder.TaskWorkflow: "task", coder.ChatWorkflow: "chat", coder.UndoWorkflow: "undo"}
-			rows := [][]string{{"RUN", "STATUS", "STARTED", "TOOK", "WHAT"}}
-			for _, run := range list {
-				what := run.Workflow
-				if run.Title != "" {
-					what = cmp.Or(builtIn[what], what) + ": " + run.Title
-				}
-				took := run.Updated.Sub(run.Began).Round(100 * time.Millisecond)
-				rows = append(rows, []string{run.ID, string(run.Status), minute(run.Began), took.String(), what})
-			}
-			return sayTable(rows)
-		},
+			took := run.Updated.Sub(run.Began).Round(100 * time.Millisecond)
+			rows = append(rows, []string{run.ID, string(run.Status), minute(run.Began), took.String(), what})
+		}
+		return sayTable(rows)
 	}
 	a.jsonFlag(cmd, "print them as JSON")
-	cmd.PersistentFlags().BoolVar(&everywhere, "all", false, "add the tasks and chats of every other folder")
-	cmd.AddCommand(a.pruneCommand(&everywhere))
+	cmd.PersistentFlags().BoolVar(&a.everywhere, "all", false, "add the tasks and chats of every other folder")
+	addCommands(cmd, "", []command{
+		{"prune", "Delete old runs and their undo copies, but none that is going or parked", a.pruneCommand},
+	})
 	a.takesRuns(cmd, 0, 0)
-	return cmd
 }
 
-func (a *app) pruneCommand(everywhere *bool) *cobra.Command {
+func (a *app) pruneCommand(cmd *cobra.Command) {
 	var req session.PruneRequest
-	cmd := &cobra.Command{
-		Use:   "prune",
-		Short: "Delete old runs and their undo copies, but none that is going or parked",
-		Args:  needs(0, 0),
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if a.given("older-than", "keep") == nil {
-				return errors.New("say which runs to delete: --older-than 30d, --keep 100, or both")
-			}
-			if req.Keep < 0 {
-				return errors.New("--keep can't be negative")
-			}
-			list, err := a.Runs(cmd.Context(), *everywhere)
-			if err != nil {
-				return err
-			}
-			pruned := a.Prune(cmd.Context(), list, req)
-			verb := "Deleted"
-			if req.DryRun {
-				verb = "Would delete"
-			}
-			if len(pruned.IDs) > 0 {
-				err = say(strings.Join(pruned.IDs, "\n"))
-			}
-			note("%s %d of %d runs, %.1f MB, and %.1f MB of undo copies.", verb, len(pruned.IDs), len(list), float64(pruned.Bytes)/1e6, float64(pruned.CopyBytes)/1e6)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if a.given("older-than", "keep") == nil {
+			return errors.New("say which runs to delete: --older-than 30d, --keep 100, or both")
+		}
+		if req.Keep < 0 {
+			return errors.New("--keep can't be negative")
+		}
+		list, err := a.Runs(cmd.Context(), a.everywhere)
+		if err != nil {
 			return err
-		},
+		}
+		pruned := a.Prune(cmd.Context(), list, req)
+		verb := "Deleted"
+		if req.DryRun {
+			verb = "Would delete"
+		}
+		if len(pruned.IDs) > 0 {
+			err = say(strings.Join(pruned.IDs, "\n"))
+		}
+		note("%s %d of %d runs, %.1f MB, and %.1f MB of undo copies.", verb, len(pruned.IDs), len(list), float64(pruned.Bytes)/1e6, float64(pruned.CopyBytes)/1e6)
+		return err
 	}
-	cmd.Flags().Var((*age)(&req.OlderThan), "older-than", "only those last written longer ago than this `age`, such as 30d or 12h")
+	ageFlag(cmd, &req.OlderThan, "older-than", "only those last written longer ago than this `age`, such as 30d or 12h")
 	cmd.Flags().IntVar(&req.Keep, "keep", 0, "spare this many of the newest")
 	cmd.Flags().BoolVar(&req.DryRun, "dry-run", false, "list them, and delete nothing")
-	return cmd
+}
+
+func (a *app) attachCommand(cmd *cobra.Command) {
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		place, err := a.Lookup(cmd.Context(), args[0])
+		if err != nil {
+			return err
+		}
+		run, err := place.Summary(cmd.Context())
+		if err != nil {
+			return err
+		}
+		isTask := run.Workflow == coder.TaskWorkflow
+		show := (&activity.Log{Out: os.Stderr, Steps: !isTask}).Event
+		if a.json {
+			show = a.printEvent
+		} else if canRedraw(os.Stderr) && !isTask {
+			show = a.showProgress().Event
+		}
+		result, err := session.Follow(cmd.Context(), place, show)
+		if progress := a.progress.Load(); progress != nil {
+			progress.Close()
+		}
+		return a.conclude(result, err, ending{text: isTask, quiet: a.json})
+	}
+	a.jsonFlag(cmd, "write the run's events to stdout")
+	a.takesRuns(cmd, 1, 1)
+}
+
+func (a *app) cancelCommand(cmd *cobra.Command) {
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		id, err := a.Cancel(cmd.Context(), args[0])
+		switch {
+		case err != nil:
+			return err
+		case id == "":
+			note("Run %s is canceled. It had not begun.", args[0])
+		default:
+			note("Run %s has stopped. Resume it with: %s", id, a.commandOn("resume", id))
+		}
+		return nil
+	}
+	a.temporalFlags(cmd, "for a run on workers,")
+	a.takesRuns(cmd, 1, 1)
 }

@@ -12,38 +12,33 @@ import (
 	"github.com/astralis-go/astralis/internal/view/trace"
 )
 
-func (a *app) statsCommand() *cobra.Command {
+func (a *app) statsCommand(cmd *cobra.Command) {
 	var within time.Duration
-	cmd := &cobra.Command{
-		Use:   "stats",
-		Short: "Add up tokens, cache hits and cost, by model and by day",
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			var since time.Time
-			if cmd.Flags().Changed("since") {
-				since = time.Now().Add(-within)
-			}
-			store, err := trace.UserStore()
-			if err != nil {
-				return err
-			}
-			journals, err := a.Journals(cmd.Context())
-			if err != nil {
-				return err
-			}
-			stats, err := store.Stats(journals, since)
-			switch {
-			case err != nil:
-				return err
-			case a.json:
-				return sayJSON(stats)
-			}
-			return printStats(stats)
-		},
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		var since time.Time
+		if cmd.Flags().Changed("since") {
+			since = time.Now().Add(-within)
+		}
+		store, err := trace.UserStore()
+		if err != nil {
+			return err
+		}
+		journals, err := a.Journals(cmd.Context())
+		if err != nil {
+			return err
+		}
+		stats, err := store.Stats(journals, since)
+		switch {
+		case err != nil:
+			return err
+		case a.json:
+			return sayJSON(stats)
+		}
+		return printStats(stats)
 	}
 	a.jsonFlag(cmd, "print them as JSON")
-	cmd.Flags().Var((*age)(&within), "since", "only the calls made within this `age`, such as 30d or 12h")
+	ageFlag(cmd, &within, "since", "only the calls made within this `age`, such as 30d or 12h")
 	a.takesRuns(cmd, 0, 0)
-	return cmd
 }
 
 func printStats(stats *trace.Stats) error {
@@ -90,4 +85,59 @@ func sumOver(covered, calls int, sum string) string {
 		return "unknown"
 	}
 	return "≥" + sum
+}
+
+func (a *app) traceCommand(cmd *cobra.Command) {
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		store, err := trace.UserStore()
+		if err != nil {
+			return err
+		}
+		if len(args) == 0 {
+			return a.listTraces(store)
+		}
+		summary, err := a.Trace(cmd.Context(), store, args[0])
+		if err != nil {
+			return err
+		}
+		return sayJSON(summary)
+	}
+	a.jsonFlag(cmd, "print the list as JSON")
+	a.takesRuns(cmd, 0, 1)
+}
+
+func (a *app) listTraces(store trace.Store) error {
+	files, err := store.List()
+	if err != nil {
+		return err
+	}
+	var list []*trace.Summary
+	for _, file := range files {
+		s, err := trace.Read(file.Path)
+		if err != nil {
+			note("warning: %v", err)
+			continue
+		}
+		s.Calls = nil
+		list = append(list, s)
+	}
+	slices.SortStableFunc(list, func(a, b *trace.Summary) int { return b.Began.Compare(a.Began) })
+	rows := [][]string{{"RUN", "STATUS", "STARTED", "CALLS", "TOKENS", "COST", "TRACE"}}
+	for _, s := range list {
+		state := "complete"
+		if !s.Complete {
+			state = "incomplete"
+		}
+		t := s.Totals
+		rows = append(rows, []string{s.RunID, string(s.Status), minute(s.Began), strconv.Itoa(t.Calls), tokens(t, t.Usage.Total), cost(t), state})
+	}
+	switch {
+	case a.json:
+		return sayJSON(list)
+	case len(list) == 0:
+		note("There are no traces. After `astralis settings set observability on`, each run leaves one.")
+		return nil
+	}
+	note("The files are in %s.", store)
+	return sayTable(rows)
 }

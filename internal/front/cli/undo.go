@@ -24,7 +24,7 @@ type undoing struct {
 	dryRun, yes bool
 }
 
-func (u *undoing) register(cmd *cobra.Command) *cobra.Command {
+func (u *undoing) register(cmd *cobra.Command) {
 	cmd.Args = needs(0, 1)
 	cmd.ValidArgsFunction = u.completeRuns
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -39,33 +39,25 @@ func (u *undoing) register(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().BoolVar(&u.dryRun, "dry-run", false, "show what would be done, and change nothing")
 	cmd.Flags().StringArrayVar(&u.Paths, "path", nil, "only this file or folder (`PATH`); can be repeated")
 	cmd.Flags().BoolVar(&u.Force, "force", false, "also put back files that something else has changed")
-	return cmd
 }
 
-func (a *app) undoCommand() *cobra.Command {
+func (a *app) undoCommand(cmd *cobra.Command) {
 	u := &undoing{app: a}
-	cmd := u.register(&cobra.Command{
-		Use:   "undo [RUN]",
-		Short: "Put back the files that a task or a chat changed",
-		Long: `Put back the files that a task or a chat changed, by tool or by shell. It leaves alone,
+	cmd.Long = `Put back the files that a task or a chat changed, by tool or by shell. It leaves alone,
 and lists, what something else has changed too. Redo reverses it.
 
 With no RUN it takes back the newest task or turn in this folder, and each time one more.
 With a RUN it takes back all of that run; last is the newest task or chat.
-The status is 0 only if everything came back.`,
-	})
+The status is 0 only if everything came back.`
+	u.register(cmd)
 	cmd.Flags().BoolVarP(&u.yes, "yes", "y", false, "don't ask about changes that may be your own")
-	return cmd
 }
 
-func (a *app) redoCommand() *cobra.Command {
+func (a *app) redoCommand(cmd *cobra.Command) {
 	u := &undoing{app: a, UndoRequest: session.UndoRequest{Redo: true}}
-	return u.register(&cobra.Command{
-		Use:   "redo [RUN]",
-		Short: "Reverse an undo",
-		Long: `Reverse the newest undo in this folder, and each time one more. RUN is the undo to
-reverse, or the task or chat whose newest undo is meant.`,
-	})
+	cmd.Long = `Reverse the newest undo in this folder, and each time one more. RUN is the undo to
+reverse, or the task or chat whose newest undo is meant.`
+	u.register(cmd)
 }
 
 func (u *undoing) run(ctx context.Context) error {

@@ -3,11 +3,12 @@
 package setup
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
-	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/config"
 	"github.com/astralis-go/astralis/internal/settings"
 	"github.com/astralis-go/astralis/internal/sys/atomicfile"
@@ -32,6 +33,8 @@ type Env struct {
 	Config   *config.Config
 	Settings settings.Settings
 	Router   *provider.Router
+
+	named bool // the user named the config's file
 }
 
 // Load reads the set-up. It makes no request.
@@ -40,11 +43,11 @@ func Load(o Options) (*Env, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Env{Project: project}
+	e := &Env{Project: project, named: o.ConfigPath != ""}
 	if e.Settings, err = settings.Load(); err != nil {
 		return nil, err
 	}
-	if o.Consent || o.ConfigPath != "" || len(project.Grants) == 0 || e.IsTrusted() {
+	if o.Consent || e.named || len(project.Grants) == 0 || e.IsTrusted() {
 		e.use(project.Trusted)
 	} else {
 		e.use(project.Untrusted)
@@ -52,16 +55,15 @@ func Load(o Options) (*Env, error) {
 	return e, nil
 }
 
-func (e *Env) use(c *config.Config) { e.Config, e.Router = c, provider.New(c, provider.Options{}) }
+func (e *Env) use(c *config.Config) {
+	e.Config = c
+	e.Router = provider.New(c, provider.Options{})
+}
 
 // Refresh replaces Router with one that looks afresh for servers and sign-ins.
 func (e *Env) Refresh() { e.use(e.Config) }
 
-// RunOptions returns the engine's options as the config sets them.
-func (e *Env) RunOptions() astralis.Options {
-	return astralis.Options{Provider: e.Router, Budget: e.Config.Budget, Retries: e.Config.Retries}
-}
-
+// trustFile returns the path of the file that holds the hash of what the user has trusted here.
 func (e *Env) trustFile() (string, error) {
 	dir, err := filepath.EvalSymlinks(e.Project.Dir)
 	if err != nil {
@@ -112,4 +114,30 @@ func (e *Env) Distrust() error {
 		return err
 	}
 	return os.RemoveAll(path)
+}
+
+// Starter returns a config for a new project, with the model that would be used now, or nil.
+func (e *Env) Starter(ctx context.Context) *config.Config {
+	starter, err := e.Router.Starter(ctx)
+	if err != nil {
+		return nil
+	}
+	// The new project will not have the file that --config names, so it needs the provider from there.
+	id, _, _ := strings.Cut(starter.DefaultModel, "/")
+	if used, listed := e.Config.Providers[id]; listed && e.named {
+		if len(used.Headers) > 0 {
+			return nil // they may hold a key
+		}
+		starter.Providers = map[string]config.Provider{id: used}
+	}
+	return starter
+}
+
+// TrustWritten trusts a project whose config astralis has just written, unless it came with mods.
+func TrustWritten(dir string) error {
+	env, err := Load(Options{Dir: dir})
+	if err != nil || len(env.Config.Withheld) == 0 || env.Config.IsWithheld(config.ModsDir) {
+		return err
+	}
+	return env.Trust()
 }

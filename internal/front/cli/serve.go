@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/spf13/cobra"
+
+	"github.com/astralis-go/astralis/internal/front/acp"
+	"github.com/astralis-go/astralis/internal/front/mcpserver"
+	"github.com/astralis-go/astralis/internal/front/tui"
+	"github.com/astralis-go/astralis/internal/session"
+)
+
+func (a *app) tuiCommand(cmd *cobra.Command) {
+	cmd.Long = `Chat in read-only mode, with the tools and limits under "tui" in the config.`
+	a.opensChat(cmd, true)
+}
+
+// opensChat has a command open the chat. A fenced one follows the config's tui settings.
+func (a *app) opensChat(cmd *cobra.Command, fenced bool) {
+	opts := tui.Options{Fenced: fenced, Version: buildVersion()}
+	a.chatFlags(cmd)
+	cmd.Flags().BoolVar(&opts.NoMods, "no-mods", false, "load no mod")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if !isTerminal(os.Stdin) || !isTerminal(os.Stdout) {
+			return errors.New("the chat needs a terminal; in a script use `astralis run \"TASK\"`, and `astralis --help` lists the other commands")
+		}
+		go ansi.StringWidthWc("┃") // builds the table of widths that the first frame needs
+		opts.Session = a.Session
+		path, err := tui.Chat(cmd.Context(), opts)
+		if path != "" {
+			note("\njournal: %s", path)
+		}
+		return err
+	}
+}
+
+func (a *app) acpCommand(cmd *cobra.Command) {
+	cmd.Long = `Serve the coding agent over the Agent Client Protocol, on stdin and stdout.
+
+An editor starts this command, and names the folder of each conversation. The flags
+apply to them all. Trust, modes and the sandbox are the same as in a terminal.`
+	cmd.Example = "  astralis acp --mode ask"
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return acp.Server{Version: buildVersion(), Session: a.Session}.Serve(cmd.Context(), os.Stdin, os.Stdout)
+	}
+	a.chatFlags(cmd)
+}
+
+func (a *app) mcpCommand(cmd *cobra.Command) {
+	cmd.Long = `Serve each workflow as a tool of a Model Context Protocol server, over stdin and stdout.
+
+An MCP client starts this command. Each call is a run with a journal and a budget of
+its own, and approvals are put to the client's user.`
+	cmd.Example = "  astralis mcp triage.go ./review"
+	cmd.Args = needs(1, math.MaxInt)
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		// The client is given paths that hold in any folder.
+		server := &mcpserver.Server{Version: buildVersion(), Session: a.In(a.Dir), Park: a.park, Explain: a.explainToClient}
+		for _, path := range paths {
+			source := absolute(path)
+			if isWorkflow, _ := a.NamesWorkflow(path); !isWorkflow {
+				return fmt.Errorf("there is no workflow at %s: name a .go file or a folder, by its full path if a client starts this command", source)
+			}
+			if err := server.Add(cmd.Context(), source); err != nil {
+				return err
+			}
+		}
+		return server.Serve(cmd.Context(), os.Stdin, os.Stdout)
+	}
+	a.engineFlags(cmd)
+	cmd.Flags().BoolVar(&a.park, "park", false, "if the client can't ask its user, stop the run until approve or reject, in place of a no")
+}
+
+// explainToClient says why a run has no result, and what would take it further.
+func (a *app) explainToClient(result session.Result, err error) string {
+	lines := []string{err.Error()}
+	if result.Journal != "" {
+		result.RunID = result.Journal // so that the commands work in any folder
+		lines = append(lines, a.advice(result, err, a.engineAgain())...)
+		lines = append(lines, "journal: "+result.Journal)
+	}
+	return strings.Join(lines, "\n")
+}

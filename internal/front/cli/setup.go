@@ -1,0 +1,143 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/astralis-go/astralis/internal/session/doctor"
+	"github.com/astralis-go/astralis/internal/session/setup"
+	"github.com/astralis-go/astralis/internal/settings"
+	"github.com/astralis-go/astralis/provider"
+)
+
+func (a *app) doctorCommand(cmd *cobra.Command) {
+	var opts doctor.Options
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		checks := doctor.Check(cmd.Context(), a.Session, opts)
+		var text strings.Builder
+		var status exitStatus
+		for _, c := range checks {
+			message := c.Cause
+			if c.Fix != "" {
+				message += "\nfix: " + c.Fix
+			}
+			fmt.Fprintf(&text, "%-4s  %s: %s\n", c.Status, c.ID, strings.ReplaceAll(message, "\n", "\n      "))
+			if c.Status == provider.Fail {
+				status = statusFailed
+			}
+		}
+		if err := a.sayResult(checks, text.String()); err != nil {
+			return err
+		}
+		return status
+	}
+	a.jsonFlag(cmd, "print the checks as JSON")
+	cmd.Flags().BoolVar(&opts.Offline, "offline", false, "contact no server")
+	cmd.Flags().BoolVar(&opts.Probe, "probe", false, "also make one typed call, and say which setting a failing server needs")
+	cmd.Flags().StringVar(&a.Engine.Model, "model", "", "the model to probe, as `provider/id`")
+	cmd.MarkFlagsMutuallyExclusive("offline", "probe")
+	fromEnv(cmd, "model")
+}
+
+func (a *app) trustCommand(cmd *cobra.Command) {
+	var show, revoke bool
+	cmd.Long = `Put into effect the parts of this project's config that use a key, contact another
+machine or start a program, and its mods. It lists them, and the trust lasts
+only while they, and the files that they name, stay the same.`
+	cmd.RunE = func(*cobra.Command, []string) error {
+		env, err := setup.Load(setup.Options{ConfigPath: a.ConfigPath})
+		switch {
+		case err != nil:
+			return err
+		case revoke:
+			if err := env.Distrust(); err != nil {
+				return err
+			}
+			return say("This project is not trusted.")
+		case len(env.Project.Grants) == 0:
+			return say("Nothing in this project needs trust.")
+		}
+		var list string
+		for _, grant := range env.Project.Grants {
+			list += "\n  " + grant.String()
+		}
+		if !show {
+			if err := env.Trust(); err != nil {
+				return err
+			}
+		}
+		if env.IsTrusted() {
+			return say("Trusted, until these change:" + list)
+		}
+		return say("Not trusted. `astralis trust` would allow:" + list)
+	}
+	cmd.Flags().BoolVar(&show, "show", false, "only list what needs trust")
+	cmd.Flags().BoolVar(&revoke, "revoke", false, "take the trust back")
+	cmd.MarkFlagsMutuallyExclusive("show", "revoke")
+}
+
+func (a *app) settingsCommand(cmd *cobra.Command) {
+	cmd.Example = `  astralis settings set mode sandboxed
+  astralis settings add allow-commands "go test ./..."`
+	cmd.RunE = func(*cobra.Command, []string) error {
+		s, err := settings.Load()
+		if err != nil {
+			return err
+		}
+		if a.json {
+			return sayJSON(s)
+		}
+		var rows [][]string
+		for _, key := range s.Keys() {
+			rows = append(rows, []string{key.Name, cmp.Or(key.String(), "-"), key.Help})
+		}
+		if path, err := settings.Path(); err == nil {
+			defer note("settings: %s", path)
+		}
+		return sayTable(rows)
+	}
+	a.jsonFlag(cmd, "print them as JSON")
+	unset := func(key settings.Key, _ ...string) error {
+		key.Unset()
+		return nil
+	}
+	withValues := needs(2, math.MaxInt)
+	addCommands(cmd, "", []command{
+		{"set KEY VALUE...", "Give a setting a value", changesSetting(withValues, settings.Key.Set)},
+		{"add KEY VALUE...", "Add to a setting that is a list", changesSetting(withValues, settings.Key.Add)},
+		{"remove KEY VALUE...", "Remove from a setting that is a list", changesSetting(withValues, settings.Key.Remove)},
+		{"unset KEY", "Restore a setting's default", changesSetting(needs(1, 1), unset)},
+	})
+}
+
+// changesSetting defines a command that gives change the setting and the values that its arguments name.
+func changesSetting(takes cobra.PositionalArgs, change func(settings.Key, ...string) error) func(*cobra.Command) {
+	return func(cmd *cobra.Command) {
+		cmd.Args = takes
+		cmd.ValidArgsFunction = func(_ *cobra.Command, args []string, _ string) (choices []cobra.Completion, _ cobra.ShellCompDirective) {
+			for _, key := range new(settings.Settings).Keys() {
+				if len(args) == 0 {
+					choices = append(choices, cobra.CompletionWithDesc(key.Name, key.Help))
+				}
+			}
+			return choices, cobra.ShellCompDirectiveDefault
+		}
+		cmd.RunE = func(_ *cobra.Command, args []string) error {
+			var key settings.Key
+			err := settings.Update(func(s *settings.Settings) (err error) {
+				if key, err = s.Key(args[0]); err != nil {
+					return err
+				}
+				return change(key, args[1:]...)
+			})
+			if err != nil {
+				return err
+			}
+			return say(key.Name + ": " + cmp.Or(key.String(), "-"))
+		}
+	}
+}
