@@ -86,17 +86,8 @@ func (s Session) ModelSetup(ctx context.Context) (*setup.Env, error) {
 	return env, err
 }
 
-// WorkflowSetup is Setup for running the workflow at an absolute path. It fails if
-// a key that the config names is missing.
-func (s Session) WorkflowSetup(source string) (*setup.Env, error) {
-	env, err := s.setupFor(source)
-	if err != nil {
-		return nil, err
-	}
-	return env, env.Router.CheckKeys()
-}
-
-// setupFor takes the config in the session's folder, or else the one beside the workflow.
+// setupFor is Setup for the workflow at an absolute path. It takes the config in the
+// session's folder, or else the one beside the workflow.
 func (s Session) setupFor(source string) (*setup.Env, error) {
 	beside := source
 	if info, err := os.Stat(source); err == nil && !info.IsDir() {

@@ -74,7 +74,10 @@ func (s Session) Build(ctx context.Context, source string, compiling func()) (*P
 // OpenWorkflow loads the set-up for the workflow at source, and builds it. It fails if a
 // key that the config names is missing.
 func (s Session) OpenWorkflow(ctx context.Context, source string) (*setup.Env, *Program, error) {
-	env, err := s.WorkflowSetup(s.abs(source))
+	env, err := s.setupFor(s.abs(source))
+	if err == nil {
+		err = env.Router.CheckKeys()
+	}
 	if err != nil {
 		return nil, nil, err
 	}

@@ -16,7 +16,6 @@ import (
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/front/rpcgate"
-	"github.com/astralis-go/astralis/internal/host/launcher"
 	"github.com/astralis-go/astralis/internal/session"
 )
 
@@ -36,11 +35,7 @@ type Server struct {
 
 // Add builds the workflow at an absolute path, to serve it as it is now.
 func (s *Server) Add(ctx context.Context, source string) error {
-	env, err := s.Session.WorkflowSetup(source)
-	if err != nil {
-		return err
-	}
-	program, err := s.Session.Build(ctx, source, nil)
+	env, program, err := s.Session.OpenWorkflow(ctx, source)
 	if err != nil {
 		return err
 	}
@@ -88,7 +83,7 @@ const maxName = 64
 // A tool is a workflow as a client sees it.
 type tool struct {
 	server  *Server
-	program *launcher.Program
+	program *session.Program
 	options astralis.Options
 
 	definition    *mcp.Tool
