@@ -1,6 +1,7 @@
 package otelastralis
 
 import (
+	"cmp"
 	"strings"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -25,7 +26,8 @@ func (r *run) startModelCall(s *step, e *journal.Event, request journal.Inferenc
 	if !found {
 		id = provider
 	}
-	attrs := []attribute.KeyValue{providerName(provider), semconv.GenAIRequestModel(id), semconv.GenAIConversationID(e.RunID)}
+	providerName := cmp.Or(providerNames[provider], semconv.GenAIProviderNameKey.String(provider))
+	attrs := []attribute.KeyValue{providerName, semconv.GenAIRequestModel(id), semconv.GenAIConversationID(e.RunID)}
 	if s.kind == journal.KindAgent {
 		s.span.SetAttributes(attrs...)
 	}
@@ -46,25 +48,15 @@ func (r *run) startModelCall(s *step, e *journal.Event, request journal.Inferenc
 	r.startCall(s, e, "chat "+id, trace.SpanKindClient, attrs)
 }
 
-// providerName gives the conventions' name for a provider, where that is not ours.
-func providerName(name string) attribute.KeyValue {
-	switch name {
-	case "google":
-		return semconv.GenAIProviderNameGCPGemini
-	case "google-vertex":
-		return semconv.GenAIProviderNameGCPVertexAI
-	case "amazon-bedrock":
-		return semconv.GenAIProviderNameAWSBedrock
-	case "azure":
-		return semconv.GenAIProviderNameAzureAIOpenAI
-	case "chatgpt":
-		return semconv.GenAIProviderNameOpenAI
-	case "mistral":
-		return semconv.GenAIProviderNameMistralAI
-	case "xai":
-		return semconv.GenAIProviderNameXAI
-	}
-	return semconv.GenAIProviderNameKey.String(name)
+// providerNames are the conventions' names for providers, where those are not ours.
+var providerNames = map[string]attribute.KeyValue{
+	"google":         semconv.GenAIProviderNameGCPGemini,
+	"google-vertex":  semconv.GenAIProviderNameGCPVertexAI,
+	"amazon-bedrock": semconv.GenAIProviderNameAWSBedrock,
+	"azure":          semconv.GenAIProviderNameAzureAIOpenAI,
+	"chatgpt":        semconv.GenAIProviderNameOpenAI,
+	"mistral":        semconv.GenAIProviderNameMistralAI,
+	"xai":            semconv.GenAIProviderNameXAI,
 }
 
 // recordOutcome puts on the span of a call what the item that ends it says.
@@ -86,9 +78,9 @@ func (r *run) recordOutcome(span trace.Span, item feed.Item) {
 		r.fail(span, string(failure.Kind), failure.Error)
 	case feed.ToolEnded:
 		if item.Call.Failed() {
-			r.fail(span, "tool_error", item.Call.Result().Content.Text())
+			r.fail(span, "tool_error", item.Decode().Content.Text())
 		} else if r.Content {
-			span.SetAttributes(semconv.GenAIToolCallResultKey.String(item.Call.Result().Content.Text()))
+			span.SetAttributes(semconv.GenAIToolCallResultKey.String(item.Decode().Content.Text()))
 		}
 	}
 }

@@ -121,7 +121,7 @@ func (r *run) add(ctx context.Context, e *journal.Event) {
 	case feed.Requested:
 		r.startModelCall(s, e, item.Decode())
 	case feed.ToolStarted:
-		r.startToolCall(s, e, item.Call.Tool().ToolCall)
+		r.startToolCall(s, e, item.Decode())
 	case feed.ToolRefused:
 		r.refuseToolCall(s, e, item.Decode())
 	case feed.Replied, feed.ModelFailed, feed.ToolEnded:

@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"cmp"
 	"encoding/base64"
 	"path/filepath"
 
@@ -41,19 +42,14 @@ func (c *call) locate(path string) {
 	}
 }
 
-func (c *call) kind() sdk.ToolKind {
-	switch c.tool.Kind {
-	case tool.KindRead:
-		return sdk.ToolKindRead
-	case tool.KindSearch:
-		return sdk.ToolKindSearch
-	case tool.KindEdit:
-		return sdk.ToolKindEdit
-	case tool.KindExecute:
-		return sdk.ToolKindExecute
-	}
-	return sdk.ToolKindOther
+var kinds = map[tool.Kind]sdk.ToolKind{
+	tool.KindRead:    sdk.ToolKindRead,
+	tool.KindSearch:  sdk.ToolKindSearch,
+	tool.KindEdit:    sdk.ToolKindEdit,
+	tool.KindExecute: sdk.ToolKindExecute,
 }
+
+func (c *call) kind() sdk.ToolKind { return cmp.Or(kinds[c.tool.Kind], sdk.ToolKindOther) }
 
 func (c *call) title() string {
 	return sanitize.Line(clip.Line(c.tool.String(), 200))

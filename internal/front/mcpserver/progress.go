@@ -2,13 +2,11 @@ package mcpserver
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/astralis-go/astralis/internal/view/activity"
-	"github.com/astralis-go/astralis/journal"
 )
 
 const (
@@ -18,27 +16,9 @@ const (
 	heartbeat = time.Second
 )
 
-// progress tells a client how far a run has come. A run has no known total, so
-// the number in a notification only counts them.
-type progress struct {
-	mu    sync.Mutex
-	tally activity.Tally
-}
-
-func (p *progress) add(e journal.Event) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.tally.Add(&e)
-}
-
-func (p *progress) status() string {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.tally.Status()
-}
-
-// report sends notifications, if the request wants them, until stop is called.
-func (p *progress) report(ctx context.Context, req *mcp.CallToolRequest) (stop func()) {
+// reportProgress tells a client how far a run has come, if the request asks for that, until
+// stop is called. A run has no known total, so the number in a notification only counts them.
+func reportProgress(ctx context.Context, req *mcp.CallToolRequest, tally *activity.Tally) (stop func()) {
 	token := req.Params.GetProgressToken()
 	if token == nil {
 		return func() {}
@@ -50,7 +30,7 @@ func (p *progress) report(ctx context.Context, req *mcp.CallToolRequest) (stop f
 		var sent time.Time
 		tick := time.Tick(progressGap)
 		for {
-			if status := p.status(); status != last || time.Since(sent) >= heartbeat {
+			if status := tally.Status(); status != last || time.Since(sent) >= heartbeat {
 				last, sent = status, time.Now()
 				count++
 				// If the client has gone, the run is being canceled.

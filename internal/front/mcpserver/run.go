@@ -11,6 +11,8 @@ import (
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/front/ask"
 	"github.com/astralis-go/astralis/internal/session"
+	"github.com/astralis-go/astralis/internal/view/activity"
+	"github.com/astralis-go/astralis/journal"
 )
 
 // firstWithInputRequests is the version from which a server can't make a request during
@@ -30,7 +32,7 @@ const (
 // not be resumed unaided.
 type run struct {
 	cancel   context.CancelFunc
-	progress progress
+	progress activity.Tally
 
 	asking  chan question
 	open    map[string]question // by their keys in the last result
@@ -52,7 +54,7 @@ func (t *tool) start(life context.Context, req *mcp.CallToolRequest, input json.
 	r := &run{cancel: cancel, asking: make(chan question), open: map[string]question{}, done: make(chan struct{})}
 	opts := t.options
 	if req.Params.GetProgressToken() != nil {
-		opts.Observe(r.progress.add)
+		opts.Observe(func(e journal.Event) { r.progress.Add(&e) })
 	}
 	switch {
 	case canAsk(req) && req.ProtocolVersion() >= firstWithInputRequests:

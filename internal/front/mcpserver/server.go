@@ -129,7 +129,7 @@ func (t *tool) call(ctx, life context.Context, req *mcp.CallToolRequest) (*mcp.C
 	} else {
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "no run waits at this requestState: it has been used, or the server has restarted; `astralis runs` lists the runs, and `astralis resume` continues one"}
 	}
-	defer r.progress.report(ctx, req)()
+	defer reportProgress(ctx, req, &r.progress)()
 	if questions := r.await(ctx); questions != nil {
 		state := rand.Text()
 		t.waiting.Store(state, r)

@@ -108,7 +108,7 @@ func (l *Log) Event(e journal.Event) {
 // name writes a line that names a call, which the lines below it are then about.
 func (l *Log) name(format string, call *feed.ToolCall) {
 	l.named = call
-	l.printf(format, call.Tool().Tool+" "+clip.Line(call.Tool().Target, 300))
+	l.printf(format, call.Tool().Name+" "+clip.Line(call.Tool().Target, 300))
 }
 
 // returnTo names a call again if one of another step has come between.

@@ -3,6 +3,7 @@ package activity
 import (
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/astralis-go/astralis/internal/text/sanitize"
@@ -14,14 +15,17 @@ import (
 const maxStatusSteps = 3
 
 // A Tally follows a workflow's events, to say in a line how far it has come. The zero
-// Tally is ready. It is not safe for concurrent use.
+// Tally is ready. It is safe for concurrent use.
 type Tally struct {
+	mu    sync.Mutex
 	spend journal.Spend
 	feed  feed.Feed
 }
 
 // Add counts an event. If that ends a step at the top of the tree, it returns a line about it.
 func (t *Tally) Add(e *journal.Event) (ended string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	t.spend.Add(e)
 	end, ok := t.feed.Add(e).(feed.StepEnded)
 	if !ok || feed.ParentID(e.StepID) != "" || end.Step.Began.IsZero() {
@@ -55,6 +59,8 @@ func workers(step *feed.Step) string {
 
 // Status returns the first steps that are running, as far down as a fan-out, and the spend.
 func (t *Tally) Status() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	var parts []string
 	var fanout *feed.Step
 	for _, step := range t.feed.Steps() {
@@ -67,7 +73,7 @@ func (t *Tally) Status() string {
 		}
 		part := step.ID + " " + step.Start().Name + workers(step)
 		if step.Tool != nil && !step.Tool.Interrupted {
-			part += " " + step.Tool.Tool().Tool
+			part += " " + step.Tool.Tool().Name
 		}
 		parts = append(parts, strings.TrimSpace(part))
 	}

@@ -14,7 +14,7 @@ import (
 
 // actions returns the first difference in what two steps got from outside their code.
 func (c *comparison) actions(a, b *journal.Step) *finding {
-	left, right := withoutCuts(a.Actions), withoutCuts(b.Actions)
+	left, right := without(a.Actions, isCut), without(b.Actions, isCut)
 	calls := 0
 	for i := range max(len(left), len(right)) {
 		x, y := at(left, i), at(right, i)
@@ -41,15 +41,17 @@ func (c *comparison) actions(a, b *journal.Step) *finding {
 	return nil
 }
 
-// withoutCuts leaves out context cuts and notices, which show in the requests that follow them.
-func withoutCuts(actions []journal.Action) []journal.Action {
-	isCut := func(a journal.Action) bool {
-		return a.Begin.Type == journal.TypeContextCut || a.Begin.Type == journal.TypeAgentNotice
+// isCut reports whether an action is a context cut or a notice, which shows in the request that follows it.
+func isCut(a journal.Action) bool {
+	return a.Begin.Type == journal.TypeContextCut || a.Begin.Type == journal.TypeAgentNotice
+}
+
+// without returns a list less some of its items, and leaves the list as it is.
+func without[T any](list []T, drop func(T) bool) []T {
+	if !slices.ContainsFunc(list, drop) {
+		return list
 	}
-	if slices.ContainsFunc(actions, isCut) {
-		return slices.DeleteFunc(slices.Clone(actions), isCut)
-	}
-	return actions
+	return slices.DeleteFunc(slices.Clone(list), drop)
 }
 
 func at(actions []journal.Action, i int) journal.Action {
@@ -136,29 +138,26 @@ func (c *comparison) effectOf(a journal.Action) effect {
 	if a.Begin == nil {
 		return effect{}
 	}
-	item := c.feed.Add(a.Begin)
-	if a.End != nil && a.End != a.Begin {
-		item = c.feed.Add(a.End)
-	}
-	switch item := item.(type) {
+	switch item := c.feed.Add(a.Begin).(type) {
 	case feed.Answered:
 		answer := item.Decode()
 		return effect{"approval", answer.Question.Question + "\n" + answer.Details, fmt.Sprintf("approved: %t\n%s", answer.Approved, answer.Note)}
 	case feed.ToolRefused:
 		refusal := item.Decode()
-		return callEffect(item.Call, fmt.Sprintf("[refused by %s]\n%s", refusal.By, refusal.Reason))
+		return callEffect(refusal.Tool, refusal.Args, fmt.Sprintf("[refused by %s]\n%s", refusal.By, refusal.Reason))
 	case feed.ToolStarted:
-		return callEffect(item.Call, "(no result)")
-	case feed.ToolEnded:
-		result := item.Call.Result()
-		return callEffect(item.Call, layOutMessage(result.Message())+layOutJSON(result.Structured))
+		call := item.Decode()
+		if a.End == nil {
+			return callEffect(call.Tool, call.Args, "(no result)")
+		}
+		result := c.feed.Add(a.End).(feed.ToolEnded).Decode()
+		return callEffect(call.Tool, call.Args, layOutMessage(result.Message())+layOutJSON(result.Structured))
 	}
 	return effect{}
 }
 
-func callEffect(call *feed.ToolCall, result string) effect {
-	t := call.Tool()
-	return effect{fmt.Sprintf("call of %q", t.Tool), t.Tool + " " + layOutJSON(t.Args), result}
+func callEffect(tool string, args []byte, result string) effect {
+	return effect{fmt.Sprintf("call of %q", tool), tool + " " + layOutJSON(args), result}
 }
 
 // textFinding returns nil if the texts are the same.

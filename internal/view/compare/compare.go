@@ -136,7 +136,7 @@ func seq(e *journal.Event) int {
 func (c *comparison) step(a, b *journal.Step) {
 	before := len(c.Differences)
 	own := c.actions(a, b)
-	left, right := standing(a.Children), standing(b.Children)
+	left, right := without(a.Children, isStale), without(b.Children, isStale)
 	for len(left)+len(right) > 0 {
 		x, y := takeFirst(&left, &right)
 		// The step's own difference goes before the children that started after it.
@@ -154,14 +154,8 @@ func (c *comparison) step(a, b *journal.Step) {
 	}
 }
 
-// standing leaves out the steps that a resumed run never came back to.
-func standing(steps []*journal.Step) []*journal.Step {
-	stale := func(s *journal.Step) bool { return s.Stale }
-	if slices.ContainsFunc(steps, stale) {
-		return slices.DeleteFunc(slices.Clone(steps), stale)
-	}
-	return steps
-}
+// isStale reports whether a resumed run never came back to a step.
+func isStale(s *journal.Step) bool { return s.Stale }
 
 // takeFirst removes the step with the lowest id from each list that has it.
 func takeFirst(left, right *[]*journal.Step) (a, b *journal.Step) {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/journal"
-	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/tool"
 )
 
@@ -46,6 +45,17 @@ type ToolCall struct {
 
 func newToolCall(s Source) *ToolCall { return &ToolCall{Call: Call{Begin: s.Event, feed: s.feed}} }
 
+// endToolCall gives the step's open call its outcome. With none open, the call begins there too.
+func endToolCall(s Source) *ToolCall {
+	call := s.Step.Tool
+	if call == nil {
+		call = newToolCall(s)
+	}
+	call.End = s.Event
+	s.Step.Tool = nil
+	return call
+}
+
 func (c *ToolCall) write(text string) {
 	c.OutputBytes += len(text)
 	c.output = append(c.output, text[max(0, len(text)-maxOutput):]...)
@@ -57,24 +67,25 @@ func (c *ToolCall) Output(limit int) string { return string(c.output[max(0, len(
 
 // Tool is what a call asks for: its tool and arguments as recorded, and what those are about.
 type Tool struct {
-	journal.ToolCall
+	Name string
+	Args json.RawMessage
 	tool.Description
 }
 
 // ToolOf describes a call that has no event yet, such as one that a question is about.
 func ToolOf(name string, args json.RawMessage) Tool {
-	return Tool{journal.ToolCall{Tool: name, Args: args}, tool.Describe(name, args)}
+	return Tool{name, args, tool.Describe(name, args)}
 }
 
 // String returns the tool's name with what it is aimed at, such as "bash make test".
-func (t Tool) String() string { return t.Tool + " " + t.Target }
+func (t Tool) String() string { return t.Name + " " + t.Target }
 
 // Tool returns what the call asks for. It has no arguments if the feed began after the call.
 func (c *ToolCall) Tool() Tool {
 	if c.tool == nil {
 		var call journal.ToolCall
 		c.feed.decode(c.Begin, &call)
-		c.tool = &Tool{call, tool.Describe(call.Tool, call.Args)}
+		c.tool = new(ToolOf(call.Tool, call.Args))
 	}
 	return *c.tool
 }
@@ -106,34 +117,4 @@ func (c *ToolCall) Result() (r Result) {
 	}
 	_ = jsonx.Unmarshal(r.Details, details) // a tool may have none, or its own
 	return r
-}
-
-// Facts are what an event says of a step or a call, without any of the content. They
-// have the names that they have in the journal, and cost less to decode than all of it.
-// Traces store them as they are, so no field may hold a prompt, a reply or a tool's text.
-type Facts struct {
-	Kind         string               `json:"kind,omitzero"`
-	Attempt      int                  `json:"attempt,omitzero"`
-	Model        string               `json:"model,omitzero"`
-	Size         *journal.ContextSize `json:"size,omitzero"`
-	Stop         string               `json:"stopReason,omitzero"`
-	Usage        *model.Usage         `json:"usage,omitzero"`
-	FirstDeltaMs int                  `json:"firstDeltaMs,omitzero"`
-	RetryInMs    int                  `json:"retryInMs,omitzero"`
-	Tool         string               `json:"tool,omitzero"`
-	IsError      bool                 `json:"isError,omitzero"`
-	By           string               `json:"by,omitzero"`
-	Approved     *bool                `json:"approved,omitzero"`
-	Forked       bool                 `json:"forked,omitzero"`
-}
-
-// Facts decodes those of an event. It leaves the feed's steps as they are.
-func (f *Feed) Facts(e *journal.Event) (facts Facts) {
-	switch e.Type { // in any other event, the same names may hold anything
-	case journal.TypeRunResumed, journal.TypeStepStart, journal.TypeApproval,
-		journal.TypeInferenceRequest, journal.TypeInferenceResponse, journal.TypeInferenceError,
-		journal.TypeToolCall, journal.TypeToolResult, journal.TypeToolBlocked:
-		f.decode(e, &facts)
-	}
-	return facts
 }

@@ -66,6 +66,26 @@ func (s *Step) Start() journal.StepStart {
 	return s.start
 }
 
+// beginAttempt forgets the attempt before, except for a tool call that this one may give its result.
+func (s *Step) beginAttempt(start *journal.Event) {
+	open := s.Tool
+	*s = Step{ID: s.ID, Began: start.Time, undecoded: start}
+	if open != nil && s.Start().Attempt > 1 {
+		open.Interrupted = true
+		s.Tool = open
+	}
+}
+
+// endModelCall gives the open model call its outcome, and returns what was streamed of it.
+func (s *Step) endModelCall(end *journal.Event) Streamed {
+	if s.modelCall != nil {
+		s.modelCall.End = end
+	}
+	streamed := s.streamed
+	s.modelCall, s.streamed = nil, Streamed{}
+	return streamed
+}
+
 // ParentID returns the id of the step that holds the given one. That of the run is empty.
 func ParentID(stepID string) string { return stepID[:max(0, strings.LastIndexByte(stepID, '.'))] }
 
@@ -94,27 +114,37 @@ func (f *Feed) decode(e *journal.Event, into any) {
 	}
 }
 
-// step returns the open step with the given id, and adds it if need be.
+// step returns the open step with the given id, or a new one.
 func (f *Feed) step(id string) *Step {
 	if f.steps == nil {
 		f.steps = map[string]*Step{}
 	}
-	if f.steps[id] == nil {
-		f.steps[id] = &Step{ID: id}
+	if step := f.steps[id]; step != nil {
+		return step
 	}
-	return f.steps[id]
+	return &Step{ID: id}
 }
 
 // Add takes the next event, and returns its item. The event must not change afterwards.
 func (f *Feed) Add(e *journal.Event) Item {
-	read := readers[e.Type]
-	if read == nil {
-		return Other{e}
-	}
 	step := f.step(e.StepID)
 	waited := max(0, e.Time.Sub(cmp.Or(step.latest, e.Time)))
-	step.latest = e.Time
-	return read(Source{Event: e, Step: step, Waited: waited, feed: f})
+	item := read(Source{Event: e, Step: step, Waited: waited, feed: f})
+	switch item := item.(type) {
+	case Other:
+	case StepEnded:
+		delete(f.steps, step.ID)
+		parent := f.step(ParentID(step.ID))
+		if item.Failed {
+			parent.Failed++
+		} else {
+			parent.Succeeded++
+		}
+	default:
+		step.latest = e.Time
+		f.steps[step.ID] = step
+	}
+	return item
 }
 
 // Conversation is [Feed.Add] for a view of what a user and an agent said and did. A
@@ -134,6 +164,7 @@ func (f *Feed) Conversation(e *journal.Event) Item {
 // step that has no tool call open.
 func (f *Feed) Delta(d model.Delta) Item {
 	step := f.step(d.StepID)
+	f.steps[step.ID] = step
 	switch d.Kind {
 	case model.DeltaStdout, model.DeltaStderr:
 		if step.Tool == nil {

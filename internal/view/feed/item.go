@@ -73,7 +73,7 @@ type Streamed struct{ Text, Thinking bool }
 // The items of a tool call.
 type (
 	ToolStarted struct {
-		Source
+		Recorded[journal.ToolCall]
 		Call *ToolCall
 	}
 	// ToolOutput is a live part of what a running call prints.
@@ -83,7 +83,7 @@ type (
 	}
 	// ToolEnded is a call that has its result.
 	ToolEnded struct {
-		Source
+		Recorded[journal.ToolResult]
 		Call *ToolCall
 	}
 	// ToolRefused is a call that was not made. Its Call begins and ends with the refusal.
@@ -93,85 +93,42 @@ type (
 	}
 )
 
-// readers make the item of each type of event, and bring its step up to date.
-var readers = map[journal.Type]func(Source) Item{
-	journal.TypeRunStart:          recorded[journal.RunStart],
-	journal.TypeRunError:          recorded[journal.RunError],
-	journal.TypeStepStart:         startStep,
-	journal.TypeStepEnd:           endStep,
-	journal.TypeStepError:         endStep,
-	journal.TypeApproval:          recorded[journal.Approval],
-	journal.TypeInferenceRequest:  startModelCall,
-	journal.TypeInferenceResponse: endModelCall,
-	journal.TypeInferenceError:    endModelCall,
-	journal.TypeAgentNotice:       recorded[journal.AgentNotice],
-	journal.TypeContextCut:        recorded[journal.ContextCut],
-	journal.TypeToolCall:          startToolCall,
-	journal.TypeToolResult:        endToolCall,
-	journal.TypeToolBlocked:       refuseToolCall,
-}
-
-func recorded[P any](s Source) Item { return Recorded[P]{s} }
-
-func startStep(s Source) Item {
-	open := s.Step.Tool
-	*s.Step = Step{ID: s.StepID, Began: s.Time, undecoded: s.Event, latest: s.Time}
-	if open != nil && s.Step.Start().Attempt > 1 { // this attempt may give the call its result
-		open.Interrupted = true
-		s.Step.Tool = open
-	}
-	return StepStarted{s}
-}
-
-func endStep(s Source) Item {
-	failed := s.Type == journal.TypeStepError
-	delete(s.feed.steps, s.StepID)
-	switch parent := s.feed.steps[ParentID(s.StepID)]; {
-	case parent == nil:
-	case failed:
-		parent.Failed++
-	default:
-		parent.Succeeded++
-	}
-	return StepEnded{Recorded[journal.StepError]{s}, failed}
-}
-
-func startModelCall(s Source) Item {
-	s.Step.modelCall = &Call{Begin: s.Event, feed: s.feed}
-	s.Step.streamed = Streamed{}
-	return Requested{Recorded[journal.InferenceRequest]{s}, s.Step.modelCall}
-}
-
-func endModelCall(s Source) Item {
-	if call := s.Step.modelCall; call != nil {
-		call.End = s.Event
-	}
-	streamed := s.Step.streamed
-	s.Step.modelCall, s.Step.streamed = nil, Streamed{}
-	if s.Type == journal.TypeInferenceError {
+// read makes the item of an event, and brings the event's step up to date.
+func read(s Source) Item {
+	step := s.Step
+	switch s.Type {
+	case journal.TypeRunStart:
+		return RunStarted{s}
+	case journal.TypeRunError:
+		return RunFailed{s}
+	case journal.TypeStepStart:
+		step.beginAttempt(s.Event)
+		return StepStarted{s}
+	case journal.TypeStepEnd, journal.TypeStepError:
+		return StepEnded{Recorded[journal.StepError]{s}, s.Type == journal.TypeStepError}
+	case journal.TypeApproval:
+		return Answered{s}
+	case journal.TypeInferenceRequest:
+		step.modelCall = &Call{Begin: s.Event, feed: s.feed}
+		step.streamed = Streamed{}
+		return Requested{Recorded[journal.InferenceRequest]{s}, step.modelCall}
+	case journal.TypeInferenceResponse:
+		return Replied{Recorded[journal.InferenceResponse]{s}, step.endModelCall(s.Event)}
+	case journal.TypeInferenceError:
+		step.endModelCall(s.Event)
 		return ModelFailed{s}
+	case journal.TypeAgentNotice:
+		return Notice{s}
+	case journal.TypeContextCut:
+		return ContextCut{s}
+	case journal.TypeToolCall:
+		step.Tool = newToolCall(s)
+		return ToolStarted{Recorded[journal.ToolCall]{s}, step.Tool}
+	case journal.TypeToolResult:
+		return ToolEnded{Recorded[journal.ToolResult]{s}, endToolCall(s)}
+	case journal.TypeToolBlocked:
+		step.Tool = nil
+		return ToolRefused{Recorded[journal.ToolBlocked]{s}, endToolCall(s)}
 	}
-	return Replied{Recorded[journal.InferenceResponse]{s}, streamed}
-}
-
-func startToolCall(s Source) Item {
-	s.Step.Tool = newToolCall(s)
-	return ToolStarted{s, s.Step.Tool}
-}
-
-func endToolCall(s Source) Item {
-	call := s.Step.Tool
-	if call == nil { // the feed began in the middle of it
-		call = newToolCall(s)
-	}
-	call.End = s.Event
-	s.Step.Tool = nil
-	return ToolEnded{s, call}
-}
-
-func refuseToolCall(s Source) Item {
-	call := newToolCall(s)
-	call.End = s.Event
-	s.Step.Tool = nil
-	return ToolRefused{Recorded[journal.ToolBlocked]{s}, call}
+	return Other{s.Event}
 }

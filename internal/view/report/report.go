@@ -63,8 +63,8 @@ func Write(w io.Writer, run *journal.Run) error {
 		"{{style}}", style,
 	).WriteString(out, page)
 
-	_, _ = fmt.Fprintf(out, `<script type="application/json" id="outline">%s</script>`+"\n", appendInert(nil, outlineJSON))
-	var block []byte
+	block := appendInert([]byte(`<script type="application/json" id="outline">`), outlineJSON)
+	_, _ = out.Write(append(block, "</script>\n"...))
 	for events := range slices.Chunk(run.Events, eventsPerBlock) {
 		block = append(block[:0], `<script type="application/jsonl" class="events">`...)
 		for _, e := range events {
