@@ -19,9 +19,9 @@ import (
 //go:embed tasks/*.txtar
 var tasks embed.FS
 
-// Bundled returns the coding tasks that come with Astralis. It leaves out those
+// bundledCases returns the coding tasks that come with Astralis. It leaves out those
 // whose interpreter or compiler is not installed, and says which.
-func Bundled(subject Subject) (cases []Case, leftOut []string, _ error) {
+func bundledCases(subject Subject) (cases []Case, leftOut []string, _ error) {
 	r, err := newReader(subject, "")
 	if err != nil {
 		return nil, nil, err

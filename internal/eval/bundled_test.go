@@ -14,7 +14,7 @@ import (
 
 func TestEachBundledCheckFailsUntilItsFix(t *testing.T) {
 	t.Setenv("XDG_CACHE_HOME", t.TempDir())
-	cases, leftOut, err := Bundled(Agent())
+	cases, leftOut, err := bundledCases(agentSubject())
 	if err != nil || len(cases)+len(leftOut) != 10 {
 		t.Fatal(len(cases), leftOut, err)
 	}

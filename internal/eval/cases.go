@@ -53,9 +53,9 @@ type field struct {
 	cell  string
 }
 
-// ReadCases reads a JSONL or CSV file, and checks each case against the subject's
+// readCases reads a JSONL or CSV file, and checks each case against the subject's
 // schemas, so that a mistake is found before anything is spent.
-func ReadCases(path string, subject Subject) ([]Case, error) {
+func readCases(path string, subject Subject) ([]Case, error) {
 	text, err := readText(path)
 	if err != nil {
 		return nil, err

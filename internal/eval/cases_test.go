@@ -37,7 +37,7 @@ func read(t *testing.T, name, text string) (string, error) {
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	cases, err := ReadCases(path, Subject{program: new(launcher.Program), input: input.JSON, output: output.JSON})
+	cases, err := readCases(path, Subject{program: new(launcher.Program), input: input.JSON, output: output.JSON})
 	var lines []string
 	for _, c := range cases {
 		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s %s %s", c.Name, c.Input, c.Expect)))

@@ -36,6 +36,8 @@ type Plan struct {
 	// source, by the same code, is continued unless Fresh is set.
 	Source string
 	Fresh  bool
+	// Bundled has [Plan.Load] take the tasks that come with Astralis, in place of a Source.
+	Bundled bool
 	// Models defaults to that of Options.
 	Models []string
 	// Repeat and Concurrency default to 1.

@@ -39,7 +39,7 @@ func chores(t *testing.T, spent *atomic.Int64) Plan {
 		Script: astralistest.Script{"*": {metered, metered, metered}},
 		Info:   model.Info{MaxTokens: 500, Price: &model.Price{Input: 1e3, Output: 1e3}},
 	}
-	plan := Plan{Subject: Agent(), Concurrency: 4, Options: astralis.Options{Provider: scripted, RunsDir: t.TempDir()}}
+	plan := Plan{Subject: agentSubject(), Concurrency: 4, Options: astralis.Options{Provider: scripted, RunsDir: t.TempDir()}}
 	for i := range 6 {
 		plan.Cases = append(plan.Cases, Case{Name: fmt.Sprint(i), Input: []byte(`{"task":"Write two files."}`), Folder: fstest.MapFS{}, Check: "test -f file0 -a -f file1"})
 	}

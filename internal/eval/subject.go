@@ -3,12 +3,14 @@ package eval
 import (
 	"context"
 	"encoding/json"
+	"path/filepath"
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/agent/mode"
 	"github.com/astralis-go/astralis/internal/host/launcher"
 	"github.com/astralis-go/astralis/internal/session"
+	"github.com/astralis-go/astralis/internal/session/setup"
 	"github.com/astralis-go/astralis/internal/settings"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 )
@@ -21,21 +23,70 @@ type Subject struct {
 	input, output json.RawMessage
 }
 
-// Workflow returns the subject that a program is now, whatever becomes of its source.
-func Workflow(ctx context.Context, program *launcher.Program) (Subject, error) {
+// Load sets the plan's Subject, Cases, Options and Sandbox from its Session and Source.
+// Workflow is the path of the code to build, or empty for the coding agent.
+func (p *Plan) Load(ctx context.Context, workflow string) error {
+	var env *setup.Env
+	var err error
+	if workflow == "" {
+		env, err = p.loadAgent()
+	} else {
+		env, err = p.loadWorkflow(ctx, workflow)
+	}
+	if err != nil {
+		return err
+	}
+	p.Sandbox = env.Settings.Sandbox
+	if p.Bundled {
+		var leftOut []string
+		p.Cases, leftOut, err = bundledCases(p.Subject)
+		for _, why := range leftOut {
+			if p.Session.Note != nil {
+				p.Session.Note("left out: " + why)
+			}
+		}
+		return err
+	}
+	if p.Cases, err = readCases(p.Source, p.Subject); err != nil {
+		return err
+	}
+	p.Source, err = filepath.Abs(p.Source)
+	return err
+}
+
+func (p *Plan) loadAgent() (*setup.Env, error) {
+	env, err := p.Session.Setup()
+	if err != nil {
+		return nil, err
+	}
+	p.Subject = agentSubject()
+	p.Options = p.Session.TurnOptions(env)
+	p.Options.RunsDir, err = p.Session.Tasks()
+	return env, err
+}
+
+// loadWorkflow takes the program as it is now, whatever becomes of its source.
+func (p *Plan) loadWorkflow(ctx context.Context, source string) (*setup.Env, error) {
+	env, program, err := p.Session.OpenWorkflow(ctx, source)
+	if err != nil {
+		return nil, err
+	}
 	if err := program.Pin(ctx); err != nil {
-		return Subject{}, err
+		return nil, err
 	}
 	hello, err := program.Describe(ctx)
 	if err != nil {
-		return Subject{}, err
+		return nil, err
 	}
-	version, err := program.Hash()
-	return Subject{program: program, source: program.Source, version: version, input: hello.Input, output: hello.Output}, err
+	p.Options = p.Session.WorkflowOptions(env)
+	p.Options.RunsDir = p.Session.Workflows()
+	p.Subject = Subject{program: program, source: program.Source, input: hello.Input, output: hello.Output}
+	p.Subject.version, err = program.Hash()
+	return env, err
 }
 
-// Agent returns the coding agent, whose input is a task.
-func Agent() Subject {
+// agentSubject returns the coding agent, whose input is a task.
+func agentSubject() Subject {
 	return Subject{
 		input:  []byte(`{"type":"object","properties":{"task":{"type":"string","minLength":1}},"required":["task"],"additionalProperties":false}`),
 		output: []byte(`{"type":"string"}`),

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/astralis-go/astralis/internal/eval"
-	"github.com/astralis-go/astralis/internal/session/setup"
 )
 
 // An evalJob has the flags of eval.
@@ -19,7 +18,6 @@ type evalJob struct {
 	*app
 	plan    eval.Plan
 	minPass passRate
-	bundled bool
 }
 
 func (a *app) evalCommand(cmd *cobra.Command) {
@@ -36,7 +34,7 @@ Exit status: 0 done, 1 below --min-pass or unfinished, 130 interrupted.`
 	cmd.Example = `  astralis eval workflow.go cases.csv --repeat 3 --min-pass 90%
   astralis eval --bundled --model ollama/qwen3:4b --model ollama/qwen3:32b`
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
-		if j.bundled {
+		if j.plan.Bundled {
 			return needs(0, 1)(cmd, args)
 		}
 		return needs(1, 2)(cmd, args)
@@ -50,33 +48,30 @@ Exit status: 0 done, 1 below --min-pass or unfinished, 130 interrupted.`
 	set.Var(&j.minPass, "min-pass", "fail if a model passes less than this, such as 0.9 or 90%")
 	j.plan.CheckTimeout = eval.DefaultCheckTimeout
 	set.Var((*seconds)(&j.plan.CheckTimeout), "check-timeout", "`seconds` that the check of a coding task may take")
-	set.BoolVar(&j.bundled, "bundled", false, "use the ten coding tasks that come with astralis, in place of CASES")
+	set.BoolVar(&j.plan.Bundled, "bundled", false, "use the ten coding tasks that come with astralis, in place of CASES")
 	set.BoolVar(&j.plan.Fresh, "fresh", false, "start again, even if the last try at these cases is unfinished")
 	a.jsonFlag(cmd, "print the scores, and every run, as JSON")
 	fromEnv(cmd, "model")
 	positive(cmd, "concurrency", "repeat", "check-timeout")
 }
 
-func (j *evalJob) run(ctx context.Context, args []string) (err error) {
-	if !j.bundled {
+func (j *evalJob) run(ctx context.Context, args []string) error {
+	if !j.plan.Bundled {
 		j.plan.Source, args = args[len(args)-1], args[:len(args)-1]
 	}
-	env, err := j.loadSubject(ctx, args)
-	if err != nil {
-		return err
+	var workflow string
+	if len(args) > 0 {
+		workflow = args[0]
+		if named, _ := j.NamesWorkflow(workflow); !named { // its advice is about tasks
+			return fmt.Errorf("there is no workflow at %s: name a .go file or a folder, and then the cases", workflow)
+		}
 	}
-	if err := j.loadCases(); err != nil {
-		return err
+	if named, _ := j.NamesWorkflow(j.plan.Source); named { // Load reports a missing file
+		return fmt.Errorf("%s is not a file of cases; usage: astralis eval [WORKFLOW] CASES", j.plan.Source)
 	}
 	j.plan.Session = j.Session
-	j.plan.Sandbox = env.Settings.Sandbox
-	j.plan.Options = j.WorkflowOptions(env)
-	j.plan.Options.RunsDir = j.Workflows()
-	if len(args) == 0 {
-		j.plan.Options = j.TurnOptions(env)
-		if j.plan.Options.RunsDir, err = j.Tasks(); err != nil {
-			return err
-		}
+	if err := j.plan.Load(ctx, workflow); err != nil {
+		return err
 	}
 
 	bar := progressBar{redraw: canRedraw(os.Stderr)}
@@ -87,40 +82,6 @@ func (j *evalJob) run(ctx context.Context, args []string) (err error) {
 		return err
 	}
 	return j.report(report, err)
-}
-
-// loadSubject sets what is evaluated: the workflow in args, or else the coding agent.
-func (j *evalJob) loadSubject(ctx context.Context, args []string) (*setup.Env, error) {
-	if len(args) == 0 {
-		j.plan.Subject = eval.Agent()
-		return j.Setup()
-	}
-	if workflow, _ := j.NamesWorkflow(args[0]); !workflow { // its advice is about tasks
-		return nil, fmt.Errorf("there is no workflow at %s: name a .go file or a folder, and then the cases", args[0])
-	}
-	env, program, err := j.OpenWorkflow(ctx, args[0])
-	if err != nil {
-		return nil, err
-	}
-	j.plan.Subject, err = eval.Workflow(ctx, program)
-	return env, err
-}
-
-func (j *evalJob) loadCases() (err error) {
-	if j.bundled {
-		var leftOut []string
-		j.plan.Cases, leftOut, err = eval.Bundled(j.plan.Subject)
-		for _, why := range leftOut {
-			note("left out: %s", why)
-		}
-		return err
-	}
-	if workflow, _ := j.NamesWorkflow(j.plan.Source); workflow { // a missing file is reported below
-		return fmt.Errorf("%s is not a file of cases; usage: astralis eval [WORKFLOW] CASES", j.plan.Source)
-	}
-	j.plan.Cases, err = eval.ReadCases(j.plan.Source, j.plan.Subject)
-	j.plan.Source = absolute(j.plan.Source)
-	return err
 }
 
 // report prints the scores and returns the status. Stopped is why the evaluation is unfinished, if it is.
