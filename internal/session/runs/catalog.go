@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/internal/store/shared"
 	"github.com/astralis-go/astralis/internal/sys/dirs"
@@ -21,12 +22,8 @@ import (
 	"github.com/astralis-go/astralis/journal"
 )
 
-const (
-	// ChatWorkflow is the name that a chat's journal has for its workflow.
-	ChatWorkflow = "astralis-tui"
-	// Evals is the folder, in one for runs, that holds a folder of runs for each evaluation.
-	Evals = "evals"
-)
+// Evals is the folder, in one for runs, that holds a folder of runs for each evaluation.
+const Evals = "evals"
 
 // A Catalog finds the runs of one folder, in the stores that they are kept in.
 type Catalog struct {
@@ -120,7 +117,7 @@ func (c Catalog) Summaries(ctx context.Context, everywhere bool) ([]journal.Summ
 
 // dateOf has a chat be as new as its last turn, since one goes on from launch to launch.
 func dateOf(run journal.Summary) time.Time {
-	if run.Workflow == ChatWorkflow {
+	if run.Workflow == coder.ChatWorkflow {
 		return run.Updated
 	}
 	return run.Began
