@@ -22,7 +22,7 @@ type Job struct {
 	// Source is the absolute path of the workflow, if one is built here.
 	Source string
 
-	// Env is loaded by Prepare, unless it is set.
+	// Env is loaded by Prepare. A task can be given one instead.
 	Env *setup.Env
 	// Prepare sets these. Agent is nil for a workflow, and Program is nil unless one runs here.
 	Options astralis.Options

@@ -40,8 +40,9 @@ type pastRun struct {
 	own bool
 }
 
-// open reads a run and decides what code it gets. It starts nothing.
-func (s Session) open(ctx context.Context, target Target) (*pastRun, error) {
+// open reads a run and decides what code it gets. It starts nothing. Live is false for a
+// replay, which is always done here, and is all that can be done to a chat outside one.
+func (s Session) open(ctx context.Context, target Target, live bool) (*pastRun, error) {
 	run, place, err := s.Load(ctx, target.Ref)
 	if err != nil {
 		return nil, err
@@ -51,27 +52,20 @@ func (s Session) open(ctx context.Context, target Target) (*pastRun, error) {
 	switch name := run.Start.Workflow; {
 	case name == coder.UndoWorkflow:
 		return nil, fmt.Errorf("run %s is an undo: undo it, or undo the run that it was for again", run.ID)
+	case name == coder.ChatWorkflow && live:
+		return nil, fmt.Errorf("run %s is a chat: run astralis in its folder, and choose it with /sessions; /tree and /fork go on from an earlier turn", run.ID)
 	case name == coder.TaskWorkflow, name == coder.ChatWorkflow:
 	case target.Workflow != "":
 		p.source = s.abs(target.Workflow)
 	case p.own && exists(recorded):
 		p.source = recorded
-	case s.Cluster.HasWorkers(): // they have the code that it had
+	case live && s.Cluster.HasWorkers(): // they have the code that it had
 	case p.own && recorded != "":
 		return nil, fmt.Errorf("the workflow of run %s is no longer at %s: name it with --workflow FILE", run.ID, recorded)
 	default:
 		return nil, fmt.Errorf("run %s was not started here by this command, so it does not get to choose what code runs: name its workflow, %q, with --workflow FILE", run.ID, name)
 	}
 	return p, nil
-}
-
-// openToContinue is open for a run that is to go live, which a chat does only in a chat.
-func (s Session) openToContinue(ctx context.Context, target Target) (*pastRun, error) {
-	p, err := s.open(ctx, target)
-	if err == nil && p.Start.Workflow == coder.ChatWorkflow {
-		return nil, fmt.Errorf("run %s is a chat: run astralis in its folder, and choose it with /sessions; /tree and /fork go on from an earlier turn", p.ID)
-	}
-	return p, err
 }
 
 // sessionOf returns the session for the folder in which a run goes on.

@@ -24,7 +24,7 @@ type Replayed struct {
 // Replay runs today's code on the answers that a run recorded. It calls no model and
 // no tool, and leaves the journal as it is.
 func (s Session) Replay(ctx context.Context, target Target) (Replayed, error) {
-	p, err := s.open(ctx, target)
+	p, err := s.open(ctx, target, false)
 	if err != nil {
 		return Replayed{}, err
 	}
@@ -59,7 +59,7 @@ func (s Session) Replay(ctx context.Context, target Target) (Replayed, error) {
 // going live from there, as a new run that is done here.
 func (s Session) Fork(ctx context.Context, target Target, choices astralis.Choices, step string) (*Job, error) {
 	s.Cluster = nil
-	p, err := s.openToContinue(ctx, target)
+	p, err := s.open(ctx, target, true)
 	if err != nil {
 		return nil, err
 	}

@@ -14,13 +14,14 @@ import (
 
 // Resume returns the job of continuing a run in its own journal.
 func (s Session) Resume(ctx context.Context, target Target, choices astralis.Choices) (*Job, error) {
-	p, err := s.openToContinue(ctx, target)
+	p, err := s.open(ctx, target, true)
 	if err != nil {
 		return nil, err
 	}
 	return s.resume(ctx, p, choices)
 }
 
+// resume refuses a run that can't go on from here, and otherwise returns its job.
 func (s Session) resume(ctx context.Context, p *pastRun, choices astralis.Choices) (_ *Job, err error) {
 	remote := peek(ctx, p.place.Path).Remote
 	switch {
@@ -81,7 +82,7 @@ func (e *WhichStepError) Error() string {
 // Answer is Resume for a parked run, with one decision for the questions of the given
 // steps. With no steps, it is for the only question, or else the error is a [*WhichStepError].
 func (s Session) Answer(ctx context.Context, target Target, choices astralis.Choices, decision astralis.Decision, steps []string) (*Job, error) {
-	p, err := s.openToContinue(ctx, target)
+	p, err := s.open(ctx, target, true)
 	if err != nil {
 		return nil, err
 	}

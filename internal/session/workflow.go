@@ -26,8 +26,8 @@ type Program = launcher.Program
 // slowBuild is how long a build may take before the user is told of it.
 const slowBuild = 3 * time.Second
 
-// NamesWorkflow tells a workflow from a task, in what the user typed. A mistyped path must not become
-// a task, which would be sent to a model.
+// NamesWorkflow tells a workflow from a task, in what the user typed. A mistyped path
+// must not become a task, which would be sent to a model.
 func (s Session) NamesWorkflow(arg string) (bool, error) {
 	info, err := os.Stat(s.abs(arg))
 	// The name of a folder that exists may have spaces.

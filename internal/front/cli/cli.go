@@ -152,7 +152,7 @@ type app struct {
 	storeURL string
 	// source is the workflow whose code the workers are asked for, if it is here.
 	source string
-	// progress is nil unless a workflow's steps have been drawn.
+	// progress is nil unless a workflow's steps are being drawn.
 	progress atomic.Pointer[activity.Progress]
 	// afterSuccess, if set, has more to say about a task that succeeds.
 	afterSuccess func(runID string)
@@ -173,7 +173,7 @@ func newApp(driver *cluster.Driver) *app {
 	return a
 }
 
-// showProgress draws a workflow's steps on stderr. Close it afterwards.
+// showProgress draws a workflow's steps on stderr. It lasts until the run is concluded.
 func (a *app) showProgress() *activity.Progress {
 	a.progress.Store(activity.NewProgress(os.Stderr))
 	return a.progress.Load()

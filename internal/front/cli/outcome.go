@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/astralis-go/astralis"
@@ -82,6 +81,9 @@ type ending struct {
 
 // conclude prints the result or the failure, what to do next, and the journal's path.
 func (a *app) conclude(result session.Result, err error, e ending) error {
+	if progress := a.progress.Swap(nil); progress != nil {
+		progress.Close()
+	}
 	if errors.Is(err, session.ErrLeftGoing) {
 		note("The run goes on. Stop it with: %s", a.commandOn("cancel", result.RunID))
 		return exitStatus(statusInterrupted)
@@ -136,10 +138,13 @@ const maxQuestions = 10
 // advice returns lines with the commands that would take a run further. Each command
 // gets the given flags.
 func (a *app) advice(result session.Result, err error, flags []string) (lines []string) {
+	suggestions := session.Advise(result, err)
+	if a.park && statusOf(err) != statusParked { // an answer implies it
+		flags = append(flags, "--park")
+	}
 	command := func(verb string, more ...string) string {
 		return a.commandOn(verb, result.RunID, append(more, flags...)...)
 	}
-	suggestions := session.Advise(result, err)
 	for i, s := range suggestions {
 		line := s.Text
 		switch s.Action {
@@ -147,7 +152,6 @@ func (a *app) advice(result session.Result, err error, flags []string) (lines []
 			if i == maxQuestions {
 				return append(lines, fmt.Sprintf("and %d more are waiting", len(suggestions)-i))
 			}
-			flags = slices.DeleteFunc(flags, func(flag string) bool { return flag == "--park" }) // an answer implies it
 			var step []string
 			if len(suggestions) > 1 {
 				step = []string{"--step", s.StepID}

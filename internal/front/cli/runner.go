@@ -26,10 +26,9 @@ import (
 func (a *app) jobFlags(cmd *cobra.Command) {
 	a.engineFlags(cmd)
 	a.agentFlags(cmd)
-	set := cmd.Flags()
 	a.jsonFlag(cmd, "write the run's events to stdout, as they are in the journal")
-	set.BoolVar(&a.park, "park", false, "with nobody to ask, stop with status 3 until approve or reject, in place of a no")
-	set.BoolVar(&a.detach, "detach", false, "go on in the background, and park at any question")
+	cmd.Flags().BoolVar(&a.park, "park", false, "with nobody to ask, stop with status 3 until approve or reject, in place of a no")
+	cmd.Flags().BoolVar(&a.detach, "detach", false, "go on in the background, and park at any question")
 	cmd.MarkFlagsMutuallyExclusive("json", "detach")
 }
 
@@ -38,9 +37,6 @@ func (a *app) again() []string {
 	flags := a.engineAgain()
 	if a.target.Workflow != "" {
 		flags = append(flags, "--workflow", absolute(a.target.Workflow))
-	}
-	if a.park {
-		flags = append(flags, "--park")
 	}
 	return flags
 }
@@ -75,56 +71,48 @@ func (a *app) do(ctx context.Context, job *session.Job, stdin []byte) error {
 func (a *app) watch(ctx context.Context, job *session.Job) error {
 	a.park = a.park || a.detach || job.Options.Park
 	job.Options.Park = a.park
-	if a.json {
-		job.Options.Observe(a.printEvent)
-	}
-	watch := a.watchWorkflow
-	if job.Agent != nil {
-		watch = a.watchTask
+	if job.Agent != nil || job.Program != nil && isTerminal(os.Stdin) {
+		job.Options.Approver = a.terminalApprover(job)
 	}
 	end := ending{quiet: a.json, flags: a.again()}
-	result, err := watch(ctx, job, &end)
+	if job.Agent != nil {
+		end.text = true
+		end.flags = append(a.agentAgain(), end.flags...)
+		end.more = watchRefusals(job)
+	}
+	switch {
+	case a.json:
+		job.Options.Observe(a.printEvent)
+	case job.Agent != nil:
+		return a.watchTask(ctx, job, end)
+	case canRedraw(os.Stderr):
+		progress := a.showProgress()
+		job.Options.Observe(progress.Event)
+		if job.Program != nil {
+			job.Program.Stderr = progress
+		}
+	}
+	result, err := job.Run(ctx)
 	if a.json && job.Unchanged != nil {
 		a.printEvent(*job.Unchanged) // no event was added, and this one has the result
 	}
 	return a.conclude(result, err, end)
 }
 
-func (a *app) watchWorkflow(ctx context.Context, job *session.Job, _ *ending) (session.Result, error) {
-	if canRedraw(os.Stderr) && !a.json {
-		progress := a.showProgress()
-		defer progress.Close()
-		job.Options.Observe(progress.Event)
-		if job.Program != nil {
-			job.Program.Stderr = progress
-		}
-	}
-	if job.Program != nil && isTerminal(os.Stdin) {
-		job.Options.Approver = a.terminalApprover(job)
-	}
-	return job.Run(ctx)
-}
-
-// watchTask runs a task, and adds to end what a task has to say.
-func (a *app) watchTask(ctx context.Context, job *session.Job, end *ending) (session.Result, error) {
-	job.Options.Approver = a.terminalApprover(job)
-	end.more = watchRefusals(job)
-	end.text = true
-	end.flags = append(a.agentAgain(), end.flags...)
-	if a.json {
-		return job.Run(ctx)
-	}
+// watchTask shows a task as the chat would, or else as lines of a log.
+func (a *app) watchTask(ctx context.Context, job *session.Job, end ending) error {
 	note("astralis in %s, mode %s", job.Agent.Workspace(), job.Agent.Permissions().Name())
 	if a.showContext || !ownsTerminal() {
 		log := &activity.Log{Out: os.Stderr, Context: a.showContext, Expanded: job.Env.Settings.ExpandedToolCalls}
 		job.Options.OnDelta = log.Delta
 		job.Options.Observe(log.Event)
-		return job.Run(ctx)
+		result, err := job.Run(ctx)
+		return a.conclude(result, err, end)
 	}
 	result, err := tui.Watch(ctx, job)
 	note("")
 	end.quiet = canRedraw(os.Stdout) && bytes.HasPrefix(result.Output, []byte(`"`)) // a reply has been shown there
-	return result, err
+	return a.conclude(result, err, end)
 }
 
 // terminalApprover returns one that asks on the terminal, or nil if there is none.

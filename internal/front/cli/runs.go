@@ -94,9 +94,6 @@ func (a *app) attachCommand(cmd *cobra.Command) {
 			show = a.showProgress().Event
 		}
 		result, err := session.Follow(cmd.Context(), place, show)
-		if progress := a.progress.Load(); progress != nil {
-			progress.Close()
-		}
 		return a.conclude(result, err, ending{text: isTask, quiet: a.json})
 	}
 	a.jsonFlag(cmd, "write the run's events to stdout")

@@ -53,6 +53,7 @@ apply to them all. Trust, modes and the sandbox are the same as in a terminal.`
 }
 
 func (a *app) mcpCommand(cmd *cobra.Command) {
+	var park bool
 	cmd.Long = `Serve each workflow as a tool of a Model Context Protocol server, over stdin and stdout.
 
 An MCP client starts this command. Each call is a run with a journal and a budget of
@@ -61,7 +62,7 @@ its own, and approvals are put to the client's user.`
 	cmd.Args = needs(1, math.MaxInt)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		// The client is given paths that hold in any folder.
-		server := &mcpserver.Server{Version: buildVersion(), Session: a.In(a.Dir), Park: a.park, Explain: a.explainToClient}
+		server := &mcpserver.Server{Version: buildVersion(), Session: a.In(a.Dir), Park: park, Explain: a.explainToClient}
 		for _, path := range paths {
 			source := absolute(path)
 			if isWorkflow, _ := a.NamesWorkflow(path); !isWorkflow {
@@ -74,7 +75,7 @@ its own, and approvals are put to the client's user.`
 		return server.Serve(cmd.Context(), os.Stdin, os.Stdout)
 	}
 	a.engineFlags(cmd)
-	cmd.Flags().BoolVar(&a.park, "park", false, "if the client can't ask its user, stop the run until approve or reject, in place of a no")
+	cmd.Flags().BoolVar(&park, "park", false, "if the client can't ask its user, stop the run until approve or reject, in place of a no")
 }
 
 // explainToClient says why a run has no result, and what would take it further.
