@@ -2,11 +2,6 @@ package session
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"os"
-	"slices"
-	"strings"
 	"sync"
 
 	"github.com/astralis-go/astralis/internal/session/setup"
@@ -74,29 +69,4 @@ func (s Session) StopObservers() {
 	}
 	o.started = false
 	o.recorder, o.exporter = nil, nil
-}
-
-// Trace sums up a trace's file, a run, or a run of which only the trace is left.
-func (s Session) Trace(ctx context.Context, traces trace.Store, ref string) (*trace.Summary, error) {
-	if info, err := os.Stat(ref); err == nil && info.Mode().IsRegular() {
-		if summary, err := trace.Read(ref); !errors.Is(err, trace.ErrNotTrace) {
-			return summary, err
-		}
-	}
-	run, noJournal := s.Summary(ctx, ref)
-	if noJournal == nil {
-		return traces.Of(run)
-	}
-	files, err := traces.List()
-	if err != nil {
-		return nil, err
-	}
-	files = slices.DeleteFunc(files, func(f trace.File) bool { return ref == "" || !strings.HasPrefix(f.RunID, ref) })
-	switch len(files) {
-	case 0:
-		return nil, noJournal
-	case 1:
-		return trace.Read(files[0].Path)
-	}
-	return nil, fmt.Errorf("%d traces start with %q: give more of the id", len(files), ref)
 }

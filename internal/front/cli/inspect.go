@@ -13,6 +13,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -20,6 +21,7 @@ import (
 	"github.com/astralis-go/astralis/internal/view/activity"
 	"github.com/astralis-go/astralis/internal/view/compare"
 	"github.com/astralis-go/astralis/internal/view/report"
+	"github.com/astralis-go/astralis/internal/view/trace"
 	"github.com/astralis-go/astralis/journal"
 )
 
@@ -96,7 +98,7 @@ func (a *app) reportCommand(cmd *cobra.Command) {
 		case out == "":
 			out = "run-" + filepath.Base(run.ID) + ".html"
 		}
-		if err := saveReport(out, run); err != nil {
+		if err := report.Save(out, run); err != nil {
 			return err
 		}
 		if open {
@@ -107,22 +109,6 @@ func (a *app) reportCommand(cmd *cobra.Command) {
 	cmd.Flags().StringVarP(&out, "out", "o", "", "the `file` to write, or - for stdout (default run-ID.html)")
 	cmd.Flags().BoolVar(&open, "open", false, "open it in your browser")
 	a.takesRuns(cmd, 1, 1)
-}
-
-func saveReport(path string, run *journal.Run) error {
-	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-		if _, err := journal.Peek(path); err == nil {
-			return fmt.Errorf("%s is a journal, and the report would replace it: give --out another file", path)
-		}
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600) // as private as the journal
-	if err != nil {
-		return err
-	}
-	return errors.Join(report.Write(f, run), f.Close())
 }
 
 // openInBrowser does not wait, since the opener may last as long as the browser.
@@ -187,4 +173,80 @@ func (a *app) compare(ctx context.Context, refs ...string) (*compare.Result, err
 		}
 	}
 	return compare.Runs(runs[0], runs[1])
+}
+
+func (a *app) statsCommand(cmd *cobra.Command) {
+	var within time.Duration
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		var since time.Time
+		if cmd.Flags().Changed("since") {
+			since = time.Now().Add(-within)
+		}
+		store, err := trace.UserStore()
+		if err != nil {
+			return err
+		}
+		journals, err := a.Journals(cmd.Context())
+		if err != nil {
+			return err
+		}
+		stats, err := store.Stats(journals, since)
+		switch {
+		case err != nil:
+			return err
+		case a.json:
+			return sayJSON(stats)
+		}
+		return printStats(stats)
+	}
+	a.jsonFlag(cmd, "print them as JSON")
+	ageFlag(cmd, &within, "since", "only the calls made within this `age`, such as 30d or 12h")
+	a.takesRuns(cmd, 0, 0)
+}
+
+func printStats(stats *trace.Stats) error {
+	for _, problem := range stats.Unreadable {
+		note("warning: %s", problem)
+	}
+	all := stats.Totals
+	err := say(fmt.Sprintf("Runs: %d, of which %d incomplete; %d more unreadable.\nModel calls: %d, of which %d reported usage and %d have a price.",
+		stats.Runs, stats.Incomplete, len(stats.Unreadable), all.Calls, all.Reported, all.Priced))
+	if err != nil || all.Calls == 0 {
+		return err
+	}
+	return sayTable(stats.Table())
+}
+
+func (a *app) traceCommand(cmd *cobra.Command) {
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		store, err := trace.UserStore()
+		if err != nil {
+			return err
+		}
+		if len(args) == 0 {
+			return a.listTraces(store)
+		}
+		summary, err := store.Find(cmd.Context(), args[0], a.Summary)
+		if err != nil {
+			return err
+		}
+		return sayJSON(summary)
+	}
+	a.jsonFlag(cmd, "print the list as JSON")
+	a.takesRuns(cmd, 0, 1)
+}
+
+func (a *app) listTraces(store trace.Store) error {
+	list, err := store.Summaries(func(err error) { note("warning: %v", err) })
+	switch {
+	case err != nil:
+		return err
+	case a.json:
+		return sayJSON(list)
+	case len(list) == 0:
+		note("There are no traces. After `astralis settings set observability on`, each run leaves one.")
+		return nil
+	}
+	note("The files are in %s.", store)
+	return sayTable(trace.Table(list))
 }

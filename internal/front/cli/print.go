@@ -7,7 +7,6 @@ import (
 	"os"
 	"strings"
 	"text/tabwriter"
-	"time"
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
@@ -59,9 +58,6 @@ func sayTable(rows [][]string) error {
 	}
 	return errors.Join(table.Flush(), say(text.String()))
 }
-
-// minute shows a time as a table does.
-func minute(t time.Time) string { return t.Local().Format("2006-01-02 15:04") }
 
 // printEvent writes an event to stdout. After a failure it writes no more, since the run
 // goes on whether or not anyone is reading.

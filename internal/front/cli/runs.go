@@ -35,7 +35,7 @@ func (a *app) runsCommand(cmd *cobra.Command) {
 				what = cmp.Or(builtIn[what], what) + ": " + run.Title
 			}
 			took := run.Updated.Sub(run.Began).Round(100 * time.Millisecond)
-			rows = append(rows, []string{run.ID, string(run.Status), minute(run.Began), took.String(), what})
+			rows = append(rows, []string{run.ID, string(run.Status), run.Began.Local().Format("2006-01-02 15:04"), took.String(), what})
 		}
 		return sayTable(rows)
 	}

@@ -11,9 +11,12 @@ import (
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"html"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -102,4 +105,21 @@ func appendInert(dst, json []byte) []byte {
 		dst = append(dst, `\u003c`...)
 		json = after
 	}
+}
+
+// Save writes the page to a private file, unless that would replace a journal.
+func Save(path string, run *journal.Run) error {
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+		if _, err := journal.Peek(path); err == nil {
+			return fmt.Errorf("%s is a journal, and the report would replace it: give --out another file", path)
+		}
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600) // as private as the journal
+	if err != nil {
+		return err
+	}
+	return errors.Join(Write(f, run), f.Close())
 }

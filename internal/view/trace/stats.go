@@ -2,8 +2,12 @@ package trace
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
+	"maps"
 	"math"
+	"slices"
+	"strconv"
 	"time"
 
 	"github.com/astralis-go/astralis/internal/text/jsonx"
@@ -112,4 +116,57 @@ func (s *Stats) add(run *Summary, since time.Time) {
 			totals.addOutcome(call)
 		}
 	}
+}
+
+// Table returns rows of the totals by model and by day, each section under its headings.
+func (s *Stats) Table() [][]string {
+	var rows [][]string
+	add := func(name string, t Totals) {
+		hits := tokens(t, t.Usage.CacheRead)
+		if t.Usage.Input > 0 {
+			hits += fmt.Sprintf(" (%.0f%%)", 100*float64(t.Usage.CacheRead)/float64(t.Usage.Input))
+		}
+		rows = append(rows, []string{name, strconv.Itoa(t.Calls), strconv.Itoa(t.Failed), tokens(t, t.Usage.Input), hits, tokens(t, t.Usage.Output), cost(t)})
+	}
+	section := func(heading string, groups map[string]*Totals) {
+		head := []string{heading, "CALLS", "FAILED", "INPUT", "CACHE HITS", "OUTPUT", "COST"}
+		rows = append(rows, make([]string, len(head)), head) // empty cells keep the sections' columns in line
+		for _, name := range slices.Sorted(maps.Keys(groups)) {
+			add(name, *groups[name])
+		}
+	}
+	section("MODEL", s.ByModel)
+	section("DAY", s.ByDay)
+	add("total", s.Totals)
+	return rows
+}
+
+// Table returns a row of headings, and then one for each run.
+func Table(list []*Summary) [][]string {
+	rows := [][]string{{"RUN", "STATUS", "STARTED", "CALLS", "TOKENS", "COST", "TRACE"}}
+	for _, s := range list {
+		state := "complete"
+		if !s.Complete {
+			state = "incomplete"
+		}
+		t := s.Totals
+		began := s.Began.Local().Format("2006-01-02 15:04")
+		rows = append(rows, []string{s.RunID, string(s.Status), began, strconv.Itoa(t.Calls), tokens(t, t.Usage.Total), cost(t), state})
+	}
+	return rows
+}
+
+func tokens(t Totals, n int) string { return sumOver(t.Reported, t.Calls, strconv.Itoa(n)) }
+
+func cost(t Totals) string { return sumOver(t.Priced, t.Calls, fmt.Sprintf("$%.4f", t.USD())) }
+
+// sumOver marks a sum that covers only some of the calls.
+func sumOver(covered, calls int, sum string) string {
+	switch covered {
+	case calls:
+		return sum
+	case 0:
+		return "unknown"
+	}
+	return "≥" + sum
 }

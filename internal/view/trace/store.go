@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -145,4 +146,47 @@ func (s Store) Of(run journal.Summary) (*Summary, error) {
 		return traced, nil
 	}
 	return FromJournal(run)
+}
+
+// Find sums up what ref names: a trace's file, a run that findRun knows, or a run of which
+// only the trace is left.
+func (s Store) Find(ctx context.Context, ref string, findRun func(context.Context, string) (journal.Summary, error)) (*Summary, error) {
+	if info, err := os.Stat(ref); err == nil && info.Mode().IsRegular() {
+		if summary, err := Read(ref); !errors.Is(err, ErrNotTrace) {
+			return summary, err
+		}
+	}
+	run, noJournal := findRun(ctx, ref)
+	if noJournal == nil {
+		return s.Of(run)
+	}
+	files, err := s.List()
+	if err != nil {
+		return nil, err
+	}
+	files = slices.DeleteFunc(files, func(f File) bool { return ref == "" || !strings.HasPrefix(f.RunID, ref) })
+	switch len(files) {
+	case 0:
+		return nil, noJournal
+	case 1:
+		return Read(files[0].Path)
+	}
+	return nil, fmt.Errorf("%d traces start with %q: give more of the id", len(files), ref)
+}
+
+// Summaries sums up the store's traces, newest first and without their calls. Warn is
+// told of each that can't be read.
+func (s Store) Summaries(warn func(error)) (list []*Summary, _ error) {
+	files, err := s.List()
+	for _, file := range files {
+		summary, err := Read(file.Path)
+		if err != nil {
+			warn(err)
+			continue
+		}
+		summary.Calls = nil
+		list = append(list, summary)
+	}
+	slices.SortStableFunc(list, func(a, b *Summary) int { return b.Began.Compare(a.Began) })
+	return list, err
 }
