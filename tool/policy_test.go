@@ -279,6 +279,13 @@ func TestProtectedFilesAreReadOnly(t *testing.T) {
 	}
 }
 
+func TestAChainOfLinksProtectsAFileThatIsNotThereYet(t *testing.T) {
+	f := newFolder(t)
+	f.link("astralis.config.json", "second")
+	f.link("second", "unmade.json")
+	refused(t, f.failure("write", object{"path": "unmade.json", "content": "{}"}), "read-only")
+}
+
 // A rule that runs after the path rule stands in for a change made between the
 // last check and the open.
 func TestALinkSwappedInAfterTheCheck(t *testing.T) {
