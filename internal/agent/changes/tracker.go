@@ -13,7 +13,8 @@ import (
 
 const (
 	// warmUpDelay keeps the baseline out of the way of a run's first request, and
-	// spares a short run that changes nothing the whole cost.
+	// spares a short run that changes nothing the whole cost. Even in a tiny repository
+	// that is 4 ms of CPU, a tenth of a task that makes one model call.
 	warmUpDelay = time.Second
 	// grace is how long recording changes may go on after an interruption.
 	grace = 250 * time.Millisecond

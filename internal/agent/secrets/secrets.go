@@ -13,14 +13,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/astralis-go/astralis/internal/text/redact"
 	"github.com/astralis-go/astralis/tool"
 )
-
-// searchDelay keeps the search out of the way of a run's first request.
-const searchDelay = 100 * time.Millisecond
 
 // A Finder holds the secrets found so far, and forgets none. It is safe for concurrent use.
 type Finder struct {
@@ -29,7 +25,6 @@ type Finder struct {
 	words     *wordSearch
 	keys      *keySearch
 
-	search   *time.Timer
 	cancel   func()
 	searched chan struct{}
 
@@ -61,24 +56,21 @@ func Find(workspace string, environ []string, others ...string) *Finder {
 		f.add(secretsOf(name, value))
 	}
 	f.Read(".env")
-	f.search = time.AfterFunc(searchDelay, func() {
+	go func() {
 		defer close(f.searched)
 		f.tree.search()
-	})
+	}()
 	return f
 }
 
 // Close stops the search.
 func (f *Finder) Close() {
 	f.cancel()
-	_ = f.Wait(context.Background())
+	<-f.searched
 }
 
 // Wait returns once the search is over. Call it before redacting a tool's result.
 func (f *Finder) Wait(ctx context.Context) error {
-	if f.search.Stop() {
-		f.search.Reset(0)
-	}
 	select {
 	case <-f.searched:
 		return nil
