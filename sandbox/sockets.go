@@ -74,8 +74,7 @@ func (s *Sandbox) socketRules(rules []rule) (covers []rule) {
 }
 
 // hideCrowdedFolders hides each folder with too many sockets, deepest first, in place of
-// covering them one by one. It leaves a folder at the top, such as /opt, and one that holds a
-// spared path.
+// covering them one by one. It leaves a folder at the top, such as /opt, and one that holds a spared path.
 func hideCrowdedFolders(covers []rule, spared []string) []rule {
 	holdsSpared := func(dir string) bool {
 		return slices.ContainsFunc(spared, func(path string) bool { return realpath.Within(path, dir) })

@@ -38,8 +38,7 @@ const (
 	maxExcerpts     = 5 // bad edits of one call that are shown the nearest text
 )
 
-// edit returns a file's text with all of a call's edits made, or an error that lists each that
-// can't be.
+// edit returns a file's text with all of a call's edits made, or an error that lists each that can't be.
 func edit(old *document, args editArgs) (text, remark string, err error) {
 	switch {
 	case old == nil:

@@ -81,8 +81,7 @@ func (p *matchPage) passOver(lines []byte) {
 	p.recent = p.recent[max(0, len(p.recent)-p.before):]
 }
 
-// match takes a line that matches, and shows it with the lines before it if it belongs on this
-// page.
+// match takes a line that matches, and shows it with the lines before it if it belongs on this page.
 func (p *matchPage) match(line []byte, matchEnd int) {
 	p.line++
 	p.unseen--

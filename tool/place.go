@@ -88,8 +88,7 @@ func (p place) omission(name string, folder bool) Omission {
 // String returns the place's own path, for a message.
 func (p place) String() string { return displayName(p.shown(p.path)) }
 
-// failure returns an error for a model, which names the path as the model knows it and not the
-// system call.
+// failure returns an error for a model, which names the path as the model knows it and not the system call.
 func (p place) failure(verb string, err error) error {
 	if inner, ok := errors.AsType[*fs.PathError](err); ok {
 		err = inner.Err

@@ -30,8 +30,7 @@ func (h *history) findCutShortChanges(ctx context.Context, opts Options, isOurs 
 	return nil
 }
 
-// findChanges replaces the Changes of one open call, and adds to h.late those that came after
-// it.
+// findChanges replaces the Changes of one open call, and adds to h.late those that came after it.
 func (h *history) findChanges(ctx context.Context, opts Options, call *call, later []*call, isOurs func(Change) bool) error {
 	t, err := openTree(opts)
 	if err != nil {

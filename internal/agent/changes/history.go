@@ -32,8 +32,7 @@ type call struct {
 	command bool
 }
 
-// readHistory joins the records of each call. What can't be read from the store is noted as a
-// problem.
+// readHistory joins the records of each call. What can't be read from the store is noted as a problem.
 func readHistory(s *store, records []Record) *history {
 	h := &history{}
 	last := map[string]int{} // the index of each call's last record

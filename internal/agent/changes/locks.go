@@ -116,8 +116,7 @@ func (l locker) locksFor(path Path, n *node) lockSet {
 	return lockSet{}
 }
 
-// locksInFolder joins the locks of a folder's entries, and locks it whole if they are too
-// many.
+// locksInFolder joins the locks of a folder's entries, and locks it whole if they are too many.
 func (l locker) locksInFolder(path Path, n *node) lockSet {
 	c := lockSet{locks: slices.Clone(l.shared[path].locks), mounts: 1 + l.shared[path].mounts}
 	for _, name := range slices.Sorted(maps.Keys(n.children)) {
@@ -137,8 +136,7 @@ func (l locker) locksInFolder(path Path, n *node) lockSet {
 	return c
 }
 
-// lockWhole replaces the locks in a folder with one on the folder, which spares some of its
-// source.
+// lockWhole replaces the locks in a folder with one on the folder, which spares some of its source.
 func (l locker) lockWhole(path Path, c lockSet) lockSet {
 	first := c.locks[0]
 	lock := sandbox.Lock{Path: l.absolute(path), Reason: fmt.Sprintf("much in it is not saved, such as %s: %s", filepath.Base(first.Path), first.Reason)}

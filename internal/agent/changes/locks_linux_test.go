@@ -58,7 +58,7 @@ func TestNoCommandDestroysWhatUndoCannotBringBack(t *testing.T) {
 			args := []string{"sh", "-c", commands.Draw(t, "command"), "sh", targets.Draw(t, "$1"), targets.Draw(t, "$2")}
 			command := sandbox.Command{Args: args, Stdout: io.Discard, Stderr: io.Discard}
 			for _, lock := range f.track().Locks() {
-				command.Locks = append(command.Locks, sandbox.Lock(lock))
+				command.Locks = append(command.Locks, lock)
 			}
 			_, err := box.Run(t.Context(), command)
 			f.must(err)

@@ -150,8 +150,7 @@ func (n *netChange) isOnlyOutput() bool {
 // A fileID is all that is known of a file that was not read.
 type fileID struct{ size, mtime int64 }
 
-// unreadFiles returns the changed files that were too large to hash, to know one that has
-// moved.
+// unreadFiles returns the changed files that were too large to hash, to know one that has moved.
 func unreadFiles(net []*netChange) map[fileID]bool {
 	unread := map[fileID]bool{}
 	for _, c := range net {

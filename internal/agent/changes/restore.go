@@ -180,8 +180,7 @@ func (u *undoer) put(ctx context.Context, step Change) error {
 	return err
 }
 
-// replace moves a file to the step's path, once it has set aside any file there that has no
-// copy.
+// replace moves a file to the step's path, once it has set aside any file there that has no copy.
 func (u *undoer) replace(step Change, from Path) error {
 	if err := u.checkUnchanged(step); err != nil {
 		return err

@@ -111,8 +111,7 @@ func writePrivate(name string, data []byte) error {
 	return os.WriteFile(name, data, 0o600)
 }
 
-// get returns an object's bytes, checked against its hash, which may come from anyone's
-// journal.
+// get returns an object's bytes, checked against its hash, which may come from anyone's journal.
 func (s *store) get(hash string) ([]byte, error) {
 	if !isHex(hash) {
 		return nil, fmt.Errorf("%q is not a hash", hash)

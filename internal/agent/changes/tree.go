@@ -114,8 +114,7 @@ func (t *tree) lostCopies() bool {
 
 func (t *tree) absolute(path Path) string { return filepath.Join(t.dir, string(path)) }
 
-// relative returns the path of a real, absolute name, and reports whether it is beneath the
-// top.
+// relative returns the path of a real, absolute name, and reports whether it is beneath the top.
 func (t *tree) relative(abs string) (Path, bool) {
 	name, err := filepath.Rel(t.dir, abs)
 	return Path(name), err == nil && name != "." && filepath.IsLocal(name)

@@ -122,8 +122,7 @@ func inPgpass(text string) (found []redact.Secret) {
 	return found
 }
 
-// password returns a password that follows a label, both with and without its backslash
-// escapes.
+// password returns a password that follows a label, both with and without its backslash escapes.
 func password(label, value string) []redact.Secret {
 	if isPlaceholder(value) {
 		return nil

@@ -114,8 +114,7 @@ func (t *tree) refresh() {
 	t.catchUp()
 }
 
-// catchUp reads the files and lists the folders that have changed. It returns how many it
-// looked at.
+// catchUp reads the files and lists the folders that have changed. It returns how many it looked at.
 func (t *tree) catchUp() int {
 	t.mu.Lock()
 	files := maps.Clone(t.files)

@@ -54,8 +54,7 @@ func (w *wordSearch) inSource(value string) bool {
 	return readsAsWords(value) && w.anyEntry(func(e walk.Entry) bool { return isSource(e.Path) && usesAsName(textOf(e), value) })
 }
 
-// anyEntry reports whether test, which is called concurrently, is true of an entry that is not
-// ignored.
+// anyEntry reports whether test, which is called concurrently, is true of an entry that is not ignored.
 func (w *wordSearch) anyEntry(test func(walk.Entry) bool) bool {
 	var found atomic.Bool
 	w.tree.visit(walk.Options{}, func(e walk.Entry) error {

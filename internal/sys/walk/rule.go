@@ -147,8 +147,7 @@ func namedClass(name string) string {
 }
 
 // matches reports whether a path fits the rule. After a mismatch it goes back only to the
-// latest "**", as segment.matches does to the latest star, so neither can take exponential
-// time.
+// latest "**", as segment.matches does to the latest star, so neither can take exponential time.
 func (r *rule) matches(path string) bool {
 	if len(r.segments) == 1 && !r.anchored {
 		return r.segments[0].matches(path)
