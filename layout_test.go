@@ -51,7 +51,9 @@ var importRules = []importRule{
 	{why: "a view only reads events", packages: `./internal/view`, banned: `./internal/(cluster|session|agent/coder|host/launcher)`},
 	{why: "every view rests on the feed", packages: `./internal/view/feed`, banned: `root|./internal/(agent|view)`},
 	{why: "only the command uses a front end", packages: `./internal/(agent|cluster|eval|host|session|settings|starter|view)`, banned: `./internal/front`},
-	{why: "a front end reaches runs through the session layer", packages: `./internal/front/(acp|ask|cli|mcpserver|rpcgate|tui$)`, banned: `./internal/(cluster|host/launcher)`, direct: true},
+	// Under tui, mods are built by the launcher, but are no runs. The flags of cli fill in the cluster's client.
+	{why: "a front end starts runs through the session layer", packages: `./internal/front/(acp|ask|cli|mcpserver|rpcgate|tui$)`, banned: `./internal/host/launcher`, direct: true},
+	{why: "a front end reaches the cluster through the session layer", packages: `./internal/front/(acp|ask|mcpserver|rpcgate|tui)`, banned: `./internal/cluster`, direct: true},
 	{why: "the stand-ins are for tests", packages: `./cmd`, banned: `./internal/dev`},
 	// With html/template, the linker can't drop unused methods.
 	{why: "each would cost every command megabytes", packages: `./cmd`, banned: `go.temporal.io|gocloud.dev|google.golang.org/grpc|html/template`},
