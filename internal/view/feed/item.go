@@ -7,7 +7,8 @@ import (
 	"github.com/astralis-go/astralis/model"
 )
 
-// An Item is one thing that happened in a run. It has one of the types of this file.
+// An Item is one thing that happened in a run. It has one of the types of this file. To show
+// a new type of event, give it a type here and a case in read.
 type Item any
 
 // Source is the event that an item comes from, with the step that it belongs to.

@@ -5,7 +5,6 @@ package unified
 import (
 	"fmt"
 	"iter"
-	"strconv"
 	"strings"
 
 	"github.com/rogpeppe/go-internal/diff"
@@ -110,16 +109,11 @@ func Parse(text string) Diff {
 	return d
 }
 
-// parseRange reads the range that follows a mark in a hunk's header. A number that is damaged reads as 0.
+// parseRange reads the range that follows a mark in a hunk's header. A damaged one starts at 0.
 func parseRange(header, mark string) Range {
 	_, field, _ := strings.Cut(header, mark)
-	field, _, _ = strings.Cut(field, " ")
-	start, count, hasCount := strings.Cut(field, ",")
 	r := Range{Count: 1}
-	r.Start, _ = strconv.Atoi(start)
-	if hasCount {
-		r.Count, _ = strconv.Atoi(count)
-	}
+	_, _ = fmt.Sscanf(field, "%d,%d", &r.Start, &r.Count) // a count of 1 may be left out
 	return r
 }
 
