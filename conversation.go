@@ -18,7 +18,7 @@ type Conversation struct {
 	key string
 	// lastRun is the last run to use it, and beforeRun what it held before that.
 	lastRun   *run
-	beforeRun snapshot
+	beforeRun *snapshot
 }
 
 // A history is the content of a conversation, which a snapshot can keep.
@@ -120,7 +120,7 @@ func (c *Conversation) enter(r *run) (leave func(asked bool), err error) {
 	before := c.snapshot()
 	if c.lastRun != r {
 		c.lastRun = r
-		c.beforeRun = before
+		c.beforeRun = &before
 	}
 	return func(asked bool) {
 		if !asked {

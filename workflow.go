@@ -77,7 +77,7 @@ func (w *Workflow[In, Out]) Run(ctx context.Context, input In, opts Options) (Re
 }
 
 // Resume continues the run whose journal is at path, in that journal. What has
-// finished is handed back and not done again, and the error that ended the run,
+// finished is replayed and not done again, and the error that ended the run,
 // if any, is tried again. If the code no longer does what a finished step
 // recorded, it stops with the difference, and a run that was parked stays so.
 func (w *Workflow[In, Out]) Resume(ctx context.Context, path string, opts Options) (Result[Out], error) {

@@ -22,7 +22,7 @@ type Step struct {
 	Start, Outcome *Event
 	// Events are all the step's own, from every attempt.
 	Events []*Event
-	// Actions are those that stand, and that a replay hands back. Failed model
+	// Actions are those that stand, and that a replay uses. Failed model
 	// calls, and whatever a later attempt did over, are only in Events.
 	Actions []Action
 
