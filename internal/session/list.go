@@ -104,8 +104,14 @@ func (s Session) Prune(ctx context.Context, list []journal.Summary, req PruneReq
 		pruned.IDs = append(pruned.IDs, run.ID)
 		pruned.Bytes += run.Bytes
 	}
-	var err error
-	if pruned.CopyBytes, err = s.ReleaseCopies(ctx, copies, req.DryRun); err != nil {
+	if !copies.Any() {
+		return pruned
+	}
+	opts, err := s.trackOptions()
+	if err == nil {
+		pruned.CopyBytes, err = copies.Release(opts, s.All(ctx), req.DryRun)
+	}
+	if err != nil {
 		s.note("warning: undo copies stay: %v", err)
 	}
 	return pruned

@@ -166,19 +166,6 @@ func (s Session) newUndo(ctx context.Context, work *undo.Work) (*undo.Undo, erro
 	return undo.New(work, opts, s.All(ctx)), nil
 }
 
-// ReleaseCopies deletes those of undo's copies that no remaining run needs, and returns
-// how many bytes that frees. A dry run only counts them.
-func (s Session) ReleaseCopies(ctx context.Context, copies undo.Copies, dryRun bool) (freed int64, err error) {
-	if !copies.Any() {
-		return 0, nil
-	}
-	opts, err := s.trackOptions()
-	if err != nil {
-		return 0, err
-	}
-	return copies.Release(opts, s.All(ctx), dryRun)
-}
-
 func (s Session) trackOptions() (changes.Options, error) {
 	runsDir, err := s.Tasks()
 	if err != nil {

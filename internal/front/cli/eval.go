@@ -150,7 +150,8 @@ func (b *progressBar) show(p eval.Progress) {
 	} else if !b.started || done*10/p.Total > b.tenths {
 		note("%s", counts)
 	}
-	b.started, b.tenths = true, done*10/p.Total
+	b.started = true
+	b.tenths = done * 10 / p.Total
 }
 
 func (b *progressBar) clear() {

@@ -207,6 +207,7 @@ func positive(cmd *cobra.Command, names ...string) {
 	})
 }
 
+// oneOf refuses a value of the flag that is not among the choices.
 func oneOf[T ~string](cmd *cobra.Command, name string, choices ...T) {
 	beforeRun(cmd, func() error {
 		if value := cmd.Flags().Lookup(name).Value.String(); value != "" && !slices.Contains(choices, T(value)) {

@@ -54,6 +54,7 @@ func (a *app) printRequest(ctx context.Context, ref string, seq int) error {
 	return sayJSON(request)
 }
 
+// listEvents prints a journal as it reads it, so that one which is damaged shows what comes before the fault.
 func (a *app) listEvents(path string) error {
 	f, err := os.Open(path)
 	if err != nil {

@@ -27,6 +27,7 @@ type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
+// statusOf returns the exit status of a command whose run ended with err.
 func statusOf(err error) int {
 	stop, stopped := errors.AsType[*astralis.InterruptedError](err)
 	switch {
@@ -103,7 +104,8 @@ func (a *app) conclude(result session.Result, err error, e ending) error {
 	}
 	if err == nil && a.unprinted != nil {
 		note("error: the result can't be written: %v; the journal has it", a.unprinted)
-		err, e.replay = a.unprinted, true
+		err = a.unprinted
+		e.replay = true
 	}
 	if err != nil && !e.replay {
 		for _, line := range a.advice(result, err, e.flags) {
@@ -124,6 +126,7 @@ func (a *app) conclude(result session.Result, err error, e ending) error {
 	return exitStatus(statusOf(err))
 }
 
+// printOutput prints a run's result as JSON or, if asText is set and it is a string, as that text.
 func printOutput(output json.RawMessage, asText bool) error {
 	var reply string
 	if asText && jsonx.Unmarshal(output, &reply) == nil {
