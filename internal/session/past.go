@@ -86,7 +86,7 @@ func (s Session) enter(run journal.Summary, own bool, ref string) (Session, erro
 	here := realpath.Same(s.Dir, run.Cwd)
 	byPath := exists(s.abs(ref))
 	switch {
-	case !own && !(here && byPath):
+	case !own && (!here || !byPath):
 		return s, fmt.Errorf("run %s was not started by you: to let it change %s, go there and name its journal by its path", run.ID, run.Cwd)
 	case here:
 		return s, nil
