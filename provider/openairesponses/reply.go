@@ -65,9 +65,10 @@ func (r *reader) read(data []byte) (done bool, err error) {
 		}
 		err = wire.Unmarshal(data, &whole)
 		r.done = append(r.done, whole.Item)
-		if whole.Item.Type == "message" {
+		switch whole.Item.Type {
+		case "message":
 			r.open.Reset()
-		} else if whole.Item.Type == "reasoning" {
+		case "reasoning":
 			r.stream(model.Delta{Kind: model.DeltaThinking}) // hidden reasoning is progress too, not a stall
 		}
 	case "response.completed", "response.incomplete":

@@ -59,7 +59,7 @@ func Events(ctx context.Context, resp *http.Response, handle func(data []byte) (
 
 // Stream is [Server.Post], and then [Events] on its response.
 func (s *Server) Stream(ctx context.Context, path string, body Body, handle func(data []byte) (done bool, err error), headers ...string) error {
-	resp, err := s.Post(ctx, path, body, headers...) //nolint:bodyclose // Events closes it
+	resp, err := s.Post(ctx, path, body, headers...)
 	if err != nil {
 		return err
 	}
