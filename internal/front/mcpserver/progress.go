@@ -5,8 +5,6 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"github.com/astralis-go/astralis/internal/view/activity"
 )
 
 const (
@@ -18,23 +16,22 @@ const (
 
 // reportProgress tells a client how far a run has come, if the request asks for that, until
 // stop is called. A run has no known total, so the number in a notification only counts them.
-func reportProgress(ctx context.Context, req *mcp.CallToolRequest, tally *activity.Tally) (stop func()) {
+func (r *run) reportProgress(ctx context.Context, req *mcp.CallToolRequest) (stop func()) {
 	token := req.Params.GetProgressToken()
 	if token == nil {
 		return func() {}
 	}
 	stopped := make(chan struct{})
 	go func() {
-		var count int
 		var last string
 		var sent time.Time
 		tick := time.Tick(progressGap)
 		for {
-			if status := tally.Status(); status != last || time.Since(sent) >= heartbeat {
+			if status := r.tally.Status(); status != last || time.Since(sent) >= heartbeat {
 				last, sent = status, time.Now()
-				count++
+				r.notified++
 				// If the client has gone, the run is being canceled.
-				_ = req.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: float64(count), Message: status})
+				_ = req.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: r.notified, Message: status})
 			}
 			select {
 			case <-tick:

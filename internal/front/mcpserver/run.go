@@ -31,8 +31,10 @@ const (
 // does not park instead, since a run that asks in the middle of an effect could
 // not be resumed unaided.
 type run struct {
-	cancel   context.CancelFunc
-	progress activity.Tally
+	cancel context.CancelFunc
+	tally  activity.Tally
+	// notified counts the progress notifications of all its requests, which may share a token.
+	notified float64
 
 	asking  chan question
 	open    map[string]question // by their keys in the last result
@@ -54,7 +56,7 @@ func (t *tool) start(life context.Context, req *mcp.CallToolRequest, input json.
 	r := &run{cancel: cancel, asking: make(chan question), open: map[string]question{}, done: make(chan struct{})}
 	opts := t.options
 	if req.Params.GetProgressToken() != nil {
-		opts.Observe(func(e journal.Event) { r.progress.Add(&e) })
+		opts.Observe(func(e journal.Event) { r.tally.Add(&e) })
 	}
 	switch {
 	case canAsk(req) && req.ProtocolVersion() >= firstWithInputRequests:
@@ -141,9 +143,9 @@ func decision(answer *mcp.ElicitResult) astralis.Decision {
 	return astralis.Decision{Approved: answer.Action == "accept" && answer.Content["approve"] == true, Note: note, Approver: "mcp"}
 }
 
-func elicit(session *mcp.ServerSession) astralis.Approver {
+func elicit(client *mcp.ServerSession) astralis.Approver {
 	return func(ctx context.Context, q astralis.Question) (astralis.Decision, error) {
-		answer, err := session.Elicit(ctx, form(q))
+		answer, err := client.Elicit(ctx, form(q))
 		if err != nil {
 			return astralis.Decision{}, err
 		}

@@ -43,13 +43,27 @@ func (s *Server) Add(ctx context.Context, source string) error {
 	if err := program.Pin(ctx); err != nil {
 		return err
 	}
-	t := &tool{server: s, program: program, options: s.Session.WorkflowOptions(env)}
-	t.options.Park = s.Park
-	if err := t.define(ctx); err != nil {
+	hello, err := program.Describe(ctx)
+	if err != nil {
 		return err
 	}
+	t := &tool{server: s, program: program, options: s.Session.WorkflowOptions(env)}
+	t.options.Park = s.Park
+	if t.input, err = shapeOf(hello.Input, "input"); err == nil {
+		t.output, err = shapeOf(hello.Output, "result")
+	}
+	if err != nil {
+		return fmt.Errorf("%s does not describe a workflow: %w", program.Source, err)
+	}
+	name := regexp.MustCompile(`[^\w-]`).ReplaceAllString(hello.Workflow, "_")
+	name = name[:min(len(name), maxName)]
+	t.definition = &mcp.Tool{
+		Name: name, Title: hello.Workflow,
+		Description: cmp.Or(program.Doc(), fmt.Sprintf("Runs the workflow %q.", hello.Workflow)),
+		InputSchema: t.input.schema, OutputSchema: t.output.schema,
+	}
 	for _, other := range s.tools {
-		if name := t.definition.Name; name == other.definition.Name {
+		if other.definition.Name == name {
 			return fmt.Errorf("%s and %s would both be the tool %q: rename one in its call of Define", other.program.Source, program.Source, name)
 		}
 	}
@@ -92,27 +106,6 @@ type tool struct {
 	waiting sync.Map
 }
 
-// define asks the program for its name and schemas.
-func (t *tool) define(ctx context.Context) error {
-	hello, err := t.program.Describe(ctx)
-	if err != nil {
-		return err
-	}
-	if t.input, err = shapeOf(hello.Input, "input"); err == nil {
-		t.output, err = shapeOf(hello.Output, "result")
-	}
-	if err != nil {
-		return fmt.Errorf("%s does not describe a workflow: %w", t.program.Source, err)
-	}
-	name := regexp.MustCompile(`[^\w-]`).ReplaceAllString(hello.Workflow, "_")
-	t.definition = &mcp.Tool{
-		Name: name[:min(len(name), maxName)], Title: hello.Workflow,
-		Description: cmp.Or(t.program.Doc(), fmt.Sprintf("Runs the workflow %q.", hello.Workflow)),
-		InputSchema: t.input.schema, OutputSchema: t.output.schema,
-	}
-	return nil
-}
-
 // call starts a run, or else answers the questions of one. Ctx is the request's, and
 // life the server's.
 func (t *tool) call(ctx, life context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
@@ -129,7 +122,7 @@ func (t *tool) call(ctx, life context.Context, req *mcp.CallToolRequest) (*mcp.C
 	} else {
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "no run waits at this requestState: it has been used, or the server has restarted; `astralis runs` lists the runs, and `astralis resume` continues one"}
 	}
-	defer reportProgress(ctx, req, &r.progress)()
+	defer r.reportProgress(ctx, req)()
 	if questions := r.await(ctx); questions != nil {
 		state := rand.Text()
 		t.waiting.Store(state, r)

@@ -179,6 +179,27 @@ func TestProgressAndCancellation(t *testing.T) {
 	})
 }
 
+func TestProgressKeepsRisingAcrossQuestions(t *testing.T) {
+	t.Parallel()
+	var seen atomic.Int64
+	c := connect(t, clitest.NewUser(t, ""), withRounds, &mcp.ClientOptions{
+		ElicitationHandler: func(context.Context, *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
+			return &mcp.ElicitResult{Action: "accept", Content: map[string]any{"approve": true}}, nil
+		},
+		ProgressNotificationHandler: func(_ context.Context, req *mcp.ProgressNotificationClientRequest) {
+			if want := seen.Add(1); int64(req.Params.Progress) != want {
+				t.Errorf("notification %d has the progress %v", want, req.Params.Progress)
+			}
+		},
+	})
+	params := chores(`{"approvals":[["mop"],["cook"]]}`)
+	params.SetProgressToken("mine")
+	contains(t, c.call(params), `"structuredContent"`)
+	if !clitest.Eventually(func() bool { return seen.Load() >= 3 }) {
+		t.Errorf("three requests had %d notifications", seen.Load())
+	}
+}
+
 func TestEndingTheServerInterruptsItsRuns(t *testing.T) {
 	t.Parallel()
 	for status, end := range map[int]func(*clitest.Server) int{0: (*clitest.Server).Close, 130: (*clitest.Server).Terminate} {
