@@ -105,7 +105,7 @@ func (c *conversation) close() {
 
 func (c *conversation) newView(ctx context.Context) *view {
 	ctx = context.WithoutCancel(ctx) // an editor is told how a canceled turn ended
-	return &view{dir: c.dir, send: func(update sdk.SessionUpdate) {
+	return &view{dir: c.dir, calls: map[string]*call{}, send: func(update sdk.SessionUpdate) {
 		// If the editor has gone, the turn is being canceled.
 		_ = c.conn.SessionUpdate(ctx, sdk.SessionNotification{SessionId: c.id, Update: update})
 	}}
@@ -174,7 +174,7 @@ func stopReason(err error) (sdk.StopReason, error) {
 	if stop, ok := errors.AsType[*astralis.AgentError](err); ok && stop.Limit == astralis.TurnLimit {
 		return sdk.StopReasonMaxTurnRequests, nil
 	}
-	if call, ok := errors.AsType[*model.Error](err); ok && call.Kind == model.CutOff {
+	if failure, ok := errors.AsType[*model.Error](err); ok && failure.Kind == model.CutOff {
 		return sdk.StopReasonMaxTokens, nil
 	}
 	return "", failed(err)

@@ -17,6 +17,7 @@ import (
 
 	"github.com/astralis-go/astralis/internal/front/rpcgate"
 	"github.com/astralis-go/astralis/internal/session"
+	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/journal"
 )
 
@@ -30,21 +31,21 @@ type Server struct {
 // Serve serves one editor, until its input ends or ctx does. Turns that are still
 // going are then interrupted. It returns nil if the editor closed its end.
 func (s Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
-	a := &agent{Server: s, open: map[sdk.SessionId]*conversation{}}
+	h := &handler{Server: s}
 	gate := rpcgate.New(in, out)
-	ready := make(holdBack)
-	a.conn = sdk.NewAgentSideConnection(a, gate, io.MultiReader(ready, gate))
-	a.conn.SetLogger(slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})))
-	close(ready)
+	// The SDK starts to read before its connection is complete, and a message that came
+	// then could crash it. So its input starts with an empty pipe, which is closed later.
+	holdBack, release := io.Pipe()
+	h.conn = sdk.NewAgentSideConnection(h, gate, io.MultiReader(holdBack, gate))
+	h.conn.SetLogger(slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})))
+	_ = release.Close() // which never fails
 	select {
 	case <-ctx.Done():
-	case <-a.conn.Done():
+	case <-h.conn.Done():
 	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
 	var closing sync.WaitGroup
-	for _, c := range a.open {
-		closing.Go(c.close)
+	for _, c := range h.open.Range {
+		closing.Go(c.(*conversation).close)
 	}
 	closing.Wait()
 	if err := ctx.Err(); err != nil {
@@ -53,23 +54,12 @@ func (s Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 	return gate.Err()
 }
 
-// holdBack is an empty reader that ends when it is closed. The SDK starts to read
-// before its connection is complete, and a message that came then could crash it.
-type holdBack chan struct{}
-
-func (h holdBack) Read([]byte) (int, error) {
-	<-h
-	return 0, io.EOF
-}
-
-// An agent answers the requests of one editor.
-type agent struct {
+// A handler answers the requests of one editor.
+type handler struct {
 	Server
-	unsupported
 	conn *sdk.AgentSideConnection
-
-	mu   sync.Mutex
-	open map[sdk.SessionId]*conversation
+	// open has each open *conversation, by its [sdk.SessionId].
+	open sync.Map
 }
 
 // The codes of errors.
@@ -87,10 +77,10 @@ func problem(code int, format string, args ...any) error {
 
 func failed(err error) error { return problem(codeFailed, "%v", err) }
 
-func (a *agent) Initialize(context.Context, sdk.InitializeRequest) (sdk.InitializeResponse, error) {
+func (h *handler) Initialize(context.Context, sdk.InitializeRequest) (sdk.InitializeResponse, error) {
 	return sdk.InitializeResponse{
 		ProtocolVersion: sdk.ProtocolVersionNumber,
-		AgentInfo:       &sdk.Implementation{Name: "astralis", Title: new("Astralis"), Version: a.Version},
+		AgentInfo:       &sdk.Implementation{Name: "astralis", Title: new("Astralis"), Version: h.Version},
 		AuthMethods:     []sdk.AuthMethod{},
 		AgentCapabilities: sdk.AgentCapabilities{
 			LoadSession:        true,
@@ -104,29 +94,27 @@ func (a *agent) Initialize(context.Context, sdk.InitializeRequest) (sdk.Initiali
 }
 
 // sessionIn returns the session for a folder that the editor has named.
-func (a *agent) sessionIn(dir string) (session.Session, error) {
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() || !filepath.IsAbs(dir) {
+func (h *handler) sessionIn(dir string) (session.Session, error) {
+	if !filepath.IsAbs(dir) || !dirs.IsFolder(dir) {
 		return session.Session{}, problem(codeInvalidParams, "cwd must be the absolute path of a folder, and %q is not", dir)
 	}
-	return a.Session.In(filepath.Clean(dir)), nil
+	return h.Session.In(filepath.Clean(dir)), nil
 }
 
 // start opens the conversation whose journal is at path or, if that is empty, a new one.
-func (a *agent) start(ctx context.Context, s session.Session, id sdk.SessionId, path string, servers []sdk.McpServer) (*conversation, error) {
-	c := &conversation{id: id, dir: s.Dir, conn: a.conn}
+func (h *handler) start(ctx context.Context, s session.Session, id sdk.SessionId, path string, servers []sdk.McpServer) (*conversation, error) {
+	c := &conversation{id: id, dir: s.Dir, conn: h.conn}
 	if err := c.open(ctx, s, path, servers); err != nil {
 		return nil, failed(err)
 	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.open[id] = c
+	h.open.Store(id, c)
 	return c, nil
 }
 
 // reopen continues a conversation of the user's own in the folder. One that has a mode
 // but no prompt yet has no journal, and starts again under its id.
-func (a *agent) reopen(ctx context.Context, id sdk.SessionId, dir string, servers []sdk.McpServer) (*conversation, error) {
-	s, err := a.sessionIn(dir)
+func (h *handler) reopen(ctx context.Context, id sdk.SessionId, dir string, servers []sdk.McpServer) (*conversation, error) {
+	s, err := h.sessionIn(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -137,47 +125,39 @@ func (a *agent) reopen(ctx context.Context, id sdk.SessionId, dir string, server
 	} else if savedMode(s.Dir, id) == "" {
 		return nil, problem(codeNotFound, "%s has no conversation %q; one is kept only once it has a prompt or a mode", dir, id)
 	}
-	a.drop(id)
-	return a.start(ctx, s, id, path, servers)
+	h.drop(id)
+	return h.start(ctx, s, id, path, servers)
 }
 
-func (a *agent) find(id sdk.SessionId) (*conversation, error) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if c := a.open[id]; c != nil {
-		return c, nil
+func (h *handler) find(id sdk.SessionId) (*conversation, error) {
+	if c, ok := h.open.Load(id); ok {
+		return c.(*conversation), nil
 	}
 	return nil, problem(codeNotFound, "session %q is not open: load it, or start a new one", id)
 }
 
 // drop closes a conversation, if it is open.
-func (a *agent) drop(id sdk.SessionId) {
-	c, err := a.find(id)
-	if err != nil {
-		return
-	}
-	c.close()
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.open[id] == c { // and not one that has been opened meanwhile
-		delete(a.open, id)
+func (h *handler) drop(id sdk.SessionId) {
+	if c, err := h.find(id); err == nil {
+		c.close()
+		h.open.CompareAndDelete(id, c) // and not one that has been opened meanwhile
 	}
 }
 
-func (a *agent) NewSession(ctx context.Context, req sdk.NewSessionRequest) (none sdk.NewSessionResponse, _ error) {
-	s, err := a.sessionIn(req.Cwd)
+func (h *handler) NewSession(ctx context.Context, req sdk.NewSessionRequest) (none sdk.NewSessionResponse, _ error) {
+	s, err := h.sessionIn(req.Cwd)
 	if err != nil {
 		return none, err
 	}
-	c, err := a.start(ctx, s, sdk.SessionId(journal.NewID()), "", req.McpServers)
+	c, err := h.start(ctx, s, sdk.SessionId(journal.NewID()), "", req.McpServers)
 	if err != nil {
 		return none, err
 	}
 	return sdk.NewSessionResponse{SessionId: c.id, Modes: c.modes()}, nil
 }
 
-func (a *agent) LoadSession(ctx context.Context, req sdk.LoadSessionRequest) (none sdk.LoadSessionResponse, _ error) {
-	c, err := a.reopen(ctx, req.SessionId, req.Cwd, req.McpServers)
+func (h *handler) LoadSession(ctx context.Context, req sdk.LoadSessionRequest) (none sdk.LoadSessionResponse, _ error) {
+	c, err := h.reopen(ctx, req.SessionId, req.Cwd, req.McpServers)
 	if err != nil {
 		return none, err
 	}
@@ -185,23 +165,23 @@ func (a *agent) LoadSession(ctx context.Context, req sdk.LoadSessionRequest) (no
 	return sdk.LoadSessionResponse{Modes: c.modes()}, nil
 }
 
-func (a *agent) ResumeSession(ctx context.Context, req sdk.ResumeSessionRequest) (none sdk.ResumeSessionResponse, _ error) {
-	c, err := a.reopen(ctx, req.SessionId, req.Cwd, req.McpServers)
+func (h *handler) ResumeSession(ctx context.Context, req sdk.ResumeSessionRequest) (none sdk.ResumeSessionResponse, _ error) {
+	c, err := h.reopen(ctx, req.SessionId, req.Cwd, req.McpServers)
 	if err != nil {
 		return none, err
 	}
 	return sdk.ResumeSessionResponse{Modes: c.modes()}, nil
 }
 
-func (a *agent) CloseSession(_ context.Context, req sdk.CloseSessionRequest) (sdk.CloseSessionResponse, error) {
-	a.drop(req.SessionId)
+func (h *handler) CloseSession(_ context.Context, req sdk.CloseSessionRequest) (sdk.CloseSessionResponse, error) {
+	h.drop(req.SessionId)
 	return sdk.CloseSessionResponse{}, nil
 }
 
-func (a *agent) ListSessions(ctx context.Context, req sdk.ListSessionsRequest) (list sdk.ListSessionsResponse, err error) {
-	s := a.Session
+func (h *handler) ListSessions(ctx context.Context, req sdk.ListSessionsRequest) (list sdk.ListSessionsResponse, err error) {
+	s := h.Session
 	if req.Cwd != nil {
-		if s, err = a.sessionIn(*req.Cwd); err != nil {
+		if s, err = h.sessionIn(*req.Cwd); err != nil {
 			return list, err
 		}
 	}
@@ -217,16 +197,16 @@ func (a *agent) ListSessions(ctx context.Context, req sdk.ListSessionsRequest) (
 	return list, nil
 }
 
-func (a *agent) SetSessionMode(_ context.Context, req sdk.SetSessionModeRequest) (done sdk.SetSessionModeResponse, _ error) {
-	c, err := a.find(req.SessionId)
+func (h *handler) SetSessionMode(_ context.Context, req sdk.SetSessionModeRequest) (done sdk.SetSessionModeResponse, _ error) {
+	c, err := h.find(req.SessionId)
 	if err != nil {
 		return done, err
 	}
 	return done, c.setMode(req.ModeId)
 }
 
-func (a *agent) Prompt(ctx context.Context, req sdk.PromptRequest) (response sdk.PromptResponse, _ error) {
-	c, err := a.find(req.SessionId)
+func (h *handler) Prompt(ctx context.Context, req sdk.PromptRequest) (response sdk.PromptResponse, _ error) {
+	c, err := h.find(req.SessionId)
 	if err != nil {
 		return response, err
 	}
@@ -239,23 +219,22 @@ func (a *agent) Prompt(ctx context.Context, req sdk.PromptRequest) (response sdk
 }
 
 // Cancel has nothing to do, since the SDK cancels the context of the prompt.
-func (a *agent) Cancel(context.Context, sdk.CancelNotification) error { return nil }
+func (h *handler) Cancel(context.Context, sdk.CancelNotification) error { return nil }
 
-// unsupported has the methods that the SDK requires, and that Initialize does not offer.
-type unsupported struct{}
+// The SDK requires the methods below, which Initialize does not offer.
 
-func (unsupported) Authenticate(context.Context, sdk.AuthenticateRequest) (sdk.AuthenticateResponse, error) {
+func (*handler) Authenticate(context.Context, sdk.AuthenticateRequest) (sdk.AuthenticateResponse, error) {
 	return sdk.AuthenticateResponse{}, sdk.NewMethodNotFound(sdk.AgentMethodAuthenticate)
 }
 
-func (unsupported) Logout(context.Context, sdk.LogoutRequest) (sdk.LogoutResponse, error) {
+func (*handler) Logout(context.Context, sdk.LogoutRequest) (sdk.LogoutResponse, error) {
 	return sdk.LogoutResponse{}, sdk.NewMethodNotFound(sdk.AgentMethodLogout)
 }
 
-func (unsupported) DeleteSession(context.Context, sdk.DeleteSessionRequest) (sdk.DeleteSessionResponse, error) {
+func (*handler) DeleteSession(context.Context, sdk.DeleteSessionRequest) (sdk.DeleteSessionResponse, error) {
 	return sdk.DeleteSessionResponse{}, sdk.NewMethodNotFound(sdk.AgentMethodSessionDelete)
 }
 
-func (unsupported) SetSessionConfigOption(context.Context, sdk.SetSessionConfigOptionRequest) (sdk.SetSessionConfigOptionResponse, error) {
+func (*handler) SetSessionConfigOption(context.Context, sdk.SetSessionConfigOptionRequest) (sdk.SetSessionConfigOptionResponse, error) {
 	return sdk.SetSessionConfigOptionResponse{}, sdk.NewMethodNotFound(sdk.AgentMethodSessionSetConfigOption)
 }

@@ -118,9 +118,6 @@ func (v *view) begin(stepID string, tool feed.Tool) *call {
 		id += "-" + stepID // steps that run at once may each ask a question before the next event
 	}
 	c := newCall(sdk.ToolCallId(id), tool, v.dir)
-	if v.calls == nil {
-		v.calls = map[string]*call{}
-	}
 	v.calls[stepID] = c
 	v.send(sdk.SessionUpdate{ToolCall: &sdk.SessionUpdateToolCall{
 		ToolCallId: c.id, Title: c.title(), Kind: c.kind(), Status: sdk.ToolCallStatusPending, Locations: c.locations(), RawInput: tool.Args,

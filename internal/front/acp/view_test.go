@@ -14,7 +14,7 @@ import (
 func TestCallsOfTwoStepsStayApart(t *testing.T) {
 	titles := map[string]string{}
 	var ended []string
-	v := &view{send: func(update sdk.SessionUpdate) {
+	v := &view{calls: map[string]*call{}, send: func(update sdk.SessionUpdate) {
 		var sent struct {
 			ID     string `json:"toolCallId"`
 			Title  string `json:"title"`

@@ -89,11 +89,8 @@ func (t *Terminal) Approve(ctx context.Context, q astralis.Question) (astralis.D
 		word, note, _ := strings.Cut(line, " ")
 		d := astralis.Decision{Approver: "terminal", Note: strings.TrimSpace(note)}
 		word = strings.ToLower(strings.TrimRight(word, ",.:"))
-		switch {
-		case word == "yes", word == "y" && q.Tool == "":
-			d.Approved = true
-			return d, nil
-		case word == "no", word == "n":
+		d.Approved = word == "yes" || word == "y" && q.Tool == ""
+		if d.Approved || word == "no" || word == "n" {
 			return d, nil
 		}
 		intro = ""

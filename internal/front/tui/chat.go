@@ -46,7 +46,6 @@ type app struct {
 	// env changes when the user trusts the project, so no option is made from it earlier.
 	env   *setup.Env
 	ui    *console.Console
-	keys  keys.Map
 	agent *coder.Coder
 	chat  *coder.Chat
 	mods  *mods.Host
@@ -60,11 +59,11 @@ type app struct {
 	// background has the commands that run meanwhile.
 	background sync.WaitGroup
 
-	mu        sync.Mutex
-	reasoning model.Reasoning
+	// Those commands, and the mods, change these at any time, for the next turn to use.
+	reasoning atomic.Pointer[model.Reasoning]
+	offer     atomic.Pointer[mods.Offer]
 	// only names the tools that a fenced chat offers.
-	only  []string
-	offer mods.Offer
+	only atomic.Pointer[[]string]
 }
 
 // Chat runs the chat on standard input and output, until the user exits. It
@@ -82,33 +81,22 @@ func Chat(ctx context.Context, opts Options) (journalPath string, err error) {
 	if opts.Fenced && slices.Contains(a.env.Project.Trusted.TUI.Tools, "bash") {
 		return "", errors.New("tui.tools can't have bash: for commands, run `astralis` with no tui, or a workflow")
 	}
-	look, err := consoleOptions(a.env)
+	a.ui, err = newConsole(a.env, console.Options{
+		Out: os.Stdout, Workspace: a.env.Project.Dir, AtOnce: a.runAtOnce, Fixed: os.Getenv(fixedViewportVariable) == "1",
+	})
 	if err != nil {
 		return "", err
 	}
-	look.Out = os.Stdout
-	look.Workspace = a.env.Project.Dir
-	look.Now = a.runAtOnce
-	look.Fixed = os.Getenv(fixedViewportVariable) == "1"
-	a.keys = look.Keys
-	if a.ui, err = console.New(look); err != nil {
-		return "", err
-	}
 	a.ui.SetStatus(func(status *console.Status) { status.Permissions = a.agentOptions().Permissions })
-	a.ui.SetCommands(commandItems(builtinCommands()))
+	a.setOffer(mods.Offer{}) // which lists the built-in commands
 	// The console has its own use for an interrupt.
 	err = a.ui.Run(context.WithoutCancel(ctx), func(ctx context.Context) error {
 		defer a.close()
 		if err := a.open(ctx); ctx.Err() == nil && err != nil {
 			return err
 		}
-		for {
-			message, err := a.ui.Next(ctx)
-			if err != nil {
-				return nil // the user has left
-			}
-			a.handle(ctx, message)
-		}
+		a.ui.EachMessage(ctx, a.handle)
+		return nil
 	})
 	if a.chat == nil {
 		return "", err
@@ -116,12 +104,14 @@ func Chat(ctx context.Context, opts Options) (journalPath string, err error) {
 	return a.chat.Path(), err
 }
 
-func consoleOptions(env *setup.Env) (console.Options, error) {
-	bindings, err := keys.New(env.Settings.KeyBindings)
-	if err != nil {
-		return console.Options{}, fmt.Errorf("%w; `astralis settings remove keys ...` or `unset keys` mends that", err)
+// newConsole returns a console with the given options, and the user's keys and look.
+func newConsole(env *setup.Env, opts console.Options) (_ *console.Console, err error) {
+	if opts.Keys, err = keys.New(env.Settings.KeyBindings); err != nil {
+		return nil, fmt.Errorf("%w; `astralis settings remove keys ...` or `unset keys` mends that", err)
 	}
-	return console.Options{In: os.Stdin, Theme: cmp.Or(env.Settings.Theme, env.Config.TUI.Theme), Keys: bindings, Expanded: env.Settings.ExpandedToolCalls}, nil
+	opts.Theme = cmp.Or(env.Settings.Theme, env.Config.TUI.Theme)
+	opts.Expanded = env.Settings.ExpandedToolCalls
+	return console.New(opts)
 }
 
 func (a *app) close() {
@@ -155,9 +145,7 @@ func (a *app) send(ctx context.Context, message string) error {
 	a.ui.Show(func(t *transcript.Transcript) { t.Prompt(message) })
 	ctx, done := a.busy(ctx, "Working")
 	defer done()
-	a.mu.Lock()
-	a.agent.Equip(a.offer.Tools, a.only, a.reasoning)
-	a.mu.Unlock()
+	a.agent.Equip(a.offer.Load().Tools, *a.only.Load(), *a.reasoning.Load())
 	if a.Fenced {
 		a.chat.MaxModelCalls = cmp.Or(a.env.Config.TUI.MaxTurns, config.DefaultMaxTurns)
 	}
@@ -204,8 +192,8 @@ func withoutStep(err error) error {
 // busy is [console.Console.Busy] for long work, during which some commands run at once.
 func (a *app) busy(ctx context.Context, label string) (_ context.Context, done func()) {
 	a.running.Store(&ctx)
-	job, end := a.ui.Busy(ctx, label)
-	return job, func() {
+	stoppable, end := a.ui.Busy(ctx, label)
+	return stoppable, func() {
 		a.running.Store(nil)
 		end()
 	}
@@ -234,12 +222,7 @@ func tidyPath(path string) string {
 // Watch runs a task's job, which is prepared. It shows the task on standard error as
 // the chat shows a turn, and puts its questions to the user.
 func Watch(ctx context.Context, job *session.Job) (result session.Result, err error) {
-	look, err := consoleOptions(job.Env)
-	if err != nil {
-		return result, err
-	}
-	look.Out = os.Stderr
-	ui, err := console.New(look)
+	ui, err := newConsole(job.Env, console.Options{Out: os.Stderr})
 	if err != nil {
 		return result, err
 	}

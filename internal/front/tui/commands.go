@@ -16,7 +16,7 @@ import (
 // A command is what a slash and a name stand for.
 type command struct {
 	name, help string
-	// args names what may follow the command, if anything, and needsArgs says that it must.
+	// args is how /help shows what may follow the command, if anything, and needsArgs says that it must.
 	args      string
 	needsArgs bool
 	run       func(a *app, ctx context.Context, args string) error
@@ -24,39 +24,29 @@ type command struct {
 	atOnce bool
 }
 
-func (c command) usage() string {
-	switch {
-	case c.args == "":
-		return "/" + c.name
-	case c.needsArgs:
-		return "/" + c.name + " " + c.args
-	}
-	return "/" + c.name + " [" + c.args + "]"
-}
-
 func builtinCommands() []command {
 	return []command{
 		{name: "help", help: "list the commands", run: (*app).help, atOnce: true},
-		{name: "model", args: "NAME", help: "choose the model, and remember it", run: (*app).pickModel},
-		{name: "mode", args: "MODE", help: "choose what the model may do unasked", run: (*app).pickMode, atOnce: true},
+		{name: "model", args: "[NAME]", help: "choose the model, and remember it", run: (*app).pickModel},
+		{name: "mode", args: "[MODE]", help: "choose what the model may do unasked", run: (*app).pickMode, atOnce: true},
 		{name: "new", help: "start a new conversation", run: (*app).newChat},
-		{name: "sessions", args: "ID", help: "switch to another conversation", run: (*app).switchChat},
+		{name: "sessions", args: "[ID]", help: "switch to another conversation", run: (*app).switchChat},
 		{name: "diff", help: "show what this conversation has changed", run: (*app).diff},
 		{name: "undo", help: "take back the last turn's files and messages", run: (*app).undo},
 		{name: "redo", help: "reverse the last /undo", run: (*app).redo},
 		{name: "context", help: "show what fills the model's context", run: (*app).contextUse},
-		{name: "compact", args: "FOCUS", help: "have the model summarize the conversation, to free its context", run: (*app).compact},
+		{name: "compact", args: "[FOCUS]", help: "have the model summarize the conversation, to free its context", run: (*app).compact},
 		{name: "session", help: "show this conversation's size and cost", run: (*app).describe},
-		{name: "resume", args: "ID", help: "the same as /sessions", run: (*app).switchChat},
+		{name: "resume", args: "[ID]", help: "the same as /sessions", run: (*app).switchChat},
 		{name: "fork", help: "copy this conversation, up to a turn", run: (*app).fork},
 		{name: "tree", help: "go on from any turn, on any branch", run: (*app).tree},
-		{name: "export", args: "FILE", help: "save this conversation as Markdown", run: (*app).export},
+		{name: "export", args: "[FILE]", help: "save this conversation as Markdown", run: (*app).export},
 		{name: "run", args: "FILE [JSON]", needsArgs: true, help: "run a workflow", run: (*app).runWorkflow},
 		{name: "steps", help: "list the steps of the last /run", run: (*app).steps},
 		{name: "journal", help: "show the journal's path and last events", run: (*app).journalTail},
-		{name: "reasoning", args: "LEVEL", help: "choose how hard the model thinks", run: (*app).pickReasoning, atOnce: true},
+		{name: "reasoning", args: "[LEVEL]", help: "choose how hard the model thinks", run: (*app).pickReasoning, atOnce: true},
 		{name: "login", help: "sign in with ChatGPT", run: (*app).login},
-		{name: "settings", args: "NAME", help: "show or change your settings", run: (*app).settings},
+		{name: "settings", args: "[NAME]", help: "show or change your settings", run: (*app).settings},
 		{name: "hotkeys", help: "list the keys", run: (*app).hotkeys, atOnce: true},
 		{name: "quit", help: "exit", run: (*app).quit, atOnce: true},
 		{name: "exit", help: "the same as /quit", run: (*app).quit, atOnce: true},
@@ -66,10 +56,8 @@ func builtinCommands() []command {
 // commands returns the built-in ones, and then those of mods.
 func (a *app) commands() []command {
 	all := builtinCommands()
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	for _, c := range a.offer.Commands {
-		all = append(all, command{name: c.Name, args: "TEXT", help: c.Help, run: func(a *app, ctx context.Context, args string) error {
+	for _, c := range a.offer.Load().Commands {
+		all = append(all, command{name: c.Name, args: "[TEXT]", help: c.Help, run: func(a *app, ctx context.Context, args string) error {
 			ctx, done := a.busy(ctx, "Running /"+c.Name)
 			defer done()
 			if err := c.Run(ctx, args); err != nil {
@@ -105,44 +93,39 @@ func cutWord(text string) (word, rest string) {
 	return strings.TrimSuffix(text, rest), strings.TrimSpace(rest)
 }
 
-func findCommand(commands []command, name string) (command, bool) {
-	at := slices.IndexFunc(commands, func(c command) bool { return c.name == name })
-	if at < 0 {
-		return command{}, false
+func namesOf(commands []command) (names []string) {
+	for _, c := range commands {
+		names = append(names, c.name)
 	}
-	return commands[at], true
+	return names
 }
 
 // runCommand runs a built-in command or a mod's. For a name that it does not know, it
 // first waits for the mods that are still starting.
 func (a *app) runCommand(ctx context.Context, name, args string) error {
-	if _, known := findCommand(a.commands(), name); !known {
+	if !slices.Contains(namesOf(a.commands()), name) {
 		if err := a.awaitMods(ctx); err != nil {
 			return err
 		}
 	}
 	commands := a.commands()
-	c, known := findCommand(commands, name)
-	if !known {
-		var names []string
-		for _, c := range commands {
-			names = append(names, c.name)
-		}
-		return fmt.Errorf("there is no command /%s; try /%s, or start with a space to send it as a message", name, cmp.Or(suggest.Nearest(name, names), "help"))
+	at := slices.Index(namesOf(commands), name)
+	if at < 0 {
+		return fmt.Errorf("there is no command /%s; try /%s, or start with a space to send it as a message", name, cmp.Or(suggest.Nearest(name, namesOf(commands)), "help"))
 	}
-	if c.args == "" && args != "" {
+	if commands[at].args == "" && args != "" {
 		return fmt.Errorf("/%s takes nothing after it", name)
 	}
-	return c.run(a, ctx, args)
+	return commands[at].run(a, ctx, args)
 }
 
 // runAtOnce starts a command that need not wait for the turn that is running, and
 // reports whether the message was one.
 func (a *app) runAtOnce(message string) bool {
 	name, args, isCommand := parseCommand(message)
-	c, _ := findCommand(builtinCommands(), name)
+	atOnce := slices.ContainsFunc(builtinCommands(), func(c command) bool { return c.name == name && c.atOnce })
 	ctx := a.running.Load()
-	if !isCommand || !c.atOnce || ctx == nil {
+	if !isCommand || !atOnce || ctx == nil {
 		return false
 	}
 	a.background.Go(func() { a.report(a.runCommand(*ctx, name, args)) })
@@ -162,7 +145,7 @@ func (a *app) table(title string, rows [][2]string) {
 func (a *app) help(context.Context, string) error {
 	var rows [][2]string
 	for _, c := range a.commands() {
-		rows = append(rows, [2]string{c.usage(), c.help})
+		rows = append(rows, [2]string{strings.TrimSpace("/" + c.name + " " + c.args), c.help})
 	}
 	a.table("Commands", append(rows, [2]string{"@", "name a file in a message"}))
 	return nil
@@ -170,7 +153,7 @@ func (a *app) help(context.Context, string) error {
 
 func (a *app) hotkeys(context.Context, string) error {
 	var rows [][2]string
-	for _, b := range a.keys {
+	for _, b := range a.ui.Keys() {
 		rows = append(rows, [2]string{cmp.Or(strings.Join(b.Keys, ", "), "none"), fmt.Sprintf("%s (%s)", b.Help, b.Action)})
 	}
 	a.table("Keys", rows)

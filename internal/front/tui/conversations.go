@@ -53,11 +53,9 @@ func (a *app) switchTo(chat *coder.Chat) {
 // show prints the end of the conversation.
 func (a *app) show(verb string) {
 	run, thread := a.chat.Run(), a.chat.Thread()
-	var prompts []string
 	for _, turn := range thread {
-		prompts = append(prompts, turn.Prompt)
+		a.ui.Remember(turn.Prompt)
 	}
-	a.ui.Remember(prompts...)
 	a.ui.Show(func(t *transcript.Transcript) {
 		if len(run.Torn) > 0 {
 			t.Warning(fmt.Sprintf("The journal's last line was cut short. It is kept in %s.torn.", a.chat.Path()))

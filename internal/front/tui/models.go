@@ -19,21 +19,23 @@ import (
 )
 
 // chooseModel takes the model that a flag names, or else the one last chosen, or
-// else the default. Forgotten says why the one last chosen could not be used.
-func (a *app) chooseModel(ctx context.Context) (forgotten, err error) {
+// else the default. It calls warn if the default takes the place of the one last chosen.
+func (a *app) chooseModel(ctx context.Context, warn func(error)) error {
 	named, last := a.Session.Engine.Model, a.env.Settings.Model
 	if named == "" && last != "" {
-		if err = a.useModel(ctx, last); err == nil {
-			return nil, nil
+		err := a.useModel(ctx, last)
+		if err == nil {
+			return nil
 		}
-		forgotten = fmt.Errorf("%s, which you last chose, can't be used here: %w", last, err)
+		err = fmt.Errorf("%s, which you last chose, can't be used here: %w", last, err)
 		// Only a default that was written down may take its place: another could
 		// send the user's code to a provider that they did not expect.
 		if a.env.Config.DefaultModel == "" {
-			return nil, forgotten
+			return err
 		}
+		warn(err)
 	}
-	return forgotten, a.useModel(ctx, named)
+	return a.useModel(ctx, named)
 }
 
 func (a *app) useModel(ctx context.Context, name string) error {
@@ -51,7 +53,7 @@ func (a *app) findModel(ctx context.Context) bool {
 	ctx, done := a.ui.Busy(ctx, "Looking for a model")
 	defer done()
 	a.env.Refresh()
-	_, err := a.chooseModel(ctx)
+	err := a.chooseModel(ctx, func(error) {})
 	if err != nil {
 		a.guide(err)
 	}
@@ -96,10 +98,10 @@ func (a *app) pickModel(ctx context.Context, name string) (err error) {
 
 // offerModels returns the model that the user picks, or nothing if there is none.
 func (a *app) offerModels(ctx context.Context) (string, error) {
-	job, done := a.ui.Busy(ctx, "Listing the models")
-	models, err := a.env.Router.Models(job, false)
+	stoppable, done := a.ui.Busy(ctx, "Listing the models")
+	models, err := a.env.Router.Models(stoppable, false)
 	if len(models) == 0 && err == nil {
-		_, err = a.env.Router.Describe(job, "") // says how to get one
+		_, err = a.env.Router.Describe(stoppable, "") // says how to get one
 	}
 	done()
 	if len(models) == 0 {
@@ -130,8 +132,8 @@ func (a *app) login(ctx context.Context, _ string) error {
 	if err != nil {
 		return err
 	}
-	job, done := a.ui.Busy(ctx, "Waiting for the browser")
-	who, err := account.Login(job, chatgpt.LoginOptions{Show: func(link string) {
+	stoppable, done := a.ui.Busy(ctx, "Waiting for the browser")
+	who, err := account.Login(stoppable, chatgpt.LoginOptions{Show: func(link string) {
 		a.ui.Show(func(t *transcript.Transcript) {
 			t.Markdown("**Continue with ChatGPT.** Open this link in a browser on this machine, within five minutes:")
 			t.Verbatim(link)
@@ -149,9 +151,7 @@ func (a *app) login(ctx context.Context, _ string) error {
 func (a *app) pickReasoning(ctx context.Context, choice string) (err error) {
 	const unset = "default"
 	levels := append([]model.Reasoning{unset}, model.ReasoningLevels()...)
-	a.mu.Lock()
-	now := cmp.Or(a.reasoning, unset)
-	a.mu.Unlock()
+	now := cmp.Or(*a.reasoning.Load(), unset)
 	if choice == "" {
 		if choice, err = a.ui.Pick(ctx, "Choose how hard the model thinks", itemsOf(levels, now)); err != nil {
 			return err
@@ -167,9 +167,11 @@ func (a *app) pickReasoning(ctx context.Context, choice string) (err error) {
 	if level == unset {
 		level = ""
 	}
-	a.mu.Lock()
-	a.reasoning = level
-	a.mu.Unlock()
-	a.ui.SetStatus(func(status *console.Status) { status.Reasoning = string(level) })
+	a.setReasoning(level)
 	return nil
+}
+
+func (a *app) setReasoning(level model.Reasoning) {
+	a.reasoning.Store(&level)
+	a.ui.SetStatus(func(status *console.Status) { status.Reasoning = string(level) })
 }

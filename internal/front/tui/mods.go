@@ -10,6 +10,7 @@ import (
 	"github.com/astralis-go/astralis/internal/front/tui/console"
 	"github.com/astralis-go/astralis/internal/front/tui/mods"
 	"github.com/astralis-go/astralis/internal/sys/realpath"
+	"github.com/astralis-go/astralis/tool"
 )
 
 func (a *app) findMods() ([]mods.Source, error) {
@@ -32,11 +33,9 @@ func (a *app) startMods(ctx context.Context) error {
 		}
 		a.ui.Note(fmt.Sprintf("Loading the mod %s (from %s)", path, source.From))
 	}
-	opts := mods.Options{Tools: coder.ToolNames(), Notify: a.ui.Note, Warn: a.ui.Warn, Changed: a.modsChanged}
-	for _, c := range builtinCommands() {
-		opts.Commands = append(opts.Commands, c.name)
-	}
-	a.mods = mods.Start(ctx, sources, opts)
+	a.mods = mods.Start(ctx, sources, mods.Options{
+		Commands: namesOf(builtinCommands()), Tools: coder.ToolNames(), Notify: a.ui.Note, Warn: a.ui.Warn, Changed: a.setOffer,
+	})
 	a.background.Go(func() {
 		<-a.mods.Loaded()
 		if ctx.Err() == nil {
@@ -46,10 +45,9 @@ func (a *app) startMods(ctx context.Context) error {
 	return nil
 }
 
-func (a *app) modsChanged(offer mods.Offer) {
-	a.mu.Lock()
-	a.offer = offer
-	a.mu.Unlock()
+// setOffer takes up what the mods add to the chat.
+func (a *app) setOffer(offer mods.Offer) {
+	a.offer.Store(&offer)
 	a.ui.SetCommands(commandItems(a.commands()))
 	a.ui.SetStatus(func(status *console.Status) {
 		status.Items = offer.Status
@@ -71,14 +69,9 @@ func (a *app) awaitMods(ctx context.Context) error {
 
 // checkFence warns of names in tui.tools that no tool has.
 func (a *app) checkFence() {
-	a.mu.Lock()
-	known, only := coder.ToolNames(), a.only
-	for _, t := range a.offer.Tools {
-		known = append(known, t.Name)
-	}
-	a.mu.Unlock()
-	for _, name := range only {
-		if !slices.Contains(known, name) {
+	for _, name := range *a.only.Load() {
+		ofMod := slices.ContainsFunc(a.offer.Load().Tools, func(t tool.Tool) bool { return t.Name == name })
+		if !ofMod && !slices.Contains(coder.ToolNames(), name) {
 			a.ui.Warn(fmt.Errorf("tui.tools names %q, which is neither a file tool nor the tool of a mod", name))
 		}
 	}

@@ -29,9 +29,7 @@ func (a *app) pickMode(ctx context.Context, name string) (err error) {
 	if err := setMode(a.ui, a.agent, m); err != nil || m == mode.ReadOnly {
 		return err
 	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.only = nil // the user has asked for more than a fence allows
+	a.only.Store(new([]string)) // the user has asked for more than a fence allows
 	return nil
 }
 

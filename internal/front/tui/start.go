@@ -21,33 +21,25 @@ import (
 const modsWait = 3 * time.Second
 
 // open does all that comes before the first message. The composer works meanwhile.
-func (a *app) open(ctx context.Context) error {
+func (a *app) open(ctx context.Context) (err error) {
 	if err := a.askForTrust(ctx); err != nil {
 		return err
 	}
 	opts := a.agentOptions()
-	a.reasoning = opts.Reasoning
-	a.only = opts.Only
+	a.only.Store(&opts.Only)
+	a.setReasoning(opts.Reasoning)
 	var warnings []error // they belong below the header
 	opts.Warn = func(err error) { warnings = append(warnings, err) }
-	agent, err := a.Session.NewAgent(opts)
-	if err != nil {
+	if a.agent, err = a.Session.NewAgent(opts); err != nil {
 		return err
 	}
-	a.agent = agent
 	a.agent.WarnTo(a.ui.Warn)
-	a.ui.SetStatus(func(status *console.Status) {
-		status.Permissions = agent.Permissions()
-		status.Reasoning = string(opts.Reasoning)
-	})
+	a.ui.SetStatus(func(status *console.Status) { status.Permissions = a.agent.Permissions() })
 
-	job, done := a.ui.Busy(ctx, "Looking for a model")
-	forgotten, noModel := a.chooseModel(job)
+	stoppable, done := a.ui.Busy(ctx, "Looking for a model")
+	noModel := a.chooseModel(stoppable, opts.Warn)
 	done()
 	a.ui.Show(a.header)
-	if forgotten != nil {
-		warnings = append(warnings, forgotten)
-	}
 	for _, warning := range warnings {
 		a.ui.Warn(warning)
 	}
@@ -97,9 +89,9 @@ func fencedMode(tools []string) mode.Mode {
 
 // connect starts the MCP servers. It goes on without them if the user tires of waiting for them.
 func (a *app) connect(ctx context.Context) error {
-	job, done := a.ui.Busy(ctx, "Starting")
+	stoppable, done := a.ui.Busy(ctx, "Starting")
 	defer done()
-	if a.agent.Connect(job) != nil && ctx.Err() == nil {
+	if a.agent.Connect(stoppable) != nil && ctx.Err() == nil {
 		a.ui.Note("Going on without the MCP servers that had not started.")
 	}
 	return ctx.Err()

@@ -46,14 +46,11 @@ func (c *Console) complete() tea.Cmd {
 		return nil
 	}
 	m.word = word
-	if word == m.offered {
+	if word == m.offered || !isCommand && m.searching {
 		return nil
 	}
 	if isCommand {
-		m.offer(word, m.commandsLike(strings.ToLower(word)))
-		return nil
-	}
-	if m.searching {
+		m.setMenu(word, m.commandsLike(strings.ToLower(word)))
 		return nil
 	}
 	m.searching = true
@@ -78,7 +75,7 @@ func (m *completion) commandsLike(word string) (items []menu.Item) {
 	return items
 }
 
-func (m *completion) offer(word string, items []menu.Item) {
+func (m *completion) setMenu(word string, items []menu.Item) {
 	m.menu, m.offered = nil, word
 	if len(items) > 0 {
 		m.menu = menu.New(items)
@@ -100,7 +97,7 @@ func (c *Console) found(msg foundMsg) tea.Cmd {
 		}
 	}
 	m.index = msg.index
-	m.offer(msg.word, items)
+	m.setMenu(msg.word, items)
 	return c.complete()
 }
 
@@ -111,10 +108,8 @@ func (c *Console) completionKey(action keys.Action) bool {
 		return false
 	}
 	switch action {
-	case keys.Previous:
-		m.menu.Move(-1)
-	case keys.Next:
-		m.menu.Move(1)
+	case keys.Previous, keys.Next:
+		m.menu.Move(direction[action])
 	case keys.Cancel:
 		m.dismissed = m.word
 	case keys.Complete, keys.Send:

@@ -35,10 +35,10 @@ import (
 
 // Options set up a console.
 type Options struct {
-	// In and Out are a terminal.
-	In, Out *os.File
-	Theme   string
-	Keys    keys.Map
+	// Out is the terminal whose keys come on standard input.
+	Out   *os.File
+	Theme string
+	Keys  keys.Map
 	// Fixed takes the whole window, in place of the terminal's scrollback.
 	Fixed bool
 	// Expanded shows the start of each tool's result.
@@ -46,9 +46,9 @@ type Options struct {
 
 	// Workspace is where @ looks for files. Without one, there is no composer.
 	Workspace string
-	// Now is offered each message before it is queued, and reports whether it has
+	// AtOnce is offered each message before it is queued, and reports whether it has
 	// taken it. It must not block, or call the console before it returns.
-	Now func(message string) bool
+	AtOnce func(message string) bool
 }
 
 // A Console is safe for concurrent use.
@@ -68,7 +68,7 @@ type Console struct {
 	// delta gathers text until the next frame, so that a flood is rendered in bulk.
 	delta     astralis.Delta
 	deltaText strings.Builder
-	// steps follows the workflow that the job runs, if it runs one.
+	// steps follows the workflow that the user is waiting for, if there is one.
 	steps  *activity.Tally
 	status Status
 	// flash is a remark that lasts until the next key.
@@ -80,7 +80,7 @@ type Console struct {
 	queue      []string
 	lastKey    time.Time
 
-	job    *job
+	busy   *busy
 	dialog *dialog
 	// alarm redraws the view when it changes by itself, as a spinner does.
 	alarm *time.Timer
@@ -90,8 +90,8 @@ type Console struct {
 	inEditor, ended bool
 }
 
-// A job is work that the user is waiting for, and can stop.
-type job struct {
+// busy describes what the user is waiting for, and can stop.
+type busy struct {
 	label    string
 	began    time.Time
 	cancel   func()
@@ -148,7 +148,7 @@ func (c *Console) Run(ctx context.Context, work func(context.Context) error) err
 	show := c.readLines
 	refresh := func() { c.locked(func() {}) }
 	if !c.isPlain() {
-		program := tea.NewProgram(model{c}, tea.WithInput(input{c.opts.In, c.stop}), tea.WithOutput(c.opts.Out), tea.WithFPS(screen.FramesPerSecond),
+		program := tea.NewProgram(teaModel{c}, tea.WithInput(input{os.Stdin, c.stop}), tea.WithOutput(c.opts.Out), tea.WithFPS(screen.FramesPerSecond),
 			tea.WithColorProfile(c.profile), tea.WithoutSignalHandler(), tea.WithFilter(c.filter))
 		refresh = func() { program.Send(staleMsg{}) }
 		show = func(<-chan struct{}) error {
@@ -210,15 +210,15 @@ func each[T any](values <-chan T, done <-chan struct{}, f func()) {
 	}
 }
 
-// offer puts a token in a channel, unless one is there.
-func offer(to chan<- struct{}) {
+// nudge puts a token in a channel, unless one is there.
+func nudge(to chan<- struct{}) {
 	select {
 	case to <- struct{}{}:
 	default:
 	}
 }
 
-func (c *Console) redraw() { offer(c.stale) }
+func (c *Console) redraw() { nudge(c.stale) }
 
 // locked runs f with the state to itself, and up to date.
 func (c *Console) locked(f func()) {
@@ -265,7 +265,7 @@ func (c *Console) Event(e journal.Event) {
 	})
 }
 
-// Follow returns the function that shows the events of a workflow, until the job is done.
+// Follow returns the function that shows the events of a workflow, until the console stops being busy.
 func (c *Console) Follow() func(journal.Event) {
 	steps := new(activity.Tally)
 	c.change(func() { c.steps = steps })
@@ -290,23 +290,24 @@ func (c *Console) Done(text string) { c.change(func() { c.transcript.Done(text) 
 // Warn prints what is wrong, but does not stop the work.
 func (c *Console) Warn(err error) { c.change(func() { c.transcript.Warning(err.Error()) }) }
 
-// Busy shows that the user is waiting, until done is called. If they stop the
-// job, the context ends.
+// Busy shows that the user is waiting, until done is called. If they stop
+// waiting, the context ends.
 func (c *Console) Busy(ctx context.Context, label string) (_ context.Context, done func()) {
 	ctx, cancel := context.WithCancel(ctx)
-	c.change(func() { c.job = &job{label: label, began: time.Now(), cancel: cancel} })
+	c.change(func() { c.busy = &busy{label: label, began: time.Now(), cancel: cancel} })
 	return ctx, func() {
 		cancel()
 		c.change(func() {
 			c.transcript.Finish()
-			c.job, c.steps = nil, nil
+			c.busy, c.steps = nil, nil
 		})
 	}
 }
 
-// Next waits for the user's next message. It fails only when ctx has ended.
-func (c *Console) Next(ctx context.Context) (message string, _ error) {
+// EachMessage calls handle for the user's messages, one at a time, until ctx ends.
+func (c *Console) EachMessage(ctx context.Context, handle func(context.Context, string)) {
 	for ctx.Err() == nil {
+		var message string
 		c.change(func() {
 			if len(c.queue) > 0 {
 				message, c.queue = c.queue[0], c.queue[1:]
@@ -315,14 +316,14 @@ func (c *Console) Next(ctx context.Context) (message string, _ error) {
 			}
 		})
 		if message != "" {
-			return message, nil
+			handle(ctx, message)
+			continue
 		}
 		select {
 		case <-c.arrived:
 		case <-ctx.Done():
 		}
 	}
-	return "", ctx.Err()
 }
 
 // GiveBack puts a message, and all that are queued, back in the composer.
@@ -342,14 +343,11 @@ func (c *Console) giveBack(message string) {
 	c.queue = nil
 }
 
-// Remember adds messages to those that the up key brings back.
-func (c *Console) Remember(messages ...string) {
-	c.locked(func() {
-		for _, message := range messages {
-			c.history.Add(message)
-		}
-	})
-}
+// Remember adds a message to those that the up key brings back.
+func (c *Console) Remember(message string) { c.locked(func() { c.history.Add(message) }) }
+
+// Keys returns the key bindings.
+func (c *Console) Keys() keys.Map { return c.opts.Keys }
 
 // SetCommands gives the menu that / opens its items, whose labels start with the
 // slash. An item's value is what choosing it types, and ends in a space if more must follow.

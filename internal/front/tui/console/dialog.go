@@ -37,7 +37,7 @@ type Answer struct{ Word, Note string }
 
 // A dialog takes the place of the composer, to ask a question or offer a menu.
 type dialog struct {
-	// title heads a menu. For a question it says what a no does.
+	// A menu has a title and items, and a question has choices, of which the last is no.
 	title   string
 	items   []menu.Item
 	menu    *menu.Menu
@@ -61,10 +61,10 @@ func (c *Console) Pick(ctx context.Context, title string, items []menu.Item) (st
 // Ask prints a question, and waits for an answer that is typed after it appears.
 // Refusal says what a no does, which is always a choice.
 func (c *Console) Ask(ctx context.Context, q journal.Question, refusal string, choices ...Choice) (Answer, error) {
-	d := &dialog{title: refusal, choices: choices}
+	d := &dialog{choices: append(slices.Clip(choices), Choice{"no", refusal})}
 	return c.showDialog(ctx, d, func() {
 		c.transcript.Question(q)
-		c.screen.Scroll(-1 << 30)
+		c.screen.ScrollToEnd()
 		c.plainQuestion(d)
 	})
 }
@@ -120,7 +120,7 @@ func (c *Console) dialogKey(d *dialog, key tea.KeyPressMsg, action keys.Action) 
 	switch {
 	case action == keys.Cancel, action == keys.Interrupt, action == keys.Exit && d.field.Empty():
 		if d.menu == nil {
-			c.cancelJob()
+			c.stopBusy()
 		}
 		c.dismiss(d)
 	case action == keys.Send && d.menu == nil:
@@ -129,10 +129,8 @@ func (c *Console) dialogKey(d *dialog, key tea.KeyPressMsg, action keys.Action) 
 		if item, ok := d.menu.Selected(); ok {
 			c.close(d, Answer{Word: item.Value})
 		}
-	case action == keys.Previous && d.menu != nil:
-		d.menu.Move(-1)
-	case action == keys.Next && d.menu != nil:
-		d.menu.Move(1)
+	case direction[action] != 0 && d.menu != nil:
+		d.menu.Move(direction[action])
 	case action == "":
 		d.field.Key(key)
 		d.pasted = d.pasted && !d.field.Empty()
@@ -164,10 +162,10 @@ func (c *Console) answer(d *dialog, text string) {
 	first = strings.ToLower(strings.TrimRight(first, ",.:;"))
 	chosen := slices.ContainsFunc(d.choices, func(c Choice) bool { return c.Word == word })
 	switch {
-	case chosen && !d.pasted:
-		c.close(d, Answer{Word: word})
 	case first == "no" || first == "n":
 		c.close(d, Answer{Note: strings.TrimSpace(note)})
+	case chosen && !d.pasted:
+		c.close(d, Answer{Word: word})
 	case chosen:
 		c.flash, d.pasted = "A paste does not count. Type the answer.", false
 		d.field.Set("")
@@ -193,7 +191,7 @@ func (c *Console) dialogView(d *dialog) ([]string, *tea.Position) {
 }
 
 func (c *Console) choiceRows(d *dialog) (rows []string) {
-	for _, choice := range append(slices.Clip(d.choices), Choice{"no", d.title}) {
+	for _, choice := range d.choices {
 		rows = append(rows, transcript.Margin+theme.Pad(c.page.Bold.Render(choice.Word), 11)+c.page.Muted.Render(choice.Meaning))
 	}
 	return rows

@@ -14,11 +14,6 @@ import (
 	"github.com/astralis-go/astralis/internal/text/textfile"
 )
 
-type editedMsg struct {
-	path string
-	err  error
-}
-
 // edit hands the terminal, and the message, to the user's editor.
 func (c *Console) edit() tea.Cmd {
 	file, err := os.CreateTemp("", "astralis-*.md")
@@ -34,22 +29,24 @@ func (c *Console) edit() tea.Cmd {
 	// The variables may hold arguments, so a shell reads them, as it does for git.
 	editor := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")
 	cmd := exec.Command("sh", "-c", editor+` "$1"`, "sh", file.Name())
-	cmd.Stdin = c.opts.In
+	cmd.Stdin = os.Stdin
 	return tea.ExecProcess(cmd, func(err error) tea.Msg {
-		return editedMsg{file.Name(), err}
+		c.locked(func() { c.edited(file.Name(), err) })
+		return staleMsg{}
 	})
 }
 
-func (c *Console) edited(msg editedMsg) {
+// edited takes the message back from the file, unless the editor has failed.
+func (c *Console) edited(path string, failure error) {
 	c.inEditor = false
-	text, err := textfile.Read(msg.path)
+	text, err := textfile.Read(path)
 	if len(text) > composer.MaxBytes {
-		c.transcript.Warning(fmt.Sprintf("The message is over %d KiB. It is kept in %s.", composer.MaxBytes>>10, msg.path))
+		c.transcript.Warning(fmt.Sprintf("The message is over %d KiB. It is kept in %s.", composer.MaxBytes>>10, path))
 		return
 	}
-	_ = os.Remove(msg.path) // it is only a temporary file
-	if msg.err != nil {
-		err = msg.err
+	_ = os.Remove(path) // it is only a temporary file
+	if failure != nil {
+		err = failure
 	}
 	if err != nil {
 		c.flash = fmt.Sprintf("The editor failed (%v), so the message is as it was. Check $VISUAL and $EDITOR.", err)

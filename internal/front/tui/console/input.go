@@ -9,11 +9,8 @@ import (
 	"github.com/astralis-go/astralis/internal/settings/keys"
 )
 
-// The messages that keys send, as if they had been typed.
-const (
-	modelCommand     = "/model"
-	reasoningCommand = "/reasoning next"
-)
+// direction is -1 for the keys that go up, and 1 for those that go down.
+var direction = map[keys.Action]int{keys.Previous: -1, keys.Next: 1, keys.PageUp: -1, keys.PageDown: 1}
 
 func (c *Console) key(key tea.KeyPressMsg) tea.Cmd {
 	c.flash, c.lastKey = "", time.Now()
@@ -21,29 +18,19 @@ func (c *Console) key(key tea.KeyPressMsg) tea.Cmd {
 	switch action {
 	case keys.Suspend:
 		return tea.Suspend
-	case keys.PageUp:
-		c.screen.Scroll(c.screen.Height / 2)
-	case keys.PageDown:
-		c.screen.Scroll(-c.screen.Height / 2)
+	case keys.PageUp, keys.PageDown:
+		c.screen.Scroll(-direction[action] * c.screen.Height / 2)
 	case keys.ExpandTools:
-		c.transcript.ToggleExpanded()
-		c.flash = "Tool results are collapsed"
-		if c.transcript.Expanded {
-			c.flash = "Tool results are expanded"
-		}
+		c.flash = c.transcript.ToggleExpanded()
 	case keys.ShowThinking:
-		c.transcript.ToggleThinking()
-		c.flash = "Thinking is hidden"
-		if c.transcript.Thinking {
-			c.flash = "Thinking is shown"
-		}
+		c.flash = c.transcript.ToggleThinking()
 	default:
 		if d := c.dialog; d != nil && d.armed {
 			c.dialogKey(d, key, action)
 		} else if c.opts.Workspace != "" {
 			return c.composerKey(key, action)
 		} else if action == keys.Cancel || action == keys.Interrupt {
-			c.cancelJob()
+			c.stopBusy()
 		}
 	}
 	return nil
@@ -63,7 +50,7 @@ func (c *Console) composerKey(key tea.KeyPressMsg, action keys.Action) tea.Cmd {
 	case keys.Newline:
 		c.composer.Replace("", "\n")
 	case keys.Cancel:
-		c.cancelJob()
+		c.stopBusy()
 	case keys.Interrupt:
 		c.interrupt()
 	case keys.Exit:
@@ -72,16 +59,14 @@ func (c *Console) composerKey(key tea.KeyPressMsg, action keys.Action) tea.Cmd {
 		} else {
 			c.composer.Key(tea.KeyPressMsg{Code: tea.KeyDelete})
 		}
-	case keys.Previous:
-		return c.move(-1)
-	case keys.Next:
-		return c.move(1)
+	case keys.Previous, keys.Next:
+		c.move(direction[action])
 	case keys.Editor:
 		return c.edit()
 	case keys.Model:
-		c.submit(modelCommand)
+		c.submit("/model")
 	case keys.Reasoning:
-		c.submit(reasoningCommand)
+		c.submit("/reasoning next")
 	case keys.Complete:
 	default:
 		c.composer.Key(key)
@@ -90,7 +75,7 @@ func (c *Console) composerKey(key tea.KeyPressMsg, action keys.Action) tea.Cmd {
 }
 
 // move goes to the row above or below and, past the edge, to another message.
-func (c *Console) move(by int) tea.Cmd {
+func (c *Console) move(by int) {
 	if last := len(c.queue) - 1; by < 0 && last >= 0 && c.composer.Empty() {
 		c.composer.Set(c.queue[last])
 		c.queue = c.queue[:last]
@@ -98,7 +83,6 @@ func (c *Console) move(by int) tea.Cmd {
 		c.history.Step(c.composer, by)
 	}
 	c.completion.dismissed, _ = c.composer.Word() // or its menu would take these keys
-	return c.complete()
 }
 
 func (c *Console) paste(text string) tea.Cmd {
@@ -115,29 +99,29 @@ func (c *Console) paste(text string) tea.Cmd {
 }
 
 func (c *Console) submit(message string) {
-	c.screen.Scroll(-1 << 30)
-	if c.opts.Now == nil || !c.opts.Now(message) {
+	c.screen.ScrollToEnd()
+	if c.opts.AtOnce == nil || !c.opts.AtOnce(message) {
 		c.queue = append(c.queue, message)
-		offer(c.arrived)
+		nudge(c.arrived)
 	}
 }
 
-// cancelJob stops the job, if there is one. What was queued
+// stopBusy stops what the user is waiting for, if anything. What was queued
 // behind it is handed back, since it may no longer be wanted.
-func (c *Console) cancelJob() {
-	if c.job == nil {
+func (c *Console) stopBusy() {
+	if c.busy == nil {
 		return
 	}
-	c.job.stopping = true
-	c.job.cancel()
+	c.busy.stopping = true
+	c.busy.cancel()
 	c.giveBack("")
 }
 
-// interrupt does the first that applies: it stops the job, clears the composer, or exits.
+// interrupt does the first that applies: it stops what is going on, clears the composer, or exits.
 func (c *Console) interrupt() {
 	switch {
-	case c.job != nil && !c.job.stopping:
-		c.cancelJob()
+	case c.busy != nil && !c.busy.stopping:
+		c.stopBusy()
 	case !c.composer.Empty():
 		c.history.Add(c.composer.Text())
 		c.composer.Set("")

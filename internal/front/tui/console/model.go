@@ -9,8 +9,8 @@ import (
 	"github.com/astralis-go/astralis/internal/view/activity"
 )
 
-// model is the console as Bubble Tea sees it.
-type model struct{ *Console }
+// teaModel is the console as Bubble Tea sees it.
+type teaModel struct{ *Console }
 
 // staleMsg says that the state has changed from outside.
 type staleMsg struct{}
@@ -19,9 +19,9 @@ type staleMsg struct{}
 var wheelRows = map[tea.MouseButton]int{tea.MouseWheelUp: 3, tea.MouseWheelDown: -3}
 
 // Init asks for the background's colour. Nothing waits for the answer.
-func (model) Init() tea.Cmd { return tea.RequestBackgroundColor }
+func (teaModel) Init() tea.Cmd { return tea.RequestBackgroundColor }
 
-func (m model) Update(msg tea.Msg) (_ tea.Model, cmd tea.Cmd) {
+func (m teaModel) Update(msg tea.Msg) (_ tea.Model, cmd tea.Cmd) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	switch msg := msg.(type) {
@@ -45,30 +45,24 @@ func (m model) Update(msg tea.Msg) (_ tea.Model, cmd tea.Cmd) {
 		m.screen.Scroll(wheelRows[msg.Button])
 	case foundMsg:
 		cmd = m.found(msg)
-	case editedMsg:
-		m.edited(msg)
 	}
 	if m.ended && m.screen.AllPrinted() {
 		return m, tea.Quit
 	}
-	if wait, ok := m.nextChange(time.Now()); ok {
-		m.alarm.Reset(wait)
-	}
+	m.setAlarm(time.Now())
 	return m, tea.Batch(cmd, m.screen.Flush())
 }
 
-// nextChange returns how soon the view changes by itself. An idle one never does.
-func (c *Console) nextChange(now time.Time) (time.Duration, bool) {
+// setAlarm has the view redrawn when it next changes by itself. An idle one never does.
+func (c *Console) setAlarm(now time.Time) {
 	if wait := c.arm(now); wait > 0 {
-		return wait, true
+		c.alarm.Reset(wait)
+	} else if c.busy != nil && c.dialog == nil {
+		c.alarm.Reset(activity.SpinEvery - now.Sub(c.busy.began)%activity.SpinEvery)
 	}
-	if c.job == nil || c.dialog != nil {
-		return 0, false
-	}
-	return activity.SpinEvery - now.Sub(c.job.began)%activity.SpinEvery, true
 }
 
-func (m model) View() tea.View {
+func (m teaModel) View() tea.View {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.ended {

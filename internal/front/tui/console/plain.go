@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"os"
 	"strconv"
 	"strings"
 
@@ -18,7 +19,7 @@ const answerPrompt = "answer> "
 func (c *Console) readLines(worked <-chan struct{}) error {
 	go func() {
 		defer c.stop()
-		lines := bufio.NewScanner(c.opts.In)
+		lines := bufio.NewScanner(os.Stdin)
 		lines.Buffer(nil, composer.MaxBytes)
 		for lines.Scan() {
 			c.change(func() { c.line(lines.Text()) })
@@ -32,7 +33,7 @@ func (c *Console) readLines(worked <-chan struct{}) error {
 func (c *Console) line(text string) {
 	switch d := c.dialog; {
 	case d == nil && strings.TrimSpace(text) == "":
-		offer(c.arrived) // for a new prompt
+		nudge(c.arrived) // for a new prompt
 	case d == nil:
 		c.submit(text)
 	case d.menu == nil:
@@ -66,7 +67,7 @@ func (c *Console) plainMenu(d *dialog) {
 
 func (c *Console) plainQuestion(d *dialog) {
 	if c.isPlain() {
-		_ = ask.DiscardInput(int(c.opts.In.Fd())) // a terminal that is gone gives no answer
+		_ = ask.DiscardInput(int(os.Stdin.Fd())) // a terminal that is gone gives no answer
 		c.transcript.Block(c.choiceRows(d)...)
 		c.plainPrompt(answerPrompt)
 	}

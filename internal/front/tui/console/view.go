@@ -51,7 +51,7 @@ func (c *Console) input() ([]string, *tea.Position) {
 		return nil, nil
 	}
 	bar, hint := c.page.Accent, "Ask anything. / for commands, @ for files"
-	if c.job != nil && time.Since(c.job.began) >= spinAfter {
+	if c.busy != nil && time.Since(c.busy.began) >= spinAfter {
 		bar, hint = c.page.Muted, "Type to queue a message"
 	}
 	rows, cursor := c.composer.View(c.screen.Height/3, bar, hint)
@@ -71,17 +71,17 @@ func (c *Console) progress() []string {
 	if d := c.dialog; d != nil && !d.armed && !c.composer.Empty() {
 		return []string{"", p.Warn.Render("? A question is waiting, until you pause")}
 	}
-	if c.job == nil || c.dialog != nil || time.Since(c.job.began) < spinAfter {
+	if c.busy == nil || c.dialog != nil || time.Since(c.busy.began) < spinAfter {
 		return nil
 	}
-	elapsed := time.Since(c.job.began)
-	doing := p.Accent.Render(activity.Spinner(elapsed)) + " " + cmp.Or(c.transcript.Activity(), theme.OneLine(c.job.label))
+	elapsed := time.Since(c.busy.began)
+	doing := p.Accent.Render(activity.Spinner(elapsed)) + " " + cmp.Or(c.transcript.Activity(), theme.OneLine(c.busy.label))
 	detail := fmt.Sprintf("  %s · %s to stop", elapsed.Truncate(time.Second), cmp.Or(c.opts.Keys.Key(keys.Cancel), c.opts.Keys.Key(keys.Interrupt)))
 	return []string{"", p.CutBefore(doing, p.Muted.Render(detail))}
 }
 
 func (c *Console) queued() (rows []string) {
-	if c.job == nil {
+	if c.busy == nil {
 		return nil // they are about to be taken
 	}
 	for _, message := range c.queue[:min(len(c.queue), maxQueuedRows)] {

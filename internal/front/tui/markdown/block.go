@@ -10,7 +10,7 @@ import (
 type fence struct {
 	marker string
 	indent int
-	code   *Highlighter
+	code   Highlighter
 	// lines wait to be highlighted together.
 	lines []string
 }
@@ -40,7 +40,7 @@ func (s *Stream) line(line string) {
 		s.gap = true
 	case marker != "":
 		language, _, _ := strings.Cut(strings.TrimSpace(text[len(marker):]), " ")
-		s.fence = &fence{marker: marker, indent: indent, code: ForLanguage(s.page, language)}
+		s.fence = &fence{marker: marker, indent: indent, code: *ForLanguage(s.page, language)}
 		s.gap = true
 	case isRule(text):
 		s.put(s.margin + s.page.Muted.Render(strings.Repeat("─", max(3, min(40, s.page.Width-len(s.margin))))))

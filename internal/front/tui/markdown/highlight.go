@@ -1,7 +1,6 @@
 package markdown
 
 import (
-	"path"
 	"slices"
 	"strings"
 
@@ -27,22 +26,13 @@ type Highlighter struct {
 	context []string
 }
 
-// ForLanguage returns a highlighter for the language that a fence names.
+// ForLanguage returns a highlighter for the language with the given name or file extension.
 func ForLanguage(page *theme.Page, name string) *Highlighter {
 	h := &Highlighter{page: page}
 	if name != "" && page.Keyword != "" {
 		h.lexer = lexers.Get(name)
 	}
 	return h
-}
-
-// ForFile returns a highlighter for a file's language.
-func ForFile(page *theme.Page, file string) *Highlighter {
-	return ForLanguage(page, strings.TrimPrefix(path.Ext(file), "."))
-}
-
-func (h *Highlighter) withoutContext() *Highlighter {
-	return &Highlighter{page: h.page, lexer: h.lexer}
 }
 
 // Lines returns the next lines, which are clean, in colour.
@@ -64,12 +54,8 @@ func (h *Highlighter) Lines(lines []string) []string {
 	var last chroma.TokenType
 	for token := range tokens {
 		last = token.Type
-		for i, part := range strings.Split(token.Value, "\n") {
-			if i > 0 {
-				out.WriteByte('\n')
-			}
-			out.WriteString(h.style(token.Type).Render(part))
-		}
+		parts := h.style(token.Type).Each(strings.Split(token.Value, "\n"))
+		out.WriteString(strings.Join(parts, "\n"))
 	}
 	coloured := strings.Split(out.String(), "\n")
 	if len(coloured) < len(all) {

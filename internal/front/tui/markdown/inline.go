@@ -2,7 +2,6 @@ package markdown
 
 import (
 	"strings"
-	"sync"
 
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/parser"
@@ -13,17 +12,15 @@ import (
 )
 
 // inlineParser knows no block but the paragraph, and no HTML, which stays text.
-var inlineParser = sync.OnceValue(func() parser.Parser {
-	return parser.NewParser(
-		parser.WithBlockParsers(util.Prioritized(parser.NewParagraphParser(), 1)),
-		parser.WithInlineParsers(
-			util.Prioritized(parser.NewCodeSpanParser(), 1),
-			util.Prioritized(parser.NewLinkParser(), 2),
-			util.Prioritized(parser.NewAutoLinkParser(), 3),
-			util.Prioritized(parser.NewEmphasisParser(), 4),
-		),
-	)
-})
+var inlineParser = parser.NewParser(
+	parser.WithBlockParsers(util.Prioritized(parser.NewParagraphParser(), 1)),
+	parser.WithInlineParsers(
+		util.Prioritized(parser.NewCodeSpanParser(), 1),
+		util.Prioritized(parser.NewLinkParser(), 2),
+		util.Prioritized(parser.NewAutoLinkParser(), 3),
+		util.Prioritized(parser.NewEmphasisParser(), 4),
+	),
+)
 
 // inline renders the emphasis, code and links of one clean line.
 func inline(p *theme.Page, line string) string {
@@ -31,19 +28,16 @@ func inline(p *theme.Page, line string) string {
 		return line
 	}
 	source := []byte(line)
-	return spans(p, source, inlineParser().Parse(text.NewReader(source)))
+	return span(p, source, inlineParser.Parse(text.NewReader(source)))
 }
 
-func spans(p *theme.Page, source []byte, parent ast.Node) string {
-	var out strings.Builder
-	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
-		out.WriteString(span(p, source, node))
-	}
-	return out.String()
-}
-
+// span renders a node, with all that it holds.
 func span(p *theme.Page, source []byte, node ast.Node) string {
-	inner := spans(p, source, node)
+	var children strings.Builder
+	for child := node.FirstChild(); child != nil; child = child.NextSibling() {
+		children.WriteString(span(p, source, child))
+	}
+	inner := children.String()
 	switch n := node.(type) {
 	case *ast.Text:
 		// Entities are left as they are: one could stand for a control character.

@@ -47,18 +47,15 @@ func (s *Stream) Write(text string) []string {
 		s.partial = rest
 		s.line(theme.CleanLine(strings.TrimSuffix(line, "\r")))
 	}
-	s.flushCode()
 	return s.take()
 }
 
-// Close returns the rows that were still held back.
+// Close returns the rows that were still held back. The stream takes no more text.
 func (s *Stream) Close() []string {
 	if s.partial != "" {
 		s.line(theme.CleanLine(s.partial))
 	}
-	s.flushCode()
 	s.flushTable()
-	s.partial, s.fence = "", nil
 	return s.take()
 }
 
@@ -67,7 +64,8 @@ func (s *Stream) Pending() []string {
 	draft := *s
 	draft.table = slices.Clone(theme.Tail(s.table, maxLiveTableRows))
 	if s.fence != nil {
-		draft.fence = &fence{marker: s.fence.marker, indent: s.fence.indent, code: s.fence.code.withoutContext()}
+		draft.fence = new(*s.fence)
+		draft.fence.code.context = nil // reading it again for each frame would be slow
 	}
 	return draft.Close()
 }
@@ -90,7 +88,9 @@ func cutLine(text string) (line, rest string, ended bool) {
 	return text[:end], text[end:], true
 }
 
+// take returns the finished rows, with those of the code so far, and forgets them.
 func (s *Stream) take() []string {
+	s.flushCode()
 	rows := s.rows
 	s.rows = nil
 	return rows

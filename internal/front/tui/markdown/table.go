@@ -18,9 +18,6 @@ const (
 // flushTable renders the lines that began with a bar: as a table if the second is a
 // rule, and otherwise as prose.
 func (s *Stream) flushTable() {
-	if len(s.table) == 0 {
-		return
-	}
 	p, lines := s.page, s.table
 	s.table = nil
 	if len(lines) < 2 || strings.Trim(lines[1], "|-: ") != "" {

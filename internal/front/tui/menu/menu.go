@@ -39,17 +39,13 @@ func New(items []Item) *Menu {
 }
 
 // Filter keeps the items whose label is like the query, best first, and then
-// those whose detail contains it.
+// those whose detail contains it, as every detail does an empty one.
 func (m *Menu) Filter(query string) {
 	if query == m.query {
 		return
 	}
 	m.query = query
 	m.selected = 0
-	if query == "" {
-		m.shown = m.all
-		return
-	}
 	m.shown = nil
 	matched := map[int]bool{}
 	for _, match := range fuzzy.FindFrom(query, labels(m.all)) {

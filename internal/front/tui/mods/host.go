@@ -93,7 +93,7 @@ func Start(ctx context.Context, sources []Source, opts Options) *Host {
 	ctx, h.cancel = context.WithCancel(ctx)
 	var loading sync.WaitGroup
 	for _, source := range sources {
-		m := &mod{Source: source, host: h, outbox: make(chan notification, maxBacklog)}
+		m := &mod{Source: source, host: h, outbox: make(chan func() error, maxBacklog)}
 		m.life, m.stop = context.WithCancelCause(ctx)
 		h.mods = append(h.mods, m)
 	}
@@ -124,23 +124,18 @@ func (h *Host) Close() {
 }
 
 // Event passes an event to the mods that listen. It never waits for one.
-func (h *Host) Event(e journal.Event) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	for _, m := range h.mods {
-		if m.live && m.manifest.Listens {
-			m.post(pipe.OpEvent, &e)
-		}
-	}
-}
+func (h *Host) Event(e journal.Event) { h.broadcast(pipe.OpEvent, &e) }
 
 // Conversation tells the mods that the chat has switched to another.
-func (h *Host) Conversation() {
+func (h *Host) Conversation() { h.broadcast(pipe.OpConversation, struct{}{}) }
+
+// broadcast posts to each live mod, though events go only to those that listen.
+func (h *Host) broadcast(op string, body any) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, m := range h.mods {
-		if m.live {
-			m.post(pipe.OpConversation, struct{}{})
+		if m.live && (op != pipe.OpEvent || m.manifest.Listens) {
+			m.post(op, body)
 		}
 	}
 }

@@ -29,20 +29,15 @@ const (
 	maxPrinted     = 1000
 )
 
-// A notification is a message to a mod that has no answer.
-type notification struct {
-	op   string
-	body any
-}
-
 // A mod is one process. The host's lock guards live, status and widget.
 type mod struct {
 	Source
 	host *Host
 	// life ends, with the reason as its cause, when the mod is to stop.
-	life    context.Context
-	stop    context.CancelCauseFunc
-	outbox  chan notification
+	life context.Context
+	stop context.CancelCauseFunc
+	// outbox has a function to send each notification that is due.
+	outbox  chan func() error
 	printed printed
 
 	child    *launcher.Child
@@ -65,8 +60,8 @@ func (m *mod) run(loaded func()) error {
 	}
 	for err == nil {
 		select {
-		case n := <-m.outbox:
-			err = m.child.Notify(n.op, n.body)
+		case send := <-m.outbox:
+			err = send()
 		case <-m.child.Done():
 			err = pipe.ErrClosed
 		}
@@ -156,7 +151,7 @@ func (m *mod) listen(conn *pipe.Conn) {
 // post queues a notification and never waits. A mod that is too far behind is stopped.
 func (m *mod) post(op string, body any) {
 	select {
-	case m.outbox <- notification{op, body}:
+	case m.outbox <- func() error { return m.child.Notify(op, body) }:
 	default:
 		m.stop(fmt.Errorf("it fell %d events behind", maxBacklog))
 	}

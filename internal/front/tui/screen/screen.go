@@ -125,11 +125,8 @@ func (s *Screen) Unsteady() bool { return s.Kind == Inline && (len(s.rows) > s.H
 
 func (s *Screen) held() bool { return time.Now().Before(s.heldUntil) }
 
-type (
-	flushMsg struct{}
-	// heldMsg only causes an update, and so another flush.
-	heldMsg struct{}
-)
+// A flushMsg says that it is time to print more rows.
+type flushMsg struct{}
 
 // Flush returns the command that prints more rows. Call it after every update.
 func (s *Screen) Flush() tea.Cmd {
@@ -137,11 +134,7 @@ func (s *Screen) Flush() tea.Cmd {
 		return nil
 	}
 	s.flushing = true
-	wait := time.Until(s.heldUntil)
-	return func() tea.Msg {
-		time.Sleep(wait)
-		return flushMsg{}
-	}
+	return tea.Tick(time.Until(s.heldUntil), func(time.Time) tea.Msg { return flushMsg{} })
 }
 
 // Filter turns a flush into a print of as many rows as fit above the live region.
@@ -156,7 +149,7 @@ func (s *Screen) Filter(_ tea.Model, msg tea.Msg) tea.Msg {
 		return tea.WindowSizeMsg{Width: width, Height: height}
 	}
 	if s.held() {
-		return heldMsg{}
+		return msg // which causes an update, and so another flush
 	}
 	var batch []string
 	room := max(1, s.Height-len(s.live))
@@ -220,6 +213,9 @@ func (s *Screen) Resize(width, height int) {
 
 // Scroll moves a Fixed screen back by some rows, or forward if that is negative.
 func (s *Screen) Scroll(rows int) { s.scrolled = max(0, s.scrolled+rows) }
+
+// ScrollToEnd moves a Fixed screen to its newest rows.
+func (s *Screen) ScrollToEnd() { s.scrolled = 0 }
 
 // Room returns the most rows that the live region may have.
 func (s *Screen) Room() int { return max(1, s.Height-spareRows) }

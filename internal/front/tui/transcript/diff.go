@@ -2,6 +2,7 @@ package transcript
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/astralis-go/astralis/internal/agent/changes"
@@ -43,7 +44,7 @@ func (t *Transcript) Diff(path, diff string, limit int) (rows []string) {
 		digits = max(digits, len(fmt.Sprint(line.Number)))
 	}
 	if t.Added != "" { // with no tint to tell the lines apart, their colour must
-		code = markdown.ForFile(t.Page, path).Lines(code)
+		code = markdown.ForLanguage(t.Page, strings.TrimPrefix(filepath.Ext(path), ".")).Lines(code)
 	}
 	hang := Margin + strings.Repeat(" ", digits+3)
 	for i, line := range lines {

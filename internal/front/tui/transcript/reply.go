@@ -75,10 +75,13 @@ func (t *Transcript) endReply() {
 }
 
 // ToggleThinking shows or hides reasoning from now on. Rows that are printed
-// can't change, so that of the latest turn is printed anew.
-func (t *Transcript) ToggleThinking() {
+// can't change, so that of the latest turn is printed anew. It returns a remark that
+// says which it has done.
+func (t *Transcript) ToggleThinking() string {
 	t.Thinking = !t.Thinking
-	if t.Thinking {
-		t.Block((t.Muted + t.Italic).Each(markdown.Render(t.Page, Margin, t.thoughts))...)
+	if !t.Thinking {
+		return "Thinking is hidden"
 	}
+	t.Block((t.Muted + t.Italic).Each(markdown.Render(t.Page, Margin, t.thoughts))...)
+	return "Thinking is shown"
 }

@@ -172,14 +172,17 @@ func (t *Transcript) refused(item feed.ToolRefused) {
 }
 
 // ToggleExpanded shows more or less of results from now on. Rows that are printed
-// can't change, so the results of the latest turn are printed anew.
-func (t *Transcript) ToggleExpanded() {
+// can't change, so the results of the latest turn are printed anew. It returns a
+// remark that says which it has done.
+func (t *Transcript) ToggleExpanded() string {
 	t.Expanded = !t.Expanded
-	if t.Expanded {
-		for _, c := range t.calls {
-			t.Block(t.finished(c, fullLines)...)
-		}
+	if !t.Expanded {
+		return "Tool results are collapsed"
 	}
+	for _, c := range t.calls {
+		t.Block(t.finished(c, fullLines)...)
+	}
+	return "Tool results are expanded"
 }
 
 // Question prints all that a person must see before answering, with nothing
