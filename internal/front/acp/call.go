@@ -27,14 +27,7 @@ type call struct {
 	outputDue bool // whether an update of the output is on its way
 }
 
-func newCall(id sdk.ToolCallId, t feed.Tool, dir string) *call {
-	c := &call{id: id, tool: t, dir: dir}
-	if (t.Kind == tool.KindRead || t.Kind == tool.KindEdit) && t.Path != "" {
-		c.locate(t.Path)
-	}
-	return c
-}
-
+// locate sets the path of the call's file.
 func (c *call) locate(path string) {
 	c.path = path
 	if !filepath.IsAbs(path) {
@@ -53,13 +46,6 @@ func (c *call) kind() sdk.ToolKind { return cmp.Or(kinds[c.tool.Kind], sdk.ToolK
 
 func (c *call) title() string {
 	return sanitize.Line(clip.Line(c.tool.String(), 200))
-}
-
-func (c *call) locations() []sdk.ToolCallLocation {
-	if c.path == "" {
-		return nil
-	}
-	return []sdk.ToolCallLocation{{Path: c.path}}
 }
 
 // question has all that the answer depends on. Some editors show only the title,

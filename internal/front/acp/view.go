@@ -13,6 +13,7 @@ import (
 	"github.com/astralis-go/astralis/internal/view/feed"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
+	"github.com/astralis-go/astralis/tool"
 )
 
 const (
@@ -109,7 +110,7 @@ func (v *view) showOutputSoon(stepID string, from *feed.ToolCall) {
 }
 
 // begin shows the call of a step, unless a question about it already has.
-func (v *view) begin(stepID string, tool feed.Tool) *call {
+func (v *view) begin(stepID string, t feed.Tool) *call {
 	if c := v.calls[stepID]; c != nil {
 		return c
 	}
@@ -117,11 +118,14 @@ func (v *view) begin(stepID string, tool feed.Tool) *call {
 	if feed.ParentID(stepID) != "" {
 		id += "-" + stepID // steps that run at once may each ask a question before the next event
 	}
-	c := newCall(sdk.ToolCallId(id), tool, v.dir)
+	c := &call{id: sdk.ToolCallId(id), tool: t, dir: v.dir}
 	v.calls[stepID] = c
-	v.send(sdk.SessionUpdate{ToolCall: &sdk.SessionUpdateToolCall{
-		ToolCallId: c.id, Title: c.title(), Kind: c.kind(), Status: sdk.ToolCallStatusPending, Locations: c.locations(), RawInput: tool.Args,
-	}})
+	shown := &sdk.SessionUpdateToolCall{ToolCallId: c.id, Title: c.title(), Kind: c.kind(), Status: sdk.ToolCallStatusPending, RawInput: t.Args}
+	if (t.Kind == tool.KindRead || t.Kind == tool.KindEdit) && t.Path != "" {
+		c.locate(t.Path)
+		shown.Locations = []sdk.ToolCallLocation{{Path: c.path}}
+	}
+	v.send(sdk.SessionUpdate{ToolCall: shown})
 	return c
 }
 

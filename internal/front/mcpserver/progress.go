@@ -14,31 +14,24 @@ const (
 	heartbeat = time.Second
 )
 
-// reportProgress tells a client how far a run has come, if the request asks for that, until
-// stop is called. A run has no known total, so the number in a notification only counts them.
-func (r *run) reportProgress(ctx context.Context, req *mcp.CallToolRequest) (stop func()) {
+// startProgress tells a client how far the run has come, if the request asks for that. The
+// caller then calls report at each tick. A run has no known total, so the number in a
+// notification only counts them.
+func (r *run) startProgress(ctx context.Context, req *mcp.CallToolRequest) (tick <-chan time.Time, report func()) {
 	token := req.Params.GetProgressToken()
 	if token == nil {
-		return func() {}
+		return nil, nil
 	}
-	stopped := make(chan struct{})
-	go func() {
-		var last string
-		var sent time.Time
-		tick := time.Tick(progressGap)
-		for {
-			if status := r.tally.Status(); status != last || time.Since(sent) >= heartbeat {
-				last, sent = status, time.Now()
-				r.notified++
-				// If the client has gone, the run is being canceled.
-				_ = req.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: r.notified, Message: status})
-			}
-			select {
-			case <-tick:
-			case <-stopped:
-				return
-			}
+	var last string
+	var sent time.Time
+	report = func() {
+		if status := r.tally.Status(); status != last || time.Since(sent) >= heartbeat {
+			last, sent = status, time.Now()
+			r.notified++
+			// If the client has gone, the run is being canceled.
+			_ = req.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: r.notified, Message: status})
 		}
-	}()
-	return func() { stopped <- struct{}{} } // so that none follows the result
+	}
+	report()
+	return time.Tick(progressGap), report
 }

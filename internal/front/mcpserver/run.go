@@ -10,7 +10,6 @@ import (
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/front/ask"
-	"github.com/astralis-go/astralis/internal/session"
 	"github.com/astralis-go/astralis/internal/view/activity"
 	"github.com/astralis-go/astralis/journal"
 )
@@ -41,8 +40,7 @@ type run struct {
 	abandon *time.Timer
 
 	done   chan struct{}
-	result session.Result
-	err    error
+	result *mcp.CallToolResult
 }
 
 type question struct {
@@ -69,7 +67,7 @@ func (t *tool) start(life context.Context, req *mcp.CallToolRequest, input json.
 	t.server.running.Go(func() {
 		defer close(r.done)
 		defer cancel()
-		r.result, r.err = t.server.Session.StartWorkflow(ctx, t.program, input, opts)
+		r.result = t.conclude(t.server.Session.StartWorkflow(ctx, t.program, input, opts))
 	})
 	return r
 }
@@ -89,9 +87,11 @@ func (r *run) askInResult(ctx context.Context, q astralis.Question) (astralis.De
 	}
 }
 
-// await returns the run's open questions, or nil once it has ended. Canceling ctx interrupts it.
-func (r *run) await(ctx context.Context) mcp.InputRequestMap {
+// await returns the run's open questions, or nil once it has ended, and reports its
+// progress meanwhile. Canceling ctx interrupts the run.
+func (r *run) await(ctx context.Context, req *mcp.CallToolRequest) mcp.InputRequestMap {
 	defer context.AfterFunc(ctx, r.cancel)()
+	tick, reportProgress := r.startProgress(ctx, req)
 	var gathered <-chan time.Time
 	for {
 		if gathered == nil && len(r.open) > 0 {
@@ -100,6 +100,8 @@ func (r *run) await(ctx context.Context) mcp.InputRequestMap {
 		select {
 		case <-r.done:
 			return nil
+		case <-tick:
+			reportProgress()
 		case q := <-r.asking:
 			r.open[rand.Text()] = q
 		case <-gathered:

@@ -122,25 +122,24 @@ func (t *tool) call(ctx, life context.Context, req *mcp.CallToolRequest) (*mcp.C
 	} else {
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "no run waits at this requestState: it has been used, or the server has restarted; `astralis runs` lists the runs, and `astralis resume` continues one"}
 	}
-	defer r.reportProgress(ctx, req)()
-	if questions := r.await(ctx); questions != nil {
+	if questions := r.await(ctx, req); questions != nil {
 		state := rand.Text()
 		t.waiting.Store(state, r)
 		return &mcp.CallToolResult{RequestState: state, InputRequests: questions}, nil
 	}
-	return t.conclude(r.result, r.err), nil
+	return r.result, nil
 }
 
 // conclude presents the end of a run. A failure is a result that the client's model can read.
-func (t *tool) conclude(run session.Result, err error) (result *mcp.CallToolResult) {
+func (t *tool) conclude(outcome session.Result, err error) (result *mcp.CallToolResult) {
 	if err != nil {
-		result = failure(t.server.Explain(run, err))
+		result = failure(t.server.Explain(outcome, err))
 	} else {
-		output := t.output.wrap(run.Output)
+		output := t.output.wrap(outcome.Output)
 		result = &mcp.CallToolResult{StructuredContent: output, Content: []mcp.Content{&mcp.TextContent{Text: string(output)}}}
 	}
-	if run.Journal != "" {
-		result.Meta = mcp.Meta{"astralis/runId": run.RunID, "astralis/journal": run.Journal}
+	if outcome.Journal != "" {
+		result.Meta = mcp.Meta{"astralis/runId": outcome.RunID, "astralis/journal": outcome.Journal}
 	}
 	return result
 }

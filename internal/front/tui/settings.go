@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/astralis-go/astralis/internal/agent/mode"
 	"github.com/astralis-go/astralis/internal/front/tui/menu"
@@ -33,12 +32,14 @@ func (a *app) pickMode(ctx context.Context, name string) (err error) {
 	return nil
 }
 
+// settings changes a setting. With no value it offers those of a setting that has few,
+// and describes any other.
 func (a *app) settings(ctx context.Context, args string) error {
 	current, err := settings.Load()
 	if err != nil {
 		return err
 	}
-	name, value, _ := strings.Cut(args, " ")
+	name, value := cutWord(args)
 	if name == "" {
 		var items []menu.Item
 		for _, key := range current.Keys() {
@@ -52,22 +53,17 @@ func (a *app) settings(ctx context.Context, args string) error {
 	if err != nil {
 		return err
 	}
-	if value = strings.TrimSpace(value); value == "" {
-		if value, err = a.pickValue(ctx, key); value == "" {
+	title := key.Name + ": " + key.Help
+	if value == "" && key.Choices == nil {
+		a.table(title, [][2]string{{"now", cmp.Or(key.String(), "not set")}, {"to change", "/settings " + key.Name + " VALUE"}})
+		return nil
+	}
+	if value == "" {
+		if value, err = a.ui.Pick(ctx, title, itemsOf(key.Choices, key.String())); err != nil {
 			return err
 		}
 	}
 	return a.changeSetting(key.Name, value)
-}
-
-// pickValue offers the values of a setting that has few, and describes any other.
-func (a *app) pickValue(ctx context.Context, key settings.Key) (string, error) {
-	title := key.Name + ": " + key.Help
-	if key.Choices != nil {
-		return a.ui.Pick(ctx, title, itemsOf(key.Choices, key.String()))
-	}
-	a.table(title, [][2]string{{"now", cmp.Or(key.String(), "not set")}, {"to change", "/settings " + key.Name + " VALUE"}})
-	return "", nil
 }
 
 // itemsOf returns a menu's items for some plain values.

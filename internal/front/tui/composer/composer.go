@@ -7,7 +7,6 @@ package composer
 import (
 	"fmt"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/astralis-go/astralis/internal/settings/theme"
@@ -84,6 +83,6 @@ func (c *Composer) Replace(old, text string) {
 
 // Word returns the part of a word that ends at the cursor, and whether that is all the text.
 func (c *Composer) Word() (word string, alone bool) {
-	start := strings.TrimRightFunc(c.before, func(r rune) bool { return !unicode.IsSpace(r) })
+	start := strings.TrimRightFunc(c.before, inWord)
 	return c.before[len(start):], start == "" && c.after == ""
 }

@@ -148,7 +148,7 @@ func (c *Console) Run(ctx context.Context, work func(context.Context) error) err
 	show := c.readLines
 	refresh := func() { c.locked(func() {}) }
 	if !c.isPlain() {
-		program := tea.NewProgram(teaModel{c}, tea.WithInput(input{os.Stdin, c.stop}), tea.WithOutput(c.opts.Out), tea.WithFPS(screen.FramesPerSecond),
+		program := tea.NewProgram(teaModel{c}, tea.WithInput(terminalInput{os.Stdin, c.stop}), tea.WithOutput(c.opts.Out), tea.WithFPS(screen.FramesPerSecond),
 			tea.WithColorProfile(c.profile), tea.WithoutSignalHandler(), tea.WithFilter(c.filter))
 		refresh = func() { program.Send(staleMsg{}) }
 		show = func(<-chan struct{}) error {
@@ -184,13 +184,13 @@ func (c *Console) Run(ctx context.Context, work func(context.Context) error) err
 	return showErr
 }
 
-// input tells of the end of a terminal that sent no signal, which Bubble Tea would wait out for ever.
-type input struct {
+// A terminalInput tells of the end of a terminal that sent no signal, which Bubble Tea would wait out for ever.
+type terminalInput struct {
 	*os.File
 	ended func()
 }
 
-func (in input) Read(p []byte) (int, error) {
+func (in terminalInput) Read(p []byte) (int, error) {
 	n, err := in.File.Read(p)
 	if errors.Is(err, io.EOF) {
 		in.ended()
@@ -217,6 +217,8 @@ func nudge(to chan<- struct{}) {
 	default:
 	}
 }
+
+func (c *Console) isPlain() bool { return c.screen.Kind == screen.Plain }
 
 func (c *Console) redraw() { nudge(c.stale) }
 

@@ -11,7 +11,6 @@ import (
 
 	"github.com/astralis-go/astralis/internal/front/tui/composer"
 	"github.com/astralis-go/astralis/internal/front/tui/menu"
-	"github.com/astralis-go/astralis/internal/front/tui/screen"
 	"github.com/astralis-go/astralis/internal/front/tui/transcript"
 	"github.com/astralis-go/astralis/internal/settings/keys"
 	"github.com/astralis-go/astralis/internal/settings/theme"
@@ -47,8 +46,8 @@ type dialog struct {
 	// shown is when all that it is about had been printed. Armed says that it takes keys.
 	shown         time.Time
 	armed, pasted bool
-	// answer gets one value, or is closed.
-	answer chan Answer
+	// answer gets one value, which is nil if the dialog is dismissed.
+	answer chan *Answer
 }
 
 // Pick has the user choose an item, and returns its value.
@@ -78,24 +77,23 @@ func (c *Console) showDialog(ctx context.Context, d *dialog, open func()) (Answe
 	case <-ctx.Done():
 		return Answer{}, ctx.Err()
 	}
-	d.answer = make(chan Answer, 1)
+	d.answer = make(chan *Answer, 1)
 	c.change(func() {
 		c.dialog, d.field = d, composer.New(c.page)
 		open()
 	})
 	select {
-	case answer, ok := <-d.answer:
-		switch {
-		case ok:
-			return answer, nil
-		case ctx.Err() != nil:
-			return Answer{}, ctx.Err()
+	case answer := <-d.answer:
+		if answer != nil {
+			return *answer, nil
 		}
-		return Answer{}, ErrDismissed
 	case <-ctx.Done():
 		c.change(func() { c.dialog = nil })
+	}
+	if ctx.Err() != nil { // dismissing a question also stops the work that asked it
 		return Answer{}, ctx.Err()
 	}
+	return Answer{}, ErrDismissed
 }
 
 // arm lets a question take keys if it is time to, or else returns how long that is off.
@@ -122,12 +120,12 @@ func (c *Console) dialogKey(d *dialog, key tea.KeyPressMsg, action keys.Action) 
 		if d.menu == nil {
 			c.stopBusy()
 		}
-		c.dismiss(d)
+		c.closeDialog(nil)
 	case action == keys.Send && d.menu == nil:
 		c.answer(d, d.field.Text())
 	case action == keys.Send:
 		if item, ok := d.menu.Selected(); ok {
-			c.close(d, Answer{Word: item.Value})
+			c.closeDialog(&Answer{Word: item.Value})
 		}
 	case direction[action] != 0 && d.menu != nil:
 		d.menu.Move(direction[action])
@@ -144,14 +142,10 @@ func (d *dialog) filter() {
 	}
 }
 
-func (c *Console) close(d *dialog, answer Answer) {
+// closeDialog gives the open dialog its answer, or dismisses it if that is nil.
+func (c *Console) closeDialog(answer *Answer) {
+	c.dialog.answer <- answer
 	c.dialog = nil
-	d.answer <- answer
-}
-
-func (c *Console) dismiss(d *dialog) {
-	c.dialog = nil
-	close(d.answer)
 }
 
 // answer takes what was typed in reply to a question.
@@ -163,9 +157,9 @@ func (c *Console) answer(d *dialog, text string) {
 	chosen := slices.ContainsFunc(d.choices, func(c Choice) bool { return c.Word == word })
 	switch {
 	case first == "no" || first == "n":
-		c.close(d, Answer{Note: strings.TrimSpace(note)})
+		c.closeDialog(&Answer{Note: strings.TrimSpace(note)})
 	case chosen && !d.pasted:
-		c.close(d, Answer{Word: word})
+		c.closeDialog(&Answer{Word: word})
 	case chosen:
 		c.flash, d.pasted = "A paste does not count. Type the answer.", false
 		d.field.Set("")
@@ -196,5 +190,3 @@ func (c *Console) choiceRows(d *dialog) (rows []string) {
 	}
 	return rows
 }
-
-func (c *Console) isPlain() bool { return c.screen.Kind == screen.Plain }

@@ -3,7 +3,6 @@ package console
 import (
 	"bufio"
 	"fmt"
-	"io"
 	"os"
 	"strconv"
 	"strings"
@@ -40,16 +39,16 @@ func (c *Console) line(text string) {
 		c.answer(d, text)
 	default:
 		if n, err := strconv.Atoi(strings.TrimSpace(text)); err == nil && n >= 1 && n <= len(d.items) {
-			c.close(d, Answer{Word: d.items[n-1].Value})
+			c.closeDialog(&Answer{Word: d.items[n-1].Value})
 		} else {
-			c.dismiss(d)
+			c.closeDialog(nil)
 		}
 	}
 }
 
 func (c *Console) plainPrompt(prompt string) {
 	if c.isPlain() {
-		_, _ = io.WriteString(c.opts.Out, prompt) // nobody is left to tell
+		_, _ = c.opts.Out.WriteString(prompt) // nobody is left to tell
 	}
 }
 

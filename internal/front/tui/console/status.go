@@ -43,17 +43,13 @@ type Usage struct {
 func (u *Usage) Add(e *journal.Event) {
 	before := u.Usage.Total
 	u.Spend.Add(e)
-	var size *journal.ContextSize
 	switch item := u.feed.Conversation(e).(type) {
 	case feed.ContextCut:
-		size = item.Decode().Size
+		u.Context = *cmp.Or(item.Decode().Size, &u.Context)
 	case feed.Requested:
-		size = u.feed.Facts(e).Size
+		u.Context = *cmp.Or(u.feed.Facts(e).Size, &u.Context)
 	case feed.Replied:
 		u.Context.Tokens = cmp.Or(u.Usage.Total-before, u.Context.Tokens)
-	}
-	if size != nil {
-		u.Context = *size
 	}
 }
 

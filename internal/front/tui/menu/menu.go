@@ -3,6 +3,7 @@ package menu
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -29,13 +30,8 @@ type Menu struct {
 
 // New returns a menu with the current item selected, or else the first.
 func New(items []Item) *Menu {
-	m := &Menu{all: items, shown: items}
-	for i, item := range items {
-		if item.Current {
-			m.selected = i
-		}
-	}
-	return m
+	current := slices.IndexFunc(items, func(item Item) bool { return item.Current })
+	return &Menu{all: items, shown: items, selected: max(0, current)}
 }
 
 // Filter keeps the items whose label is like the query, best first, and then

@@ -13,7 +13,7 @@ import (
 func (t *Transcript) StepRow(step *journal.Step) string {
 	mark, state := t.Warn.Render("!"), "unfinished"
 	if step.Outcome != nil {
-		mark, state = t.Good.Render("●"), Duration(step.Outcome.Time.Sub(step.Start.Time))
+		mark, state = t.Good.Render("●"), roughly(step.Outcome.Time.Sub(step.Start.Time))
 	}
 	if step.Status() == journal.StatusFailed {
 		mark, state = t.Bad.Render("✗"), "failed after "+state
@@ -23,8 +23,8 @@ func (t *Transcript) StepRow(step *journal.Step) string {
 	return t.CutBefore(head, t.Muted.Render("  "+theme.OneLine(string(step.Kind))+", "+state))
 }
 
-// Duration returns a length of time, about as exactly as a person cares for.
-func Duration(d time.Duration) string {
+// roughly returns a length of time, about as exactly as a person cares for.
+func roughly(d time.Duration) string {
 	switch {
 	case d < time.Second:
 		return d.Round(time.Millisecond).String()

@@ -83,7 +83,7 @@ func (t *Transcript) Event(e *journal.Event) {
 		t.endReply()
 		if failure := item.Decode(); failure.RetryInMs > 0 {
 			wait := time.Duration(failure.RetryInMs) * time.Millisecond
-			t.Warning(fmt.Sprintf("%s\nTrying again in %s.", failure.Error, Duration(wait)))
+			t.Warning(fmt.Sprintf("%s\nTrying again in %s.", failure.Error, roughly(wait)))
 		}
 	case feed.ContextCut:
 		t.Note(activity.Cut(item.Decode(), false))
