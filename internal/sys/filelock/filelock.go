@@ -8,6 +8,8 @@ import (
 	"errors"
 	"os"
 	"time"
+
+	"github.com/gofrs/flock"
 )
 
 // ErrHeld means that someone else holds the lock.
@@ -15,34 +17,29 @@ var ErrHeld = errors.New("the file is locked")
 
 const pollInterval = 2 * time.Millisecond
 
+// readWrite opens a lock file for writing too, which an exclusive lock needs on NFS.
+var readWrite = flock.SetFlag(os.O_CREATE | os.O_RDWR)
+
 // Acquire locks the file at path, which it creates if need be, until release is
 // called. It waits for any other holder, and returns ctx's error if that ends first.
 func Acquire(ctx context.Context, path string) (release func(), err error) {
-	for ctx.Err() == nil {
-		release, err = TryAcquire(path)
-		if !errors.Is(err, ErrHeld) {
-			return release, err
-		}
-		time.Sleep(pollInterval)
-	}
-	return nil, ctx.Err()
+	lock := flock.New(path, readWrite)
+	_, err = lock.TryLockContext(ctx, pollInterval)
+	return func() { _ = lock.Close() }, err
 }
 
 // TryAcquire is [Acquire], but returns [ErrHeld] rather than wait.
 func TryAcquire(path string) (release func(), err error) {
-	f, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
-	if err != nil {
-		return nil, err
+	lock := flock.New(path, readWrite)
+	locked, err := lock.TryLock()
+	if err == nil && !locked {
+		err = ErrHeld
 	}
-	if err := Lock(f, 0); err != nil {
-		_ = f.Close()
-		return nil, err
-	}
-	return func() {
-		unlock(f) // a child process that is just starting may share the open file
-		_ = f.Close()
-	}, nil
+	return func() { _ = lock.Close() }, err
 }
+
+// Package flock opens its own file, and on Windows keeps others from reading it. So what
+// follows, which is for files that hold data, makes the system calls itself.
 
 // Lock locks an open file until it is closed. It returns [ErrHeld] if someone
 // else still holds the lock once patience has run out. A file that others test
