@@ -104,7 +104,7 @@ func parseClass(text string) (class *[256]bool, size int) {
 		}
 		name, _, closed := strings.Cut(text[i:], "]")
 		if closed && len(name) > 2 && strings.HasPrefix(name, "[:") && strings.HasSuffix(name, ":") {
-			ranges := namedClass(name[2 : len(name)-1])
+			ranges := namedClasses[name[2:len(name)-1]]
 			if ranges == "" {
 				break
 			}
@@ -138,12 +138,10 @@ func include(class *[256]bool, low int, high byte) {
 	}
 }
 
-// namedClass returns the bounds of each range in a POSIX class.
-func namedClass(name string) string {
-	return map[string]string{
-		"alnum": "azAZ09", "alpha": "azAZ", "blank": "  \t\t", "cntrl": "\x00\x1f\x7f\x7f", "digit": "09", "graph": "!~",
-		"lower": "az", "print": " ~", "punct": "!/:@[`{~", "space": "  \t\r", "upper": "AZ", "xdigit": "09afAF",
-	}[name]
+// namedClasses has the bounds of each range in a POSIX class.
+var namedClasses = map[string]string{
+	"alnum": "azAZ09", "alpha": "azAZ", "blank": "  \t\t", "cntrl": "\x00\x1f\x7f\x7f", "digit": "09", "graph": "!~",
+	"lower": "az", "print": " ~", "punct": "!/:@[`{~", "space": "  \t\r", "upper": "AZ", "xdigit": "09afAF",
 }
 
 // matches reports whether a path fits the rule. After a mismatch it goes back only to the

@@ -14,8 +14,9 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/astralis-go/astralis/internal/sys/posix"
 )
@@ -75,15 +76,11 @@ func Walk(ctx context.Context, root string, opts Options, visit func(Entry) erro
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	w := &walker{opts: opts, visit: visit, ctx: ctx, stop: stop}
-	w.wake.L = &w.mu
+	w.jobs.SetLimit(min(runtime.GOMAXPROCS(0), maxWorkers))
 	if err := w.list(start); err != nil {
 		return err
 	}
-	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), maxWorkers) {
-		workers.Go(w.work)
-	}
-	workers.Wait()
+	_ = w.jobs.Wait() // a failure is the cause of ctx
 	if err := context.Cause(ctx); !errors.Is(err, fs.SkipAll) {
 		return err
 	}
@@ -150,44 +147,21 @@ type walker struct {
 	visit func(Entry) error
 	ctx   context.Context
 	stop  context.CancelCauseFunc
-
-	mu         sync.Mutex
-	wake       sync.Cond
-	stack      []func() // of jobs; last in, first out, which keeps few folders open
-	unfinished int
+	jobs  errgroup.Group
 }
 
-// push adds a job that needs the folder to stay open.
-func (w *walker) push(f *folder, job func()) {
+// share does a job that needs the folder to stay open: on another goroutine if there is room
+// for one, and else before it returns.
+func (w *walker) share(f *folder, job func()) {
 	f.jobs.Add(1)
-	w.mu.Lock()
-	w.stack = append(w.stack, func() {
+	run := func() error {
+		defer f.release()
 		job()
-		f.release()
-	})
-	w.unfinished++
-	w.mu.Unlock()
-	w.wake.Signal()
-}
-
-// work does jobs until none is left, and none is running that could add more.
-func (w *walker) work() {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	for w.unfinished > 0 {
-		if len(w.stack) == 0 {
-			w.wake.Wait()
-			continue
-		}
-		last := len(w.stack) - 1
-		job := w.stack[last]
-		w.stack = slices.Delete(w.stack, last, last+1)
-		w.mu.Unlock()
-		job()
-		w.mu.Lock()
-		w.unfinished--
+		return nil
 	}
-	w.wake.Broadcast()
+	if !w.jobs.TryGo(run) {
+		_ = run()
+	}
 }
 
 func (w *walker) descend(e Entry) {
@@ -204,7 +178,7 @@ func (w *walker) descend(e Entry) {
 	}
 }
 
-// list reads the entries and the ignore rules of a folder, and pushes jobs to visit them.
+// list reads the entries and the ignore rules of a folder, and visits the entries.
 func (w *walker) list(f *folder) error {
 	f.jobs.Add(1)
 	defer f.release()
@@ -216,13 +190,15 @@ func (w *walker) list(f *folder) error {
 		f.rules = f.rules.enter(f.dir.Name(), f.prefix)
 	}
 	for batch := range slices.Chunk(entries, batchSize) {
-		w.push(f, func() { w.visitAll(f, batch) })
+		w.share(f, func() { w.visitAll(f, batch) })
 	}
 	return nil
 }
 
-// visitAll visits some entries of a folder, and pushes a job for each subfolder to enter.
+// visitAll visits some entries of a folder, and only then enters the subfolders. So a visitor
+// that takes only so many entries does not spend them all before it has seen those near the top.
 func (w *walker) visitAll(f *folder, entries []fs.DirEntry) {
+	var subfolders []Entry
 	for _, entry := range entries {
 		if w.ctx.Err() != nil {
 			return
@@ -233,9 +209,12 @@ func (w *walker) visitAll(f *folder, entries []fs.DirEntry) {
 			continue
 		}
 		if err := w.visit(e); err == nil && entry.IsDir() {
-			w.push(f, func() { w.descend(e) })
+			subfolders = append(subfolders, e)
 		} else if err != nil && !errors.Is(err, fs.SkipDir) {
 			w.stop(err)
 		}
+	}
+	for _, e := range subfolders {
+		w.share(f, func() { w.descend(e) })
 	}
 }
