@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/internal/sys/posix"
 	"github.com/astralis-go/astralis/internal/sys/walk"
 )
@@ -40,7 +41,7 @@ type nestedRepositories struct {
 // find returns the path of each .git to protect from the next command. It searches the
 // workspace again only if a folder has changed.
 func (n *nestedRepositories) find(ctx context.Context) ([]string, error) {
-	if time.Since(n.checked) > recheckAfter || n.anyMoved() {
+	if time.Since(n.checked) > recheckAfter || len(n.moved()) > 0 {
 		if n.foldersChanged() {
 			if err := n.search(ctx); err != nil {
 				return nil, err
@@ -54,14 +55,14 @@ func (n *nestedRepositories) find(ctx context.Context) ([]string, error) {
 	return slices.Collect(maps.Keys(n.found)), nil
 }
 
-// anyMoved reports whether a .git that was found is gone, or has been replaced.
-func (n *nestedRepositories) anyMoved() bool {
+// moved returns the paths where a .git that was found is gone, or has been replaced.
+func (n *nestedRepositories) moved() (paths []string) {
 	for dotGit, before := range n.found {
 		if now, err := os.Lstat(dotGit); err != nil || !os.SameFile(before, now) {
-			return true
+			paths = append(paths, dotGit)
 		}
 	}
-	return false
+	return paths
 }
 
 func (n *nestedRepositories) foldersChanged() bool {
@@ -136,13 +137,8 @@ func (n *nestedRepositories) madeByCommand(git fs.FileInfo) bool {
 
 // replaced returns the paths where a command has put another .git, which it can
 // do by moving the folder around the first away.
-func (n *nestedRepositories) replaced() (paths []string) {
-	for dotGit, before := range n.found {
-		if now, err := os.Lstat(dotGit); err == nil && !os.SameFile(before, now) {
-			paths = append(paths, dotGit)
-		}
-	}
-	return paths
+func (n *nestedRepositories) replaced() []string {
+	return slices.DeleteFunc(n.moved(), func(dotGit string) bool { return !dirs.Exists(dotGit) })
 }
 
 func sameAs(a fs.FileInfo) func(fs.FileInfo) bool {

@@ -155,10 +155,11 @@ func simplify(lists ...[]rule) []rule {
 			outer = writable
 		}
 		visible := outer == readOnly || outer == writable
-		if r.access == pinned && outer != writable {
-			continue
-		}
-		if r.access != outer && outer != alias && (r.access != alias || !visible) {
+		switch {
+		case r.access == outer, outer == alias:
+		case r.access == pinned && outer != writable:
+		case r.access == alias && visible:
+		default:
 			kept = append(kept, r)
 		}
 	}
@@ -173,12 +174,12 @@ func repositories(workspace, home string) (paths []string) {
 		if !exists(dotGit) {
 			continue
 		}
-		if dir != workspace {
-			if len(paths) > 0 || exists(filepath.Join(workspace, ".git")) {
-				paths = append(paths, dotGit) // it may hold a submodule's history
-			} else {
-				paths = append(paths, dir) // without the rest, git would think it deleted
-			}
+		switch {
+		case dir == workspace:
+		case len(paths) > 0 || exists(filepath.Join(workspace, ".git")):
+			paths = append(paths, dotGit) // it may hold a submodule's history
+		default:
+			paths = append(paths, dir) // without the rest, git would think it deleted
 		}
 		// A .git file can name any folder, so believe it only if that folder names it back.
 		if gitDir := pointee(dotGit); gitDir != "" && pointee(filepath.Join(gitDir, "gitdir")) == dotGit {

@@ -25,6 +25,19 @@ const seatbeltNetwork = `(allow system-socket)
   (global-name "com.apple.SystemConfiguration.configd") (global-name "com.apple.SystemConfiguration.DNSConfiguration"))
 `
 
+// seatbeltHide leaves metadata readable, or no path through the folder would resolve.
+const seatbeltHide = "(deny file-read-data file-write* (subpath %[1]s))"
+
+// seatbeltClauses are formats of a rule's path. An alias needs none.
+var seatbeltClauses = map[access]string{
+	readOnly: "(allow file-read-data (subpath %[1]s))\n(deny file-write* (subpath %[1]s))",
+	writable: "(allow file-read-data file-write* (subpath %[1]s))",
+	pinned:   "(deny file-write-unlink (literal %[1]s))",
+	hidden:   seatbeltHide,
+	scratch:  seatbeltHide,
+	covered:  seatbeltHide,
+}
+
 // seatbeltArguments returns all of sandbox-exec's arguments up to the command.
 // In a profile the last match decides, which suits the order of rules. Paths go
 // in as parameters, so none needs quoting.
@@ -36,23 +49,11 @@ func seatbeltArguments(rules []rule, network bool) []string {
 		profile.WriteString(seatbeltNetwork)
 	}
 	for _, r := range rules {
-		clauses, filter := "", "subpath"
-		switch r.access {
-		case readOnly:
-			clauses = "(allow file-read-data %[1]s)\n(deny file-write* %[1]s)\n"
-		case writable:
-			clauses = "(allow file-read-data file-write* %[1]s)\n"
-		case hidden, scratch, covered: // metadata stays readable, or no path through the folder would resolve
-			clauses = "(deny file-read-data file-write* %[1]s)\n"
-		case pinned:
-			clauses = "(deny file-write-unlink %[1]s)\n"
-			filter = "literal"
-		case alias:
-			continue
+		if clauses, ok := seatbeltClauses[r.access]; ok {
+			name := fmt.Sprintf("PATH%d", len(args))
+			args = append(args, "-D"+name+"="+r.path)
+			fmt.Fprintf(&profile, clauses+"\n", `(param "`+name+`")`)
 		}
-		name := fmt.Sprintf("PATH%d", len(args))
-		args = append(args, "-D"+name+"="+r.path)
-		fmt.Fprintf(&profile, clauses, "("+filter+` (param "`+name+`"))`)
 	}
 	return append(args, "-p", profile.String(), "--")
 }

@@ -85,8 +85,8 @@ func isReadable(a access) bool { return a == readOnly || a == writable || a == p
 // For a path that does not exist, those alone decide.
 func (v *view) isPublic(path string) bool {
 	const (
-		othersRead  = 0o004
-		othersEnter = 0o001
+		othersRead = 0o004
+		othersList = 0o005 // to read and to enter
 	)
 	if _, known := v.public.Load(path); known || path == "/" {
 		return true
@@ -98,11 +98,9 @@ func (v *view) isPublic(path string) bool {
 	switch {
 	case err != nil:
 		return true
-	case info.Mode()&othersRead == 0:
-		return false
 	case !info.IsDir():
-		return true
-	case info.Mode()&othersEnter == 0:
+		return info.Mode()&othersRead != 0
+	case info.Mode()&othersList != othersList:
 		return false
 	}
 	v.public.Store(path, true)

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -45,10 +46,10 @@ func Bash(box *sandbox.Sandbox, options BashOptions) Tool {
 		Timeout float64 `json:"timeout,omitzero" jsonschema:"description=Seconds"`
 	}
 	sh := shell{
-		BashOptions: options,
-		box:         box,
-		maxSeconds:  maxBashTimeout.Seconds(),
-		advice:      "Its Writable, ReadOnly and Network settings allow more, and only the workflow's author can change them.",
+		AgentBashOptions: AgentBashOptions{BashOptions: options},
+		box:              box,
+		maxSeconds:       maxBashTimeout.Seconds(),
+		advice:           "Its Writable, ReadOnly and Network settings allow more, and only the workflow's author can change them.",
 	}
 	t := typed("bash", bashDescription, func(ctx context.Context, call Call, in args) (Result, error) {
 		return sh.run(ctx, call, BashArgs{Command: in.Command, Timeout: in.Timeout}, true)
@@ -94,13 +95,12 @@ type AgentBashOptions struct {
 // definition that a model sees is the same whatever the options.
 func AgentBash(dir string, box *sandbox.Sandbox, options AgentBashOptions) Tool {
 	sh := shell{
-		BashOptions: options.BashOptions,
-		box:         box,
-		dir:         dir,
-		locks:       options.Locks,
-		merged:      true,
-		maxSeconds:  9999,
-		advice:      "To run it outside, call again with leaveSandbox set to the reason.",
+		AgentBashOptions: options,
+		box:              box,
+		dir:              dir,
+		merged:           true,
+		maxSeconds:       9999,
+		advice:           "To run it outside, call again with leaveSandbox set to the reason.",
 	}
 	t := typed("bash", bashDescription, func(ctx context.Context, call Call, in BashArgs) (Result, error) {
 		if in.LeaveSandbox != "" || options.Outside != nil && options.Outside() {
@@ -136,13 +136,12 @@ type BashDetails struct {
 
 // A shell runs the commands of [Bash] or [AgentBash].
 type shell struct {
-	BashOptions
+	AgentBashOptions
 	box        *sandbox.Sandbox
 	dir        string
-	locks      func() []sandbox.Lock // may be nil
-	merged     bool                  // stderr goes to stdout
-	maxSeconds float64               // a greater timeout is in milliseconds
-	advice     string                // what a model can do about the sandbox
+	merged     bool    // stderr goes to stdout
+	maxSeconds float64 // a greater timeout is in milliseconds
+	advice     string  // what a model can do about the sandbox
 }
 
 var shellProgram = sync.OnceValue(func() string {
@@ -168,8 +167,8 @@ func (sh shell) run(ctx context.Context, call Call, in BashArgs, sandboxed bool)
 	if sh.merged {
 		command.Stderr = stdout
 	}
-	if sandboxed && sh.locks != nil {
-		command.Locks = unlock(sh.locks(), in.Unlock, sh.box.Workspace())
+	if sandboxed && sh.Locks != nil {
+		command.Locks = unlock(sh.Locks(), in.Unlock, sh.box.Workspace())
 	}
 	exit, err := sh.execute(ctx, command, sandboxed)
 	outEnds := stdout.finish()
@@ -242,12 +241,11 @@ func (sh shell) execute(ctx context.Context, command sandbox.Command, sandboxed 
 func (in BashArgs) UnlockQuestion() string {
 	var names []string
 	for _, path := range in.Unlock {
-		path = filepath.Clean(path)
-		if path == "." {
-			names = append(names, "anything in the workspace")
-		} else {
-			names = append(names, fmt.Sprintf("%q", path))
+		name := strconv.Quote(filepath.Clean(path))
+		if filepath.Clean(path) == "." {
+			name = "anything in the workspace"
 		}
+		names = append(names, name)
 	}
 	return fmt.Sprintf("Let this command change or delete %s? There is no copy, so undo won't cover that. It stays in the sandbox.", strings.Join(names, ", "))
 }

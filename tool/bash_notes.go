@@ -50,7 +50,8 @@ func (sh shell) sandboxNotes(d BashDetails, command, output string, locks []sand
 	if len(locks) > 0 && mentionsAny(output, "cross-device link|exdev") {
 		return []string{renameNote}
 	}
-	locks = unlockable(locks)
+	// The sandbox protects repositories anyway, so it is no use to unlock one.
+	locks = slices.DeleteFunc(slices.Clone(locks), func(lock sandbox.Lock) bool { return filepath.Base(lock.Path) == ".git" })
 	named := namedIn(output, locks)
 	switch {
 	case refused && len(named) > 0:
@@ -94,11 +95,6 @@ func appendNotes(text string, notes []string) string {
 // maxLocksListed bounds the list of locks in a note.
 const maxLocksListed = 10
 
-// unlockable leaves out the locks on repositories, which the sandbox protects anyway.
-func unlockable(locks []sandbox.Lock) []sandbox.Lock {
-	return slices.DeleteFunc(slices.Clone(locks), func(lock sandbox.Lock) bool { return filepath.Base(lock.Path) == ".git" })
-}
-
 // namedIn returns the locks whose last name is in a command or its output.
 func namedIn(text string, locks []sandbox.Lock) []sandbox.Lock {
 	words := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \t\n/:;,'\"`‘’()", r) })
@@ -107,16 +103,14 @@ func namedIn(text string, locks []sandbox.Lock) []sandbox.Lock {
 
 // lockNote tells a model what is locked, why, and how to ask for it.
 func (sh shell) lockNote(locks []sandbox.Lock) string {
-	var paths, entries []string
+	var entries []string
 	for _, lock := range locks[:min(len(locks), maxLocksListed)] {
-		path := relativeTo(sh.box.Workspace(), lock.Path)
-		paths = append(paths, path)
-		entries = append(entries, fmt.Sprintf("%q (%s)", path, lock.Reason))
+		entries = append(entries, fmt.Sprintf("%q (%s)", relativeTo(sh.box.Workspace(), lock.Path), lock.Reason))
 	}
 	if more := len(locks) - maxLocksListed; more > 0 {
 		entries = append(entries, fmt.Sprintf("and %d more", more))
 	}
 	return fmt.Sprintf("Locked, since undo could not bring them back: %s. They are read-only, and the folders above them can't be moved or removed. "+
 		`If the task needs them changed, call again with those paths, or a folder above them, in unlock, as in "unlock":[%q]. The user is asked.`,
-		strings.Join(entries, ", "), paths[0])
+		strings.Join(entries, ", "), relativeTo(sh.box.Workspace(), locks[0].Path))
 }

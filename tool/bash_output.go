@@ -48,7 +48,10 @@ func newCapture(stream Stream, call Call, secrets func() redact.Set) *capture {
 
 // finish returns the ends of the stream, once it is over.
 func (c *capture) finish() ends {
-	c.live.finish()
+	if c.live.redacting != nil {
+		_ = c.live.redacting.Flush() // a screen does not fail
+		c.live.screen.emit(c.live.screen.unfinished)
+	}
 	_ = c.lines.Flush() // kept does not fail
 	return c.kept.redacted(c.secrets())
 }
@@ -72,13 +75,6 @@ func (l *liveStream) Write(data []byte) (int, error) {
 		l.redacting = nil // what it holds back may be half of a secret
 	}
 	return len(data), err
-}
-
-func (l *liveStream) finish() {
-	if l.redacting != nil {
-		_ = l.redacting.Flush() // a screen does not fail
-		l.screen.emit(l.screen.unfinished)
-	}
 }
 
 // A screen shows a stream in whole characters.

@@ -46,7 +46,6 @@ func lockFor(at place) *sync.Mutex {
 }
 
 // A reviser works out a file's new text, and perhaps a remark on it for the model.
-// Old is nil if there is no file yet.
 type reviser[In any] func(old *document, args In) (text, remark string, err error)
 
 // changeTool makes a tool that gives a file the text that revise works out.
@@ -73,7 +72,7 @@ func changeTool[In any](name, description string, revise reviser[In]) Tool {
 
 // A revision is a change that is ready to be made.
 type revision struct {
-	old    *document // nil if there is no file yet
+	old    fs.FileInfo // nil if there is no file yet
 	data   []byte
 	change Change
 	remark string
@@ -81,16 +80,13 @@ type revision struct {
 
 // draft works out a change and checks it, but writes nothing.
 func draft[In any](at place, revise reviser[In], args In) (r revision, err error) {
-	if r.old, err = load(at); err != nil {
-		return r, err
-	}
-	text, remark, err := revise(r.old, args)
+	old, err := load(at)
 	if err != nil {
 		return r, err
 	}
-	old := r.old
-	if old == nil {
-		old = &document{}
+	text, remark, err := revise(old, args)
+	if err != nil {
+		return r, err
 	}
 	if markers := redact.Markers(text); len(markers) > len(redact.Markers(old.text)) {
 		return r, fmt.Errorf("%s stands for a value that was hidden from you, and writing it would destroy that value; edit only the text around it", markers[0])
@@ -103,21 +99,18 @@ func draft[In any](at place, revise reviser[In], args In) (r revision, err error
 	if len(text) > maxChangedBytes {
 		return r, errTooLarge
 	}
-	if r.data, err = old.encode(text); err != nil {
-		return r, err
-	}
-	r.change = describe(at.judged(at.path), r.old == nil, old.mark+old.text, old.mark+text)
-	r.remark = remark
-	return r, nil
+	data, err := old.encode(text)
+	change := describe(at.judged(at.path), old.info == nil, old.mark+old.text, old.mark+text)
+	return revision{old: old.info, data: data, change: change, remark: remark}, err
 }
 
 var errTooLarge = fmt.Errorf("files over %d MiB can't be changed with this tool", maxChangedBytes>>20)
 
-// load reads a file that may be changed, and returns nil if there is none.
+// load reads a file that may be changed, and returns an empty document if there is none.
 func load(at place) (*document, error) {
 	f, info, err := at.open()
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+		return &document{at: at}, nil
 	} else if err != nil {
 		return nil, err
 	}
@@ -174,7 +167,7 @@ func (r revision) apply(at place) (_ Result, err error) {
 	case c.Diff == "":
 		text = at.String() + " already has this text, and keeps its own line endings; nothing changed."
 	default:
-		err = at.replace(r.data, r.old.info)
+		err = at.replace(r.data, r.old)
 	}
 	if err != nil {
 		return Result{}, err

@@ -8,18 +8,17 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/astralis-go/astralis/internal/text/search"
-
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/astralis-go/astralis/internal/text/search"
 	"github.com/astralis-go/astralis/internal/text/textdiff/unified"
 )
 
 // A document is a file's text, apart from what a model can't see and so must not
 // have to repeat: its byte order mark, its encoding and its line endings.
 type document struct {
-	info  fs.FileInfo
+	info  fs.FileInfo       // nil if there is no file yet
 	mark  string            // a UTF-8 byte order mark, if there is one
 	utf16 encoding.Encoding // nil for any other file
 	text  string
@@ -79,6 +78,7 @@ func toLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
 type replacement struct {
 	start, end int
 	text       string
+	edit       int // the index of the one that asked for it
 }
 
 // splice makes replacements, which are in order and do not overlap.

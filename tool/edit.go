@@ -41,7 +41,7 @@ const (
 // edit returns a file's text with all of a call's edits made, or an error that lists each that can't be.
 func edit(old *document, args editArgs) (text, remark string, err error) {
 	switch {
-	case old == nil:
+	case old.info == nil:
 		return "", "", fmt.Errorf("%w (write creates files)", fs.ErrNotExist)
 	case search.IsBinary(old.text), old.isBrokenUTF16():
 		return "", "", search.ErrBinary
@@ -55,7 +55,7 @@ func edit(old *document, args editArgs) (text, remark string, err error) {
 			plan.problems = append(plan.problems, fmt.Sprintf("edits[%d].oldText %v", i, err))
 		}
 	}
-	replacements := plan.inOrder()
+	plan.order()
 	switch {
 	case len(plan.problems) == 1:
 		return "", "", errors.New("nothing was changed, because " + plan.problems[0])
@@ -64,7 +64,7 @@ func edit(old *document, args editArgs) (text, remark string, err error) {
 	case plan.addedBytes > maxChangedBytes:
 		return "", "", errTooLarge
 	}
-	text = old.splice(replacements...)
+	text = old.splice(plan.planned...)
 	if text == old.text {
 		return "", "", errors.New("the edits leave the file as it is; newText must differ from oldText")
 	}
@@ -79,15 +79,10 @@ type editPlan struct {
 	secrets   redact.Set
 	visible   string // text, with its secrets masked
 
-	planned    []plannedReplacement
+	planned    []replacement
 	addedBytes int
 	problems   []string
 	remark     string
-}
-
-type plannedReplacement struct {
-	replacement
-	edit int // the index of the one that asked for it
 }
 
 // add plans one edit. Its error completes "oldText ...".
@@ -104,11 +99,11 @@ func (p *editPlan) add(index int, e oneEdit) error {
 	}
 	newText := toLF(e.NewText)
 	for _, start := range starts {
-		r := replacement{start: start, end: start + len(passage), text: newText}
+		r := replacement{start: start, end: start + len(passage), text: newText, edit: index}
 		if start == 0 {
 			r.text = p.file.unmarked(r.text)
 		}
-		p.planned = append(p.planned, plannedReplacement{r, index})
+		p.planned = append(p.planned, r)
 		p.addedBytes += len(r.text)
 	}
 	if e.ReplaceAll {
@@ -200,12 +195,12 @@ func (p *editPlan) wordsAround(name string, starts []int) []string {
 
 func isNameChar(c rune) bool { return c == '_' || unicode.IsLetter(c) || unicode.IsDigit(c) }
 
-// inOrder returns the replacements as they lie in the file, and adds a problem for
+// order sorts the replacements as they lie in the file, and adds a problem for
 // each edit that overlaps one before it there.
-func (p *editPlan) inOrder() (replacements []replacement) {
-	slices.SortStableFunc(p.planned, func(a, b plannedReplacement) int { return a.start - b.start })
+func (p *editPlan) order() {
+	slices.SortStableFunc(p.planned, func(a, b replacement) int { return a.start - b.start })
 	reported := map[[2]int]bool{}
-	var furthest plannedReplacement
+	var furthest replacement
 	for _, r := range p.planned {
 		pair := [2]int{min(r.edit, furthest.edit), max(r.edit, furthest.edit)}
 		if r.start < furthest.end && !reported[pair] {
@@ -216,9 +211,7 @@ func (p *editPlan) inOrder() (replacements []replacement) {
 		if r.end > furthest.end {
 			furthest = r
 		}
-		replacements = append(replacements, r.replacement)
 	}
-	return replacements
 }
 
 func lineAt(text string, offset int) int { return strings.Count(text[:offset], "\n") + 1 }

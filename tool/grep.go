@@ -54,13 +54,13 @@ func (a grepArgs) compile() (*search.Pattern, error) {
 		expr = "(?i)" + expr
 	}
 	pattern, err := search.Compile(expr)
-	if err != nil && !a.Literal {
-		return nil, fmt.Errorf("bad pattern: %w (to search for plain text, set literal to true)", err)
-	}
-	if err != nil {
+	switch {
+	case err == nil:
+		return pattern, nil
+	case a.Literal:
 		return nil, fmt.Errorf("bad pattern: %w", err)
 	}
-	return pattern, nil
+	return nil, fmt.Errorf("bad pattern: %w (to search for plain text, set literal to true)", err)
 }
 
 // grep goes over the files twice. It counts the matches in all of them, in any
@@ -122,8 +122,8 @@ func (g *grepper) listMatches(ctx context.Context, args grepArgs) (Result, error
 			before:  before,
 			after:   after,
 		}
-		total, err := g.fill(ctx, p)
-		if err != nil {
+		total := g.fill(ctx, p)
+		if err := ctx.Err(); err != nil {
 			return Result{}, err
 		}
 		if p.size <= p.room || before+after == 0 {
@@ -138,18 +138,16 @@ func (g *grepper) listMatches(ctx context.Context, args grepArgs) (Result, error
 }
 
 // fill puts on a page the matches that belong there, and returns the count of all.
-func (g *grepper) fill(ctx context.Context, p *matchPage) (total int, _ error) {
+func (g *grepper) fill(ctx context.Context, p *matchPage) (total int) {
 	for _, t := range g.tallies {
 		total += t.matches
 		if p.skip >= t.matches {
 			p.skip -= t.matches
-		} else if !p.full {
-			if err := g.show(ctx, t, p); err != nil {
-				return 0, err
-			}
+		} else if !p.full && ctx.Err() == nil {
+			g.show(ctx, t, p)
 		}
 	}
-	return total, nil
+	return total
 }
 
 type scanner struct {
@@ -226,7 +224,7 @@ func (g *grepper) count(ctx context.Context, name string, file io.Reader) error 
 }
 
 // show adds a file's matches to the page.
-func (g *grepper) show(ctx context.Context, t tally, p *matchPage) error {
+func (g *grepper) show(ctx context.Context, t tally, p *matchPage) {
 	f, _, err := place{root: g.at.root, path: t.path}.open()
 	if err == nil {
 		defer f.Close()
@@ -236,5 +234,4 @@ func (g *grepper) show(ctx context.Context, t tally, p *matchPage) error {
 	if err != nil {
 		g.skip(Unreadable, t.path)
 	}
-	return ctx.Err()
 }

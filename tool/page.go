@@ -9,9 +9,8 @@ import (
 	"sync"
 	"unicode/utf8"
 
-	"github.com/astralis-go/astralis/internal/text/search"
-
 	"github.com/astralis-go/astralis/internal/text/jsonx"
+	"github.com/astralis-go/astralis/internal/text/search"
 )
 
 // The bounds on one result of a file tool.
@@ -146,25 +145,20 @@ func (o *omissions) counts() map[Omission]int {
 	return counts
 }
 
+// omissionNotes are formats of some of the paths, of their count, and of the MiB that are searched of a line.
+var omissionNotes = map[Omission]string{
+	Ignored:    "Skipped as ignored: %[1]s. To search one, give it as path.",
+	Excluded:   "Entries that the policy excludes: %[2]d.",
+	Guarded:    "Skipped as they may hold secrets: %[1]s. Giving one as path asks the user.",
+	Binary:     "Binary files skipped: %[2]d.",
+	Link:       "Links not followed: %[1]s.",
+	Unreadable: "Could not be read: %[1]s.",
+	LongLines:  "Only the first %[3]d MiB of a line were searched in: %[1]s.",
+}
+
 func (o *omissions) notes() (notes []string) {
 	for _, why := range slices.Sorted(maps.Keys(o.paths)) {
-		paths := o.paths[why]
-		switch why {
-		case Ignored:
-			notes = append(notes, "Skipped as ignored: "+examples(paths)+". To search one, give it as path.")
-		case Excluded:
-			notes = append(notes, fmt.Sprintf("Entries that the policy excludes: %d.", len(paths)))
-		case Guarded:
-			notes = append(notes, "Skipped as they may hold secrets: "+examples(paths)+". Giving one as path asks the user.")
-		case Binary:
-			notes = append(notes, fmt.Sprintf("Binary files skipped: %d.", len(paths)))
-		case Link:
-			notes = append(notes, "Links not followed: "+examples(paths)+".")
-		case Unreadable:
-			notes = append(notes, "Could not be read: "+examples(paths)+".")
-		case LongLines:
-			notes = append(notes, fmt.Sprintf("Only the first %d MiB of a line were searched in: %s.", search.MaxLineBytes>>20, examples(paths)))
-		}
+		notes = append(notes, fmt.Sprintf(omissionNotes[why], examples(o.paths[why]), len(o.paths[why]), search.MaxLineBytes>>20))
 	}
 	return notes
 }

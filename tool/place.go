@@ -14,11 +14,10 @@ import (
 	"unicode/utf8"
 
 	"github.com/astralis-go/astralis/internal/sys/dirs"
-	"github.com/astralis-go/astralis/internal/sys/realpath"
-	"github.com/astralis-go/astralis/internal/text/suggest"
-
 	"github.com/astralis-go/astralis/internal/sys/posix"
+	"github.com/astralis-go/astralis/internal/sys/realpath"
 	"github.com/astralis-go/astralis/internal/text/redact"
+	"github.com/astralis-go/astralis/internal/text/suggest"
 )
 
 // A place is a path that its rule has admitted. It had no links in it then, so

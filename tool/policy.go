@@ -130,10 +130,8 @@ func (c *review) ask(question string) {
 // checkAnswered refuses a call that has a question, unless it is the very call
 // that a person has said yes to. Approved is nil if there is no such call.
 func (c *review) checkAnswered(approved *review) error {
-	if c.question == "" {
-		return nil
-	}
-	if approved != nil && c.question == approved.question && c.Path == approved.Path && bytes.Equal(c.Args, approved.Args) {
+	answered := approved != nil && c.question == approved.question && c.Path == approved.Path && bytes.Equal(c.Args, approved.Args)
+	if c.question == "" || answered {
 		return nil
 	}
 	return c.refusal("it needs a person's yes: " + c.question)

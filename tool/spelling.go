@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -87,8 +86,8 @@ func isFileURL(name string) bool { return strings.HasPrefix(strings.ToLower(name
 
 func (r *PathRule) pathOfURL(address string) string {
 	name := strings.TrimPrefix(address[len("file:"):], "//")
-	if strings.HasPrefix(name, "localhost/") {
-		name = strings.TrimPrefix(name, "localhost")
+	if rest, ok := strings.CutPrefix(name, "localhost/"); ok {
+		name = "/" + rest
 	}
 	decoded, err := url.PathUnescape(name)
 	if err != nil || dirs.Exists(r.absolute(name)) {
@@ -165,12 +164,7 @@ func looseName(name string) string {
 }
 
 func isASCII(text string) bool {
-	for i := range len(text) {
-		if text[i] >= utf8.RuneSelf {
-			return false
-		}
-	}
-	return true
+	return !strings.ContainsFunc(text, func(c rune) bool { return c > unicode.MaxASCII })
 }
 
 func isUnusualSpace(c rune) bool { return c > unicode.MaxASCII && unicode.IsSpace(c) }

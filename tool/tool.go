@@ -13,7 +13,6 @@ import (
 	"path/filepath"
 
 	"github.com/astralis-go/astralis/internal/text/jsonx"
-
 	"github.com/astralis-go/astralis/internal/text/schema"
 	"github.com/astralis-go/astralis/model"
 )

@@ -39,7 +39,7 @@ func write(old *document, args writeArgs, check func(Overwrite) error) (string, 
 	switch {
 	case strings.HasSuffix(args.Path, "/"):
 		return "", errors.New("the path names a folder; write a file in it, and the folder will be made")
-	case old == nil:
+	case old.info == nil:
 		return args.Content, nil
 	case old.hasOtherEncoding():
 		return "", errRewriteEncoding

@@ -41,16 +41,13 @@ func (s *session) newTool(remote *sdk.Tool) (tool.Tool, error) {
 	}, err
 }
 
+var illegalInName = regexp.MustCompile(`[^\w-]`)
+
 // toolName returns the name that a model sees. It depends on no other tool, so a rule keeps
 // its meaning as servers change.
 func toolName(server, remote string) string {
 	name := "mcp__" + server + "__" + remote
-	legal := strings.Map(func(r rune) rune {
-		if r == '-' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' {
-			return r
-		}
-		return '_'
-	}, name)
+	legal := illegalInName.ReplaceAllString(name, "_")
 	if ambiguous := strings.Contains(server+"_", "__"); legal == name && len(name) <= maxName && !ambiguous {
 		return name
 	}

@@ -1,6 +1,7 @@
 package changes
 
 import (
+	"cmp"
 	"errors"
 	"path/filepath"
 	"slices"
@@ -19,12 +20,9 @@ func TrackAdded(opts Options, folder string) (*Tracker, error) {
 // forFolder returns the options for an added folder, or for the workspace if it is "".
 // Each skips the others that lie inside it, so that no change is recorded twice.
 func (opts Options) forFolder(folder Path) Options {
-	all := append([]string{opts.Workspace}, opts.Added...)
-	if folder != "" {
-		opts.Workspace = string(folder)
-	}
-	opts.Added = all
-	opts.Skip = slices.Concat(opts.Skip, all)
+	opts.Added = append([]string{opts.Workspace}, opts.Added...)
+	opts.Skip = slices.Concat(opts.Skip, opts.Added)
+	opts.Workspace = cmp.Or(string(folder), opts.Workspace)
 	return opts
 }
 

@@ -14,6 +14,8 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"golang.org/x/sync/semaphore"
 )
 
 const (
@@ -29,23 +31,8 @@ var (
 
 func isSource(v Version, ignored bool) bool { return !ignored && v.Size <= maxSourceSize }
 
-// A room is how many more bytes a scan may copy to the store.
-type room struct{ left atomic.Int64 }
-
-func newRoom(size int64) *room {
-	r := &room{}
-	r.left.Store(size)
-	return r
-}
-
-// take takes size bytes of the room, and reports whether it had that many.
-func (r *room) take(size int64) bool {
-	if r.left.Add(-size) >= 0 {
-		return true
-	}
-	r.left.Add(size)
-	return false
-}
+// A room is how many more bytes a scan may copy to the store. What is taken is never given back.
+type room = semaphore.Weighted
 
 // capture reads the files and links that a scan found, and copies to the store what git does
 // not have. A file that can't be saved says why in its version. Named is true if the scan was
@@ -82,12 +69,12 @@ func (t *tree) capture(ctx context.Context, found []*finding, named bool) error 
 
 	// Files that a call names get more room, but never so much that a scan evicts its own copies.
 	if named {
-		shared := newRoom(t.store.limit / 4)
+		shared := semaphore.NewWeighted(t.store.limit / 4)
 		t.captureAll(ctx, queue, shared, shared)
 		return ctx.Err()
 	}
 	// Source and data each have a room, so that neither crowds the other out.
-	t.captureAll(ctx, queue, newRoom(t.store.limit/16), newRoom(t.store.limit/32))
+	t.captureAll(ctx, queue, semaphore.NewWeighted(t.store.limit/16), semaphore.NewWeighted(t.store.limit/32))
 
 	// Files at the top get a second chance if they are many. Locking each would slow
 	// every command, and locking their folder would close the whole workspace.
@@ -98,7 +85,7 @@ func (t *tree) capture(ctx context.Context, found []*finding, named bool) error 
 		for _, f := range atTop {
 			f.now.Unsaved = ""
 		}
-		reserve := newRoom(t.store.limit / 8)
+		reserve := semaphore.NewWeighted(t.store.limit / 8)
 		t.captureAll(ctx, atTop, reserve, reserve)
 	}
 	return ctx.Err()
@@ -120,12 +107,11 @@ func (t *tree) captureAll(ctx context.Context, queue []*finding, sourceRoom, dat
 			}
 		}
 	}
-	var helpers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0)-1, len(queue)/16, 3) {
-		helpers.Go(work)
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), 1+len(queue)/16, 4) {
+		workers.Go(work)
 	}
-	work()
-	helpers.Wait()
+	workers.Wait()
 }
 
 // captureOne fills in a finding's version, and returns why it made no copy if one is needed.
@@ -138,7 +124,7 @@ func (t *tree) captureOne(f *finding, buf *bytes.Buffer, room *room) error {
 		return err
 	case v.Size > maxFileSize:
 		return errTooLarge
-	case !f.tracked && !room.take(v.Size):
+	case !f.tracked && !room.TryAcquire(v.Size):
 		return errNoRoom
 	}
 	file, err := t.open(f.path)
@@ -158,7 +144,7 @@ func (t *tree) captureOne(f *finding, buf *bytes.Buffer, room *room) error {
 	switch {
 	case v.Blob != "" || v.Size == 0:
 		return nil
-	case f.tracked && !room.take(v.Size): // only now is it known to need a copy
+	case f.tracked && !room.TryAcquire(v.Size): // only now is it known to need a copy
 		return errNoRoom
 	}
 	return t.store.put(v.Hash, data)

@@ -9,11 +9,15 @@ import (
 	"os/exec"
 )
 
-// contents finds the bytes of a version, in the store or else in git.
+// contents finds the bytes of a version, in the store or else in git. It must be closed.
 type contents struct {
 	store      *store
 	repository repository
-	git        *blobReader
+
+	// One git process, which starts when it is first needed, reads all the blobs.
+	git      *exec.Cmd
+	requests io.WriteCloser
+	replies  *bufio.Reader
 }
 
 // read returns the bytes of a regular file's version, checked against its hash.
@@ -32,60 +36,52 @@ func (c *contents) read(ctx context.Context, v Version) ([]byte, error) {
 		return nil, err
 	}
 	if c.git == nil {
-		if c.git, err = c.repository.newBlobReader(ctx); err != nil {
+		if err := c.startGit(ctx); err != nil {
 			return nil, err
 		}
 	}
-	data, err = c.git.read(v.Blob)
+	data, err = c.readBlob(v.Blob)
 	if err == nil && hashOf(data) != v.Hash {
 		return nil, errors.New("its blob in git has other bytes")
 	}
 	return data, err
 }
 
-func (c *contents) close() {
-	if c.git != nil {
-		c.git.close()
-	}
-}
-
-// A blobReader reads any number of blobs through one git process.
-type blobReader struct {
-	cmd *exec.Cmd
-	in  io.WriteCloser
-	out *bufio.Reader
-}
-
-func (r repository) newBlobReader(ctx context.Context) (*blobReader, error) {
-	cmd := r.command(ctx, nil, "cat-file", "--batch")
-	in, err := cmd.StdinPipe()
+func (c *contents) startGit(ctx context.Context) error {
+	git := c.repository.command(ctx, nil, "cat-file", "--batch")
+	requests, err := git.StdinPipe()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	out, err := cmd.StdoutPipe()
+	replies, err := git.StdoutPipe()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if err := cmd.Start(); err != nil {
-		return nil, err
+	if err := git.Start(); err != nil {
+		return err
 	}
-	return &blobReader{cmd, in, bufio.NewReader(out)}, nil
+	c.git = git
+	c.requests = requests
+	c.replies = bufio.NewReader(replies)
+	return nil
 }
 
-func (r *blobReader) read(id string) ([]byte, error) {
-	fmt.Fprintln(r.in, id) // if git has gone, the read below fails too
-	header, _ := r.out.ReadString('\n')
+func (c *contents) readBlob(id string) ([]byte, error) {
+	fmt.Fprintln(c.requests, id) // if git has gone, the read below fails too
+	header, _ := c.replies.ReadString('\n')
 	var name, kind string
 	var size int
 	if _, err := fmt.Sscan(header, &name, &kind, &size); err != nil {
 		return nil, fmt.Errorf("git no longer has its blob %s", id)
 	}
 	data := make([]byte, size+1)
-	_, err := io.ReadFull(r.out, data)
+	_, err := io.ReadFull(c.replies, data)
 	return data[:size], err
 }
 
-func (r *blobReader) close() {
-	r.in.Close()
-	_ = r.cmd.Wait() // any failure has been reported by read
+func (c *contents) close() {
+	if c.git != nil {
+		c.requests.Close()
+		_ = c.git.Wait() // any failure has been reported by read
+	}
 }

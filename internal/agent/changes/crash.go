@@ -14,8 +14,7 @@ import (
 // change that is newer than the call's last heartbeat is not the call's, unless isOurs says
 // so. The only error is the context's.
 func (h *history) findCutShortChanges(ctx context.Context, opts Options, isOurs func(Change) bool) error {
-	for i := range slices.Backward(h.calls) {
-		call := h.calls[i]
+	for i, call := range slices.Backward(h.calls) {
 		if !call.Open {
 			continue
 		}
@@ -52,9 +51,11 @@ func (h *history) findChanges(ctx context.Context, opts Options, call *call, lat
 		}
 	}
 	next := map[Path]Version{} // what the first later call to change each path found there
+	explained := map[Path]bool{}
 	for _, r := range slices.Backward(later) {
 		for _, c := range slices.Backward(r.Changes) {
 			next[c.Path] = c.Before
+			explained[c.Path.parent()] = true
 			if paths == nil && t.watches(c.Path) {
 				candidates[c.Path] = &Change{Path: c.Path, Before: t.version(c.Path)}
 			}
@@ -75,10 +76,7 @@ func (h *history) findChanges(ctx context.Context, opts Options, call *call, lat
 		started:   call.Started.Add(-posix.ClockTick).UnixNano(),
 		ended:     t.store.lastAlive(call.Record).UnixNano(),
 		changes:   candidates,
-		explained: map[Path]bool{},
-	}
-	for path := range next {
-		crash.explained[path.parent()] = true
+		explained: explained,
 	}
 	call.Changes = nil
 	for path, c := range candidates {
@@ -125,13 +123,11 @@ func (c crash) movedInLater(file *Change) bool {
 
 // watches reports whether the tree would know of the path if it existed.
 func (t *tree) watches(path Path) bool {
-	if t.find(path) != nil {
-		return true
+	known := path
+	for t.find(known) == nil {
+		known = known.parent()
 	}
-	for t.find(path) == nil {
-		path = path.parent()
-	}
-	return t.find(path).reach != opaque
+	return known == path || t.find(known).reach != opaque
 }
 
 // heartbeat is how often a long call shows that it is still running.

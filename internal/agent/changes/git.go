@@ -28,12 +28,11 @@ type repository struct {
 }
 
 func repositoryOf(opts Options) repository {
-	r := repository{dir: realpath.Of(opts.Workspace)}
-	r.writable = []string{r.dir}
-	for _, dir := range opts.Added {
-		r.writable = append(r.writable, realpath.Of(dir))
+	var writable []string
+	for _, dir := range append([]string{opts.Workspace}, opts.Added...) {
+		writable = append(writable, realpath.Of(dir))
 	}
-	return r
+	return repository{dir: writable[0], writable: writable}
 }
 
 // command returns a git that writes nothing, fetches nothing, and starts no
@@ -53,17 +52,12 @@ func (r repository) command(ctx context.Context, filters []string, args ...strin
 	cmd.Env = append(cmd.Env, "LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_NO_REPLACE_OBJECTS=1",
 		"GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=", "GIT_PAGER=")
 
-	count := 0
-	set := func(key, value string) {
-		cmd.Env = append(cmd.Env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, value))
-		count++
+	keys := append([]string{"core.fsmonitor", "core.hooksPath"}, filters...)
+	values := map[string]string{"core.hooksPath": os.DevNull} // the others are set to nothing
+	for i, key := range keys {
+		cmd.Env = append(cmd.Env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, values[key]))
 	}
-	set("core.fsmonitor", "")
-	set("core.hooksPath", os.DevNull)
-	for _, key := range filters {
-		set(key, "")
-	}
-	cmd.Env = append(cmd.Env, fmt.Sprintf("GIT_CONFIG_COUNT=%d", count))
+	cmd.Env = append(cmd.Env, fmt.Sprintf("GIT_CONFIG_COUNT=%d", len(keys)))
 	return cmd
 }
 

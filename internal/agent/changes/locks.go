@@ -45,17 +45,12 @@ func (t *Tracker) Locks() []sandbox.Lock {
 	for _, path := range t.tree.savedLinks().sharedWithout(unwatched) {
 		l.shared[path] = t.tree.lockShared(path, []Path{path})
 	}
-	markAbove := func(path Path) {
+	needLocks := slices.AppendSeq(slices.Collect(maps.Keys(t.tree.atRisk)), maps.Keys(l.shared))
+	for _, path := range needLocks {
 		for path != "" {
 			path = path.parent()
 			l.above[path] = true
 		}
-	}
-	for path := range t.tree.atRisk {
-		markAbove(path)
-	}
-	for path := range l.shared {
-		markAbove(path)
 	}
 	return l.locksFor("", t.tree.top).locks
 }
@@ -175,8 +170,6 @@ type inode struct {
 // links has the known names of files that have more than one.
 type links map[inode][]Path
 
-func (l links) add(file inode, path Path) { l[file] = append(l[file], path) }
-
 // sharedWithout returns, sorted, the names of the files that have a name which is neither in l nor in more.
 func (l links) sharedWithout(more links) (paths []Path) {
 	for file, names := range l {
@@ -193,7 +186,7 @@ func (t *tree) savedLinks() links {
 	saved := links{}
 	for path, file := range t.linked {
 		if !t.version(path).isAtRisk() {
-			saved.add(file, path)
+			saved[file] = append(saved[file], path)
 		}
 	}
 	return saved

@@ -57,9 +57,7 @@ func TestNoCommandDestroysWhatUndoCannotBringBack(t *testing.T) {
 			done := f.begin()
 			args := []string{"sh", "-c", commands.Draw(t, "command"), "sh", targets.Draw(t, "$1"), targets.Draw(t, "$2")}
 			command := sandbox.Command{Args: args, Stdout: io.Discard, Stderr: io.Discard}
-			for _, lock := range f.track().Locks() {
-				command.Locks = append(command.Locks, lock)
-			}
+			command.Locks = f.track().Locks()
 			_, err := box.Run(t.Context(), command)
 			f.must(err)
 			f.must(f.keep(done()))

@@ -48,17 +48,13 @@ func (s *scanner) opacityOf(f, parent *finding) opacity {
 		return parent.now.opacity()
 	case wasOpaque:
 		return moved
-	}
-
-	topOfIgnored := f.ignored && !parent.ignored
-	switch {
 	case isToolFolder(dir):
 		// A small, new one that git would list is watched, so that undo removes it.
 		if f.reach == fresh && !f.ignored && isSmall(dir) {
 			return opacity{}
 		}
 		return rebuildableFolder
-	case !topOfIgnored:
+	case !f.ignored || parent.ignored: // only the top of an ignored folder is weighed
 		return opacity{}
 	case isOutputFolder(dir) && !isSmall(dir):
 		return rebuildableFolder

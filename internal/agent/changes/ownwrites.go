@@ -68,15 +68,12 @@ func (w *ownWrites) noteCall(ctx context.Context, changes []Change) {
 	}
 	// The changes don't show whether the call wrote deep inside a folder.
 	for path, v := range w.versions {
-		if v.Kind != Folder {
-			continue
-		}
-		v.Hash = w.fingerprint(ctx, path)
-		w.versions[path] = v
-		if v.Hash == "" || destructive {
-			delete(w.versions, path)
+		if v.Kind == Folder {
+			v.Hash = w.fingerprint(ctx, path)
+			w.versions[path] = v
 		}
 	}
+	maps.DeleteFunc(w.versions, func(_ Path, v Version) bool { return v.Kind == Folder && (v.Hash == "" || destructive) })
 	if w.file == "" || maps.Equal(known, w.versions) {
 		return
 	}

@@ -33,7 +33,11 @@ func (u *undoer) plan(ctx context.Context, h *history) error {
 		u.left[path] = changedAfter
 	}
 	paths := []Path{}
+	unread := map[fileID]bool{} // the files that were too large to hash, to know one that has moved
 	for _, c := range net {
+		if c.Before.Kind == Regular && c.Before.Hash == "" {
+			unread[fileID{c.Before.Size, c.Before.Modified}] = true
+		}
 		if u.writable(c.Path) {
 			paths = append(paths, c.Path)
 		}
@@ -43,7 +47,6 @@ func (u *undoer) plan(ctx context.Context, h *history) error {
 	}
 
 	steps := map[Path]Change{}
-	unread := unreadFiles(net)
 	for _, c := range net {
 		delete(u.skipped, c.Path)
 		delete(u.left, c.Path)
@@ -149,17 +152,6 @@ func (n *netChange) isOnlyOutput() bool {
 
 // A fileID is all that is known of a file that was not read.
 type fileID struct{ size, mtime int64 }
-
-// unreadFiles returns the changed files that were too large to hash, to know one that has moved.
-func unreadFiles(net []*netChange) map[fileID]bool {
-	unread := map[fileID]bool{}
-	for _, c := range net {
-		if c.Before.Kind == Regular && c.Before.Hash == "" {
-			unread[fileID{c.Before.Size, c.Before.Modified}] = true
-		}
-	}
-	return unread
-}
 
 // countsAsOurs reports whether a change that was made after a crash counts as the run's:
 // a redo made it, or the request insists on its path.

@@ -67,8 +67,7 @@ func dataIn(dir string) []Path {
 	}
 	entries, _ := os.ReadDir(dir) // the scan finds that it can't be listed
 	entries = slices.DeleteFunc(entries, os.DirEntry.IsDir)
-	entries, _ = firstN(entries, fewFiles)
-	for _, entry := range entries {
+	for _, entry := range entries[:min(len(entries), fewFiles)] {
 		if info, err := entry.Info(); err == nil && info.Size() <= smallSize {
 			paths = append(paths, Path(entry.Name()))
 		}

@@ -19,7 +19,6 @@ import (
 // and last the modes of folders. A step that fails is dropped, and its path is noted as left.
 func (u *undoer) apply(ctx context.Context) {
 	defer process.SweepIfKilled(u.dir, u.tempName())()
-	steps := u.steps
 	failed := map[Path]bool{}
 	try := func(step Change, do func(context.Context, Change) error) {
 		if failed[step.Path] {
@@ -32,33 +31,31 @@ func (u *undoer) apply(ctx context.Context) {
 	}
 	// Folders stay open until their contents are in place.
 	closed := u.closedFolders()
-	for _, path := range u.foldersOf(steps) {
+	for _, path := range u.foldersOfSteps() {
 		closed.open(path, u.version(path).Mode)
 	}
-	for _, step := range slices.Backward(steps) {
+	for _, step := range slices.Backward(u.steps) {
 		from, to := step.Before.Kind, step.After.Kind
 		if from != Absent && (to == Absent || (from == Folder) != (to == Folder)) {
 			try(step, u.remove)
 		}
 	}
-	for _, step := range steps {
+	for _, step := range u.steps {
 		if step.After.Kind != Absent {
 			try(step, u.put)
 		}
 	}
-	for _, step := range steps {
-		if failed[step.Path] {
-			continue
-		}
-		delete(closed.modes, step.Path)
+	u.steps = slices.DeleteFunc(u.steps, func(step Change) bool { return failed[step.Path] })
+	for _, step := range u.steps {
 		if step.After.Kind == Folder {
 			closed.modes[step.Path] = step.After.Mode
+		} else {
+			delete(closed.modes, step.Path)
 		}
 	}
 	for path, err := range closed.close() {
 		u.fail(path, err)
 	}
-	u.steps = slices.DeleteFunc(steps, func(step Change) bool { return failed[step.Path] })
 }
 
 // dropStepsWithoutCopy drops the steps that apply would find no copy for.
@@ -114,10 +111,10 @@ func (u *undoer) checkUnchanged(step Change) error {
 	return nil
 }
 
-// foldersOf returns the folders that are now at or above the steps' paths, in path order.
-func (u *undoer) foldersOf(steps []Change) []Path {
+// foldersOfSteps returns the folders that are now at or above the steps' paths, in path order.
+func (u *undoer) foldersOfSteps() []Path {
 	folders := map[Path]bool{}
-	for _, step := range steps {
+	for _, step := range u.steps {
 		for path := step.Path; !folders[path]; path = path.parent() {
 			if u.version(path).Kind == Folder {
 				folders[path] = true
@@ -170,14 +167,11 @@ func (u *undoer) put(ctx context.Context, step Change) error {
 	}
 
 	temp := step.Path.parent().join(u.tempName())
-	err := u.create(ctx, temp, step)
-	if err == nil {
-		err = u.replace(step, temp)
+	defer func() { _ = u.root.Remove(string(temp)) }() // it is there only after a failure
+	if err := u.create(ctx, temp, step); err != nil {
+		return err
 	}
-	if err != nil {
-		_ = u.root.Remove(string(temp)) // it may never have been made
-	}
-	return err
+	return u.replace(step, temp)
 }
 
 // replace moves a file to the step's path, once it has set aside any file there that has no copy.
@@ -266,7 +260,7 @@ func (u *undoer) setAside(step Change) error {
 	if err := u.root.Rename(string(step.Path), string(to)); err != nil {
 		return err
 	}
-	u.aside = append(u.aside, SetAside{Path: step.Path, To: to, Reason: step.Before.Unsaved})
+	u.aside = append(u.aside, SetAside{Path: step.Path.in(u.folder), To: to.in(u.folder), Reason: step.Before.Unsaved})
 	return nil
 }
 

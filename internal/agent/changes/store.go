@@ -16,9 +16,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/astralis-go/astralis/internal/sys/posix"
-
 	"github.com/astralis-go/astralis/internal/sys/filelock"
+	"github.com/astralis-go/astralis/internal/sys/posix"
 	"github.com/astralis-go/astralis/internal/sys/process"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 )
@@ -92,15 +91,12 @@ func (s *store) put(hash string, data []byte) error {
 	if err != nil {
 		return err
 	}
+	defer os.Remove(f.Name()) // it is there only after a failure
 	_, err = f.Write(data)
-	err = errors.Join(err, f.Close())
-	if err == nil {
-		err = os.Rename(f.Name(), name)
+	if err := errors.Join(err, f.Close()); err != nil {
+		return err
 	}
-	if err != nil {
-		os.Remove(f.Name())
-	}
-	return err
+	return os.Rename(f.Name(), name)
 }
 
 // writePrivate writes a file that only the user can read, and the folders above it.

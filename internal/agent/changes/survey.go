@@ -83,8 +83,8 @@ func (s *surveys) promise() string {
 
 // take surveys a folder, and notes how it differs from the last time.
 func (s *surveys) take(ctx context.Context, path Path, saved links) error {
-	now, err := s.tree.survey(ctx, path, saved)
-	if err != nil {
+	now := s.tree.survey(ctx, path, saved)
+	if err := ctx.Err(); err != nil {
 		return err
 	}
 	if last := s.latest[path]; last != nil && last.sum != now.sum {
@@ -123,8 +123,8 @@ func (s *surveys) changes(ctx context.Context) (changes []Change, _ error) {
 }
 
 // survey surveys a rebuildable folder. Saved are the tree's savedLinks, or nil if no
-// command follows, and so links don't matter. The only error is the context's.
-func (t *tree) survey(ctx context.Context, path Path, saved links) (*survey, error) {
+// command follows, and so links don't matter.
+func (t *tree) survey(ctx context.Context, path Path, saved links) *survey {
 	var linked links
 	if saved != nil {
 		linked = links{}
@@ -138,7 +138,7 @@ func (t *tree) survey(ctx context.Context, path Path, saved links) (*survey, err
 			s.linkedToTree[file] = names
 		}
 	}
-	return s, ctx.Err()
+	return s
 }
 
 // sumUp fills in the count and the sums of a survey. Unless linked is nil, it adds
@@ -173,7 +173,8 @@ func (t *tree) sumUp(ctx context.Context, folder Path, skipWatched bool, linked 
 			s.sumOutsideCaches += hash
 		}
 		if st.Mode.IsRegular() && st.Links > 1 && linked != nil {
-			linked.add(inode{st.Inode, st.Links}, path)
+			file := inode{st.Inode, st.Links}
+			linked[file] = append(linked[file], path)
 		}
 		return nil
 	})

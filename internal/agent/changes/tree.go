@@ -270,35 +270,32 @@ func (t *tree) save(ctx context.Context) (string, error) {
 
 // load replaces what the tree knows with a stored snapshot.
 func (t *tree) load(hash string) error {
-	var parts [][]File
-	for hash != "" {
-		var s snapshot
-		if err := t.store.getJSON(hash, &s); err != nil {
-			return err
-		}
-		parts = append(parts, s.Files)
-		hash = s.Parent
+	if hash == "" { // the parent of the first
+		t.top = &node{Version: t.top.Version, reach: listed}
+		return nil
 	}
-	t.top = &node{Version: t.top.Version, reach: listed}
-	for _, part := range slices.Backward(parts) {
-		for _, f := range part {
-			if f.Path == "" {
-				t.top.Version = f.Version
-				continue
+	var s snapshot
+	if err := t.store.getJSON(hash, &s); err != nil {
+		return err
+	}
+	if err := t.load(s.Parent); err != nil {
+		return err
+	}
+	for _, f := range s.Files {
+		n := &node{Version: f.Version}
+		if n.Kind == Folder {
+			n.reach = listed
+			if n.Unsaved != "" {
+				n.reach = opaque
 			}
-			n := &node{Version: f.Version}
-			if n.Kind == Folder {
-				n.reach = listed
-				if n.Unsaved != "" {
-					n.reach = opaque
-				}
-				if old := t.find(f.Path); old != nil {
-					n.children = old.children
-				}
+			if old := t.find(f.Path); old != nil {
+				n.children = old.children
 			}
-			if parent := t.find(f.Path.parent()); parent != nil {
-				parent.set(f.Path.base(), n)
-			}
+		}
+		if f.Path == "" {
+			t.top.Version = f.Version
+		} else if parent := t.find(f.Path.parent()); parent != nil {
+			parent.set(f.Path.base(), n)
 		}
 	}
 	return nil

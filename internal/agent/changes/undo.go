@@ -181,11 +181,7 @@ func (o *Outcome) add(u *undoer) {
 			o.Doubtful = append(o.Doubtful, path)
 		}
 	}
-	for _, aside := range u.aside {
-		aside.Path = aside.Path.in(u.folder)
-		aside.To = aside.To.in(u.folder)
-		o.SetAside = append(o.SetAside, aside)
-	}
+	o.SetAside = append(o.SetAside, u.aside...)
 	o.Left = append(o.Left, sortedLeft(u.left, u.folder)...)
 	o.Skipped = append(o.Skipped, sortedLeft(u.skipped, u.folder)...)
 	o.Contested = o.Contested || u.contested

@@ -25,7 +25,10 @@ func inFile(name string, data []byte) []redact.Secret {
 	text := strings.ReplaceAll(string(clean), "\r", "\n")
 	found := slices.Concat(inAssignments(text), named("private key", privateKeyLines(text)...), inURLs(text))
 	if bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff")) {
-		found = append(found, inUTF16(found)...)
+		// Cat prints a secret from UTF-16 with zeros, which a model reads straight past.
+		for _, secret := range found {
+			found = append(found, named(secret.Name, strings.Join(strings.Split(secret.Value, ""), "\x00"))...)
+		}
 	}
 	name = strings.ToLower(path.Base(name))
 	switch extension := path.Ext(name); {
@@ -44,14 +47,6 @@ func inFile(name string, data []byte) []redact.Secret {
 		return append(found, named("key", string(data))...)
 	}
 	return found
-}
-
-// inUTF16 returns secrets as cat prints them from such a file: with zeros, which a model reads straight past.
-func inUTF16(secrets []redact.Secret) (wide []redact.Secret) {
-	for _, secret := range secrets {
-		wide = append(wide, named(secret.Name, strings.Join(strings.Split(secret.Value, ""), "\x00"))...)
-	}
-	return wide
 }
 
 // inGitConfig returns the credentials of the remotes, which `git remote -v` prints.

@@ -115,6 +115,8 @@ func credentialsIn(address string) (user, password string) {
 	return user, password
 }
 
+var secretEndings = strings.Fields("key keys token secret secrets password passwords passwd passphrase credential credentials")
+
 // namesSecret reports whether a variable's name says that its value is a secret.
 func namesSecret(name string) bool {
 	parts := words(name)
@@ -133,13 +135,9 @@ func namesSecret(name string) bool {
 		if oneOf(word, "monkey hotkey turkey") || word == "key" && i > 0 && parts[i-1] == "public" {
 			continue
 		}
-		if oneOf(word, "pass pwd pat") || word == "tokens" && !slices.Contains(parts, "max") {
+		endsIn := func(ending string) bool { return strings.HasSuffix(word, ending) }
+		if oneOf(word, "pass pwd pat") || word == "tokens" && !slices.Contains(parts, "max") || slices.ContainsFunc(secretEndings, endsIn) {
 			return true
-		}
-		for ending := range strings.FieldsSeq("key keys token secret secrets password passwords passwd passphrase credential credentials") {
-			if strings.HasSuffix(word, ending) {
-				return true
-			}
 		}
 	}
 	return false
@@ -162,14 +160,7 @@ func words(name string) []string {
 }
 
 // oneOf reports whether a word is in a list, which spaces separate.
-func oneOf(word, list string) bool {
-	for candidate := range strings.FieldsSeq(list) {
-		if word == candidate {
-			return true
-		}
-	}
-	return false
-}
+func oneOf(word, list string) bool { return slices.Contains(strings.Fields(list), word) }
 
 // placeholderWords are what values that stand in for a secret are made of.
 const placeholderWords = `a access add admin anthropic api apikey auth change changeit changeme changethis client default demo dev

@@ -9,6 +9,7 @@ package secrets
 
 import (
 	"context"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -31,7 +32,6 @@ type Finder struct {
 	mu           sync.Mutex
 	secrets      []redact.Secret
 	labels       map[string][]string // those that each value is known with
-	values       []string
 	unmistakable []string
 	set          *redact.Set // nil when secrets has grown
 	replies      []string    // the model's, as the journal has them
@@ -149,7 +149,7 @@ func (f *Finder) Current() redact.Set {
 func (f *Finder) Values() []string {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return slices.Clone(f.values)
+	return slices.Sorted(maps.Keys(f.labels))
 }
 
 // Unmistakable returns the values that a model has no innocent way to write. That
@@ -196,9 +196,6 @@ func (f *Finder) add(secrets []redact.Secret) {
 			secret.IsWord = func() bool { return true }
 		case couldBeName(value):
 			secret.IsWord = func() bool { return f.words.has(value) }
-		}
-		if !known {
-			f.values = append(f.values, value)
 		}
 		inReply := func(reply string) bool { return strings.Contains(reply, value) }
 		if !known && len(value) >= redact.MinLength && secret.IsWord == nil && !slices.ContainsFunc(f.replies, inReply) {

@@ -15,16 +15,15 @@ import (
 	"time"
 
 	"github.com/astralis-go/astralis/internal/sys/posix"
-	"github.com/astralis-go/astralis/internal/text/search"
-
 	"github.com/astralis-go/astralis/internal/sys/walk"
 	"github.com/astralis-go/astralis/internal/text/redact"
+	"github.com/astralis-go/astralis/internal/text/search"
 	"github.com/astralis-go/astralis/tool"
 )
 
 const (
 	maxEntries = 1_000_000
-	// maxIgnoredEntries bounds the time overLimit deep in ignored folders, which can be vast.
+	// maxIgnoredEntries bounds the time spent deep in ignored folders, which can be vast.
 	maxIgnoredEntries = 100_000
 	// packageFolders names the folders that hold other people's packages, or what a build made.
 	packageFolders = "node_modules site-packages vendor target .cache .gradle .tox __pycache__"
@@ -148,8 +147,8 @@ func (t *tree) list(top folder) {
 			return nil
 		}
 		name := filepath.Join(top.root, e.Path)
-		parent, _ := t.folder(filepath.Dir(name))
-		_, known := t.folder(name)
+		parent := t.folder(filepath.Dir(name))
+		known := t.folder(name).path != ""
 		if known || parent.isPackages || parent.ignored && overLimit {
 			return fs.SkipDir
 		}
@@ -173,11 +172,11 @@ func (t *tree) noteFolder(f folder) {
 	t.folders[name] = f
 }
 
-func (t *tree) folder(name string) (folder, bool) {
+// folder returns the zero folder for one that has not been noted.
+func (t *tree) folder(name string) folder {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	f, known := t.folders[name]
-	return f, known
+	return t.folders[name]
 }
 
 // visit walks each root, leaving out what an earlier one covers.

@@ -44,10 +44,8 @@ func (w *wordSearch) expire() {
 }
 
 func (w *wordSearch) inPaths(value string) bool {
-	if slices.ContainsFunc(w.tree.roots, func(root string) bool { return strings.Contains(root, value) }) {
-		return true
-	}
-	return w.anyEntry(func(e walk.Entry) bool { return strings.Contains(e.Path, value) })
+	hasValue := func(path string) bool { return strings.Contains(path, value) }
+	return slices.ContainsFunc(w.tree.roots, hasValue) || w.anyEntry(func(e walk.Entry) bool { return hasValue(e.Path) })
 }
 
 func (w *wordSearch) inSource(value string) bool {
@@ -99,9 +97,7 @@ var (
 	usualCase  = lazyRegexp(`^([^A-Z]*|[^a-z]*|([^A-Z]{2,})?([A-Z][a-z][^A-Z]*)*([A-Z]{2,4})?)$`)
 	manyDigits = lazyRegexp(`\d{3}|\d\D+\d`)
 	unsayable  = lazyRegexp(`[b-df-hj-np-tv-xz]{6}`)
-)
 
-var (
 	roundNumber  = lazyRegexp(`^\d{1,6}0{3,}$`)
 	localAddress = lazyRegexp(`^(\w+://)?(localhost|127\.0\.0\.1|0\.0\.0\.0)(:\d+)?/?$`)
 )

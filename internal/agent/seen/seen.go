@@ -10,7 +10,6 @@
 package seen
 
 import (
-	"container/list"
 	"slices"
 	"sync"
 )
@@ -26,8 +25,7 @@ const (
 type Files struct {
 	mu sync.Mutex
 
-	byPath    map[string]*list.Element
-	byAge     list.List // of knownFile, oldest first
+	files     []knownFile // oldest first
 	fileBytes int
 
 	texts     []shownText // oldest first
@@ -43,6 +41,8 @@ type shownText struct {
 	seq  int
 	text string
 }
+
+func (shown shownText) size() int { return len(shown.text) }
 
 // An update is what one event adds to a known file, to the shown texts, or to both.
 type update struct {
@@ -60,7 +60,7 @@ func (f *Files) applyPending() {
 			f.keepFile(u.revise(f.file(u.path)))
 		}
 		if u.shown.text != "" {
-			f.keepText(u.shown)
+			f.texts, f.textBytes = addWithin(f.texts, f.textBytes, u.shown, maxTextBytes)
 		}
 	}
 	f.pending = nil
@@ -68,42 +68,32 @@ func (f *Files) applyPending() {
 
 // file returns what is known of a file, which may be nothing.
 func (f *Files) file(path string) knownFile {
-	if kept := f.byPath[path]; kept != nil {
-		return kept.Value.(knownFile)
+	for _, file := range slices.Backward(f.files) {
+		if file.path == path {
+			return file
+		}
 	}
 	return knownFile{path: path}
 }
 
-// keepFile stores a file as the newest, and forgets the oldest while there are too many bytes.
+// keepFile stores a file as the newest, in place of what was known of it.
 func (f *Files) keepFile(file knownFile) {
-	if f.byPath == nil {
-		f.byPath = map[string]*list.Element{}
+	if old := slices.IndexFunc(f.files, func(old knownFile) bool { return old.path == file.path }); old >= 0 {
+		f.fileBytes -= f.files[old].size()
+		f.files = slices.Delete(f.files, old, old+1)
 	}
-	if old := f.byPath[file.path]; old != nil {
-		f.forget(old)
-	}
-	f.byPath[file.path] = f.byAge.PushBack(file)
-	f.fileBytes += file.size()
-	for f.fileBytes > maxFileBytes {
-		f.forget(f.byAge.Front())
-	}
+	f.files, f.fileBytes = addWithin(f.files, f.fileBytes, file, maxFileBytes)
 }
 
-func (f *Files) forget(kept *list.Element) {
-	file := f.byAge.Remove(kept).(knownFile)
-	delete(f.byPath, file.path)
-	f.fileBytes -= file.size()
-}
-
-// keepText is [Files.keepFile] for a shown text.
-func (f *Files) keepText(shown shownText) {
-	f.texts = append(f.texts, shown)
-	f.textBytes += len(shown.text)
-	for f.textBytes > maxTextBytes {
-		f.textBytes -= len(f.texts[0].text)
-		f.texts[0] = shownText{} // so that its memory is freed
-		f.texts = f.texts[1:]
+// addWithin adds an item to a list of so many bytes, and drops the oldest while they are over
+// the limit. It returns the list and its bytes.
+func addWithin[T interface{ size() int }](list []T, bytes int, item T, limit int) ([]T, int) {
+	list = append(list, item)
+	for bytes += item.size(); bytes > limit; list = list[1:] {
+		bytes -= list[0].size()
+		clear(list[:1]) // so that its memory is freed
 	}
+	return list, bytes
 }
 
 // known returns what the model knew of a file when it wrote the call that is now

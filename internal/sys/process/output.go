@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/astralis-go/astralis/internal/sys/posix"
 )
 
@@ -19,15 +21,12 @@ const maxPipeSize = 1 << 20
 // os/exec either waits for every descendant or drops what a slow writer has not
 // yet taken.
 type outputs struct {
-	pipes   []*pipe
-	copying sync.WaitGroup
+	pipes   []pipe
+	copying errgroup.Group
 	closed  chan struct{} // once all copying has ended
 }
 
-type pipe struct {
-	r, w *os.File
-	err  error
-}
+type pipe struct{ r, w *os.File }
 
 // attach puts a pipe before each of cmd's writers that is not a file.
 func (o *outputs) attach(cmd *exec.Cmd) error {
@@ -46,10 +45,10 @@ func (o *outputs) attach(cmd *exec.Cmd) error {
 		if err != nil {
 			return err
 		}
-		p := &pipe{r: r, w: w}
+		p := pipe{r: r, w: w}
 		o.pipes = append(o.pipes, p)
 		*stream = w
-		o.copying.Go(func() { p.err = p.copyTo(lockedWriter{&writing, dst}) })
+		o.copying.Go(func() error { return p.copyTo(lockedWriter{&writing, dst}) })
 	}
 	return nil
 }
@@ -61,25 +60,21 @@ func (o *outputs) release() {
 	}
 	o.closed = make(chan struct{})
 	go func() {
-		o.copying.Wait()
+		_ = o.copying.Wait() // finish returns the error
 		close(o.closed)
 	}()
 }
 
 // finish delivers what has been written so far, and waits for no more.
-func (o *outputs) finish() (err error) {
+func (o *outputs) finish() error {
 	for _, p := range o.pipes {
 		_ = p.r.SetReadDeadline(time.Now()) // fails if the copy has ended already
 	}
-	<-o.closed
-	for _, p := range o.pipes {
-		err = errors.Join(err, p.err)
-	}
-	return err
+	return o.copying.Wait()
 }
 
 // copyTo copies until the pipe ends or finish is called, and then closes it.
-func (p *pipe) copyTo(dst io.Writer) error {
+func (p pipe) copyTo(dst io.Writer) error {
 	defer p.r.Close()
 	if _, err := io.Copy(dst, p.r); !errors.Is(err, os.ErrDeadlineExceeded) {
 		return err

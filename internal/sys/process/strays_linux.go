@@ -91,16 +91,11 @@ func newestPID() int {
 	return pid
 }
 
-// allPIDs does without [os.ReadDir], which would sort them.
+// allPIDs returns none if /proc can't be listed.
 func allPIDs() (pids []int) {
-	dir, err := os.Open("/proc")
-	if err != nil {
-		return nil
-	}
-	defer dir.Close()
-	names, _ := dir.Readdirnames(0)
-	for _, name := range names {
-		if pid, err := strconv.Atoi(name); err == nil {
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
 			pids = append(pids, pid)
 		}
 	}
