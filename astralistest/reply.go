@@ -33,7 +33,7 @@ func Answer(value any) Reply {
 			text = fmt.Appendf(nil, `{"value":%s}`, text)
 		}
 		if viaTool {
-			return call("submit_result", text), nil
+			return Call("submit_result", json.RawMessage(text))(ctx, req)
 		}
 		return Text(string(text))(ctx, req)
 	}
@@ -63,12 +63,9 @@ func Text(text string) Reply {
 func Call(tool string, args any) Reply {
 	return func(context.Context, *model.Request) (*model.Reply, error) {
 		text, err := jsonx.Marshal(args)
-		return call(tool, text), err
+		call := model.Block{Type: model.ToolCall, Name: tool, Arguments: string(text)}
+		return &model.Reply{Content: model.Content{call}, Stop: model.StopToolUse}, err
 	}
-}
-
-func call(tool string, args []byte) *model.Reply {
-	return &model.Reply{Content: model.Content{{Type: model.ToolCall, Name: tool, Arguments: string(args)}}, Stop: model.StopToolUse}
 }
 
 // Together makes one reply of several, such as some text and two calls.

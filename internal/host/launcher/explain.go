@@ -17,18 +17,14 @@ func (t target) explain(messages string) error {
 	if !strings.Contains(messages, ".go:") {
 		problem = "go can't build it"
 	}
-	return fmt.Errorf("%s:\n%s", problem, strings.TrimSpace(messages+"\n"+t.advice(messages)))
-}
-
-// advice returns the fix for a known mistake, or nothing. Go reports these only as text.
-func (t target) advice(messages string) string {
+	// Go reports these mistakes only as text.
 	switch {
 	case strings.Contains(messages, library.Module) && strings.Contains(messages, "replacement directory"):
-		return "The project's copy of the library is missing: run `astralis init --update` in the project."
+		messages += "\nThe project's copy of the library is missing: run `astralis init --update` in the project."
 	case strings.Contains(messages, "undefined") && t.source != t.sourceDir && len(goFiles(t.sourceDir)) > 1:
-		return "A file is built alone, as by go run. To build it with the files beside it, name their folder: " + fromHere(t.sourceDir)
+		messages += "\nA file is built alone, as by go run. To build it with the files beside it, name their folder: " + fromHere(t.sourceDir)
 	}
-	return ""
+	return fmt.Errorf("%s:\n%s", problem, messages)
 }
 
 // locate makes the paths in go's messages start from the user's working folder.

@@ -4,11 +4,13 @@ package library
 
 import (
 	"bytes"
+	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/astralis-go/astralis"
@@ -49,13 +51,7 @@ func Hash() string {
 // Write puts the source in dir, in place of any that is there. That stays until
 // the new copy is whole.
 func Write(dir string) error {
-	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
-		return err
-	}
-	fresh, err := os.MkdirTemp(filepath.Dir(dir), ".lib")
-	if err != nil {
-		return err
-	}
+	fresh := filepath.Join(filepath.Dir(dir), ".lib"+rand.Text())
 	defer process.Temporary(fresh)()
 	for _, name := range names() {
 		file := filepath.Join(fresh, name)
@@ -66,9 +62,6 @@ func Write(dir string) error {
 			return err
 		}
 	}
-	if err := os.Chmod(fresh, 0o755); err != nil {
-		return err
-	}
 	if err := os.RemoveAll(dir); err != nil {
 		return err
 	}
@@ -77,12 +70,7 @@ func Write(dir string) error {
 
 // IsCurrent reports whether dir holds this version of the source, whatever its line endings.
 func IsCurrent(dir string) bool {
-	for _, name := range names() {
-		if !HasText(filepath.Join(dir, name), read(name)) {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(names(), func(name string) bool { return !HasText(filepath.Join(dir, name), read(name)) })
 }
 
 // HasText reports whether a file holds the text, perhaps with the line endings of Windows.

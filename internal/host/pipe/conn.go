@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"sync/atomic"
 
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/journal"
@@ -25,7 +26,7 @@ var ErrClosed = errors.New("the other process has ended")
 // A frame is one line. It has an op, unless it is a reply, and an id, unless it is a note.
 type frame[B any] struct {
 	Op    string           `json:"op,omitempty"`
-	ID    int              `json:"id,omitempty"`
+	ID    int64            `json:"id,omitempty"`
 	Error *journal.Failure `json:"error,omitempty"`
 	Body  B                `json:"body,omitzero"`
 }
@@ -47,11 +48,10 @@ type Conn struct {
 	out     io.Writer
 	buf     bytes.Buffer
 
-	mu       sync.Mutex
-	lastID   int
-	calls    map[int]*call              // those that this side has made
-	handling map[int]context.CancelFunc // those that the other side has made
-	closed   chan struct{}              // closed when Serve has stopped reading
+	lastID   atomic.Int64
+	calls    sync.Map      // by id, a *call for each that this side has made
+	handling sync.Map      // by id, a context.CancelFunc for each that the other side has made
+	closed   chan struct{} // closed when Serve has stopped reading
 }
 
 type handler func(ctx context.Context, body json.RawMessage, progress func()) (any, error)
@@ -68,8 +68,6 @@ func New(in io.Reader, out io.Writer) *Conn {
 		out:       out,
 		handlers:  map[string]handler{},
 		listeners: map[string]func(json.RawMessage){},
-		calls:     map[int]*call{},
-		handling:  map[int]context.CancelFunc{},
 		closed:    make(chan struct{}),
 	}
 }
@@ -78,11 +76,9 @@ func New(in io.Reader, out io.Writer) *Conn {
 // the result and the error, and is told of any progress before that.
 func Handle[In, Out any](c *Conn, op string, f func(ctx context.Context, in In, progress func()) (Out, error)) {
 	c.handlers[op] = func(ctx context.Context, body json.RawMessage, progress func()) (any, error) {
-		var in In
-		if len(body) > 0 {
-			if err := jsonx.Unmarshal(body, &in); err != nil {
-				return nil, fmt.Errorf("malformed %s message: %w", op, err)
-			}
+		in, err := decode[In](body)
+		if err != nil {
+			return nil, fmt.Errorf("malformed %s message: %w", op, err)
 		}
 		return f(ctx, in, progress)
 	}
@@ -92,8 +88,7 @@ func Handle[In, Out any](c *Conn, op string, f func(ctx context.Context, in In, 
 // is read meanwhile.
 func Listen[In any](c *Conn, op string, f func(In)) {
 	c.listeners[op] = func(body json.RawMessage) {
-		var in In
-		if len(body) == 0 || jsonx.Unmarshal(body, &in) == nil { // a note has nobody to tell
+		if in, err := decode[In](body); err == nil { // a note has nobody to tell
 			f(in)
 		}
 	}
@@ -106,16 +101,9 @@ func (c *Conn) Notify(op string, body any) error { return c.send(frame[any]{Op: 
 // canceled, and the wait goes on. Progress, which may be nil, is called in this goroutine.
 func Call[Out any](ctx context.Context, c *Conn, op string, in any, progress func()) (out Out, err error) {
 	pending := &call{reply: make(chan received, 1), progress: make(chan struct{}, 1)}
-	c.mu.Lock()
-	c.lastID++
-	id := c.lastID
-	c.calls[id] = pending
-	c.mu.Unlock()
-	defer func() {
-		c.mu.Lock()
-		delete(c.calls, id)
-		c.mu.Unlock()
-	}()
+	id := c.lastID.Add(1)
+	c.calls.Store(id, pending)
+	defer c.calls.Delete(id)
 	err = c.send(frame[any]{Op: op, ID: id, Body: in})
 	if errors.Is(err, ErrClosed) {
 		// Serve is about to cancel the handlers. A caller among them must see that
@@ -139,26 +127,25 @@ func Call[Out any](ctx context.Context, c *Conn, op string, in any, progress fun
 			done = nil
 			_ = c.send(frame[any]{Op: opCancel, ID: id}) // a broken pipe closes c
 		case reply := <-pending.reply:
-			return decodeReply[Out](reply)
+			out, err = decode[Out](reply.Body)
+			if reply.Error != nil {
+				err = reply.Error.Err()
+			}
+			return out, err
 		case <-c.closed:
-			select {
-			case reply := <-pending.reply: // it came just before the end
-				return decodeReply[Out](reply)
-			default:
+			if len(pending.reply) == 0 { // otherwise it came just before the end
 				return out, ErrClosed
 			}
 		}
 	}
 }
 
-func decodeReply[Out any](reply received) (out Out, err error) {
-	if len(reply.Body) > 0 {
-		err = jsonx.Unmarshal(reply.Body, &out)
+// decode returns the value of a frame's body, which is zero if it has none.
+func decode[T any](body json.RawMessage) (value T, err error) {
+	if len(body) > 0 {
+		err = jsonx.Unmarshal(body, &value)
 	}
-	if reply.Error != nil {
-		err = reply.Error.Err()
-	}
-	return out, err
+	return value, err
 }
 
 // send writes a frame. If the write fails, the error is [ErrClosed].
@@ -199,16 +186,15 @@ func (c *Conn) Serve(ctx context.Context) error {
 // dispatch hands a frame to the call that waits for it, to its listener, or to its
 // handler in a new goroutine.
 func (c *Conn) dispatch(ctx context.Context, f received, handlers *sync.WaitGroup) {
-	c.mu.Lock()
-	pending, stop := c.calls[f.ID], c.handling[f.ID]
-	c.mu.Unlock()
+	pending, isPending := c.calls.Load(f.ID)
+	stop, isHandled := c.handling.Load(f.ID)
 	switch {
-	case f.Op == "" && pending != nil:
-		offer(pending.reply, f)
-	case f.Op == opProgress && pending != nil:
-		offer(pending.progress, struct{}{})
-	case f.Op == opCancel && stop != nil:
-		stop()
+	case f.Op == "" && isPending:
+		offer(pending.(*call).reply, f)
+	case f.Op == opProgress && isPending:
+		offer(pending.(*call).progress, struct{}{})
+	case f.Op == opCancel && isHandled:
+		stop.(context.CancelFunc)()
 	case f.Op == "" || f.Op == opProgress || f.Op == opCancel: // for a call that has ended
 	case f.ID == 0:
 		if listener, ok := c.listeners[f.Op]; ok {
@@ -216,9 +202,7 @@ func (c *Conn) dispatch(ctx context.Context, f received, handlers *sync.WaitGrou
 		}
 	default:
 		ctx, stop := context.WithCancel(ctx)
-		c.mu.Lock()
-		c.handling[f.ID] = stop
-		c.mu.Unlock()
+		c.handling.Store(f.ID, stop)
 		handlers.Go(func() {
 			defer stop()
 			c.answer(ctx, f)
@@ -237,9 +221,7 @@ func offer[T any](to chan<- T, v T) {
 // answer runs the handler of a call, and sends the reply.
 func (c *Conn) answer(ctx context.Context, f received) {
 	body, err := c.handle(ctx, f)
-	c.mu.Lock()
-	delete(c.handling, f.ID)
-	c.mu.Unlock()
+	c.handling.Delete(f.ID)
 	reply := frame[any]{ID: f.ID, Body: body}
 	if err != nil {
 		reply.Error = new(journal.FailureOf(err))

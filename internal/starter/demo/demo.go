@@ -22,10 +22,7 @@ var files embed.FS
 
 // Create writes the project to a new temporary folder, and returns that.
 func Create() (string, error) {
-	project, err := fs.Sub(files, "project")
-	if err != nil {
-		return "", err
-	}
+	project, _ := fs.Sub(files, "project") // the name is valid
 	dir, err := os.MkdirTemp("", "astralis-demo-")
 	if err != nil {
 		return "", err

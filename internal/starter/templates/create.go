@@ -14,6 +14,7 @@ import (
 
 	"github.com/astralis-go/astralis/config"
 	"github.com/astralis-go/astralis/internal/host/library"
+	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 )
 
@@ -161,10 +162,7 @@ func obstacles(dir string, names []string) (taken []string) {
 	return slices.Compact(taken)
 }
 
-func exists(dir, name string) bool {
-	_, err := os.Lstat(filepath.Join(dir, name))
-	return err == nil
-}
+func exists(dir, name string) bool { return dirs.Exists(filepath.Join(dir, name)) }
 
 // writeNew creates a file that must not exist, and leaves none if it fails.
 func writeNew(file string, data []byte) error {
