@@ -1,8 +1,6 @@
 package journal
 
-import (
-	"github.com/astralis-go/astralis/model"
-)
+import "github.com/astralis-go/astralis/model"
 
 // InferenceRequest is written before each call to a model. [Run.Request]
 // returns the whole of what was sent.

@@ -75,6 +75,20 @@ type StepParked struct {
 	Deadline time.Time `json:"deadline,omitzero"`
 }
 
+// BatchStart is written, under a fan-out, before some of its items go to
+// another machine. That keeps a journal of its own for them.
+type BatchStart struct {
+	Key   string `json:"key"`
+	Items int    `json:"items"`
+}
+
+// BatchEnd follows the events that were copied from the journal of a batch.
+type BatchEnd struct {
+	Key string `json:"key"`
+	// Worker names the process that took the batch first.
+	Worker string `json:"worker,omitempty"`
+}
+
 // Failed describes the error of a step or a run.
 type Failed struct {
 	Error string `json:"error"`
@@ -171,3 +185,9 @@ func (MemoryWrite) EventType() Type { return TypeMemoryWrite }
 
 // EventType implements [Payload].
 func (SkillAttached) EventType() Type { return TypeSkillAttached }
+
+// EventType implements [Payload].
+func (BatchStart) EventType() Type { return TypeBatchStart }
+
+// EventType implements [Payload].
+func (BatchEnd) EventType() Type { return TypeBatchEnd }

@@ -1,8 +1,8 @@
 package journal
 
 import (
-	"crypto/rand"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"time"
@@ -16,9 +16,7 @@ var ErrLocked = runfile.ErrLocked
 // NewID returns the id for a run that starts now. Later ids sort later.
 func NewID() string {
 	now := time.Now().UTC()
-	var salt [3]byte
-	_, _ = rand.Read(salt[:]) // never fails
-	return fmt.Sprintf("%s-%03d%x", now.Format("20060102-150405"), now.Nanosecond()/1e6, salt)
+	return fmt.Sprintf("%s-%03d%06x", now.Format("20060102-150405"), now.Nanosecond()/1e6, rand.N(1<<24))
 }
 
 // PathOf returns the path of a run's journal, which is always in a folder directly under

@@ -18,7 +18,11 @@ func (r *Run) ForkTo(w *Writer, before string) error {
 		return fmt.Errorf("run %s has no step %q: its journal lists the ids", r.ID, before)
 	}
 	standing := map[*Event]bool{}
+	var stale []string
 	for step := range r.Root.Descendants() {
+		if step.Stale && r.precedes(step.Events[0], before, standing) {
+			stale = append(stale, step.ID)
+		}
 		for _, action := range step.Actions {
 			standing[action.Begin], standing[action.End] = true, true
 		}
@@ -36,15 +40,10 @@ func (r *Run) ForkTo(w *Writer, before string) error {
 	if err != nil {
 		return err
 	}
-	kept[0].Data, kept[0].Time = data, time.Time{} // the new run starts now
+	kept[0].Data = data
+	kept[0].Time = time.Time{} // the new run starts now
 	if err := w.Append(kept); err != nil {
 		return err
-	}
-	var stale []string
-	for step := range r.Root.Descendants() {
-		if step.Stale && r.precedes(step.Events[0], before, standing) {
-			stale = append(stale, step.ID)
-		}
 	}
 	if stale != nil {
 		if _, err := w.Write("", RunResumed{Launch: r.Launch, Stale: stale}); err != nil {

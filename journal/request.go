@@ -17,10 +17,6 @@ type Stored struct {
 
 // Request returns the whole request of the inference_request with the given seq.
 func (r *Run) Request(seq int) (*model.Request, error) {
-	request, err := r.requestAt(seq, len(r.Events)+1)
-	if err != nil {
-		return nil, err
-	}
 	system, tools, err := r.Head(seq)
 	if err != nil {
 		return nil, err
@@ -29,6 +25,7 @@ func (r *Run) Request(seq int) (*model.Request, error) {
 	if err != nil {
 		return nil, err
 	}
+	request, _ := Decode[InferenceRequest](r.Events[seq-1]) // Head has decoded it
 	whole := &model.Request{Model: request.Model, System: system, Tools: tools, Options: request.Options}
 	whole.Options.MaxTokens = cmp.Or(request.BudgetMaxTokens, whole.Options.MaxTokens)
 	for i, s := range stored {

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 )
@@ -20,20 +21,16 @@ const (
 	StatusCrashed Status = "crashed"
 )
 
-// RunStatus returns how a run stands whose last event is of this type.
-func (t Type) RunStatus() Status {
-	switch t {
-	case TypeRunEnd:
-		return StatusDone
-	case TypeRunError:
-		return StatusFailed
-	case TypeRunParked:
-		return StatusParked
-	case TypeRunInterrupted:
-		return StatusInterrupted
-	}
-	return StatusRunning
+// closingStatus has the types of event with which a process leaves a run.
+var closingStatus = map[Type]Status{
+	TypeRunEnd:         StatusDone,
+	TypeRunError:       StatusFailed,
+	TypeRunParked:      StatusParked,
+	TypeRunInterrupted: StatusInterrupted,
 }
+
+// RunStatus returns how a run stands whose last event is of this type.
+func (t Type) RunStatus() Status { return cmp.Or(closingStatus[t], StatusRunning) }
 
 // A Run is a journal arranged as a tree of steps. The zero Run is empty, and
 // ready for [Run.Add].

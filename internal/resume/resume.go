@@ -6,6 +6,7 @@ package resume
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/astralis-go/astralis/internal/text/redact"
@@ -20,7 +21,7 @@ type State struct {
 	LastChange int
 
 	run   *journal.Run
-	steps map[string]*Step // those that have had a question or a tool call
+	steps map[string]*Step
 }
 
 // A Step is what one step was in the middle of.
@@ -32,7 +33,7 @@ type Step struct {
 	// Call is about its tool call that has begun and has no result, if it has one.
 	Call Call
 
-	holdsCall bool // its question is why its parent's call is parked
+	holds *Call // its parent's call, if its question is why that is parked
 }
 
 // A Call is a tool call that has begun and has no result.
@@ -77,6 +78,7 @@ func (st *State) track(id string) *Step {
 }
 
 func (st *State) add(e *journal.Event) {
+	s := st.track(e.StepID)
 	switch e.Type {
 	case journal.TypeRunResumed:
 		st.addResumed(e)
@@ -85,21 +87,24 @@ func (st *State) add(e *journal.Event) {
 	case journal.TypeStepChanged:
 		st.LastChange = e.Seq
 	case journal.TypeStepStart:
-		if s := st.steps[e.StepID]; s != nil {
-			if start, _ := journal.Decode[journal.StepStart](e); start.RedoSeq > 0 {
-				s.Call = Call{}
-			}
+		if !s.Call.open {
+			break
+		}
+		if start, _ := journal.Decode[journal.StepStart](e); start.RedoSeq > 0 {
+			s.Call = Call{}
 		}
 	case journal.TypeStepEnd, journal.TypeStepError:
-		st.endStep(e.StepID)
+		// A tool that was parked in the step goes on to code that has not run before.
+		if s.holds != nil {
+			s.holds.Parked = false
+		}
+		*s = Step{Call: s.Call}
 	case journal.TypeStepParked:
 		parked, _ := journal.Decode[journal.StepParked](e)
-		s := st.track(e.StepID)
 		s.Deadline = parked.Deadline
 		s.Answer = nil
 		st.parkCallsAbove(e.StepID)
 	case journal.TypeApproval:
-		s := st.track(e.StepID)
 		s.Deadline = time.Time{}
 		s.Answer = nil
 		// One about a tool call waits for the call, or its refusal. An approve step's is its result.
@@ -107,14 +112,12 @@ func (st *State) add(e *journal.Event) {
 			s.keepAnswer(approval, e)
 		}
 	case journal.TypeToolCall:
-		s := st.track(e.StepID)
 		s.Call.open = true
 		s.Call.Approval = cmp.Or(s.Answer, s.Call.Approval)
 		s.Answer = nil
 	case journal.TypeToolResult:
-		st.track(e.StepID).Call = Call{}
+		s.Call = Call{}
 	case journal.TypeToolBlocked:
-		s := st.track(e.StepID)
 		s.Call = Call{}
 		s.Answer = nil
 	}
@@ -127,10 +130,10 @@ func (st *State) addResumed(e *journal.Event) {
 		st.Answered = false
 	}
 	for _, redone := range resumed.Redo {
-		for id, s := range st.steps {
-			if st.run.Step(redone).Holds(id) {
-				*s = Step{holdsCall: s.holdsCall}
-			}
+		step := st.run.Step(redone)
+		for _, under := range slices.AppendSeq([]*journal.Step{step}, step.Descendants()) {
+			s := st.track(under.ID)
+			*s = Step{holds: s.holds}
 		}
 	}
 	if resumed.Forked || resumed.AskAgain {
@@ -173,24 +176,11 @@ func LostSecret(answer journal.Approval, e *journal.Event) bool {
 // parkCallsAbove marks the tool calls that a question of the given step holds up.
 func (st *State) parkCallsAbove(id string) {
 	for step := st.run.Step(id); step != nil && step.Parent != nil; step = step.Parent {
-		if st.Step(step.Parent.ID).Call.open {
-			st.track(step.Parent.ID).Call.Parked = true
-			st.track(step.ID).holdsCall = true
+		if call := &st.track(step.Parent.ID).Call; call.open {
+			call.Parked = true
+			st.track(step.ID).holds = call
 		}
 	}
-}
-
-// endStep forgets the question of a step that has ended. A tool call that was parked in
-// it goes on to code that has not run before, and so may not be entered again.
-func (st *State) endStep(id string) {
-	s := st.steps[id]
-	if s == nil {
-		return
-	}
-	if s.holdsCall {
-		st.track(st.run.Step(id).Parent.ID).Call.Parked = false
-	}
-	*s = Step{Call: s.Call}
 }
 
 // Sealed reports whether a step ran inside a Do, a tool call or a context cut
