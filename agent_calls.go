@@ -61,7 +61,8 @@ func (a *agent) newCall(block model.Block) *toolCall {
 // fatalError returns the error of an outcome, if it ends the step.
 func (a *agent) fatalError(o callOutcome) error {
 	reported := a.OnToolError == ReportRefusals || a.OnToolError == ReportErrors && !o.refused
-	if reported && !o.panicked() || o.result.Unknown {
+	panicked := o.result.Cause != nil && o.result.Cause.Type == "PanicError" // a fault in the program
+	if reported && !panicked || o.result.Unknown {
 		return nil
 	}
 	return o.err

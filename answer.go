@@ -101,9 +101,11 @@ func answerOf[T any](q *asker, reply modelReply) (answer T, err error) {
 		text = calls[0].Arguments
 	}
 	meant := q.schema.Interpret([]byte(text), schema.Hints{})
+	var boxed box[T]
+	into := any(&boxed.Value)
 	if q.boxed {
-		boxed, err := decode[box[T]](q.schema, what, meant)
-		return boxed.Value, err
+		into = &boxed
 	}
-	return decode[T](q.schema, what, meant)
+	err = misfit(what, meant, q.schema.Decode(meant, into))
+	return boxed.Value, err
 }

@@ -45,22 +45,22 @@ func runBatch(ctx context.Context, b *batch.Batch, opts Options) (rawResult, err
 	if sub == nil {
 		return rawResult{}, misconfigured("this worker has no workflow %q: define it on every machine alike", b.Workflow)
 	}
-	null := json.RawMessage("null")
 	whole := *sub
 	whole.call = func(ctx context.Context, _ json.RawMessage) (json.RawMessage, error) {
-		return null, sub.callForEachItem(ctx, b)
+		return json.RawMessage("null"), sub.callForEachItem(ctx, b)
 	}
 	opts.Budget = b.Grant.Caps
 	r := newRun(ctx, &whole, opts, opts.Past)
-	r.budget = budgetOf(b.Grant, opts.Past.Events)
-	if len(opts.Past.Events) == 0 {
-		return r.execute(nil, journal.RunStart{Workflow: sub.name, FormatVersion: journal.FormatVersion, Title: opts.Title, Launch: r.launch(), Input: null})
+	r.budget.partial = b.Grant.Partial
+	r.budget.spent = b.Grant.Spent
+	events := opts.Past.Events
+	for _, e := range events[min(b.Grant.Counted, len(events)):] {
+		r.budget.spent.Add(e)
 	}
-	resumed := journal.RunResumed{Launch: r.launch(), Rules: journal.Rules}
-	if err := reopen(opts.Past, resumed); err != nil {
-		return rawResult{}, err
+	if len(events) > 0 {
+		return r.takeUp(nil, journal.RunResumed{Launch: r.launch(), Rules: journal.Rules})
 	}
-	return r.execute(nil, resumed)
+	return r.execute(nil, journal.RunStart{Workflow: sub.name, FormatVersion: journal.FormatVersion, Title: opts.Title, Launch: r.launch(), Input: json.RawMessage("null")})
 }
 
 // callForEachItem begins the steps on the batch's path, and runs a worker under the last for each item.

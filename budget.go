@@ -29,7 +29,7 @@ type budget struct {
 	reserved amount
 	granted  int // calls that batches may make
 	inFlight int
-	released chan struct{} // closed when a call ends, if another waits for that
+	released chan struct{} // closed, and replaced, when a call ends
 }
 
 type amount struct {
@@ -57,7 +57,7 @@ func (r *reservation) promptCost(tokens int) float64 {
 }
 
 func newBudget(caps Budget) *budget {
-	return &budget{caps: caps}
+	return &budget{caps: caps, released: make(chan struct{})}
 }
 
 // reserve makes room for a call with a prompt of the given size. Beside other
@@ -151,9 +151,6 @@ func (b *budget) callsLeftInRun() int {
 
 // wait gives up b.mu until a reservation is released, or ctx ends.
 func (b *budget) wait(ctx context.Context) error {
-	if b.released == nil {
-		b.released = make(chan struct{})
-	}
 	released := b.released
 	b.mu.Unlock()
 	defer b.mu.Lock()
@@ -204,10 +201,8 @@ func (b *budget) charge(r reservation, usage, estimate *model.Usage) {
 func (b *budget) release(a amount) {
 	b.inFlight--
 	b.reserved = b.reserved.plus(amount{-a.tokens, -a.usd})
-	if b.released != nil {
-		close(b.released)
-		b.released = nil
-	}
+	close(b.released)
+	b.released = make(chan struct{})
 }
 
 func (b *budget) total() journal.Spend {

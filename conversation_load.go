@@ -52,10 +52,6 @@ func (c *Conversation) loadCompacted(run *journal.Run, e *journal.Event) error {
 
 // loadFrom takes in a step's last request, and what the step added after it.
 func (c *Conversation) loadFrom(run *journal.Run, last *journal.Event) error {
-	request, err := journal.Decode[journal.InferenceRequest](last)
-	if err != nil {
-		return err
-	}
 	system, tools, err := run.Head(last.Seq)
 	if err != nil {
 		return err
@@ -64,6 +60,7 @@ func (c *Conversation) loadFrom(run *journal.Run, last *journal.Event) error {
 	if err != nil {
 		return err
 	}
+	request, _ := journal.Decode[journal.InferenceRequest](last) // Head has decoded it
 	c.setHead(system, tools)
 	for _, m := range stored {
 		c.put(m.Message, messageSlot{messageInfo: infoOfEvent(m.Event), seq: m.Event.Seq})
@@ -91,15 +88,13 @@ func (c *Conversation) loadFrom(run *journal.Run, last *journal.Event) error {
 
 // addEvent adds the message that an event holds. A cut that no request followed is passed over.
 func (c *Conversation) addEvent(e *journal.Event) error {
-	if e.Type == journal.TypeInferenceResponse {
-		response, err := journal.Decode[journal.InferenceResponse](e)
-		c.addReply(modelReply{response, e.Seq})
-		return err
-	}
 	message, err := e.Message()
 	switch {
 	case err != nil:
 		return err
+	case e.Type == journal.TypeInferenceResponse:
+		response, _ := journal.Decode[journal.InferenceResponse](e) // Message has decoded it
+		c.addReply(modelReply{response, e.Seq})
 	case e.Type == journal.TypeAgentNotice:
 		c.addNotice(message, e.Seq)
 	case e.Type != journal.TypeContextCut:

@@ -67,11 +67,10 @@ func (s *step) cut(c *Conversation, cut journal.ContextCut) error {
 	cut.Steps = s.childCount()
 	cut.ConversationHash = c.contentHash()
 	seq, err := s.write(cut)
-	if err != nil {
-		return err
+	if err == nil {
+		c.applyCut(cut, seq)
 	}
-	c.applyCut(cut, seq)
-	return nil
+	return err
 }
 
 // replayCut makes the cut that is next on record, and reports whether there was one.
@@ -108,7 +107,7 @@ func (c *Conversation) applyCut(cut journal.ContextCut, seq int) bool {
 	c.slots = nil
 	c.size = journal.ContextSize{System: c.size.System, Tools: c.size.Tools}
 	for i, it := range items {
-		for j := it.start; cut.Items[i].Kept && j < it.start+len(it.entries); j++ {
+		for j := it.start; cut.Items[i].Kept && j < it.start+it.Messages; j++ {
 			c.put(messages[j], slots[j])
 		}
 		if i == cut.SummaryAfter && cut.Summary != "" {
@@ -116,7 +115,7 @@ func (c *Conversation) applyCut(cut journal.ContextCut, seq int) bool {
 		}
 	}
 	c.unsign(len(c.messages))
-	if cut.After > 0 {
+	if cut.After > 0 { // it is that of a Compact step
 		c.compacted = seq
 	}
 	return true

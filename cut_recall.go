@@ -2,7 +2,6 @@ package astralis
 
 import (
 	"context"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
@@ -119,8 +118,7 @@ func (e entry) id() string {
 			h.text(b.Text, b.ID, b.Arguments)
 		}
 	}
-	sum := h.sum()
-	return hex.EncodeToString(sum[:5])
+	return fmt.Sprintf("%.5x", h.sum())
 }
 
 // searchDropped lists the lines that have the most of the words, each under the

@@ -32,7 +32,7 @@ func (p *cutPlan) stubOldResults(secrets redact.Set) (cut journal.ContextCut, en
 			if used <= free/4 {
 				break
 			}
-			content := stubFor(call, secrets)
+			content := model.TextContent(fmt.Sprintf("[Result dropped to make room: %s; id %s]", call.describe(secrets), call.result.id()))
 			saved := contentBytes(call.result.Content) - contentBytes(content)
 			if saved > contentBytes(content) {
 				cut.Stubs = append(cut.Stubs, journal.Stub{Message: it.start + 1 + j, Content: content})
@@ -52,10 +52,6 @@ func keepingAll(policy ContextPolicy, items []item) journal.ContextCut {
 		cut.Items = append(cut.Items, it.ContextItem)
 	}
 	return cut
-}
-
-func stubFor(call answeredCall, secrets redact.Set) model.Content {
-	return model.TextContent(fmt.Sprintf("[Result dropped to make room: %s; id %s]", call.describe(secrets), call.result.id()))
 }
 
 // An answeredCall is a call of a reply, and its outcome.

@@ -29,7 +29,7 @@ func Fanout[T, R any](ctx context.Context, name string, items []T, concurrency i
 // define it at package level, and have it depend on nothing but its input.
 func FanoutWorkflow[T, R any](ctx context.Context, name string, items []T, concurrency int, sub *Workflow[T, R]) ([]R, error) {
 	return fanout(ctx, name, items, concurrency, func(ctx context.Context, item T, _ int) (result R, err error) {
-		text, err := itemJSON(item)
+		text, err := toJSON("the item", item)
 		if err == nil {
 			text, err = sub.call(ctx, text)
 		}
@@ -38,14 +38,6 @@ func FanoutWorkflow[T, R any](ctx context.Context, name string, items []T, concu
 		}
 		return result, err
 	}, &sub.definition)
-}
-
-func itemJSON[T any](item T) (json.RawMessage, error) {
-	text, err := jsonx.Marshal(item)
-	if err != nil {
-		return nil, notJSON("the item", err)
-	}
-	return text, nil
 }
 
 // fanout runs the workers here, but for those that it can send to other machines. Sub
@@ -66,13 +58,14 @@ func fanout[T, R any](ctx context.Context, name string, items []T, concurrency i
 		}
 		results := make([]R, len(items))
 		pool := s.newWorkerPool()
-		away, err := pool.newSpread(sub,
-			func(i int) (json.RawMessage, error) { return itemJSON(items[i]) },
-			func(i int, output json.RawMessage) error { return jsonx.Unmarshal(output, &results[i]) })
+		away := &spread{workerPool: pool, sub: sub}
+		away.item = func(i int) (json.RawMessage, error) { return toJSON("the item", items[i]) }
+		away.result = func(i int, output json.RawMessage) error { return jsonx.Unmarshal(output, &results[i]) }
+		here, err := away.take(len(items))
 		if err != nil {
 			return nil, err
 		}
-		pool.work(ctx, away.take(len(items)), concurrency, func(w *step, i int) (err error) {
+		pool.work(ctx, here, concurrency, func(w *step, i int) (err error) {
 			results[i], err = perform(ctx, w, func(ctx context.Context, _ *step) (R, error) { return worker(ctx, items[i], i) })
 			return err
 		})

@@ -23,7 +23,7 @@ type untypedTask struct {
 
 // Go starts fn as a step that runs beside its siblings. Its id is taken before
 // Go returns. The parent does not end before it does, and fails with its error
-// unless [Task.Wait] has finished that.
+// unless [Task.Wait] has returned that.
 func Go[T any](ctx context.Context, name string, fn func(context.Context) (T, error)) *Task[T] {
 	task := &Task[T]{untypedTask: untypedTask{done: make(chan struct{})}}
 	s, started, err := nextChild(ctx, journal.KindGo, name)

@@ -43,17 +43,12 @@ func (b *budget) grant(ctx context.Context, parts int) (grant, error) {
 }
 
 // share divides what is left under each cap, and reports whether there is some of each.
+// The share of a cap that is not set is zero.
 func (b *budget) share(parts int) (g grant, enough bool) {
 	left := b.left()
-	if b.caps.Tokens > 0 {
-		g.tokens = max(0, left.tokens/parts)
-	}
-	if b.caps.USD > 0 {
-		g.usd = max(0, left.usd/float64(parts))
-	}
-	if b.caps.ModelCalls > 0 {
-		g.calls = max(0, b.callsLeft()/parts)
-	}
+	g.tokens = min(max(0, left.tokens/parts), b.caps.Tokens)
+	g.usd = min(max(0, left.usd/float64(parts)), b.caps.USD)
+	g.calls = min(max(0, b.callsLeft()/parts), b.caps.ModelCalls)
 	return g, (g.tokens > 0) == (b.caps.Tokens > 0) && (g.usd > 0) == (b.caps.USD > 0) && (g.calls > 0) == (b.caps.ModelCalls > 0)
 }
 
@@ -66,15 +61,4 @@ func (b *budget) chargeGrant(g grant, events []*journal.Event) {
 	}
 	b.granted -= g.calls
 	b.release(g.amount)
-}
-
-// budgetOf returns the budget of a batch whose journal holds the given events.
-func budgetOf(g batch.Grant, events []*journal.Event) *budget {
-	b := newBudget(g.Caps)
-	b.partial = g.Partial
-	b.spent = g.Spent
-	for _, e := range events[min(g.Counted, len(events)):] {
-		b.spent.Add(e)
-	}
-	return b
 }

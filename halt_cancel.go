@@ -1,6 +1,7 @@
 package astralis
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -64,9 +65,7 @@ func (s *step) unwatch(child *step) {
 func (s *step) announceHalt(stop *InterruptedError) {
 	for above := s; above != nil; above = above.parent {
 		above.mu.Lock()
-		if above.haltedBelow == nil {
-			above.haltedBelow = stop
-		}
+		above.haltedBelow = cmp.Or(above.haltedBelow, stop)
 		for child, ctx := range above.watched {
 			if ctx.Err() != nil {
 				continue

@@ -2,9 +2,8 @@ package astralis
 
 import (
 	"bytes"
+	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"io/fs"
 	"os"
@@ -12,6 +11,7 @@ import (
 	"regexp"
 	"sync"
 
+	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/internal/sys/atomicfile"
 	"github.com/astralis-go/astralis/internal/sys/filelock"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
@@ -32,15 +32,15 @@ type remembered[T any] struct {
 	Value *T   `json:"value,omitempty"`
 }
 
+// value returns what was read, or the zero value.
+func (r remembered[T]) value() T { return *cmp.Or(r.Value, new(T)) }
+
 // MemoryRead returns the value of a key, and whether it has one.
 func MemoryRead[T any](ctx context.Context, name string, m Memory, key string) (value T, found bool, err error) {
 	got, err := inMemory(ctx, name, m, key, nil, true, func(ctx context.Context, path string) (remembered[T], error) {
 		return readMemory[T](ctx, path, key)
 	})
-	if got.Value != nil {
-		value = *got.Value
-	}
-	return value, got.Found, err
+	return got.value(), got.Found, err
 }
 
 // MemoryWrite replaces the value of a key, all at once. To change a value that
@@ -62,10 +62,7 @@ func MemoryUpdate[T any](ctx context.Context, name string, m Memory, key string,
 			if err != nil {
 				return err
 			}
-			if old.Value != nil {
-				value = *old.Value
-			}
-			if value, err = update(value); err != nil {
+			if value, err = update(old.value()); err != nil {
 				return err
 			}
 			return writeMemory(ctx, path, key, value)
@@ -112,7 +109,7 @@ func (s *step) checkMemoryUse(key string, written any) error {
 	if was.Key != key {
 		return s.redoOrDiverge("it uses the key %q in place of %q", key, was.Key)
 	}
-	if text, _ := jsonx.Marshal(written); written != nil && sha256Hex(text) != was.SHA256 {
+	if text, _ := jsonx.Marshal(written); written != nil && store.Hash(text) != was.SHA256 {
 		return s.redoOrDiverge("it writes another value to %q", key)
 	}
 	return nil
@@ -154,10 +151,6 @@ func withLock(ctx context.Context, path string, f func() error) error {
 
 // readMemory records a memory_read, and returns the validated value, if there is one.
 func readMemory[T any](ctx context.Context, path, key string) (got remembered[T], err error) {
-	s, err := schemaOf[T]()
-	if err != nil {
-		return got, err
-	}
 	text, err := textfile.Read(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return got, record(ctx, journal.MemoryRead{Key: key})
@@ -165,30 +158,21 @@ func readMemory[T any](ctx context.Context, path, key string) (got remembered[T]
 	if err != nil {
 		return got, err
 	}
-	if err := record(ctx, journal.MemoryRead{Key: key, Found: true, SHA256: sha256Hex(bytes.TrimSpace(text))}); err != nil {
+	if err := record(ctx, journal.MemoryRead{Key: key, Found: true, SHA256: store.Hash(bytes.TrimSpace(text))}); err != nil {
 		return got, err
 	}
-	value, err := decode[T](s, "the value in "+path, text)
+	value, err := decode[T]("the value in "+path, text)
 	return remembered[T]{true, &value}, err
 }
 
 // writeMemory validates a value, replaces the file with it, and records a memory_write.
 func writeMemory[T any](ctx context.Context, path, key string, value T) error {
-	s, err := schemaOf[T]()
-	if err != nil {
-		return err
-	}
-	text, err := encode(s, "the value for "+key, value)
+	text, err := encode("the value for "+key, value)
 	if err != nil {
 		return err
 	}
 	if err := atomicfile.Write(path, append(text, '\n'), 0o600); err != nil {
 		return err
 	}
-	return record(ctx, journal.MemoryWrite{Key: key, SHA256: sha256Hex(text)})
-}
-
-func sha256Hex(data []byte) string {
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:])
+	return record(ctx, journal.MemoryWrite{Key: key, SHA256: store.Hash(text)})
 }

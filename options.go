@@ -56,7 +56,9 @@ type Options struct {
 	Source string `json:"source,omitempty"`
 	// Journal, if set, is written in place of a file under RunsDir, and is left
 	// open. Past is what it already holds, if anything: Run adds a turn after
-	// it, as a chat does, and Resume continues its last turn.
+	// it, as a chat does, and Resume continues its last turn. Add events of your own
+	// with [Record]: one that is written straight to Journal keeps its secrets, and is
+	// not given to OnEvent.
 	Journal *journal.Writer `json:"-"`
 	Past    *journal.Run    `json:"-"`
 

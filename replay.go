@@ -12,19 +12,18 @@ import (
 // This file replays a run: it runs the workflow on its record, with nothing allowed to go live.
 
 // replayFile replays each turn of a run, and returns the result of the last.
-func (d *definition) replayFile(ctx context.Context, path string) (rawResult, error) {
+func (d *definition) replayFile(ctx context.Context, path string) (result rawResult, _ error) {
 	past, err := journal.Load(path)
 	if err != nil {
-		return rawResult{}, err
+		return result, err
 	}
-	last := len(past.Turns) - 1
-	for i := range last {
-		result, err := d.replayTurn(ctx, path, past, i, nil)
-		if err != nil && !stopsAsRecorded(past.Turns[i].Outcome, err) {
-			return result, err
+	for i, turn := range past.Turns {
+		result, err = d.replayTurn(ctx, path, past, i, nil)
+		if err != nil && !stopsAsRecorded(turn.Outcome, err) {
+			break
 		}
 	}
-	return d.replayTurn(ctx, path, past, last, nil)
+	return result, err
 }
 
 // stopsAsRecorded reports whether the error of a replay says only what the record does:

@@ -147,7 +147,8 @@ func (s *step) diverge(format string, args ...any) error {
 // checkNothingSkipped is for a step that succeeded, and so should have used its whole
 // record. If it has not, it goes live or halts, as redoOrDiverge decides.
 func (s *step) checkNothingSkipped() {
-	if s.past == nil || s.stopReason() != nil || s.skipsChildren() || s.replaying.Load() && s.past.Status() == journal.StatusFailed {
+	codeNotRerun := s.kind == journal.KindDo || s.kind == journal.KindMemory || s.supplied()
+	if s.past == nil || codeNotRerun || s.stopReason() != nil || s.replaying.Load() && s.past.Status() == journal.StatusFailed {
 		return
 	}
 	if action := s.nextRecorded(); action != nil {
@@ -165,23 +166,19 @@ func (s *step) checkNothingSkipped() {
 	}
 }
 
-// skipsChildren reports whether the step's children belong to code that is not run again.
-func (s *step) skipsChildren() bool {
-	return s.kind == journal.KindDo || s.kind == journal.KindMemory || s.supplied()
-}
-
 // recordedResult returns the result or the error that the step has on record.
 func recordedResult[T any](s *step) (value T, err error) {
 	if s.past.Status() == journal.StatusFailed {
 		return value, s.recordedCause()
 	}
 	end, err := decodeRecorded[journal.StepEnd](s, s.past.Outcome)
-	if err == nil {
-		if err := jsonx.Unmarshal(end.Output, &value); err != nil {
-			return value, s.diverge("its recorded result is no longer of its type: %v", err)
-		}
+	if err != nil {
+		return value, err
 	}
-	return value, err
+	if err := jsonx.Unmarshal(end.Output, &value); err != nil {
+		return value, s.diverge("its recorded result is no longer of its type: %v", err)
+	}
+	return value, nil
 }
 
 // compareOutcome checks how a replaying step has ended against its outcome on record.
@@ -197,9 +194,8 @@ func (s *step) compareOutcome(output json.RawMessage, err error) (stands bool, _
 		stop = s.redoOrDiverge("it no longer fails as it did")
 	case err != nil:
 		stop = s.redoOrDiverge("it succeeded then, and now fails: %v", err)
-	case s.kind != journal.KindWorker && s.kind != journal.KindGo:
-		return true, nil // the result follows from what was replayed
-	case endedWith(s.past.Outcome, output, nil):
+	case s.kind != journal.KindWorker && s.kind != journal.KindGo, // the result follows from what was replayed
+		endedWith(s.past.Outcome, output, nil):
 		return true, nil
 	default:
 		end, _ := journal.Decode[journal.StepEnd](s.past.Outcome) // a damaged one differs

@@ -65,63 +65,60 @@ func (d *definition) resume(ctx context.Context, path string, opts Options) (raw
 		Answers:   answers,
 		AskAgain:  choices.AskAgain,
 		Forked:    isFreshFork(past),
-		TornError: d.tornError(ctx, past, input),
+		TornError: r.tornError(ctx, input),
 		Rules:     journal.Rules,
 	}
 	if err := checkChosen(past, slices.Concat(resumed.Redo, resumed.Supplied, choices.Keep)); err != nil {
 		return unstarted, err
 	}
-	if err := reopen(past, resumed); err != nil {
-		return unstarted, err
-	}
-	return r.execute(input, resumed)
+	return r.takeUp(input, resumed)
 }
 
 // isFreshFork reports whether a run is a fork that has done nothing of its own yet.
 func isFreshFork(past *journal.Run) bool {
-	if past.Start.Fork == nil {
-		return false
-	}
-	own := past.Events[min(past.Start.Fork.Events, len(past.Events)):]
-	return !slices.ContainsFunc(own, func(e *journal.Event) bool { return e.Type != journal.TypeRunResumed })
+	last := lastIndex(past.Events, func(e *journal.Event) bool { return e.Type != journal.TypeRunResumed })
+	return past.Start.Fork != nil && last < past.Start.Fork.Events
 }
 
 // checkChosen refuses a choice about a step that the run will not come to.
 func checkChosen(past *journal.Run, stepIDs []string) error {
 	for _, id := range stepIDs {
-		if id == "" || past.Step(id) == nil {
+		switch step := past.Step(id); {
+		case id == "" || step == nil:
 			return misconfigured("run %s has no step %q: its journal lists the ids", past.ID, id)
-		}
-		if !past.LastTurn().Holds(id) {
+		case !past.LastTurn().Holds(id):
 			return misconfigured("step %s belongs to an earlier turn of run %s, and only the last turn is resumed", id, past.ID)
-		}
-		if resume.Sealed(past.Step(id)) {
+		case resume.Sealed(step):
 			return misconfigured("step %s ran inside a Do, a tool call or a context cut that has its result: name the step that holds it", id)
 		}
 	}
 	return nil
 }
 
-// reopen makes past what a reader will see once resumed is written.
-func reopen(past *journal.Run, resumed journal.RunResumed) error {
+// takeUp makes the run's past what a reader will see once resumed is written, and executes the run.
+func (r *run) takeUp(input json.RawMessage, resumed journal.RunResumed) (rawResult, error) {
 	data, err := jsonx.Marshal(resumed)
-	if err != nil {
-		return err
+	if err == nil {
+		err = r.past.Add(&journal.Event{Seq: len(r.past.Events) + 1, Type: resumed.EventType(), Data: data})
 	}
-	return past.Add(&journal.Event{Seq: len(past.Events) + 1, Type: resumed.EventType(), Data: data})
+	if err != nil {
+		return rawResult{RunID: r.id, Journal: r.journal.Path()}, err
+	}
+	return r.execute(input, resumed)
 }
 
 // tornError returns the error that a run ended with, if the line that said so is torn.
 // It finds that by a replay.
-func (d *definition) tornError(ctx context.Context, past *journal.Run, input json.RawMessage) *journal.Failed {
+func (r *run) tornError(ctx context.Context, input json.RawMessage) *journal.Failed {
+	past := r.past
 	if len(past.Torn) == 0 || past.Last().Type.RunStatus() != journal.StatusRunning {
 		return nil
 	}
-	_, err := d.replayTurn(ctx, "", past, len(past.Turns)-1, input)
+	_, err := r.replayTurn(ctx, "", past, len(past.Turns)-1, input)
 	if _, interrupted := errors.AsType[*InterruptedError](err); err == nil || interrupted {
 		return nil
 	}
-	return new(describeFailure(err))
+	return new(r.describeFailure(err))
 }
 
 // defaultModelOf returns the model that has answered the steps that name none, if

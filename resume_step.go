@@ -73,10 +73,7 @@ func suppliedResult[T any](s *step) (value T, err error) {
 		}
 		return recordedResult[T](s)
 	}
-	shape, err := schemaOf[T]()
-	if err == nil {
-		value, err = decode[T](shape, "the result that was supplied for "+s.label(), s.run.opts.Choices.Supply[s.id])
-	}
+	value, err = decode[T]("the result that was supplied for "+s.label(), s.run.opts.Choices.Supply[s.id])
 	if err != nil { // not a failure of the step, or the next resume would run it again unasked
 		return value, s.haltFor(journal.UnknownOutcome, "%v", err)
 	}

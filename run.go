@@ -27,7 +27,7 @@ type run struct {
 	budget  *budget
 
 	past *journal.Run // nil on a first try
-	// resumeState reads past when it is first called, which is after past is reopened.
+	// resumeState reads past when it is first called, which is after takeUp has added to that.
 	resumeState func() *resume.State
 	// earlierSteps counts the top-level steps of the turns before this one.
 	earlierSteps int
@@ -142,13 +142,14 @@ func (r *run) closingEvent(output json.RawMessage, err error) (journal.Payload, 
 		return journal.RunParked{Waiting: waiting}, parkedAt(waiting[0])
 	}
 	if err != nil {
-		return journal.RunError{Workflow: r.name, Failed: r.withoutFoundSecrets(describeFailure(err))}, err
+		return journal.RunError{Workflow: r.name, Failed: r.describeFailure(err)}, err
 	}
 	return journal.RunEnd{Workflow: r.name, Output: output}, nil
 }
 
-// describeFailure describes err, with the deepest step that failed and what it met.
-func describeFailure(err error) journal.Failed {
+// describeFailure describes err, with the deepest step that failed and what it met. It
+// takes out the secrets that the provider finds, which the journal would not.
+func (r *run) describeFailure(err error) journal.Failed {
 	f := journal.Failed{Error: err.Error(), Cause: journal.FailureOf(err)}
 	if step, ok := errors.AsType[*StepError](err); ok {
 		step = step.Deepest()
@@ -156,6 +157,9 @@ func describeFailure(err error) journal.Failed {
 		err = step.Err
 	}
 	f.Details = journal.FailureOf(err).Details
+	if r.finder != nil {
+		return withoutSecrets(f, r.finder.Redactor())
+	}
 	return f
 }
 

@@ -5,7 +5,6 @@ import (
 
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/internal/text/redact"
-	"github.com/astralis-go/astralis/journal"
 )
 
 // This file keeps secrets out of the journal, and out of what a model is sent.
@@ -63,14 +62,6 @@ func (r *run) secretValues() []string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return slices.Clone(r.secretList)
-}
-
-// withoutFoundSecrets takes out of an error what the provider finds, and the journal would not.
-func (r *run) withoutFoundSecrets(f journal.Failed) journal.Failed {
-	if r.finder != nil {
-		return withoutSecrets(f, r.finder.Redactor())
-	}
-	return f
 }
 
 // withoutSecrets returns a copy of a stored error, with the secrets taken out of its strings.

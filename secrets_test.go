@@ -1,6 +1,7 @@
 package astralis_test
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -91,4 +92,29 @@ func TestOnlyABuiltInToolKeepsASecretInItsPath(t *testing.T) {
 		must(t, err)
 		equal(t, strings.Contains(string(result.Details), secret), kept)
 	}
+}
+
+func TestTheErrorOnATornLineIsStoredWithoutFoundSecrets(t *testing.T) {
+	const found = "f0und-in-a-f1le"
+	w := define(func(context.Context) (string, error) { return "", errors.New("it read " + found) })
+	opts := astralis.Options{Provider: finder{new(astralistest.Model), found}}
+	var d disk
+	_, _ = d.run(t, w, opts)
+	d.data = d.data[:bytes.LastIndex(d.data, []byte("run_error"))]
+	_, _ = d.run(t, w, opts)
+	equal(t, payloads[journal.RunResumed](t, &d)[0].TornError.Error, "it read "+redact.Marker)
+	equal(t, bytes.Contains(d.data, []byte(found)), false)
+}
+
+func TestARecordedEventIsRedactedAndObserved(t *testing.T) {
+	var observed []string
+	var d disk
+	w := define(func(ctx context.Context) (string, error) { return "ok", astralis.Record(ctx, noted{secret}) })
+	d.succeeds(t, w, astralis.Options{Secrets: []string{secret}, OnEvent: func(e journal.Event) {
+		if e.Type == "noted" {
+			observed = append(observed, string(e.Data))
+		}
+	}}, "ok")
+	equal(t, payloads[noted](t, &d), []noted{{redact.Marker}})
+	equal(t, observed, []string{`{"Note":"` + redact.Marker + `"}`})
 }

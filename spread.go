@@ -32,37 +32,29 @@ const (
 // cluster or no sub-workflow it takes none.
 type spread struct {
 	*workerPool
-	sub    *definition
-	item   func(i int) (json.RawMessage, error)
-	result func(i int, output json.RawMessage) error
-	lanes  int // how many batches are out at a time
+	sub    *definition                               // the worker as a workflow, or nil
+	item   func(i int) (json.RawMessage, error)      // encodes the item at an index
+	result func(i int, output json.RawMessage) error // takes the output for it
+	lanes  int                                       // how many batches are out at a time
 
 	queueMu sync.Mutex
 	queue   []int // the indexes of the items that are still to be sent
 }
 
-// newSpread returns the spread of a fan-out whose worker is sub, which may be nil.
-// Item encodes the item at an index, and result takes the output for it.
-func (p *workerPool) newSpread(sub *definition, item func(int) (json.RawMessage, error), result func(int, json.RawMessage) error) (*spread, error) {
-	if p.fanout.run.opts.cluster == nil {
-		sub = nil
-	}
-	if sub != nil && defined.find(sub.name) != sub {
-		return nil, misconfigured("other machines can't find the workflow %q by its name: define it at package level, with a name of its own", sub.name)
-	}
-	return &spread{workerPool: p, sub: sub, item: item, result: result}, nil
-}
-
 // take queues those of n items that can be sent, and returns the indexes of the rest.
-func (p *spread) take(n int) (rest []int) {
+func (p *spread) take(n int) (rest []int, _ error) {
+	spreads := p.sub != nil && p.fanout.run.opts.cluster != nil
+	if spreads && defined.find(p.sub.name) != p.sub {
+		return nil, misconfigured("other machines can't find the workflow %q by its name: define it at package level, with a name of its own", p.sub.name)
+	}
 	for i := range n {
-		if p.sub != nil && p.canSend(i) {
+		if spreads && p.canSend(i) {
 			p.queue = append(p.queue, i)
 		} else {
 			rest = append(rest, i)
 		}
 	}
-	return rest
+	return rest, nil
 }
 
 // canSend is false for an item that this journal already has steps of, or that holds a secret.
@@ -170,7 +162,7 @@ func (p *spread) run(b *batch.Batch) (*journal.Run, error) {
 		}
 		b.Grant = grant.Grant
 		b.Grant.Counted = len(result.Journal.Events)
-		result, err = r.opts.cluster.Run(r.ctx, b, opts)
+		result, err = r.opts.cluster(r.ctx, b, opts)
 		if err != nil {
 			// The batch may still be spending, so the run stops before another can have its grant.
 			_ = r.interrupt(&InterruptedError{Reason: journal.Crashed, Message: err.Error()})
@@ -224,9 +216,7 @@ func (p *spread) collect(b *batch.Batch, part *journal.Run) {
 		switch {
 		case w.past == nil:
 			p.skipped.Store(true)
-		case w.past.Status() == journal.StatusFailed:
-			p.fail(i, w.wrap(w.recordedCause()))
-		case w.past.Status() == journal.StatusDone:
+		case w.past.Outcome != nil:
 			output, err := recordedResult[json.RawMessage](w)
 			if err == nil {
 				err = p.result(i, output)

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/journal"
 )
 
@@ -210,7 +211,7 @@ func (s *step) idempotencyKey(ctx context.Context) string {
 	if call := currentCall(ctx); call != nil && call.step == s {
 		identity = fmt.Append(identity, call.key, s.run.redactor().Text(string(call.args)))
 	}
-	return s.run.id + "/" + s.id + "/" + sha256Hex(identity)[:16]
+	return s.run.id + "/" + s.id + "/" + store.Hash(identity)[:16]
 }
 
 // Record adds an event of your own to the journal, under the step that ctx

@@ -73,10 +73,7 @@ func runBody[T any](ctx context.Context, s *step, body func(context.Context, *st
 		value = *new(T)
 		err = jsonx.Unmarshal(output, &value)
 	}
-	if err != nil {
-		return value, nil, notJSON("the result", err)
-	}
-	return value, output, nil
+	return value, output, notJSON("the result", err)
 }
 
 // inParkedCall reports whether the step may be what its parent's tool call was parked in.
@@ -215,7 +212,7 @@ func (s *step) fail(err error) error {
 	if lost := s.noteChange(nil, err); lost != nil {
 		return lost
 	}
-	failure := s.run.withoutFoundSecrets(describeFailure(err))
+	failure := s.run.describeFailure(err)
 	failure.Cause = failure.Cause.Causes[0] // what the StepError wraps
 	if _, lost := s.write(journal.StepError{Kind: s.kind, Name: s.name, Failed: failure, CauseSeq: s.cause}); lost != nil {
 		return lost

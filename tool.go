@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/tool"
@@ -19,8 +18,8 @@ func Tool(ctx context.Context, tools *tool.Set, name string, args any) (tool.Res
 			return result, misconfigured("the set has no tool %q, only %q", name, names)
 		}
 		call := &toolCall{step: s, tools: tools, name: name}
-		if call.args, err = jsonx.Marshal(args); err != nil {
-			return result, notJSON("the arguments", err)
+		if call.args, err = toJSON("the arguments", args); err != nil {
+			return result, err
 		}
 		outcome, err := call.perform(ctx)
 		if err == nil && outcome.err != nil {

@@ -46,11 +46,6 @@ type callOutcome struct {
 	refused bool               // blocked, and not for its arguments
 }
 
-// panicked reports whether the tool itself did, which is a fault in the program.
-func (o callOutcome) panicked() bool {
-	return o.result.Cause != nil && o.result.Cause.Type == "PanicError"
-}
-
 // forModel reports whether a model is to read the call's result.
 func (c *toolCall) forModel() bool { return c.conversation != nil }
 

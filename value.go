@@ -18,24 +18,34 @@ func schemaOf[T any]() (*schema.Schema, error) {
 	return s, nil
 }
 
-// decode validates text, which the error calls what, and returns its value.
-func decode[T any](s *schema.Schema, what string, text []byte) (value T, err error) {
-	if violations := s.Decode(text, &value); violations != nil {
-		err = &SchemaValidationError{What: what, Violations: violations, Raw: asJSON(text)}
+// decode validates text against the schema of T, and returns its value. The error calls it what.
+func decode[T any](what string, text []byte) (value T, err error) {
+	s, err := schemaOf[T]()
+	if err == nil {
+		err = misfit(what, text, s.Decode(text, &value))
 	}
 	return value, err
 }
 
 // encode is the reverse of decode.
-func encode[T any](s *schema.Schema, what string, value T) (json.RawMessage, error) {
-	text, err := jsonx.Marshal(value)
+func encode[T any](what string, value T) (json.RawMessage, error) {
+	s, err := schemaOf[T]()
 	if err != nil {
-		return nil, notJSON(what, err)
+		return nil, err
 	}
-	if violations := s.Check(text); violations != nil {
-		return nil, &SchemaValidationError{What: what, Violations: violations, Raw: text}
+	text, err := toJSON(what, value)
+	if err != nil {
+		return nil, err
 	}
-	return text, nil
+	return text, misfit(what, text, s.Check(text))
+}
+
+// misfit returns the error for text that violates its schema, or nil if there is no violation.
+func misfit(what string, text []byte, violations []string) error {
+	if violations == nil {
+		return nil
+	}
+	return &SchemaValidationError{What: what, Violations: violations, Raw: asJSON(text)}
 }
 
 // asJSON returns text if it is JSON, and otherwise a JSON string that holds it.
@@ -46,7 +56,16 @@ func asJSON(text []byte) json.RawMessage {
 	return jsonx.AppendString(nil, string(text))
 }
 
-// notJSON returns the error for a value, named by what, that could not be encoded.
+// toJSON encodes a value, which the error calls what.
+func toJSON(what string, value any) (json.RawMessage, error) {
+	text, err := jsonx.Marshal(value)
+	return text, notJSON(what, err)
+}
+
+// notJSON returns the error for a value that could not go through JSON, or nil for nil.
 func notJSON(what string, err error) error {
+	if err == nil {
+		return nil
+	}
 	return misconfigured("%s can't be stored as JSON: %v", what, err)
 }

@@ -38,7 +38,7 @@ func Define[In, Out any](name string, fn func(context.Context, In) (Out, error))
 		panic("astralis.Define: the workflow needs a name")
 	}
 	call := func(ctx context.Context, text json.RawMessage) (json.RawMessage, error) {
-		in, err := decode[In](input, theInput, text)
+		in, err := decode[In](theInput, text)
 		if err != nil {
 			return nil, err
 		}
@@ -46,7 +46,7 @@ func Define[In, Out any](name string, fn func(context.Context, In) (Out, error))
 		if err != nil {
 			return nil, err
 		}
-		return encode(output, "the output", out)
+		return encode("the output", out)
 	}
 	w := &Workflow[In, Out]{definition{name, input, output, call}}
 	defined.add(&w.definition)
@@ -69,9 +69,9 @@ type Result[Out any] struct {
 // Run starts a run. If it stops short of an outcome, as when ctx is canceled,
 // the error is an [*InterruptedError].
 func (w *Workflow[In, Out]) Run(ctx context.Context, input In, opts Options) (Result[Out], error) {
-	text, err := jsonx.Marshal(input)
+	text, err := toJSON(theInput, input)
 	if err != nil {
-		return Result[Out]{}, notJSON(theInput, err)
+		return Result[Out]{}, err
 	}
 	return typed[Out](w.start(ctx, text, opts))
 }

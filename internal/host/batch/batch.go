@@ -10,12 +10,9 @@ import (
 	"github.com/astralis-go/astralis/journal"
 )
 
-// A Cluster is the way to the other machines. O is the engine's options.
-type Cluster[O any] interface {
-	// Run has some machine start or resume the batch, and waits until it stops.
-	// After an error, the batch may still be going.
-	Run(ctx context.Context, b *Batch, opts O) (Result, error)
-}
+// A Cluster has some machine start or resume a batch, and waits until it stops.
+// After an error, the batch may still be going. O is the engine's options.
+type Cluster[O any] func(ctx context.Context, b *Batch, opts O) (Result, error)
 
 // A Batch is some items of a fan-out, for any machine to work on.
 type Batch struct {

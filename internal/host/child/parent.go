@@ -49,7 +49,7 @@ func parentOf[O any](conn *pipe.Conn, op string, job pipe.Job[O]) (Parent[O], er
 		return p, nil
 	}
 	if op == pipe.OpLead {
-		p.Cluster = cluster[O]{conn}
+		p.Cluster = cluster[O]{conn}.run
 	}
 	p.Journal = func(runID string) *journal.Writer {
 		return store.NewWriter(sink{conn}, job.Journal, runID, len(p.Past.Events))
@@ -109,7 +109,7 @@ func (sink) Close() error { return nil }
 // A cluster has the parent find a machine for each batch.
 type cluster[O any] struct{ conn *pipe.Conn }
 
-func (c cluster[O]) Run(ctx context.Context, b *batch.Batch, opts O) (result batch.Result, _ error) {
+func (c cluster[O]) run(ctx context.Context, b *batch.Batch, opts O) (result batch.Result, _ error) {
 	part, err := pipe.Call[pipe.Part](ctx, c.conn, pipe.OpSpread, pipe.Job[O]{Options: opts, Batch: b}, nil)
 	if err != nil {
 		return result, err
