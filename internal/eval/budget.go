@@ -14,16 +14,11 @@ type sharedBudget struct {
 }
 
 // lend returns an equal share for one of so many borrowers, if there is any to have.
+// Where there is no cap, the loan has none either.
 func (b *sharedBudget) lend(borrowers int) (loan astralis.Budget, ok bool) {
-	if b.caps.Tokens > 0 {
-		loan.Tokens = (b.caps.Tokens - b.used.Tokens) / borrowers
-	}
-	if b.caps.USD > 0 {
-		loan.USD = (b.caps.USD - b.used.USD) / float64(borrowers)
-	}
-	if b.caps.ModelCalls > 0 {
-		loan.ModelCalls = (b.caps.ModelCalls - b.used.ModelCalls) / borrowers
-	}
+	loan.Tokens = max(0, b.caps.Tokens-b.used.Tokens) / borrowers
+	loan.USD = max(0, b.caps.USD-b.used.USD) / float64(borrowers)
+	loan.ModelCalls = max(0, b.caps.ModelCalls-b.used.ModelCalls) / borrowers
 	if b.caps.Tokens > 0 && loan.Tokens <= 0 || b.caps.USD > 0 && loan.USD <= 0 || b.caps.ModelCalls > 0 && loan.ModelCalls <= 0 {
 		return astralis.Budget{}, false
 	}

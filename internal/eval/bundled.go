@@ -11,6 +11,7 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"github.com/astralis-go/astralis/internal/text/jsonx"
+	"github.com/astralis-go/astralis/internal/text/schema"
 )
 
 // Each archive's comment is a line of JSON and then the task. Its files under
@@ -22,20 +23,17 @@ var tasks embed.FS
 // bundledCases returns the coding tasks that come with Astralis. It leaves out those
 // whose interpreter or compiler is not installed, and says which.
 func bundledCases(subject Subject) (cases []Case, leftOut []string, _ error) {
-	r, err := newReader(subject, "")
+	input, err := schema.Parse(subject.input)
 	if err != nil {
 		return nil, nil, err
 	}
-	entries, err := tasks.ReadDir("tasks")
-	if err != nil {
-		return nil, nil, err
-	}
+	entries, _ := tasks.ReadDir("tasks") // it is embedded
 	for _, entry := range entries {
 		c, needs, err := bundled(strings.TrimSuffix(entry.Name(), ".txtar"))
 		if err != nil {
 			return nil, nil, fmt.Errorf("%s: %w", entry.Name(), err)
 		}
-		if violations := r.schema.Check(c.Input); violations != nil {
+		if violations := input.Check(c.Input); violations != nil {
 			return nil, nil, fmt.Errorf(`the bundled tasks need a workflow whose input is {"task": TEXT}: %s`, strings.Join(violations, "; "))
 		}
 		if _, err := exec.LookPath(needs); err != nil {
@@ -51,11 +49,8 @@ func bundledCases(subject Subject) (cases []Case, leftOut []string, _ error) {
 }
 
 // bundled returns one task, and the program that it needs.
-func bundled(name string) (c Case, needs string, _ error) {
-	text, err := tasks.ReadFile("tasks/" + name + ".txtar")
-	if err != nil {
-		return c, "", err
-	}
+func bundled(name string) (c Case, needs string, err error) {
+	text, _ := tasks.ReadFile("tasks/" + name + ".txtar") // it is embedded
 	archive := txtar.Parse(text)
 	archive.Files = slices.DeleteFunc(archive.Files, func(f txtar.File) bool { return strings.HasPrefix(f.Name, "fix/") })
 	first, task, _ := strings.Cut(string(archive.Comment), "\n")
@@ -68,9 +63,7 @@ func bundled(name string) (c Case, needs string, _ error) {
 		return c, "", err
 	}
 	c = Case{Name: name, Check: head.Check, Restore: head.Restore}
-	if c.Input, err = jsonx.Marshal(agentInput{fmt.Sprintf("%s\n\nCheck your work with `%s`.", strings.TrimSpace(task), c.Check)}); err != nil {
-		return c, "", err
-	}
+	c.Input, _ = jsonx.Marshal(agentInput{fmt.Sprintf("%s\n\nCheck your work with `%s`.", strings.TrimSpace(task), c.Check)}) // plain data
 	c.Folder, err = txtar.FS(archive)
 	return c, head.Needs, err
 }

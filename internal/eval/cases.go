@@ -60,8 +60,9 @@ func readCases(path string, subject Subject) ([]Case, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, err := newReader(subject, filepath.Dir(path))
-	if err != nil {
+	r := &reader{subject: subject, dir: filepath.Dir(path)}
+	r.schema, err = schema.Parse(subject.input)
+	if err := errors.Join(err, jsonx.Unmarshal(subject.input, &r.input), jsonx.Unmarshal(subject.output, &r.output)); err != nil {
 		return nil, err
 	}
 	var records []record
@@ -118,14 +119,6 @@ type reader struct {
 	input, output *shape
 }
 
-func newReader(subject Subject, dir string) (r *reader, err error) {
-	r = &reader{subject: subject, dir: dir}
-	if r.schema, err = schema.Parse(subject.input); err != nil {
-		return nil, err
-	}
-	return r, errors.Join(jsonx.Unmarshal(subject.input, &r.input), jsonx.Unmarshal(subject.output, &r.output))
-}
-
 // A role is what a field is for.
 type role string
 
@@ -170,7 +163,7 @@ func (r *reader) roleOf(key string, spelled map[role]bool) (role, []string, erro
 	inOutput := !spelled[isExpect] && r.output.has(path[0])
 	switch {
 	case inInput && inOutput:
-		return "", nil, fmt.Errorf(`%q is a field of both the input and the output: write "input.%[2]s" or "expect.%[2]s"`, key, key)
+		return "", nil, fmt.Errorf(`%q is a field of both the input and the output: write "input.%[1]s" or "expect.%[1]s"`, key)
 	case inInput:
 		return isInput, path, nil
 	case inOutput:
@@ -178,7 +171,8 @@ func (r *reader) roleOf(key string, spelled map[role]bool) (role, []string, erro
 	case own != "":
 		return own, nil, nil
 	}
-	return "", nil, fmt.Errorf(`%q is not one of %s; to have it ignored, write "#%s"`, clip.Line(key, 60), r.keys(), clip.Line(key, 60))
+	keys := slices.Concat([]string{"name"}, r.input.keys(isInput), r.output.keys(isExpect), []string{"folder", "check", "restore"})
+	return "", nil, fmt.Errorf(`%q is not one of %s; to have it ignored, write "#%[1]s"`, clip.Line(key, 60), strings.Join(keys, ", "))
 }
 
 // knows reports whether a key could head a column.
@@ -188,12 +182,6 @@ func (r *reader) knows(key string) bool {
 	return own != "" && own != isNote || r.input.has(first) || r.output.has(first)
 }
 
-// keys lists those that a record may have.
-func (r *reader) keys() string {
-	keys := slices.Concat([]string{"name"}, r.input.keys(isInput), r.output.keys(isExpect), []string{"folder", "check", "restore"})
-	return strings.Join(keys, ", ")
-}
-
 // caseOf makes a case of a record, and checks it against the subject's schemas.
 func (r *reader) caseOf(record record) (c Case, err error) {
 	spelled := map[role]bool{}
@@ -201,7 +189,7 @@ func (r *reader) caseOf(record record) (c Case, err error) {
 		own, _ := declared(f.key)
 		spelled[own] = true
 	}
-	var input, expect tree
+	input, expect := tree{}, tree{}
 	words := map[role]string{}
 	for _, f := range record.fields {
 		role, path, err := r.roleOf(f.key, spelled)

@@ -61,7 +61,7 @@ type evaluation struct {
 	absDir       string
 	trials       []*trial
 	budget       sharedBudget
-	progress     Progress
+	counts       map[Status]int // how often a trial has come to each
 	errorsInARow map[string]int // by model
 }
 
@@ -71,19 +71,18 @@ func Run(ctx context.Context, plan Plan) (*Report, error) {
 	plan.Repeat = max(plan.Repeat, 1)
 	plan.Concurrency = max(plan.Concurrency, 1)
 	plan.CheckTimeout = cmp.Or(plan.CheckTimeout, DefaultCheckTimeout)
-	e := &evaluation{Plan: plan, budget: sharedBudget{caps: plan.Options.Budget}, errorsInARow: map[string]int{}}
+	e := &evaluation{Plan: plan, budget: sharedBudget{caps: plan.Options.Budget}, counts: map[Status]int{}, errorsInARow: map[string]int{}}
 	release, err := e.open(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
 
-	e.progress.Total = len(e.trials)
 	var fresh, errored []*trial
 	for _, t := range e.trials {
 		e.review(t)
 		e.budget.add(amountOf(t.Spend), 1)
-		e.count(t)
+		e.counts[t.Status]++
 		switch t.Status {
 		case Errored:
 			errored = append(errored, t)
@@ -100,7 +99,7 @@ func Run(ctx context.Context, plan Plan) (*Report, error) {
 	}
 
 	report := e.report()
-	left := len(e.trials) - e.progress.Passed - e.progress.Failed
+	left := len(e.trials) - e.counts[Passed] - e.counts[Failed]
 	switch {
 	case left == 0:
 		return report, e.finish(report)
@@ -166,22 +165,13 @@ func (e *evaluation) work(ctx context.Context, queue []*trial, concurrency int) 
 		} else {
 			e.errorsInARow[l.Model] = 0
 		}
-		e.count(l.trial)
+		e.counts[l.Status]++
 		e.showProgress()
-	}
-}
-
-func (e *evaluation) count(t *trial) {
-	switch t.Status {
-	case Passed:
-		e.progress.Passed++
-	case Failed:
-		e.progress.Failed++
 	}
 }
 
 func (e *evaluation) showProgress() {
 	if e.OnProgress != nil {
-		e.OnProgress(e.progress)
+		e.OnProgress(Progress{Total: len(e.trials), Passed: e.counts[Passed], Failed: e.counts[Failed]})
 	}
 }

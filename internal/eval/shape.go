@@ -38,14 +38,9 @@ func (s *shape) plain() *shape {
 }
 
 // fold lets "Key points" and "key_points" stand for keyPoints.
-func fold(name string) string {
-	return strings.Map(func(r rune) rune {
-		if strings.ContainsRune(" _-\u00a0", r) {
-			return -1
-		}
-		return r
-	}, strings.ToLower(name))
-}
+func fold(name string) string { return separators.Replace(strings.ToLower(name)) }
+
+var separators = strings.NewReplacer(" ", "", "_", "", "-", "", "\u00a0", "")
 
 // field returns the proper name of one, and its shape.
 func (s *shape) field(name string) (string, *shape, error) {
@@ -53,8 +48,7 @@ func (s *shape) field(name string) (string, *shape, error) {
 	if exact, ok := s.Properties[name]; ok || s.Properties == nil && (s.Type == "" || s.Type == "object") {
 		return name, exact, nil
 	}
-	names := slices.Sorted(maps.Keys(s.Properties))
-	for _, proper := range names {
+	for _, proper := range slices.Sorted(maps.Keys(s.Properties)) {
 		if fold(proper) == fold(name) {
 			return proper, s.Properties[proper], nil
 		}
@@ -155,15 +149,13 @@ func (s *shape) admits(want json.RawMessage) error {
 	return nil
 }
 
-// A tree gathers a value from its fields. It has a value or branches, not both.
-type tree struct {
-	value    json.RawMessage
-	branches map[string]*tree
-}
+// A tree gathers a value from its fields. Each member is a JSON value or another tree.
+// The outermost has one member, with no name, which is the whole value.
+type tree map[string]any
 
 // put adds a field at path. An empty cell adds nothing, unless it is text that
 // an input must have.
-func (t *tree) put(s *shape, path []string, f field, input bool) (err error) {
+func (t tree) put(s *shape, path []string, f field, input bool) (err error) {
 	required := true
 	path = slices.Clone(path)
 	for i, name := range path {
@@ -184,35 +176,29 @@ func (t *tree) put(s *shape, path []string, f field, input bool) (err error) {
 			return err
 		}
 	}
-	for ; len(path) > 0 && t.value == nil; path = path[1:] {
-		if t.branches == nil {
-			t.branches = map[string]*tree{}
+	member := ""
+	for _, name := range path {
+		if t[member] == nil {
+			t[member] = tree{}
 		}
-		if t.branches[path[0]] == nil {
-			t.branches[path[0]] = new(tree)
+		branch, ok := t[member].(tree)
+		if !ok {
+			break
 		}
-		t = t.branches[path[0]]
+		t, member = branch, name
 	}
-	if t.value != nil || t.branches != nil {
+	if t[member] != nil {
 		return errors.New("it is given twice")
 	}
-	t.value = f.value
+	t[member] = f.value
 	return nil
 }
 
 // json returns the value on one line, or nil if there is none.
-func (t *tree) json() json.RawMessage {
-	if t.value == nil && t.branches == nil {
+func (t tree) json() json.RawMessage {
+	if len(t) == 0 {
 		return nil
 	}
-	var whole any = t.value
-	if t.value == nil {
-		fields := map[string]json.RawMessage{}
-		for name, branch := range t.branches {
-			fields[name] = branch.json()
-		}
-		whole = fields
-	}
-	text, _ := jsonx.Marshal(whole) // each part is valid JSON
+	text, _ := jsonx.Marshal(t[""]) // each part is valid JSON
 	return text
 }

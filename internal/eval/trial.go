@@ -130,11 +130,11 @@ func (e *evaluation) review(t *trial) {
 // measure sets how long the run worked, and whether its tokens are all known.
 func (t *trial) measure(run *journal.Run) {
 	var clock feed.Clock
-	var f feed.Feed
 	for _, e := range run.Events {
 		clock.Add(e)
-		if _, replied := f.Add(e).(feed.Replied); replied && t.Spend.Reported < t.Spend.Calls {
-			t.unmetered = t.unmetered || f.Facts(e).Usage == nil
+		if e.Type == journal.TypeInferenceResponse && t.Spend.Reported < t.Spend.Calls {
+			reply, err := journal.Decode[journal.InferenceResponse](e)
+			t.unmetered = t.unmetered || err == nil && reply.Usage == nil
 		}
 	}
 	t.Seconds = clock.Elapsed.Seconds()
@@ -234,10 +234,7 @@ func (e *evaluation) check(ctx context.Context, t *trial) error {
 	if err != nil {
 		return err
 	}
-	text, err := jsonx.Marshal(v)
-	if err != nil {
-		return err
-	}
+	text, _ := jsonx.Marshal(v) // plain data
 	return atomicfile.Write(t.verdictFile(), text, 0o600)
 }
 

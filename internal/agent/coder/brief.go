@@ -10,6 +10,7 @@ import (
 	"github.com/astralis-go/astralis/internal/agent/changes"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/model"
+	"github.com/astralis-go/astralis/tool"
 )
 
 // A Brief is the input of a task. It holds all that shapes the requests, so that
@@ -55,11 +56,12 @@ func (c *Coder) brief(task string, who audience, git *changes.GitState) Brief {
 	return b
 }
 
-func (b Brief) offers(builtin string) bool {
+// omits reports whether one of the agent's own tools is not offered.
+func (b Brief) omits(builtin tool.Tool) bool {
 	if b.Builtins == nil {
-		return builtin != "recall"
+		return builtin.Name == "recall"
 	}
-	return slices.Contains(b.Builtins, builtin)
+	return !slices.Contains(b.Builtins, builtin.Name)
 }
 
 // run takes the agent step. It returns the reply as a JSON string, or the value that Schema asks for.

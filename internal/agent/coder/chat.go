@@ -37,7 +37,7 @@ type Chat struct {
 // NewChat starts a conversation. It leaves no trace until its first prompt, when it
 // calls create for its journal.
 func (c *Coder) NewChat(create func(context.Context) (*journal.Writer, error)) *Chat {
-	return &Chat{History: HistoryOf(new(journal.Run), nil), coder: c, create: create, gitState: sync.OnceValue(c.gitState)}
+	return &Chat{History: &History{run: new(journal.Run)}, coder: c, create: create, gitState: sync.OnceValue(c.gitState)}
 }
 
 // ContinueChat continues the conversation in an open journal, which holds run.
@@ -102,11 +102,10 @@ func takeTurn[T any](ctx context.Context, c *Chat, typed string, opts astralis.O
 	opts.Observe(c.shown.note)
 	opening := Prompt{Text: typed, After: c.head.ID()}
 	opts.Title = Title(typed)
-	opts.Hooks = append(slices.Clip(opts.Hooks), astralis.Hook{BeforeStep: func(ctx context.Context, step astralis.StepInfo) error {
-		if strings.Contains(step.ID, ".") { // it is nested in the turn's own
-			return nil
-		}
-		return astralis.Record(ctx, opening)
+	var first sync.Once // that is the turn's own step, and any other is nested in it
+	opts.Hooks = append(slices.Clip(opts.Hooks), astralis.Hook{BeforeStep: func(ctx context.Context, _ astralis.StepInfo) (err error) {
+		first.Do(func() { err = astralis.Record(ctx, opening) })
+		return err
 	}})
 	result, err = Extend(ctx, c, opts, body)
 	if err != nil {

@@ -21,7 +21,6 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/astralis-go/astralis"
@@ -88,8 +87,6 @@ type Coder struct {
 	gitState func() *changes.GitState
 	secrets  *secrets.Finder
 	servers  *mcp.Connection
-	// contextCuts counts the cuts of the context, in all of the agent's runs.
-	contextCuts atomic.Int64
 
 	boxConfig sandbox.Config
 	box       *sandbox.Sandbox
@@ -194,11 +191,6 @@ func (c *Coder) prepare(opts astralis.Options) astralis.Options {
 	if opts.Approver != nil {
 		opts.Approver = c.hidingNotes(opts.Approver)
 	}
-	opts.Observe(func(e journal.Event) {
-		c.noteReplies(&e)
-		if e.Type == journal.TypeContextCut {
-			c.contextCuts.Add(1)
-		}
-	})
+	opts.Observe(func(e journal.Event) { c.noteReplies(&e) })
 	return opts
 }

@@ -1,8 +1,6 @@
 package coder
 
-import (
-	"github.com/astralis-go/astralis/journal"
-)
+import "github.com/astralis-go/astralis/journal"
 
 // The types of event that the coding agent adds to a journal, besides those of package changes.
 const (

@@ -25,16 +25,12 @@ const (
 
 // instructions returns the project's instructions that hold throughout the workspace:
 // each AGENTS.md from the repository's root down, and the list of skills.
-func (c *Coder) instructions() (parts []string) {
+func (c *Coder) instructions() []string {
 	if c.opts.NoInstructions {
 		return nil
 	}
 	root := repositoryRoot(c.workspace)
-	for _, dir := range foldersDown(root, c.workspace) {
-		if text := c.instructionsIn(root, dir); text != "" {
-			parts = append(parts, text)
-		}
-	}
+	parts := c.instructionsOf(root, foldersDown(root, c.workspace))
 	if list := c.skillList(); list != "" {
 		parts = append(parts, "Skills. When one suits the task, read its file first:"+list)
 	}
@@ -63,24 +59,24 @@ func foldersDown(top, dir string) (folders []string) {
 	return folders
 }
 
-// instructionsIn returns a folder's AGENTS.md as a model is shown it, or nothing.
-func (c *Coder) instructionsIn(root, dir string) string {
-	for _, name := range []string{instructionsFile, "agents.md", "Agents.md", "AGENTS.MD"} {
-		path := filepath.Join(dir, name)
-		if _, err := os.Lstat(path); err != nil {
-			continue
+// instructionsOf returns the AGENTS.md of each folder that has one, as a model is shown it.
+func (c *Coder) instructionsOf(root string, folders []string) (parts []string) {
+	for _, dir := range folders {
+		for _, name := range []string{instructionsFile, "agents.md", "Agents.md", "AGENTS.MD"} {
+			path := filepath.Join(dir, name)
+			if _, err := os.Lstat(path); err != nil {
+				continue
+			}
+			if text, err := readInstructions(root, path); err != nil {
+				c.warn(fmt.Errorf("%s is left out: %w", path, err))
+			} else if text != "" {
+				shown, _ := filepath.Rel(c.workspace, path) // both are absolute
+				parts = append(parts, fmt.Sprintf("<instructions from=%q>\n%s\n</instructions>", shown, text))
+			}
+			break
 		}
-		text, err := readInstructions(root, path)
-		if err != nil {
-			c.warn(fmt.Errorf("%s is left out: %w", path, err))
-		}
-		if text == "" {
-			return ""
-		}
-		shown, _ := filepath.Rel(c.workspace, path) // both are absolute
-		return fmt.Sprintf("<instructions from=%q>\n%s\n</instructions>", shown, text)
 	}
-	return ""
+	return parts
 }
 
 // readInstructions reads an AGENTS.md. It follows a link only to an ordinary file under root.
@@ -148,7 +144,7 @@ func (c *Coder) withInstructions(t tool.Tool, shown *shown) tool.Tool {
 // newInstructions returns the AGENTS.md of each folder below the workspace on the way
 // to a real path. It returns each once, and again after a cut of the context, which
 // may have dropped it.
-func (c *Coder) newInstructions(path string, shown *shown) (text string) {
+func (c *Coder) newInstructions(path string, shown *shown) string {
 	info, err := os.Stat(path)
 	if err != nil || c.opts.NoInstructions || !realpath.Within(path, c.workspace) {
 		return ""
@@ -156,14 +152,9 @@ func (c *Coder) newInstructions(path string, shown *shown) (text string) {
 	if !info.IsDir() {
 		path = filepath.Dir(path)
 	}
-	cuts := c.contextCuts.Load()
-	for _, dir := range foldersDown(c.workspace, path)[1:] {
-		if cutsThen, _ := shown.instructions.Swap(dir, cuts); cutsThen == cuts {
-			continue
-		}
-		if found := c.instructionsIn(c.workspace, dir); found != "" {
-			text += "\n\n" + found
-		}
-	}
-	return strings.TrimSpace(text)
+	folders := slices.DeleteFunc(foldersDown(c.workspace, path)[1:], func(dir string) bool {
+		_, given := shown.instructions.LoadOrStore(dir, true)
+		return given
+	})
+	return strings.Join(c.instructionsOf(c.workspace, folders), "\n\n")
 }

@@ -59,27 +59,26 @@ func (c *Coder) AllowCommand(command string) error {
 // sandbox with every lock in place. Only such a one is let through by AllowCommand,
 // or by mode sandboxed.
 func (c *Coder) SandboxedCommand(q journal.Question) (command string) {
-	var args tool.BashArgs
-	if tool.KindOf(q.Tool) != tool.KindExecute || jsonx.Unmarshal(q.Args, &args) != nil {
-		return ""
-	}
-	if args.LeaveSandbox != "" || len(args.Unlock) > 0 || c.hasNoSandbox() {
+	args, sandboxed := c.sandboxedArgs(q.Tool, q.Args)
+	if !sandboxed || len(args.Unlock) > 0 {
 		return ""
 	}
 	return args.Command
 }
 
+// sandboxedArgs returns the arguments of a call, if it is a command, and whether it would run in the sandbox.
+func (c *Coder) sandboxedArgs(name string, raw []byte) (args tool.BashArgs, sandboxed bool) {
+	isCommand := tool.KindOf(name) == tool.KindExecute && jsonx.Unmarshal(raw, &args) == nil
+	return args, isCommand && args.LeaveSandbox == "" && !c.hasNoSandbox()
+}
+
 // isAllowed reports whether the user has allowed a command, or each one of a chain.
 func (c *Coder) isAllowed(command string) bool {
 	c.mu.Lock()
-	allowed := slices.Clone(c.allowedCommands)
-	c.mu.Unlock()
-	if slices.Contains(allowed, command) {
-		return true
-	}
+	defer c.mu.Unlock()
 	// An allowed command with quotes or the like counts only as a whole, and not in a chain.
-	simple := slices.DeleteFunc(allowed, func(one string) bool { return !isMadeOf(one, one) })
-	return isMadeOf(command, simple...)
+	simple := slices.DeleteFunc(slices.Clone(c.allowedCommands), func(one string) bool { return !isMadeOf(one, one) })
+	return slices.Contains(c.allowedCommands, command) || isMadeOf(command, simple...)
 }
 
 // isMadeOf reports whether a [tool.CommandRule] for the given commands admits command.

@@ -13,7 +13,6 @@ import (
 	"github.com/astralis-go/astralis/internal/agent/changes"
 	"github.com/astralis-go/astralis/internal/agent/mode"
 	"github.com/astralis-go/astralis/internal/sys/dirs"
-	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/sandbox"
 	"github.com/astralis-go/astralis/tool"
@@ -59,35 +58,26 @@ func (c *Coder) startRecorder(ctx context.Context, before baseline) (*changeReco
 	opts.Git = before.git
 	opts.Run = astralis.CurrentStep(ctx).RunID
 	opts.Lazy = c.Permissions().Shell == mode.Deny // an edit saves only its own file
-	r := &changeRecorder{coder: c, opts: opts, records: before.records}
-	if err := r.track(); err != nil {
-		r.stop()
+	tracker, err := changes.Track(opts)
+	if err != nil {
 		return nil, err
 	}
-	r.recordGit = sync.OnceFunc(func() {
-		_ = astralis.Record(ctx, r.folders[0].Git(ctx)) // a journal that fails stops the run itself
-	})
-	go r.recordGit()
-	return r, nil
-}
-
-func (r *changeRecorder) track() error {
-	tracker, err := changes.Track(r.opts)
-	if err != nil {
-		return err
-	}
-	r.folders = []watchedFolder{{Tracker: tracker}}
-	for _, dir := range r.opts.Added {
+	r := &changeRecorder{coder: c, opts: opts, folders: []watchedFolder{{Tracker: tracker}}, records: before.records}
+	for _, dir := range opts.Added {
 		filesOnly := dirs.CheckAdded(dir) != nil
-		opts := r.opts
-		opts.Lazy = opts.Lazy || filesOnly
+		opts.Lazy = r.opts.Lazy || filesOnly
 		tracker, err := changes.TrackAdded(opts, dir)
 		if err != nil {
-			return err
+			r.stop()
+			return nil, err
 		}
 		r.folders = append(r.folders, watchedFolder{tracker, filesOnly})
 	}
-	return nil
+	r.recordGit = sync.OnceFunc(func() {
+		_ = astralis.Record(ctx, tracker.Git(ctx)) // a journal that fails stops the run itself
+	})
+	go r.recordGit()
+	return r, nil
 }
 
 func (r *changeRecorder) stop() {
@@ -123,12 +113,10 @@ func (r *changeRecorder) recording(t tool.Tool) tool.Tool {
 // noteConfinement notes whether a call that names no file takes off a lock, or runs
 // outside the sandbox, as all do that are not commands.
 func (r *changeRecorder) noteConfinement(t tool.Tool, call tool.Call) {
-	var args tool.BashArgs
-	isCommand := tool.KindOf(t.Name) == tool.KindExecute && jsonx.Unmarshal(call.Args, &args) == nil
-	unconfined := !isCommand || args.LeaveSandbox != "" || r.coder.hasNoSandbox()
+	args, sandboxed := r.coder.sandboxedArgs(t.Name, call.Args)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.unconfined = r.unconfined || unconfined
+	r.unconfined = r.unconfined || !sandboxed
 	r.unlocked = r.unlocked || len(args.Unlock) > 0
 }
 

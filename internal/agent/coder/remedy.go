@@ -11,20 +11,11 @@ import (
 // Remedy returns the flags under which the call in question would have been made
 // unasked, or nil if there are none.
 func (c *Coder) Remedy(q journal.Question) []string {
-	switch tool.KindOf(q.Tool) {
-	case tool.KindExecute:
-		return c.shellRemedy(q)
-	case tool.KindOther:
+	switch kind := tool.KindOf(q.Tool); {
+	case kind == tool.KindOther, c.SandboxedCommand(q) != "":
 		return []string{"--mode", string(mode.Sandboxed)}
-	}
-	return c.fileRemedy(q)
-}
-
-// shellRemedy returns the flags under which the command in question would have run unasked.
-func (c *Coder) shellRemedy(q journal.Question) []string {
-	switch {
-	case c.SandboxedCommand(q) != "":
-		return []string{"--mode", string(mode.Sandboxed)}
+	case kind != tool.KindExecute:
+		return c.fileRemedy(q)
 	case c.Permissions().Unbound:
 		return []string{"--shell-policy", string(mode.Allow)}
 	}

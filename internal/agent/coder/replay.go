@@ -16,7 +16,7 @@ import (
 func Replay(ctx context.Context, path string) (Result, error) {
 	return astralis.Define(TaskWorkflow, func(ctx context.Context, brief Brief) (json.RawMessage, error) {
 		// The engine gives the built-in ones the definitions that are on record.
-		set, err := idleSet(slices.Concat(brief.offeredBuiltins(), asDefined(brief.Tools, nil)))
+		set, err := idleSet(slices.Concat(slices.DeleteFunc(idleBuiltins(), brief.omits), asDefined(brief.Tools, nil)))
 		if err != nil {
 			return nil, err
 		}
@@ -42,12 +42,8 @@ func ReplayChat(ctx context.Context, path string) (Result, error) {
 		return Result{}, err
 	}
 	result := Result{RunID: history.run.ID, Journal: path, Output: json.RawMessage(`""`)}
-	inThread := map[*Turn]bool{}
-	for _, turn := range history.Thread() {
-		inThread[turn] = true
-	}
-	r := &chatReplay{History: history, followers: map[*Turn]int{}}
-	r.after = map[*Turn]*astralis.Conversation{nil: new(astralis.Conversation)}
+	thread := history.Thread()
+	r := &chatReplay{History: history, followers: map[*Turn]int{}, after: map[*Turn]*astralis.Conversation{nil: {}}}
 	for _, turn := range history.turns {
 		r.followers[turn.Parent]++
 	}
@@ -56,7 +52,7 @@ func ReplayChat(ctx context.Context, path string) (Result, error) {
 		if err != nil {
 			return result, err
 		}
-		if reply != nil && inThread[turn] {
+		if reply != nil && slices.Contains(thread, turn) {
 			result.Output = reply
 		}
 	}
@@ -146,13 +142,11 @@ func (r *chatReplay) useHead(seq int) error {
 	if err != nil {
 		return err
 	}
-	tools, err := idleSet(asDefined(definitions, nil))
-	if err != nil {
+	if r.tools, err = idleSet(asDefined(definitions, nil)); err != nil {
 		return err
 	}
 	r.headSeq = seq
 	r.system = system
-	r.tools = tools
 	return nil
 }
 

@@ -18,8 +18,8 @@ import (
 type shown struct {
 	// files keeps the model from writing over what it has not seen.
 	files seen.Files
-	// instructions has, for each folder whose AGENTS.md was handed out, the number
-	// of context cuts at that time.
+	// instructions has as its keys the folders whose AGENTS.md has been handed out since
+	// the last cut of the context.
 	instructions sync.Map
 }
 
@@ -69,7 +69,8 @@ func (s *shown) note(e journal.Event) {
 		for _, change := range record.Changes {
 			s.files.NoteChange(filepath.Join(string(record.Folder), string(change.Path)), change.Before.Hash, change.After.Hash)
 		}
-	default:
-		s.files.Note(&e)
+	case journal.TypeContextCut:
+		s.instructions.Clear()
 	}
+	s.files.Note(&e)
 }

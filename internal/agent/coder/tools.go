@@ -10,29 +10,23 @@ import (
 	"github.com/astralis-go/astralis/tool"
 )
 
-// builtins returns the agent's own tools, with those given in place of their namesakes.
-// Unless it is replaced, bash is there for its definition alone.
-func builtins(given ...tool.Tool) []tool.Tool {
-	bash := tool.AgentBash("", nil, tool.AgentBashOptions{})
-	tools := []tool.Tool{tool.Read(), tool.Ls(), tool.Find(), tool.Grep(), tool.Edit(), tool.Write(), bash, astralis.RecallTool()}
-	for _, t := range given {
-		tools[indexOf(tools, t.Name)] = t
-	}
-	return tools
+// builtins returns the agent's own tools, given those that depend on the workspace.
+func builtins(edit, write, bash tool.Tool) []tool.Tool {
+	return []tool.Tool{tool.Read(), tool.Ls(), tool.Find(), tool.Grep(), edit, write, bash, astralis.RecallTool()}
+}
+
+// idleBuiltins returns the agent's own tools, for their definitions alone.
+func idleBuiltins() []tool.Tool {
+	return builtins(tool.Edit(), tool.Write(), tool.AgentBash("", nil, tool.AgentBashOptions{}))
 }
 
 func indexOf(tools []tool.Tool, name string) int {
 	return slices.IndexFunc(tools, func(t tool.Tool) bool { return t.Name == name })
 }
 
-// offeredBuiltins returns those of the agent's own tools that the brief offers.
-func (b Brief) offeredBuiltins(given ...tool.Tool) []tool.Tool {
-	return slices.DeleteFunc(builtins(given...), func(t tool.Tool) bool { return !b.offers(t.Name) })
-}
-
 // ToolNames lists the built-in tools.
 func ToolNames() (names []string) {
-	for _, t := range builtins() {
+	for _, t := range idleBuiltins() {
 		names = append(names, t.Name)
 	}
 	return names
@@ -79,7 +73,7 @@ func (c *Coder) toolSet(brief Brief, recorder *changeRecorder, shown *shown) (*t
 		Outside:     c.hasNoSandbox,
 		Locks:       recorder.locks,
 	})
-	tools := append(brief.offeredBuiltins(edit, write, bash), extras...)
+	tools := append(slices.DeleteFunc(builtins(edit, write, bash), brief.omits), extras...)
 	for i, t := range tools {
 		if c.mayWrite(t) {
 			t = recorder.recording(t)
@@ -93,8 +87,6 @@ func (c *Coder) toolSet(brief Brief, recorder *changeRecorder, shown *shown) (*t
 // server's own claim that its tool is read-only is not relied on. Recall changes no
 // file, but is not ReadOnly since it can't run beside other calls.
 func (c *Coder) mayWrite(t tool.Tool) bool {
-	if indexOf(c.servers.Tools(), t.Name) >= 0 {
-		return true
-	}
-	return !t.ReadOnly && tool.KindOf(t.Name) != tool.KindRecall
+	isMCP := indexOf(c.servers.Tools(), t.Name) >= 0
+	return isMCP || !t.ReadOnly && tool.KindOf(t.Name) != tool.KindRecall
 }

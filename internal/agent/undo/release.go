@@ -35,7 +35,7 @@ func (c Copies) Any() bool { return len(c.uses) > 0 }
 // that frees. All lists the user's runs, of every folder. A dry run only counts
 // them, as if their runs were gone.
 func (c Copies) Release(opts changes.Options, all []journal.Summary, dryRun bool) (freed int64, _ error) {
-	busySince := time.Now()
+	busySince := []time.Time{time.Now()}
 	var kept []changes.Record
 	for _, s := range all {
 		if !coder.IsAgents(s.Workflow) || dryRun && c.ids[s.ID] {
@@ -44,17 +44,13 @@ func (c Copies) Release(opts changes.Options, all []journal.Summary, dryRun bool
 		run, records, err := loadRecords(s.Path)
 		kept = append(kept, records...)
 		// A run that is going or can't be read may need any copy that was used since it began.
-		since := busySince
 		if err != nil {
-			since = s.Began
+			busySince = append(busySince, s.Began)
 		} else if run.Status == journal.StatusRunning {
-			since = workingSince(run)
-		}
-		if since.Before(busySince) {
-			busySince = since
+			busySince = append(busySince, workingSince(run))
 		}
 	}
-	return changes.Release(opts, c.uses, kept, busySince, dryRun)
+	return changes.Release(opts, c.uses, kept, slices.MinFunc(busySince, time.Time.Compare), dryRun)
 }
 
 func loadRecords(path string) (*journal.Run, []changes.Record, error) {

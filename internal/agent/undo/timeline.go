@@ -11,27 +11,13 @@ import (
 	"github.com/astralis-go/astralis/journal"
 )
 
-// timeline yields the tasks, turns and undos of the given runs, newest first. Since an
-// undo is newer than what it takes back, each comes with its undoneBy set.
-func timeline(list []journal.Summary) iter.Seq2[*Work, error] {
-	return func(yield func(*Work, error) bool) {
-		// standing has, by what they took back, the finished undos and redos that have
-		// not been taken back themselves.
-		standing := map[coder.Target]*Work{}
-		for work, err := range newestFirst(list) {
-			if err == nil {
-				work.undoneBy = cmp.Or(standing[work.Target], standing[coder.Target{RunID: work.RunID}])
-				noteUndo(standing, work)
-			}
-			if !yield(work, err) {
-				return
-			}
-		}
-	}
-}
+// standingUndos has, by what they took back, the finished undos and redos that have not
+// been taken back themselves.
+type standingUndos map[coder.Target]*Work
 
-// noteUndo brings the standing undos up to date with the next older work.
-func noteUndo(standing map[coder.Target]*Work, work *Work) {
+// add takes the next older work, and sets its undoneBy.
+func (standing standingUndos) add(work *Work) {
+	work.undoneBy = cmp.Or(standing[work.Target], standing[coder.Target{RunID: work.RunID}])
 	if work.undo == nil {
 		return
 	}
@@ -44,15 +30,19 @@ func noteUndo(standing map[coder.Target]*Work, work *Work) {
 	}
 }
 
-// newestFirst yields the parts of the given runs. It reads a journal only when that may hold the next.
-func newestFirst(list []journal.Summary) iter.Seq2[*Work, error] {
+// timeline yields the tasks, turns and undos of the given runs, newest first. Since an
+// undo is newer than what it takes back, each comes with its undoneBy set. It reads a
+// journal only when that may hold the next.
+func timeline(list []journal.Summary) iter.Seq2[*Work, error] {
 	return func(yield func(*Work, error) bool) {
 		unread := slices.DeleteFunc(slices.Clone(list), func(s journal.Summary) bool { return !coder.IsAgents(s.Workflow) })
 		slices.SortFunc(unread, func(a, b journal.Summary) int { return b.Updated.Compare(a.Updated) })
 		var read []*Work // oldest first
+		standing := standingUndos{}
 		// The empty summary at the end has all that is left yielded.
 		for _, next := range append(unread, journal.Summary{}) {
 			for len(read) > 0 && read[len(read)-1].time.After(next.Updated) {
+				standing.add(read[len(read)-1])
 				if !yield(read[len(read)-1], nil) {
 					return
 				}

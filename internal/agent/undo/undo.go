@@ -38,8 +38,7 @@ type Undo struct {
 // New prepares to take back work. All lists the user's runs, of every folder, whose
 // later changes to the same files are to be left alone.
 func New(work *Work, opts changes.Options, all []journal.Summary) *Undo {
-	u := &Undo{Work: work, opts: opts}
-	u.request.Records = work.records
+	u := &Undo{Work: work, opts: opts, request: changes.Request{Records: work.records}}
 	if len(work.records) > 0 {
 		u.considerOthers(all)
 	}

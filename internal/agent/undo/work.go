@@ -120,15 +120,13 @@ func factsOf(run *journal.Run, step *journal.Step) *undoFacts {
 	if !stated {
 		start = impliedStart(run, step)
 	}
-	facts := &undoFacts{UndoStart: start}
-
-	var outcome changes.Outcome
-	if step.Status() == journal.StatusDone {
-		end, err := journal.Decode[journal.StepEnd](step.Outcome)
-		facts.finished = err == nil && jsonx.Unmarshal(end.Output, &outcome) == nil && !outcome.Unfinished
+	if step.Status() != journal.StatusDone {
+		return &undoFacts{UndoStart: start}
 	}
-	facts.complete = facts.finished && outcome.Complete()
-	return facts
+	var outcome changes.Outcome
+	end, err := journal.Decode[journal.StepEnd](step.Outcome)
+	finished := err == nil && jsonx.Unmarshal(end.Output, &outcome) == nil && !outcome.Unfinished
+	return &undoFacts{UndoStart: start, finished: finished, complete: finished && outcome.Complete()}
 }
 
 // impliedStart works out what an undo took back, if its journal is too old to say.

@@ -77,7 +77,7 @@ func (l *Log) Event(e journal.Event) {
 		}
 	case feed.Requested:
 		if l.Context {
-			l.size(e.Seq, item.Decode().Size)
+			l.size(e.Seq, l.feed.Facts(&e).Size)
 		}
 	case feed.Replied:
 		content := item.Decode().Content

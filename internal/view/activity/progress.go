@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/astralis-go/astralis/internal/text/sanitize"
@@ -23,8 +24,8 @@ func Spinner(elapsed time.Duration) string {
 // Progress shows a workflow on a terminal: a line for each step at the top of
 // the tree that has ended, above one that is redrawn.
 type Progress struct {
-	out  *os.File
-	stop chan struct{}
+	out    *os.File
+	closed atomic.Bool
 
 	mu      sync.Mutex
 	tally   Tally
@@ -35,17 +36,12 @@ type Progress struct {
 
 // NewProgress starts drawing on a terminal, until Close.
 func NewProgress(terminal *os.File) *Progress {
-	p := &Progress{out: terminal, stop: make(chan struct{})}
+	p := &Progress{out: terminal}
 	go func() {
 		began := time.Now()
-		tick := time.Tick(SpinEvery)
-		for {
-			select {
-			case <-tick:
-				p.draw(time.Since(began))
-			case <-p.stop:
-				return
-			}
+		for !p.closed.Load() {
+			time.Sleep(SpinEvery)
+			p.draw(time.Since(began))
 		}
 	}()
 	return p
@@ -106,7 +102,7 @@ func (p *Progress) Hide() (show func()) {
 
 // Close takes the status away for good.
 func (p *Progress) Close() {
-	close(p.stop)
+	p.closed.Store(true)
 	p.Hide()
 	if len(p.partial) > 0 {
 		_, _ = p.Write([]byte("\n"))

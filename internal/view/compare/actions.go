@@ -18,25 +18,15 @@ func (c *comparison) actions(a, b *journal.Step) *finding {
 	calls := 0
 	for i := range max(len(left), len(right)) {
 		x, y := at(left, i), at(right, i)
-		var f *finding
-		switch {
-		case isModelCall(x) && isModelCall(y):
-			f = c.modelCall(x, y)
-		case isModelCall(x):
-			f = &finding{kind: Request, what: "only run A made it", a: x.Begin, b: y.Begin}
-		case isModelCall(y):
-			f = &finding{kind: Request, what: "only run B made it", a: x.Begin, b: y.Begin}
-		default:
-			if f := c.effect(x, y); f != nil {
+		if isModelCall(x) || isModelCall(y) {
+			if f := c.modelCall(x, y); f != nil {
+				f.what = fmt.Sprintf(", model call %d: %s", calls, f.what)
 				return f
 			}
-			continue
-		}
-		if f != nil {
-			f.what = fmt.Sprintf(", model call %d: %s", calls, f.what)
+			calls++
+		} else if f := c.effect(x, y); f != nil {
 			return f
 		}
-		calls++
 	}
 	return nil
 }
@@ -48,9 +38,6 @@ func isCut(a journal.Action) bool {
 
 // without returns a list less some of its items, and leaves the list as it is.
 func without[T any](list []T, drop func(T) bool) []T {
-	if !slices.ContainsFunc(list, drop) {
-		return list
-	}
 	return slices.DeleteFunc(slices.Clone(list), drop)
 }
 
@@ -68,18 +55,23 @@ func isModelCall(a journal.Action) bool {
 // sameData spares decoding most events.
 func sameData(a, b *journal.Event) bool { return a != nil && b != nil && bytes.Equal(a.Data, b.Data) }
 
+// modelCall compares two actions, of which at least one is a model call.
 func (c *comparison) modelCall(a, b journal.Action) *finding {
-	if sameData(a.End, b.End) { // a response holds the hash of its request
+	switch {
+	case !isModelCall(b):
+		return &finding{kind: Request, what: "only run A made it", a: a.Begin, b: b.Begin}
+	case !isModelCall(a):
+		return &finding{kind: Request, what: "only run B made it", a: a.Begin, b: b.Begin}
+	case sameData(a.End, b.End): // a response holds the hash of its request
 		return nil
 	}
 	x, y := c.reply(a), c.reply(b)
+	diff := func() string { return textdiff.Requests(c.request(c.a.run, a.Begin), c.request(c.b.run, b.Begin)) }
 	switch {
 	case x.Model != y.Model:
-		return &finding{Request, fmt.Sprintf("the model is %s in run A and %s in run B", x.Model, y.Model), a.Begin, b.Begin, c.requestDiff(a, b)}
+		return &finding{Request, fmt.Sprintf("the model is %s in run A and %s in run B", x.Model, y.Model), a.Begin, b.Begin, diff}
 	case x.RequestHash != y.RequestHash && !c.sameRequest(a.Begin, b.Begin):
-		return &finding{Request, "the requests differ", a.Begin, b.Begin, c.requestDiff(a, b)}
-	case x.Stop == y.Stop && slices.EqualFunc(x.Content, y.Content, sameBlock):
-		return nil
+		return &finding{Request, "the requests differ", a.Begin, b.Begin, diff}
 	}
 	return textFinding(Response, "same request, different response", a.End, b.End, layOutReply(x.Reply), layOutReply(y.Reply))
 }
@@ -88,29 +80,19 @@ func (c *comparison) reply(modelCall journal.Action) journal.InferenceResponse {
 	return c.feed.Add(modelCall.End).(feed.Replied).Decode() // no other model call stands
 }
 
-func sameBlock(a, b model.Block) bool {
-	return a.Type == b.Type && a.Text == b.Text && a.Name == b.Name && a.Arguments == b.Arguments && bytes.Equal(a.Data, b.Data)
-}
-
 func (c *comparison) sameRequest(a, b *journal.Event) bool {
-	x, err := c.a.fingerprint(a.Seq)
+	x, err := c.a.at(a.Seq, a.Seq+1)
 	c.fail(err)
-	y, err := c.b.fingerprint(b.Seq)
+	y, err := c.b.at(b.Seq, b.Seq+1)
 	c.fail(err)
-	return x == y
+	return c.err == nil && x.equal(y)
 }
 
-func (c *comparison) requestDiff(a, b journal.Action) func() string {
-	return func() string {
-		x, err := c.a.run.Request(a.Begin.Seq)
-		c.fail(err)
-		y, err := c.b.run.Request(b.Begin.Seq)
-		c.fail(err)
-		if c.err != nil {
-			return ""
-		}
-		return textdiff.Requests(x, y)
-	}
+// request returns all that a model was sent, or an empty request if that can't be read.
+func (c *comparison) request(run *journal.Run, e *journal.Event) *model.Request {
+	request, err := run.Request(e.Seq)
+	c.fail(err)
+	return cmp.Or(request, new(model.Request))
 }
 
 // effect compares tool calls, refusals and approvals. Either may be absent.

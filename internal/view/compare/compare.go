@@ -82,9 +82,9 @@ func Runs(a, b *journal.Run) (*Result, error) {
 		}
 	}
 	c := comparison{Result: Result{RunA: a.ID, RunB: b.ID, SamePath: true}}
-	c.a, c.b = newPrompts(a, b)
+	c.a, c.b = &prompts{a, map[int]prompt{}}, &prompts{b, map[int]prompt{}}
 	c.step(&a.Root, &b.Root)
-	c.Identical = len(c.Differences) == 0
+	c.Identical = c.First == nil
 	c.fail(c.feed.Err())
 	return &c.Result, c.err
 }

@@ -13,14 +13,20 @@ import (
 // it covers call ids. A request costs only what it adds to the one before.
 type prompts struct {
 	run  *journal.Run
-	seed maphash.Seed
 	seen map[int]prompt
 }
+
+// seed is that of every hash, so that those of two runs can be compared.
+var seed = maphash.MakeSeed()
 
 // A prompt is the hash of a request's system prompt and tools, that of its options, and its messages.
 type prompt struct {
 	head, settings uint64
 	last           *link
+}
+
+func (p prompt) equal(other prompt) bool {
+	return p.head == other.head && p.settings == other.settings && p.last.chain == other.last.chain
 }
 
 // A link is a message of a conversation. Requests share the links that they start with.
@@ -29,19 +35,6 @@ type link struct {
 	count    int
 	// own is the hash of this message, and chain that of all up to it.
 	own, chain uint64
-}
-
-func newPrompts(a, b *journal.Run) (_, _ *prompts) {
-	seed := maphash.MakeSeed()
-	return &prompts{a, seed, map[int]prompt{}}, &prompts{b, seed, map[int]prompt{}}
-}
-
-func (p *prompts) fingerprint(seq int) ([3]uint64, error) {
-	found, err := p.at(seq, seq+1)
-	if err != nil {
-		return [3]uint64{}, err
-	}
-	return [3]uint64{found.head, found.settings, found.last.chain}, nil
 }
 
 // at returns the request with the given seq, which must come before the event that refers to it.
@@ -60,7 +53,7 @@ func (p *prompts) at(seq, referrer int) (prompt, error) {
 	if request.Info != nil {
 		sampling = request.Info.SamplingParams
 	}
-	found := prompt{head: p.hash(request.Context.System, request.Context.Tools), settings: p.hash(request.API, request.Options, sampling), last: new(link)}
+	found := prompt{head: hash(request.Context.System, request.Context.Tools), settings: hash(request.API, request.Options, sampling), last: new(link)}
 	if like := request.Context.Like; like != 0 {
 		earlier, err := p.at(like, seq)
 		if err != nil {
@@ -81,12 +74,12 @@ func (p *prompts) at(seq, referrer int) (prompt, error) {
 func (p *prompts) extend(last *link, entry journal.Entry, seq int) (*link, error) {
 	switch {
 	case entry.Message != nil:
-		return p.link(last, maphash.String(p.seed, layOutMessage(*entry.Message))), nil
+		return last.then(maphash.String(seed, layOutMessage(*entry.Message))), nil
 	case entry.Seq < 1 || entry.Seq >= seq:
 		return nil, badReference(seq, entry.Seq)
 	case entry.To == 0:
 		message, err := p.run.Events[entry.Seq-1].Message()
-		return p.link(last, maphash.String(p.seed, layOutMessage(message))), err
+		return last.then(maphash.String(seed, layOutMessage(message))), err
 	}
 	earlier, err := p.at(entry.Seq, seq)
 	if err != nil {
@@ -107,18 +100,19 @@ func (p *prompts) extend(last *link, entry journal.Entry, seq int) (*link, error
 		taken = append(taken, end.own)
 	}
 	for _, own := range slices.Backward(taken) {
-		last = p.link(last, own)
+		last = last.then(own)
 	}
 	return last, nil
 }
 
-func (p *prompts) link(last *link, own uint64) *link {
-	return &link{last, last.count + 1, own, maphash.Comparable(p.seed, [2]uint64{last.chain, own})}
+// then returns the link of the next message, given its hash.
+func (l *link) then(own uint64) *link {
+	return &link{l, l.count + 1, own, maphash.Comparable(seed, [2]uint64{l.chain, own})}
 }
 
-func (p *prompts) hash(values ...any) uint64 {
+func hash(values ...any) uint64 {
 	text, _ := jsonx.Marshal(values) // it was decoded from JSON
-	return maphash.Bytes(p.seed, text)
+	return maphash.Bytes(seed, text)
 }
 
 func badReference(from, to int) error {

@@ -2,6 +2,7 @@ package feed
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 
 	"github.com/astralis-go/astralis/internal/text/jsonx"
@@ -15,19 +16,19 @@ type Call struct {
 	Begin, End *journal.Event
 	// Interrupted is true if the attempt that made the call stopped before its outcome.
 	Interrupted bool
-
-	feed *Feed
 }
 
-// Failed reports whether the call has ended in an error or a refusal.
+// Failed reports whether the call has ended in an error or a refusal. A tool's result
+// that may be an error, and is damaged, counts as one.
 func (c *Call) Failed() bool {
 	switch {
 	case c.End == nil || c.End.Type == journal.TypeInferenceResponse:
 		return false
-	case c.End.Type == journal.TypeToolResult: // most need not be decoded
-		return bytes.Contains(c.End.Data, []byte(`"isError"`)) && c.feed.Facts(c.End).IsError
+	case c.End.Type != journal.TypeToolResult:
+		return true
 	}
-	return true
+	var facts Facts // most results need not be decoded
+	return bytes.Contains(c.End.Data, []byte(`"isError"`)) && (jsonx.Unmarshal(c.End.Data, &facts) != nil || facts.IsError)
 }
 
 // maxOutput is how much of the end of a running call's output is kept.
@@ -39,18 +40,16 @@ type ToolCall struct {
 	// OutputBytes counts all of the live output.
 	OutputBytes int
 
+	feed   *Feed
 	output []byte
 	tool   *Tool
 }
 
-func newToolCall(s Source) *ToolCall { return &ToolCall{Call: Call{Begin: s.Event, feed: s.feed}} }
+func newToolCall(s Source) *ToolCall { return &ToolCall{Call: Call{Begin: s.Event}, feed: s.feed} }
 
 // endToolCall gives the step's open call its outcome. With none open, the call begins there too.
 func endToolCall(s Source) *ToolCall {
-	call := s.Step.Tool
-	if call == nil {
-		call = newToolCall(s)
-	}
+	call := cmp.Or(s.Step.Tool, newToolCall(s))
 	call.End = s.Event
 	s.Step.Tool = nil
 	return call

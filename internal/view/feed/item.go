@@ -110,7 +110,7 @@ func read(s Source) Item {
 	case journal.TypeApproval:
 		return Answered{s}
 	case journal.TypeInferenceRequest:
-		step.modelCall = &Call{Begin: s.Event, feed: s.feed}
+		step.modelCall = &Call{Begin: s.Event}
 		step.streamed = Streamed{}
 		return Requested{Recorded[journal.InferenceRequest]{s}, step.modelCall}
 	case journal.TypeInferenceResponse:

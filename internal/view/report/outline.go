@@ -2,26 +2,12 @@ package report
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
 
 	"github.com/astralis-go/astralis/internal/view/feed"
 	"github.com/astralis-go/astralis/journal"
 )
-
-// A clock gives, for each seq, the microseconds for which the run had been running.
-type clock []int64
-
-func newClock(run *journal.Run) clock {
-	times := make(clock, len(run.Events)+1)
-	var running feed.Clock
-	for i, e := range run.Events {
-		running.Add(e)
-		times[i+1] = running.Elapsed.Microseconds()
-	}
-	return times
-}
 
 // An outline is what the page must know before it reads any event.
 type outline struct {
@@ -42,9 +28,9 @@ type outline struct {
 	// its start and end, its activity, and 1 if it went wrong.
 	Spans []int64 `json:"spans"`
 
-	clock   clock
-	feed    feed.Feed
-	byModel map[string]*modelSpend
+	// clock gives, for each seq, the microseconds for which the run had been running.
+	clock []int64
+	feed  feed.Feed
 }
 
 type modelSpend struct {
@@ -84,7 +70,12 @@ func newOutline(run *journal.Run) (*outline, error) {
 	o := &outline{
 		ID: run.ID, Workflow: run.Start.Workflow, Title: run.Start.Title, Status: run.Status, Began: run.Events[0].Time,
 		Fork: run.Start.Fork, Torn: run.Torn != nil, Events: len(run.Events), PerBlock: eventsPerBlock,
-		clock: newClock(run), byModel: map[string]*modelSpend{},
+		clock: make([]int64, len(run.Events)+1),
+	}
+	var running feed.Clock
+	for i, e := range run.Events {
+		running.Add(e)
+		o.clock[i+1] = running.Elapsed.Microseconds()
 	}
 	steps := slices.AppendSeq([]*journal.Step{&run.Root}, run.Root.Descendants())
 	o.Steps = make([]step, len(steps))
@@ -95,7 +86,7 @@ func newOutline(run *journal.Run) (*outline, error) {
 	root.Kind = "run"
 	root.Name = run.Start.Workflow
 	root.End = o.clock[o.Events]
-	o.Models = slices.SortedFunc(maps.Values(o.byModel), func(a, b *modelSpend) int {
+	slices.SortFunc(o.Models, func(a, b *modelSpend) int {
 		return cmp.Or(b.Usage.Total-a.Usage.Total, cmp.Compare(a.Model, b.Model))
 	})
 	return o, o.feed.Err()
@@ -171,11 +162,12 @@ func (o *outline) addSpend(row *step, call *feed.Call, last *journal.Event) {
 	if o.Fork != nil && call.Begin.Seq <= o.Fork.Events {
 		return
 	}
-	m := o.byModel[facts.Model]
-	if m == nil {
-		m = &modelSpend{Model: facts.Model}
-		o.byModel[facts.Model] = m
+	i := slices.IndexFunc(o.Models, func(m *modelSpend) bool { return m.Model == facts.Model })
+	if i < 0 {
+		i = len(o.Models)
+		o.Models = append(o.Models, &modelSpend{Model: facts.Model})
 	}
+	m := o.Models[i]
 	for _, spend := range []*journal.Spend{&m.Spend, &o.Spend} {
 		spend.Calls++
 		spend.AddUsage(facts.Usage)

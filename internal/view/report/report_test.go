@@ -9,6 +9,7 @@ import (
 
 	"github.com/astralis-go/astralis"
 	at "github.com/astralis-go/astralis/astralistest"
+	"github.com/astralis-go/astralis/internal/dev/feedtest"
 	"github.com/astralis-go/astralis/internal/view/report"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/tool"
@@ -52,5 +53,32 @@ func TestSizeIsLinearInAConversation(t *testing.T) {
 	base := pageSize(t, 0)
 	if short, long := pageSize(t, 100)-base, pageSize(t, 400)-base; long > short*42/10 {
 		t.Errorf("100 rounds add %d bytes, and 400 add %d", short, long)
+	}
+}
+
+func TestADamagedToolResultShowsAsTrouble(t *testing.T) {
+	w, err := journal.Create(t.TempDir(), "damaged")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer w.Close()
+	if _, err := w.Write("", journal.RunStart{Workflow: "talk", FormatVersion: journal.FormatVersion}); err != nil {
+		t.Fatal(err)
+	}
+	err = w.Append([]journal.Event{
+		*feedtest.Event("1", journal.StepStart{Kind: journal.KindTool, Name: "read", Attempt: 1}),
+		*feedtest.Event("1", journal.ToolCall{Tool: "read", Args: []byte("{}")}),
+		{StepID: "1", Type: journal.TypeToolResult, Data: []byte(`{"tool":"read","isError":"yes"}`)},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	run, err := journal.Load(w.Path())
+	if err != nil {
+		t.Fatal(err)
+	}
+	var page strings.Builder
+	if err := report.Write(&page, run); err != nil || !strings.Contains(page.String(), `"trouble":1`) {
+		t.Errorf("the page does not count the call as trouble: %v", err)
 	}
 }

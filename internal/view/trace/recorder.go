@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -25,11 +24,9 @@ const (
 // holds a run up: at a limit or an error it stops recording, and Close says so.
 type Recorder struct {
 	store Store
-	queue chan *queued
+	queue chan *queued // nil ends it
 	done  chan struct{}
 
-	mu     sync.Mutex
-	closed bool
 	// problem is the first thing that went wrong.
 	problem atomic.Pointer[error]
 
@@ -58,27 +55,17 @@ func (s Store) Record() *Recorder {
 
 // Event takes the next event of a run. It is safe for runs to share a recorder.
 func (r *Recorder) Event(e journal.Event) {
-	next := &queued{e.RunID, recordOf(&e)}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.closed {
-		return
-	}
 	select {
-	case r.queue <- next:
+	case r.queue <- &queued{e.RunID, recordOf(&e)}:
 	default:
 		r.fail(errors.New("events came faster than they could be written"))
 	}
 }
 
-// Close waits a moment for what is still to be written. Its error says why a trace is incomplete or missing.
+// Close waits a moment for what is still to be written, and later events are not. Its
+// error says why a trace is incomplete or missing.
 func (r *Recorder) Close() error {
-	r.mu.Lock()
-	if !r.closed {
-		r.closed = true
-		close(r.queue)
-	}
-	r.mu.Unlock()
+	go func() { r.queue <- nil }() // the queue may be full
 	select {
 	case <-r.done:
 	case <-time.After(closeTimeout):
@@ -94,7 +81,7 @@ func (r *Recorder) fail(err error) { r.problem.CompareAndSwap(nil, &err) }
 
 func (r *Recorder) drain() {
 	defer close(r.done)
-	for next := range r.queue {
+	for next := <-r.queue; next != nil; next = <-r.queue {
 		if err := r.write(next); err != nil {
 			r.giveUp(next.runID)
 			r.fail(err)
