@@ -14,6 +14,7 @@ import (
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/astralistest"
 	"github.com/astralis-go/astralis/internal/dev/need"
+	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/sandbox"
 )
@@ -123,7 +124,7 @@ func TestACopyKeepsLinksAndModes(t *testing.T) {
 		t.Fatal(err)
 	}
 	target, _ := os.Readlink(filepath.Join(dir, "link"))
-	if info, err := os.Stat(filepath.Join(dir, "link")); err != nil || info.Mode()&0o700 != 0o700 || target != "bin/run" || exists(filepath.Join(dir, ".astralis")) {
+	if info, err := os.Stat(filepath.Join(dir, "link")); err != nil || info.Mode()&0o700 != 0o700 || target != "bin/run" || dirs.Exists(filepath.Join(dir, ".astralis")) {
 		t.Error(info, target, err)
 	}
 }
@@ -131,7 +132,7 @@ func TestACopyKeepsLinksAndModes(t *testing.T) {
 func TestACopyOfAWorktreeIsCutOffFromItsRepository(t *testing.T) {
 	dir := t.TempDir()
 	err := copyInto(dir, fstest.MapFS{".git": {Data: []byte("gitdir: /elsewhere")}, "file": {}}, ".")
-	if err != nil || exists(filepath.Join(dir, ".git")) || !exists(filepath.Join(dir, "file")) {
+	if err != nil || dirs.Exists(filepath.Join(dir, ".git")) || !dirs.Exists(filepath.Join(dir, "file")) {
 		t.Errorf("want the file, and no .git: %v", err)
 	}
 }

@@ -60,11 +60,11 @@ func (e *evaluation) open(ctx context.Context) (release func(), err error) {
 	}
 
 	last := 0
-	for exists(fmt.Sprint(series, "-", last+1)) {
+	for dirs.Exists(fmt.Sprint(series, "-", last+1)) {
 		last++
 	}
 	e.dir = fmt.Sprint(series, "-", last)
-	if last == 0 || e.Fresh || exists(filepath.Join(e.dir, reportFile)) {
+	if last == 0 || e.Fresh || dirs.Exists(filepath.Join(e.dir, reportFile)) {
 		e.dir = fmt.Sprint(series, "-", last+1)
 	}
 	if err = e.listTrials(models); err == nil {
@@ -162,9 +162,4 @@ func (e *evaluation) finish(report *Report) error {
 		return err
 	}
 	return atomicfile.Write(filepath.Join(e.dir, reportFile), text.Bytes(), 0o600)
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

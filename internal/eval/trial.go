@@ -13,6 +13,7 @@ import (
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/sys/atomicfile"
+	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/internal/view/feed"
 	"github.com/astralis-go/astralis/journal"
@@ -187,7 +188,7 @@ func isOutOfReach(err error) bool {
 
 // attempt takes a trial as far as it can go on the given allowance.
 func (e *evaluation) attempt(ctx context.Context, t *trial, allowance astralis.Budget) {
-	t.stuck = t.begun && t.workspace != "" && !exists(t.workspace)
+	t.stuck = t.begun && t.workspace != "" && !dirs.Exists(t.workspace)
 	if t.stuck {
 		return
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/internal/sys/realpath"
 	"github.com/astralis-go/astralis/internal/text/clip"
 	"github.com/astralis-go/astralis/internal/text/skills"
@@ -40,7 +41,7 @@ func (c *Coder) instructions() []string {
 // repositoryRoot returns the top of the repository that dir is in, or else dir.
 func repositoryRoot(dir string) string {
 	for above := dir; ; above = filepath.Dir(above) {
-		if _, err := os.Lstat(filepath.Join(above, ".git")); err == nil {
+		if dirs.Exists(filepath.Join(above, ".git")) {
 			return above
 		}
 		if above == filepath.Dir(above) {
@@ -64,7 +65,7 @@ func (c *Coder) instructionsOf(root string, folders []string) (parts []string) {
 	for _, dir := range folders {
 		for _, name := range []string{instructionsFile, "agents.md", "Agents.md", "AGENTS.MD"} {
 			path := filepath.Join(dir, name)
-			if _, err := os.Lstat(path); err != nil {
+			if !dirs.Exists(path) {
 				continue
 			}
 			if text, err := readInstructions(root, path); err != nil {

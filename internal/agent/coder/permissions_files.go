@@ -104,10 +104,7 @@ func (b fileBounds) writeOutside(path string) tool.Decision {
 // folderToAdd returns the nearest folder that exists and is, or would hold, a path.
 // Ok is false if that folder can't be added, as /etc can't.
 func folderToAdd(path string) (folder string, ok bool) {
-	for path != filepath.Dir(path) {
-		if info, err := os.Stat(path); err == nil && info.IsDir() {
-			break
-		}
+	for path != filepath.Dir(path) && !dirs.IsFolder(path) {
 		path = filepath.Dir(path)
 	}
 	return path, dirs.CheckAdded(path) == nil

@@ -3,6 +3,7 @@
 package theme
 
 import (
+	"cmp"
 	"fmt"
 	"image/color"
 	"strings"
@@ -127,14 +128,12 @@ func New(name string, profile colorprofile.Profile) (Theme, error) {
 		Accent: fg(p.accent), Good: fg(p.good), Warn: fg(p.warn), Bad: fg(p.bad),
 		Keyword: fg(p.keyword), Literal: fg(p.literal), Number: fg(p.number), Name: fg(p.name),
 	}
-	if p.muted != nil && profile >= colorprofile.ANSI256 {
-		t.Muted = fg(p.muted)
-	}
 	if profile == colorprofile.ANSI256 { // the nearest to a faint tint would be grey
 		p.added, p.removed = p.added256, p.removed256
 	}
 	if profile >= colorprofile.ANSI256 {
 		bg := func(c color.Color) Style { return paint(ansi.Style.BackgroundColor, c) }
+		t.Muted = cmp.Or(fg(p.muted), t.Muted)
 		t.Panel = bg(p.panel)
 		t.Added = bg(p.added)
 		t.Removed = bg(p.removed)

@@ -159,7 +159,7 @@ func isStale(s *journal.Step) bool { return s.Stale }
 
 // takeFirst removes the step with the lowest id from each list that has it.
 func takeFirst(left, right *[]*journal.Step) (a, b *journal.Step) {
-	order := len(*right) - len(*left)
+	order := len(*right) - len(*left) // if one is empty, the other goes first
 	if len(*left) > 0 && len(*right) > 0 {
 		order = journal.CompareIDs((*left)[0].ID, (*right)[0].ID)
 	}

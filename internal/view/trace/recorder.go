@@ -114,7 +114,7 @@ func (r *Recorder) write(next *queued) (err error) {
 		}
 		text = append(text, record{Type: typeStart, RunID: next.runID, FormatVersion: formatVersion}.line()...)
 	}
-	if f == nil {
+	if f == nil { // it was given up on
 		return nil
 	}
 	text = append(text, next.line()...)

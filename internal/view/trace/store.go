@@ -83,7 +83,7 @@ func Read(path string) (*Summary, error) {
 		case r.Type == typeStart:
 			s.RunID = cmp.Or(s.RunID, r.RunID)
 		case r.Type != typeEnd:
-			s.add(r)
+			s.add(&journal.Event{Seq: r.Seq, Time: r.Time, Type: r.Type, StepID: r.StepID}, r.Facts)
 		}
 		hasEnd = r.Type == typeEnd
 	}
@@ -121,7 +121,7 @@ func FromJournal(run journal.Summary) (*Summary, error) {
 			return nil, fmt.Errorf("%s: %w", run.Path, err)
 		}
 		if e.Seq > s.Events {
-			s.add(recordOf(e))
+			s.add(e, recordOf(e).Facts)
 		}
 	}
 	if s.Status == journal.StatusRunning {

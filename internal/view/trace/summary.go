@@ -89,26 +89,26 @@ func (s *Summary) lacks(why string) {
 	s.Problem = cmp.Or(s.Problem, why)
 }
 
-// add takes the next record. No time is measured across records that are missing.
-func (s *Summary) add(r record) {
-	if r.Seq <= s.Events {
-		s.lacks(fmt.Sprintf("event %d is repeated or out of order", r.Seq))
+// add takes the next event, whose data it does not read, and its facts. No time is
+// measured across events that are missing.
+func (s *Summary) add(e *journal.Event, facts feed.Facts) {
+	if e.Seq <= s.Events {
+		s.lacks(fmt.Sprintf("event %d is repeated or out of order", e.Seq))
 		return
 	}
-	if r.Seq > s.Events+1 && !r.Forked { // the trace of a fork starts after what it copied
-		s.lacks(fmt.Sprintf("events %d to %d were not recorded", s.Events+1, r.Seq-1))
+	if e.Seq > s.Events+1 && !facts.Forked { // the trace of a fork starts after what it copied
+		s.lacks(fmt.Sprintf("events %d to %d were not recorded", s.Events+1, e.Seq-1))
 		s.feed = feed.Feed{}
 		s.clock = feed.Clock{Elapsed: s.clock.Elapsed}
 		clear(s.open)
 	}
-	e := &journal.Event{Seq: r.Seq, Time: r.Time, Type: r.Type, StepID: r.StepID}
 	s.clock.Add(e)
 	s.RunningMs = milliseconds(s.clock.Elapsed)
-	s.Events = r.Seq
-	s.Status = r.Type.RunStatus()
-	s.Began = cmp.Or(s.Began, r.Time)
-	s.Updated = r.Time
-	s.count(s.feed.Add(e), r.Facts)
+	s.Events = e.Seq
+	s.Status = e.Type.RunStatus()
+	s.Began = cmp.Or(s.Began, e.Time)
+	s.Updated = e.Time
+	s.count(s.feed.Add(e), facts)
 }
 
 // count adds an item to the sums. A trace has no content, so the item has only these facts.
