@@ -139,7 +139,7 @@ func serve(conn *pipe.Conn, opts astralis.Options) {
 	}
 	pipe.Handle(conn, pipe.OpDescribe, func(ctx context.Context, name string, _ func()) (pipe.FromProvider, error) {
 		info, err := opts.Provider.Describe(ctx, name)
-		return pipe.FromProvider{Info: info, Secrets: opts.Provider.Secrets()}, err
+		return pipe.FromProvider{Info: info, Secrets: opts.Provider.Secrets()}, forChild(err)
 	})
 	pipe.Handle(conn, pipe.OpGenerate, func(ctx context.Context, req model.Request, progress func()) (pipe.FromProvider, error) {
 		lastProgress := time.Now()
@@ -153,6 +153,16 @@ func serve(conn *pipe.Conn, opts astralis.Options) {
 				progress()
 			}
 		})
-		return pipe.FromProvider{Reply: reply, Secrets: opts.Provider.Secrets()}, err
+		return pipe.FromProvider{Reply: reply, Secrets: opts.Provider.Secrets()}, forChild(err)
 	})
+}
+
+// forChild returns a provider's error as [pipe.Version] has it. A journal calls a
+// [model.Error] by another name, which not every child of that version knows.
+func forChild(err error) error {
+	cause, ok := errors.AsType[*model.Error](err)
+	if !ok {
+		return err
+	}
+	return journal.Failure{Type: "model.Error", Message: err.Error(), Details: journal.FailureOf(cause).Details}.Err()
 }
