@@ -46,11 +46,9 @@ func (s *Sandbox) makeHome(tools toolchains) (string, error) {
 		return "", err
 	}
 	if s.fillHome(home, tools) != nil { // a command has wrecked it
-		if err := errors.Join(removeAll(home), os.Mkdir(home, 0o700), s.fillHome(home, tools)); err != nil {
-			return "", err
-		}
+		err = errors.Join(removeAll(home), os.Mkdir(home, 0o700), s.fillHome(home, tools))
 	}
-	return realpath.Of(home), nil
+	return realpath.Of(home), err
 }
 
 // fillHome links the user's toolchains into home, where programs look for them,

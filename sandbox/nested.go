@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -80,7 +79,6 @@ func (n *nestedRepositories) search(ctx context.Context) error {
 	var made []fs.FileInfo
 	found := map[string]fs.FileInfo{}
 	folders := map[string]time.Time{}
-	ignored := map[string]bool{}
 	known := slices.Collect(maps.Values(n.found))
 	started := time.Now()
 	look := func(dir string) {
@@ -108,12 +106,9 @@ func (n *nestedRepositories) search(ctx context.Context) error {
 		}
 		look(filepath.Join(n.workspace, e.Path))
 		// People keep clones at the top of an ignored folder. For those deeper down, the caller can give Locks.
-		mu.Lock()
-		defer mu.Unlock()
-		if ignored[path.Dir(e.Path)] {
+		if e.InIgnoredFolder() {
 			return fs.SkipDir
 		}
-		ignored[e.Path] = e.Ignored
 		return nil
 	})
 	if err != nil {

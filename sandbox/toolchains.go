@@ -32,7 +32,7 @@ const installationMarks = `pyvenv.cfg conda-meta pkg/tool lib/node_modules inclu
 
 // toolchains is what a command needs of the user's files to build as the user does.
 type toolchains struct {
-	paths     []string          // to show, read-only
+	paths     []string          // to show, read-only, if they are trusted; some are empty
 	links     map[string]string // from a name in the private home to one of paths
 	goModules string
 }
@@ -52,9 +52,7 @@ func (s *Sandbox) findToolchains() toolchains {
 		}
 	}
 	for _, name := range strings.Fields(locationVariables) {
-		if path := os.Getenv(name); path != "" {
-			t.paths = append(t.paths, path)
-		}
+		t.paths = append(t.paths, os.Getenv(name))
 	}
 	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
 		if s.trusted(dir) {

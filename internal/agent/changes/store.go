@@ -72,10 +72,9 @@ func (s *store) close() {
 // Objects are not synced, since get checks their hashes.
 func (s *store) put(hash string, data []byte) error {
 	name := s.object(hash)
-	if info, err := os.Stat(name); err == nil && info.Size() == int64(len(data)) {
-		if os.Chtimes(name, time.Time{}, time.Now()) == nil {
-			return nil
-		}
+	info, err := os.Stat(name)
+	if err == nil && info.Size() == int64(len(data)) && os.Chtimes(name, time.Time{}, time.Now()) == nil {
+		return nil
 	}
 	if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
 		return err

@@ -163,6 +163,8 @@ func (d *differ) diff(ctx context.Context, c Change, f *FileSummary) (why string
 		return fmt.Sprintf("it is larger than %d MiB", maxDiffInput>>20)
 	case d.room <= 0:
 		return "the summary is full"
+	case ctx.Err() != nil:
+		return "interrupted"
 	}
 	path := Path(strings.TrimPrefix(string(c.Path), "/"))
 	names := [2]string{("a/" + path).String(), ("b/" + path).String()}
@@ -173,9 +175,7 @@ func (d *differ) diff(ctx context.Context, c Change, f *FileSummary) (why string
 			continue
 		}
 		var err error
-		if ctx.Err() == nil {
-			texts[i], err = d.read(ctx, v)
-		}
+		texts[i], err = d.read(ctx, v)
 		switch {
 		case ctx.Err() != nil:
 			return "interrupted"

@@ -169,7 +169,7 @@ func (t *Tracker) Git(ctx context.Context) GitState {
 // or was interrupted. The only error is the context's; a record says what could
 // not be saved.
 func (t *Tracker) Begin(ctx context.Context, files ...string) (opening Record, done func() Record, err error) {
-	var paths []Path
+	var paths []Path // nil stands for all, and so differs from an empty list
 	if len(files) > 0 {
 		paths = append([]Path{}, t.tree.resolve(files)...)
 	}

@@ -63,13 +63,9 @@ func (k *keySearch) expire() {
 // holds reports whether a run of base64 is part of a private key. It may read every file.
 func (k *keySearch) holds(run string) bool {
 	const sha256Length, sha512Length = 44, 88 // lock files are full of them
-	if k.knows(run) {
-		return true
+	if len(run) > sha256Length && len(run) != sha512Length && !k.knows(run) {
+		k.search()
 	}
-	if len(run) <= sha256Length || len(run) == sha512Length {
-		return false
-	}
-	k.search()
 	return k.knows(run)
 }
 

@@ -84,21 +84,17 @@ func CheckAdded(dir string) error {
 // WhyUnfit says what is wrong with letting commands change a real path, or returns "".
 // The text reads on from "it".
 func WhyUnfit(dir string) string {
-	if realpath.Within(Home(), dir) {
+	shared := strings.Fields("/ /tmp /var /var/tmp /run /home /root /mnt /media /opt /private /Users /Volumes")
+	system := strings.Fields("/usr /etc /dev /proc /sys /boot /bin /sbin /lib /lib64 /System /Library /private/etc")
+	isProject := realpath.Within(filepath.Dir(dir), "/usr/src", "/usr/local/src") // where containers keep them
+	switch {
+	case realpath.Within(Home(), dir):
 		return "is or holds your home folder"
-	}
-	if slices.Contains(Own(), dir) {
+	case slices.Contains(Own(), dir):
 		return "holds Astralis's own settings or records"
-	}
-	for _, shared := range strings.Fields("/ /tmp /var /var/tmp /run /home /root /mnt /media /opt /private /Users /Volumes") {
-		if dir == realpath.Of(shared) {
-			return "is shared by the whole system"
-		}
-	}
-	if realpath.Within(filepath.Dir(dir), "/usr/src", "/usr/local/src") { // where containers keep projects
-		return ""
-	}
-	if realpath.Within(dir, strings.Fields("/usr /etc /dev /proc /sys /boot /bin /sbin /lib /lib64 /System /Library /private/etc")...) {
+	case slices.ContainsFunc(shared, func(path string) bool { return realpath.Of(path) == dir }):
+		return "is shared by the whole system"
+	case realpath.Within(dir, system...) && !isProject:
 		return "belongs to the system"
 	}
 	return ""

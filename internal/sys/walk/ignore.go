@@ -3,24 +3,22 @@ package walk
 import (
 	"io"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 	"sync"
 	"syscall"
 
 	"github.com/astralis-go/astralis/internal/sys/posix"
-	"github.com/astralis-go/astralis/internal/sys/realpath"
 	"github.com/astralis-go/astralis/internal/text/textfile"
 )
 
 // A ruleSet holds the ignore rules of one folder, and links to those above it.
-// The nil set ignores nothing.
+// The nil set ignores nothing. All its paths are real, and those of folders end in a slash.
 type ruleSet struct {
 	parent *ruleSet
 	rules  []rule
-	// A path in the walk becomes relative to this folder by losing prefix, for a
-	// folder within the root, or by gaining lead, for one above it.
-	prefix, lead string
+	dir    string
 }
 
 // bearsOnRules reports whether an entry with this name changes the rules in its folder.
@@ -29,7 +27,7 @@ func bearsOnRules(name string) bool {
 }
 
 // enter returns the rules in force within dir. A repository starts afresh.
-func (s *ruleSet) enter(dir, prefix string) *ruleSet {
+func (s *ruleSet) enter(dir string) *ruleSet {
 	var rules []rule
 	if git := GitDir(dir); git != "" {
 		s = nil
@@ -41,46 +39,32 @@ func (s *ruleSet) enter(dir, prefix string) *ruleSet {
 	if len(rules) == 0 {
 		return s
 	}
-	return &ruleSet{parent: s, rules: rules, prefix: prefix}
+	return &ruleSet{parent: s, rules: rules, dir: dir}
 }
 
-// rulesAbove returns the rules that reach the folder root/prefix from those
-// above it, as far as the top of its repository or, outside one, the root.
-func rulesAbove(root, prefix string) *ruleSet {
+// rulesAbove returns the rules that reach dir from the folders above it, as far as the top of
+// the repository that root is in or, outside one, as far as root.
+func rulesAbove(root, dir string) *ruleSet {
 	var s *ruleSet
-	root = realpath.Of(root)
-	top := TopOfRepository(root)
-	lead := "" // the path from there to the root
-	for dir := root; dir != top; dir = filepath.Dir(dir) {
-		lead = filepath.Base(dir) + "/" + lead
-	}
-	// Going down, paths are relative to top. They are rebased on the root at the end.
-	here := ""
-	for name := range strings.SplitAfterSeq(lead+prefix, "/") {
-		if name == "" {
-			break
-		}
-		s = s.enter(filepath.Join(top, here), here)
-		here += name
-		if s.ignores(strings.TrimSuffix(here, "/"), true) {
+	here := withSlash(TopOfRepository(filepath.Clean(root)))
+	for len(here) < len(dir) {
+		name, _, _ := strings.Cut(dir[len(here):], "/")
+		s = s.enter(here)
+		if s.ignores(here+name, true) {
 			s = nil // whoever names an ignored folder wants what is in it
 		}
-	}
-	for set := s; set != nil; set = set.parent {
-		if below, ok := strings.CutPrefix(set.prefix, lead); ok {
-			set.prefix = below
-		} else {
-			set.prefix, set.lead = "", lead[len(set.prefix):]
-		}
+		here += name + "/"
 	}
 	return s
 }
+
+func withSlash(dir string) string { return strings.TrimSuffix(dir, "/") + "/" }
 
 // ignores applies git's order: the last matching rule of the nearest folder decides.
 func (s *ruleSet) ignores(file string, isDir bool) bool {
 	name := file[strings.LastIndexByte(file, '/')+1:]
 	for ; s != nil; s = s.parent {
-		relative := s.lead + file[len(s.prefix):]
+		relative := file[len(s.dir):]
 		for i := len(s.rules) - 1; i >= 0; i-- {
 			r, subject := &s.rules[i], name
 			if r.anchored {
@@ -151,33 +135,32 @@ func readText(name string) string {
 // tree by itself. No ignore file is read until an answer depends on it.
 type Rules struct {
 	parent *Rules
-	root   string
-	prefix string // of the folder's entries' paths
+	dir    string // as in a ruleSet
 
 	once    sync.Once
 	set     *ruleSet
 	ignored bool // the folder itself, or one above it
 }
 
-// RulesOf returns the rules at the root of a tree, which is an absolute path.
-func RulesOf(root string) *Rules { return &Rules{root: root} }
+// RulesOf returns the rules at the root of a tree, which is a real path.
+func RulesOf(root string) *Rules { return &Rules{dir: withSlash(root)} }
 
 // Enter returns the rules within the named folder.
 func (r *Rules) Enter(name string) *Rules {
-	return &Rules{parent: r, root: r.root, prefix: r.prefix + name + "/"}
+	return &Rules{parent: r, dir: r.dir + name + "/"}
 }
 
 // Ignores reports whether [Walk] would count the named entry as ignored.
 func (r *Rules) Ignores(name string, isDir bool) bool {
 	r.once.Do(func() {
 		if r.parent == nil {
-			r.set = rulesAbove(r.root, "").enter(r.root, "")
+			r.set = rulesAbove(r.dir, r.dir).enter(r.dir)
 			return
 		}
-		r.ignored = r.parent.Ignores(filepath.Base(r.prefix), true)
+		r.ignored = r.parent.Ignores(path.Base(r.dir), true)
 		if !r.ignored {
-			r.set = r.parent.set.enter(filepath.Join(r.root, r.prefix), r.prefix)
+			r.set = r.parent.set.enter(r.dir)
 		}
 	})
-	return r.ignored || r.set.ignores(r.prefix+name, isDir)
+	return r.ignored || r.set.ignores(r.dir+name, isDir)
 }

@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -19,6 +18,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/astralis-go/astralis/internal/sys/posix"
+	"github.com/astralis-go/astralis/internal/sys/realpath"
 )
 
 // Options adjusts a walk. The zero value visits all that is not ignored.
@@ -49,7 +49,10 @@ type Entry struct {
 }
 
 // Name returns the last element of the path.
-func (e Entry) Name() string { return e.Path[len(e.parent.prefix):] }
+func (e Entry) Name() string { return path.Base(e.Path) }
+
+// InIgnoredFolder reports whether the folder that holds the entry is ignored.
+func (e Entry) InIgnoredFolder() bool { return e.parent.ignored }
 
 // Lstat describes the entry itself, not the target of a link. It may be called only during the visit.
 func (e Entry) Lstat() (posix.Stat, error) { return e.parent.fd.Lstat(e.Name()) }
@@ -62,20 +65,17 @@ func (e Entry) Open() (posix.File, error) { return e.parent.fd.Open(e.Name()) }
 // If visit returns [fs.SkipDir] the entry is not entered, [fs.SkipAll] ends the
 // walk, and any other error ends it with that error.
 func Walk(ctx context.Context, root string, opts Options, visit func(Entry) error) error {
-	root, err := filepath.Abs(root)
-	if err != nil {
-		return err
-	}
+	root = withSlash(realpath.Of(root))
 	start, err := openStart(root, opts.Start)
 	if err != nil {
 		return err
 	}
 	if !opts.Everything {
-		start.rules = rulesAbove(root, start.prefix)
+		start.rules = rulesAbove(root, start.dir.Name())
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	w := &walker{opts: opts, visit: visit, ctx: ctx, stop: stop}
+	w := &walker{root: root, opts: opts, visit: visit, ctx: ctx, stop: stop}
 	w.jobs.SetLimit(min(runtime.GOMAXPROCS(0), maxWorkers))
 	if err := w.list(start); err != nil {
 		return err
@@ -94,9 +94,8 @@ const (
 
 // A folder is open for as long as jobs refer to it.
 type folder struct {
-	dir     *os.File
+	dir     *os.File // its Name is a real path that ends in a slash
 	fd      posix.File
-	prefix  string // of its entries' paths
 	rules   *ruleSet
 	ignored bool
 	jobs    atomic.Int32
@@ -126,14 +125,14 @@ func openStart(root, start string) (*folder, error) {
 // enter opens a subfolder, which starts with the same ignore rules.
 func (f *folder) enter(name string) (*folder, error) {
 	if name == ".." {
-		return nil, &fs.PathError{Op: "open", Path: f.prefix + name, Err: fs.ErrInvalid}
+		return nil, &fs.PathError{Op: "open", Path: f.dir.Name() + name, Err: fs.ErrInvalid}
 	}
 	fd, err := f.fd.OpenFolder(name)
 	if err != nil {
-		return nil, &fs.PathError{Op: "open", Path: f.prefix + name, Err: err}
+		return nil, &fs.PathError{Op: "open", Path: f.dir.Name() + name, Err: err}
 	}
-	dir := os.NewFile(uintptr(fd), f.dir.Name()+"/"+name)
-	return &folder{dir: dir, fd: fd, prefix: f.prefix + name + "/", rules: f.rules}, nil
+	dir := os.NewFile(uintptr(fd), f.dir.Name()+name+"/")
+	return &folder{dir: dir, fd: fd, rules: f.rules}, nil
 }
 
 func (f *folder) release() {
@@ -143,6 +142,7 @@ func (f *folder) release() {
 }
 
 type walker struct {
+	root  string
 	opts  Options
 	visit func(Entry) error
 	ctx   context.Context
@@ -187,7 +187,7 @@ func (w *walker) list(f *folder) error {
 		return err
 	}
 	if !w.opts.Everything && !f.ignored && slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return bearsOnRules(e.Name()) }) {
-		f.rules = f.rules.enter(f.dir.Name(), f.prefix)
+		f.rules = f.rules.enter(f.dir.Name())
 	}
 	for batch := range slices.Chunk(entries, batchSize) {
 		w.share(f, func() { w.visitAll(f, batch) })
@@ -203,8 +203,8 @@ func (w *walker) visitAll(f *folder, entries []fs.DirEntry) {
 		if w.ctx.Err() != nil {
 			return
 		}
-		name := f.prefix + entry.Name()
-		e := Entry{Path: name, Type: entry.Type(), Ignored: f.ignored || f.rules.ignores(name, entry.IsDir()), parent: f}
+		name := f.dir.Name() + entry.Name()
+		e := Entry{Path: name[len(w.root):], Type: entry.Type(), Ignored: f.ignored || f.rules.ignores(name, entry.IsDir()), parent: f}
 		if entry.Name() == ".git" && !w.opts.Everything || e.Ignored && !w.opts.VisitIgnored {
 			continue
 		}

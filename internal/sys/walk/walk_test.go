@@ -148,3 +148,32 @@ func TestVisitSteersTheWalk(t *testing.T) {
 		return nil
 	}))
 }
+
+// A visitor that takes only so many entries must not spend them all in the first subfolder.
+func TestASmallFolderComesBeforeItsSubfolders(t *testing.T) {
+	root := t.TempDir()
+	for i := range 10 {
+		plant(t, root, fmt.Sprintf("d%d/inner", i), fmt.Sprint("f", i))
+	}
+	var mu sync.Mutex
+	var depths []int
+	must(t, walk.Walk(t.Context(), root, walk.Options{}, func(e walk.Entry) error {
+		mu.Lock()
+		defer mu.Unlock()
+		depths = append(depths, strings.Count(e.Path, "/"))
+		return nil
+	}))
+	if len(depths) != 30 || !slices.IsSorted(depths) {
+		t.Errorf("the depths of the entries were %v", depths)
+	}
+}
+
+func TestARootThatIsALinkHasTheRulesOfItsTarget(t *testing.T) {
+	top := t.TempDir()
+	plant(t, top, "repo/.git/HEAD", "repo/.gitignore=/d/e/a", "repo/d/e/a", "repo/d/e/b")
+	link := filepath.Join(top, "link")
+	must(t, os.Symlink("repo/d", link))
+	if got := list(t, link, walk.Options{Start: "e"}); !slices.Equal(got, []string{"e/b"}) {
+		t.Errorf("got %q", got)
+	}
+}
