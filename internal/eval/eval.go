@@ -78,21 +78,16 @@ func Run(ctx context.Context, plan Plan) (*Report, error) {
 	}
 	defer release()
 
-	var fresh, errored []*trial
+	byStatus := map[Status][]*trial{}
 	for _, t := range e.trials {
 		e.review(t)
 		e.budget.add(amountOf(t.Spend), 1)
 		e.counts[t.Status]++
-		switch t.Status {
-		case Errored:
-			errored = append(errored, t)
-		case Pending:
-			fresh = append(fresh, t)
-		}
+		byStatus[t.Status] = append(byStatus[t.Status], t)
 	}
 	e.showProgress()
 	// What went wrong before comes last, so that it can't hold up the rest.
-	queue := append(fresh, errored...)
+	queue := slices.Concat(byStatus[Pending], byStatus[Errored])
 	// A share of the budget may be too little where the whole is enough.
 	if queue, err = e.work(ctx, queue, e.Concurrency); errors.Is(err, ErrOverBudget) && e.Concurrency > 1 {
 		_, err = e.work(ctx, queue, 1)

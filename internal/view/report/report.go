@@ -66,17 +66,14 @@ func Write(w io.Writer, run *journal.Run) error {
 		"{{style}}", style,
 	).WriteString(out, page)
 
-	block := appendInert([]byte(`<script type="application/json" id="outline">`), outlineJSON)
-	_, _ = out.Write(append(block, "</script>\n"...))
+	_, _ = out.Write(appendInert([]byte(`<script type="application/json" id="outline">`), outlineJSON))
 	for events := range slices.Chunk(run.Events, eventsPerBlock) {
-		block = append(block[:0], `<script type="application/jsonl" class="events">`...)
+		_, _ = out.WriteString("</script>\n" + `<script type="application/jsonl" class="events">`)
 		for _, e := range events {
-			block = appendEvent(block, e, outline.clock[e.Seq])
+			_, _ = out.Write(appendEvent(out.AvailableBuffer(), e, outline.clock[e.Seq]))
 		}
-		block = append(block, "</script>\n"...)
-		_, _ = out.Write(block)
 	}
-	_, _ = out.WriteString("<script>" + script + "</script>\n")
+	_, _ = out.WriteString("</script>\n<script>" + script + "</script>\n")
 	return out.Flush()
 }
 
