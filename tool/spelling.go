@@ -108,9 +108,6 @@ func unquote(text string) (inner string, quoted bool) {
 // respell replaces each name of an absolute path that does not exist with the entry
 // that is like it, where there is exactly one.
 func respell(name string) string {
-	if dirs.Exists(name) {
-		return name
-	}
 	parts := strings.Split(name, "/")
 	for i := 1; i < len(parts); i++ {
 		folder := strings.Join(parts[:i], "/") + "/"

@@ -230,11 +230,8 @@ func (u *undoer) keepFoldersInUse(steps map[Path]Change) {
 
 // writable reports whether undo may write to a path that a record names.
 func (t *tree) writable(path Path) bool {
-	if path == "" {
-		return true // only its mode can change
-	}
-	// fs.ValidPath would refuse names that are not UTF-8.
-	if path == "." || !fs.ValidPath(strings.ToValidUTF8(string(path), "?")) {
+	// The empty path is the top, whose mode can change. fs.ValidPath would refuse names that are not UTF-8.
+	if path == "." || path != "" && !fs.ValidPath(strings.ToValidUTF8(string(path), "?")) {
 		return false
 	}
 	for ; path != ""; path = path.parent() {

@@ -67,9 +67,6 @@ type parser func(name string, data []byte) []redact.Secret
 // search goes through the roots for the first time.
 func (t *tree) search() {
 	for _, root := range t.roots {
-		if t.ctx.Err() != nil {
-			return
-		}
 		if git := walk.GitDir(walk.TopOfRepository(root)); git != "" {
 			t.follow(filepath.Join(git, "config"), inGitConfig)
 		}

@@ -95,9 +95,7 @@ func TopOfRepository(start string) string {
 // repository whose top is dir, or "" if dir is not the top of one.
 func GitDir(dir string) string {
 	git := filepath.Join(dir, ".git")
-	if info, err := os.Stat(git); err != nil {
-		return ""
-	} else if info.IsDir() {
+	if info, err := os.Stat(git); err == nil && info.IsDir() {
 		return git
 	}
 	follow := func(from, to string) string {
