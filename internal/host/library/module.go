@@ -18,10 +18,12 @@ const Module = "github.com/astralis-go/astralis"
 var thin = []string{
 	"github.com/bmatcuk/doublestar/v4",
 	"github.com/go-json-experiment/json",
+	"github.com/gofrs/flock",
 	"github.com/rogpeppe/go-internal",
 	"github.com/santhosh-tekuri/jsonschema/v6",
 	"go.yaml.in/yaml/v3",
 	"golang.org/x/image",
+	"golang.org/x/sync",
 	"golang.org/x/sys",
 	"golang.org/x/text",
 }
