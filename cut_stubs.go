@@ -61,12 +61,10 @@ type answeredCall struct {
 }
 
 // calls returns those of the item's calls that have an outcome.
-func (it item) calls() []answeredCall {
-	var calls []answeredCall
-	for i, block := range it.first().Content.Calls() {
-		if i+1 < len(it.entries) {
-			calls = append(calls, answeredCall{block, it.entries[i+1]})
-		}
+func (it item) calls() (calls []answeredCall) {
+	blocks, results := it.first().Content.Calls(), it.entries[1:]
+	for i := range min(len(blocks), len(results)) {
+		calls = append(calls, answeredCall{blocks[i], results[i]})
 	}
 	return calls
 }

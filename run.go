@@ -69,7 +69,11 @@ func newRun(ctx context.Context, d *definition, opts Options, past *journal.Run)
 		r.journal = store.NewRecorder(opts.Journal, guardObserver(r, "OnEvent", opts.OnEvent))
 		r.id = r.journal.RunID()
 		r.opts.OnDelta = guardObserver(r, "OnDelta", opts.OnDelta)
-		r.startRedacting()
+		r.listedSecrets() // which tells the journal of them
+		r.finder, _ = opts.Provider.(secretFinder)
+	}
+	if r.finder != nil {
+		r.journal.RedactQuotes(func(text string) string { return r.finder.Redactor().Text(text) })
 	}
 	return r
 }

@@ -17,15 +17,6 @@ type secretFinder interface {
 	Redactor() redact.Set
 }
 
-// startRedacting tells the journal what to keep out of its events.
-func (r *run) startRedacting() {
-	r.listedSecrets()
-	r.finder, _ = r.opts.Provider.(secretFinder)
-	if r.finder != nil {
-		r.journal.RedactQuotes(func(text string) string { return r.finder.Redactor().Text(text) })
-	}
-}
-
 // redactor returns what is secret by now. A provider may learn more as it goes.
 func (r *run) redactor() redact.Set {
 	listed := r.listedSecrets()

@@ -62,19 +62,28 @@ func Open(path string) (*Writer, *Run, error) {
 }
 
 // Load reads the journal at path, which may still be being written.
-func Load(path string) (*Run, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
+func Load(path string) (*Run, error) { return readFile(path, load) }
+
+func load(f *os.File) (*Run, error) {
 	live, _ := runfile.HasWriter(f)
 	run, err := Read(f)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+	if err == nil {
+		run.Status = run.Status.unlessCrashed(live)
 	}
-	run.Status = run.Status.unlessCrashed(live)
-	return run, nil
+	return run, err
+}
+
+// readFile returns what read makes of the file at path, and puts the path in its error.
+func readFile[T any](path string, read func(*os.File) (T, error)) (value T, _ error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return value, err
+	}
+	defer f.Close()
+	if value, err = read(f); err != nil {
+		err = fmt.Errorf("%s: %w", path, err)
+	}
+	return value, err
 }
 
 // unlessCrashed returns the status of a run, given that of its last event. Whether it

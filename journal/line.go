@@ -2,7 +2,6 @@ package journal
 
 import (
 	"bytes"
-	"slices"
 	"strconv"
 	"time"
 
@@ -43,7 +42,7 @@ func parsePlain(line []byte) *Event {
 	field := func(opening string, closing byte) []byte {
 		rest, opened := bytes.CutPrefix(line, []byte(opening))
 		end := bytes.IndexByte(rest, closing)
-		if !opened || end < 0 || !isUnescapedASCII(rest[:end]) {
+		if !opened || end < 0 || bytes.ContainsFunc(rest[:end], isEscapedOrNotASCII) {
 			ok = false
 			return nil
 		}
@@ -71,6 +70,4 @@ func parsePlain(line []byte) *Event {
 	return e
 }
 
-func isUnescapedASCII(text []byte) bool {
-	return !slices.ContainsFunc(text, func(c byte) bool { return c < ' ' || c > '~' || c == '\\' })
-}
+func isEscapedOrNotASCII(r rune) bool { return r < ' ' || r > '~' || r == '\\' }

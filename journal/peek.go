@@ -38,18 +38,7 @@ const (
 )
 
 // Peek summarises a journal from its first and last lines alone.
-func Peek(path string) (Summary, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return Summary{}, err
-	}
-	defer f.Close()
-	summary, err := peek(f)
-	if err != nil {
-		return Summary{}, fmt.Errorf("%s: %w", path, err)
-	}
-	return summary, nil
-}
+func Peek(path string) (Summary, error) { return readFile(path, peek) }
 
 func peek(f *os.File) (Summary, error) {
 	live, remote := runfile.HasWriter(f)

@@ -220,21 +220,18 @@ func offer[T any](to chan<- T, v T) {
 
 // answer runs the handler of a call, and sends the reply.
 func (c *Conn) answer(ctx context.Context, f received) {
-	body, err := c.handle(ctx, f)
-	c.handling.Delete(f.ID)
-	reply := frame[any]{ID: f.ID, Body: body}
+	defer c.handling.Delete(f.ID)
+	reply := frame[any]{ID: f.ID}
+	var err error
+	if h, ok := c.handlers[f.Op]; ok {
+		reply.Body, err = h(ctx, f.Body, func() { _ = c.send(frame[any]{Op: opProgress, ID: f.ID}) })
+	} else {
+		err = fmt.Errorf("unknown message %q", f.Op)
+	}
 	if err != nil {
 		reply.Error = new(journal.FailureOf(err))
 	}
 	if err := c.send(reply); err != nil { // the body may be what can't be sent
 		_ = c.send(frame[any]{ID: f.ID, Error: new(journal.FailureOf(err))})
 	}
-}
-
-func (c *Conn) handle(ctx context.Context, f received) (any, error) {
-	h, ok := c.handlers[f.Op]
-	if !ok {
-		return nil, fmt.Errorf("unknown message %q", f.Op)
-	}
-	return h(ctx, f.Body, func() { _ = c.send(frame[any]{Op: opProgress, ID: f.ID}) })
 }
