@@ -3,7 +3,6 @@ package config
 import (
 	"fmt"
 	"strconv"
-	"strings"
 )
 
 // An Error is something wrong with the set-up, rather than with a model or the network.
@@ -19,20 +18,20 @@ type Error struct {
 }
 
 func (e *Error) Error() string {
-	var text strings.Builder
-	if e.Line > 0 {
-		fmt.Fprintf(&text, "%s:%d: ", e.File, e.Line)
-	} else if e.File != "" {
-		text.WriteString(e.File + ": ")
+	text := e.Problem
+	if e.Fix != "" {
+		text += "; " + e.Fix
 	}
 	if e.Key != "" {
-		text.WriteString(printable(e.Key) + ": ")
+		text = printable(e.Key) + ": " + text
 	}
-	text.WriteString(e.Problem)
-	if e.Fix != "" {
-		text.WriteString("; " + e.Fix)
+	switch {
+	case e.Line > 0:
+		return fmt.Sprintf("%s:%d: %s", e.File, e.Line, text)
+	case e.File != "":
+		return e.File + ": " + text
 	}
-	return text.String()
+	return text
 }
 
 // printable escapes what a terminal would act on.

@@ -90,13 +90,7 @@ func (p *Project) layer(base *Config, path, dir string, required bool) (*Config,
 	if err := jsonx.Unmarshal(text, c); err != nil {
 		return nil, err
 	}
-	var given struct {
-		Retries *int `json:"retries"`
-	}
-	if err := jsonx.Unmarshal(text, &given); err != nil {
-		return nil, err
-	}
-	c.RetriesGiven = base.RetriesGiven || given.Retries != nil
+	c.RetriesGiven = base.RetriesGiven || file.RetriesGiven
 	c.BuiltinProviders = cmp.Or(file.BuiltinProviders, base.BuiltinProviders)
 	c.Providers = union(base.Providers, file.Providers)
 	c.MCPServers = union(base.MCPServers, file.MCPServers)

@@ -40,6 +40,7 @@ func parse(file string, text []byte) (*Config, error) {
 	if err := jsonx.Unmarshal(text, c); err != nil {
 		return nil, p.explain(err)
 	}
+	_, c.RetriesGiven = p.offsets["retries"]
 	for _, id := range slices.Sorted(maps.Keys(c.Providers)) {
 		if err := p.checkProvider(id, c.Providers[id]); err != nil {
 			return nil, err

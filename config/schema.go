@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
 	"maps"
@@ -55,7 +56,7 @@ func (p *parser) check(n *node, key string) error {
 		return err
 	}
 	p.offsets[key] = p.dec.InputOffset()
-	want, got := describe(n.Type), describe(typeOf(token.Kind()))
+	want, got := typeNames[n.Type], typeNames[kindTypes[token.Kind()]]
 	switch {
 	case want != got && (n.Type != "integer" || token.Kind() != '0'):
 		return p.fault(key, fmt.Sprintf("want %s, got %s", want, got), conversion(n.Type, token))
@@ -80,12 +81,10 @@ func (p *parser) checkObject(n *node, key string) error {
 		}
 		name := token.String()
 		inner := strings.TrimPrefix(key+"."+name, ".")
-		child, known := n.Properties[name]
-		if !known {
-			if child = n.Additional; child == nil {
-				p.offsets[inner] = p.dec.InputOffset()
-				return p.fault(inner, "unknown key", keyAdvice(name, slices.Sorted(maps.Keys(n.Properties))))
-			}
+		child := cmp.Or(n.Properties[name], n.Additional)
+		if child == nil {
+			p.offsets[inner] = p.dec.InputOffset()
+			return p.fault(inner, "unknown key", keyAdvice(name, slices.Sorted(maps.Keys(n.Properties))))
 		}
 		if err := p.check(child, inner); err != nil {
 			return err
@@ -93,7 +92,7 @@ func (p *parser) checkObject(n *node, key string) error {
 		missing = slices.DeleteFunc(missing, func(m string) bool { return m == name })
 	}
 	if len(missing) > 0 {
-		return p.fault(key, "missing "+strings.Join(missing, " and "), fmt.Sprintf("add %q, %s", missing[0], describe(n.Properties[missing[0]].Type)))
+		return p.fault(key, "missing "+strings.Join(missing, " and "), fmt.Sprintf("add %q, %s", missing[0], typeNames[n.Properties[missing[0]].Type]))
 	}
 	_, err := p.dec.ReadToken()
 	return err
@@ -130,7 +129,7 @@ func (p *parser) checkNumber(n *node, key, text string) error {
 	}
 	switch {
 	case err != nil:
-		return p.fault(key, fmt.Sprintf("want %s, got %.40s", describe(n.Type), text), "")
+		return p.fault(key, fmt.Sprintf("want %s, got %.40s", typeNames[n.Type], text), "")
 	case n.Minimum != nil && value < *n.Minimum:
 		return p.fault(key, fmt.Sprintf("want at least %v, got %v", *n.Minimum, value), "")
 	case n.ExclusiveMinimum != nil && value <= *n.ExclusiveMinimum:
@@ -139,15 +138,13 @@ func (p *parser) checkNumber(n *node, key, text string) error {
 	return nil
 }
 
-func typeOf(kind jsontext.Kind) string {
-	return map[jsontext.Kind]string{'{': "object", '[': "array", '"': "string", '0': "number", 't': "boolean", 'f': "boolean", 'n': "null"}[kind]
-}
+// kindTypes gives the schema's type for each kind of token.
+var kindTypes = map[jsontext.Kind]string{'{': "object", '[': "array", '"': "string", '0': "number", 't': "boolean", 'f': "boolean", 'n': "null"}
 
-func describe(schemaType string) string {
-	return map[string]string{
-		"object": "an object", "array": "a list", "string": "a string", "number": "a number",
-		"integer": "a whole number", "boolean": "true or false", "null": "null",
-	}[schemaType]
+// typeNames gives the words for each type in a message.
+var typeNames = map[string]string{
+	"object": "an object", "array": "a list", "string": "a string", "number": "a number",
+	"integer": "a whole number", "boolean": "true or false", "null": "null",
 }
 
 // conversion says how to turn a value into one of the wanted type, if that is plain.

@@ -159,13 +159,11 @@ func (b *builtin) check(ctx context.Context, offline bool) []Check {
 		return []Check{key.warn(err)}
 	case b.key() == "":
 		return []Check{key.ok("cloud credentials will be used")}
-	case b.url == "":
-		return []Check{key.ok("%s is set", b.key())}
 	}
 	checks := []Check{key.ok("%s is set", b.key())}
 	// Providers that share a variable may not share an owner, so only the first is sent it unasked.
 	owner := slices.IndexFunc(builtins(), func(other builtin) bool { return other.keys[0] == b.keys[0] })
-	if builtins()[owner].name == b.name && !b.isRedirected() {
+	if b.url != "" && builtins()[owner].name == b.name && !b.isRedirected() {
 		checks = append(checks, checkEndpoint(ctx, b, b.endpoint(entry{}), nil, offline))
 	}
 	return checks

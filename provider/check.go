@@ -107,13 +107,14 @@ func checkEndpoint(ctx context.Context, s source, e endpoint.Endpoint, wanted []
 		return c.warn(errOffline)
 	}
 	models, err := list(ctx, e)
-	failure, _ := errors.AsType[*model.Error](err)
+	failure, ok := errors.AsType[*model.Error](err)
+	notFound := ok && failure.Status == http.StatusNotFound
 	switch _, isBuiltin := s.(*builtin); {
 	case errors.Is(err, errNoList):
 		return c.warn(fixedBy("check the base URL", "the server answers, but not with a list of models"))
-	case failure != nil && failure.Status == http.StatusNotFound && (isBuiltin || e.Info.API == apiMessages):
+	case notFound && (isBuiltin || e.Info.API == apiMessages):
 		return c.warn(failf("the server answers, but does not list its models"))
-	case failure != nil && failure.Status == http.StatusNotFound:
+	case notFound:
 		return c.fail(fixedBy("check the base URL, which usually ends in /v1", "%v", err))
 	case err != nil && isBuiltin: // a key may be in the environment for other ends
 		return c.warn(advise(err, s))
@@ -131,11 +132,7 @@ func checkEndpoint(ctx context.Context, s source, e endpoint.Endpoint, wanted []
 func (r *Router) checkDefault(ctx context.Context, offline bool) Check {
 	c := Check{ID: "default-model"}
 	named := cmp.Or(r.options.DefaultModel, r.config.DefaultModel) != ""
-	describe := r.Describe
-	if offline {
-		describe = r.describeOffline
-	}
-	info, err := describe(ctx, "")
+	info, err := r.describeDefault(ctx, offline)
 	switch {
 	case err != nil && named && !errors.Is(err, errOffline):
 		return c.fail(err)
@@ -149,9 +146,12 @@ func (r *Router) checkDefault(ctx context.Context, offline bool) Check {
 	return c.ok("%s, with a window of %d tokens", info.Name, info.ContextWindow)
 }
 
-// describeOffline describes the default model from the config and the catalog alone.
-// Where only a server can tell, it returns errOffline.
-func (r *Router) describeOffline(ctx context.Context, _ string) (model.Info, error) {
+// describeDefault describes the default model. Offline, it goes by the config and the
+// catalog alone, and returns errOffline where only a server can tell.
+func (r *Router) describeDefault(ctx context.Context, offline bool) (model.Info, error) {
+	if !offline {
+		return r.Describe(ctx, "")
+	}
 	name := cmp.Or(r.options.DefaultModel, r.config.DefaultModel)
 	prefix, id, _ := strings.Cut(name, "/")
 	for _, s := range r.known() {

@@ -59,14 +59,13 @@ func (c *configured) preferred(context.Context) (string, error) {
 	return c.Models[0].ID, nil
 }
 
-func (c *configured) models(context.Context) ([]model.Info, error) {
-	infos := make([]model.Info, len(c.Models))
-	for i, m := range c.Models {
+func (c *configured) models(context.Context) (infos []model.Info, _ error) {
+	for _, m := range c.Models {
 		e, err := c.endpoint(m)
 		if err != nil {
 			return nil, err
 		}
-		infos[i] = e.Info
+		infos = append(infos, e.Info)
 	}
 	return infos, nil
 }
@@ -163,10 +162,9 @@ func (c *configured) survey(ctx context.Context) (survey, error) {
 	})
 }
 
-func (c *configured) ids() []string {
-	ids := make([]string, len(c.Models))
-	for i, m := range c.Models {
-		ids[i] = m.ID
+func (c *configured) ids() (ids []string) {
+	for _, m := range c.Models {
+		ids = append(ids, m.ID)
 	}
 	return ids
 }

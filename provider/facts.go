@@ -20,14 +20,12 @@ type fact struct {
 	unforced, fixedTemperature, reasons, reasoningContent bool
 }
 
-func facts() []fact {
-	return []fact{
-		{family: "gpt-", since: 5, fixedTemperature: true, reasons: true},
-		{family: "o", since: 1, fixedTemperature: true, reasons: true},
-		{family: "gemini-", since: 3, fixedTemperature: true, reasons: true},
-		{family: "deepseek-v", since: 4, unforced: true, reasoningContent: true},
-		{family: "kimi-k", since: 2.5, fixedTemperature: true, unforced: true},
-	}
+var facts = []fact{
+	{family: "gpt-", since: 5, fixedTemperature: true, reasons: true},
+	{family: "o", since: 1, fixedTemperature: true, reasons: true},
+	{family: "gemini-", since: 3, fixedTemperature: true, reasons: true},
+	{family: "deepseek-v", since: 4, unforced: true, reasoningContent: true},
+	{family: "kimi-k", since: 2.5, fixedTemperature: true, unforced: true},
 }
 
 // familyPattern finds a family and a version in ids such as gemini-3-pro and
@@ -44,7 +42,7 @@ func applyFacts(e *endpoint.Endpoint) {
 		return
 	}
 	version, _ := strconv.ParseFloat(match[2]+"."+match[3], 64) // both are digits
-	for _, f := range facts() {
+	for _, f := range facts {
 		if f.family != match[1] || version < f.since {
 			continue
 		}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -58,14 +57,7 @@ var errNoList = errors.New("the answer is not a list of models")
 func getJSON(ctx context.Context, s *wire.Server, path string, headers ...string) (gjson.Result, error) {
 	limited, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
-	var body []byte
-	resp, err := s.Do(limited, http.MethodGet, path, nil, headers...)
-	if err == nil {
-		defer resp.Body.Close()
-		if body, err = io.ReadAll(io.LimitReader(resp.Body, wire.MaxLine)); err != nil {
-			err = wire.Broken(limited, err)
-		}
-	}
+	body, err := s.Fetch(limited, http.MethodGet, path, nil, headers...)
 	if err != nil && limited.Err() != nil && ctx.Err() == nil {
 		err = &model.Error{Kind: model.Outage, Message: "the server gave no answer in 5 seconds"}
 	}

@@ -69,8 +69,7 @@ var errProvisional = errors.New("the server has not been identified")
 // A route is the way to one model.
 type route struct {
 	model.Provider
-	source      source
-	provisional bool
+	source source
 }
 
 // New returns a router. It reads nothing and makes no request until it is used.
@@ -152,8 +151,7 @@ func (r *Router) Secrets() []string {
 		}
 	}
 	slices.Sort(secrets)
-	secrets = slices.Compact(secrets)
-	return slices.DeleteFunc(secrets, func(s string) bool { return s == "" })
+	return slices.Compact(secrets)
 }
 
 // idleSecrets returns those of every source, in use or not. It is asked at each
@@ -172,31 +170,29 @@ func (r *Router) idleSecrets() []string {
 	return r.idle.secrets
 }
 
-// route returns the adapter for a name, and keeps it unless it is provisional.
+// route returns the adapter for a name, provisional or not.
 func (r *Router) route(ctx context.Context, name string) (route, error) {
-	once, ok := r.routes.Load(name)
-	if !ok {
-		once, _ = r.routes.LoadOrStore(name, new(wire.Once[route]))
+	to, err := r.open(ctx, name)
+	if errors.Is(err, errProvisional) {
+		return to, nil
 	}
-	to, err := once.(*wire.Once[route]).Get(ctx, func() (route, error) {
+	return to, err
+}
+
+// open returns the adapter for a name, and keeps it unless it comes with errProvisional.
+func (r *Router) open(ctx context.Context, name string) (route, error) {
+	once, _ := r.routes.LoadOrStore(name, new(wire.Once[route]))
+	return once.(*wire.Once[route]).Get(ctx, func() (route, error) {
 		s, id, err := r.resolve(ctx, name)
 		if err != nil {
 			return route{}, err
 		}
 		if full := s.id() + "/" + id; full != name {
-			to, err := r.route(ctx, full) // all the names of a model share one adapter
-			if err == nil && to.provisional {
-				err = errProvisional
-			}
-			return to, err
+			return r.open(ctx, full) // all the names of a model share one adapter
 		}
 		adapter, err := s.open(ctx, id)
-		return route{adapter, s, errors.Is(err, errProvisional)}, err
+		return route{adapter, s}, err
 	})
-	if to.provisional {
-		return to, nil
-	}
-	return to, err
 }
 
 func failf(format string, args ...any) *model.Error {

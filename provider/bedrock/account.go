@@ -34,7 +34,9 @@ func (a *account) locate(ctx context.Context, s wire.Server) (*wire.Server, erro
 	}
 	region := a.region
 	if !keyed || region == "" {
-		loaded, err := a.load(ctx)
+		loaded, err := a.config.Get(ctx, func() (aws.Config, error) {
+			return config.LoadDefaultConfig(ctx, config.WithRegion(a.region), config.WithDefaultRegion("us-east-1"), config.WithLogger(logging.Nop{}))
+		})
 		if err != nil {
 			return nil, credentialFailure(ctx, err)
 		}
@@ -59,12 +61,6 @@ func regionURL(region string) string {
 		domain = "amazonaws.eu"
 	}
 	return "https://bedrock-runtime." + region + "." + domain
-}
-
-func (a *account) load(ctx context.Context) (aws.Config, error) {
-	return a.config.Get(ctx, func() (aws.Config, error) {
-		return config.LoadDefaultConfig(ctx, config.WithRegion(a.region), config.WithDefaultRegion("us-east-1"), config.WithLogger(logging.Nop{}))
-	})
 }
 
 func (a *account) sign(req *http.Request, body []byte, source aws.CredentialsProvider, region string) error {

@@ -102,11 +102,7 @@ func header(frame eventstream.Message, name string) string {
 
 // failure sorts an error in mid-stream, whose kind is in a header.
 func failure(frame eventstream.Message) error {
-	return wire.Failure(0, nil, wire.Pack(struct {
-		Type    string `json:"type"`
-		Message string `json:"message"`
-	}{
-		cmp.Or(header(frame, ":exception-type"), header(frame, ":error-code")),
-		cmp.Or(gjson.GetBytes(frame.Payload, "message").Str, header(frame, ":error-message"), string(frame.Payload)),
-	}))
+	kind := cmp.Or(header(frame, ":exception-type"), header(frame, ":error-code"))
+	text := cmp.Or(gjson.GetBytes(frame.Payload, "message").Str, header(frame, ":error-message"), string(frame.Payload))
+	return wire.Failure(0, nil, wire.Pack(map[string]string{"type": kind, "message": text}))
 }

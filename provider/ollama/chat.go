@@ -13,7 +13,7 @@ import (
 type request struct {
 	Model    string          `json:"model"`
 	Messages []message       `json:"-"`
-	Tools    []tool          `json:"tools,omitempty"`
+	Tools    []wire.Function `json:"tools,omitempty"`
 	Format   json.RawMessage `json:"format,omitempty"`
 	Think    model.Reasoning `json:"think,omitempty"`
 	Options  options         `json:"options"`
@@ -27,11 +27,6 @@ type options struct {
 	NumCtx      int      `json:"num_ctx"`
 	NumPredict  int      `json:"num_predict,omitempty"`
 	Temperature *float64 `json:"temperature,omitempty"`
-}
-
-type tool struct {
-	Type     string     `json:"type"`
-	Function model.Tool `json:"function"`
 }
 
 type message struct {
@@ -61,7 +56,7 @@ func encode(s *wire.Server, req *model.Request) *request {
 		Options: options{NumCtx: s.Info.ContextWindow, NumPredict: s.MaxTokens(req), Temperature: s.Temperature(req)},
 	}
 	for _, t := range req.Tools {
-		body.Tools = append(body.Tools, tool{"function", t})
+		body.Tools = append(body.Tools, wire.Function{Type: "function", Function: t})
 	}
 	if req.System != "" {
 		body.Messages = append(body.Messages, message{Role: "system", Content: req.System})

@@ -93,11 +93,7 @@ type card struct {
 
 // show asks the server for a model's card, and for the window that it is loaded with.
 func show(ctx context.Context, s *wire.Server, id string) (*card, error) {
-	body, err := jsonx.Marshal(map[string]string{"model": id})
-	if err != nil {
-		return nil, err
-	}
-	resp, err := s.Do(ctx, http.MethodPost, "/api/show", body) //nolint:bodyclose // Decode closes it
+	data, err := s.Fetch(ctx, http.MethodPost, "/api/show", wire.Pack(map[string]string{"model": id}))
 	if failure, ok := errors.AsType[*model.Error](err); ok && failure.Status == http.StatusNotFound {
 		failure.Message += fmt.Sprintf("; check the name with `ollama list`, or run `ollama pull %s`", id)
 	}
@@ -105,7 +101,7 @@ func show(ctx context.Context, s *wire.Server, id string) (*card, error) {
 		return nil, err
 	}
 	c := &card{id: id}
-	if err := wire.Decode(ctx, resp, c); err != nil {
+	if err := wire.Unmarshal(data, c); err != nil {
 		return nil, err
 	}
 	var loaded modelList
@@ -158,6 +154,9 @@ func (c *card) complete(info model.Info) model.Info {
 
 // learn returns a server with its model's facts filled in.
 func learn(ctx context.Context, s wire.Server) (*wire.Server, error) {
+	if err := checkVersion(ctx, &s); err != nil {
+		return nil, err
+	}
 	c, err := show(ctx, &s, s.Model)
 	if err != nil {
 		return nil, err
@@ -176,7 +175,7 @@ func learn(ctx context.Context, s wire.Server) (*wire.Server, error) {
 
 // nestSamplingParams moves parameters written for Chat Completions to where
 // Ollama reads them, and takes num_ctx as the context window.
-func nestSamplingParams(info *model.Info) error {
+func nestSamplingParams(info *model.Info) (err error) {
 	if info.SamplingParams == nil {
 		return nil
 	}
@@ -214,7 +213,6 @@ func nestSamplingParams(info *model.Info) error {
 		info.ContextWindow = window
 	}
 	delete(options, "num_ctx")
-	var err error
 	info.SamplingParams, err = jsonx.Marshal(top)
 	return err
 }

@@ -34,12 +34,7 @@ type adapter struct {
 }
 
 func (a *adapter) server(ctx context.Context) (*wire.Server, error) {
-	return a.learned.Get(ctx, func() (*wire.Server, error) {
-		if err := checkVersion(ctx, &a.given); err != nil {
-			return nil, err
-		}
-		return learn(ctx, a.given)
-	})
+	return a.learned.Get(ctx, func() (*wire.Server, error) { return learn(ctx, a.given) })
 }
 
 func (a *adapter) Describe(ctx context.Context, name string) (model.Info, error) {

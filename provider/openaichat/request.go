@@ -11,7 +11,7 @@ import (
 type request struct {
 	Model               string          `json:"model"`
 	Messages            []message       `json:"-"`
-	Tools               []tool          `json:"tools,omitempty"`
+	Tools               []wire.Function `json:"tools,omitempty"`
 	ToolChoice          string          `json:"tool_choice,omitempty"`
 	ResponseFormat      responseFormat  `json:"response_format,omitzero"`
 	Temperature         *float64        `json:"temperature,omitempty"`
@@ -36,11 +36,6 @@ type responseFormat struct {
 		Name   string          `json:"name"`
 		Schema json.RawMessage `json:"schema"`
 	} `json:"json_schema"`
-}
-
-type tool struct {
-	Type     string     `json:"type"`
-	Function model.Tool `json:"function"`
 }
 
 type message struct {
@@ -78,7 +73,7 @@ func (a *adapter) encode(req *model.Request) *request {
 	body := &request{Model: a.Model, Messages: a.messages(req), Temperature: a.Temperature(req), Stream: true}
 	body.StreamOptions.IncludeUsage = !a.Quirks.NoStreamOptions
 	for _, t := range req.Tools {
-		body.Tools = append(body.Tools, tool{"function", t})
+		body.Tools = append(body.Tools, wire.Function{Type: "function", Function: t})
 	}
 	if req.Options.RequireTool && len(req.Tools) > 0 {
 		body.ToolChoice = "required"

@@ -81,18 +81,14 @@ func (r *reader) read(data []byte) (done bool, err error) {
 		return true, err
 	case "response.failed":
 		// The rest of the event echoes the request, whose words must not sort the error.
-		return false, r.server.Fail(0, nil, failureOf(data))
+		cause := cmp.Or(gjson.GetBytes(data, "response.error").Raw, "null")
+		return false, r.server.Fail(0, nil, []byte(`{"error":`+cause+`}`))
 	default:
 		if event.Type == "error" || event.Error != nil {
 			return false, r.server.Fail(0, nil, data)
 		}
 	}
 	return false, err
-}
-
-// failureOf returns the error of a failed response, without the rest of the event.
-func failureOf(data []byte) []byte {
-	return []byte(`{"error":` + cmp.Or(gjson.GetBytes(data, "response.error").Raw, "null") + `}`)
 }
 
 // reply ends a call that asked for at most limit tokens, if that is not zero.
@@ -137,9 +133,7 @@ func (r *reader) output() []item {
 	}
 	encrypted := map[string]string{}
 	for _, it := range r.done {
-		if it.EncryptedContent != "" {
-			encrypted[it.ID] = it.EncryptedContent
-		}
+		encrypted[it.ID] = cmp.Or(it.EncryptedContent, encrypted[it.ID])
 	}
 	for i, it := range r.end.Output {
 		r.end.Output[i].EncryptedContent = cmp.Or(it.EncryptedContent, encrypted[it.ID])

@@ -119,19 +119,17 @@ func (a *adapter) encode(req *model.Request) *request {
 func input(history []model.Message) []item {
 	items := make([]item, 0, len(history))
 	for _, m := range history {
-		switch m.Role {
-		case model.RoleAssistant:
+		switch {
+		case m.Role == model.RoleAssistant:
 			items = appendAssistant(items, m.Content)
-		case model.RoleTool:
+		case m.Role == model.RoleTool:
 			result := item{Type: "function_call_output", CallID: m.CallID, Output: cmp.Or(m.Content.Text(), "(no text)")}
 			if len(wire.Images(m.Content)) > 0 {
 				result.Output = inputParts(m.Content)
 			}
 			items = append(items, result)
-		default:
-			if len(m.Content) > 0 {
-				items = append(items, item{Type: "message", Role: "user", Content: inputParts(m.Content)})
-			}
+		case len(m.Content) > 0:
+			items = append(items, item{Type: "message", Role: "user", Content: inputParts(m.Content)})
 		}
 	}
 	return items

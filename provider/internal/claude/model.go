@@ -74,7 +74,11 @@ const minBudget = 1024
 // Settings fits a request's options to the model. One that thinks can't also be
 // given a temperature or be forced to call a tool, so those two give way.
 func (v Version) Settings(s *wire.Server, req *model.Request) Settings {
-	settings := Settings{MaxTokens: cmp.Or(s.MaxTokens(req), v.defaultMaxTokens())}
+	fallback := 4096 // a limit must be sent, even if the model's is unknown
+	if v >= thinking {
+		fallback = 32_000
+	}
+	settings := Settings{MaxTokens: cmp.Or(s.MaxTokens(req), fallback)}
 	level := req.Options.Reasoning
 	switch {
 	case v >= alwaysThinks, v >= adaptive && level != "":
@@ -90,14 +94,6 @@ func (v Version) Settings(s *wire.Server, req *model.Request) Settings {
 		settings.RequireTool = req.Options.RequireTool && len(req.Tools) > 0
 	}
 	return settings
-}
-
-// defaultMaxTokens is for a model whose limit is unknown, since one must be sent.
-func (v Version) defaultMaxTokens() int {
-	if v >= thinking {
-		return 32_000
-	}
-	return 4096
 }
 
 // Format drops from a schema the keywords that constrained output refuses. The

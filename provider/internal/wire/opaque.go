@@ -7,7 +7,7 @@ import (
 	"github.com/astralis-go/astralis/model"
 )
 
-// Pack encodes a struct of plain fields as a block's opaque data.
+// Pack encodes a value whose type always can be, such as a block's opaque data.
 func Pack(v any) json.RawMessage {
 	data, err := jsonx.Marshal(v)
 	if err != nil {

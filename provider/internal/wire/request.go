@@ -131,6 +131,12 @@ func Arguments(call model.Block) json.RawMessage {
 	return json.RawMessage("{}")
 }
 
+// A Function is a tool in the form of Chat Completions, which Ollama shares.
+type Function struct {
+	Type     string     `json:"type"`
+	Function model.Tool `json:"function"`
+}
+
 // DataURL returns an image as a data: URL.
 func DataURL(image model.Block) string {
 	return "data:" + image.MediaType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)

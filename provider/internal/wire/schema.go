@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/astralis-go/astralis/internal/text/jsonx"
 )
 
 // EditSchema passes each keyword of a JSON Schema, at any depth, to edit. That
@@ -32,12 +34,8 @@ func EditSchema(schema json.RawMessage, edit func(keyword, value string) (string
 			case "items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf", "not":
 				text = one(value)
 			}
-			switch keyword, text := edit(key.Str, text); keyword {
-			case "":
-			case key.Str:
-				members = append(members, key.Raw+":"+text)
-			default:
-				members = append(members, `"`+keyword+`":`+text)
+			if keyword, text := edit(key.Str, text); keyword != "" {
+				members = append(members, string(jsonx.AppendString(nil, keyword))+":"+text)
 			}
 		}
 		return "{" + strings.Join(members, ",") + "}"

@@ -102,20 +102,34 @@ func (s *Server) Post(ctx context.Context, path string, body Body, headers ...st
 	if err != nil {
 		return nil, &model.Error{Message: "cannot encode the request: " + err.Error()}
 	}
-	return s.Do(ctx, http.MethodPost, path, data, headers...)
+	return s.do(ctx, http.MethodPost, path, data, headers...)
 }
 
 // Get decodes the JSON at a path under the base URL into v.
-func (s *Server) Get(ctx context.Context, path string, v any, headers ...string) error {
-	resp, err := s.Do(ctx, http.MethodGet, path, nil, headers...)
+func (s *Server) Get(ctx context.Context, path string, v any) error {
+	data, err := s.Fetch(ctx, http.MethodGet, path, nil)
 	if err != nil {
 		return err
 	}
-	return Decode(ctx, resp, v)
+	return Unmarshal(data, v)
 }
 
-// Do is like Post, for any method and a body that is already encoded.
-func (s *Server) Do(ctx context.Context, method, path string, body []byte, headers ...string) (*http.Response, error) {
+// Fetch makes a request whose answer is not a stream, and returns that answer.
+func (s *Server) Fetch(ctx context.Context, method, path string, body []byte, headers ...string) ([]byte, error) {
+	resp, err := s.do(ctx, method, path, body, headers...)
+	if err != nil {
+		return nil, err
+	}
+	defer resp.Body.Close()
+	data, err := io.ReadAll(io.LimitReader(resp.Body, MaxLine))
+	if err != nil {
+		return nil, Broken(ctx, err)
+	}
+	return data, nil
+}
+
+// do is like Post, for any method and a body that is already encoded.
+func (s *Server) do(ctx context.Context, method, path string, body []byte, headers ...string) (*http.Response, error) {
 	req, err := http.NewRequestWithContext(ctx, method, s.url(path), bytes.NewReader(body))
 	if err != nil {
 		return nil, &model.Error{Message: "bad base URL: " + err.Error()}
@@ -126,7 +140,7 @@ func (s *Server) Do(ctx context.Context, method, path string, body []byte, heade
 	for i := 0; i < len(headers); i += 2 {
 		req.Header.Set(headers[i], headers[i+1])
 	}
-	if err := s.Identify(ctx, req.Header); err != nil {
+	if err := s.identify(ctx, req.Header); err != nil {
 		return nil, err
 	}
 	if s.Sign != nil {
@@ -158,8 +172,8 @@ func (s *Server) url(path string) string {
 	return strings.TrimRight(base, "/") + path + "?" + query
 }
 
-// Identify adds our name, the key and the endpoint's own headers to h.
-func (s *Server) Identify(ctx context.Context, h http.Header) (err error) {
+// identify adds our name, the key and the endpoint's own headers to h.
+func (s *Server) identify(ctx context.Context, h http.Header) (err error) {
 	key := s.APIKey
 	if s.Token != nil {
 		if key, err = s.Token(ctx); err != nil {

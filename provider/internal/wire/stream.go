@@ -37,6 +37,9 @@ func Events(ctx context.Context, resp *http.Response, handle func(data []byte) (
 			data = append(data, bytes.TrimPrefix(value, []byte(" "))...)
 			data = append(data, '\n')
 		}
+		if len(data) > MaxLine {
+			return Broken(ctx, bufio.ErrTooLong)
+		}
 		if len(line) > 0 || len(data) == 0 {
 			continue
 		}
@@ -111,14 +114,4 @@ func Unmarshal(data []byte, v any) error {
 		return &model.Error{Message: fmt.Sprintf("cannot read the server's answer (%v): %s", err, excerpt(string(data)))}
 	}
 	return nil
-}
-
-// Decode reads a response that is one JSON value into v, and closes it.
-func Decode(ctx context.Context, resp *http.Response, v any) error {
-	defer resp.Body.Close()
-	data, err := io.ReadAll(io.LimitReader(resp.Body, MaxLine))
-	if err != nil {
-		return Broken(ctx, err)
-	}
-	return Unmarshal(data, v)
 }
