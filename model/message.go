@@ -82,12 +82,16 @@ func (c Content) Text() string {
 }
 
 // Calls returns the tool calls, in order.
-func (c Content) Calls() []Block {
-	var calls []Block
+func (c Content) Calls() []Block { return c.only(ToolCall) }
+
+// Images returns the images, in order.
+func (c Content) Images() []Block { return c.only(Image) }
+
+func (c Content) only(kind BlockType) (blocks []Block) {
 	for _, b := range c {
-		if b.Type == ToolCall {
-			calls = append(calls, b)
+		if b.Type == kind {
+			blocks = append(blocks, b)
 		}
 	}
-	return calls
+	return blocks
 }

@@ -50,22 +50,17 @@ func (r *Router) defaultModel(ctx context.Context) (source, string, error) {
 			unchosen = append(unchosen, s.id())
 		}
 	}
-	if ctx.Err() != nil {
+	switch {
+	case ctx.Err() != nil:
 		return nil, "", ctx.Err()
-	}
-	if len(unchosen) > 0 {
+	case len(unchosen) > 0:
 		fix := fmt.Sprintf("found %s, but no model to use there unasked: pass --model %s/MODEL (`astralis models` lists them)",
 			strings.Join(unchosen, ", "), unchosen[0])
 		return nil, "", fixedBy(fix, "no model is chosen")
+	case !r.config.UsesBuiltins():
+		return nil, "", failf(`no model is set up: the config has no "providers", and "builtinProviders" is false`)
 	}
-	return nil, "", r.nothingSetUp()
-}
-
-func (r *Router) nothingSetUp() *model.Error {
-	if !r.config.UsesBuiltins() {
-		return failf(`no model is set up: the config has no "providers", and "builtinProviders" is false`)
-	}
-	return &model.Error{Kind: model.NoModel, Message: fmt.Sprintf(`no model is set up. Do one of these:
+	return nil, "", &model.Error{Kind: model.NoModel, Message: fmt.Sprintf(`no model is set up. Do one of these:
   export a key, such as ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY
   run "astralis login" to use a ChatGPT plan
   start Ollama, llama.cpp, LM Studio or vLLM (looked at: %s)

@@ -15,15 +15,11 @@ type request struct {
 	System       []block         `json:"system,omitempty"`
 	Messages     []message       `json:"-"`
 	Tools        []tool          `json:"tools,omitempty"`
-	ToolChoice   typed           `json:"tool_choice,omitzero"`
+	ToolChoice   json.RawMessage `json:"tool_choice,omitzero"`
 	Temperature  *float64        `json:"temperature,omitempty"`
 	Thinking     claude.Thinking `json:"thinking,omitzero"`
 	OutputConfig outputConfig    `json:"output_config,omitzero"`
 	Stream       bool            `json:"stream"`
-}
-
-type typed struct {
-	Type string `json:"type"`
 }
 
 type outputConfig struct {
@@ -61,7 +57,7 @@ type block struct {
 	Content   []block `json:"content,omitempty"`
 	IsError   bool    `json:"is_error,omitzero"`
 
-	CacheControl typed `json:"cache_control,omitzero"`
+	CacheControl json.RawMessage `json:"cache_control,omitzero"`
 }
 
 type source struct {
@@ -86,7 +82,7 @@ func (a *adapter) encode(req *model.Request, history []model.Message) *request {
 		body.Tools = append(body.Tools, tool{t.Name, t.Description, t.Parameters})
 	}
 	if settings.RequireTool {
-		body.ToolChoice.Type = "any"
+		body.ToolChoice = json.RawMessage(`{"type":"any"}`)
 	}
 	if req.Options.Format != nil {
 		body.OutputConfig.Format.Type = "json_schema"
@@ -100,7 +96,7 @@ func (a *adapter) encode(req *model.Request, history []model.Message) *request {
 func (r *request) markForCache() {
 	mark := func(content []block) {
 		if len(content) > 0 {
-			content[len(content)-1].CacheControl.Type = "ephemeral"
+			content[len(content)-1].CacheControl = json.RawMessage(`{"type":"ephemeral"}`)
 		}
 	}
 	mark(r.System)

@@ -18,10 +18,8 @@ type request struct {
 		Temperature *float64 `json:"temperature,omitempty"`
 	} `json:"inferenceConfig,omitzero"`
 	ToolConfig struct {
-		Tools      []tool `json:"tools"`
-		ToolChoice struct {
-			Any *struct{} `json:"any"`
-		} `json:"toolChoice,omitzero"`
+		Tools      []tool          `json:"tools"`
+		ToolChoice json.RawMessage `json:"toolChoice,omitzero"`
 	} `json:"toolConfig,omitzero"`
 	OutputConfig struct {
 		Effort     model.Reasoning `json:"effort,omitempty"`
@@ -61,12 +59,12 @@ type message = wire.Message[block]
 
 // A block has one field set.
 type block struct {
-	Text       string      `json:"text,omitzero"`
-	Image      *image      `json:"image,omitzero"`
-	Reasoning  *reasoning  `json:"reasoningContent,omitzero"`
-	ToolUse    *toolUse    `json:"toolUse,omitzero"`
-	ToolResult *toolResult `json:"toolResult,omitzero"`
-	CachePoint *cachePoint `json:"cachePoint,omitzero"`
+	Text       string          `json:"text,omitzero"`
+	Image      *image          `json:"image,omitzero"`
+	Reasoning  *reasoning      `json:"reasoningContent,omitzero"`
+	ToolUse    *toolUse        `json:"toolUse,omitzero"`
+	ToolResult *toolResult     `json:"toolResult,omitzero"`
+	CachePoint json.RawMessage `json:"cachePoint,omitzero"`
 }
 
 type image struct {
@@ -98,10 +96,6 @@ type toolResult struct {
 	Status  string  `json:"status,omitempty"`
 }
 
-type cachePoint struct {
-	Type string `json:"type"`
-}
-
 func (a *adapter) encode(req *model.Request, history []model.Message) *request {
 	settings := claude.Settings{
 		MaxTokens:   a.MaxTokens(req),
@@ -130,7 +124,7 @@ func (a *adapter) encode(req *model.Request, history []model.Message) *request {
 		body.ToolConfig.Tools = append(body.ToolConfig.Tools, tool{spec})
 	}
 	if settings.RequireTool {
-		body.ToolConfig.ToolChoice.Any = &struct{}{}
+		body.ToolConfig.ToolChoice = json.RawMessage(`{"any":{}}`)
 	}
 	if req.Options.Format != nil {
 		format := &body.OutputConfig.TextFormat
@@ -147,7 +141,7 @@ func (a *adapter) encode(req *model.Request, history []model.Message) *request {
 // markForCache marks the system prompt and the latest messages. Nova caches unasked,
 // and other models refuse a mark.
 func (r *request) markForCache() {
-	mark := block{CachePoint: &cachePoint{"default"}}
+	mark := block{CachePoint: json.RawMessage(`{"type":"default"}`)}
 	if len(r.System) > 0 {
 		r.System = append(r.System, mark)
 	}

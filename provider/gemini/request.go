@@ -13,15 +13,11 @@ import (
 const unsigned = "skip_thought_signature_validator"
 
 type request struct {
-	SystemInstruction *message  `json:"systemInstruction,omitzero"`
-	Contents          []message `json:"-"`
-	Tools             []tool    `json:"tools,omitempty"`
-	ToolConfig        struct {
-		FunctionCallingConfig struct {
-			Mode string `json:"mode"`
-		} `json:"functionCallingConfig"`
-	} `json:"toolConfig,omitzero"`
-	GenerationConfig generationConfig `json:"generationConfig,omitzero"`
+	SystemInstruction *message         `json:"systemInstruction,omitzero"`
+	Contents          []message        `json:"-"`
+	Tools             []tool           `json:"tools,omitempty"`
+	ToolConfig        json.RawMessage  `json:"toolConfig,omitzero"`
+	GenerationConfig  generationConfig `json:"generationConfig,omitzero"`
 }
 
 type generationConfig struct {
@@ -105,7 +101,7 @@ func (a *adapter) encode(req *model.Request) *request {
 		}
 		body.Tools = []tool{{declarations}}
 		if req.Options.RequireTool {
-			body.ToolConfig.FunctionCallingConfig.Mode = "ANY"
+			body.ToolConfig = json.RawMessage(`{"functionCallingConfig":{"mode":"ANY"}}`)
 		}
 	}
 	if req.Options.Format != nil {
@@ -155,7 +151,7 @@ func (a *adapter) messages(history []model.Message) []message {
 			}
 			result := response(m, calls[m.CallID])
 			if a.modern {
-				result.Parts = a.parts(wire.Images(m.Content), nil)
+				result.Parts = a.parts(m.Content.Images(), nil)
 			}
 			last := &messages[len(messages)-1]
 			last.Parts = append(last.Parts, part{FunctionResponse: result})

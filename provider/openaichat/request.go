@@ -21,10 +21,8 @@ type request struct {
 	Reasoning           struct {
 		Effort model.Reasoning `json:"effort"`
 	} `json:"reasoning,omitzero"`
-	CacheControl struct {
-		Type string `json:"type"`
-	} `json:"cache_control,omitzero"`
-	Stream        bool `json:"stream"`
+	CacheControl  json.RawMessage `json:"cache_control,omitzero"`
+	Stream        bool            `json:"stream"`
 	StreamOptions struct {
 		IncludeUsage bool `json:"include_usage"`
 	} `json:"stream_options,omitzero"`
@@ -94,7 +92,7 @@ func (a *adapter) encode(req *model.Request) *request {
 		body.ReasoningEffort = a.Effort(req)
 	}
 	if a.Quirks.CacheControl {
-		body.CacheControl.Type = "ephemeral"
+		body.CacheControl = json.RawMessage(`{"type":"ephemeral"}`)
 	}
 	return body
 }
@@ -123,7 +121,7 @@ func (a *adapter) messages(req *model.Request) []message {
 }
 
 func userMessage(content model.Content) message {
-	if len(wire.Images(content)) == 0 {
+	if len(content.Images()) == 0 {
 		return message{Role: "user", Content: content.Text()}
 	}
 	parts := make([]part, len(content))

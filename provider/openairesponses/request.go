@@ -124,7 +124,7 @@ func input(history []model.Message) []item {
 			items = appendAssistant(items, m.Content)
 		case m.Role == model.RoleTool:
 			result := item{Type: "function_call_output", CallID: m.CallID, Output: cmp.Or(m.Content.Text(), "(no text)")}
-			if len(wire.Images(m.Content)) > 0 {
+			if len(m.Content.Images()) > 0 {
 				result.Output = inputParts(m.Content)
 			}
 			items = append(items, result)

@@ -99,22 +99,18 @@ func (v Version) Settings(s *wire.Server, req *model.Request) Settings {
 // Format drops from a schema the keywords that constrained output refuses. The
 // reply is still validated against all of them.
 func Format(schema json.RawMessage) json.RawMessage {
+	keywords := []string{"$ref", "$defs", "type", "anyOf", "allOf", "description", "title", "enum", "const", "properties", "additionalProperties", "required", "items"}
+	formats := []string{"date-time", "time", "date", "duration", "email", "hostname", "uri", "ipv4", "ipv6", "uuid"}
 	return wire.EditSchema(schema, func(keyword, value string) (string, string) {
-		keep := false
-		switch keyword {
-		case "oneOf":
+		switch {
+		case keyword == "oneOf":
 			return "anyOf", value
-		case "minItems":
-			keep = value == "0" || value == "1"
-		case "format":
-			keep = slices.Contains(strings.Fields("date-time time date duration email hostname uri ipv4 ipv6 uuid"), strings.Trim(value, `"`))
-		case "$ref", "$defs", "type", "anyOf", "allOf", "description", "title", "enum", "const", "properties", "additionalProperties", "required", "items":
-			keep = true
+		case keyword == "minItems" && (value == "0" || value == "1"),
+			keyword == "format" && slices.Contains(formats, strings.Trim(value, `"`)),
+			slices.Contains(keywords, keyword):
+			return keyword, value
 		}
-		if !keep {
-			return "", ""
-		}
-		return keyword, value
+		return "", ""
 	})
 }
 

@@ -141,13 +141,3 @@ type Function struct {
 func DataURL(image model.Block) string {
 	return "data:" + image.MediaType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
 }
-
-// Images returns the images in some content.
-func Images(content model.Content) (images model.Content) {
-	for _, b := range content {
-		if b.Type == model.Image {
-			images = append(images, b)
-		}
-	}
-	return images
-}

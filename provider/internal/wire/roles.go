@@ -34,7 +34,7 @@ func ImagesAfterResults(history []model.Message) []model.Message {
 	for i, m := range history {
 		out = append(out, m)
 		if m.Role == model.RoleTool {
-			images = append(images, Images(m.Content)...)
+			images = append(images, m.Content.Images()...)
 		}
 		moreResults := i+1 < len(history) && history[i+1].Role == model.RoleTool
 		if len(images) > 0 && !moreResults {
