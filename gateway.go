@@ -257,7 +257,7 @@ func (r *run) gatewayError(name string, err error) *GatewayError {
 		failed.Kind = cause.Kind
 		failed.Status = cause.Status
 		failed.RetryAfter = cause.RetryAfter
-		if name == "" { // Error adds the status
+		if name == "" && failed.Message == cause.Error() { // or Error would give the status twice
 			failed.Message = cause.Message
 			failed.Fix = r.redactor().Text(cause.Fix)
 		}

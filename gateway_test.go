@@ -67,6 +67,26 @@ func TestProviderThatReturnsNothing(t *testing.T) {
 	expect[*astralis.GatewayError](t, errOf(new(disk).run(t, sayOnce, astralis.Options{Provider: p})), "neither")
 }
 
+// undescribed is a provider that fails to describe any model.
+type undescribed struct {
+	streaming
+	err error
+}
+
+func (u *undescribed) Describe(context.Context, string) (model.Info, error) {
+	return model.Info{}, u.err
+}
+
+func TestAnErrorAboutTheDefaultModelKeepsItsWords(t *testing.T) {
+	for _, err := range []error{
+		&model.Error{Status: 401, Message: "who are you", Fix: "sign in"},
+		fmt.Errorf("the gateway says: %w", &model.Error{Message: "no such model", Fix: "name one"}),
+	} {
+		failed := errOf(new(disk).run(t, sayOnce, astralis.Options{Provider: &undescribed{err: err}}))
+		equal(t, as[*astralis.GatewayError](t, failed).Error(), err.Error())
+	}
+}
+
 func TestRetries(t *testing.T) {
 	limited := func(wait time.Duration) astralistest.Reply {
 		return astralistest.Fail(&model.Error{Kind: model.RateLimit, Status: 429, Message: "slow down", RetryAfter: wait})
