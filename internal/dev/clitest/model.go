@@ -4,7 +4,6 @@ package clitest
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -14,6 +13,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 )
@@ -53,14 +54,6 @@ type section struct {
 type round struct {
 	once  []string
 	reply string
-}
-
-type request struct {
-	Messages []struct {
-		Role    string          `json:"role"`
-		Content json.RawMessage `json:"content"`
-	} `json:"messages"`
-	Format json.RawMessage `json:"response_format"`
 }
 
 // NewModel starts a server. Close it afterwards.
@@ -117,14 +110,14 @@ func (m *Model) Requests() [][]byte {
 }
 
 // next returns the reply to a request, and its last prompt.
-func (m *Model) next(body []byte, req request) (reply, prompt string) {
+func (m *Model) next(body []byte, messages []gjson.Result) (reply, prompt string) {
 	rounds := 0
-	for _, message := range req.Messages {
-		if message.Role == "assistant" {
+	for _, message := range messages {
+		role, content := message.Get("role").Str, message.Get("content")
+		if role == "assistant" {
 			rounds++
-		} else if message.Role == "user" && !strings.HasPrefix(string(message.Content), `"[`) {
-			rounds, prompt = 0, string(message.Content)
-			_ = jsonx.Unmarshal(message.Content, &prompt) // unless it is a list of parts
+		} else if role == "user" && !strings.HasPrefix(content.Str, "[") {
+			rounds, prompt = 0, content.String() // a list of parts stays JSON
 		}
 	}
 	m.mu.Lock()
@@ -134,10 +127,10 @@ func (m *Model) next(body []byte, req request) (reply, prompt string) {
 		if !strings.Contains(prompt, s.when) || len(s.rounds) == 0 {
 			continue
 		}
-		t := s.rounds[min(rounds, len(s.rounds)-1)]
-		reply = t.reply
-		if len(t.once) > 0 {
-			reply, t.once = t.once[0], t.once[1:]
+		current := s.rounds[min(rounds, len(s.rounds)-1)]
+		reply = current.reply
+		if len(current.once) > 0 {
+			reply, current.once = current.once[0], current.once[1:]
 		}
 		return reply, prompt
 	}
@@ -149,21 +142,21 @@ func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.WriteString(w, `{"object":"list","data":[{"id":"m"},{"id":"free"}]}`)
 		return
 	}
-	var req request
 	body, err := io.ReadAll(r.Body)
-	if r.URL.Path != "/v1/chat/completions" || err != nil || jsonx.Unmarshal(body, &req) != nil {
+	if r.URL.Path != "/v1/chat/completions" || err != nil || !gjson.ValidBytes(body) {
 		http.NotFound(w, r)
 		return
 	}
-	reply, prompt := m.next(body, req)
+	messages := gjson.GetBytes(body, "messages").Array()
+	reply, prompt := m.next(body, messages)
 	w.Header().Set("Content-Type", "text/event-stream")
-	out := &stream{w: w, id: len(req.Messages)}
+	out := &stream{w: w, id: len(messages)}
 	for part := range strings.SplitSeq(reply, " && ") {
 		word, rest, _ := strings.Cut(part, " ")
 		if word == "echo" {
 			word, rest = "answer", `{"text":`+quote(prompt[strings.LastIndexByte(prompt, '\n')+1:])+"}"
 		}
-		if word == "answer" && req.Format == nil {
+		if word == "answer" && !gjson.GetBytes(body, "response_format").Exists() {
 			word, rest = "call", "submit_result "+rest
 		}
 		if !out.play(r, word, rest) {

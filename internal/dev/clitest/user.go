@@ -85,8 +85,8 @@ type Server struct {
 	Stdin  io.WriteCloser
 	Stdout *bufio.Reader
 
-	cmd *exec.Cmd
-	t   testing.TB
+	cmd  *exec.Cmd
+	user *User
 }
 
 // Serve starts astralis, to last no longer than the test.
@@ -97,7 +97,7 @@ func (u *User) Serve(args ...string) *Server {
 	stdout, err := cmd.StdoutPipe()
 	u.check(err)
 	u.check(cmd.Start())
-	s := &Server{Stdin: stdin, Stdout: bufio.NewReader(stdout), cmd: cmd, t: u.t}
+	s := &Server{Stdin: stdin, Stdout: bufio.NewReader(stdout), cmd: cmd, user: u}
 	stuck := time.AfterFunc(patience, func() { _ = cmd.Process.Kill() })
 	u.t.Cleanup(func() { s.Close(); stuck.Stop() })
 	return s
@@ -119,18 +119,17 @@ func (s *Server) Terminate() int {
 
 // Send writes a line.
 func (s *Server) Send(line string) {
-	s.t.Helper()
-	if _, err := io.WriteString(s.Stdin, line+"\n"); err != nil {
-		s.t.Fatal(err)
-	}
+	s.user.t.Helper()
+	_, err := io.WriteString(s.Stdin, line+"\n")
+	s.user.check(err)
 }
 
 // Receive reads a line, which must be a JSON-RPC message.
 func (s *Server) Receive() gjson.Result {
-	s.t.Helper()
+	s.user.t.Helper()
 	line, err := s.Stdout.ReadString('\n')
 	if err != nil || !gjson.Valid(line) || gjson.Get(line, "jsonrpc").Str != "2.0" {
-		s.t.Fatalf("stdout has %q (%v), want a message", line, err)
+		s.user.t.Fatalf("stdout has %q (%v), want a message", line, err)
 	}
 	return gjson.Parse(line)
 }
@@ -138,7 +137,7 @@ func (s *Server) Receive() gjson.Result {
 // RefusesMalformed checks that each kind of malformed message gets its error.
 // Method is one that the server has, and that needs parameters.
 func (s *Server) RefusesMalformed(method string) {
-	s.t.Helper()
+	s.user.t.Helper()
 	const start = `{"jsonrpc":"2.0","id":7,`
 	for _, c := range []struct{ line, want string }{
 		{"hello", "null -32700"},
@@ -163,7 +162,7 @@ func (s *Server) RefusesMalformed(method string) {
 	} {
 		s.Send(c.line)
 		if reply := s.Receive(); reply.Get("id").Raw+" "+reply.Get("error.code").Raw != c.want {
-			s.t.Errorf("%.80q got %s, want the id and code %s", c.line, reply, c.want)
+			s.user.t.Errorf("%.80q got %s, want the id and code %s", c.line, reply, c.want)
 		}
 	}
 }

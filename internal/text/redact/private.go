@@ -103,9 +103,8 @@ func linesBefore(text string, offset int) []span {
 	lines := chainTo(keyLines(text, from, offset), offset)
 	// The last line may be too short to look random. It must, if no other line came before it.
 	alone := len(lines) == 0
-	if alone {
-		from = max(from, offset-maxGap)
-	} else {
+	from = max(from, offset-maxGap)
+	if !alone {
 		from = lines[len(lines)-1].to
 	}
 	for start, end := range base64Runs(text[from:offset], 2) {

@@ -59,15 +59,6 @@ type deriver struct {
 	defs      map[string]*node
 }
 
-func derive(t reflect.Type) (*node, error) {
-	d := deriver{recursive: map[reflect.Type]string{}, defs: map[string]*node{}}
-	root, err := d.of(t)
-	if err == nil {
-		root.Defs = d.defs
-	}
-	return root, err
-}
-
 // of returns the schema of t, or a reference to it if t is being derived further up.
 func (d *deriver) of(t reflect.Type) (*node, error) {
 	if t.Name() != "" && slices.Contains(d.open, t) {

@@ -220,25 +220,15 @@ func itemsOf(s *jsonschema.Schema) *jsonschema.Schema {
 	return s.Items2020
 }
 
+var typeNames = map[jsontext.Kind]string{'"': "string", '0': "number", 't': "boolean", 'f': "boolean", '[': "array", '{': "object", 'n': "null"}
+
 // allows reports whether the schema's types include a kind of JSON value.
 func allows(s *jsonschema.Schema, kind jsontext.Kind) bool {
 	if s.Types == nil {
 		return true
 	}
 	types := s.Types.ToStrings()
-	switch kind {
-	case '"':
-		return slices.Contains(types, "string")
-	case '0':
-		return slices.Contains(types, "number") || slices.Contains(types, "integer")
-	case 't', 'f':
-		return slices.Contains(types, "boolean")
-	case '[':
-		return slices.Contains(types, "array")
-	case '{':
-		return slices.Contains(types, "object")
-	}
-	return slices.Contains(types, "null")
+	return slices.Contains(types, typeNames[kind]) || kind == '0' && slices.Contains(types, "integer")
 }
 
 func encode[T object | []object | []jsontext.Value](v T) jsontext.Value {

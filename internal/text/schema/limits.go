@@ -33,8 +33,7 @@ func survey(text []byte) (anchors []string, _ error) {
 		return nil, ErrTooLarge
 	}
 	dec := jsontext.NewDecoder(bytes.NewBuffer(text), jsonx.Options)
-	parts := 0
-	levels := 0
+	var parts, levels int
 	for {
 		token, err := dec.ReadToken()
 		if err != nil {
@@ -59,13 +58,12 @@ func survey(text []byte) (anchors []string, _ error) {
 				anchors = append(anchors, "#"+url.PathEscape(string(dec.StackPointer().Parent())))
 			}
 		}
-		if dec.StackDepth() > maxDepth {
+		switch {
+		case dec.StackDepth() > maxDepth:
 			return nil, fmt.Errorf("a JSON Schema may nest objects and lists at most %d deep: flatten it, or move parts to $defs and name them with $ref", maxDepth)
-		}
-		if levels > maxLevels {
+		case levels > maxLevels:
 			return nil, errors.New("the JSON Schema has too many parts that lie deep: move them to $defs and name them with $ref")
-		}
-		if parts > maxParts {
+		case parts > maxParts:
 			return nil, fmt.Errorf("a JSON Schema may hold at most %d objects and booleans: put what repeats in $defs, or split it", maxParts)
 		}
 	}

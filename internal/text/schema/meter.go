@@ -31,11 +31,10 @@ func meterFor(roots []*jsonschema.Schema) (*meter, error) {
 			continue
 		}
 		visited[part] = true
-		referred := referredBy(part)
-		for _, target := range referred {
+		for _, target := range referredBy(part) {
 			targets[target] = true
+			queue = append(queue, target)
 		}
-		queue = append(queue, referred...)
 		queue = append(queue, childrenOf(part)...)
 	}
 	if len(targets) == 0 {

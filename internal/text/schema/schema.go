@@ -4,6 +4,7 @@ package schema
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -41,10 +42,12 @@ func For[T any]() (*Schema, error) {
 	if s, ok := derived.Load(t); ok {
 		return s.(*Schema), nil
 	}
-	root, err := derive(t)
+	d := deriver{recursive: map[reflect.Type]string{}, defs: map[string]*node{}}
+	root, err := d.of(t)
 	if err != nil {
 		return nil, fmt.Errorf("type %s has no JSON schema: %w", t, err)
 	}
+	root.Defs = d.defs
 	text, err := jsonx.Marshal(root)
 	if err != nil {
 		return nil, err
@@ -92,11 +95,9 @@ func Parse(text []byte) (*Schema, error) {
 // ParseContext is [Parse], which can take seconds, for a caller that must stop at
 // once when ctx ends. The work can't be stopped, and is left to finish unseen.
 func ParseContext(ctx context.Context, text []byte) (*Schema, error) {
-	var (
-		parsed *Schema
-		err    error
-		done   = make(chan struct{})
-	)
+	var parsed *Schema
+	var err error
+	done := make(chan struct{})
 	go func() {
 		defer close(done)
 		defer func() {
@@ -169,7 +170,7 @@ func (s *Schema) Decode(data []byte, v any) []string {
 		err = jsonx.Unmarshal(plainIntegers(data), v)
 	}
 	if misfit, ok := errors.AsType[*jsonv2.SemanticError](err); ok {
-		return []string{fmt.Sprintf("%s: does not fit a Go %s", pointer(string(misfit.JSONPointer)), misfit.GoType)}
+		return []string{fmt.Sprintf("%s: does not fit a Go %s", cmp.Or(misfit.JSONPointer, "/"), misfit.GoType)}
 	} else if err != nil {
 		return []string{err.Error()}
 	}

@@ -62,6 +62,7 @@ func (n *node) constrain(key, value string) (err error) {
 		"minimum": &n.Minimum, "maximum": &n.Maximum, "multipleOf": &n.MultipleOf,
 		"exclusiveMinimum": &n.ExclusiveMinimum, "exclusiveMaximum": &n.ExclusiveMaximum,
 	}
+	lists := map[string]*[]jsontext.Value{"enum": &n.Enum, "example": &n.Examples}
 	counts := map[string]map[string]**int{
 		"string": {"minLength": &n.MinLength, "maxLength": &n.MaxLength},
 		"array":  {"minItems": &n.MinItems, "maxItems": &n.MaxItems},
@@ -79,13 +80,9 @@ func (n *node) constrain(key, value string) (err error) {
 		return n.Items.nonNull().constrain(key, value)
 	case number && bounds[key] != nil:
 		*bounds[key], err = n.literal(value)
-	case (number || n.Type == "string") && key == "enum":
+	case (number || n.Type == "string") && lists[key] != nil:
 		literal, err := n.literal(value)
-		n.Enum = append(n.Enum, literal)
-		return err
-	case (number || n.Type == "string") && key == "example":
-		literal, err := n.literal(value)
-		n.Examples = append(n.Examples, literal)
+		*lists[key] = append(*lists[key], literal)
 		return err
 	case n.Type == "string" && key == "format":
 		n.Format = value

@@ -14,7 +14,7 @@ import (
 func violations(e *jsonschema.ValidationError) []string {
 	if len(e.Causes) == 0 {
 		problem := e.ErrorKind.LocalizedString(message.NewPrinter(language.English))
-		return []string{pointer("/"+strings.Join(e.InstanceLocation, "/")) + ": " + problem}
+		return []string{"/" + strings.Join(e.InstanceLocation, "/") + ": " + problem}
 	}
 	var list []string
 	for _, cause := range e.Causes {
@@ -29,11 +29,4 @@ func violations(e *jsonschema.ValidationError) []string {
 func wantsNull(e *jsonschema.ValidationError) bool {
 	wrongType, ok := e.ErrorKind.(*kind.Type)
 	return ok && slices.Equal(wrongType.Want, []string{"null"}) && strings.Contains(e.SchemaURL, "/anyOf/")
-}
-
-func pointer(path string) string {
-	if path == "" {
-		return "/"
-	}
-	return path
 }

@@ -16,6 +16,8 @@ type dfa struct {
 	size   int // roughly, in bytes
 }
 
+func newDFA(prog *syntax.Prog) dfa { return dfa{prog: prog, states: map[string]*state{}} }
+
 // maxDFABytes bounds the states that are kept. Past it they are built afresh.
 const maxDFABytes = 4 << 20
 
@@ -69,7 +71,7 @@ func (d *dfa) match(line []byte) (end int, ok bool) {
 // learn works out the state that follows s on c, and records it in s.
 func (d *dfa) learn(s *state, c rune) *state {
 	if d.size > maxDFABytes {
-		*d = dfa{prog: d.prog}
+		*d = newDFA(d.prog)
 	}
 	next := d.step(s, c)
 	if c < utf8.RuneSelf {
@@ -128,9 +130,6 @@ func (d *dfa) intern(pcs []uint32, previous rune) *state {
 	key := []byte{byte(previous)}
 	for _, pc := range pcs {
 		key = binary.AppendUvarint(key, uint64(pc))
-	}
-	if d.states == nil {
-		d.states = map[string]*state{}
 	}
 	s := d.states[string(key)]
 	if s == nil {

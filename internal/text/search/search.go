@@ -52,7 +52,7 @@ type Matcher struct {
 
 // Matcher returns a new matcher for the pattern.
 func (p *Pattern) Matcher() *Matcher {
-	return &Matcher{needles: p.needles, next: make([]int, len(p.needles)), dfa: dfa{prog: p.prog}}
+	return &Matcher{needles: p.needles, next: make([]int, len(p.needles)), dfa: newDFA(p.prog)}
 }
 
 // Lines yields the offset of each matching line in a block of whole lines, and
@@ -97,8 +97,5 @@ func FirstLine(text []byte) (line []byte, size int) {
 	if end < 0 {
 		return text, len(text)
 	}
-	if end > 0 && text[end-1] == '\r' {
-		return text[:end-1], end + 1
-	}
-	return text[:end], end + 1
+	return bytes.TrimSuffix(text[:end], []byte("\r")), end + 1
 }

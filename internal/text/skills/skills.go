@@ -3,7 +3,6 @@ package skills
 
 import (
 	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -78,8 +77,7 @@ func (f *File) parse(root *os.Root, path string) error {
 		return err
 	}
 	for i, data := range [][]byte{raw, text} {
-		sum := sha256.Sum256(data)
-		f.Hashes[i] = hex.EncodeToString(sum[:])
+		f.Hashes[i] = fmt.Sprintf("%x", sha256.Sum256(data))
 	}
 	rest, opened := strings.CutPrefix(strings.TrimSpace(string(text)), "---")
 	front, body, closed := strings.Cut(rest, "\n---")

@@ -24,9 +24,7 @@ func (p Protocol) Benchmark(b *testing.B) {
 			model.Message{Role: model.RoleUser, Content: model.TextContent(strings.Repeat("\tif err := run(ctx, \"step\"); err != nil {\n", 113))})
 	}
 	wordy := p.say("word ")
-	for range 20_000 - 1 {
-		wordy.Content = append(wordy.Content, wordy.Content[0])
-	}
+	wordy.Content = slices.Repeat(wordy.Content, 20_000)
 	p.benchmark(b, "small", Ask(), p.say("hello"))
 	p.benchmark(b, "history", long, p.say("hello"))
 	p.benchmark(b, "calls", p.longTask(b), p.say("hello"))

@@ -108,17 +108,8 @@ func (p Protocol) replies(t *testing.T) {
 				n := min(1+random.IntN(most)+len(whole)/2000, len(rest))
 				pieces, rest = append(pieces, rest[:n]), rest[n:]
 			}
-			var streamed strings.Builder
-			got, err := p.New(p.Serve(t, pieces...).Endpoint).Generate(t.Context(), Ask(), func(d model.Delta) {
-				if d.Kind == model.DeltaText {
-					streamed.WriteString(d.Text)
-				}
-			})
-			if err != nil {
-				t.Fatal(err)
-			}
-			if essence(*got) != essence(want) || streamed.String() != want.Content.Text() {
-				t.Fatalf("got  %.600s\nwant %.600s\nstreamed %.100q", essence(*got), essence(want), &streamed)
+			if got := generate(t, p.New(p.Serve(t, pieces...).Endpoint), Ask()); essence(*got) != essence(want) {
+				t.Fatalf("got  %.600s\nwant %.600s", essence(*got), essence(want))
 			}
 		}
 	}
@@ -152,7 +143,7 @@ func (p Protocol) cutStreams(t *testing.T) {
 }
 
 func (p Protocol) errorInStream(t *testing.T) {
-	_, err := p.Serve(t, p.Encode(p.say("hello"))[0], p.Overloaded).Generate(Ask())
+	_, err := p.Serve(t, p.Say("hello")[0], p.Overloaded).Generate(Ask())
 	WantError(t, err, model.Outage, "try later")
 }
 
@@ -196,7 +187,7 @@ func (p Protocol) deadServer(t *testing.T) {
 }
 
 func (p Protocol) redirect(t *testing.T) {
-	elsewhere, f := p.Serve(t, p.Encode(p.say("hello"))...), p.Serve(t)
+	elsewhere, f := p.Serve(t, p.Say("hello")...), p.Serve(t)
 	f.Answer = http.RedirectHandler(elsewhere.Endpoint.BaseURL, http.StatusTemporaryRedirect).ServeHTTP
 	_, err := f.Generate(Ask())
 	WantError(t, err, "", "redirect")
@@ -206,7 +197,7 @@ func (p Protocol) redirect(t *testing.T) {
 }
 
 func (p Protocol) cancel(t *testing.T) {
-	for _, frames := range [][]string{nil, p.Encode(p.say("hello"))[:1]} {
+	for _, frames := range [][]string{nil, p.Say("hello")[:1]} {
 		ctx, cancel := context.WithCancel(t.Context())
 		f := p.Serve(t)
 		f.Answer = func(w http.ResponseWriter, r *http.Request) {
@@ -221,7 +212,7 @@ func (p Protocol) cancel(t *testing.T) {
 }
 
 func (p Protocol) request(t *testing.T) {
-	f := p.Serve(t, p.Encode(p.say("hello"))...)
+	f := p.Serve(t, p.Say("hello")...)
 	req := Ask()
 	req.Origin.StepName = "a-step-name"
 	wantBody(t, f.Send(req), []string{"the task"}, []string{"temperature", "tools", "a-step-name", `"high"`, `"low"`})
@@ -249,23 +240,19 @@ func (p Protocol) images(t *testing.T) {
 	)
 	req.Messages[0].Content = append(req.Messages[0].Content, image("from the user"))
 	encoded := []string{base64.StdEncoding.EncodeToString([]byte("from a tool")), base64.StdEncoding.EncodeToString([]byte("from the user"))}
-	f := p.Serve(t, p.Encode(p.say("hello"))...)
+	f := p.Serve(t, p.Say("hello")...)
 	wantBody(t, f.Send(req), encoded, nil)
 	f.Endpoint.Info.Images = false
 	wantBody(t, f.Send(req), []string{"cannot read images"}, encoded)
 }
 
 func (p Protocol) history(t *testing.T) {
-	f := p.Serve(t, p.Encode(p.toolUse())...)
-	reply, err := f.Generate(Ask())
-	if err != nil {
-		t.Fatal(err)
-	}
+	f := p.Serve(t, p.ToolUse()...)
+	reply := generate(t, p.New(f.Endpoint), Ask())
 	after := func(author string, content model.Content) *model.Request {
-		req := Ask(model.Message{Role: model.RoleAssistant, Model: author, Content: content})
+		req := Ask(exchange(author, content, "result of ")...)
 		for _, call := range content.Calls() {
 			req.Tools = append(req.Tools, model.Tool{Name: call.Name, Parameters: json.RawMessage(`{"type":"object"}`)})
-			req.Messages = append(req.Messages, model.Message{Role: model.RoleTool, CallID: call.ID, Tool: call.Name, Content: model.TextContent("result of " + call.Name)})
 		}
 		return req
 	}
@@ -277,9 +264,8 @@ func (p Protocol) history(t *testing.T) {
 	wantBody(t, f.Send(after(f.Endpoint.Info.Name, reply.Content)), append(said, private...), nil)
 
 	foreign := func() *model.Request {
-		content := slices.Clone(reply.Content)
-		content = append(content, model.Block{Type: model.ToolCall, ID: "odd|id+" + strings.Repeat("x", 100), Name: "find", Arguments: `{"broken`})
-		return after("other/model", content)
+		odd := model.Block{Type: model.ToolCall, ID: "odd|id+" + strings.Repeat("x", 100), Name: "find", Arguments: `{"broken`}
+		return after("other/model", append(slices.Clone(reply.Content), odd))
 	}
 	req := foreign()
 	wantBody(t, f.Send(req), said, append(private, "odd|id", "broken"))
@@ -298,7 +284,7 @@ func (p Protocol) credentials(t *testing.T) {
 		t.Setenv(vendor+"_BASE_URL", elsewhere.Endpoint.BaseURL)
 		t.Setenv(vendor+"_CUSTOM_HEADERS", "X-Extra: ambient")
 	}
-	f := p.Serve(t, p.Encode(p.say("hello"))...)
+	f := p.Serve(t, p.Say("hello")...)
 	f.Endpoint.Headers = map[string]string{"X-Team": "blue"}
 	got := f.Send(Ask())
 	if sent := fmt.Sprint(got.URL, got.Header); strings.Contains(sent, "ambient") || !strings.Contains(sent, Key) || got.Header.Get("X-Team") != "blue" {
@@ -331,7 +317,7 @@ func (p Protocol) connections(t *testing.T) {
 	f.Answer = func(w http.ResponseWriter, r *http.Request) {
 		arrived.Done()
 		arrived.Wait()
-		p.Stream(p.Encode(p.say("hello"))...)(w, r)
+		p.Stream(p.Say("hello")...)(w, r)
 	}
 	provider := p.New(f.Endpoint)
 	for range rounds {
@@ -374,6 +360,29 @@ func wantBody(t *testing.T, req Request, present, absent []string) {
 		if want := slices.Contains(present, text); strings.Contains(req.Body, text) != want {
 			t.Errorf("%q should be present: %v, in %s", text, want, req.Body)
 		}
+	}
+}
+
+// generate makes a call that must succeed, and must stream the text of its reply.
+func generate(t testing.TB, provider model.Provider, req *model.Request) *model.Reply {
+	t.Helper()
+	var streamed strings.Builder
+	reply, err := provider.Generate(t.Context(), req, func(d model.Delta) {
+		if d.Kind == model.DeltaText {
+			streamed.WriteString(d.Text)
+		}
+	})
+	check(t, err)
+	if streamed.String() != reply.Content.Text() {
+		t.Fatalf("streamed %.100q, and replied %.100q", &streamed, reply.Content.Text())
+	}
+	return reply
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
 	}
 }
 

@@ -89,9 +89,8 @@ func (f *Fake) Generate(req *model.Request) (*model.Reply, error) {
 // Send is Generate for a call that must succeed. It returns what the server received.
 func (f *Fake) Send(req *model.Request) Request {
 	f.t.Helper()
-	if _, err := f.Generate(req); err != nil {
-		f.t.Fatal(err)
-	}
+	_, err := f.Generate(req)
+	check(f.t, err)
 	return f.Last()
 }
 

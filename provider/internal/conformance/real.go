@@ -5,7 +5,6 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"strings"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -22,9 +21,7 @@ func (p Protocol) Real(t *testing.T) {
 		t.Skip("set ASTRALIS_TEST_SERVER to the base URL of a model server, such as http://127.0.0.1:8080/v1")
 	}
 	resp, err := http.Get(baseURL + "/models")
-	if err != nil {
-		t.Fatal(err)
-	}
+	check(t, err)
 	defer resp.Body.Close()
 	served := gjson.GetBytes(must(io.ReadAll(resp.Body)), "data.0")
 	id := served.Get("id").Str
@@ -35,19 +32,11 @@ func (p Protocol) Real(t *testing.T) {
 	req.Tools = []model.Tool{{Name: "read", Parameters: json.RawMessage(`{"type":"object","properties":{"path":{"type":"string"}},"required":["path"]}`)}}
 	turn := func(options model.Options) *model.Reply {
 		t.Helper()
-		var streamed strings.Builder
 		req.Options = options
-		reply, err := provider.Generate(t.Context(), req, func(d model.Delta) {
-			if d.Kind == model.DeltaText {
-				streamed.WriteString(d.Text)
-			}
-		})
-		if err != nil {
-			t.Fatal(err)
-		}
+		reply := generate(t, provider, req)
 		t.Log(JSON(reply))
-		if reply.Usage.Input == 0 || reply.Usage.Output == 0 || streamed.String() != reply.Content.Text() {
-			t.Errorf("streamed %q", &streamed)
+		if reply.Usage.Input == 0 || reply.Usage.Output == 0 {
+			t.Error("the usage is missing")
 		}
 		return reply
 	}
@@ -60,10 +49,7 @@ func (p Protocol) Real(t *testing.T) {
 	if served.Get("owned_by").Str == "llamacpp" && (len(calls) == 0 || gjson.Get(calls[0].Arguments, "path").Type != gjson.String) { // Ollama forces nothing
 		t.Error("want a valid call")
 	}
-	req.Messages = append(req.Messages, model.Message{Role: model.RoleAssistant, Model: id, Content: first.Content})
-	for _, call := range calls {
-		req.Messages = append(req.Messages, model.Message{Role: model.RoleTool, CallID: call.ID, Tool: call.Name, Content: model.TextContent("package a")})
-	}
+	req.Messages = append(req.Messages, exchange(id, first.Content, "result of ")...)
 	req.Messages = append(req.Messages, model.Message{Role: model.RoleUser, Content: model.TextContent("Go on.")})
 	if second := turn(model.Options{MaxTokens: 500}); second.Usage.Input <= first.Usage.Input {
 		t.Error("the history did not reach the model")

@@ -16,14 +16,10 @@ func (p Protocol) WantRecordedReply(t *testing.T) {
 	const file = "testdata/reply.stream"
 	reply := strings.Join(p.ToolUse(), "")
 	if *update {
-		if err := os.WriteFile(file, []byte(reply), 0o644); err != nil {
-			t.Fatal(err)
-		}
+		check(t, os.WriteFile(file, []byte(reply), 0o644))
 	}
 	recorded, err := os.ReadFile(file)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check(t, err)
 	if string(recorded) != reply {
 		t.Errorf("%s is out of date: run this test with -update-reply", file)
 	}

@@ -29,22 +29,25 @@ func (f *Fake) SecondTurn() *model.Request {
 	req.Messages[0].Content = append(req.Messages[0].Content, model.Block{Type: model.Image, MediaType: "image/png", Data: []byte("png")})
 	req.Tools = []model.Tool{{Name: "read", Description: "reads", Parameters: json.RawMessage(Schema)}}
 	req.Options = model.Options{MaxTokens: 9000, Reasoning: model.ReasoningHigh, Format: json.RawMessage(Schema)}
-	reply, err := f.Generate(req)
-	if err != nil {
-		f.t.Fatal(err)
-	}
+	reply := generate(f.t, f.protocol.New(f.Endpoint), req)
 	// Between turns a reply may have been through the journal.
 	var stored model.Content
-	if err := json.Unmarshal(must(json.Marshal(reply.Content)), &stored); err != nil {
-		f.t.Fatal(err)
-	}
-	req.Messages = append(req.Messages, model.Message{Role: model.RoleAssistant, Model: f.Endpoint.Info.Name, Content: stored})
-	for i, call := range stored.Calls() {
-		req.Messages = append(req.Messages, model.Message{
-			Role: model.RoleTool, CallID: call.ID, Tool: call.Name, IsError: i == 1, Content: model.TextContent("from " + call.Name),
-		})
+	check(f.t, json.Unmarshal(must(json.Marshal(reply.Content)), &stored))
+	req.Messages = append(req.Messages, exchange(f.Endpoint.Info.Name, stored, "from ")...)
+	if len(stored.Calls()) > 1 {
+		req.Messages[3].IsError = true // after the task, the reply and the first result
 	}
 	return req
+}
+
+// exchange returns a model's message and a result for each of its tool calls. A result
+// is the prefix and the tool's name.
+func exchange(author string, content model.Content, prefix string) []model.Message {
+	messages := []model.Message{{Role: model.RoleAssistant, Model: author, Content: content}}
+	for _, call := range content.Calls() {
+		messages = append(messages, model.Message{Role: model.RoleTool, CallID: call.ID, Tool: call.Name, Content: model.TextContent(prefix + call.Name)})
+	}
+	return messages
 }
 
 // WantTurn checks a body against testdata/turn.json. The tests in
