@@ -79,7 +79,7 @@ func Answer(ctx context.Context, b shared.Bucket, run *journal.Run, answers map[
 		earlier, err := decodeAnswers(ref, segment)
 		for _, id := range steps {
 			if first, ok := earlier[keys[id]]; ok && first != answers[id] {
-				return fmt.Errorf("step %s of run %s has been %s already, so nothing was answered", id, run.ID, verdict(first))
+				return fmt.Errorf("step %s of run %s has been %s already, so nothing was answered", id, run.ID, verdicts[first.Approved])
 			}
 		}
 		return err
@@ -87,13 +87,9 @@ func Answer(ctx context.Context, b shared.Bucket, run *journal.Run, answers map[
 	return err
 }
 
-func verdict(d astralis.Decision) string {
-	if d.Approved {
-		return "approved"
-	}
-	return "rejected"
-}
+var verdicts = map[bool]string{true: "approved", false: "rejected"}
 
+// decodeAnswers reads lines that each hold some answers. No two differ about one question.
 func decodeAnswers(ref Ref, lines []byte) (map[answerKey]astralis.Decision, error) {
 	all := map[answerKey]astralis.Decision{}
 	for line := range bytes.Lines(lines) {

@@ -65,14 +65,13 @@ func OpenBatches(run *journal.Run) map[string]string {
 }
 
 // cancelOpenBatches asks each of a run's open batches to stop, whatever the others' errors.
-func (w *Worker) cancelOpenBatches(l *lease) error {
-	var errs []error
+func (w *Worker) cancelOpenBatches(l *lease) (problems error) {
 	for key := range OpenBatches(l.past) {
 		if batch, err := l.ref.batch(key); err == nil { // the merge reports a bad key
-			errs = append(errs, w.Scheduler.Cancel(l.ctx, batch))
+			problems = errors.Join(problems, w.Scheduler.Cancel(l.ctx, batch))
 		}
 	}
-	return errors.Join(errs...)
+	return problems
 }
 
 // mergeOpenBatches seals and merges the batches that an earlier leader left out. It lets

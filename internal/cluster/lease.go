@@ -19,8 +19,6 @@ type lease struct {
 	// ctx ends when the journal can't be written, or the lease is abandoned.
 	ctx     context.Context
 	abandon context.CancelCauseFunc
-	// stopFetching is set while the lease keeps the run's copy up to date.
-	stopFetching func() error
 
 	log  *shared.Log
 	past *journal.Run // as it was found
@@ -31,51 +29,42 @@ type lease struct {
 	ended journal.Status
 }
 
-// takeLease fences off the journal's earlier writers, and reads it. The caller must release the lease.
-func (w *Worker) takeLease(ctx context.Context, ref Ref, epoch int64) (_ *lease, err error) {
+// withLease fences off the journal's earlier writers, reads it, and calls work. In a
+// shared folder, it keeps the copy of a run's journal up to date meanwhile.
+func (w *Worker) withLease(ctx context.Context, ref Ref, epoch int64, work func(*lease) error) (err error) {
 	if err := ref.check(); err != nil {
-		return nil, err
+		return err
 	}
 	l := &lease{ref: ref}
 	l.ctx, l.abandon = context.WithCancelCause(ctx)
-	l.log, l.lines, err = shared.Claim(ctx, w.Bucket, ref.journalKey(), epoch, l.abandon)
-	if err != nil {
-		l.release()
-		return nil, err
+	defer l.abandon(nil)
+	if l.log, l.lines, err = shared.Claim(ctx, w.Bucket, ref.journalKey(), epoch, l.abandon); err != nil {
+		return err
 	}
-	l.past, err = store.ReadLines(l.lines)
-	if err != nil {
-		l.release()
-		return nil, damaged("the journal of "+ref.ID(), err)
+	if l.past, err = store.ReadLines(l.lines); err != nil {
+		return damaged("the journal of "+ref.ID(), err)
 	}
 	l.writer = store.NewWriter(l.log, "", ref.Run, len(l.past.Events))
 	if folder, ok := w.Bucket.(shared.Folder); ok && ref.Batch == "" {
-		l.stopFetching = shared.InFolder(string(folder)).KeepFetching(ctx, ref.Run)
+		defer shared.InFolder(string(folder)).KeepFetching(ctx, ref.Run)() //nolint:errcheck // the segments are the record
 	}
-	return l, nil
-}
-
-func (l *lease) release() {
-	if l.stopFetching != nil {
-		_ = l.stopFetching() // the segments are the record
-	}
-	l.abandon(nil)
+	return work(l)
 }
 
 // A childSink takes what a child writes, and notes how it ends. It drops an
 // interruption that is only this worker's, since the run goes on without that worker.
 type childSink struct {
 	*shared.Log
-	lease *lease
+	*lease
 }
 
 func (s childSink) Write(lines []byte) (int, error) {
 	status := typeOf(lines).RunStatus()
-	if status == journal.StatusInterrupted && (s.lease.ctx.Err() != nil || isCancel(lines)) {
+	if status == journal.StatusInterrupted && (s.ctx.Err() != nil || isCancel(lines)) {
 		return len(lines), nil
 	}
 	if status != journal.StatusRunning {
-		s.lease.ended = status
+		s.ended = status
 	}
 	return s.Log.Write(lines)
 }

@@ -38,21 +38,15 @@ type Worker struct {
 // Each time that the run parks, it looks for answers that have come meanwhile.
 func (w *Worker) Lead(ctx context.Context, ref Ref, epoch int64) error {
 	order, err := w.readOrder(ctx, ref)
-	if err != nil {
-		return err
-	}
 	tried := map[answerKey]bool{}
-	for {
-		l, err := w.takeLease(ctx, ref, epoch)
-		if err != nil {
+	for again := true; again && err == nil; {
+		err = w.withLease(ctx, ref, epoch, func(l *lease) error {
+			err := w.leadOnce(l, order, tried)
+			again = l.ended == journal.StatusParked
 			return err
-		}
-		err = w.leadOnce(l, order, tried)
-		l.release()
-		if err != nil || l.ended != journal.StatusParked {
-			return err
-		}
+		})
 	}
+	return err
 }
 
 // leadOnce starts or resumes a run in a child. It does nothing if the run has come to
@@ -95,24 +89,18 @@ func (w *Worker) Batch(ctx context.Context, ref Ref, epoch int64) error {
 	if err != nil {
 		return err
 	}
-	l, err := w.takeLease(ctx, ref, epoch)
-	if err != nil {
-		return err
-	}
-	defer l.release()
 	order.Job.Options.Title = w.Name
-	return w.runChild(l, order.Job, nil)
+	return w.withLease(ctx, ref, epoch, func(l *lease) error { return w.runChild(l, order.Job, nil) })
 }
 
 // Stop ends the journal of a run whose leader did not, once its batches are merged. A
 // cancel also stops those batches, and ends a run that is parked. Any other run that
 // has stopped is left as it is.
 func (w *Worker) Stop(ctx context.Context, ref Ref, epoch int64, why journal.RunInterrupted) error {
-	l, err := w.takeLease(ctx, ref, epoch)
-	if err != nil {
-		return err
-	}
-	defer l.release()
+	return w.withLease(ctx, ref, epoch, func(l *lease) error { return w.stop(l, why) })
+}
+
+func (w *Worker) stop(l *lease, why journal.RunInterrupted) error {
 	canceled := why.Reason == journal.Canceled
 	stoppable := l.past.Status == journal.StatusRunning || l.past.Status == journal.StatusParked && canceled
 	if !stoppable {

@@ -4,7 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
+
+	"github.com/astralis-go/astralis/internal/agent/coder"
+	"github.com/astralis-go/astralis/internal/view/feed"
+	"github.com/astralis-go/astralis/tool"
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/text/clip"
@@ -121,6 +126,39 @@ func openEffects(run *journal.Run, but string) (steps []string) {
 		}
 	}
 	return steps
+}
+
+// maxUnasked is how many refused calls are listed.
+const maxUnasked = 5
+
+// WatchRefusals collects the calls of a task that are refused for want of a person, and
+// returns the function that notes them, each with its remedy.
+func (j *Job) WatchRefusals() (report func()) {
+	var items feed.Feed
+	var lines []string
+	j.Options.Observe(func(e journal.Event) {
+		answered, ok := items.Add(&e).(feed.Answered)
+		if !ok || answered.Decode().Approver != coder.Nobody {
+			return
+		}
+		q := answered.Decode().Question
+		remedy := "--park waits for your answer"
+		if flags := j.Agent.Remedy(q); flags != nil {
+			remedy = Quote(flags...) + " would allow it"
+		}
+		line := fmt.Sprintf("  %s %s (%s)", q.Tool, clip.Line(tool.Describe(q.Tool, q.Args).Target, 100), remedy)
+		if !slices.Contains(lines, line) {
+			lines = append(lines, line)
+		}
+	})
+	return func() {
+		if len(lines) > maxUnasked {
+			lines = append(lines[:maxUnasked], fmt.Sprintf("  and %d more", len(lines)-maxUnasked))
+		}
+		if len(lines) > 0 {
+			j.Session.note("refused, since there was no terminal to ask on:\n%s", strings.Join(lines, "\n"))
+		}
+	}
 }
 
 // Quote joins words into a line that a shell reads back as those words.

@@ -5,6 +5,8 @@ import (
 	"context"
 	"encoding/json"
 
+	"github.com/astralis-go/astralis/internal/session/runs"
+
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/journal"
@@ -18,7 +20,7 @@ func (s Session) NewAgent(opts coder.Options) (*coder.Coder, error) {
 		return nil, err
 	}
 	opts.Workspace = s.Dir
-	opts.RunsDir = s.abs(runsDir)
+	opts.RunsDir = s.Abs(runsDir)
 	return coder.New(opts)
 }
 
@@ -37,8 +39,7 @@ func (s Session) OpenAgent(ctx context.Context, opts coder.Options) (*coder.Code
 
 // StartTask has an agent of this session do a task, as a new run of the user's own, and
 // returns when that stops. Schema, if not nil, is that of the result.
-func (s Session) StartTask(ctx context.Context, agent *coder.Coder, task string, schema json.RawMessage, opts astralis.Options) (Result, error) {
-	var err error
+func (s Session) StartTask(ctx context.Context, agent *coder.Coder, task string, schema json.RawMessage, opts astralis.Options) (_ Result, err error) {
 	opts.RunsDir, opts.RunID, err = s.newAgentRun(opts.RunID)
 	if err != nil {
 		return Result{}, err
@@ -54,7 +55,7 @@ func (s Session) newAgentRun(id string) (runsDir, runID string, err error) {
 		return "", "", err
 	}
 	runID = cmp.Or(id, journal.NewID())
-	markOwn(runsDir, runID, "")
+	runs.MarkOwn(runsDir, runID, "")
 	_ = s.Register() // then undo's copies can't be written either, which each call reports
 	return runsDir, runID, nil
 }
@@ -67,16 +68,13 @@ func (s Session) openAgentRun(path string) (*journal.Writer, *journal.Run, error
 
 // ResumeTask has an agent of this session continue the task at path. If the journal is
 // not the user's own, no answer in it counts.
-func (s Session) ResumeTask(ctx context.Context, agent *coder.Coder, path string, opts astralis.Options) (Result, error) {
-	if err := vetTask(path, &opts.Choices); err != nil {
+func (s Session) ResumeTask(ctx context.Context, agent *coder.Coder, path string, opts astralis.Options) (_ Result, err error) {
+	if opts.Journal, opts.Past, err = s.openAgentRun(path); err != nil {
 		return Result{}, err
 	}
-	w, past, err := s.openAgentRun(path)
-	if err != nil {
+	defer opts.Journal.Close()
+	if err := vetTask(opts.Past, path, &opts.Choices); err != nil {
 		return Result{}, err
 	}
-	defer w.Close()
-	opts.Journal = w
-	opts.Past = past
 	return agent.Resume(ctx, opts)
 }

@@ -10,6 +10,9 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/astralis-go/astralis/internal/cluster"
+	"github.com/astralis-go/astralis/internal/cluster/client"
+
 	"github.com/astralis-go/astralis/internal/session/runs"
 	"github.com/astralis-go/astralis/internal/sys/realpath"
 	"github.com/astralis-go/astralis/journal"
@@ -32,10 +35,10 @@ func (s Session) Cancel(ctx context.Context, ref string) (runID string, err erro
 		return "", err
 	case run.Status != journal.StatusRunning && run.Status != journal.StatusParked:
 		err = fmt.Errorf("run %s is not going: it is %s", run.ID, run.Status)
-	case peek(ctx, place.Path).Remote:
+	case peek(ctx, place).Remote:
 		err = s.cancelRemote(ctx, run, place)
 	case run.Status == journal.StatusRunning:
-		err = stopProcess(ctx, run.Launch.PID, place.Path)
+		err = stopProcess(ctx, run.Launch.PID, place)
 	default:
 		err = withdrawQuestions(place.Path)
 	}
@@ -46,7 +49,7 @@ func (s Session) cancelRemote(ctx context.Context, run *journal.Run, place runs.
 	if !s.Cluster.HasWorkers() {
 		return errOnTemporal(run.ID)
 	}
-	remote, err := s.Cluster.Join(ctx, place.Shared(), run)
+	remote, err := s.Cluster.Dial(ctx, client.Run{Ref: cluster.Ref{Run: run.ID}, Workflow: run.Start.Workflow, Store: place.Shared(), Past: run})
 	if err != nil {
 		return err
 	}
@@ -63,13 +66,13 @@ func mayWrite(pid int, path string) bool {
 }
 
 // stopProcess asks the writer of a journal to end, and kills it if it does not.
-func stopProcess(ctx context.Context, pid int, path string) error {
-	if !mayWrite(pid, path) && isRunning(ctx, path) {
+func stopProcess(ctx context.Context, pid int, place runs.Run) error {
+	if !mayWrite(pid, place.Path) && isRunning(ctx, place) {
 		return errors.New("the run's process can't be reached from here: cancel it as the user, and in the container or on the machine, that started it")
 	}
 	signals := []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL}
 	var deadline time.Time
-	for isRunning(ctx, path) {
+	for isRunning(ctx, place) {
 		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
@@ -78,7 +81,7 @@ func stopProcess(ctx context.Context, pid int, path string) error {
 		case len(signals) == 0:
 			return fmt.Errorf("process %d has not stopped", pid)
 		default:
-			if err := syscall.Kill(pid, signals[0]); err != nil && isRunning(ctx, path) {
+			if err := syscall.Kill(pid, signals[0]); err != nil && isRunning(ctx, place) {
 				return fmt.Errorf("process %d can't be stopped from here: %w", pid, err)
 			}
 			signals, deadline = signals[1:], time.Now().Add(stopTime)

@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 
+	"github.com/astralis-go/astralis/internal/session/runs"
+
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/cluster/client"
@@ -19,7 +21,8 @@ type Job struct {
 	Session Session
 	// ID is the run's. For a new run, it can be replaced until Prepare.
 	ID string
-	// Source is the absolute path of the workflow, if one is built here.
+	// Source is the absolute path of the workflow. It is empty for the coding agent, and
+	// for a run that keeps the code that its workers have.
 	Source string
 
 	// Env is loaded by Prepare. A task can be given one instead.
@@ -34,26 +37,26 @@ type Job struct {
 	// Unchanged is the event that had ended the run, if Run found nothing to add.
 	Unchanged *journal.Event
 
-	// For a new run, these are where its journal goes and what it is given.
+	// For a new run or a fork, these are where its journal goes and what it is given.
 	runsDir string
 	input   json.RawMessage
 	task    string
 	schema  json.RawMessage
 
-	// For a run that has begun, path is its journal's. For a fork, Prepare sets it.
-	path    string
-	past    *pastRun
+	// These are for a run that has begun. Own is true if the user started it.
+	past    *journal.Run
+	place   runs.Run
+	own     bool
 	forkAt  string
 	choices astralis.Choices
 
-	// For a job that workers do, these are the way to them and the code that they must have.
+	// remote is set if workers do the job.
 	remote *client.Run
-	code   string
 }
 
 // NewWorkflow returns the job of running the workflow at source.
 func (s Session) NewWorkflow(source string, input json.RawMessage) *Job {
-	return &Job{Session: s, ID: journal.NewID(), Source: s.abs(source), runsDir: s.Workflows(), input: input}
+	return &Job{Session: s, ID: journal.NewID(), Source: s.Abs(source), runsDir: s.Workflows(), input: input}
 }
 
 // NewTask returns the job of having the coding agent do a task, which is always done
@@ -66,14 +69,14 @@ func (s Session) NewTask(task string, schema json.RawMessage) (*Job, error) {
 
 // Path returns that of the run's journal, which need not exist yet.
 func (j *Job) Path() string {
-	if j.path != "" {
-		return j.path
+	if j.runsDir == "" {
+		return j.place.Path
 	}
 	return store.Dir(j.runsDir).Path(j.ID)
 }
 
-// Events returns how many events the run has by now, whichever process is writing them.
-func (j *Job) Events(ctx context.Context) int { return peek(ctx, j.Path()).Events }
+// events returns how many the run has by now, whichever process is writing them.
+func (j *Job) events(ctx context.Context) int { return peek(ctx, runs.Run{Path: j.Path()}).Events }
 
 // Prepare loads the set-up, and builds the workflow or opens the agent. For a fork,
 // it then writes the new journal. Call Close even if it fails.
@@ -86,16 +89,13 @@ func (j *Job) Prepare(ctx context.Context) (err error) {
 	} else if j.Env, j.Program, err = j.Session.OpenWorkflow(ctx, j.Source); err == nil {
 		j.Options = j.Session.WorkflowOptions(j.Env)
 	}
-	if err != nil || j.past == nil {
-		return err
+	if err == nil && j.forkAt != "" {
+		err = j.writeFork(ctx)
 	}
-	if j.forkAt != "" {
-		if err := j.writeFork(ctx); err != nil {
-			return err
-		}
+	if err == nil && j.past != nil {
+		j.carryOver()
 	}
-	j.carryOver()
-	return nil
+	return err
 }
 
 // prepareTask opens the agent.
@@ -124,13 +124,13 @@ func (j *Job) prepareTask(ctx context.Context) (err error) {
 // One that workers have goes on, and the error is then [ErrLeftGoing].
 func (j *Job) Run(ctx context.Context) (Result, error) {
 	s, opts := j.Session, j.Options
-	switch {
+	switch begun := j.place.Path != ""; {
 	case j.remote != nil:
 		return j.runRemote(ctx)
-	case j.path != "" && j.Agent != nil:
-		return s.ResumeTask(ctx, j.Agent, j.path, opts)
-	case j.path != "":
-		return s.ResumeWorkflow(ctx, j.Program, j.path, opts)
+	case begun && j.Agent != nil:
+		return s.ResumeTask(ctx, j.Agent, j.Path(), opts)
+	case begun:
+		return s.ResumeWorkflow(ctx, j.Program, j.Path(), opts)
 	}
 	opts.RunID = j.ID
 	if j.Agent != nil {

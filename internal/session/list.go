@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/astralis-go/astralis/internal/agent/undo"
@@ -12,9 +11,6 @@ import (
 	"github.com/astralis-go/astralis/internal/store/shared"
 	"github.com/astralis-go/astralis/journal"
 )
-
-// IsURL reports whether text names a store on S3, or a run in one.
-func IsURL(text string) bool { return strings.HasPrefix(text, "s3://") }
 
 // Runs lists the folder's runs, newest first, and notes those that can't be read.
 // With everywhere, it adds the tasks and chats of other folders.
@@ -27,18 +23,9 @@ func (s Session) Runs(ctx context.Context, everywhere bool) ([]journal.Summary, 
 	return list, err
 }
 
-// Lookup returns where the run is that ref names: a journal's path, an id, the start of
-// one, "last", or a URL if the cluster has a driver.
-func (s Session) Lookup(ctx context.Context, ref string) (runs.Run, error) {
-	if IsURL(ref) && s.Cluster != nil && s.Cluster.Driver != nil {
-		return runs.LocateURL(ctx, ref, s.Cluster.Driver.OpenBucket)
-	}
-	return s.Locate(ctx, ref)
-}
-
 // Summary sums up the run that ref names.
 func (s Session) Summary(ctx context.Context, ref string) (journal.Summary, error) {
-	place, err := s.Lookup(ctx, ref)
+	place, err := s.Locate(ctx, ref)
 	if err != nil {
 		return journal.Summary{}, err
 	}
@@ -47,7 +34,7 @@ func (s Session) Summary(ctx context.Context, ref string) (journal.Summary, erro
 
 // Load reads the whole of the run that ref names, and returns it with where it is.
 func (s Session) Load(ctx context.Context, ref string) (*journal.Run, runs.Run, error) {
-	place, err := s.Lookup(ctx, ref)
+	place, err := s.Locate(ctx, ref)
 	if err != nil {
 		return nil, place, err
 	}
@@ -65,9 +52,9 @@ func (s Session) NoteTorn(path string, torn []byte) {
 	}
 }
 
-// peek sums up the journal at path as it is on this machine. It is empty if there is none.
-func peek(ctx context.Context, path string) journal.Summary {
-	summary, _ := runs.Run{Path: path}.Summary(ctx)
+// peek sums up a run as it stands on this machine. The summary is empty if it has no journal.
+func peek(ctx context.Context, place runs.Run) journal.Summary {
+	summary, _ := place.Summary(ctx)
 	return summary
 }
 

@@ -1,8 +1,8 @@
 package session
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,11 +18,13 @@ import (
 // prepareRemote finds the code that the workers must have, and connects to them. It
 // checks no key, since they have their own.
 func (j *Job) prepareRemote(ctx context.Context) (err error) {
-	s, p := j.Session, j.past
+	s, past := j.Session, j.past
 	s.Observers = nil // the worker that leads the run observes it
-	if p == nil {
+	run := client.Run{Ref: cluster.Ref{Run: j.ID}, Source: j.Source, Store: s.Shared(), Past: past}
+	if past == nil {
 		j.Env, err = s.setupFor(j.Source)
 	} else {
+		run.Store = j.place.Shared()
 		j.Env, err = s.Setup()
 	}
 	if err != nil {
@@ -30,30 +32,28 @@ func (j *Job) prepareRemote(ctx context.Context) (err error) {
 	}
 	j.Options = s.WorkflowOptions(j.Env)
 	j.Options.Choices = j.choices
-	var workflow string
 	if j.Source != "" {
 		program, err := s.Build(ctx, j.Source, nil)
 		if err != nil {
 			return err
 		}
-		if workflow, j.code, err = identify(ctx, program); err != nil {
+		if run.Workflow, run.Ref.Code, err = identify(ctx, program); err != nil {
 			return err
 		}
 	}
 	switch {
-	case p == nil:
+	case past == nil:
 		j.Options.Source, j.Options.Cwd = j.Source, s.Dir
-		j.remote, err = s.Cluster.Begin(ctx, s.Shared(), j.ID, workflow)
-		return err
 	case j.Source == "":
-		j.code = p.Launch.Code
-		s.note("note: the run keeps its code, %s; to move it to other code, add --workflow FILE", j.code)
-	case workflow != p.Start.Workflow:
-		return fmt.Errorf("run %s is of the workflow %q, and %s is %q", p.ID, p.Start.Workflow, j.Source, workflow)
-	case j.code != p.Launch.Code:
-		s.note("note: %s has changed, so the run moves from the code %s to %s", j.Source, p.Launch.Code, j.code)
+		run.Workflow = past.Start.Workflow
+		run.Ref.Code, run.Ref.Keep = past.Launch.Code, true
+		s.note("note: the run keeps its code, %s; to move it to other code, add --workflow FILE", run.Ref.Code)
+	case run.Workflow != past.Start.Workflow:
+		return fmt.Errorf("run %s is of the workflow %q, and %s is %q", j.ID, past.Start.Workflow, j.Source, run.Workflow)
+	case run.Ref.Code != past.Launch.Code:
+		s.note("note: %s has changed, so the run moves from the code %s to %s", j.Source, past.Launch.Code, run.Ref.Code)
 	}
-	j.remote, err = s.Cluster.Join(ctx, p.place.Shared(), p.Run)
+	j.remote, err = s.Cluster.Dial(ctx, run)
 	return err
 }
 
@@ -86,17 +86,10 @@ func (j *Job) submit(ctx context.Context) error {
 	opts.Budget = chosen.Budget
 	opts.Park = true // no worker has anyone to ask
 	order.Job.Input, order.Job.Options = string(j.input), opts
-	var past *journal.Run
-	if j.past != nil {
-		past = j.past.Run
-	} else {
-		markOwn(j.runsDir, j.ID, j.Source)
+	if j.past == nil {
+		runs.MarkOwn(j.runsDir, j.ID, j.Source)
 	}
-	err := j.remote.Submit(ctx, cluster.Ref{Run: j.ID, Code: j.code, Keep: j.Source == ""}, order, past)
-	if errors.Is(err, client.ErrGoing) {
-		return errStillGoing(j.ID)
-	}
-	return err
+	return j.remote.Submit(ctx, order)
 }
 
 // runRemote submits the job, and follows the run until the workers are done with it.
@@ -105,19 +98,17 @@ func (j *Job) runRemote(ctx context.Context) (Result, error) {
 	if err := j.submit(ctx); err != nil {
 		return Result{}, err
 	}
-	var before int
-	if j.past != nil {
-		before = len(j.past.Events)
-	}
+	before := len(cmp.Or(j.past, new(journal.Run)).Events)
+	local := runs.Run{Path: j.Path()} // Wait keeps it up to date
 	ended := make(chan error, 1)
 	go func() { ended <- j.remote.Wait(ctx) }()
 	going := func() bool { return len(ended) == 0 }
-	for going() && j.Events(ctx) <= before {
+	for going() && j.events(ctx) <= before {
 		time.Sleep(pollEvery)
 	}
 	untaken := maps.Clone(j.choices.Answers)
 	var closing *journal.Event
-	result, err := follow(ctx, runs.Run{Path: j.Path()}, going, func(e journal.Event) {
+	result, err := follow(ctx, local, going, func(e journal.Event) {
 		if e.Type.RunStatus() != journal.StatusRunning {
 			closing = &e
 		}
@@ -129,7 +120,7 @@ func (j *Job) runRemote(ctx context.Context) (Result, error) {
 		}
 	})
 	gaveUp := <-ended
-	now := peek(ctx, j.Path())
+	now := peek(ctx, local)
 	switch {
 	case ctx.Err() != nil:
 		return Result{RunID: j.ID}, ErrLeftGoing

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/astralis-go/astralis/internal/session/runs"
+
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/store"
@@ -24,32 +26,30 @@ type Replayed struct {
 // Replay runs today's code on the answers that a run recorded. It calls no model and
 // no tool, and leaves the journal as it is.
 func (s Session) Replay(ctx context.Context, target Target) (Replayed, error) {
-	p, err := s.open(ctx, target, false)
+	j, err := s.open(ctx, target, false)
 	if err != nil {
 		return Replayed{}, err
 	}
-	isChat := p.Start.Workflow == coder.ChatWorkflow
+	start := j.past.Start
+	j.past = nil // the replay reads it for itself
+	isChat := start.Workflow == coder.ChatWorkflow
 	replay := coder.Replay
 	if isChat {
 		replay = coder.ReplayChat
-	}
-	if p.source != "" {
-		program, err := s.Build(ctx, p.source, nil)
+	} else if j.Source != "" {
+		program, err := s.Build(ctx, j.Source, nil)
 		if err != nil {
 			return Replayed{}, err
 		}
-		program = s.placed(program)
-		if p.own && exists(p.Start.Cwd) {
-			program.Dir = p.Start.Cwd
+		if j.own && exists(start.Cwd) {
+			s = s.In(start.Cwd)
 		}
-		replay = program.Replay
+		replay = s.placed(program).Replay
 	}
-	id := p.ID
-	p.Run = nil // the replay reads it for itself
-	result, err := replay(ctx, p.place.Path)
-	replayed := Replayed{Result: result, OfAgent: p.source == ""}
+	result, err := replay(ctx, j.Path())
+	replayed := Replayed{Result: result, OfAgent: j.Source == ""}
 	if stop, ok := errors.AsType[*astralis.InterruptedError](err); ok && stop.Reason == journal.Diverged && !isChat {
-		replayed.RunID, replayed.Journal = id, p.place.Path
+		replayed.RunID, replayed.Journal = j.ID, j.Path()
 		replayed.ForkAt = stop.StepID
 	}
 	return replayed, err
@@ -59,19 +59,19 @@ func (s Session) Replay(ctx context.Context, target Target) (Replayed, error) {
 // going live from there, as a new run that is done here.
 func (s Session) Fork(ctx context.Context, target Target, choices astralis.Choices, step string) (*Job, error) {
 	s.Cluster = nil
-	p, err := s.open(ctx, target, true)
+	j, err := s.open(ctx, target, true)
 	if err != nil {
 		return nil, err
 	}
-	j := &Job{ID: journal.NewID(), Source: p.source, past: p, choices: choices}
-	if j.forkAt, err = stepNamed(p.Run, step); err != nil {
+	if j.forkAt, err = stepNamed(j.past, step); err != nil {
 		return nil, err
 	}
-	if j.Session, err = s.sessionOf(p); err != nil {
+	if err := j.enter(); err != nil {
 		return nil, err
 	}
+	j.ID, j.choices = journal.NewID(), choices
 	j.runsDir = j.Session.Workflows()
-	if p.source == "" {
+	if j.Source == "" {
 		j.runsDir, err = j.Session.Tasks()
 	}
 	return j, err
@@ -80,18 +80,16 @@ func (s Session) Fork(ctx context.Context, target Target, choices astralis.Choic
 // writeFork writes the job's new journal, and makes that the run to resume. It is the
 // user's own whoever wrote the original, since the engine takes no answer from a fork's copied part.
 func (j *Job) writeFork(ctx context.Context) error {
-	p := j.past
 	w, err := store.Dir(j.runsDir).Create(ctx, j.ID)
 	if err != nil {
 		return err
 	}
-	p.Start.Source, p.Start.Cwd = p.source, j.Session.Dir
-	if err := errors.Join(p.ForkTo(w, j.forkAt), w.Close()); err != nil {
+	j.past.Start.Source, j.past.Start.Cwd = j.Source, j.Session.Dir
+	if err := errors.Join(j.past.ForkTo(w, j.forkAt), w.Close()); err != nil {
 		return err
 	}
-	j.path = w.Path()
-	markOwn(j.runsDir, j.ID, p.source)
-	p.Run, err = journal.Load(j.path)
+	runs.MarkOwn(j.runsDir, j.ID, j.Source)
+	j.past, err = journal.Load(j.Path())
 	return err
 }
 

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/astralis-go/astralis/internal/cluster/client"
+
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/cluster"
 	"github.com/astralis-go/astralis/internal/resume"
@@ -14,37 +16,30 @@ import (
 
 // Resume returns the job of continuing a run in its own journal.
 func (s Session) Resume(ctx context.Context, target Target, choices astralis.Choices) (*Job, error) {
-	p, err := s.open(ctx, target, true)
+	j, err := s.open(ctx, target, true)
 	if err != nil {
 		return nil, err
 	}
-	return s.resume(ctx, p, choices)
+	return j, j.admit(ctx, choices)
 }
 
-// resume refuses a run that can't go on from here, and otherwise returns its job.
-func (s Session) resume(ctx context.Context, p *pastRun, choices astralis.Choices) (_ *Job, err error) {
-	remote := peek(ctx, p.place.Path).Remote
-	switch {
-	case remote && !s.Cluster.HasWorkers():
-		return nil, errOnTemporal(p.ID)
-	case !remote && s.Cluster.HasWorkers():
-		return nil, fmt.Errorf("run %s was not started with --temporal, so it can't go on there: leave the flag out", p.ID)
-	case !remote && p.Status == journal.StatusRunning:
-		return nil, errStillGoing(p.ID)
-	case !remote:
-		s, err = s.sessionOf(p)
+// admit refuses a run that can't go on from here, and otherwise readies its job to resume it.
+func (j *Job) admit(ctx context.Context, choices astralis.Choices) error {
+	j.choices = choices
+	switch remote, onWorkers := peek(ctx, j.place).Remote, j.Session.Cluster.HasWorkers(); {
+	case remote && onWorkers:
+		return nil
+	case remote:
+		return errOnTemporal(j.ID)
+	case onWorkers:
+		return fmt.Errorf("run %s was not started with --temporal, so it can't go on there: leave the flag out", j.ID)
+	case j.past.Status == journal.StatusRunning:
+		return fmt.Errorf("run %s %w", j.ID, client.ErrGoing)
 	}
-	if err == nil && !remote && p.source == "" {
-		err = vetTask(p.place.Path, &choices) // so that nothing is started for a run that will be refused
+	if err := j.enter(); err != nil || j.Source != "" {
+		return err
 	}
-	if err != nil {
-		return nil, err
-	}
-	return &Job{Session: s, ID: p.ID, Source: p.source, path: p.place.Path, past: p, choices: choices}, nil
-}
-
-func errStillGoing(runID string) error {
-	return fmt.Errorf("run %s is still going: follow it with attach, or stop it with cancel", runID)
+	return vetTask(j.past, j.place.Path, &j.choices) // so that nothing is started for a run that will be refused
 }
 
 func errOnTemporal(runID string) error {
@@ -60,7 +55,7 @@ func (j *Job) carryOver() {
 	// The user's caps outrank the run's, which outrank the config's.
 	j.Options.Budget = j.Session.Engine.Budget.Or(p.Launch.Budget).Or(j.Options.Budget)
 	// A run that was willing to wait still is.
-	j.Options.Park = p.Status == journal.StatusParked || resume.Read(p.Run).Answered
+	j.Options.Park = p.Status == journal.StatusParked || resume.Read(p).Answered
 	if p.Status == journal.StatusDone && len(j.choices.Redo)+len(j.choices.Supply) == 0 {
 		j.Unchanged = p.Last()
 	}
@@ -82,29 +77,29 @@ func (e *WhichStepError) Error() string {
 // Answer is Resume for a parked run, with one decision for the questions of the given
 // steps. With no steps, it is for the only question, or else the error is a [*WhichStepError].
 func (s Session) Answer(ctx context.Context, target Target, choices astralis.Choices, decision astralis.Decision, steps []string) (*Job, error) {
-	p, err := s.open(ctx, target, true)
+	j, err := s.open(ctx, target, true)
 	if err != nil {
 		return nil, err
 	}
-	waiting := p.Waiting()
-	if s.Cluster.HasWorkers() && p.Status == journal.StatusRunning {
-		waiting = cluster.Waiting(p.Run)
+	waiting := j.past.Waiting()
+	if s.Cluster.HasWorkers() && j.past.Status == journal.StatusRunning {
+		waiting = cluster.Waiting(j.past)
 	}
 	switch {
 	case len(waiting) == 0:
-		return nil, fmt.Errorf("run %s is not waiting for an answer: it is %s", p.ID, p.Status)
+		return nil, fmt.Errorf("run %s is not waiting for an answer: it is %s", j.ID, j.past.Status)
 	case len(steps) == 0 && len(waiting) > 1:
 		return nil, &WhichStepError{waiting}
 	case len(steps) == 0:
 		steps = []string{waiting[0].StepID}
 	}
 	choices.Answers = map[string]astralis.Decision{}
-	state := resume.Read(p.Run)
+	state := resume.Read(j.past)
 	for _, id := range steps {
 		choices.Answers[id] = decision
 		if step := state.Step(id); step.Lapsed() {
 			s.note("note: the question of step %s lapsed at %s, so the run goes on as if nobody had answered", id, step.Deadline.Local().Format(time.DateTime))
 		}
 	}
-	return s.resume(ctx, p, choices)
+	return j, j.admit(ctx, choices)
 }

@@ -14,6 +14,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/astralis-go/astralis/internal/sys/dirs"
+
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/config"
 	"github.com/astralis-go/astralis/internal/cluster/client"
@@ -46,18 +48,10 @@ type Result = astralis.Result[json.RawMessage]
 // In returns the session for the folder at an absolute path. RunsDir and ConfigPath
 // still lead where they did.
 func (s Session) In(dir string) Session {
-	s.RunsDir = s.abs(s.RunsDir)
-	s.ConfigPath = s.abs(s.ConfigPath)
+	s.RunsDir = s.Abs(s.RunsDir)
+	s.ConfigPath = s.Abs(s.ConfigPath)
 	s.Dir, s.Relative = dir, false
 	return s
-}
-
-// abs takes a relative path from the session's folder. An empty one stays empty.
-func (s Session) abs(path string) string {
-	if path == "" || filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(s.Dir, path)
 }
 
 func (s Session) note(format string, args ...any) {
@@ -70,7 +64,7 @@ func (s Session) note(format string, args ...any) {
 func (s Session) Setup() (*setup.Env, error) { return s.setup(s.Dir, false) }
 
 func (s Session) setup(dir string, consent bool) (*setup.Env, error) {
-	env, err := setup.Load(setup.Options{Dir: dir, ConfigPath: s.ConfigPath, Consent: consent})
+	env, err := setup.Load(setup.Options{Dir: dir, ConfigPath: s.Resolve(s.ConfigPath), Consent: consent})
 	if err == nil && len(env.Config.Withheld) > 0 {
 		s.note("note: %s", Untrusted(env))
 	}
@@ -89,11 +83,10 @@ func (s Session) ModelSetup(ctx context.Context) (*setup.Env, error) {
 // setupFor is Setup for the workflow at an absolute path. It takes the config in the
 // session's folder, or else the one beside the workflow.
 func (s Session) setupFor(source string) (*setup.Env, error) {
-	beside := source
-	if info, err := os.Stat(source); err == nil && !info.IsDir() {
+	dir, beside := s.Dir, source
+	if exists(source) && !dirs.IsFolder(source) {
 		beside = filepath.Dir(source)
 	}
-	dir := s.Dir
 	if !exists(filepath.Join(dir, config.FileName)) && exists(filepath.Join(beside, config.FileName)) {
 		dir = beside
 	}

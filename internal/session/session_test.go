@@ -11,6 +11,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/astralis-go/astralis/internal/sys/dirs"
+
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/astralistest"
 	"github.com/astralis-go/astralis/config"
@@ -207,6 +209,11 @@ func TestAnothersTaskCannotAnswerForTheUser(t *testing.T) {
 
 	_, err := s.Resume(ctx, session.Target{Ref: "planted"}, astralis.Choices{})
 	wantRefused(t, err, "name its journal by its path")
+	write(t, filepath.Join(s.Dir, "last"), "") // a file of that name does not make the word a path
+	s.RunsDir = s.Workflows()
+	_, err = s.Resume(ctx, session.Target{Ref: "last"}, astralis.Choices{})
+	wantRefused(t, err, "name its journal by its path")
+	s.RunsDir = ""
 	_, err = newSession(t).Resume(ctx, planted, astralis.Choices{})
 	wantRefused(t, err, "go there")
 
@@ -229,7 +236,7 @@ func TestAParkedRunIsAdvisedFollowedAndCanceled(t *testing.T) {
 	s, ctx := newSession(t), t.Context()
 	parked := parkedTask(t, s)
 	var events int
-	result, err := session.Follow(ctx, must(s.Lookup(ctx, "last")), func(journal.Event) { events++ })
+	result, err := session.Follow(ctx, must(s.Locate(ctx, "last")), func(journal.Event) { events++ })
 	wantParked(t, err)
 	if want := must(s.Summary(ctx, parked.RunID)).Events; events != want || result.RunID != parked.RunID {
 		t.Errorf("followed %d of the %d events, of run %q", events, want, result.RunID)
@@ -244,7 +251,7 @@ func TestAParkedRunIsAdvisedFollowedAndCanceled(t *testing.T) {
 	}
 	_, err = s.Answer(ctx, session.Target{Ref: "last"}, astralis.Choices{}, yes, nil)
 	wantRefused(t, err, "is not waiting for an answer")
-	if advice := session.Advise(session.Follow(ctx, must(s.Lookup(ctx, "last")), func(journal.Event) {})); len(advice) != 1 || advice[0].Action != session.Resume {
+	if advice := session.Advise(session.Follow(ctx, must(s.Locate(ctx, "last")), func(journal.Event) {})); len(advice) != 1 || advice[0].Action != session.Resume {
 		t.Errorf("the advice after a cancel is %+v", advice)
 	}
 }
@@ -265,4 +272,41 @@ func TestRunsGoOnTogetherInSeveralFolders(t *testing.T) {
 		})
 	}
 	running.Wait()
+}
+
+func TestASentenceIsNotCleanedIntoAPath(t *testing.T) {
+	s := newSession(t)
+	write(t, filepath.Join(s.Dir, "workflow.go"), workflow)
+	t.Chdir(s.Dir)
+	s.Relative = true
+	if is, err := s.NamesWorkflow("explain docs/../workflow.go"); is || err != nil {
+		t.Errorf("got %v, %v", is, err)
+	}
+}
+
+func TestARunWhoseFolderCannotBeEnteredIsRefused(t *testing.T) {
+	home := newSession(t)
+	parked := parkedTask(t, home)
+	if err := os.Remove(home.Dir); err != nil {
+		t.Fatal(err)
+	}
+	write(t, home.Dir, "now a file")
+	_, err := newSession(t).Resume(t.Context(), session.Target{Ref: parked.Journal}, astralis.Choices{})
+	wantRefused(t, err, "can't be entered")
+}
+
+func TestAnUndoThatCannotBeRegisteredChangesNothing(t *testing.T) {
+	t.Setenv("XDG_STATE_HOME", t.TempDir())
+	s, ctx := newSession(t), t.Context()
+	s.RunsDir = t.TempDir()
+	parked := parkedTask(t, s)
+	must(do(t, must(s.Answer(ctx, session.Target{Ref: parked.RunID}, astralis.Choices{}, yes, nil)), astralistest.Text("done")))
+	notes := must(dirs.State("runs-elsewhere"))
+	if err := os.RemoveAll(notes); err != nil {
+		t.Fatal(err)
+	}
+	write(t, notes, "not a folder")
+	if _, err := must(s.FindUndo(ctx, session.UndoRequest{})).Run(ctx); err == nil || !hasNote(s) {
+		t.Errorf("the undo went ahead: %v", err)
+	}
 }

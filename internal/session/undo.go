@@ -38,20 +38,19 @@ type Undo struct {
 // FindUndo prepares the undo or the redo that is asked for. It refuses a run that is
 // still going, or whose journal may not change the folder. It changes no file.
 func (s Session) FindUndo(ctx context.Context, req UndoRequest) (*Undo, error) {
-	u := &Undo{session: s}
+	u := &Undo{session: s, Named: true}
 	work, err := u.find(ctx, req)
 	if err != nil {
 		return nil, err
 	}
-	u.Undo, err = u.session.newUndo(ctx, work)
-	if err != nil {
+	if u.Undo, err = u.session.newUndo(ctx, work); err != nil {
 		return nil, err
 	}
 	if req.Force {
 		u.Force()
 	}
 	for _, path := range req.Paths {
-		u.Narrow(filepath.Clean(s.abs(cmp.Or(path, "."))))
+		u.Narrow(filepath.Clean(s.Abs(cmp.Or(path, "."))))
 	}
 	return u, nil
 }
@@ -60,9 +59,8 @@ func (s Session) FindUndo(ctx context.Context, req UndoRequest) (*Undo, error) {
 func (u *Undo) find(ctx context.Context, req UndoRequest) (work *undo.Work, err error) {
 	var undoneRun string // whose newest undo is to be redone
 	if req.Ref != "" && req.Ref != "last" {
-		named, err := u.findNamed(ctx, req.Ref)
+		named, err := u.findNamed(ctx, req.Ref, true)
 		if err != nil || !req.Redo || named.IsUndo() {
-			u.Named = true
 			return named, err
 		}
 		undoneRun = named.RunID
@@ -77,9 +75,9 @@ func (u *Undo) find(ctx context.Context, req UndoRequest) (work *undo.Work, err 
 		if err != nil {
 			return nil, err
 		}
-		u.Named = true
-		return u.findNamed(ctx, id)
+		return u.findNamed(ctx, id, false)
 	}
+	u.Named = false
 	if req.Force { // straight after a try that left something, it is for that
 		work, err = list.JustTried(req.Redo, undoneRun)
 	}
@@ -93,11 +91,12 @@ func (u *Undo) find(ctx context.Context, req UndoRequest) (work *undo.Work, err 
 	if err != nil {
 		return nil, err
 	}
-	return work, u.admit(ctx, work.Journal, work.RunID)
+	return work, u.admit(ctx, u.session.At(work.Journal))
 }
 
 // findNamed returns all the work of the run that ref names, and moves u to its folder.
-func (u *Undo) findNamed(ctx context.Context, ref string) (*undo.Work, error) {
+// Unless the user typed ref, it does not count as naming a journal by its path.
+func (u *Undo) findNamed(ctx context.Context, ref string, typed bool) (*undo.Work, error) {
 	run, place, err := u.session.Load(ctx, ref)
 	if err != nil {
 		return nil, err
@@ -105,27 +104,30 @@ func (u *Undo) findNamed(ctx context.Context, ref string) (*undo.Work, error) {
 	if !coder.IsAgents(run.Start.Workflow) {
 		return nil, fmt.Errorf("run %s is of the workflow %q, and only tasks and chats keep what undo needs: `astralis runs` lists them", run.ID, run.Start.Workflow)
 	}
-	if err := u.admit(ctx, place.Path, ref); err != nil {
+	place.ByPath = place.ByPath && typed
+	if err := u.admit(ctx, place); err != nil {
 		return nil, err
 	}
 	return undo.WorkOf(run, place.Path)
 }
 
-// admit makes sure that the run at path may be taken back, and moves u to its folder.
-func (u *Undo) admit(ctx context.Context, path, ref string) error {
-	run, err := u.session.At(path).Summary(ctx)
+// admit makes sure that a run may be taken back, and moves u to its folder.
+func (u *Undo) admit(ctx context.Context, place runs.Run) error {
+	run, err := place.Summary(ctx)
 	if err != nil {
 		return err
 	}
 	if run.Status == journal.StatusRunning {
 		return fmt.Errorf("run %s is still going: cancel it first, or name another run", run.ID)
 	}
-	u.session, err = u.session.enter(run, runs.IsOwn(path, ""), ref)
-	return err
+	return u.session.enter(run.ID, run.Cwd, &place, runs.IsOwn(place.Path, ""))
 }
 
 // Run carries out the undo, as a new run of the user's own.
 func (u *Undo) Run(ctx context.Context) (result astralis.Result[changes.Outcome], err error) {
+	if err := u.session.Register(); err != nil { // or a prune elsewhere could delete what its redo needs
+		return result, err
+	}
 	runsDir, id, err := u.session.newAgentRun("")
 	if err != nil {
 		return result, err
@@ -171,5 +173,5 @@ func (s Session) trackOptions() (changes.Options, error) {
 	if err != nil {
 		return changes.Options{}, err
 	}
-	return coder.TrackOptions(s.Dir, s.abs(runsDir))
+	return coder.TrackOptions(s.Dir, s.Abs(runsDir))
 }

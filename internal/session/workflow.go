@@ -16,7 +16,6 @@ import (
 	"github.com/astralis-go/astralis/internal/host/launcher"
 	"github.com/astralis-go/astralis/internal/session/runs"
 	"github.com/astralis-go/astralis/internal/session/setup"
-	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/journal"
 )
 
@@ -29,17 +28,17 @@ const slowBuild = 3 * time.Second
 // NamesWorkflow tells a workflow from a task, in what the user typed. A mistyped path
 // must not become a task, which would be sent to a model.
 func (s Session) NamesWorkflow(arg string) (bool, error) {
-	info, err := os.Stat(s.abs(arg))
+	info, err := os.Stat(s.Resolve(arg))
 	// The name of a folder that exists may have spaces.
 	dir, name := filepath.Split(arg)
-	oneWord := len(strings.Fields(arg)) == 1 || exists(s.abs(dir)) && !strings.ContainsAny(name, " \t\n")
+	oneWord := len(strings.Fields(arg)) == 1 || exists(s.Resolve(dir)) && !strings.ContainsAny(name, " \t\n")
 	likePath := oneWord && !s.isUnspacedSentence(arg) && (strings.Contains(arg, "/") || len(filepath.Ext(arg)) > 1)
 	switch {
 	case err == nil && (info.IsDir() || filepath.Ext(arg) == ".go"):
 		return true, nil
 	case err == nil && oneWord && arg != "-":
 		return false, fmt.Errorf("%s is not a .go file or a folder; to use its text as a task: astralis run - < %[1]s", arg)
-	case oneWord && exists(s.abs(arg+".go")):
+	case oneWord && exists(s.Resolve(arg+".go")):
 		return false, fmt.Errorf("there is no workflow at %s; did you mean %[1]s.go?", arg)
 	case likePath, strings.HasPrefix(arg, "./"), strings.HasPrefix(arg, "../"):
 		return false, fmt.Errorf("there is no workflow at %s; a task is a sentence, in quotes", arg)
@@ -54,7 +53,7 @@ func (s Session) isUnspacedSentence(arg string) bool {
 		return unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar, unicode.Tibetan)
 	}
 	first, _, inFolder := strings.Cut(arg, "/")
-	isPath := inFolder && exists(s.abs(first)) && filepath.Ext(arg) == ".go"
+	isPath := inFolder && exists(s.Resolve(first)) && filepath.Ext(arg) == ".go"
 	return strings.ContainsFunc(arg, unspaced) && !filepath.IsAbs(arg) && !isPath
 }
 
@@ -68,13 +67,13 @@ func (s Session) Build(ctx context.Context, source string, compiling func()) (*P
 		defer slow.Stop()
 		compiling = func() { slow.Reset(slowBuild) }
 	}
-	return launcher.Build(ctx, s.abs(source), compiling)
+	return launcher.Build(ctx, s.Abs(source), compiling)
 }
 
 // OpenWorkflow loads the set-up for the workflow at source, and builds it. It fails if a
 // key that the config names is missing.
 func (s Session) OpenWorkflow(ctx context.Context, source string) (*setup.Env, *Program, error) {
-	env, err := s.setupFor(s.abs(source))
+	env, err := s.setupFor(s.Abs(source))
 	if err == nil {
 		err = env.Router.CheckKeys()
 	}
@@ -90,7 +89,7 @@ func (s Session) OpenWorkflow(ctx context.Context, source string) (*setup.Env, *
 func (s Session) StartWorkflow(ctx context.Context, program *Program, input json.RawMessage, opts astralis.Options) (Result, error) {
 	opts.RunsDir = s.Workflows()
 	opts.RunID = cmp.Or(opts.RunID, journal.NewID())
-	markOwn(opts.RunsDir, opts.RunID, program.Source)
+	runs.MarkOwn(opts.RunsDir, opts.RunID, program.Source)
 	return s.placed(program).Run(ctx, input, opts)
 }
 
@@ -108,10 +107,6 @@ func (s Session) placed(program *Program) *Program {
 	}
 	return &placed
 }
-
-// markOwn records that the user is starting a run, on the workflow at source or, if
-// that is empty, with the coding agent. Only such a journal is taken at its word.
-func markOwn(runsDir, id, source string) { runs.MarkOwn(store.Dir(runsDir).Path(id), source) }
 
 // Work makes this process a worker for the workflow at source, with at most so many
 // batches at a time, until ctx ends.

@@ -42,12 +42,11 @@ func (d Dir) Summary(_ context.Context, runID string) (journal.Summary, error) {
 
 // IDs returns the names of the folders in d, some of which may hold no run. It
 // fails only for want of permission, since there may be no runs yet.
-func (d Dir) IDs() ([]string, error) {
+func (d Dir) IDs() (ids []string, _ error) {
 	entries, err := os.ReadDir(string(d))
 	if errors.Is(err, fs.ErrPermission) {
 		return nil, err
 	}
-	var ids []string
 	for _, entry := range entries {
 		if entry.IsDir() {
 			ids = append(ids, entry.Name())
@@ -57,13 +56,11 @@ func (d Dir) IDs() ([]string, error) {
 }
 
 // List implements [Store].
-func (d Dir) List(ctx context.Context) ([]journal.Summary, error) {
+func (d Dir) List(ctx context.Context) (list []journal.Summary, _ error) {
 	ids, err := d.IDs()
 	problems := []error{err}
-	var list []journal.Summary
 	for _, id := range ids {
-		summary, err := d.Summary(ctx, id)
-		if err == nil {
+		if summary, err := d.Summary(ctx, id); err == nil {
 			list = append(list, summary)
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			problems = append(problems, err)

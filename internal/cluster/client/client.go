@@ -25,8 +25,8 @@ type Client struct {
 	WorkerTimeout time.Duration
 	// Note is given each line that the user should see.
 	Note func(string)
-	// Explain says what a run is waiting for, and how to supply it.
-	Explain func(Unserved) string
+	// Command returns the line on which the user would give astralis these arguments.
+	Command func(args ...string) string
 }
 
 // HasWorkers reports whether runs are to be done by workers. A nil client has none.
@@ -38,32 +38,30 @@ func defaultQueue(workflow string) string { return "astralis/" + workflow }
 
 // Serve gives a worker whose program is built the work of its workflow's queue, at most
 // so many batches at a time, until ctx ends.
-func (c *Client) Serve(ctx context.Context, w *cluster.Worker, workflow string, slots int) error {
+func (c *Client) Serve(ctx context.Context, w *cluster.Worker, workflow string, slots int) (err error) {
 	if err := shared.Check(ctx, w.Bucket); err != nil {
 		return err
 	}
 	queue := cmp.Or(c.Queue, defaultQueue(workflow))
-	scheduler, err := c.Driver.Dial(ctx, c.Address, queue)
-	if err != nil {
+	if w.Scheduler, err = c.Driver.Dial(ctx, c.Address, queue); err != nil {
 		return err
 	}
-	defer scheduler.Close()
-	w.Scheduler = scheduler
+	defer w.Scheduler.Close()
 	c.note("Worker %s serves the queue %q, with the code %s and %d slots.", w.Name, queue, w.Code, slots)
-	return scheduler.Serve(ctx, w, slots)
+	return w.Scheduler.Serve(ctx, w, slots)
 }
 
 // Withdraw cancels a run that has no journal, since no worker has begun on it. It
 // reports whether there was such a run.
 func (c *Client) Withdraw(ctx context.Context, runID string) (bool, error) {
-	run, err := c.dial(ctx, shared.Store{}, runID, "", c.Queue) // a run that is busy has its queue
+	run, err := c.Dial(ctx, Run{Ref: cluster.Ref{Run: runID}}) // a run that is busy has its queue
 	if err != nil {
 		return false, err
 	}
 	defer run.Close()
-	status, err := run.scheduler.Status(ctx, run.ref())
+	status, err := run.scheduler.Status(ctx, run.Ref)
 	if !status.Busy {
 		return false, err
 	}
-	return true, run.scheduler.Cancel(ctx, run.ref())
+	return true, run.scheduler.Cancel(ctx, run.Ref)
 }

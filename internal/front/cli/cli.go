@@ -43,11 +43,11 @@ func MainWith(args []string, driver *cluster.Driver) int {
 	if status, reported := errors.AsType[exitStatus](err); reported {
 		return int(status)
 	}
-	if err != nil && ctx.Err() == nil && !errors.Is(err, syscall.EPIPE) {
-		printError(err)
-	}
 	if err != nil && ctx.Err() != nil {
 		return statusInterrupted
+	}
+	if err != nil && !errors.Is(err, syscall.EPIPE) {
+		printError(err)
 	}
 	return statusOf(err)
 }
@@ -63,14 +63,19 @@ func (a *app) root() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.PersistentPreRunE = a.beforeCommand
+	root.PersistentPreRunE = func(cmd *cobra.Command, args []string) error {
+		a.cmd = cmd
+		if err := a.reachOut(args); err != nil {
+			return err
+		}
+		return a.checkFlags()
+	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; `%s --help` lists the flags", err, cmd.CommandPath())
 	})
 	a.opensChat(root, false)
-	flags := root.PersistentFlags()
-	flags.StringVar(&a.ConfigPath, "config", "", "config `file`, in place of ./astralis.config.json")
-	flags.StringVar(&a.RunsDir, "runs-dir", "", "`folder` for journals, in place of the usual ones; for Temporal, also s3://BUCKET/PREFIX")
+	root.PersistentFlags().StringVar(&a.ConfigPath, "config", "", "config `file`, in place of ./astralis.config.json")
+	root.PersistentFlags().StringVar(&a.RunsDir, "runs-dir", "", "`folder` for journals, in place of the usual ones; for Temporal, also s3://BUCKET/PREFIX")
 	addCommands(root, "Work:", []command{
 		{`run WORKFLOW | "TASK" | -`, "Run a workflow, or have the coding agent do a task", a.runCommand},
 		{"tui", "Chat read-only (astralis with no command chats, and may edit)", a.tuiCommand},
@@ -145,13 +150,14 @@ type app struct {
 	cmd *cobra.Command
 	// These are the flags that several commands take, and that the session has no use for.
 	json, park, detach, showContext, everywhere bool
+	// The session gets these only once they are checked.
+	retries, repairs int
+	temperature      float64
 	// target and choices are for a run that has begun.
 	target  session.Target
 	choices astralis.Choices
 	// storeURL is that of the runs, if they are on S3.
 	storeURL string
-	// source is the workflow whose code the workers are asked for, if it is here.
-	source string
 	// progress is nil unless a workflow's steps are being drawn.
 	progress atomic.Pointer[activity.Progress]
 	// afterSuccess, if set, has more to say about a task that succeeds.
@@ -169,7 +175,7 @@ func newApp(driver *cluster.Driver) *app {
 		defer a.hideProgress()()
 		note("%s", line)
 	}
-	a.Cluster = &client.Client{Driver: driver, Note: a.Note, Explain: a.explainUnserved}
+	a.Cluster = &client.Client{Driver: driver, Note: a.Note, Command: a.commandLine}
 	return a
 }
 

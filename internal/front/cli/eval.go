@@ -33,12 +33,7 @@ The budget is for all the runs together. If they stop early, the same command go
 Exit status: 0 done, 1 below --min-pass or unfinished, 130 interrupted.`
 	cmd.Example = `  astralis eval workflow.go cases.csv --repeat 3 --min-pass 90%
   astralis eval --bundled --model ollama/qwen3:4b --model ollama/qwen3:32b`
-	cmd.Args = func(cmd *cobra.Command, args []string) error {
-		if j.plan.Bundled {
-			return needs(0, 1)(cmd, args)
-		}
-		return needs(1, 2)(cmd, args)
-	}
+	cmd.Args = oneOrTwoUnless(&j.plan.Bundled)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error { return j.run(cmd.Context(), args) }
 	a.limitFlags(cmd)
 	set := cmd.Flags()
@@ -52,7 +47,6 @@ Exit status: 0 done, 1 below --min-pass or unfinished, 130 interrupted.`
 	set.BoolVar(&j.plan.Fresh, "fresh", false, "start again, even if the last try at these cases is unfinished")
 	a.jsonFlag(cmd, "print the scores, and every run, as JSON")
 	fromEnv(cmd, "model")
-	positive(cmd, "concurrency", "repeat", "check-timeout")
 }
 
 func (j *evalJob) run(ctx context.Context, args []string) error {

@@ -10,6 +10,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spf13/pflag"
+
+	"github.com/astralis-go/astralis/internal/sys/dirs"
+
 	"github.com/spf13/cobra"
 
 	"github.com/astralis-go/astralis"
@@ -37,14 +41,11 @@ func (a *app) limitFlags(cmd *cobra.Command) {
 	set.IntVar(&engine.Budget.ModelCalls, "max-model-calls", 0, fmt.Sprintf("the most model calls (default %d for a task)", coder.DefaultModelCalls))
 	set.IntVar(&engine.Budget.Tokens, "budget-tokens", 0, "the most tokens to spend")
 	set.Float64Var(&engine.Budget.USD, "budget-usd", 0, "the most `dollars` to spend")
-	retries := set.Int("retries", 0, fmt.Sprintf("how often to repeat a call after a rate limit or an outage (default %d for a task or a chat)", coder.DefaultRetries))
+	set.IntVar(&a.retries, "retries", 0, fmt.Sprintf("how often to repeat a call after a rate limit or an outage (default %d for a task or a chat)", coder.DefaultRetries))
 	set.Var((*seconds)(&engine.StallTimeout), "stall-timeout", "`seconds` of silence that end a model call (default 300)")
 	set.IntVar(&engine.MaxAgentDepth, "max-agent-depth", 0, "how deep agents may start agents (default 5)")
 	set.StringVar(&engine.Observability, "observability", "", "in place of the setting: leave a trace, and export spans (`on|off`)")
-	ifGiven(cmd, "retries", retries, &engine.Retries)
-	oneOf(cmd, "observability", "on", "off")
 	fromEnv(cmd, "max-model-calls")
-	positive(cmd, "max-model-calls", "budget-tokens", "budget-usd", "stall-timeout", "max-agent-depth")
 }
 
 // agentFlags adds the flags that apply whenever the coding agent works, on a resume too.
@@ -57,17 +58,7 @@ func (a *app) agentFlags(cmd *cobra.Command) {
 	set.StringArrayVar(&agent.AddDirs, "add-dir", nil, "a `folder` to open to the agent besides the workspace; may be repeated")
 	set.Var((*seconds)(&agent.ShellTimeout), "shell-timeout", "`seconds` for a command that names no timeout (default 120)")
 	set.BoolVar(&a.showContext, "show-context", false, "show the size of each request, and what each context cut keeps")
-	beforeRun(cmd, func() error {
-		for i, dir := range agent.AddDirs {
-			if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-				return fmt.Errorf("--add-dir takes a folder that exists, and %s is not one", dir)
-			}
-			agent.AddDirs[i] = realpath.Of(dir)
-		}
-		return nil
-	})
 	fromEnv(cmd, "shell-timeout")
-	positive(cmd, "shell-timeout")
 	var modes []string
 	for _, m := range mode.All() {
 		modes = append(modes, string(m))
@@ -84,20 +75,9 @@ func (a *app) contextFlags(cmd *cobra.Command) {
 	set.IntVar(&agent.Context.SummaryBytes, "summary-bytes", 0, "the most bytes in the summary of what was left out (default 16384, or 4096 for one made without a model)")
 	set.StringVar((*string)(&agent.Context.Policy), "context-policy", "", "how to make room: summarize (the usual `policy`), or with no model call, file-references or recency")
 	set.StringVar((*string)(&agent.Reasoning), "reasoning", "", "how hard the model thinks: minimal, low, medium, high, xhigh or max (a `level`)")
-	temperature := set.Float64("temperature", 0, "the temperature to send (default none)")
-	repairs := set.Int("repairs", coder.DefaultRepairs, "how many times in a row to tell the model that its reply was empty, cut off or malformed")
-	beforeRun(cmd, func() error {
-		if !(*temperature >= 0 && *temperature <= 2) || *repairs < 0 { // so that NaN fails too
-			return errors.New("--temperature must be from 0 to 2, and --repairs 0 or more")
-		}
-		return nil
-	})
-	ifGiven(cmd, "temperature", temperature, &agent.Temperature)
-	ifGiven(cmd, "repairs", repairs, &agent.Repairs)
+	set.Float64Var(&a.temperature, "temperature", 0, "the temperature to send (default none)")
+	set.IntVar(&a.repairs, "repairs", coder.DefaultRepairs, "how many times in a row to tell the model that its reply was empty, cut off or malformed")
 	fromEnv(cmd, "context-tokens", "response-reserve", "context-bytes")
-	positive(cmd, "context-tokens", "response-reserve", "context-bytes", "summary-bytes")
-	oneOf(cmd, "context-policy", astralis.Summarize, astralis.KeepFileReferences, astralis.KeepRecent)
-	oneOf(cmd, "reasoning", model.ReasoningLevels()...)
 }
 
 // chatFlags adds all those of a command that holds conversations, which show their context by other means.
@@ -118,12 +98,17 @@ func (a *app) given(names ...string) (words []string) {
 	return words
 }
 
-// engineAgain returns the engine's flags that a later command on the run would need, since no journal keeps them.
-func (a *app) engineAgain() []string { return a.given("retries", "stall-timeout") }
+// again returns the flags that a later command on the run would need, since no journal keeps them.
+func (a *app) again() []string {
+	words := a.given("retries", "stall-timeout")
+	if a.target.Workflow != "" {
+		words = append(words, "--workflow", a.Abs(a.target.Workflow))
+	}
+	return words
+}
 
 // agentAgain returns the flags that would give a later command the same permissions.
-func (a *app) agentAgain() []string {
-	var words []string
+func (a *app) agentAgain() (words []string) {
 	if a.Agent.Mode != "" { // the demo chooses one with no flag
 		words = []string{"--mode", string(a.Agent.Mode)}
 	}
@@ -147,31 +132,18 @@ func needs(least, most int) cobra.PositionalArgs {
 	}
 }
 
-// beforeRun adds a check to those made once the flags are parsed.
-func beforeRun(cmd *cobra.Command, check func() error) {
-	earlier := cmd.PreRunE
-	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
-		if earlier != nil {
-			if err := earlier(cmd, args); err != nil {
-				return err
-			}
+// oneOrTwoUnless is needs(1, 2), with one argument fewer if the flag is set.
+func oneOrTwoUnless(flag *bool) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if *flag {
+			return needs(0, 1)(cmd, args)
 		}
-		return check()
+		return needs(1, 2)(cmd, args)
 	}
 }
 
-// ifGiven points choice at a flag's value if the flag is given, so that a zero is still a choice.
-func ifGiven[T any](cmd *cobra.Command, name string, value *T, choice **T) {
-	beforeRun(cmd, func() error {
-		if cmd.Flags().Changed(name) {
-			*choice = value
-		}
-		return nil
-	})
-}
-
-// setByEnv is the annotation of a flag whose value has come from a variable.
-const setByEnv = "set by the environment"
+// variableKey is the annotation that names the variable which a flag defaults to.
+const variableKey = "variable"
 
 // fromEnv has each flag default to a variable: --shell-timeout to ASTRALIS_SHELL_TIMEOUT.
 func fromEnv(cmd *cobra.Command, names ...string) {
@@ -179,50 +151,81 @@ func fromEnv(cmd *cobra.Command, names ...string) {
 		flag := cmd.Flags().Lookup(name)
 		variable := "ASTRALIS_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
 		flag.Usage += " [$" + variable + "]"
-		beforeRun(cmd, func() error {
-			value := os.Getenv(variable)
-			if value == "" || flag.Changed {
-				return nil
-			}
-			if flag.Value.Set(value) != nil {
-				return fmt.Errorf("%s is %q, which is not a valid value for --%s", variable, value, name)
-			}
-			return cmd.Flags().SetAnnotation(name, setByEnv, []string{variable})
-		})
+		flag.Annotations = map[string][]string{variableKey: {variable}}
 	}
 }
 
-// positive refuses a limit of zero, which would otherwise mean none.
-func positive(cmd *cobra.Command, names ...string) {
-	beforeRun(cmd, func() (err error) {
-		for _, name := range names {
-			flag := cmd.Flags().Lookup(name)
-			given := flag.Changed || flag.Annotations[setByEnv] != nil
-			n, _ := strconv.ParseFloat(flag.Value.String(), 64) // the flag is a number
-			if given && !(n > 0) {                              // so that NaN fails too
-				err = errors.Join(err, fmt.Errorf("--%s must be more than 0", name))
-			}
-		}
-		return err
-	})
+// limits are the flags that must be more than 0, since a zero would mean no limit.
+var limits = []string{
+	"max-model-calls", "budget-tokens", "budget-usd", "stall-timeout", "max-agent-depth", "shell-timeout", "worker-timeout", "slots",
+	"context-tokens", "response-reserve", "context-bytes", "summary-bytes", "concurrency", "repeat", "check-timeout",
 }
 
-// oneOf refuses a value of the flag that is not among the choices.
-func oneOf[T ~string](cmd *cobra.Command, name string, choices ...T) {
-	beforeRun(cmd, func() error {
-		if value := cmd.Flags().Lookup(name).Value.String(); value != "" && !slices.Contains(choices, T(value)) {
-			return fmt.Errorf("--%s is %q, and must be one of %q", name, value, choices)
+// checkFlag gives a flag the value of its variable, if that applies, and refuses a value that it can't have.
+func checkFlag(flag *pflag.Flag) error {
+	if !flag.Changed {
+		variable := strings.Join(flag.Annotations[variableKey], "")
+		value := os.Getenv(variable)
+		if value == "" {
+			return nil
 		}
+		if flag.Value.Set(value) != nil {
+			return fmt.Errorf("%s is %q, which is not a valid value for --%s", variable, value, flag.Name)
+		}
+	}
+	n, _ := strconv.ParseFloat(flag.Value.String(), 64)
+	if slices.Contains(limits, flag.Name) && !(n > 0) { // so that NaN fails too
+		return fmt.Errorf("--%s must be more than 0", flag.Name)
+	}
+	return nil
+}
+
+// checkFlags checks the flags of the command that is running, and completes the session from them.
+func (a *app) checkFlags() (err error) {
+	set := a.cmd.Flags()
+	set.VisitAll(func(flag *pflag.Flag) { err = errors.Join(err, checkFlag(flag)) })
+	err = errors.Join(err,
+		oneOf("observability", a.Engine.Observability, "on", "off"),
+		oneOf("context-policy", a.Agent.Context.Policy, astralis.Summarize, astralis.KeepFileReferences, astralis.KeepRecent),
+		oneOf("reasoning", a.Agent.Reasoning, model.ReasoningLevels()...))
+	for i, dir := range a.Agent.AddDirs {
+		if !dirs.IsFolder(dir) {
+			return fmt.Errorf("--add-dir takes a folder that exists, and %s is not one", dir)
+		}
+		a.Agent.AddDirs[i] = realpath.Of(dir)
+	}
+	if set.Changed("retries") {
+		a.Engine.Retries = &a.retries
+	}
+	if set.Changed("temperature") {
+		a.Agent.Temperature = &a.temperature
+	}
+	a.Agent.Repairs = &a.repairs
+	switch {
+	case err != nil:
+		return err
+	case !(a.temperature >= 0 && a.temperature <= 2) || a.repairs < 0: // so that NaN fails too
+		return errors.New("--temperature must be from 0 to 2, and --repairs 0 or more")
+	case a.Cluster.Address == "":
+		return a.refuse("needs the address of a Temporal server, as --temporal HOST:PORT", "temporal", "task-queue", "worker-timeout")
+	case a.Cluster.Queue == "":
+		return a.refuse("is empty: name a queue, or leave the flag out", "task-queue")
+	}
+	return nil
+}
+
+// oneOf refuses a flag's value that is neither empty nor among the choices.
+func oneOf[T ~string](name string, value T, choices ...T) error {
+	if value == "" || slices.Contains(choices, value) {
 		return nil
-	})
+	}
+	return fmt.Errorf("--%s is %q, and must be one of %q", name, value, choices)
 }
 
 // refuse fails if any of the named flags was given.
-func refuse(cmd *cobra.Command, why string, names ...string) error {
-	for _, name := range names {
-		if cmd.Flags().Changed(name) {
-			return fmt.Errorf("--%s %s", name, why)
-		}
+func (a *app) refuse(why string, names ...string) error {
+	if words := a.given(names...); words != nil {
+		return fmt.Errorf("%s %s", words[0], why)
 	}
 	return nil
 }

@@ -37,12 +37,7 @@ its own, and that code and its go.mod are left alone.`
 	cmd.Example = `  astralis init pipeline my-project
   astralis init coding-task .
   astralis init --update`
-	cmd.Args = func(cmd *cobra.Command, args []string) error {
-		if update {
-			return needs(0, 1)(cmd, args)
-		}
-		return needs(1, 2)(cmd, args)
-	}
+	cmd.Args = oneOrTwoUnless(&update)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		args = append(args, ".") // the default of DIR
 		if update {

@@ -31,7 +31,7 @@ func (a *app) journalCommand(cmd *cobra.Command) {
 		if cmd.Flags().Changed("request") {
 			return a.printRequest(cmd.Context(), args[0], request)
 		}
-		place, err := a.Lookup(cmd.Context(), args[0])
+		place, err := a.Locate(cmd.Context(), args[0])
 		if err != nil {
 			return err
 		}

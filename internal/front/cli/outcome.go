@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"github.com/astralis-go/astralis"
@@ -182,26 +181,21 @@ func (a *app) advice(result session.Result, err error, flags []string) (lines []
 // commandOn returns a command line that acts on a run, ready to paste. If the command
 // can reach workers, it gets the flags that lead to the same ones.
 func (a *app) commandOn(verb, runID string, flags ...string) string {
-	words := append([]string{"astralis", verb, runID}, flags...)
+	words := append([]string{verb, runID}, flags...)
 	if cmd, _, err := a.cmd.Root().Find([]string{verb}); err == nil && cmd.Flags().Lookup("temporal") != nil {
 		words = append(words, a.given("temporal", "task-queue")...)
 	}
-	return session.Quote(append(words, a.sharedFlags()...)...)
+	return a.commandLine(words...)
 }
 
-// sharedFlags returns those that were given of the flags that every command takes, as they would work in any folder.
-func (a *app) sharedFlags() (words []string) {
+// commandLine returns the line that gives astralis the words, and the config and the runs of
+// this command, by paths that hold in any folder.
+func (a *app) commandLine(words ...string) string {
 	if a.ConfigPath != "" {
-		words = append(words, "--config", absolute(a.ConfigPath))
+		words = append(words, "--config", a.Abs(a.ConfigPath))
 	}
-	if a.storeURL != "" || a.RunsDir != "" {
-		words = append(words, "--runs-dir", cmp.Or(a.storeURL, absolute(a.RunsDir)))
+	if runsDir := cmp.Or(a.storeURL, a.Abs(a.RunsDir)); runsDir != "" {
+		words = append(words, "--runs-dir", runsDir)
 	}
-	return words
-}
-
-// absolute leaves a path as it is if the working folder has gone.
-func absolute(path string) string {
-	abs, _ := filepath.Abs(path)
-	return cmp.Or(abs, path)
+	return "astralis " + session.Quote(words...)
 }

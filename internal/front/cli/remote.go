@@ -1,22 +1,18 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"os/exec"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 
-	"github.com/spf13/cobra"
+	"github.com/astralis-go/astralis/internal/session/runs"
 
-	"github.com/astralis-go/astralis/internal/cluster/client"
-	"github.com/astralis-go/astralis/internal/session"
+	"github.com/spf13/cobra"
 )
 
 // temporalProgram is this one, with Temporal and S3 linked in.
@@ -26,22 +22,12 @@ const temporalProgram = "astralis-temporal"
 func (a *app) temporalFlags(cmd *cobra.Command, purpose string) {
 	cmd.Flags().StringVar(&a.Cluster.Address, "temporal", "", purpose+" the Temporal server at this `address`, such as localhost:7233")
 	cmd.Flags().StringVar(&a.Cluster.Queue, "task-queue", "", "the `name` of Temporal's queue (default astralis/WORKFLOW)")
-	beforeRun(cmd, func() error {
-		if a.Cluster.Address == "" {
-			return refuse(cmd, "needs the address of a Temporal server, as --temporal HOST:PORT", "temporal", "task-queue", "worker-timeout")
-		}
-		if a.Cluster.Queue == "" {
-			return refuse(cmd, "is empty: name a queue, or leave the flag out", "task-queue")
-		}
-		return nil
-	})
 }
 
 // workersFlags adds those of a command that can have workers do a run.
 func (a *app) workersFlags(cmd *cobra.Command) {
 	a.temporalFlags(cmd, "have workers do it, through")
 	cmd.Flags().Var((*seconds)(&a.Cluster.WorkerTimeout), "worker-timeout", "`seconds` of silence after which a worker's work goes to another (default 20)")
-	positive(cmd, "worker-timeout")
 }
 
 func (a *app) workerCommand(cmd *cobra.Command) {
@@ -61,7 +47,6 @@ from its usual TEMPORAL_ variables and config file.`
 	}
 	a.temporalFlags(cmd, "take work from")
 	cmd.Flags().IntVar(&slots, "slots", 16, "the most batches to work on at a time")
-	positive(cmd, "slots")
 }
 
 // readsRunsKey is the annotation of a command that can read runs from S3.
@@ -76,39 +61,31 @@ func (a *app) takesRuns(cmd *cobra.Command, least, most int) {
 	}
 }
 
-// beforeCommand hands a command that needs other machines to temporalProgram, and there
+// reachOut hands a command that needs other machines to temporalProgram, and there
 // connects to the store that --runs-dir names.
-func (a *app) beforeCommand(cmd *cobra.Command, args []string) (err error) {
-	a.cmd = cmd
-	_, reads := cmd.Annotations[readsRunsKey]
-	namesURL := reads && slices.ContainsFunc(args, session.IsURL)
-	onS3, onWorkers := session.IsURL(a.RunsDir), a.Cluster.HasWorkers()
+func (a *app) reachOut(args []string) error {
+	_, reads := a.cmd.Annotations[readsRunsKey]
+	namesURL := reads && slices.ContainsFunc(args, runs.IsURL)
+	onS3, onWorkers := runs.IsURL(a.RunsDir), a.Cluster.HasWorkers()
 	switch {
 	case strings.Contains(a.RunsDir, "://") && !onS3:
 		return errors.New("--runs-dir must be a folder, or a URL that starts with s3://")
 	case !onWorkers && !onS3 && !namesURL:
 		return nil
-	case !onWorkers && (!reads || cmd.Flags().Changed("from")):
+	case !onWorkers && (!reads || a.cmd.Flags().Changed("from")):
 		return errors.New("only workers write to a store on S3: give --runs-dir a folder, or run with --temporal ADDRESS")
 	case a.Cluster.Driver == nil:
 		return becomeTemporalProgram()
-	case onS3:
+	}
+	a.OpenBucket = a.Cluster.Driver.OpenBucket
+	if onS3 {
 		a.storeURL = a.RunsDir
-		a.Catalog, err = a.Connect(cmd.Context(), a.storeURL, a.Cluster.Driver.OpenBucket)
-	case namesURL && a.RunsDir == "": // the commands that are suggested name the run by its id
-		a.storeURL = storeOf(args[0])
+		return a.Connect(a.cmd.Context(), a.storeURL)
 	}
-	return err
-}
-
-// storeOf returns the URL of the store that holds the run at a URL.
-func storeOf(runURL string) string {
-	u, err := url.Parse(runURL)
-	if err != nil {
-		return "" // it is reported when the run is looked for
+	if namesURL && a.RunsDir == "" { // the commands that are suggested name the run by its id
+		a.storeURL, _ = runs.SplitURL(args[0])
 	}
-	u.Path, _ = path.Split(strings.TrimSuffix(u.Path, "/"))
-	return u.String()
+	return nil
 }
 
 // becomeTemporalProgram returns only if that can't take over the command.
@@ -122,25 +99,4 @@ func becomeTemporalProgram() error {
 		return fmt.Errorf("this needs %s, beside astralis or on PATH. Install it from the same source with: go install ./cmd/%[1]s", temporalProgram)
 	}
 	return syscall.Exec(program, append([]string{program}, os.Args[1:]...), os.Environ())
-}
-
-// explainUnserved says what a run is waiting for, and how to supply it.
-func (a *app) explainUnserved(run client.Unserved) string {
-	start := []string{"astralis", "worker", cmp.Or(a.source, "WORKFLOW"), "--temporal", a.Cluster.Address}
-	if run.NamedQueue {
-		start = append(start, "--task-queue", run.Queue)
-	}
-	command := session.Quote(append(start, a.sharedFlags()...)...)
-	if len(run.Others) == 0 {
-		return fmt.Sprintf("No worker serves the queue %q, so the run waits. Start one with: %s", run.Queue, command)
-	}
-	lines := []string{fmt.Sprintf("No worker on the queue %q has the run's code, %s, so the run waits.", run.Queue, run.Code)}
-	for _, w := range run.Others[:min(3, len(run.Others))] {
-		lines = append(lines, fmt.Sprintf("  Worker %s has the code %s.", w.Name, w.Code))
-	}
-	lines = append(lines, "  Start one on the same source and version of the library with: "+command)
-	if run.Begun {
-		lines = append(lines, "  Or move the run to the workers' code with: "+a.commandOn("resume", run.RunID, "--workflow", "FILE"))
-	}
-	return strings.Join(lines, "\n")
 }

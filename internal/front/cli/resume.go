@@ -98,7 +98,7 @@ The flags for models, budgets and modes apply only then.`
 }
 
 func (a *app) replay(ctx context.Context) error {
-	if err := refuse(a.cmd, "applies only with --from", "detach", "json", "park", "model", "input", "input-file"); err != nil {
+	if err := a.refuse("applies only with --from", "detach", "json", "park", "model", "input", "input-file"); err != nil {
 		return err
 	}
 	replayed, err := a.Replay(ctx, a.target)

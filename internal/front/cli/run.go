@@ -52,7 +52,7 @@ var taskFlags = []string{
 }
 
 func (a *app) runWorkflow(ctx context.Context, path string, flags inputFlags) error {
-	if err := refuse(a.cmd, "is for a task; a workflow sets that in its own code", taskFlags...); err != nil {
+	if err := a.refuse("is for a task; a workflow sets that in its own code", taskFlags...); err != nil {
 		return err
 	}
 	input, err := flags.read()
@@ -67,7 +67,7 @@ func (a *app) runWorkflow(ctx context.Context, path string, flags inputFlags) er
 
 func (a *app) runTask(ctx context.Context, task, schemaFile string) error {
 	why := fmt.Sprintf("is for a workflow, and %q is not a .go file or a folder", task)
-	if err := refuse(a.cmd, why, "input", "input-file", "temporal"); err != nil {
+	if err := a.refuse(why, "input", "input-file", "temporal"); err != nil {
 		return err
 	}
 	if task == "-" {

@@ -3,23 +3,20 @@ package cli
 import (
 	"bytes"
 	"context"
-	"fmt"
+	"errors"
 	"os"
-	"slices"
+	"os/exec"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
 	"github.com/astralis-go/astralis"
-	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/front/ask"
 	"github.com/astralis-go/astralis/internal/front/tui"
 	"github.com/astralis-go/astralis/internal/session"
 	"github.com/astralis-go/astralis/internal/text/clip"
 	"github.com/astralis-go/astralis/internal/view/activity"
-	"github.com/astralis-go/astralis/internal/view/feed"
-	"github.com/astralis-go/astralis/journal"
-	"github.com/astralis-go/astralis/tool"
 )
 
 // jobFlags adds those of every command that starts a run or continues one.
@@ -32,18 +29,8 @@ func (a *app) jobFlags(cmd *cobra.Command) {
 	cmd.MarkFlagsMutuallyExclusive("json", "detach")
 }
 
-// again returns the flags that a later command on the run would need.
-func (a *app) again() []string {
-	flags := a.engineAgain()
-	if a.target.Workflow != "" {
-		flags = append(flags, "--workflow", absolute(a.target.Workflow))
-	}
-	return flags
-}
-
 // do carries out a job. Stdin is what the command has read, for a process in the background to read again.
 func (a *app) do(ctx context.Context, job *session.Job, stdin []byte) error {
-	a.source = job.Source
 	onWorkers := a.Cluster.HasWorkers()
 	if id := detachedID(); id != "" {
 		job.ID = id
@@ -67,24 +54,66 @@ func (a *app) do(ctx context.Context, job *session.Job, stdin []byte) error {
 	return a.leave(job, "Once a worker has begun, follow it with")
 }
 
+// detachedEnv gives the process in the background the id of its run.
+const detachedEnv = "ASTRALIS_DETACHED"
+
+// detachedID returns that id, if this is that process. Its children are not.
+var detachedID = sync.OnceValue(func() string {
+	defer os.Unsetenv(detachedEnv)
+	return os.Getenv(detachedEnv)
+})
+
+// handOver has this same command do the job in the background.
+func (a *app) handOver(ctx context.Context, job *session.Job, stdin []byte) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	cmd := &exec.Cmd{Path: self, Args: os.Args, Env: append(os.Environ(), detachedEnv+"="+job.ID), Stdin: bytes.NewReader(stdin)}
+	err = job.Detach(ctx, cmd, os.Stderr)
+	if errors.Is(err, session.ErrNotBegun) {
+		return exitStatus(cmd.ProcessState.ExitCode())
+	}
+	if err != nil {
+		return err
+	}
+	return a.leave(job, "It goes on in the background. Follow it with")
+}
+
+// leave prints the id of a run that goes on without this process, and how to follow it.
+func (a *app) leave(job *session.Job, how string) error {
+	note("%s: %s", how, a.commandOn("attach", job.ID))
+	defer note("journal: %s", job.Path())
+	return say(job.ID)
+}
+
 // watch runs a job that is prepared, and concludes it.
 func (a *app) watch(ctx context.Context, job *session.Job) error {
 	a.park = a.park || a.detach || job.Options.Park
 	job.Options.Park = a.park
 	if job.Agent != nil || job.Program != nil && isTerminal(os.Stdin) {
-		job.Options.Approver = a.terminalApprover(job)
+		a.askOnTerminal(job)
 	}
 	end := ending{quiet: a.json, flags: a.again()}
 	if job.Agent != nil {
 		end.text = true
 		end.flags = append(a.agentAgain(), end.flags...)
-		end.more = watchRefusals(job)
+		end.more = job.WatchRefusals()
 	}
 	switch {
 	case a.json:
 		job.Options.Observe(a.printEvent)
-	case job.Agent != nil:
-		return a.watchTask(ctx, job, end)
+	case job.Agent != nil: // a task is shown as the chat would, or else as lines of a log
+		note("astralis in %s, mode %s", job.Agent.Workspace(), job.Agent.Permissions().Name())
+		if !a.showContext && ownsTerminal() {
+			result, err := tui.Watch(ctx, job)
+			note("")
+			end.quiet = canRedraw(os.Stdout) && bytes.HasPrefix(result.Output, []byte(`"`)) // a reply has been shown there
+			return a.conclude(result, err, end)
+		}
+		log := &activity.Log{Out: os.Stderr, Context: a.showContext, Expanded: job.Env.Settings.ExpandedToolCalls}
+		job.Options.OnDelta = log.Delta
+		job.Options.Observe(log.Event)
 	case canRedraw(os.Stderr):
 		progress := a.showProgress()
 		job.Options.Observe(progress.Event)
@@ -99,64 +128,13 @@ func (a *app) watch(ctx context.Context, job *session.Job) error {
 	return a.conclude(result, err, end)
 }
 
-// watchTask shows a task as the chat would, or else as lines of a log.
-func (a *app) watchTask(ctx context.Context, job *session.Job, end ending) error {
-	note("astralis in %s, mode %s", job.Agent.Workspace(), job.Agent.Permissions().Name())
-	if a.showContext || !ownsTerminal() {
-		log := &activity.Log{Out: os.Stderr, Context: a.showContext, Expanded: job.Env.Settings.ExpandedToolCalls}
-		job.Options.OnDelta = log.Delta
-		job.Options.Observe(log.Event)
-		result, err := job.Run(ctx)
-		return a.conclude(result, err, end)
-	}
-	result, err := tui.Watch(ctx, job)
-	note("")
-	end.quiet = canRedraw(os.Stdout) && bytes.HasPrefix(result.Output, []byte(`"`)) // a reply has been shown there
-	return a.conclude(result, err, end)
-}
-
-// terminalApprover returns one that asks on the terminal, or nil if there is none.
-func (a *app) terminalApprover(job *session.Job) astralis.Approver {
-	terminal := ask.Open()
-	if terminal == nil {
-		return nil
-	}
-	terminal.Dir = job.Session.Dir
-	return func(ctx context.Context, q astralis.Question) (astralis.Decision, error) {
-		defer a.hideProgress()()
-		return terminal.Approve(ctx, q)
-	}
-}
-
-// maxUnasked is how many refused calls are listed.
-const maxUnasked = 5
-
-// watchRefusals collects the calls of a task that are refused for want of a person, and
-// returns the function that lists them, if there are any.
-func watchRefusals(job *session.Job) (report func()) {
-	var items feed.Feed
-	var lines []string
-	job.Options.Observe(func(e journal.Event) {
-		answered, ok := items.Add(&e).(feed.Answered)
-		if !ok || answered.Decode().Approver != coder.Nobody {
-			return
-		}
-		q := answered.Decode().Question
-		remedy := "--park waits for your answer"
-		if flags := job.Agent.Remedy(q); flags != nil {
-			remedy = session.Quote(flags...) + " would allow it"
-		}
-		line := fmt.Sprintf("  %s %s (%s)", q.Tool, clip.Line(tool.Describe(q.Tool, q.Args).Target, 100), remedy)
-		if !slices.Contains(lines, line) {
-			lines = append(lines, line)
-		}
-	})
-	return func() {
-		if len(lines) > maxUnasked {
-			lines = append(lines[:maxUnasked], fmt.Sprintf("  and %d more", len(lines)-maxUnasked))
-		}
-		if len(lines) > 0 {
-			note("refused, since there was no terminal to ask on:\n%s", strings.Join(lines, "\n"))
+// askOnTerminal has a job's questions put there, if there is one.
+func (a *app) askOnTerminal(job *session.Job) {
+	if terminal := ask.Open(); terminal != nil {
+		terminal.Dir = job.Session.Dir
+		job.Options.Approver = func(ctx context.Context, q astralis.Question) (astralis.Decision, error) {
+			defer a.hideProgress()()
+			return terminal.Approve(ctx, q)
 		}
 	}
 }

@@ -78,7 +78,7 @@ func (a *app) pruneCommand(cmd *cobra.Command) {
 
 func (a *app) attachCommand(cmd *cobra.Command) {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		place, err := a.Lookup(cmd.Context(), args[0])
+		place, err := a.Locate(cmd.Context(), args[0])
 		if err != nil {
 			return err
 		}

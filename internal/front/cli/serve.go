@@ -64,7 +64,7 @@ its own, and approvals are put to the client's user.`
 		// The client is given paths that hold in any folder.
 		server := &mcpserver.Server{Version: buildVersion(), Session: a.In(a.Dir), Park: park, Explain: a.explainToClient}
 		for _, path := range paths {
-			source := absolute(path)
+			source := a.Abs(path)
 			if isWorkflow, _ := a.NamesWorkflow(path); !isWorkflow {
 				return fmt.Errorf("there is no workflow at %s: name a .go file or a folder, by its full path if a client starts this command", source)
 			}
@@ -83,7 +83,7 @@ func (a *app) explainToClient(result session.Result, err error) string {
 	lines := []string{err.Error()}
 	if result.Journal != "" {
 		result.RunID = result.Journal // so that the commands work in any folder
-		lines = append(lines, a.advice(result, err, a.engineAgain())...)
+		lines = append(lines, a.advice(result, err, a.again())...)
 		lines = append(lines, "journal: "+result.Journal)
 	}
 	return strings.Join(lines, "\n")

@@ -28,11 +28,9 @@ func (u *undoing) register(cmd *cobra.Command) {
 	cmd.Args = needs(0, 1)
 	cmd.ValidArgsFunction = u.completeRuns
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if len(args) > 0 {
-			u.Ref = args[0]
-			if u.Ref == "" { // it must not stand for the newest work
-				return errors.New(`there is no journal at ""`)
-			}
+		u.Ref = strings.Join(args, "")
+		if len(args) > 0 && u.Ref == "" { // it must not stand for the newest work
+			return errors.New(`there is no journal at ""`)
 		}
 		return u.run(cmd.Context())
 	}
@@ -143,23 +141,14 @@ func askAboutDoubts(ctx context.Context, plan string) (undo.Answer, error) {
 	if terminal == nil {
 		return undo.Yes, nil
 	}
-	intro := sanitize.Text(plan) + "\n"
-	for {
-		answer, err := terminal.Line(ctx, intro+"Go ahead? yes, no, or skip to leave the marked ones: ")
+	answers := map[string]undo.Answer{"y": undo.Yes, "yes": undo.Yes, "skip": undo.Skip, "n": undo.No, "no": undo.No}
+	for intro := sanitize.Text(plan) + "\n"; ; intro = "" {
+		line, err := terminal.Line(ctx, intro+"Go ahead? yes, no, or skip to leave the marked ones: ")
 		if err != nil && !errors.Is(err, io.EOF) {
 			return undo.No, err
 		}
-		switch strings.ToLower(answer) {
-		case "y", "yes":
-			return undo.Yes, nil
-		case "skip":
-			return undo.Skip, nil
-		case "n", "no":
-			return undo.No, nil
+		if answer, ok := answers[strings.ToLower(line)]; ok || err != nil { // the end of input is a no
+			return answer, nil
 		}
-		if err != nil {
-			return undo.No, nil
-		}
-		intro = ""
 	}
 }

@@ -33,21 +33,31 @@ type Catalog struct {
 	RunsDir string
 	// Relative says that Dir is the caller's working folder, and leaves relative paths as they are.
 	Relative bool
+	// OpenBucket opens the bucket at a URL. It is nil in a program that can't reach S3.
+	OpenBucket func(ctx context.Context, url string) (shared.Bucket, error)
 	// Bucket is set by [Catalog.Connect]. RunsDir then holds copies of its runs.
 	Bucket shared.Bucket
 }
 
-// resolve returns the path by which the caller can reach one that was given to the catalog.
-func (c Catalog) resolve(path string) string {
-	if c.Relative || filepath.IsAbs(path) {
+// Abs takes a relative path from the catalog's folder. An empty one stays empty.
+func (c Catalog) Abs(path string) string {
+	if path == "" || filepath.IsAbs(path) {
 		return path
 	}
 	return filepath.Join(c.Dir, path)
 }
 
+// Resolve returns the path by which the caller can reach one that was given to the catalog.
+func (c Catalog) Resolve(path string) string {
+	if c.Relative {
+		return path
+	}
+	return c.Abs(path)
+}
+
 // Workflows returns the folder for the journals of workflows.
 func (c Catalog) Workflows() string {
-	return c.resolve(cmp.Or(c.RunsDir, astralis.DefaultRunsDir))
+	return c.Resolve(cmp.Or(c.RunsDir, astralis.DefaultRunsDir))
 }
 
 // Tasks returns the folder for the journals of tasks and chats, which is outside the repository.
@@ -84,24 +94,18 @@ func subfolders(dir string) (folders []store.Dir) {
 	return folders
 }
 
-// storeOf returns the store whose runs are read from a folder.
-func (c Catalog) storeOf(folder store.Dir) store.Store {
-	if c.Bucket != nil && folder == store.Dir(c.RunsDir) {
-		return c.Shared()
-	}
-	return folder
-}
-
 // list summarises the runs in the given folders, as [store.Store.List] does.
-func (c Catalog) list(ctx context.Context, folders []store.Dir) ([]journal.Summary, error) {
-	var all []journal.Summary
-	var problems []error
+func (c Catalog) list(ctx context.Context, folders []store.Dir) (all []journal.Summary, problems error) {
 	for _, folder := range folders {
-		some, err := c.storeOf(folder).List(ctx)
+		var s store.Store = folder
+		if c.Bucket != nil && folder == store.Dir(c.RunsDir) {
+			s = c.Shared()
+		}
+		some, err := s.List(ctx)
 		all = append(all, some...)
-		problems = append(problems, err)
+		problems = errors.Join(problems, err)
 	}
-	return all, errors.Join(problems...)
+	return all, problems
 }
 
 // Summaries returns the runs, newest first. With everywhere, it adds the tasks and
@@ -165,11 +169,11 @@ func (c Catalog) Journals(ctx context.Context) ([]string, error) {
 		return nil, err
 	}
 	folders := c.folders(true)
-	var evaluations []store.Dir
+	paths := journalsIn(folders, "")
 	for _, folder := range folders {
-		evaluations = append(evaluations, subfolders(filepath.Join(string(folder), Evals))...)
+		paths = append(paths, journalsIn(subfolders(filepath.Join(string(folder), Evals)), "")...)
 	}
-	return append(journalsIn(folders, ""), journalsIn(evaluations, "")...), nil
+	return paths, nil
 }
 
 // journalsIn returns the paths of the journals whose ids start with prefix, by falling id.
@@ -187,7 +191,4 @@ func journalsIn(folders []store.Dir, prefix string) (paths []string) {
 }
 
 // idOf returns the name of a journal's folder.
-func idOf(path string) string {
-	dir := strings.TrimSuffix(path, string(filepath.Separator)+journal.FileName)
-	return dir[strings.LastIndexByte(dir, filepath.Separator)+1:]
-}
+func idOf(path string) string { return filepath.Base(filepath.Dir(path)) }

@@ -64,9 +64,9 @@ func TestRunsAtAURLAreFetchedWhenAskedFor(t *testing.T) {
 	remote := shared.InFolder(t.TempDir())
 	finish(t, remote, "a1", c.Dir)
 	finish(t, remote, "b1", c.Dir)
-	open := func(context.Context, string) (shared.Bucket, error) { return remote.Bucket, nil }
-	c, err := c.Connect(t.Context(), "s3://team/runs", open)
-	must(t, err)
+	c.OpenBucket = func(context.Context, string) (shared.Bucket, error) { return remote.Bucket, nil }
+	unconnected := c
+	must(t, c.Connect(t.Context(), "s3://team/runs"))
 
 	run, err := c.Locate(t.Context(), "a")
 	must(t, err)
@@ -79,10 +79,10 @@ func TestRunsAtAURLAreFetchedWhenAskedFor(t *testing.T) {
 	if list, err := c.Summaries(t.Context(), false); err != nil || len(list) != 2 || list[0].ID != "b1" {
 		t.Errorf("the list is %+v, %v", list, err)
 	}
-	if byURL, err := runs.LocateURL(t.Context(), "s3://team/runs/a1", open); err != nil || byURL != run {
+	if byURL, err := unconnected.Locate(t.Context(), "s3://team/runs/a1"); err != nil || byURL != run {
 		t.Errorf("its URL gives %+v, %v", byURL, err)
 	}
-	if _, err := runs.LocateURL(t.Context(), "s3://team/runs/c1", open); err == nil || !strings.Contains(err.Error(), "there is no run at") {
+	if _, err := unconnected.Locate(t.Context(), "s3://team/runs/c1"); err == nil || !strings.Contains(err.Error(), "there is no run at") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -16,9 +16,12 @@ import (
 	"github.com/astralis-go/astralis/journal"
 )
 
-// Locate returns the run that ref names: a path, an id, the start of just one id, or
-// "last". With "last", it may return a run and the error of [Catalog.StartedHere].
+// Locate returns the run that ref names: a path, an id, the start of just one id, a URL if the
+// catalog can open one, or "last". With "last", it may return a run and the error of [Catalog.StartedHere].
 func (c Catalog) Locate(ctx context.Context, ref string) (Run, error) {
+	if IsURL(ref) && c.OpenBucket != nil {
+		return c.locateURL(ctx, ref)
+	}
 	if ref == "last" {
 		list, err := c.StartedHere(ctx)
 		if len(list) == 0 {
@@ -26,9 +29,9 @@ func (c Catalog) Locate(ctx context.Context, ref string) (Run, error) {
 		}
 		return c.At(list[0].Path), err
 	}
-	for _, path := range []string{filepath.Join(c.resolve(ref), journal.FileName), c.resolve(ref)} {
+	for _, path := range []string{filepath.Join(c.Resolve(ref), journal.FileName), c.Resolve(ref)} {
 		if info, err := os.Stat(path); err == nil && !info.IsDir() {
-			return c.At(path), nil
+			return Run{Path: path, ByPath: true, bucket: c.At(path).bucket}, nil
 		}
 	}
 	if ref == "" || strings.Contains(ref, "/") || filepath.Ext(ref) == ".jsonl" {
@@ -67,6 +70,8 @@ func runsDirOf(path string) string { return filepath.Dir(filepath.Dir(path)) }
 type Run struct {
 	// Path is that of the journal. For a run on S3, it is that of the local copy.
 	Path string
+	// ByPath is true if that is how the user named the run.
+	ByPath bool
 
 	bucket shared.Bucket // nil unless the run is on S3
 }
@@ -87,43 +92,44 @@ func (r Run) Read(ctx context.Context, after int) (store.Cursor, error) {
 	return store.ReadFile(r.Path, after)
 }
 
-// A BucketOpener opens the bucket at a URL.
-type BucketOpener func(ctx context.Context, url string) (shared.Bucket, error)
+// IsURL reports whether text names a store on S3, or a run in one.
+func IsURL(text string) bool { return strings.HasPrefix(text, "s3://") }
 
-// Connect returns the catalog of the runs at a URL, whose copies go in the user's cache.
-func (c Catalog) Connect(ctx context.Context, address string, open BucketOpener) (Catalog, error) {
+// SplitURL returns the URL of the store that holds the run at a URL, and the run's id.
+func SplitURL(address string) (storeURL, id string) {
 	u, err := url.Parse(address)
 	if err != nil {
-		return c, err
+		return address, "" // Connect reports it
 	}
-	c.RunsDir, err = dirs.Cache("stores", dirs.Key(path.Join(u.Query().Encode(), u.Host, u.Path)))
-	if err != nil {
-		return c, err
-	}
-	c.Bucket, err = open(ctx, address)
-	return c, err
+	u.Path, id = path.Split(strings.TrimSuffix(u.Path, "/"))
+	return u.String(), id
 }
 
-// LocateURL fetches and returns the run at a URL that ends in its id.
-func LocateURL(ctx context.Context, address string, open BucketOpener) (Run, error) {
+// Connect makes this the catalog of the runs at a URL, whose copies go in the user's cache.
+func (c *Catalog) Connect(ctx context.Context, address string) error {
 	u, err := url.Parse(address)
 	if err != nil {
-		return Run{}, err
+		return err
 	}
-	var id string
-	u.Path, id = path.Split(strings.TrimSuffix(u.Path, "/"))
-	c, err := Catalog{}.Connect(ctx, u.String(), open)
-	if err != nil {
-		return Run{}, err
+	if c.RunsDir, err = dirs.Cache("stores", dirs.Key(path.Join(u.Query().Encode(), u.Host, u.Path))); err != nil {
+		return err
 	}
-	if err := c.Shared().Fetch(ctx, id); err != nil {
+	c.Bucket, err = c.OpenBucket(ctx, address)
+	return err
+}
+
+// locateURL fetches and returns the run at a URL that ends in its id.
+func (c Catalog) locateURL(ctx context.Context, address string) (Run, error) {
+	storeURL, id := SplitURL(address)
+	if err := c.Connect(ctx, storeURL); err != nil {
 		return Run{}, err
 	}
 	run := c.At(c.Shared().Dir.Path(id))
-	if _, err := os.Stat(run.Path); err != nil {
-		return Run{}, fmt.Errorf("there is no run at %s", address)
+	err := c.Shared().Fetch(ctx, id)
+	if err == nil && !dirs.Exists(run.Path) {
+		err = fmt.Errorf("there is no run at %s", address)
 	}
-	return run, nil
+	return run, err
 }
 
 // Shared returns the store that workers keep the catalog's workflows in.

@@ -19,10 +19,10 @@ import (
 // into a repository. So each run that this user starts leaves a mark in their
 // state folder, and only a journal with a mark is taken at its word.
 
-// MarkOwn marks the journal at path as the user's. Source is the workflow's, or empty for
-// the coding agent. It reports no error: with no mark, they only have to name the workflow again.
-func MarkOwn(path, source string) {
-	if mark, err := markOf(path); err == nil {
+// MarkOwn marks a new run as the user's. Source is the workflow's, or empty for the coding
+// agent. It reports no error: with no mark, they only have to name the workflow again.
+func MarkOwn(runsDir, id, source string) {
+	if mark, err := markOf(store.Dir(runsDir).Path(id)); err == nil {
 		_ = writeNote(mark, source)
 	}
 }
@@ -81,10 +81,7 @@ func (c Catalog) Register() error {
 	if c.RunsDir == "" {
 		return nil
 	}
-	dir, err := filepath.Abs(c.Workflows())
-	if err != nil {
-		return err
-	}
+	dir := filepath.Clean(c.Abs(c.RunsDir))
 	note, err := dirs.State(elsewhere, dirs.Key(dir))
 	if err != nil {
 		return err

@@ -43,25 +43,19 @@ func Load(o Options) (*Env, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Env{Project: project, named: o.ConfigPath != ""}
+	e := &Env{Project: project, Config: project.Untrusted, named: o.ConfigPath != ""}
 	if e.Settings, err = settings.Load(); err != nil {
 		return nil, err
 	}
 	if o.Consent || e.named || len(project.Grants) == 0 || e.IsTrusted() {
-		e.use(project.Trusted)
-	} else {
-		e.use(project.Untrusted)
+		e.Config = project.Trusted
 	}
+	e.Refresh()
 	return e, nil
 }
 
-func (e *Env) use(c *config.Config) {
-	e.Config = c
-	e.Router = provider.New(c, provider.Options{})
-}
-
 // Refresh replaces Router with one that looks afresh for servers and sign-ins.
-func (e *Env) Refresh() { e.use(e.Config) }
+func (e *Env) Refresh() { e.Router = provider.New(e.Config, provider.Options{}) }
 
 // trustFile returns the path of the file that holds the hash of what the user has trusted here.
 func (e *Env) trustFile() (string, error) {
@@ -103,7 +97,8 @@ func (e *Env) Trust() error {
 	if err != nil {
 		return fmt.Errorf("the trust can't be saved: %w", err)
 	}
-	e.use(e.Project.Trusted)
+	e.Config = e.Project.Trusted
+	e.Refresh()
 	return nil
 }
 

@@ -129,8 +129,7 @@ func segmentKey(name string, n int) string { return fmt.Sprintf("%s/%08d", name,
 func claimOf(epoch int64) []byte { return fmt.Appendf(nil, "%s%d\n", claimPrefix, epoch) }
 
 // epochOf returns the epoch of a claim. Any other segment, or a damaged claim, has 0 and yields to any.
-func epochOf(segment []byte) int64 {
-	var epoch int64
+func epochOf(segment []byte) (epoch int64) {
 	_, _ = fmt.Fscanf(bytes.NewReader(segment), claimPrefix+"%d", &epoch)
 	return epoch
 }

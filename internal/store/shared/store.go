@@ -147,11 +147,10 @@ func (s Store) FetchAll(ctx context.Context, prefix string) error {
 	return nil
 }
 
-// KeepFetching fetches a run until stop is called, which does so once more.
+// KeepFetching fetches a run until stop is called, which does so once more. Call it only once.
 func (s Store) KeepFetching(ctx context.Context, runID string) (stop func() error) {
-	stopping, done := make(chan struct{}), make(chan struct{})
+	stopping := make(chan struct{})
 	go func() {
-		defer close(done)
 		for {
 			select {
 			case <-stopping:
@@ -162,8 +161,7 @@ func (s Store) KeepFetching(ctx context.Context, runID string) (stop func() erro
 		}
 	}()
 	return func() error {
-		close(stopping)
-		<-done
+		stopping <- struct{}{} // this waits for a fetch that is under way
 		return s.Fetch(ctx, runID)
 	}
 }

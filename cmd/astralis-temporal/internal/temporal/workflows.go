@@ -50,7 +50,7 @@ func run(ctx workflow.Context) (err error) {
 			code = ref.Code
 			err = lead(ctx, ref, cancels)
 		case cancels.ReceiveAsync(&ref):
-			err = stop(ctx, ref, canceled())
+			err = stop(ctx, ref, canceled)
 		default:
 			return err
 		}
@@ -72,7 +72,7 @@ func lead(ctx workflow.Context, ref cluster.Ref, cancels workflow.ReceiveChannel
 	selector.Select(ctx)
 	err := done.Get(ctx, nil)
 	if ctx.Err() != nil { // someone has canceled the workflow in Temporal
-		if err := stop(ctx, ref, canceled()); err != nil {
+		if err := stop(ctx, ref, canceled); err != nil {
 			return err
 		}
 		return ctx.Err()
@@ -84,9 +84,7 @@ func lead(ctx workflow.Context, ref cluster.Ref, cancels workflow.ReceiveChannel
 	return err
 }
 
-func canceled() journal.RunInterrupted {
-	return journal.RunInterrupted{Reason: journal.Canceled, Message: "the run was canceled"}
-}
+var canceled = journal.RunInterrupted{Reason: journal.Canceled, Message: "the run was canceled"}
 
 // stop has any worker end the run's journal, even if ctx has been canceled.
 func stop(ctx workflow.Context, ref cluster.Ref, why journal.RunInterrupted) error {
