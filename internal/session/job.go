@@ -101,11 +101,9 @@ func (j *Job) Prepare(ctx context.Context) (err error) {
 // prepareTask opens the agent.
 func (j *Job) prepareTask(ctx context.Context) (err error) {
 	s := j.Session
-	switch {
-	case j.Env != nil:
-	case j.past == nil:
+	if j.Env == nil && j.past == nil {
 		j.Env, err = s.ModelSetup(ctx) // with no model, there is nothing worth a journal
-	default:
+	} else if j.Env == nil {
 		j.Env, err = s.Setup()
 	}
 	if err != nil {

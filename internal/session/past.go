@@ -70,7 +70,7 @@ func (j *Job) enter() error {
 func (s *Session) enter(runID, dir string, place *runs.Run, own bool) error {
 	_, unreachable := os.Stat(dir + "/.")
 	switch here := realpath.Same(s.Dir, dir); {
-	case !own && !(here && place.ByPath):
+	case !own && (!here || !place.ByPath):
 		return fmt.Errorf("run %s was not started by you: to let it change %s, go there and name its journal by its path", runID, dir)
 	case here:
 	case !exists(dir) && place.ByPath:

@@ -101,7 +101,7 @@ func (j *Job) runRemote(ctx context.Context) (Result, error) {
 	before := len(cmp.Or(j.past, new(journal.Run)).Events)
 	local := runs.Run{Path: j.Path()} // Wait keeps it up to date
 	ended := make(chan error, 1)
-	go func() { ended <- j.remote.Wait(ctx) }()
+	go func() { ended <- j.remote.Wait(ctx, "") }()
 	going := func() bool { return len(ended) == 0 }
 	for going() && j.events(ctx) <= before {
 		time.Sleep(pollEvery)

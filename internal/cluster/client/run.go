@@ -106,12 +106,9 @@ func (r *Run) makeWay(ctx context.Context, opts astralis.Options) error {
 	return err
 }
 
-// Wait keeps the run's journal up to date until the workers are done with it. It notes
-// each time that the run is left with no worker. Its error says why they gave it up.
-func (r *Run) Wait(ctx context.Context) error { return r.wait(ctx, "") }
-
-// wait is Wait, with a preface for each note.
-func (r *Run) wait(ctx context.Context, preface string) error {
+// Wait keeps the run's journal up to date until the workers are done with it. Each time that the
+// run is left with no worker, it notes that, after the preface. Its error says why they gave it up.
+func (r *Run) Wait(ctx context.Context, preface string) error {
 	watching, stopWatching := context.WithCancel(ctx)
 	defer stopWatching()
 	go r.watchUnserved(watching, preface)
@@ -132,7 +129,7 @@ func (r *Run) Cancel(ctx context.Context) error {
 	if err := r.scheduler.Cancel(ctx, r.Ref); err != nil {
 		return err
 	}
-	if err := r.wait(ctx, "The cancel is sent, and takes effect when a worker sees it.\n"); err != nil {
+	if err := r.Wait(ctx, "The cancel is sent, and takes effect when a worker sees it.\n"); err != nil {
 		return err
 	}
 	if status := r.summary(ctx).Status; status != journal.StatusInterrupted {

@@ -54,13 +54,9 @@ func (a *app) runDemo(ctx context.Context) (err error) {
 
 func (a *app) suggestAfterDemo(id string) {
 	note("\nTry these next:")
-	for _, next := range [][2]string{
-		{"journal", "all that it did"},
-		{"report", "the same as a web page"},
-		{"replay", "run it again, offline"},
-		{"undo", "put the files back"},
-	} {
-		note("  %s  # %s", a.commandOn(next[0], id), next[1])
-	}
+	note("  %s  # all that it did", a.commandOn("journal", id))
+	note("  %s  # the same as a web page", a.commandOn("report", id))
+	note("  %s  # run it again, offline", a.commandOn("replay", id))
+	note("  %s  # put the files back", a.commandOn("undo", id))
 	note("  astralis run \"explain this project\"  # in a project of yours, with a real model\n")
 }

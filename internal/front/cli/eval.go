@@ -53,12 +53,9 @@ func (j *evalJob) run(ctx context.Context, args []string) error {
 	if !j.plan.Bundled {
 		j.plan.Source, args = args[len(args)-1], args[:len(args)-1]
 	}
-	var workflow string
-	if len(args) > 0 {
-		workflow = args[0]
-		if named, _ := j.NamesWorkflow(workflow); !named { // its advice is about tasks
-			return fmt.Errorf("there is no workflow at %s: name a .go file or a folder, and then the cases", workflow)
-		}
+	workflow := strings.Join(args, "")                                  // there is one at most
+	if named, _ := j.NamesWorkflow(workflow); len(args) > 0 && !named { // its advice is about tasks
+		return fmt.Errorf("there is no workflow at %s: name a .go file or a folder, and then the cases", workflow)
 	}
 	if named, _ := j.NamesWorkflow(j.plan.Source); named { // Load reports a missing file
 		return fmt.Errorf("%s is not a file of cases; usage: astralis eval [WORKFLOW] CASES", j.plan.Source)

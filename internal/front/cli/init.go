@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -104,9 +103,9 @@ func (a *app) initProject(ctx context.Context, name, dir string) error {
 }
 
 func sayFiles(verb, dir string, names []string) error {
-	var list strings.Builder
+	var list string
 	for _, name := range names {
-		fmt.Fprintln(&list, verb, filepath.Join(dir, name))
+		list += fmt.Sprintln(verb, filepath.Join(dir, name))
 	}
-	return say(list.String())
+	return say(list)
 }

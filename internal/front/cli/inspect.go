@@ -29,7 +29,11 @@ func (a *app) journalCommand(cmd *cobra.Command) {
 	var request int
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if cmd.Flags().Changed("request") {
-			return a.printRequest(cmd.Context(), args[0], request)
+			run, _, err := a.Load(cmd.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			return sayJSONUnless(run.Request(request))
 		}
 		place, err := a.Locate(cmd.Context(), args[0])
 		if err != nil {
@@ -40,18 +44,6 @@ func (a *app) journalCommand(cmd *cobra.Command) {
 	a.jsonFlag(cmd, "print the events whole")
 	cmd.Flags().IntVar(&request, "request", 0, "print all that was sent in the inference_request with this `seq`")
 	a.takesRuns(cmd, 1, 1)
-}
-
-func (a *app) printRequest(ctx context.Context, ref string, seq int) error {
-	run, _, err := a.Load(ctx, ref)
-	if err != nil {
-		return err
-	}
-	request, err := run.Request(seq)
-	if err != nil {
-		return err
-	}
-	return sayJSON(request)
 }
 
 // listEvents prints a journal as it reads it, so that one which is damaged shows what comes before the fault.
@@ -135,7 +127,7 @@ const (
 func (a *app) diffCommand(cmd *cobra.Command) {
 	cmd.Long = "Show where two runs first differ. The exit status is 0 if they are identical, 1 if they differ, and 2 if they could not be compared."
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		result, err := a.compare(cmd.Context(), args...)
+		result, err := a.compare(cmd.Context(), args)
 		if err == nil {
 			err = a.sayResult(result, result.String())
 		}
@@ -160,7 +152,7 @@ func notCompared(err error) error {
 }
 
 // compare reads two runs at once, and compares them.
-func (a *app) compare(ctx context.Context, refs ...string) (*compare.Result, error) {
+func (a *app) compare(ctx context.Context, refs []string) (*compare.Result, error) {
 	var runs [2]*journal.Run
 	var errs [2]error
 	var loading sync.WaitGroup
@@ -192,11 +184,8 @@ func (a *app) statsCommand(cmd *cobra.Command) {
 			return err
 		}
 		stats, err := store.Stats(journals, since)
-		switch {
-		case err != nil:
-			return err
-		case a.json:
-			return sayJSON(stats)
+		if err != nil || a.json {
+			return sayJSONUnless(stats, err)
 		}
 		return printStats(stats)
 	}
@@ -224,30 +213,20 @@ func (a *app) traceCommand(cmd *cobra.Command) {
 		if err != nil {
 			return err
 		}
-		if len(args) == 0 {
-			return a.listTraces(store)
+		if len(args) > 0 {
+			return sayJSONUnless(store.Find(cmd.Context(), args[0], a.Summary))
 		}
-		summary, err := store.Find(cmd.Context(), args[0], a.Summary)
-		if err != nil {
-			return err
+		list, err := store.Summaries(func(err error) { note("warning: %v", err) })
+		if err != nil || a.json {
+			return sayJSONUnless(list, err)
 		}
-		return sayJSON(summary)
+		if len(list) == 0 {
+			note("There are no traces. After `astralis settings set observability on`, each run leaves one.")
+			return nil
+		}
+		note("The files are in %s.", store)
+		return sayTable(trace.Table(list))
 	}
 	a.jsonFlag(cmd, "print the list as JSON")
 	a.takesRuns(cmd, 0, 1)
-}
-
-func (a *app) listTraces(store trace.Store) error {
-	list, err := store.Summaries(func(err error) { note("warning: %v", err) })
-	switch {
-	case err != nil:
-		return err
-	case a.json:
-		return sayJSON(list)
-	case len(list) == 0:
-		note("There are no traces. After `astralis settings set observability on`, each run leaves one.")
-		return nil
-	}
-	note("The files are in %s.", store)
-	return sayTable(trace.Table(list))
 }

@@ -38,6 +38,14 @@ func sayJSON(v any) error {
 	return say(text.String())
 }
 
+// sayJSONUnless prints the result of a call, or else returns its error.
+func sayJSONUnless(v any, err error) error {
+	if err != nil {
+		return err
+	}
+	return sayJSON(v)
+}
+
 // sayResult prints v under --json, and otherwise text.
 func (a *app) sayResult(v any, text string) error {
 	if a.json {

@@ -17,11 +17,8 @@ import (
 func (a *app) runsCommand(cmd *cobra.Command) {
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		list, err := a.Runs(cmd.Context(), a.everywhere)
-		if err != nil {
-			return err
-		}
-		if a.json {
-			return sayJSON(list)
+		if err != nil || a.json {
+			return sayJSONUnless(list, err)
 		}
 		if len(list) == 0 {
 			note("There are no runs yet.")
@@ -103,15 +100,12 @@ func (a *app) attachCommand(cmd *cobra.Command) {
 func (a *app) cancelCommand(cmd *cobra.Command) {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		id, err := a.Cancel(cmd.Context(), args[0])
-		switch {
-		case err != nil:
-			return err
-		case id == "":
+		if err == nil && id == "" {
 			note("Run %s is canceled. It had not begun.", args[0])
-		default:
+		} else if err == nil {
 			note("Run %s has stopped. Resume it with: %s", id, a.commandOn("resume", id))
 		}
-		return nil
+		return err
 	}
 	a.temporalFlags(cmd, "for a run on workers,")
 	a.takesRuns(cmd, 1, 1)

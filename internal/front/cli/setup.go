@@ -85,11 +85,8 @@ func (a *app) settingsCommand(cmd *cobra.Command) {
   astralis settings add allow-commands "go test ./..."`
 	cmd.RunE = func(*cobra.Command, []string) error {
 		s, err := settings.Load()
-		if err != nil {
-			return err
-		}
-		if a.json {
-			return sayJSON(s)
+		if err != nil || a.json {
+			return sayJSONUnless(s, err)
 		}
 		var rows [][]string
 		for _, key := range s.Keys() {
