@@ -16,13 +16,13 @@ import (
 	"github.com/astralis-go/astralis/journal"
 )
 
-// An Action is a way to take a run further.
-type Action int
+// A Remedy is a way to take a run further.
+type Remedy int
 
 // The actions.
 const (
 	// Remark is none: the suggestion's text says it all.
-	Remark Action = iota
+	Remark Remedy = iota
 	Answer
 	Resume
 	RaiseLimit
@@ -34,8 +34,8 @@ const (
 
 // A Suggestion is one thing to do about a run that has stopped.
 type Suggestion struct {
-	Action Action
-	// Text says what the action achieves, in words that lead up to it.
+	Remedy Remedy
+	// Text says what the remedy achieves, in words that lead up to it.
 	Text string
 	// StepID is the step to answer, redo, supply, keep or fork at.
 	StepID string
@@ -55,13 +55,13 @@ func Advise(result Result, err error) []Suggestion {
 		return adviseOnFailure(run, err)
 	}
 	var list []Suggestion
-	add := func(action Action, text string) {
-		list = append(list, Suggestion{Action: action, Text: text, StepID: stop.StepID, Limit: stop.Limit})
+	add := func(remedy Remedy, text string) {
+		list = append(list, Suggestion{Remedy: remedy, Text: text, StepID: stop.StepID, Limit: stop.Limit})
 	}
 	switch stop.Reason {
 	case journal.Waiting:
 		for _, q := range run.Waiting() {
-			list = append(list, Suggestion{Action: Answer, StepID: q.StepID, Question: q})
+			list = append(list, Suggestion{Remedy: Answer, StepID: q.StepID, Question: q})
 		}
 	case journal.UnknownOutcome:
 		add(Redo, "to run it again")
@@ -92,11 +92,11 @@ func Advise(result Result, err error) []Suggestion {
 func adviseOnFailure(run *journal.Run, err error) (list []Suggestion) {
 	// An input that does not fit would only fail again.
 	if invalid, ok := errors.AsType[*astralis.SchemaValidationError](err); !ok || !invalid.OfInput() {
-		list = append(list, Suggestion{Action: Resume, Text: "resume with"})
+		list = append(list, Suggestion{Remedy: Resume, Text: "resume with"})
 	}
 	if id := handledEffect(run); id != "" {
 		text := fmt.Sprintf("step %s failed too, but this error does not wrap its error; to run it again", id)
-		list = append(list, Suggestion{Action: Redo, Text: text, StepID: id})
+		list = append(list, Suggestion{Remedy: Redo, Text: text, StepID: id})
 	}
 	return list
 }

@@ -43,7 +43,7 @@ func (s Session) TurnOptions(env *setup.Env) astralis.Options {
 type AgentChoices struct {
 	Mode mode.Mode
 	// These replace the mode's action for one kind of call.
-	Read, Write, Shell mode.Action
+	Read, Write, Shell mode.Permission
 	// Options has the added folders, the shell's timeout, and what shapes the requests.
 	coder.Options
 }

@@ -242,7 +242,7 @@ func TestAParkedRunIsAdvisedFollowedAndCanceled(t *testing.T) {
 		t.Errorf("followed %d of the %d events, of run %q", events, want, result.RunID)
 	}
 	advice := session.Advise(result, err)
-	if len(advice) != 1 || advice[0].Action != session.Answer || advice[0].Question.Tool != "write" {
+	if len(advice) != 1 || advice[0].Remedy != session.Answer || advice[0].Question.Tool != "write" {
 		t.Errorf("the advice is %+v", advice)
 	}
 
@@ -251,7 +251,7 @@ func TestAParkedRunIsAdvisedFollowedAndCanceled(t *testing.T) {
 	}
 	_, err = s.Answer(ctx, session.Target{Ref: "last"}, astralis.Choices{}, yes, nil)
 	wantRefused(t, err, "is not waiting for an answer")
-	if advice := session.Advise(session.Follow(ctx, must(s.Locate(ctx, "last")), func(journal.Event) {})); len(advice) != 1 || advice[0].Action != session.Resume {
+	if advice := session.Advise(session.Follow(ctx, must(s.Locate(ctx, "last")), func(journal.Event) {})); len(advice) != 1 || advice[0].Remedy != session.Resume {
 		t.Errorf("the advice after a cancel is %+v", advice)
 	}
 }

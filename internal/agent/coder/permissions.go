@@ -78,9 +78,9 @@ func refuseUnasked(context.Context, astralis.Question) (astralis.Decision, error
 		"Do the rest of the task, and say at the end that this is left"}, nil
 }
 
-// decide returns the decision for an action. What names the kind of call in a refusal.
-func (c *Coder) decide(action mode.Action, what, question string) tool.Decision {
-	switch action {
+// decide returns the decision for an permission. What names the kind of call in a refusal.
+func (c *Coder) decide(permission mode.Permission, what, question string) tool.Decision {
+	switch permission {
 	case mode.Allow:
 		return tool.Allow()
 	case mode.AskFirst:
@@ -101,12 +101,12 @@ func (c *Coder) extraRule(r tool.Request) tool.Decision {
 	if slices.Contains(c.opts.Settings.AllowTools, r.Tool) {
 		return tool.Allow()
 	}
-	return c.decide(c.extraAction(), "calling "+r.Tool, "Call "+r.Tool+"? It runs outside the sandbox.")
+	return c.decide(c.extraPermission(), "calling "+r.Tool, "Call "+r.Tool+"? It runs outside the sandbox.")
 }
 
-// extraAction returns the action for MCP tools and those of mods. Neither the sandbox
+// extraPermission returns the permission for MCP tools and those of mods. Neither the sandbox
 // nor undo covers them, so only the user's own choice lets them run unasked.
-func (c *Coder) extraAction() mode.Action {
+func (c *Coder) extraPermission() mode.Permission {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.shellByDefault && c.permissions.Shell == mode.Allow {

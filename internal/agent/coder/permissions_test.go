@@ -163,14 +163,14 @@ func TestPermissionsByMode(t *testing.T) {
 
 func TestEachActionOfCustomPermissionsHolds(t *testing.T) {
 	d := furnishedDesk(t, coder.Options{Permissions: mode.ReadOnly.Permissions()})
-	for action, want := range map[mode.Action]verdict{mode.Allow: runs, mode.AskFirst: asks, mode.Deny: refuses} {
+	for permission, want := range map[mode.Permission]verdict{mode.Allow: runs, mode.AskFirst: asks, mode.Deny: refuses} {
 		for _, c := range []struct {
 			call        model.Block
 			permissions mode.Permissions
 		}{
-			{readOf("a.txt"), mode.Permissions{Read: action, Write: mode.Deny, Shell: mode.Deny}},
-			{writeTo("a.txt"), mode.Permissions{Read: mode.Allow, Write: action, Shell: mode.Deny}},
-			{bash("true"), mode.Permissions{Read: mode.Allow, Write: mode.Deny, Shell: action, Unbound: true}},
+			{readOf("a.txt"), mode.Permissions{Read: permission, Write: mode.Deny, Shell: mode.Deny}},
+			{writeTo("a.txt"), mode.Permissions{Read: mode.Allow, Write: permission, Shell: mode.Deny}},
+			{bash("true"), mode.Permissions{Read: mode.Allow, Write: mode.Deny, Shell: permission, Unbound: true}},
 		} {
 			must(t, d.agent.SetPermissions(c.permissions))
 			if got := d.verdictOn(c.call, true); got != want {

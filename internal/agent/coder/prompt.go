@@ -60,7 +60,7 @@ func (c *Coder) situation(who audience, git *changes.GitState) string {
 		lines = append(lines, "Also open to you: "+strings.Join(c.opts.AddDirs, ", "))
 	}
 	p := c.Permissions()
-	lines = append(lines, fmt.Sprintf("Mode %s: reads %s, edits %s, commands %s.", p.Name(), actionTexts[p.Read], actionTexts[p.Write], actionTexts[p.Shell]))
+	lines = append(lines, fmt.Sprintf("Mode %s: reads %s, edits %s, commands %s.", p.Name(), permissionTexts[p.Read], permissionTexts[p.Write], permissionTexts[p.Shell]))
 	if c.offers("bash") {
 		lines = append(lines, c.aboutCommands())
 	}
@@ -68,7 +68,7 @@ func (c *Coder) situation(who audience, git *changes.GitState) string {
 	return strings.Join(lines, "\n")
 }
 
-var actionTexts = map[mode.Action]string{mode.Allow: "are allowed", mode.AskFirst: "need approval", mode.Deny: "are not allowed"}
+var permissionTexts = map[mode.Permission]string{mode.Allow: "are allowed", mode.AskFirst: "need approval", mode.Deny: "are not allowed"}
 
 func (c *Coder) aboutCommands() string {
 	timeout := cmp.Or(c.opts.ShellTimeout, tool.DefaultBashTimeout)

@@ -31,7 +31,7 @@ func TestRemedyForAFileTool(t *testing.T) {
 	defer agent.Close()
 
 	for _, c := range []struct {
-		action           mode.Action
+		permission       mode.Permission
 		tool, path, want string
 	}{
 		{mode.Allow, "read", "~/notes/a", "--add-dir " + home + "/notes"},
@@ -44,12 +44,12 @@ func TestRemedyForAFileTool(t *testing.T) {
 		{mode.AskFirst, "edit", "a", "--write-policy allow"},
 		{mode.AskFirst, "edit", ".env", ""},
 	} {
-		if err := agent.SetPermissions(mode.Permissions{Read: c.action, Write: c.action, Shell: mode.Deny}); err != nil {
+		if err := agent.SetPermissions(mode.Permissions{Read: c.permission, Write: c.permission, Shell: mode.Deny}); err != nil {
 			t.Fatal(err)
 		}
 		args, _ := json.Marshal(map[string]string{"path": c.path})
 		if got := strings.Join(agent.Remedy(journal.Question{Tool: c.tool, Args: args}), " "); got != c.want {
-			t.Errorf("%s %s under %s: got %q, want %q", c.tool, c.path, c.action, got, c.want)
+			t.Errorf("%s %s under %s: got %q, want %q", c.tool, c.path, c.permission, got, c.want)
 		}
 	}
 }

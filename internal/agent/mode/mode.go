@@ -25,19 +25,19 @@ func All() []Mode { return []Mode{ReadOnly, Ask, Auto, Sandboxed, Unbound} }
 // Names lists their names.
 func Names() []string { return namesOf(All()) }
 
-// An Action is what happens to a kind of tool call.
-type Action string
+// A Permission is what happens to a kind of tool call.
+type Permission string
 
 // The actions.
 const (
-	Allow    Action = "allow"
-	AskFirst Action = "ask"
-	Deny     Action = "deny"
+	Allow    Permission = "allow"
+	AskFirst Permission = "ask"
+	Deny     Permission = "deny"
 )
 
 // Permissions give an action for each kind of call. MCP tools follow Shell.
 type Permissions struct {
-	Read, Write, Shell Action
+	Read, Write, Shell Permission
 	// Unbound runs commands outside the sandbox.
 	Unbound bool
 }
@@ -84,7 +84,7 @@ func (p Permissions) LimitedTo(m Mode) Permissions {
 	}
 }
 
-func stricter(a, b Action) Action {
+func stricter(a, b Permission) Permission {
 	if a == Allow || b == Deny {
 		return b
 	}
@@ -98,12 +98,12 @@ func (m *Mode) UnmarshalText(text []byte) error { return choose(m, text, All()) 
 func (m Mode) MarshalText() ([]byte, error) { return []byte(m), nil }
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
-func (a *Action) UnmarshalText(text []byte) error {
-	return choose(a, text, []Action{Allow, AskFirst, Deny})
+func (a *Permission) UnmarshalText(text []byte) error {
+	return choose(a, text, []Permission{Allow, AskFirst, Deny})
 }
 
 // MarshalText implements [encoding.TextMarshaler].
-func (a Action) MarshalText() ([]byte, error) { return []byte(a), nil }
+func (a Permission) MarshalText() ([]byte, error) { return []byte(a), nil }
 
 // choose sets v to the choice that text names, in any letter case, or to nothing.
 func choose[T ~string](v *T, text []byte, choices []T) error {

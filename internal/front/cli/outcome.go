@@ -149,7 +149,7 @@ func (a *app) advice(result session.Result, err error, flags []string) (lines []
 	}
 	for i, s := range suggestions {
 		line := s.Text
-		switch s.Action {
+		switch s.Remedy {
 		case session.Answer:
 			if i == maxQuestions {
 				return append(lines, fmt.Sprintf("and %d more are waiting", len(suggestions)-i))
