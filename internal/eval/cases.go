@@ -13,6 +13,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/internal/text/clip"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/internal/text/schema"
@@ -243,7 +244,7 @@ func (r *reader) addFolder(c *Case, folder string) error {
 	case !filepath.IsAbs(folder):
 		folder = filepath.Join(r.dir, folder)
 	}
-	if info, err := os.Stat(folder); err != nil || !info.IsDir() {
+	if !dirs.IsFolder(folder) {
 		return fmt.Errorf("%s is not a folder; a relative path starts at the file of cases", folder)
 	}
 	c.Folder = os.DirFS(folder)

@@ -112,18 +112,17 @@ func (r record) isTotal() bool {
 // findHeader picks the row and the separator that give the most known columns,
 // and returns a reader of what follows.
 func findHeader(text []byte, known func(string) bool) (rows *csv.Reader, header []string) {
-	open := func(comma rune) *csv.Reader {
-		rows := csv.NewReader(bytes.NewReader(text))
-		rows.Comma = comma
-		rows.FieldsPerRecord = -1
-		rows.TrimLeadingSpace = comma != '\t'
-		return rows
-	}
-	var most, skip int
+	most := 0
 	for _, comma := range ",;\t|" {
-		candidate := open(comma)
-		for row := range titleRows + 1 {
-			cells, _ := candidate.Read() // a row that is malformed is not the header
+		for titles := range titleRows + 1 {
+			candidate := csv.NewReader(bytes.NewReader(text))
+			candidate.Comma = comma
+			candidate.FieldsPerRecord = -1
+			candidate.TrimLeadingSpace = comma != '\t'
+			var cells []string
+			for range titles + 1 {
+				cells, _ = candidate.Read() // a row that is malformed is not the header
+			}
 			count := 0
 			for i := range cells {
 				cells[i] = strings.TrimSpace(cells[i])
@@ -133,14 +132,9 @@ func findHeader(text []byte, known func(string) bool) (rows *csv.Reader, header 
 			}
 			if count > most {
 				most = count
-				skip = row + 1
-				rows = open(comma)
-				header = cells
+				rows, header = candidate, cells
 			}
 		}
-	}
-	for range skip {
-		_, _ = rows.Read() // these were read above
 	}
 	return rows, header
 }

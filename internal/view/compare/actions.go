@@ -65,7 +65,8 @@ func (c *comparison) modelCall(a, b journal.Action) *finding {
 	case sameData(a.End, b.End): // a response holds the hash of its request
 		return nil
 	}
-	x, y := c.reply(a), c.reply(b)
+	x := c.feed.Add(a.End).(feed.Replied).Decode() // no model call stands without its reply
+	y := c.feed.Add(b.End).(feed.Replied).Decode()
 	diff := func() string { return textdiff.Requests(c.request(c.a.run, a.Begin), c.request(c.b.run, b.Begin)) }
 	switch {
 	case x.Model != y.Model:
@@ -74,10 +75,6 @@ func (c *comparison) modelCall(a, b journal.Action) *finding {
 		return &finding{Request, "the requests differ", a.Begin, b.Begin, diff}
 	}
 	return textFinding(Response, "same request, different response", a.End, b.End, layOutReply(x.Reply), layOutReply(y.Reply))
-}
-
-func (c *comparison) reply(modelCall journal.Action) journal.InferenceResponse {
-	return c.feed.Add(modelCall.End).(feed.Replied).Decode() // no other model call stands
 }
 
 func (c *comparison) sameRequest(a, b *journal.Event) bool {

@@ -79,7 +79,6 @@ func newOutline(run *journal.Run) (*outline, error) {
 	}
 	steps := slices.AppendSeq([]*journal.Step{&run.Root}, run.Root.Descendants())
 	o.Steps = make([]step, len(steps))
-	o.Spans = make([]int64, 0, 5*len(steps)) // most have a bar
 	for i, s := range steps {
 		o.fill(&o.Steps[i], s)
 	}

@@ -18,7 +18,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/astralis-go/astralis/internal/text/jsonx"
@@ -66,23 +65,15 @@ func Write(w io.Writer, run *journal.Run) error {
 		"{{style}}", style,
 	).WriteString(out, page)
 
-	_, _ = out.Write(appendInert([]byte(`<script type="application/json" id="outline">`), outlineJSON))
+	_, _ = fmt.Fprintf(out, `<script type="application/json" id="outline">%s`, inert(outlineJSON))
 	for events := range slices.Chunk(run.Events, eventsPerBlock) {
 		_, _ = out.WriteString("</script>\n" + `<script type="application/jsonl" class="events">`)
 		for _, e := range events {
-			_, _ = out.Write(appendEvent(out.AvailableBuffer(), e, outline.clock[e.Seq]))
+			_, _ = fmt.Fprintf(out, "[%d,%s,%s]\n", outline.clock[e.Seq], inert(jsonx.AppendString(nil, string(e.Type))), inert(e.Data))
 		}
 	}
 	_, _ = out.WriteString("</script>\n<script>" + script + "</script>\n")
 	return out.Flush()
-}
-
-// appendEvent appends the line by which the page knows an event: its time, type and data.
-func appendEvent(dst []byte, e *journal.Event, micros int64) []byte {
-	dst = strconv.AppendInt(append(dst, '['), micros, 10)
-	dst = appendInert(append(dst, ','), jsonx.AppendString(make([]byte, 0, 32), string(e.Type)))
-	dst = appendInert(append(dst, ','), e.Data)
-	return append(dst, "]\n"...)
 }
 
 // allow returns the source expression by which a content security policy admits just this text.
@@ -91,17 +82,12 @@ func allow(text string) string {
 	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 }
 
-// appendInert appends JSON in a form that can't end the element that holds it.
-func appendInert(dst, json []byte) []byte {
-	for {
-		before, after, found := bytes.Cut(json, []byte("<"))
-		dst = append(dst, before...)
-		if !found {
-			return dst
-		}
-		dst = append(dst, `\u003c`...)
-		json = after
+// inert returns JSON in a form that can't end the element that holds it.
+func inert(json []byte) []byte {
+	if !bytes.Contains(json, []byte("<")) {
+		return json // or a report would make a copy of the whole journal
 	}
+	return bytes.ReplaceAll(json, []byte("<"), []byte(`\u003c`))
 }
 
 // Save writes the page to a private file, unless that would replace a journal.

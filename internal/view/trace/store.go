@@ -114,11 +114,15 @@ func FromJournal(run journal.Summary) (*Summary, error) {
 		if errors.Is(err, io.EOF) {
 			break
 		}
+		var start journal.RunStart
 		if err == nil && e.Type == journal.TypeRunStart {
-			err = s.skipCopied(e)
+			start, err = journal.Decode[journal.RunStart](e)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", run.Path, err)
+		}
+		if start.Fork != nil { // the other run paid for the events that were copied
+			s.Events = start.Fork.Events
 		}
 		if e.Seq > s.Events {
 			s.add(e, recordOf(e).Facts)
@@ -129,15 +133,6 @@ func FromJournal(run journal.Summary) (*Summary, error) {
 		s.lacks("it has no end: the run is still going, or it crashed")
 	}
 	return s, nil
-}
-
-// skipCopied moves past the events that a fork copied, which the other run paid for.
-func (s *Summary) skipCopied(first *journal.Event) error {
-	start, err := journal.Decode[journal.RunStart](first)
-	if start.Fork != nil {
-		s.Events = start.Fork.Events
-	}
-	return err
 }
 
 // Of sums up a run that has a journal: from its trace, if it has one that lacks nothing.

@@ -6,6 +6,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/astralis-go/astralis/internal/settings/theme"
 	"github.com/astralis-go/astralis/internal/view/activity"
 )
 
@@ -68,7 +69,7 @@ func (m teaModel) View() tea.View {
 	if m.ended {
 		return m.screen.View(nil, nil)
 	}
-	m.screen.Title = m.title()
+	m.screen.Title = (m.page.Accent + m.page.Bold).Render("✦ astralis") + "  " + m.page.Muted.Render(theme.OneLine(m.opts.Workspace))
 	return m.screen.View(m.live())
 }
 

@@ -42,12 +42,11 @@ func (s *Stream) Write(text string) []string {
 	for {
 		line, rest, ended := cutLine(s.partial)
 		if !ended {
-			break
+			return s.take()
 		}
 		s.partial = rest
-		s.line(theme.CleanLine(strings.TrimSuffix(line, "\r")))
+		s.line(theme.CleanLine(line))
 	}
-	return s.take()
 }
 
 // Close returns the rows that were still held back. The stream takes no more text.

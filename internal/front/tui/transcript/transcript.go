@@ -116,8 +116,11 @@ func (t *Transcript) Finish() {
 
 // Live returns the rows that are not finished: those of each running call, and of the reply that is arriving.
 func (t *Transcript) Live() (rows []string) {
-	for _, call := range t.feed.ToolCalls() {
-		rows = append(rows, t.running(call)...)
+	for _, open := range t.feed.ToolCalls() {
+		c := newCall(open)
+		c.running = true
+		rows = append(rows, "", t.summary(t.Accent.Render("○"), c, ""))
+		rows = append(rows, t.excerpt(c, c.output, briefLines, t.Muted)...)
 	}
 	if t.reply == nil {
 		return rows
