@@ -50,7 +50,7 @@ func BenchmarkTrue(b *testing.B) {
 		need.Missing(b, err)
 	}
 	b.Run("bare", func(b *testing.B) {
-		args := append(p.arguments(nil), "true")
+		args := append(box.arguments(p, nil), "true")
 		for b.Loop() {
 			if err := exec.Command(p.program, args...).Run(); err != nil {
 				b.Fatal(err)

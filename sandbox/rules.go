@@ -154,11 +154,10 @@ func simplify(lists ...[]rule) []rule {
 		if outer == pinned {
 			outer = writable
 		}
-		visible := outer == readOnly || outer == writable
 		switch {
 		case r.access == outer, outer == alias:
 		case r.access == pinned && outer != writable:
-		case r.access == alias && visible:
+		case r.access == alias && isReadable(outer):
 		default:
 			kept = append(kept, r)
 		}

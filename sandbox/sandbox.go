@@ -157,7 +157,7 @@ func (s *Sandbox) leave(guards []*guard) (setAside []string, err error) {
 // run starts one command under the plan's rules and the protected ones, and waits for it.
 // Bubblewrap reports to status, unless that is nil.
 func (s *Sandbox) run(ctx context.Context, p *plan, protected []rule, command Command, status *os.File) (process.Exit, error) {
-	cmd := exec.Command(p.program, append(p.arguments(protected), command.Args...)...)
+	cmd := exec.Command(p.program, append(s.arguments(p, protected), command.Args...)...)
 	if status != nil {
 		cmd.Args = slices.Insert(cmd.Args, 1, "--json-status-fd", "3")
 		cmd.ExtraFiles = []*os.File{status}
@@ -171,22 +171,21 @@ func (s *Sandbox) run(ctx context.Context, p *plan, protected []rule, command Co
 // A plan is what all of a sandbox's commands have in common.
 type plan struct {
 	program string
-	network bool
 	rules   []rule
 	env     []string
 }
 
 // arguments returns those of the sandbox's program, up to the command.
-func (p *plan) arguments(protected []rule) []string {
+func (s *Sandbox) arguments(p *plan, protected []rule) []string {
 	// What has gone since the plan was made has no place for a mount, and needs none.
 	present := slices.DeleteFunc(slices.Clone(p.rules), func(r rule) bool {
 		return (r.access == hidden || r.access == covered) && !exists(r.path)
 	})
 	rules := simplify(present, protected)
 	if runtime.GOOS == "darwin" {
-		return seatbeltArguments(rules, p.network)
+		return seatbeltArguments(rules, s.config.Network)
 	}
-	return bubblewrapArguments(rules, p.network)
+	return bubblewrapArguments(rules, s.config.Network)
 }
 
 // prepare makes the private home and the plan, and tries them with an empty command. Its error
@@ -208,7 +207,7 @@ func (s *Sandbox) prepare() (*plan, error) {
 			Fix:   "point HOME (or, on Linux, XDG_CACHE_HOME) at a folder that you can write to",
 		}
 	}
-	p := &plan{program: program, network: s.config.Network, rules: s.rules(home, tools, own), env: s.environment(home, tools)}
+	p := &plan{program: program, rules: s.rules(home, tools, own), env: s.environment(home, tools)}
 
 	ctx, cancel := context.WithTimeoutCause(context.Background(), 20*time.Second, errors.New("it did not answer in 20 s"))
 	defer cancel()

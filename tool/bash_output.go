@@ -169,10 +169,8 @@ func joinOutput(stdout, stderr ends, limit int) (string, int64) {
 
 // wholeRunes returns text less a character that is cut off at its end.
 func wholeRunes(text []byte) []byte {
-	for i := len(text) - 1; i >= max(0, len(text)-utf8.UTFMax); i-- {
-		if utf8.RuneStart(text[i]) && !utf8.FullRune(text[i:]) {
-			return text[:i]
-		}
+	if last := runeStart(text, len(text)-1); last >= 0 && !utf8.FullRune(text[last:]) {
+		return text[:last]
 	}
 	return text
 }

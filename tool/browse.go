@@ -133,8 +133,7 @@ func (s *fileSearch) skip(why Omission, name string) { s.left.add(why, s.at.show
 type glob struct {
 	pattern string
 	byName  bool
-	loose   bool   // names are compared as looseName spells them
-	tail    string // plain text that every match ends with
+	loose   bool // names are compared as looseName spells them
 	folder  string
 }
 
@@ -153,7 +152,6 @@ func newGlob(pattern string, at place) (glob, error) {
 		g.pattern = looseName(g.pattern)
 		g.folder = looseName(g.folder)
 	}
-	g.tail = strings.TrimPrefix(g.pattern[strings.LastIndexAny(g.pattern, `*?]}\`)+1:], "/")
 	switch {
 	case len(pattern) > maxPathBytes || !doublestar.ValidatePattern(g.pattern):
 		return g, fmt.Errorf("%s is not a valid glob", quote(pattern))
@@ -172,9 +170,6 @@ func (g glob) matches(name string) bool {
 	}
 	if g.loose {
 		name = looseName(name)
-	}
-	if !strings.HasSuffix(name, g.tail) {
-		return false
 	}
 	if g.byName {
 		return doublestar.MatchUnvalidated(g.pattern, path.Base(name))

@@ -1,7 +1,6 @@
 package tool
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -41,17 +40,14 @@ const (
 // fileLocks make changes to one file wait for each other, whichever set they come from.
 var fileLocks [64]sync.Mutex
 
-func lockFor(at place) *sync.Mutex {
-	return &fileLocks[crc32.ChecksumIEEE([]byte(foldName(at.absolute(at.path))))%uint32(len(fileLocks))]
-}
-
 // A reviser works out a file's new text, and perhaps a remark on it for the model.
 type reviser[In any] func(old *document, args In) (text, remark string, err error)
 
 // changeTool makes a tool that gives a file the text that revise works out.
 func changeTool[In any](name, description string, revise reviser[In]) Tool {
 	t := fileTool(name, description, func(ctx context.Context, at place, args In) (Result, error) {
-		lock := lockFor(at)
+		hash := crc32.ChecksumIEEE([]byte(foldName(at.absolute(at.path))))
+		lock := &fileLocks[hash%uint32(len(fileLocks))]
 		lock.Lock()
 		defer lock.Unlock()
 		r, err := draft(at, revise, args)
@@ -125,11 +121,11 @@ func load(at place) (*document, error) {
 	case info.Size() > maxChangedBytes:
 		return nil, errTooLarge
 	}
-	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
-	if _, err := io.Copy(data, f); err != nil {
+	data, err := io.ReadAll(f)
+	if err != nil {
 		return nil, err
 	}
-	d := decode(data.Bytes())
+	d := decode(data)
 	d.info = info
 	d.at = at
 	return d, nil

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -178,7 +177,7 @@ func (p *editPlan) wordsAround(name string, starts []int) []string {
 	if strings.TrimFunc(name, isNameChar) != "" {
 		return nil
 	}
-	words := map[string]bool{}
+	var words []string
 	for _, start := range starts {
 		end := start + len(name)
 		before := p.text[max(0, start-reach):start]
@@ -187,10 +186,10 @@ func (p *editPlan) wordsAround(name string, starts []int) []string {
 		to := end + len(after) - len(strings.TrimLeftFunc(after, isNameChar))
 		if p.text[from:to] != name && start-from < reach && to-end < reach {
 			from, to = redact.Widen(p.file.at.secrets, p.text, from, to)
-			words[p.text[from:to]] = true
+			words = append(words, p.text[from:to])
 		}
 	}
-	return slices.Collect(maps.Keys(words))
+	return slices.Compact(slices.Sorted(slices.Values(words)))
 }
 
 func isNameChar(c rune) bool { return c == '_' || unicode.IsLetter(c) || unicode.IsDigit(c) }

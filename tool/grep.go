@@ -118,7 +118,7 @@ func (g *grepper) listMatches(ctx context.Context, args grepArgs) (Result, error
 			secrets: g.at.secrets,
 			room:    g.at.room(slices.Concat(notes, g.left.notes())...),
 			skip:    args.Offset,
-			limit:   args.size(100),
+			limit:   pageSize(args.Limit, 100),
 			before:  before,
 			after:   after,
 		}
@@ -228,7 +228,7 @@ func (g *grepper) show(ctx context.Context, t tally, p *matchPage) {
 	f, _, err := place{root: g.at.root, path: t.path}.open()
 	if err == nil {
 		defer f.Close()
-		p.begin(t)
+		p.matchFile = matchFile{name: displayName(t.shown), notebook: isNotebook(t.path), unseen: t.matches, lastShown: -1}
 		_, err = g.scan(ctx, f, p.take)
 	}
 	if err != nil {

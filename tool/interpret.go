@@ -18,7 +18,7 @@ func (s *Set) Interpret(name string, args json.RawMessage) (string, json.RawMess
 	}
 	var hints schema.Hints
 	if g.tool.BuiltIn() {
-		hints = builtInHints()
+		hints = builtInHints
 	}
 	return g.tool.Name, g.tool.schema.Interpret(args, hints)
 }
@@ -42,23 +42,21 @@ func (s *Set) gateLike(name string) *gate {
 }
 
 // builtInHints are the arguments of the built-in tools as other agents name them.
-func builtInHints() schema.Hints {
-	return schema.Hints{
-		Synonyms: map[string]string{
-			"filepath": "path", "filename": "path", "file": "path", "dir": "path", "directory": "path",
-			"oldstring": "oldText", "oldstr": "oldText", "newstring": "newText", "newstr": "newText",
-			"contents": "content", "filetext": "content",
-			"cmd":   "command",
-			"regex": "pattern", "query": "pattern", "include": "glob", "headlimit": "limit",
-			"-i": "ignoreCase", "caseinsensitive": "ignoreCase", "-A": "after", "-B": "before", "-C": "context",
-		},
-		Comments: []string{"description", "explanation"},
-		Phrases: map[schema.Field]schema.Field{
-			{Name: "output_mode", Value: `"files_with_matches"`}: {Name: "filesOnly", Value: "true"},
-			{Name: "output_mode", Value: `"content"`}:            {},
-			{Name: "-n", Value: "true"}:                          {},
-			{Name: "leaveSandbox", Value: "false"}:               {},
-			{Name: "run_in_background", Value: "false"}:          {},
-		},
-	}
+var builtInHints = schema.Hints{
+	Synonyms: map[string]string{
+		"filepath": "path", "filename": "path", "file": "path", "dir": "path", "directory": "path",
+		"oldstring": "oldText", "oldstr": "oldText", "newstring": "newText", "newstr": "newText",
+		"contents": "content", "filetext": "content",
+		"cmd":   "command",
+		"regex": "pattern", "query": "pattern", "include": "glob", "headlimit": "limit",
+		"-i": "ignoreCase", "caseinsensitive": "ignoreCase", "-A": "after", "-B": "before", "-C": "context",
+	},
+	Comments: []string{"description", "explanation"},
+	Phrases: map[schema.Field]schema.Field{
+		{Name: "output_mode", Value: `"files_with_matches"`}: {Name: "filesOnly", Value: "true"},
+		{Name: "output_mode", Value: `"content"`}:            {},
+		{Name: "-n", Value: "true"}:                          {},
+		{Name: "leaveSandbox", Value: "false"}:               {},
+		{Name: "run_in_background", Value: "false"}:          {},
+	},
 }

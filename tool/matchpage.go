@@ -37,11 +37,6 @@ type matchFile struct {
 	recent    []excerpt // lines that a match would show before it
 }
 
-// begin moves on to the next file.
-func (p *matchPage) begin(t tally) {
-	p.matchFile = matchFile{name: displayName(t.shown), notebook: isNotebook(t.path), unseen: t.matches, lastShown: -1}
-}
-
 // take goes through a block of whole lines, and reports whether it wants more of the file.
 func (p *matchPage) take(s *scanner, block []byte) bool {
 	from := 0

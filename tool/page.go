@@ -73,7 +73,8 @@ type paging struct {
 	Offset int `json:"offset,omitzero" jsonschema:"minimum=0"`
 }
 
-func (p paging) size(usual int) int { return min(cmp.Or(p.Limit, usual), maxPageItems) }
+// pageSize returns how many items a page may have, given a call's limit, which may be zero.
+func pageSize(limit, usual int) int { return min(cmp.Or(limit, usual), maxPageItems) }
 
 // locate records where a page stands in its list, and says so unless it is the whole.
 func (p *Page) locate(offset, total int, noun string) []string {
@@ -97,7 +98,7 @@ func listResult(at place, items []string, want paging, noun string, left *omissi
 	var text strings.Builder
 	for _, item := range items[min(want.Offset, len(items)):] {
 		item = displayName(item)
-		if page.Shown == want.size(500) || page.Shown > 0 && text.Len()+len(item) >= room {
+		if page.Shown == pageSize(want.Limit, 500) || page.Shown > 0 && text.Len()+len(item) >= room {
 			break
 		}
 		text.WriteString(item + "\n")

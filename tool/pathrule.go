@@ -208,9 +208,7 @@ func (r *PathRule) allows(name string, folder bool) bool {
 }
 
 func matchesAny(globs []string, name string) bool {
-	return slices.ContainsFunc(globs, func(glob string) bool {
-		return glob == "**" || doublestar.MatchUnvalidated(glob, name)
-	})
+	return slices.ContainsFunc(globs, func(glob string) bool { return doublestar.MatchUnvalidated(glob, name) })
 }
 
 // mayMatchBelow reports whether a glob could match something in a folder.

@@ -2,13 +2,11 @@ package tool
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
-	"sync"
 
 	"github.com/astralis-go/astralis/internal/text/picture/imagefile"
 	"github.com/astralis-go/astralis/internal/text/redact"
@@ -32,8 +30,6 @@ type readArgs struct {
 // maxCountedBytes is the size of the largest file that is read to the end just to count its lines.
 const maxCountedBytes = 16 << 20
 
-var readers = sync.Pool{New: func() any { return new(search.Reader) }}
-
 func read(ctx context.Context, at place, args readArgs) (Result, error) {
 	f, info, err := at.open()
 	if err != nil {
@@ -49,15 +45,9 @@ func read(ctx context.Context, at place, args readArgs) (Result, error) {
 		return readImage(at, f, mediaType)
 	}
 
-	r := readers.Get().(*search.Reader)
-	defer readers.Put(r)
+	var r search.Reader
 	r.Reset(f)
-	lines := lineRange{
-		at:       at,
-		first:    max(args.Offset, 1),
-		limit:    min(cmp.Or(args.Limit, maxPageItems), maxPageItems),
-		notebook: isNotebook(at.path),
-	}
+	lines := lineRange{at: at, first: max(args.Offset, 1), limit: pageSize(args.Limit, maxPageItems)}
 	for !lines.more || info.Size() <= maxCountedBytes {
 		block, err := r.Next()
 		if errors.Is(err, io.EOF) {
@@ -79,7 +69,6 @@ func read(ctx context.Context, at place, args readArgs) (Result, error) {
 type lineRange struct {
 	at           place
 	first, limit int
-	notebook     bool
 
 	text     strings.Builder
 	size     int // of text, once it is made UTF-8
@@ -97,7 +86,7 @@ func (r *lineRange) take(block []byte) {
 		case r.seen < r.first || r.more:
 		case r.page.Shown == r.limit || r.cutBytes > 0:
 			r.more = true
-		case r.notebook:
+		case isNotebook(r.at.path):
 			r.keep(r.withoutBase64(string(line)))
 		default:
 			r.keep(string(line))

@@ -4,7 +4,6 @@ package pipe
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -46,7 +45,6 @@ type Conn struct {
 
 	writing sync.Mutex
 	out     io.Writer
-	buf     bytes.Buffer
 
 	lastID   atomic.Int64
 	calls    sync.Map      // by id, a *call for each that this side has made
@@ -150,14 +148,13 @@ func decode[T any](body json.RawMessage) (value T, err error) {
 
 // send writes a frame. If the write fails, the error is [ErrClosed].
 func (c *Conn) send(f frame[any]) error {
-	c.writing.Lock()
-	defer c.writing.Unlock()
-	c.buf.Reset()
-	if err := jsonx.Append(&c.buf, &f); err != nil {
+	line, err := jsonx.Marshal(&f)
+	if err != nil {
 		return err
 	}
-	c.buf.WriteByte('\n')
-	if _, err := c.out.Write(c.buf.Bytes()); err != nil {
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	if _, err := c.out.Write(append(line, '\n')); err != nil {
 		return ErrClosed
 	}
 	return nil
