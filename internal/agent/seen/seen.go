@@ -25,11 +25,8 @@ const (
 type Files struct {
 	mu sync.Mutex
 
-	files     []knownFile // oldest first
-	fileBytes int
-
-	texts     []shownText // oldest first
-	textBytes int
+	files []knownFile // oldest first
+	texts []shownText // likewise
 
 	call callArgs // of the last tool call that began
 	// pending come from the calls of the last reply. The model gets their results only with its next request.
@@ -57,10 +54,12 @@ type update struct {
 func (f *Files) applyPending() {
 	for _, u := range f.pending {
 		if u.revise != nil {
-			f.keepFile(u.revise(f.file(u.path)))
+			file := u.revise(f.file(u.path))
+			others := slices.DeleteFunc(f.files, func(old knownFile) bool { return old.path == u.path })
+			f.files = newest(append(others, file), maxFileBytes)
 		}
 		if u.shown.text != "" {
-			f.texts, f.textBytes = addWithin(f.texts, f.textBytes, u.shown, maxTextBytes)
+			f.texts = newest(append(f.texts, u.shown), maxTextBytes)
 		}
 	}
 	f.pending = nil
@@ -76,24 +75,14 @@ func (f *Files) file(path string) knownFile {
 	return knownFile{path: path}
 }
 
-// keepFile stores a file as the newest, in place of what was known of it.
-func (f *Files) keepFile(file knownFile) {
-	if old := slices.IndexFunc(f.files, func(old knownFile) bool { return old.path == file.path }); old >= 0 {
-		f.fileBytes -= f.files[old].size()
-		f.files = slices.Delete(f.files, old, old+1)
+// newest drops the oldest items of a list, until the rest take at most room bytes.
+func newest[T interface{ size() int }](list []T, room int) []T {
+	for i, item := range slices.Backward(list) {
+		if room -= item.size(); room < 0 {
+			return slices.Delete(list, 0, i+1)
+		}
 	}
-	f.files, f.fileBytes = addWithin(f.files, f.fileBytes, file, maxFileBytes)
-}
-
-// addWithin adds an item to a list of so many bytes, and drops the oldest while they are over
-// the limit. It returns the list and its bytes.
-func addWithin[T interface{ size() int }](list []T, bytes int, item T, limit int) ([]T, int) {
-	list = append(list, item)
-	for bytes += item.size(); bytes > limit; list = list[1:] {
-		bytes -= list[0].size()
-		clear(list[:1]) // so that its memory is freed
-	}
-	return list, bytes
+	return list
 }
 
 // known returns what the model knew of a file when it wrote the call that is now

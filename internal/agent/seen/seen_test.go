@@ -24,8 +24,15 @@ func TestTheOldestIsForgotten(t *testing.T) {
 		f.NotePrompt(strings.ToUpper(text), 1)
 		note(&f, journal.InferenceRequest{})
 	}
-	if f.fileBytes > maxFileBytes || f.textBytes > maxTextBytes {
-		t.Errorf("it keeps %d and %d bytes", f.fileBytes, f.textBytes)
+	var fileBytes, textBytes int
+	for _, file := range f.files {
+		fileBytes += file.size()
+	}
+	for _, shown := range f.texts {
+		textBytes += shown.size()
+	}
+	if fileBytes > maxFileBytes || textBytes > maxTextBytes {
+		t.Errorf("it keeps %d and %d bytes", fileBytes, textBytes)
 	}
 	asIs := func(text string) string { return text }
 	if err := f.Check(tool.Overwrite{Path: "39", Old: text}, asIs); err != nil {
