@@ -48,7 +48,13 @@ func Undo(ctx context.Context, opts Options, req Request, keep func(Record) erro
 // Preview returns what [Undo] would do, and changes no file.
 func Preview(ctx context.Context, opts Options, req Request) (Outcome, error) {
 	return undoAll(ctx, opts, req, func(u *undoer) error {
-		u.dropStepsWithoutCopy(ctx)
+		u.steps = slices.DeleteFunc(u.steps, func(step Change) bool {
+			err := u.checkCopy(ctx, step)
+			if err != nil {
+				u.fail(step.Path, err)
+			}
+			return err != nil
+		})
 		return ctx.Err()
 	})
 }
