@@ -41,7 +41,7 @@ func openQuestions(run *journal.Run) (waiting []journal.Question, keys map[strin
 			answered[e.StepID]++
 			waiting = slices.DeleteFunc(waiting, func(q journal.Question) bool { return q.StepID == e.StepID })
 		case journal.TypeRunInterrupted:
-			if stop, _ := journal.Decode[journal.RunInterrupted](e); stop.Reason == journal.Canceled {
+			if isCancel(e) {
 				waiting = nil
 				cancels++
 			}

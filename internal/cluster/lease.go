@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/internal/store/shared"
@@ -59,8 +58,11 @@ type childSink struct {
 }
 
 func (s childSink) Write(lines []byte) (int, error) {
-	status := typeOf(lines).RunStatus()
-	if status == journal.StatusInterrupted && (s.ctx.Err() != nil || isCancel(lines)) {
+	var first journal.Event
+	line, _, _ := bytes.Cut(lines, []byte("\n"))
+	_ = jsonx.Unmarshal(line, &first) // the child's writer made the line
+	status := first.Type.RunStatus()
+	if status == journal.StatusInterrupted && (s.ctx.Err() != nil || isCancel(&first)) {
 		return len(lines), nil
 	}
 	if status != journal.StatusRunning {
@@ -69,22 +71,10 @@ func (s childSink) Write(lines []byte) (int, error) {
 	return s.Log.Write(lines)
 }
 
-// typeOf returns the type of the event on the first of some lines, without reading its data.
-func typeOf(lines []byte) journal.Type {
-	head, _, _ := bytes.Cut(lines, []byte(`,"data":`))
-	var e struct {
-		Type journal.Type `json:"type"`
-	}
-	_ = jsonx.Unmarshal(append(slices.Clip(head), '}'), &e) // the child's writer made the line
-	return e.Type
-}
-
-// isCancel reports whether the line of a run_interrupted is that of a cancel.
-func isCancel(line []byte) bool {
-	var e struct {
-		Data journal.RunInterrupted `json:"data"`
-	}
-	return jsonx.Unmarshal(line, &e) == nil && e.Data.Reason == journal.Canceled
+// isCancel reports whether a run_interrupted is that of a cancel.
+func isCancel(e *journal.Event) bool {
+	stop, _ := journal.Decode[journal.RunInterrupted](e) // a damaged one is not
+	return stop.Reason == journal.Canceled
 }
 
 // A fencedProvider stores each request's event before it calls the model. So the

@@ -7,19 +7,18 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/astralis-go/astralis/internal/agent/coder"
-	"github.com/astralis-go/astralis/internal/view/feed"
-	"github.com/astralis-go/astralis/tool"
-
 	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/text/clip"
+	"github.com/astralis-go/astralis/internal/view/feed"
 	"github.com/astralis-go/astralis/journal"
+	"github.com/astralis-go/astralis/tool"
 )
 
 // A Remedy is a way to take a run further.
 type Remedy int
 
-// The actions.
+// The remedies.
 const (
 	// Remark is none: the suggestion's text says it all.
 	Remark Remedy = iota

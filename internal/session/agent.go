@@ -5,10 +5,9 @@ import (
 	"context"
 	"encoding/json"
 
-	"github.com/astralis-go/astralis/internal/session/runs"
-
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/coder"
+	"github.com/astralis-go/astralis/internal/session/runs"
 	"github.com/astralis-go/astralis/journal"
 )
 

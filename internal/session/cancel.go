@@ -12,7 +12,6 @@ import (
 
 	"github.com/astralis-go/astralis/internal/cluster"
 	"github.com/astralis-go/astralis/internal/cluster/client"
-
 	"github.com/astralis-go/astralis/internal/session/runs"
 	"github.com/astralis-go/astralis/internal/sys/realpath"
 	"github.com/astralis-go/astralis/journal"
@@ -57,17 +56,14 @@ func (s Session) cancelRemote(ctx context.Context, run *journal.Run, place runs.
 	return remote.Cancel(ctx)
 }
 
-// mayWrite reports whether a process has the file open, where the system tells. The id
-// in a journal that a container or another machine is writing is here some other process's.
-func mayWrite(pid int, path string) bool {
-	files, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid)) // the pattern is valid
-	isJournal := func(file string) bool { return realpath.Same(file, path) }
-	return pid > 1 && (runtime.GOOS != "linux" || slices.ContainsFunc(files, isJournal))
-}
-
 // stopProcess asks the writer of a journal to end, and kills it if it does not.
 func stopProcess(ctx context.Context, pid int, place runs.Run) error {
-	if !mayWrite(pid, place.Path) && isRunning(ctx, place) {
+	// The id in a journal that a container or another machine is writing is here some other
+	// process's. So it must have the file open, where the system tells.
+	files, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid)) // the pattern is valid
+	isJournal := func(file string) bool { return realpath.Same(file, place.Path) }
+	mayWrite := pid > 1 && (runtime.GOOS != "linux" || slices.ContainsFunc(files, isJournal))
+	if !mayWrite && isRunning(ctx, place) {
 		return errors.New("the run's process can't be reached from here: cancel it as the user, and in the container or on the machine, that started it")
 	}
 	signals := []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL}

@@ -4,11 +4,10 @@ import (
 	"context"
 	"encoding/json"
 
-	"github.com/astralis-go/astralis/internal/session/runs"
-
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/cluster/client"
+	"github.com/astralis-go/astralis/internal/session/runs"
 	"github.com/astralis-go/astralis/internal/session/setup"
 	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/journal"
@@ -109,9 +108,7 @@ func (j *Job) prepareTask(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	opts := s.AgentOptions(j.Env)
-	opts.OneTask = true
-	if j.Agent, err = s.OpenAgent(ctx, opts); err != nil {
+	if j.Agent, err = s.OpenAgent(ctx, s.AgentOptions(j.Env)); err != nil {
 		return err
 	}
 	j.Options = s.TurnOptions(j.Env)

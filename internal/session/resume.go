@@ -6,10 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/astralis-go/astralis/internal/cluster/client"
-
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/cluster"
+	"github.com/astralis-go/astralis/internal/cluster/client"
 	"github.com/astralis-go/astralis/internal/resume"
 	"github.com/astralis-go/astralis/journal"
 )

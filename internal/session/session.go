@@ -14,13 +14,12 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/astralis-go/astralis/internal/sys/dirs"
-
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/config"
 	"github.com/astralis-go/astralis/internal/cluster/client"
 	"github.com/astralis-go/astralis/internal/session/runs"
 	"github.com/astralis-go/astralis/internal/session/setup"
+	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/internal/sys/realpath"
 )
 

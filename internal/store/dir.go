@@ -25,7 +25,7 @@ func (d Dir) Create(_ context.Context, runID string) (*journal.Writer, error) {
 	return journal.Create(string(d), runID)
 }
 
-// Open implements [Store]. For the copy of a shared run, it fails with [ErrRemote].
+// Open implements [Store]. For the copy of a shared run, it fails with [runfile.ErrCopy].
 func (d Dir) Open(_ context.Context, runID string) (*journal.Writer, *journal.Run, error) {
 	return journal.Open(d.Path(runID))
 }

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -29,22 +28,16 @@ func NewRecorder(w *journal.Writer, observe func(journal.Event)) *Recorder {
 	return &Recorder{Writer: w, observe: observe}
 }
 
-var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
-
 // Write is [journal.Writer.Write], with the secrets taken out.
 func (r *Recorder) Write(stepID string, p journal.Payload) (int, error) {
-	data := buffers.Get().(*bytes.Buffer)
-	defer buffers.Put(data)
-	data.Reset()
-	if err := jsonx.Append(data, p); err != nil {
+	data, err := jsonx.Marshal(p)
+	if err != nil {
 		return 0, fmt.Errorf("%s %w: %w", p.EventType(), journal.ErrUnencodable, err)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	events := []journal.Event{{Type: p.EventType(), StepID: stepID, Data: data.Bytes()}}
-	if clean, changed := r.withoutSecrets(p, data.Bytes()); changed {
-		events[0].Data, events[0].Redacted = clean, true
-	}
+	data, redacted := r.withoutSecrets(p, data)
+	events := []journal.Event{{Type: p.EventType(), StepID: stepID, Data: data, Redacted: redacted}}
 	if err := r.append(events); err != nil {
 		return 0, err
 	}
@@ -75,7 +68,6 @@ func (r *Recorder) append(events []journal.Event) error {
 		return err
 	}
 	for _, e := range events {
-		e.Data = bytes.Clone(e.Data) // the observer may keep it
 		r.observe(e)
 	}
 	return nil

@@ -51,9 +51,6 @@ type Cursor interface {
 	Close() error
 }
 
-// ErrRemote means that a run can't be opened here, because workers on other machines write it.
-var ErrRemote = runfile.ErrCopy
-
 // A Sink takes the lines of a journal for a store.
 type Sink = runfile.Sink
 

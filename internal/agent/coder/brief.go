@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/changes"
@@ -36,9 +37,11 @@ type Brief struct {
 // brief sets a task, or a turn of a chat. Git is how the repository stood when the work began, if that is known.
 func (c *Coder) brief(task string, who audience, git *changes.GitState) Brief {
 	secrets := c.secrets.Set()
+	// What changes least comes first, so that providers can cache it across tasks.
+	system := slices.Concat([]string{basePrompt}, c.instructions(), []string{c.situation(who, git)})
 	b := Brief{
 		Task:          secrets.Text(task),
-		System:        secrets.Text(c.systemPrompt(who, git)),
+		System:        secrets.Text(strings.Join(system, "\n\n")),
 		Builtins:      slices.DeleteFunc(ToolNames(), func(name string) bool { return !c.offers(name) }),
 		Context:       c.opts.Context,
 		Reasoning:     c.opts.Reasoning,

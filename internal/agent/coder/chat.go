@@ -37,14 +37,14 @@ type Chat struct {
 // NewChat starts a conversation. It leaves no trace until its first prompt, when it
 // calls create for its journal.
 func (c *Coder) NewChat(create func(context.Context) (*journal.Writer, error)) *Chat {
-	return &Chat{History: &History{run: new(journal.Run)}, coder: c, create: create, gitState: sync.OnceValue(c.gitState)}
+	return &Chat{History: &History{run: new(journal.Run)}, coder: c, create: create, gitState: sync.OnceValue(c.askGit)}
 }
 
 // ContinueChat continues the conversation in an open journal, which holds run.
 // Closing the chat closes that.
 func (c *Coder) ContinueChat(w *journal.Writer, run *journal.Run) *Chat {
 	c.noteReplies(run.Events...)
-	return &Chat{History: HistoryOf(run, run.Events), coder: c, journal: w, gitState: sync.OnceValue(c.gitState)}
+	return &Chat{History: HistoryOf(run, run.Events), coder: c, journal: w, gitState: sync.OnceValue(c.askGit)}
 }
 
 // Close releases the journal.

@@ -25,7 +25,6 @@ import (
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/config"
-	"github.com/astralis-go/astralis/internal/agent/changes"
 	"github.com/astralis-go/astralis/internal/agent/mode"
 	"github.com/astralis-go/astralis/internal/agent/secrets"
 	"github.com/astralis-go/astralis/internal/settings"
@@ -67,9 +66,6 @@ type Options struct {
 	Extra []tool.Tool
 	// Only, if not nil, names the only tools to offer.
 	Only []string
-	// OneTask says that the agent is opened for a task that starts at once. Git is
-	// then asked for its state while the sandbox is tried.
-	OneTask bool
 	// NoClosingReply lets a task work until its last call, for when nobody would read where it got to.
 	NoClosingReply bool
 	// NoInstructions leaves out AGENTS.md and skills.
@@ -83,10 +79,8 @@ type Coder struct {
 	opts Options
 	// workspace and runsDir are real paths.
 	workspace, runsDir string
-	// gitState returns nil if git does not answer in time.
-	gitState func() *changes.GitState
-	secrets  *secrets.Finder
-	servers  *mcp.Connection
+	secrets            *secrets.Finder
+	servers            *mcp.Connection
 
 	boxConfig sandbox.Config
 	box       *sandbox.Sandbox
@@ -109,11 +103,6 @@ func New(opts Options) (*Coder, error) {
 	}
 	c.runsDir = realpath.Of(opts.RunsDir)
 	c.openSandbox()
-	c.gitState = c.askGit
-	if opts.OneTask {
-		c.gitState = sync.OnceValue(c.askGit)
-		go c.gitState()
-	}
 	if err := c.setFirstPermissions(); err != nil {
 		return nil, err
 	}
@@ -188,8 +177,11 @@ func (c *Coder) prepare(opts astralis.Options) astralis.Options {
 	if audienceOf(opts) == unattended {
 		opts.Approver = refuseUnasked
 	}
-	if opts.Approver != nil {
-		opts.Approver = c.hidingNotes(opts.Approver)
+	if approve := opts.Approver; approve != nil {
+		opts.Approver = func(ctx context.Context, q astralis.Question) (astralis.Decision, error) {
+			decision, err := approve(ctx, q)
+			return c.hideNote(ctx, decision), err
+		}
 	}
 	opts.Observe(func(e journal.Event) { c.noteReplies(&e) })
 	return opts

@@ -51,13 +51,11 @@ func repositoryRoot(dir string) string {
 }
 
 // foldersDown lists top, and each folder on the way from there to dir, which lies under it.
-func foldersDown(top, dir string) (folders []string) {
-	for ; len(dir) > len(top); dir = filepath.Dir(dir) {
-		folders = append(folders, dir)
+func foldersDown(top, dir string) []string {
+	if len(dir) <= len(top) {
+		return []string{top}
 	}
-	folders = append(folders, top)
-	slices.Reverse(folders)
-	return folders
+	return append(foldersDown(top, filepath.Dir(dir)), dir)
 }
 
 // instructionsOf returns the AGENTS.md of each folder that has one, as a model is shown it.

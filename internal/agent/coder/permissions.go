@@ -78,7 +78,7 @@ func refuseUnasked(context.Context, astralis.Question) (astralis.Decision, error
 		"Do the rest of the task, and say at the end that this is left"}, nil
 }
 
-// decide returns the decision for an permission. What names the kind of call in a refusal.
+// decide returns the decision for a permission. What names the kind of call in a refusal.
 func (c *Coder) decide(permission mode.Permission, what, question string) tool.Decision {
 	switch permission {
 	case mode.Allow:

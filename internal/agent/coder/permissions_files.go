@@ -35,10 +35,6 @@ func (c *Coder) readRule(r tool.Request) tool.Decision {
 	return c.decide(c.Permissions().Read, "reading files", fmt.Sprintf("Let %s look at %s?", r.Tool, r.Path))
 }
 
-func (c *Coder) writeRule(r tool.Request) tool.Decision {
-	return c.decide(c.Permissions().Write, "changing files", fmt.Sprintf("Change %s?", r.Path))
-}
-
 // fileBounds says which paths the file tools can reach.
 type fileBounds struct {
 	coder   *Coder
@@ -142,7 +138,7 @@ func (c *Coder) withDryRun(t tool.Tool, paths tool.PathRule) (tool.Tool, tool.Ru
 		if previewOnly.Load() {
 			return tool.Allow()
 		}
-		return c.writeRule(r)
+		return c.decide(c.Permissions().Write, "changing files", fmt.Sprintf("Change %s?", r.Path))
 	}
 	wrapped := t
 	wrapped.Run = func(ctx context.Context, call tool.Call) (tool.Result, error) {

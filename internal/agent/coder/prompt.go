@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"runtime"
-	"slices"
 	"strings"
 	"time"
 
@@ -27,12 +26,6 @@ const basePrompt = `You are Astralis, a coding agent working in the user's proje
 - Do not commit, push or discard the user's work unless asked to.
 - Before you end, check your work against each part of the task, and run the project's own checks.
 - End with a short reply: what you found or changed, what you ran, and what you could not verify.`
-
-// systemPrompt puts what changes least first, so that providers can cache it across tasks.
-func (c *Coder) systemPrompt(who audience, git *changes.GitState) string {
-	parts := slices.Concat([]string{basePrompt}, c.instructions(), []string{c.situation(who, git)})
-	return strings.Join(parts, "\n\n")
-}
 
 // An audience says whom a model can ask, and how.
 type audience string

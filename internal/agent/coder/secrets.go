@@ -37,14 +37,6 @@ func (c *Coder) noteReplies(events ...*journal.Event) {
 	}
 }
 
-// hidingNotes returns an approver whose notes are redacted, as the user's messages are.
-func (c *Coder) hidingNotes(approve astralis.Approver) astralis.Approver {
-	return func(ctx context.Context, q astralis.Question) (astralis.Decision, error) {
-		decision, err := approve(ctx, q)
-		return c.hideNote(ctx, decision), err
-	}
-}
-
 // hideNotes returns the answers that a run is resumed with, with their notes redacted.
 func (c *Coder) hideNotes(ctx context.Context, answers map[string]astralis.Decision) map[string]astralis.Decision {
 	hidden := maps.Clone(answers)
@@ -54,6 +46,7 @@ func (c *Coder) hideNotes(ctx context.Context, answers map[string]astralis.Decis
 	return hidden
 }
 
+// hideNote redacts the note of a decision, as the user's messages are redacted.
 func (c *Coder) hideNote(ctx context.Context, decision astralis.Decision) astralis.Decision {
 	if decision.Note != "" {
 		_ = c.secrets.Wait(ctx) // if that is cut short, what has been found is still hidden

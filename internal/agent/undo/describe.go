@@ -9,10 +9,7 @@ import (
 	"github.com/astralis-go/astralis/internal/agent/changes"
 )
 
-const (
-	nothingToPutBack = "There was nothing to put back."
-	mayBeYours       = "changed during a command or a crash, when you may have been saving too."
-)
+const mayBeYours = "changed during a command or a crash, when you may have been saving too."
 
 // Describe says what taking the work back is about.
 func (w *Work) Describe() string {
@@ -39,7 +36,7 @@ func Report(o changes.Outcome) string {
 	for _, aside := range o.SetAside {
 		lines = append(lines, fmt.Sprintf("kept     the run's %s as %s, since it has no copy: %s", aside.Path, aside.To, aside.Reason))
 	}
-	return cmp.Or(strings.Join(slices.Concat(lines, notUndone(o)), "\n"), nothingToPutBack)
+	return cmp.Or(strings.Join(slices.Concat(lines, notUndone(o)), "\n"), "There was nothing to put back.")
 }
 
 // ReportPlan lists what an undo is about to do, and marks the changes that may be the user's.

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/astralis-go/astralis"
-
 	"github.com/astralis-go/astralis/internal/cluster"
 	"github.com/astralis-go/astralis/internal/store/shared"
 	"github.com/astralis-go/astralis/journal"

@@ -68,7 +68,9 @@ func (j *evalJob) run(ctx context.Context, args []string) error {
 	bar := progressBar{redraw: canRedraw(os.Stderr)}
 	j.plan.OnProgress = bar.show
 	report, err := eval.Run(ctx, j.plan)
-	bar.clear()
+	if bar.redraw && bar.started {
+		fmt.Fprint(os.Stderr, "\r\x1b[K") // clears the bar
+	}
 	if report == nil {
 		return err
 	}
@@ -143,10 +145,4 @@ func (b *progressBar) show(p eval.Progress) {
 	}
 	b.started = true
 	b.tenths = done * 10 / p.Total
-}
-
-func (b *progressBar) clear() {
-	if b.redraw && b.started {
-		fmt.Fprint(os.Stderr, "\r\x1b[K")
-	}
 }

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/astralis-go/astralis/internal/session/runs"
-
 	"github.com/spf13/cobra"
+
+	"github.com/astralis-go/astralis/internal/session/runs"
 )
 
 // temporalProgram is this one, with Temporal and S3 linked in.

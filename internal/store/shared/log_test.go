@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/astralis-go/astralis/internal/store"
+	"github.com/astralis-go/astralis/internal/store/runfile"
 	"github.com/astralis-go/astralis/internal/store/shared"
 	"github.com/astralis-go/astralis/journal"
 )
@@ -145,7 +146,7 @@ func TestCopyCatchesUpAndMends(t *testing.T) {
 			t.Fatalf("the copy is %q, want %q", got, want)
 		}
 	}
-	if _, _, err := journal.Open(path); !errors.Is(err, store.ErrRemote) || !strings.Contains(err.Error(), "--temporal") {
+	if _, _, err := journal.Open(path); !errors.Is(err, runfile.ErrCopy) || !strings.Contains(err.Error(), "--temporal") {
 		t.Errorf("adding to a copy gave %v", err)
 	}
 }
