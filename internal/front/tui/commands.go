@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/astralis-go/astralis/internal/front/tui/menu"
 	"github.com/astralis-go/astralis/internal/front/tui/transcript"
 	"github.com/astralis-go/astralis/internal/text/suggest"
 )
@@ -66,6 +67,17 @@ func (a *app) commands() []command {
 		}})
 	}
 	return all
+}
+
+func commandItems(commands []command) (items []menu.Item) {
+	for _, c := range commands {
+		item := menu.Item{Label: "/" + c.name, Detail: c.help, Value: "/" + c.name}
+		if c.needsArgs {
+			item.Value += " "
+		}
+		items = append(items, item)
+	}
+	return items
 }
 
 // parseCommand splits a message that starts with a slash. A path is not a command.

@@ -8,7 +8,6 @@ import (
 
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/front/tui/console"
-	"github.com/astralis-go/astralis/internal/front/tui/menu"
 	"github.com/astralis-go/astralis/internal/front/tui/mods"
 	"github.com/astralis-go/astralis/internal/sys/realpath"
 	"github.com/astralis-go/astralis/tool"
@@ -49,15 +48,7 @@ func (a *app) startMods(ctx context.Context) error {
 // setOffer takes up what the mods add to the chat.
 func (a *app) setOffer(offer mods.Offer) {
 	a.offer.Store(&offer)
-	var items []menu.Item
-	for _, c := range a.commands() {
-		item := menu.Item{Label: "/" + c.name, Detail: c.help, Value: "/" + c.name}
-		if c.needsArgs {
-			item.Value += " "
-		}
-		items = append(items, item)
-	}
-	a.ui.SetCommands(items)
+	a.ui.SetCommands(commandItems(a.commands()))
 	a.ui.SetStatus(func(status *console.Status) {
 		status.Items = offer.Status
 		status.Widgets = offer.Widgets

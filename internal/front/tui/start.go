@@ -66,13 +66,8 @@ func (a *app) agentOptions() coder.Options {
 		return a.Session.AgentOptions(a.env)
 	}
 	fence := a.env.Config.TUI
-	// A config can offer a tool that does more than read, but only the user can allow a call.
-	fencedMode := mode.ReadOnly
-	if slices.ContainsFunc(fence.Tools, func(name string) bool { return !slices.Contains(config.DefaultTools(), name) }) {
-		fencedMode = mode.Ask
-	}
 	fenced := a.Session
-	fenced.Agent.Mode = cmp.Or(fenced.Agent.Mode, fencedMode)
+	fenced.Agent.Mode = cmp.Or(fenced.Agent.Mode, fencedMode(fence.Tools))
 	opts := fenced.AgentOptions(a.env)
 	opts.MCPServers = nil
 	opts.NoInstructions = !fence.LoadContextFiles
@@ -81,6 +76,15 @@ func (a *app) agentOptions() coder.Options {
 		opts.Only = config.DefaultTools()
 	}
 	return opts
+}
+
+// fencedMode is read-only, unless tui.tools lists a tool that this would refuse.
+// A config can then offer it, but only the user can allow a call.
+func fencedMode(tools []string) mode.Mode {
+	if slices.ContainsFunc(tools, func(name string) bool { return !slices.Contains(config.DefaultTools(), name) }) {
+		return mode.Ask
+	}
+	return mode.ReadOnly
 }
 
 // connect starts the MCP servers. It goes on without them if the user tires of waiting for them.

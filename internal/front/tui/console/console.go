@@ -170,7 +170,7 @@ func (c *Console) Run(ctx context.Context, work func(context.Context) error) err
 		}()
 		workErr = work(ctx)
 	}()
-	go each(interrupts, shown, func() { c.change(c.interrupt) })
+	go each(interrupts, shown, func() { c.change(c.signalled) })
 	go each(c.stale, shown, func() {
 		refresh()
 		time.Sleep(time.Second / screen.FramesPerSecond)

@@ -52,5 +52,5 @@ func (c *Console) edited(path string, failure error) {
 		c.flash = fmt.Sprintf("The editor failed (%v), so the message is as it was. Check $VISUAL and $EDITOR.", err)
 		return
 	}
-	c.composer.Set(strings.TrimRight(string(text), "\n"))
+	c.composer.Set(strings.TrimRight(strings.ReplaceAll(string(text), "\r\n", "\n"), "\n"))
 }

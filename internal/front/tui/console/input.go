@@ -120,7 +120,6 @@ func (c *Console) stopBusy() {
 // interrupt does the first that applies: it stops what is going on, clears the composer, or exits.
 func (c *Console) interrupt() {
 	switch {
-	case c.inEditor: // a SIGINT is meant for the editor
 	case c.busy != nil && !c.busy.stopping:
 		c.stopBusy()
 	case !c.composer.Empty():
@@ -128,5 +127,12 @@ func (c *Console) interrupt() {
 		c.composer.Set("")
 	default:
 		c.stop()
+	}
+}
+
+// signalled handles SIGINT, which is meant for the editor while that is open.
+func (c *Console) signalled() {
+	if !c.inEditor {
+		c.interrupt()
 	}
 }

@@ -6,7 +6,6 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/astralis-go/astralis/internal/settings/theme"
 	"github.com/astralis-go/astralis/internal/view/activity"
 )
 
@@ -69,7 +68,7 @@ func (m teaModel) View() tea.View {
 	if m.ended {
 		return m.screen.View(nil, nil)
 	}
-	m.screen.Title = (m.page.Accent + m.page.Bold).Render("✦ astralis") + "  " + m.page.Muted.Render(theme.OneLine(m.opts.Workspace))
+	m.screen.Title = m.title()
 	return m.screen.View(m.live())
 }
 

@@ -127,6 +127,11 @@ func (u Usage) figures(p *theme.Page) (parts []string) {
 	return parts
 }
 
+// title heads the fixed viewport.
+func (c *Console) title() string {
+	return (c.page.Accent + c.page.Bold).Render("✦ astralis") + "  " + c.page.Muted.Render(theme.OneLine(c.opts.Workspace))
+}
+
 // Short returns a number in a few characters, such as 12.3k.
 func Short(n int) string {
 	switch {

@@ -42,11 +42,12 @@ func (s *Stream) Write(text string) []string {
 	for {
 		line, rest, ended := cutLine(s.partial)
 		if !ended {
-			return s.take()
+			break
 		}
 		s.partial = rest
-		s.line(theme.CleanLine(line))
+		s.line(theme.CleanLine(strings.TrimSuffix(line, "\r")))
 	}
+	return s.take()
 }
 
 // Close returns the rows that were still held back. The stream takes no more text.

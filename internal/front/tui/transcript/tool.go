@@ -54,6 +54,13 @@ func (t *Transcript) summary(mark string, c call, outcome string) string {
 	return t.CutBefore(head, "  "+outcome)
 }
 
+func (t *Transcript) running(from *feed.ToolCall) []string {
+	c := newCall(from)
+	c.running = true
+	rows := []string{"", t.summary(t.Accent.Render("○"), c, "")}
+	return append(rows, t.excerpt(c, c.output, briefLines, t.Muted)...)
+}
+
 // endCall prints a call that has ended, or that the run has left without a result.
 func (t *Transcript) endCall(from *feed.ToolCall) {
 	c := newCall(from)

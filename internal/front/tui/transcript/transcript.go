@@ -116,11 +116,8 @@ func (t *Transcript) Finish() {
 
 // Live returns the rows that are not finished: those of each running call, and of the reply that is arriving.
 func (t *Transcript) Live() (rows []string) {
-	for _, open := range t.feed.ToolCalls() {
-		c := newCall(open)
-		c.running = true
-		rows = append(rows, "", t.summary(t.Accent.Render("○"), c, ""))
-		rows = append(rows, t.excerpt(c, c.output, briefLines, t.Muted)...)
+	for _, call := range t.feed.ToolCalls() {
+		rows = append(rows, t.running(call)...)
 	}
 	if t.reply == nil {
 		return rows
