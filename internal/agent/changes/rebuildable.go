@@ -40,8 +40,6 @@ var packageFolders = strings.Fields("node_modules bower_components .pnpm-store .
 // cachesAmongPackages are the folders, inside those, that running a program writes to.
 var cachesAmongPackages = strings.Fields("__pycache__ .cache .vite .vite-temp .tmp")
 
-func isCache(name string) bool { return slices.Contains(cachesAmongPackages, name) }
-
 func holdsPackages(folder Path) bool { return slices.Contains(packageFolders, folder.base()) }
 
 // isToolFolder reports whether a folder that git does not track is known to hold

@@ -58,6 +58,17 @@ func (u *undoer) apply(ctx context.Context) {
 	}
 }
 
+// dropStepsWithoutCopy drops the steps that apply would find no copy for.
+func (u *undoer) dropStepsWithoutCopy(ctx context.Context) {
+	u.steps = slices.DeleteFunc(u.steps, func(step Change) bool {
+		err := u.checkCopy(ctx, step)
+		if err != nil {
+			u.fail(step.Path, err)
+		}
+		return err != nil
+	})
+}
+
 // fail notes why a path could not be put back.
 func (u *undoer) fail(path Path, err error) {
 	u.left[path] = reason(err)

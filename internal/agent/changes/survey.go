@@ -7,6 +7,7 @@ import (
 	"hash/fnv"
 	"io/fs"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -163,7 +164,7 @@ func (t *tree) sumUp(ctx context.Context, folder Path, skipWatched bool, linked 
 			return nil
 		}
 		hash := hashOfFile(path, describe(st))
-		inCache := slices.ContainsFunc(path[len(folder):].parent().names(), isCache)
+		inCache := isInCache(path[len(folder):])
 		mu.Lock()
 		defer mu.Unlock()
 		s.files++
@@ -192,4 +193,14 @@ func hashOfFile(path Path, v Version) uint64 {
 	hash := fnv.New64a()
 	hash.Write(append(data, path...))
 	return hash.Sum64()
+}
+
+// isInCache reports whether a file lies in a folder that running a program writes to.
+func isInCache(file Path) bool {
+	for name := range strings.SplitSeq(string(file.parent()), "/") {
+		if slices.Contains(cachesAmongPackages, name) {
+			return true
+		}
+	}
+	return false
 }

@@ -11,8 +11,14 @@ import (
 	"time"
 )
 
-// grace is how long recording changes may go on after an interruption.
-const grace = 250 * time.Millisecond
+const (
+	// warmUpDelay keeps the baseline out of the way of a run's first calls, and spares a
+	// short run that changes nothing the whole cost. In Go's source, a grep that shares
+	// two cores with it takes twice as long.
+	warmUpDelay = time.Second
+	// grace is how long recording changes may go on after an interruption.
+	grace = 250 * time.Millisecond
+)
 
 // A Tracker watches the workspace, or one added folder. It is safe for concurrent use; what changes
 // while several calls overlap goes into the record of the first to end.
@@ -71,18 +77,35 @@ func track(opts Options, folder Path) (*Tracker, error) {
 		}
 	})
 	if !opts.Lazy {
-		t.background.Go(func() { t.takeBaseline(ctx) })
+		t.background.Go(func() { t.warmUp(ctx) })
 	}
 	return t, nil
 }
 
-// takeBaseline saves the whole tree, so that the first command need not wait for that. It
-// leaves it to that command if it means copying much, or if a call is running.
-func (t *Tracker) takeBaseline(ctx context.Context) {
+// warmUp takes the baseline once no call is running, so that the first command need not wait for it.
+func (t *Tracker) warmUp(ctx context.Context) {
+	for wait := warmUpDelay; ; wait = 10 * time.Millisecond {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(wait):
+		}
+		if t.takeBaseline(ctx) {
+			return
+		}
+	}
+}
+
+// takeBaseline saves the whole tree, unless that means copying much. It returns false,
+// and does nothing, if a call is running.
+func (t *Tracker) takeBaseline(ctx context.Context) (finished bool) {
 	t.lock()
 	defer t.unlock()
-	if t.tree.top.reach == listed || len(t.open) > 0 {
-		return
+	if t.tree.top.reach == listed || t.tooLarge {
+		return true
+	}
+	if len(t.open) > 0 {
+		return false
 	}
 	t.tree.speculative = true
 	defer func() { t.tree.speculative = false }()
@@ -90,6 +113,7 @@ func (t *Tracker) takeBaseline(ctx context.Context) {
 		_, _ = t.tree.save(ctx) // the first call tries again, and reports a failure
 		_ = t.surveys.refresh(ctx)
 	}
+	return true
 }
 
 // Finish returns a last record, of what the calls changed in folders that are not

@@ -48,13 +48,7 @@ func Undo(ctx context.Context, opts Options, req Request, keep func(Record) erro
 // Preview returns what [Undo] would do, and changes no file.
 func Preview(ctx context.Context, opts Options, req Request) (Outcome, error) {
 	return undoAll(ctx, opts, req, func(u *undoer) error {
-		u.steps = slices.DeleteFunc(u.steps, func(step Change) bool {
-			err := u.checkCopy(ctx, step)
-			if err != nil {
-				u.fail(step.Path, err)
-			}
-			return err != nil
-		})
+		u.dropStepsWithoutCopy(ctx)
 		return ctx.Err()
 	})
 }
