@@ -108,7 +108,9 @@ func (j *Job) prepareTask(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if j.Agent, err = s.OpenAgent(ctx, s.AgentOptions(j.Env)); err != nil {
+	opts := s.AgentOptions(j.Env)
+	opts.OneTask = true
+	if j.Agent, err = s.OpenAgent(ctx, opts); err != nil {
 		return err
 	}
 	j.Options = s.TurnOptions(j.Env)

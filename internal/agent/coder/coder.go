@@ -25,6 +25,7 @@ import (
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/config"
+	"github.com/astralis-go/astralis/internal/agent/changes"
 	"github.com/astralis-go/astralis/internal/agent/mode"
 	"github.com/astralis-go/astralis/internal/agent/secrets"
 	"github.com/astralis-go/astralis/internal/settings"
@@ -66,6 +67,9 @@ type Options struct {
 	Extra []tool.Tool
 	// Only, if not nil, names the only tools to offer.
 	Only []string
+	// OneTask says that the agent is opened for a task that starts at once. Git is
+	// then asked for its state while the sandbox is tried and MCP servers connect.
+	OneTask bool
 	// NoClosingReply lets a task work until its last call, for when nobody would read where it got to.
 	NoClosingReply bool
 	// NoInstructions leaves out AGENTS.md and skills.
@@ -79,8 +83,10 @@ type Coder struct {
 	opts Options
 	// workspace and runsDir are real paths.
 	workspace, runsDir string
-	secrets            *secrets.Finder
-	servers            *mcp.Connection
+	// gitState returns nil if git does not answer in time.
+	gitState func() *changes.GitState
+	secrets  *secrets.Finder
+	servers  *mcp.Connection
 
 	boxConfig sandbox.Config
 	box       *sandbox.Sandbox
@@ -103,6 +109,11 @@ func New(opts Options) (*Coder, error) {
 	}
 	c.runsDir = realpath.Of(opts.RunsDir)
 	c.openSandbox()
+	c.gitState = c.askGit
+	if opts.OneTask {
+		c.gitState = sync.OnceValue(c.askGit)
+		go c.gitState()
+	}
 	if err := c.setFirstPermissions(); err != nil {
 		return nil, err
 	}

@@ -55,7 +55,7 @@ func Title(task string) string { return clip.Line(task, 72) }
 func (c *Coder) Task(ctx context.Context, task string, schema json.RawMessage, opts astralis.Options) (Result, error) {
 	audience := audienceOf(opts)
 	opts = c.prepare(opts)
-	git := c.askGit()
+	git := c.gitState()
 	brief := c.brief(task, audience, git)
 	brief.Schema = schema
 	opts.Title = Title(brief.Task)
@@ -73,7 +73,7 @@ func (c *Coder) Resume(ctx context.Context, opts astralis.Options) (Result, erro
 	}
 	opts.Choices.Answers = c.hideNotes(ctx, opts.Choices.Answers)
 	c.noteReplies(opts.Past.Events...)
-	return c.runTask(ctx, baseline{records: earlier, git: c.askGit()}, nil, c.prepare(opts))
+	return c.runTask(ctx, baseline{records: earlier, git: c.gitState()}, nil, c.prepare(opts))
 }
 
 // runTask starts the task of a brief or, if that is nil, resumes the one in opts.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/astralis-go/astralis/internal/sys/filelock"
@@ -60,12 +61,27 @@ func SyncFolder(dir string) {
 
 // Create makes an empty journal at path, and its folder. The journal is locked
 // until it is closed.
-func Create(path string) (*os.File, error) {
+func Create(path string) (Sink, error) {
 	if err := makeFolder(filepath.Dir(path)); err != nil {
 		return nil, err
 	}
-	defer SyncFolder(filepath.Dir(path)) // or a crash could lose the whole file
-	return openLocked(path, os.O_CREATE|os.O_EXCL)
+	f, err := openLocked(path, os.O_CREATE|os.O_EXCL)
+	if err != nil {
+		return nil, err
+	}
+	return &newFile{File: f}, nil
+}
+
+// A newFile also syncs its folder once, or a crash could lose the whole file. That
+// waits for the first sync, so that a run does not wait for the disk before it starts.
+type newFile struct {
+	*os.File
+	listed sync.Once
+}
+
+func (f *newFile) Sync() error {
+	f.listed.Do(func() { SyncFolder(filepath.Dir(f.Name())) })
+	return f.File.Sync()
 }
 
 // Open locks the journal at path, to read it and add to it. It fails with
