@@ -137,10 +137,14 @@ func (j *Job) WatchRefusals() (report func()) {
 	var lines []string
 	j.Options.Observe(func(e journal.Event) {
 		answered, ok := items.Add(&e).(feed.Answered)
-		if !ok || answered.Decode().Approver != coder.Nobody {
+		if !ok {
 			return
 		}
-		q := answered.Decode().Question
+		approval := answered.Decode()
+		if approval.Approver != coder.Nobody {
+			return
+		}
+		q := approval.Question
 		remedy := "--park waits for your answer"
 		if flags := j.Agent.Remedy(q); flags != nil {
 			remedy = Quote(flags...) + " would allow it"

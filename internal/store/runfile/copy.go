@@ -31,11 +31,13 @@ func ExtendCopy(path string, fetch func(from int, add func(lines []byte) error) 
 	from, size := progress(path)
 	var f *os.File
 	next, err := fetch(from, func(lines []byte) (err error) {
-		if f == nil && len(lines) > 0 {
-			f, err = openCopy(path)
+		if len(lines) == 0 {
+			return nil
 		}
-		if err != nil || len(lines) == 0 {
-			return err
+		if f == nil {
+			if f, err = openCopy(path); err != nil {
+				return err
+			}
 		}
 		_, err = f.WriteAt(lines, size)
 		size += int64(len(lines))
