@@ -69,7 +69,7 @@ type BashArgs struct {
 	Timeout float64 `json:"timeout,omitzero" jsonschema:"description=Seconds"`
 	// LeaveSandbox, unless it is empty, runs the command outside the sandbox.
 	LeaveSandbox string `json:"leaveSandbox,omitempty" jsonschema:"description=Why it must run outside the sandbox (no network; .git is read-only). The user is asked."`
-	// Unlock names paths of [AgentBashOptions.Locks] that the command may change.
+	// Unlock names locked paths that the command may change. See [Launch].
 	Unlock []string `json:"unlock,omitempty" jsonschema:"description=Locked paths that it must change. The user is asked."`
 }
 
@@ -79,9 +79,9 @@ type AgentBashOptions struct {
 	// Outside, if set, is called before each command. True runs it outside the
 	// sandbox, whatever its arguments say.
 	Outside func() bool
-	// Locks, if set, is called before each command in the sandbox. It returns what
-	// undo could not bring back, which is read-only unless the call unlocks it.
-	Locks func() []sandbox.Lock
+	// Prepare, if set, is called before each command in the sandbox, with the call's
+	// context. It can add locks, for one. An error keeps the command from running.
+	Prepare func(context.Context, *Launch) error
 }
 
 // AgentBash is [Bash] for an agent that a person watches over: a call may leave
@@ -157,8 +157,6 @@ func (sh shell) run(ctx context.Context, call Call, in BashArgs, sandboxed bool)
 	}
 	limit, notes := sh.timeout(in.Timeout)
 	timedOut := fmt.Errorf("the command was killed after %v; if it needs longer, give a higher timeout", limit)
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, timedOut)
-	defer cancel()
 
 	secrets := redact.FromContext(ctx, call.Secrets)
 	stdout := newCapture(Stdout, call, secrets)
@@ -167,10 +165,26 @@ func (sh shell) run(ctx context.Context, call Call, in BashArgs, sandboxed bool)
 	if sh.merged {
 		command.Stderr = stdout
 	}
-	if sandboxed && sh.Locks != nil {
-		command.Locks = unlock(sh.Locks(), in.Unlock, sh.box.Workspace())
+	errands := make(chan func(context.Context))
+	launch := &Launch{Args: in, Command: command, Run: sh.runOutside, errands: errands}
+	if sandboxed {
+		if err := sh.prepare(ctx, launch); err != nil {
+			return Result{}, fmt.Errorf("the command did not run: %w", err)
+		}
 	}
-	exit, err := sh.execute(ctx, command, sandboxed)
+	var exit sandbox.Exit
+	var err error
+	life, end := context.WithCancelCause(ctx)
+	defer end(nil)
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		exit, err = launch.Run(life, launch.Command)
+	}()
+	if !attend(ctx, done, errands, limit) {
+		end(timedOut)
+		<-done
+	}
 	outEnds := stdout.finish()
 	errEnds := stderr.finish()
 
@@ -186,7 +200,7 @@ func (sh shell) run(ctx context.Context, call Call, in BashArgs, sandboxed bool)
 		details.ExitCode = -1
 	}
 	output, _ := joinOutput(outEnds, errEnds, maxBashText)
-	notes = slices.Concat(sh.notes(details, exit.SetAside), sh.sandboxNotes(details, in.Command, output, command.Locks), notes)
+	notes = slices.Concat(sh.notes(details, exit.SetAside), sh.sandboxNotes(details, in.Command, output, launch.Command.Locks), launch.takeNotes(), notes)
 	room := maxBashText
 	if call.MaxBytes > 0 {
 		room = min(room, max(call.MaxBytes-len(appendNotes("", notes))-clipNotesSize, minBashText))
@@ -226,10 +240,35 @@ func (in BashArgs) check() error {
 	return nil
 }
 
-func (sh shell) execute(ctx context.Context, command sandbox.Command, sandboxed bool) (sandbox.Exit, error) {
-	if sandboxed {
-		return sh.box.Run(ctx, command)
+// prepare readies a command for the sandbox.
+func (sh shell) prepare(ctx context.Context, launch *Launch) error {
+	launch.Run = sh.box.Run
+	if sh.Prepare == nil {
+		return nil
 	}
+	err := sh.Prepare(ctx, launch)
+	launch.Command.Locks = unlock(launch.Command.Locks, launch.Args.Unlock, sh.box.Workspace())
+	return err
+}
+
+// attend runs errands until done is closed, and reports whether that came within limit.
+// The time that errands take is not counted.
+func attend(ctx context.Context, done <-chan struct{}, errands <-chan func(context.Context), limit time.Duration) bool {
+	for {
+		began := time.Now()
+		select {
+		case <-done:
+			return true
+		case <-time.After(limit):
+			return false
+		case errand := <-errands:
+			limit -= time.Since(began)
+			errand(ctx)
+		}
+	}
+}
+
+func (sh shell) runOutside(ctx context.Context, command sandbox.Command) (sandbox.Exit, error) {
 	cmd := exec.Command(command.Args[0], command.Args[1:]...)
 	cmd.Dir = sh.dir
 	cmd.Stdout, cmd.Stderr = command.Stdout, command.Stderr

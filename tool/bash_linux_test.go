@@ -130,8 +130,9 @@ func TestBashRedactsASecretThatCodesHadSplit(t *testing.T) {
 
 func TestBashExplainsLocksAndUnlocksOnlyWhatIsNamed(t *testing.T) {
 	box := bashSandbox(t)
-	bash := tool.AgentBash(box.Workspace(), box, tool.AgentBashOptions{Locks: func() []sandbox.Lock {
-		return []sandbox.Lock{{Path: box.Workspace() + "/a/big", Reason: "it is large"}, {Path: box.Workspace() + "/b", Reason: "it is crowded"}}
+	bash := tool.AgentBash(box.Workspace(), box, tool.AgentBashOptions{Prepare: func(_ context.Context, launch *tool.Launch) error {
+		launch.Command.Locks = []sandbox.Lock{{Path: box.Workspace() + "/a/big", Reason: "it is large"}, {Path: box.Workspace() + "/b", Reason: "it is crowded"}}
+		return nil
 	}})
 	callBash(t.Context(), bash, tool.BashArgs{Command: "mkdir -p a b/out; touch a/big b/x; ln -s b link"})
 	for _, c := range []struct{ command, unlock, want string }{

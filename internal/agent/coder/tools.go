@@ -68,12 +68,7 @@ func asDefined(definitions []model.Tool, available []tool.Tool) (tools []tool.To
 func (c *Coder) toolSet(brief Brief, recorder *changeRecorder, shown *shown) (*tool.Set, error) {
 	extras := asDefined(brief.Tools, c.extras())
 	policy, edit, write := c.policy(extras, &shown.files)
-	bash := tool.AgentBash(c.workspace, c.box, tool.AgentBashOptions{
-		BashOptions: tool.BashOptions{Timeout: c.opts.ShellTimeout},
-		Outside:     c.hasNoSandbox,
-		Locks:       recorder.locks,
-	})
-	tools := append(slices.DeleteFunc(builtins(edit, write, bash), brief.omits), extras...)
+	tools := append(slices.DeleteFunc(builtins(edit, write, c.bash(recorder)), brief.omits), extras...)
 	for i, t := range tools {
 		if c.mayWrite(t) {
 			t = recorder.recording(t)

@@ -48,6 +48,29 @@ func (p *Process) killStrays() bool {
 	return len(killed) > 0
 }
 
+// Descendants returns the ids of the child and of the live processes beneath it or in its
+// session, parents before their children. Outside Linux it returns none.
+func (p *Process) Descendants() []int {
+	leader := p.cmd.Process.Pid
+	statuses := map[int]status{}
+	for _, pid := range allPIDs() {
+		statuses[pid] = statusOf(pid)
+	}
+	var family []int
+	children := map[int][]int{}
+	for pid, s := range statuses {
+		if s.session == leader && statuses[s.parent].session != leader {
+			family = append(family, pid)
+		} else {
+			children[s.parent] = append(children[s.parent], pid)
+		}
+	}
+	for i := 0; i < len(family); i++ {
+		family = append(family, children[family[i]]...)
+	}
+	return family
+}
+
 // owns reports whether pid is a live descendant of the child.
 func (p *Process) owns(pid int) (owned bool) {
 	poll(grace, func() bool {
@@ -68,8 +91,8 @@ func (p *Process) owns(pid int) (owned bool) {
 }
 
 type status struct {
-	exists, busy   bool
-	session, flags int
+	exists, busy           bool
+	parent, session, flags int
 }
 
 // statusOf reads /proc/PID/stat. A zombie counts as gone.
@@ -79,9 +102,10 @@ func statusOf(pid int) status {
 	if len(fields) < 7 || fields[0] == "Z" {
 		return status{}
 	}
+	parent, _ := strconv.Atoi(fields[1])
 	session, _ := strconv.Atoi(fields[3])
 	flags, _ := strconv.Atoi(fields[6])
-	return status{exists: true, busy: fields[0] == "R" || fields[0] == "D", session: session, flags: flags}
+	return status{exists: true, busy: fields[0] == "R" || fields[0] == "D", parent: parent, session: session, flags: flags}
 }
 
 // newestPID returns the id that was handed out last, or 0 if that is unknown.

@@ -1,0 +1,32 @@
+package coder
+
+import (
+	"context"
+
+	"github.com/astralis-go/astralis/tool"
+)
+
+// bash returns the tool that runs the commands of one task or turn.
+func (c *Coder) bash(recorder *changeRecorder) tool.Tool {
+	return tool.AgentBash(c.workspace, c.box, tool.AgentBashOptions{
+		BashOptions: tool.BashOptions{Timeout: c.opts.ShellTimeout},
+		Outside:     c.hasNoSandbox,
+		Prepare: func(ctx context.Context, launch *tool.Launch) error {
+			return c.prepareLaunch(ctx, launch, recorder)
+		},
+	})
+}
+
+// prepareLaunch gives a command its place in the sandbox, and its rights there.
+func (c *Coder) prepareLaunch(ctx context.Context, launch *tool.Launch, recorder *changeRecorder) error {
+	// Where it runs.
+
+	// What it may change in the folders.
+	launch.Command.Locks = recorder.locks()
+
+	// What it may do to the repository.
+
+	// Which hosts it may reach.
+
+	return nil
+}
