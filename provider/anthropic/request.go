@@ -2,6 +2,7 @@ package anthropic
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 
 	"github.com/astralis-go/astralis/model"
@@ -24,10 +25,7 @@ type request struct {
 
 type outputConfig struct {
 	Effort model.Reasoning `json:"effort,omitempty"`
-	Format struct {
-		Type   string          `json:"type"`
-		Schema json.RawMessage `json:"schema"`
-	} `json:"format,omitzero"`
+	Format json.RawMessage `json:"format,omitzero"`
 }
 
 type tool struct {
@@ -85,8 +83,7 @@ func (a *adapter) encode(req *model.Request, history []model.Message) *request {
 		body.ToolChoice = json.RawMessage(`{"type":"any"}`)
 	}
 	if req.Options.Format != nil {
-		body.OutputConfig.Format.Type = "json_schema"
-		body.OutputConfig.Format.Schema = claude.Format(req.Options.Format)
+		body.OutputConfig.Format = fmt.Appendf(nil, `{"type":"json_schema","schema":%s}`, claude.Format(req.Options.Format))
 	}
 	body.markForCache()
 	return body

@@ -23,7 +23,7 @@ type request struct {
 	} `json:"toolConfig,omitzero"`
 	OutputConfig struct {
 		Effort     model.Reasoning `json:"effort,omitempty"`
-		TextFormat textFormat      `json:"textFormat,omitzero"`
+		TextFormat json.RawMessage `json:"textFormat,omitzero"`
 	} `json:"outputConfig,omitzero"`
 	ModelFields struct {
 		Thinking     claude.Thinking `json:"thinking"`
@@ -31,16 +31,6 @@ type request struct {
 			Effort model.Reasoning `json:"effort"`
 		} `json:"output_config,omitzero"`
 	} `json:"additionalModelRequestFields,omitzero"`
-}
-
-type textFormat struct {
-	Type      string `json:"type"`
-	Structure struct {
-		JSONSchema struct {
-			Name   string `json:"name"`
-			Schema string `json:"schema"`
-		} `json:"jsonSchema"`
-	} `json:"structure"`
 }
 
 type tool struct {
@@ -127,10 +117,8 @@ func (a *adapter) encode(req *model.Request, history []model.Message) *request {
 		body.ToolConfig.ToolChoice = json.RawMessage(`{"any":{}}`)
 	}
 	if req.Options.Format != nil {
-		format := &body.OutputConfig.TextFormat
-		format.Type = "json_schema"
-		format.Structure.JSONSchema.Name = "result"
-		format.Structure.JSONSchema.Schema = string(claude.Format(req.Options.Format))
+		schema := wire.Pack(string(claude.Format(req.Options.Format))) // Bedrock takes it as a string
+		body.OutputConfig.TextFormat = fmt.Appendf(nil, `{"type":"json_schema","structure":{"jsonSchema":{"name":"result","schema":%s}}}`, schema)
 	}
 	if a.version.Caches() || a.Quirks.CacheControl {
 		body.markForCache()

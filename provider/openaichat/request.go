@@ -3,6 +3,7 @@ package openaichat
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/provider/internal/wire"
@@ -13,7 +14,7 @@ type request struct {
 	Messages            []message       `json:"-"`
 	Tools               []wire.Function `json:"tools,omitempty"`
 	ToolChoice          string          `json:"tool_choice,omitempty"`
-	ResponseFormat      responseFormat  `json:"response_format,omitzero"`
+	ResponseFormat      json.RawMessage `json:"response_format,omitzero"`
 	Temperature         *float64        `json:"temperature,omitempty"`
 	MaxTokens           int             `json:"max_tokens,omitempty"`
 	MaxCompletionTokens int             `json:"max_completion_tokens,omitempty"`
@@ -26,14 +27,6 @@ type request struct {
 	StreamOptions struct {
 		IncludeUsage bool `json:"include_usage"`
 	} `json:"stream_options,omitzero"`
-}
-
-type responseFormat struct {
-	Type       string `json:"type"`
-	JSONSchema struct {
-		Name   string          `json:"name"`
-		Schema json.RawMessage `json:"schema"`
-	} `json:"json_schema"`
 }
 
 type message struct {
@@ -77,9 +70,7 @@ func (a *adapter) encode(req *model.Request) *request {
 		body.ToolChoice = "required"
 	}
 	if req.Options.Format != nil {
-		body.ResponseFormat.Type = "json_schema"
-		body.ResponseFormat.JSONSchema.Name = "result"
-		body.ResponseFormat.JSONSchema.Schema = req.Options.Format
+		body.ResponseFormat = fmt.Appendf(nil, `{"type":"json_schema","json_schema":{"name":"result","schema":%s}}`, req.Options.Format)
 	}
 	if a.Quirks.MaxCompletionTokens {
 		body.MaxCompletionTokens = a.MaxTokens(req)

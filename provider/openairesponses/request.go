@@ -3,6 +3,7 @@ package openairesponses
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/provider/internal/wire"
@@ -15,15 +16,13 @@ const (
 )
 
 type request struct {
-	Model        string `json:"model"`
-	Instructions string `json:"instructions,omitempty"`
-	Input        []item `json:"-"`
-	Tools        []tool `json:"tools,omitempty"`
-	ToolChoice   string `json:"tool_choice,omitempty"`
-	Text         struct {
-		Format format `json:"format"`
-	} `json:"text,omitzero"`
-	Reasoning struct {
+	Model        string          `json:"model"`
+	Instructions string          `json:"instructions,omitempty"`
+	Input        []item          `json:"-"`
+	Tools        []tool          `json:"tools,omitempty"`
+	ToolChoice   string          `json:"tool_choice,omitempty"`
+	Text         json.RawMessage `json:"text,omitzero"`
+	Reasoning    struct {
 		Effort  model.Reasoning `json:"effort,omitempty"`
 		Summary string          `json:"summary,omitempty"`
 	} `json:"reasoning,omitzero"`
@@ -43,13 +42,6 @@ type tool struct {
 	Parameters  json.RawMessage `json:"parameters,omitempty"`
 	Strict      *bool           `json:"strict,omitempty"`
 	Tools       []tool          `json:"tools,omitempty"`
-}
-
-type format struct {
-	Type   string          `json:"type"`
-	Name   string          `json:"name"`
-	Schema json.RawMessage `json:"schema"`
-	Strict bool            `json:"strict"`
 }
 
 // An item is one entry of a request's input or a reply's output. Its type
@@ -99,7 +91,7 @@ func (a *adapter) encode(req *model.Request) *request {
 		body.ToolChoice = "required"
 	}
 	if req.Options.Format != nil {
-		body.Text.Format = format{Type: "json_schema", Name: "result", Schema: req.Options.Format}
+		body.Text = fmt.Appendf(nil, `{"format":{"type":"json_schema","name":"result","schema":%s,"strict":false}}`, req.Options.Format)
 	}
 	if limit := a.MaxTokens(req); limit > 0 {
 		body.MaxOutputTokens = max(limit, minOutputTokens)
