@@ -29,7 +29,6 @@ type chunk struct {
 // A reader builds a reply from a stream's chunks.
 type reader struct {
 	draft          wire.Draft
-	open           *wire.Part // the unsigned text that more may be added to
 	ids            map[string]bool
 	reason, detail string
 }
@@ -84,13 +83,9 @@ func (r *reader) add(p part) {
 	}
 	if b.Opaque != nil || b.Type == model.ToolCall {
 		r.draft.Open(b).Write(text)
-		r.open = nil
-		return
+	} else {
+		r.draft.Last(b.Type).Write(text)
 	}
-	if r.open == nil || r.open.Type != b.Type {
-		r.open = r.draft.Open(b)
-	}
-	r.open.Write(text)
 }
 
 func (r *reader) reply() (*model.Reply, error) {

@@ -31,9 +31,9 @@ func (d *Draft) Open(b model.Block) *Part {
 	return p
 }
 
-// Last returns the latest block if it is of the given type, or else opens one.
+// Last returns the latest block if it is of the given type and has no opaque data, or else opens one.
 func (d *Draft) Last(kind model.BlockType) *Part {
-	if n := len(d.parts); n > 0 && d.parts[n-1].Type == kind {
+	if n := len(d.parts); n > 0 && d.parts[n-1].Type == kind && d.parts[n-1].Opaque == nil {
 		return d.parts[n-1]
 	}
 	return d.Open(model.Block{Type: kind})
