@@ -78,11 +78,7 @@ func (c *comparison) modelCall(a, b journal.Action) *finding {
 }
 
 func (c *comparison) sameRequest(a, b *journal.Event) bool {
-	x, err := c.a.at(a.Seq, a.Seq+1)
-	c.fail(err)
-	y, err := c.b.at(b.Seq, b.Seq+1)
-	c.fail(err)
-	return c.err == nil && x.equal(y)
+	return c.a.at(a.Seq, a.Seq+1).equal(c.b.at(b.Seq, b.Seq+1))
 }
 
 // request returns all that a model was sent, or an empty request if that can't be read.

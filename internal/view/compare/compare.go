@@ -82,7 +82,8 @@ func Runs(a, b *journal.Run) (*Result, error) {
 		}
 	}
 	c := comparison{Result: Result{RunA: a.ID, RunB: b.ID, SamePath: true}}
-	c.a, c.b = &prompts{a, map[int]prompt{}}, &prompts{b, map[int]prompt{}}
+	c.a = &prompts{a, map[int]prompt{}, c.fail}
+	c.b = &prompts{b, map[int]prompt{}, c.fail}
 	c.step(&a.Root, &b.Root)
 	c.Identical = c.First == nil
 	c.fail(c.feed.Err())

@@ -14,6 +14,8 @@ import (
 type prompts struct {
 	run  *journal.Run
 	seen map[int]prompt
+	// fail is given each error, which may be nil. After one, a fingerprint means nothing.
+	fail func(error)
 }
 
 // seed is that of every hash, so that those of two runs can be compared.
@@ -38,62 +40,51 @@ type link struct {
 }
 
 // at returns the request with the given seq, which must come before the event that refers to it.
-func (p *prompts) at(seq, referrer int) (prompt, error) {
+func (p *prompts) at(seq, referrer int) prompt {
 	if seq < 1 || seq >= referrer {
-		return prompt{}, badReference(referrer, seq)
+		p.fail(badReference(referrer, seq))
+		return prompt{last: new(link)}
 	}
 	if found, ok := p.seen[seq]; ok {
-		return found, nil
+		return found
 	}
 	request, err := journal.Decode[journal.InferenceRequest](p.run.Events[seq-1])
-	if err != nil {
-		return prompt{}, err
-	}
+	p.fail(err)
 	var sampling []byte
 	if request.Info != nil {
 		sampling = request.Info.SamplingParams
 	}
 	found := prompt{head: hash(request.Context.System, request.Context.Tools), settings: hash(request.API, request.Options, sampling), last: new(link)}
 	if like := request.Context.Like; like != 0 {
-		earlier, err := p.at(like, seq)
-		if err != nil {
-			return prompt{}, err
-		}
-		found.head = earlier.head
+		found.head = p.at(like, seq).head
 	}
 	for _, entry := range request.Context.Messages {
-		if found.last, err = p.extend(found.last, entry, seq); err != nil {
-			return prompt{}, err
-		}
+		found.last = p.extend(found.last, entry, seq)
 	}
 	p.seen[seq] = found
-	return found, nil
+	return found
 }
 
 // extend returns the conversation that ends in last, with the messages of an entry after it.
-func (p *prompts) extend(last *link, entry journal.Entry, seq int) (*link, error) {
-	switch {
-	case entry.Message != nil:
-		return last.then(maphash.String(seed, layOutMessage(*entry.Message))), nil
-	case entry.Seq < 1 || entry.Seq >= seq:
-		return nil, badReference(seq, entry.Seq)
-	case entry.To == 0:
+func (p *prompts) extend(last *link, entry journal.Entry, seq int) *link {
+	if entry.Message != nil {
+		return last.then(maphash.String(seed, layOutMessage(*entry.Message)))
+	}
+	if entry.To == 0 && entry.Seq >= 1 && entry.Seq < seq {
 		message, err := p.run.Events[entry.Seq-1].Message()
-		return last.then(maphash.String(seed, layOutMessage(message))), err
+		p.fail(err)
+		return last.then(maphash.String(seed, layOutMessage(message)))
 	}
-	earlier, err := p.at(entry.Seq, seq)
-	if err != nil {
-		return nil, err
-	}
-	end := earlier.last
+	end := p.at(entry.Seq, seq).last
 	if entry.From < 0 || entry.From >= entry.To || entry.To > end.count {
-		return nil, badReference(seq, entry.Seq)
+		p.fail(badReference(seq, entry.Seq))
+		return last
 	}
 	for end.count > entry.To {
 		end = end.previous
 	}
 	if entry.From == 0 && last.count == 0 {
-		return end, nil
+		return end
 	}
 	var taken []uint64
 	for ; end.count > entry.From; end = end.previous {
@@ -102,7 +93,7 @@ func (p *prompts) extend(last *link, entry journal.Entry, seq int) (*link, error
 	for _, own := range slices.Backward(taken) {
 		last = last.then(own)
 	}
-	return last, nil
+	return last
 }
 
 // then returns the link of the next message, given its hash.
