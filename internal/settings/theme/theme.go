@@ -72,30 +72,26 @@ type palette struct {
 	panel, added, removed, added256, removed256                    color.Color
 }
 
-func paletteOf(name string) (palette, bool) {
-	hex := func(rgb uint32) color.Color {
-		return color.RGBA{R: uint8(rgb >> 16), G: uint8(rgb >> 8), B: uint8(rgb), A: 0xff}
-	}
-	switch strings.ToLower(name) {
-	case "", Auto, Terminal:
-		return palette{
-			accent: ansi.Cyan, good: ansi.Green, warn: ansi.Yellow, bad: ansi.Red,
-			keyword: ansi.Magenta, literal: ansi.Green, number: ansi.Cyan, name: ansi.Cyan,
-		}, true
-	case Dark:
-		return palette{
-			muted: hex(0x8b93a1), accent: hex(0x5fc9e8), good: hex(0x7fd08a), warn: hex(0xf0c05a), bad: hex(0xf47a7a),
-			keyword: hex(0xc79bf2), literal: hex(0xa5d68a), number: hex(0xf2a97a), name: hex(0x7fb4f5),
-			panel: hex(0x2b2f38), added: hex(0x173a24), removed: hex(0x4a1f24), added256: ansi.IndexedColor(22), removed256: ansi.IndexedColor(52),
-		}, true
-	case Light:
-		return palette{
-			muted: hex(0x69717d), accent: hex(0x0a6e94), good: hex(0x1a7a35), warn: hex(0x946200), bad: hex(0xc42b2b),
-			keyword: hex(0x8438c4), literal: hex(0x276e1c), number: hex(0xa84b0a), name: hex(0x1a56b8),
-			panel: hex(0xeeeeee), added: hex(0xdcf7e0), removed: hex(0xfde3e1), added256: ansi.IndexedColor(194), removed256: ansi.IndexedColor(224),
-		}, true
-	}
-	return palette{}, strings.EqualFold(name, Mono)
+func hex(rgb uint32) color.Color {
+	return color.RGBA{R: uint8(rgb >> 16), G: uint8(rgb >> 8), B: uint8(rgb), A: 0xff}
+}
+
+var palettes = map[string]palette{
+	Terminal: {
+		accent: ansi.Cyan, good: ansi.Green, warn: ansi.Yellow, bad: ansi.Red,
+		keyword: ansi.Magenta, literal: ansi.Green, number: ansi.Cyan, name: ansi.Cyan,
+	},
+	Dark: {
+		muted: hex(0x8b93a1), accent: hex(0x5fc9e8), good: hex(0x7fd08a), warn: hex(0xf0c05a), bad: hex(0xf47a7a),
+		keyword: hex(0xc79bf2), literal: hex(0xa5d68a), number: hex(0xf2a97a), name: hex(0x7fb4f5),
+		panel: hex(0x2b2f38), added: hex(0x173a24), removed: hex(0x4a1f24), added256: ansi.IndexedColor(22), removed256: ansi.IndexedColor(52),
+	},
+	Light: {
+		muted: hex(0x69717d), accent: hex(0x0a6e94), good: hex(0x1a7a35), warn: hex(0x946200), bad: hex(0xc42b2b),
+		keyword: hex(0x8438c4), literal: hex(0x276e1c), number: hex(0xa84b0a), name: hex(0x1a56b8),
+		panel: hex(0xeeeeee), added: hex(0xdcf7e0), removed: hex(0xfde3e1), added256: ansi.IndexedColor(194), removed256: ansi.IndexedColor(224),
+	},
+	Mono: {},
 }
 
 // Check returns an error if there is no theme of that name.
@@ -106,7 +102,10 @@ func Check(name string) error {
 
 // New returns the named theme, in the colours that a terminal has.
 func New(name string, profile colorprofile.Profile) (Theme, error) {
-	p, ok := paletteOf(name)
+	if name == "" || strings.EqualFold(name, Auto) {
+		name = Terminal
+	}
+	p, ok := palettes[strings.ToLower(name)]
 	if !ok {
 		return Theme{}, fmt.Errorf("there is no theme %q: choose from %s", name, strings.Join(Names(), ", "))
 	}
