@@ -57,11 +57,7 @@ func (a *app) agentFlags(cmd *cobra.Command) {
 	set.Var((*seconds)(&agent.ShellTimeout), "shell-timeout", "`seconds` for a command that names no timeout (default 120)")
 	set.BoolVar(&a.showContext, "show-context", false, "show the size of each request, and what each context cut keeps")
 	fromEnv(cmd, "shell-timeout")
-	var modes []string
-	for _, m := range mode.All() {
-		modes = append(modes, string(m))
-	}
-	_ = cmd.RegisterFlagCompletionFunc("mode", cobra.FixedCompletions(modes, cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.RegisterFlagCompletionFunc("mode", cobra.FixedCompletions(mode.Names(), cobra.ShellCompDirectiveNoFileComp))
 }
 
 // contextFlags adds those that shape the requests of a new task or chat.

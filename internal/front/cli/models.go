@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -51,14 +50,10 @@ func (a *app) modelsCommand(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&all, "all", false, "add the rest of the catalog")
 }
 
-func account() (*chatgpt.Account, error) {
-	return chatgpt.Open(chatgpt.Options{Server: os.Getenv(chatgpt.ServerVariable)})
-}
-
 func (a *app) loginCommand(cmd *cobra.Command) {
 	var opts chatgpt.LoginOptions
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		account, err := account()
+		account, err := chatgpt.Open(chatgpt.Options{})
 		if err != nil {
 			return err
 		}
@@ -76,7 +71,7 @@ func (a *app) loginCommand(cmd *cobra.Command) {
 
 func (a *app) logoutCommand(cmd *cobra.Command) {
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		account, err := account()
+		account, err := chatgpt.Open(chatgpt.Options{})
 		if err != nil {
 			return err
 		}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -128,7 +127,7 @@ func (a *app) offerModels(ctx context.Context) (string, error) {
 }
 
 func (a *app) login(ctx context.Context, _ string) error {
-	account, err := chatgpt.Open(chatgpt.Options{Server: os.Getenv(chatgpt.ServerVariable)})
+	account, err := chatgpt.Open(chatgpt.Options{})
 	if err != nil {
 		return err
 	}
