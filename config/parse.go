@@ -25,12 +25,8 @@ type parser struct {
 
 // parse decodes one file strictly. Its error is an [*Error] that gives the line.
 func parse(file string, text []byte) (*Config, error) {
-	root, err := rootNode()
-	if err != nil {
-		return nil, err
-	}
 	p := &parser{file: file, text: text, dec: jsontext.NewDecoder(bytes.NewBuffer(text)), offsets: map[string]int64{}}
-	if err := p.check(root, ""); err != nil {
+	if err := p.check(rootNode(), ""); err != nil {
 		return nil, p.explain(err)
 	}
 	if rest := bytes.TrimSpace(text[p.dec.InputOffset():]); len(rest) > 0 {

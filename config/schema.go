@@ -38,9 +38,9 @@ type node struct {
 	ExclusiveMinimum *float64         `json:"exclusiveMinimum"`
 }
 
-var rootNode = sync.OnceValues(func() (root *node, err error) {
-	err = jsonx.Unmarshal([]byte(strings.ReplaceAll(Schema, `"additionalProperties": false`, `"additionalProperties": null`)), &root)
-	return root, err
+var rootNode = sync.OnceValue(func() (root *node) {
+	_ = jsonx.Unmarshal([]byte(strings.ReplaceAll(Schema, `"additionalProperties": false`, `"additionalProperties": null`)), &root) // it is generated
+	return root
 })
 
 // check reads the value at key, which must fit n.

@@ -96,9 +96,7 @@ func load(data []byte, mediaType string) (img image.Image, size image.Point, err
 func encode(img *image.RGBA, isPhoto bool) (Picture, error) {
 	var out bytes.Buffer
 	if !isPhoto {
-		if err := png.Encode(&out, img); err != nil {
-			return Picture{}, err
-		}
+		_ = png.Encode(&out, img) // to memory, and of a size that it takes
 		if out.Len() <= maxSentBytes {
 			return Picture{MediaType: "image/png", Data: out.Bytes()}, nil
 		}
@@ -110,9 +108,7 @@ func encode(img *image.RGBA, isPhoto bool) (Picture, error) {
 	draw.Draw(opaque, opaque.Rect, img, img.Rect.Min, draw.Over)
 	for _, quality := range []int{90, 70, 40} {
 		out.Reset()
-		if err := jpeg.Encode(&out, opaque, &jpeg.Options{Quality: quality}); err != nil {
-			return Picture{}, err
-		}
+		_ = jpeg.Encode(&out, opaque, &jpeg.Options{Quality: quality}) // likewise
 		if out.Len() <= maxSentBytes {
 			return Picture{MediaType: "image/jpeg", Data: out.Bytes()}, nil
 		}

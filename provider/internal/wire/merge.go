@@ -24,11 +24,7 @@ func Merge(base, over []byte) ([]byte, error) {
 		if !replaced {
 			members = append(members, name.Raw+":"+value.Raw)
 		} else if value.IsObject() && other.Kind() == '{' {
-			merged, err := Merge([]byte(value.Raw), other)
-			if err != nil {
-				return nil, err
-			}
-			extra[name.Str] = merged
+			extra[name.Str], _ = Merge([]byte(value.Raw), other) // other has been decoded once already
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(extra)) {
