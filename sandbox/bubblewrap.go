@@ -4,7 +4,8 @@ import "strings"
 
 const installBubblewrap = "install bubblewrap 0.8 or later (apt install bubblewrap, dnf install bubblewrap, pacman -S bubblewrap)"
 
-// bubblewrapArguments returns all of bwrap's arguments up to the command.
+// bubblewrapArguments returns all of bwrap's arguments up to the command. With network, the
+// command stays in the one that bwrap is started in.
 //
 // Package process does the work of --new-session and --die-with-parent. It puts
 // bwrap in a session with no terminal, and kills the sandbox's first process,
@@ -26,6 +27,8 @@ func bubblewrapArguments(rules []rule, network bool) []string {
 			args = append(args, "--bind-try", r.path, r.path)
 		case scratch:
 			args = append(args, "--tmpfs", r.path)
+		case lasting:
+			args = append(args, "--bind", r.target, r.path)
 		case hidden:
 			args = append(args, "--tmpfs", r.path)
 			last = append(last, "--remount-ro", r.path) // once the mount points inside exist

@@ -16,7 +16,7 @@ import (
 type rule struct {
 	path   string
 	access access
-	target string // of an alias
+	target string // of an alias, or of a folder that lasts
 }
 
 type access int
@@ -26,6 +26,7 @@ const (
 	writable
 	hidden  // empty and read-only
 	scratch // empty and writable, for the length of one command
+	lasting // a world's own folder, in the place of the host's
 	alias   // a symlink in a hidden folder
 	pinned  // writable, but it cannot be renamed
 	covered // a file that cannot be read, or a socket that cannot be connected to
@@ -113,6 +114,14 @@ func (s *Sandbox) ownRules() (rules []rule, _ error) {
 		}
 	}
 	return rules, nil
+}
+
+// readOnlyRules take away the right to change anything that the config names.
+func (s *Sandbox) readOnlyRules() (rules []rule) {
+	for _, path := range s.config.writable() {
+		rules = append(rules, rule{path: path, access: readOnly})
+	}
+	return rules
 }
 
 // show returns the rules that make path usable under the name it was given.

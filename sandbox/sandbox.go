@@ -101,6 +101,13 @@ type Command struct {
 	Stdout, Stderr io.Writer
 	// Locks are read-only to this command.
 	Locks []Lock
+	// ReadOnly takes away the right to change the workspace, and all else that the config names.
+	ReadOnly bool
+	// Env holds more variables, as NAME=VALUE.
+	Env []string
+	// Listening, if set, is told the TCP ports on which the command listens whenever they
+	// change, and lastly none. It is called only on Linux.
+	Listening func(ports []int)
 }
 
 // An Exit is how a command ended.
@@ -118,12 +125,21 @@ type Exit struct {
 // Run runs a command, and returns when none of its processes is left. A status
 // other than 0 is not an error. If ctx ended the command, the error is its cause.
 func (s *Sandbox) Run(ctx context.Context, command Command) (Exit, error) {
-	if len(command.Args) == 0 {
-		return Exit{}, errors.New("the sandbox was given no program to run")
-	}
 	p, err := s.ready()
 	if err != nil {
 		return Exit{}, err
+	}
+	return s.runGuarded(ctx, p, command)
+}
+
+// runGuarded runs a command under a plan, and keeps it from what is protected or locked.
+func (s *Sandbox) runGuarded(ctx context.Context, p *plan, command Command) (Exit, error) {
+	if len(command.Args) == 0 {
+		return Exit{}, errors.New("the sandbox was given no program to run")
+	}
+	if command.ReadOnly {
+		exit, err := s.runCovered(ctx, p, s.readOnlyRules(), command)
+		return Exit{Code: exit.Code, Strays: exit.Strays}, err
 	}
 	protected := s.lockRules(p.rules, command.Locks)
 	for i, g := range s.guards {
@@ -157,19 +173,29 @@ func (s *Sandbox) leave(guards []*guard) (setAside []string, err error) {
 // run starts one command under the plan's rules and the protected ones, and waits for it.
 // Bubblewrap reports to status, unless that is nil.
 func (s *Sandbox) run(ctx context.Context, p *plan, protected []rule, command Command, status *os.File) (process.Exit, error) {
-	cmd := exec.Command(p.program, append(s.arguments(p, protected), command.Args...)...)
+	args := append(slices.Clip(p.enter), p.program)
 	if status != nil {
-		cmd.Args = slices.Insert(cmd.Args, 1, "--json-status-fd", "3")
+		args = append(args, "--json-status-fd", "3")
+	}
+	args = slices.Concat(args, s.arguments(p, protected), command.Args)
+	cmd := exec.Command(args[0], args[1:]...)
+	if status != nil {
 		cmd.ExtraFiles = []*os.File{status}
 	}
 	cmd.Dir = s.config.Workspace
-	cmd.Env = p.env
+	cmd.Env = slices.Concat(p.env, command.Env)
 	cmd.Stdout, cmd.Stderr = command.Stdout, command.Stderr
-	return process.Run(ctx, cmd)
+	started, err := process.Start(ctx, cmd)
+	if err != nil {
+		return process.Exit{}, err
+	}
+	return started.Wait()
 }
 
-// A plan is what all of a sandbox's commands have in common.
+// A plan is what all the commands of a sandbox, or of a world, have in common.
 type plan struct {
+	// enter goes before the program, to run it in a world's network.
+	enter   []string
 	program string
 	rules   []rule
 	env     []string
@@ -185,7 +211,7 @@ func (s *Sandbox) arguments(p *plan, protected []rule) []string {
 	if runtime.GOOS == "darwin" {
 		return seatbeltArguments(rules, s.config.Network)
 	}
-	return bubblewrapArguments(rules, s.config.Network)
+	return bubblewrapArguments(rules, s.config.Network || p.enter != nil)
 }
 
 // prepare makes the private home and the plan, and tries them with an empty command. Its error
@@ -209,7 +235,7 @@ func (s *Sandbox) prepare() (*plan, error) {
 	}
 	p := &plan{program: program, rules: s.rules(home, tools, own), env: s.environment(home, tools)}
 
-	ctx, cancel := context.WithTimeoutCause(context.Background(), 20*time.Second, errors.New("it did not answer in 20 s"))
+	ctx, cancel := withStartLimit()
 	defer cancel()
 	var stderr bytes.Buffer
 	exit, err := s.run(ctx, p, nil, Command{Args: []string{"/bin/sh", "-c", ""}, Stderr: &stderr}, nil)
@@ -222,8 +248,12 @@ func (s *Sandbox) prepare() (*plan, error) {
 	return p, nil
 }
 
-// findProgram returns the program that confines commands. It passes over any bwrap that a
-// sandboxed command could have written.
+// withStartLimit returns the context for a process that sets something up.
+func withStartLimit() (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(context.Background(), 20*time.Second, errors.New("it did not answer in 20 s"))
+}
+
+// findProgram returns the program that confines commands.
 func (s *Sandbox) findProgram() (string, error) {
 	if runtime.GOOS == "darwin" {
 		return "/usr/bin/sandbox-exec", nil
@@ -231,10 +261,19 @@ func (s *Sandbox) findProgram() (string, error) {
 	if s.config.BwrapPath != "" {
 		return s.config.BwrapPath, nil
 	}
-	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
-		if path, err := exec.LookPath(filepath.Join(dir, "bwrap")); err == nil && s.trusted(path) {
-			return path, nil
-		}
+	if path := s.lookPath("bwrap"); path != "" {
+		return path, nil
 	}
 	return "", &UnavailableError{Cause: "bubblewrap (bwrap) is not on PATH", Fix: installBubblewrap}
+}
+
+// lookPath returns the first program of that name on PATH that no sandboxed command
+// could have written, or "".
+func (s *Sandbox) lookPath(name string) string {
+	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil && s.trusted(path) {
+			return path
+		}
+	}
+	return ""
 }

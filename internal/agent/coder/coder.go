@@ -91,6 +91,8 @@ type Coder struct {
 	boxConfig sandbox.Config
 	box       *sandbox.Sandbox
 	boxErr    error // why box is nil
+	// world is that of the task or the conversation.
+	world *sandbox.World
 	// warnOfSandbox keeps the warning that there is no sandbox from being repeated.
 	warnOfSandbox sync.Once
 
@@ -172,6 +174,7 @@ func (c *Coder) warn(err error) {
 
 // Close ends the MCP servers and the work in the background.
 func (c *Coder) Close() {
+	c.world.Close()
 	c.secrets.Close()
 	c.servers.Close()
 }

@@ -44,6 +44,7 @@ func (c *Coder) openSandbox() {
 	}
 	c.boxConfig = config
 	c.box, c.boxErr = sandbox.New(config)
+	c.world = sandbox.NewWorld(c.box)
 }
 
 // addedFolders returns the folders that the user has opened outside the workspace, each once.
