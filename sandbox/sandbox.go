@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/astralis-go/astralis/internal/sys/dirs"
+	"github.com/astralis-go/astralis/internal/sys/netns"
 	"github.com/astralis-go/astralis/internal/sys/posix"
 	"github.com/astralis-go/astralis/internal/sys/process"
 )
@@ -188,6 +189,9 @@ func (s *Sandbox) run(ctx context.Context, p *plan, protected []rule, command Co
 	started, err := process.Start(ctx, cmd)
 	if err != nil {
 		return process.Exit{}, err
+	}
+	if command.Listening != nil {
+		netns.WatchPorts(started, command.Listening)
 	}
 	return started.Wait()
 }

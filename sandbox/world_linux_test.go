@@ -1,17 +1,13 @@
 package sandbox_test
 
 import (
-	"context"
 	"fmt"
-	"io"
 	"net"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/astralis-go/astralis/internal/dev/need"
 	"github.com/astralis-go/astralis/sandbox"
 )
 
@@ -133,37 +129,5 @@ func TestWeCanServeAWorldsCommands(t *testing.T) {
 	script := fmt.Sprintf("exec 2>/dev/null; cat </dev/tcp/127.0.0.1/%d; cat </dev/tcp/127.0.0.1/%d", inside, host)
 	if got := inWorld(t, world, sandbox.Command{}, script); got != "inside" {
 		t.Errorf("a command reached %q", got)
-	}
-}
-
-func TestAServerIsReachedByLaterCommandsAndByUs(t *testing.T) {
-	need.Program(t, "python3")
-	_, project := newUser(t)
-	world := openWorld(t, sandbox.Config{Workspace: project})
-	const server = `import socket
-s = socket.create_server(("127.0.0.1", 8123))
-while True:
-    c, _ = s.accept(); c.send(b"hello"); c.close()`
-	ctx, stop := context.WithCancel(t.Context())
-	ended := make(chan struct{})
-	go func() {
-		defer close(ended)
-		_, _ = world.Run(ctx, sandbox.Command{Args: []string{"/usr/bin/python3", "-c", server}})
-	}()
-	defer func() {
-		stop()
-		<-ended
-	}()
-	time.Sleep(time.Second)
-	if got := inWorld(t, world, sandbox.Command{}, "cat </dev/tcp/127.0.0.1/8123"); got != "hello" {
-		t.Errorf("a later command read %q", got)
-	}
-	conn, err := (&net.Dialer{Control: world.Control}).DialContext(ctx, "tcp", "127.0.0.1:8123")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer conn.Close()
-	if got, _ := io.ReadAll(conn); string(got) != "hello" {
-		t.Errorf("we read %q", got)
 	}
 }

@@ -20,6 +20,7 @@ func (c *Coder) bash(recorder *changeRecorder) tool.Tool {
 // prepareLaunch gives a command its place in the sandbox, and its rights there.
 func (c *Coder) prepareLaunch(ctx context.Context, launch *tool.Launch, recorder *changeRecorder) error {
 	// Where it runs.
+	launch.Run = c.world.Run
 
 	// What it may change in the folders.
 	launch.Command.Locks = recorder.locks()

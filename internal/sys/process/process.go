@@ -88,6 +88,9 @@ func Start(ctx context.Context, cmd *exec.Cmd) (*Process, error) {
 	return p, nil
 }
 
+// ID returns the child's process id.
+func (p *Process) ID() int { return p.cmd.Process.Pid }
+
 // Signal sends sig to the child alone.
 func (p *Process) Signal(sig os.Signal) error { return p.cmd.Process.Signal(sig) }
 
