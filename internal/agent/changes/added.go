@@ -13,7 +13,6 @@ import (
 // TrackAdded is [Track] for one of the Added folders. Its records name the folder,
 // and go to [Summarize] and [Undo] together with those of the workspace.
 func TrackAdded(opts Options, folder string) (*Tracker, error) {
-	opts.Git = &GitState{} // only the workspace's is recorded
 	return track(opts, Path(folder))
 }
 

@@ -134,7 +134,7 @@ func (h *history) net(others others) (net []*netChange, theirs map[Path]string) 
 				n.replaced = append(n.replaced, c.Before)
 			}
 			n.add(c)
-			n.doubtful = n.doubtful || call.command || call.Open
+			n.doubtful = n.doubtful || call.command || call.Open || c.Background
 			n.rival = cmp.Or(rival, n.rival)
 			if len(others.putBack[c.Path]) > 0 {
 				n.held = append(n.held, c.Before, c.After)

@@ -62,7 +62,7 @@ func (w *ownWrites) noteCall(ctx context.Context, changes []Change) {
 	destructive := slices.ContainsFunc(changes, func(c Change) bool { return c.Before.isAtRisk() && !w.has(c.Path, c.Before) })
 	for _, c := range changes {
 		delete(w.versions, c.Path)
-		if !destructive && (c.After.isAtRisk() || c.After.Size > maxSourceSize) {
+		if !destructive && !c.Background && (c.After.isAtRisk() || c.After.Size > maxSourceSize) {
 			w.versions[c.Path] = c.After
 		}
 	}

@@ -102,6 +102,8 @@ type Change struct {
 	Before  Version `json:"before,omitzero"`
 	After   Version `json:"after,omitzero"`
 	Ignored bool    `json:"ignored,omitzero"` // a command changed it, and ignore rules cover it
+	// Background says that a command may have made it, and not the record's own call.
+	Background bool `json:"background,omitzero"`
 	// Lost says of a rebuildable folder that packages in it changed, or that half of its files have gone.
 	Lost bool `json:"lost,omitzero"`
 }

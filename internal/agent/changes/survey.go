@@ -50,6 +50,13 @@ func newSurveys(t *tree) *surveys {
 	return &surveys{tree: t, id: rand.Text()[:16], latest: map[Path]*survey{}, changed: map[Path]bool{}}
 }
 
+// restart leaves behind the changes so far, which have been recorded.
+func (s *surveys) restart() {
+	s.id = rand.Text()[:16]
+	s.promised = false
+	clear(s.changed)
+}
+
 // refresh surveys the folders that have no survey, and the others too once theirs have expired.
 func (s *surveys) refresh(ctx context.Context) error {
 	expired := time.Now().After(s.expires)

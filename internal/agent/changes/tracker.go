@@ -37,6 +37,7 @@ type Tracker struct {
 	busy     chan struct{} // a lock on the rest, which a waiter can give up on
 	tree     *tree
 	open     map[string][]Path // the paths of each running call; nil for any path
+	holds    int               // see [Tracker.Hold]
 	ours     []Change          // not yet in a record
 	outside  []Path            // likewise
 	own      *ownWrites
@@ -54,32 +55,39 @@ func track(opts Options, folder Path) (*Tracker, error) {
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithCancel(context.Background())
 	t := &Tracker{
-		folder:   folder,
-		cancel:   cancel,
-		gitKnown: make(chan struct{}),
-		busy:     make(chan struct{}, 1),
-		tree:     tree,
-		open:     map[string][]Path{},
-		own:      loadOwnWrites(tree, opts.Run),
-		surveys:  newSurveys(tree),
+		folder:  folder,
+		busy:    make(chan struct{}, 1),
+		tree:    tree,
+		open:    map[string][]Path{},
+		surveys: newSurveys(tree),
 	}
 	if folder != "" {
 		t.permit = permitFile(opts, folder)
 	}
+	t.start(opts)
+	return t, nil
+}
+
+// start begins a task or a turn.
+func (t *Tracker) start(opts Options) {
+	ctx, cancel := context.WithCancel(context.Background())
+	t.cancel = cancel
+	t.own = loadOwnWrites(t.tree, opts.Run)
+	t.gitKnown = make(chan struct{})
 	t.background.Go(func() {
 		defer close(t.gitKnown)
-		if opts.Git != nil {
+		switch {
+		case t.folder != "": // only the workspace's is recorded
+		case opts.Git != nil:
 			t.git = *opts.Git
-		} else {
+		default:
 			t.git = ReadGitState(ctx, opts)
 		}
 	})
 	if !opts.Lazy {
 		t.background.Go(func() { t.warmUp(ctx) })
 	}
-	return t, nil
 }
 
 // warmUp takes the baseline once no call is running, so that the first command need not wait for it.
@@ -118,7 +126,7 @@ func (t *Tracker) takeBaseline(ctx context.Context) (finished bool) {
 
 // Finish returns a last record, of what the calls changed in folders that are not
 // watched, or false if there is nothing to say. Unlocked says that a call was free to
-// change what has a [sandbox.Lock]. No call may be running.
+// change what has a [sandbox.Lock]. No call may be running, but for holds.
 func (t *Tracker) Finish(ctx context.Context, unlocked bool) (Record, bool) {
 	if !t.commands.Load() {
 		return Record{}, false
@@ -140,7 +148,26 @@ func (t *Tracker) Finish(ctx context.Context, unlocked bool) (Record, bool) {
 	case unlocked && len(crowded) > 0:
 		r.Problem = "a call was free to change what is too large to watch: " + Some(crowded, 5)
 	}
-	return r, len(r.Changes) > 0 || r.Problem != "" || t.surveys.promised
+	promised := t.surveys.promised
+	t.surveys.restart()
+	return r, len(r.Changes) > 0 || r.Problem != "" || promised
+}
+
+// Continue starts the next turn, after [Tracker.Finish]. Of the options, only Git, Run and Lazy may differ.
+func (t *Tracker) Continue(opts Options) {
+	t.cancel()
+	t.background.Wait()
+	t.lock()
+	defer t.unlock()
+	if t.holds == 0 {
+		t.tree.forget()
+		t.tree.index = nil
+		t.surveys = newSurveys(t.tree)
+		t.commands.Store(false)
+		t.outside = nil
+		t.tooLarge = false
+	}
+	t.start(opts)
 }
 
 // Close stops the work in the background. No call may be running.
@@ -215,6 +242,27 @@ func (t *Tracker) Begin(ctx context.Context, files ...string) (opening Record, d
 	}), nil
 }
 
+// Hold is [Tracker.Begin] for a command that goes on in the background, even past the end of ctx
+// and of the turn. Until done is called, a change that no other call could have made counts as
+// that command's. It goes into the next closing record, marked [Change.Background].
+func (t *Tracker) Hold(ctx context.Context) (opening Record, done func() Record, err error) {
+	opening, end, err := t.Begin(context.WithoutCancel(ctx))
+	if err != nil {
+		return Record{}, nil, err
+	}
+	t.lock()
+	defer t.unlock()
+	delete(t.open, opening.Call)
+	t.holds++
+	return opening, sync.OnceValue(func() Record {
+		closing := end()
+		t.lock()
+		defer t.unlock()
+		t.holds--
+		return closing
+	}), nil
+}
+
 // Covers reports whether writing to one of the files could change what t watches.
 func (t *Tracker) Covers(files ...string) bool { return len(t.tree.resolve(files)) > 0 }
 
@@ -222,6 +270,9 @@ func (t *Tracker) Covers(files ...string) bool { return len(t.tree.resolve(files
 // of a snapshot.
 func (t *Tracker) saveBefore(ctx context.Context, paths []Path) (snapshot string, _ error) {
 	if len(t.open) == 0 && t.tree.lostCopies() {
+		if t.holds > 0 {
+			_ = t.catchUp(ctx, nil) // a failure recurs below
+		}
 		t.tree.forget()
 	}
 	t.surveys.suspend(ctx, paths)
@@ -274,9 +325,14 @@ func (t *Tracker) catchUp(ctx context.Context, paths []Path) error {
 	differences, err := t.tree.update(ctx, paths)
 	t.tooLarge = t.tooLarge || errors.Is(err, errTooMany)
 	for _, d := range differences {
-		if t.mayHaveMade(d) {
+		switch {
+		case t.mayHaveMade(d):
 			t.ours = append(t.ours, d.Change)
-		} else if !d.firstSight && !d.Ignored {
+		case d.firstSight:
+		case t.holds > 0:
+			d.Background = true
+			t.ours = append(t.ours, d.Change)
+		case !d.Ignored:
 			t.outside = append(t.outside, d.Path)
 		}
 	}

@@ -86,6 +86,7 @@ type Coder struct {
 	// gitState returns nil if git does not answer in time.
 	gitState func() *changes.GitState
 	secrets  *secrets.Finder
+	trackers trackers
 	servers  *mcp.Connection
 
 	boxConfig sandbox.Config
@@ -175,6 +176,7 @@ func (c *Coder) warn(err error) {
 // Close ends the MCP servers and the work in the background.
 func (c *Coder) Close() {
 	c.world.Close()
+	c.trackers.close()
 	c.secrets.Close()
 	c.servers.Close()
 }

@@ -34,13 +34,6 @@ type changeRecorder struct {
 	unconfined, unlocked bool
 }
 
-type watchedFolder struct {
-	*changes.Tracker
-	// filesOnly is set for a folder, such as the home folder, that commands can't
-	// change. Only the files that a call names are saved there.
-	filesOnly bool
-}
-
 // A baseline is what is known already when a task or a turn starts.
 type baseline struct {
 	// records are those of a run that is being resumed.
@@ -58,32 +51,16 @@ func (c *Coder) startRecorder(ctx context.Context, before baseline) (*changeReco
 	opts.Git = before.git
 	opts.Run = astralis.CurrentStep(ctx).RunID
 	opts.Lazy = c.Permissions().Shell == mode.Deny // an edit saves only its own file
-	tracker, err := changes.Track(opts)
+	folders, err := c.trackers.take(opts)
 	if err != nil {
 		return nil, err
 	}
-	r := &changeRecorder{coder: c, opts: opts, folders: []watchedFolder{{Tracker: tracker}}, records: before.records}
-	for _, dir := range opts.Added {
-		filesOnly := dirs.CheckAdded(dir) != nil
-		opts.Lazy = r.opts.Lazy || filesOnly
-		tracker, err := changes.TrackAdded(opts, dir)
-		if err != nil {
-			r.stop()
-			return nil, err
-		}
-		r.folders = append(r.folders, watchedFolder{tracker, filesOnly})
-	}
+	r := &changeRecorder{coder: c, opts: opts, folders: folders, records: before.records}
 	r.recordGit = sync.OnceFunc(func() {
-		_ = astralis.Record(ctx, tracker.Git(ctx)) // a journal that fails stops the run itself
+		_ = astralis.Record(ctx, folders[0].Git(ctx)) // a journal that fails stops the run itself
 	})
 	go r.recordGit()
 	return r, nil
-}
-
-func (r *changeRecorder) stop() {
-	for _, folder := range r.folders {
-		folder.Close()
-	}
 }
 
 // recording returns a tool that records what each call changes: the file that the
@@ -169,7 +146,7 @@ func (r *changeRecorder) keep(ctx context.Context, record changes.Record) error 
 // close records the net effect, even of a run that was interrupted.
 func (r *changeRecorder) close(ctx context.Context) error {
 	r.recordGit()
-	defer r.stop()
+	defer r.coder.trackers.keep(r.folders)
 	for _, folder := range r.folders {
 		if record, ok := folder.Finish(ctx, r.unlocked || r.unconfined); ok {
 			if err := r.keep(ctx, record); err != nil {

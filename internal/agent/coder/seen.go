@@ -67,7 +67,9 @@ func (s *shown) note(e journal.Event) {
 	case changes.TypeFileChanges:
 		record, _ := journal.Decode[changes.Record](&e)
 		for _, change := range record.Changes {
-			s.files.NoteChange(filepath.Join(string(record.Folder), string(change.Path)), change.Before.Hash, change.After.Hash)
+			if !change.Background {
+				s.files.NoteChange(filepath.Join(string(record.Folder), string(change.Path)), change.Before.Hash, change.After.Hash)
+			}
 		}
 	case journal.TypeContextCut:
 		s.instructions.Clear()

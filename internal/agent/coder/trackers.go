@@ -1,0 +1,75 @@
+package coder
+
+import (
+	"sync"
+
+	"github.com/astralis-go/astralis/internal/agent/changes"
+	"github.com/astralis-go/astralis/internal/sys/dirs"
+)
+
+type watchedFolder struct {
+	*changes.Tracker
+	// filesOnly is set for a folder, such as the home folder, that commands can't
+	// change. Only the files that a call names are saved there.
+	filesOnly bool
+}
+
+// trackers keeps what is known of the folders from one turn to the next.
+type trackers struct {
+	mu   sync.Mutex
+	idle []watchedFolder // nil while a turn has them
+}
+
+// take returns a tracker for the workspace, and then one for each added folder.
+// The caller must hand them to keep.
+func (t *trackers) take(opts changes.Options) ([]watchedFolder, error) {
+	folders := t.swap(nil)
+	if folders == nil {
+		return trackFolders(opts)
+	}
+	for _, folder := range folders {
+		folder.Continue(folder.adjust(opts))
+	}
+	return folders, nil
+}
+
+// keep holds trackers for the next turn, and closes any that it held before.
+func (t *trackers) keep(folders []watchedFolder) { closeAll(t.swap(folders)) }
+
+func (t *trackers) close() { t.keep(nil) }
+
+func (t *trackers) swap(folders []watchedFolder) []watchedFolder {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	before := t.idle
+	t.idle = folders
+	return before
+}
+
+func trackFolders(opts changes.Options) ([]watchedFolder, error) {
+	tracker, err := changes.Track(opts)
+	if err != nil {
+		return nil, err
+	}
+	folders := []watchedFolder{{Tracker: tracker}}
+	for _, dir := range opts.Added {
+		folder := watchedFolder{filesOnly: dirs.CheckAdded(dir) != nil}
+		if folder.Tracker, err = changes.TrackAdded(folder.adjust(opts), dir); err != nil {
+			closeAll(folders)
+			return nil, err
+		}
+		folders = append(folders, folder)
+	}
+	return folders, nil
+}
+
+func (f watchedFolder) adjust(opts changes.Options) changes.Options {
+	opts.Lazy = opts.Lazy || f.filesOnly
+	return opts
+}
+
+func closeAll(folders []watchedFolder) {
+	for _, folder := range folders {
+		folder.Close()
+	}
+}
