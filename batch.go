@@ -58,7 +58,7 @@ func runBatch(ctx context.Context, b *batch.Batch, opts Options) (rawResult, err
 		r.budget.spent.Add(e)
 	}
 	if len(events) > 0 {
-		return r.takeUp(nil, journal.RunResumed{Launch: r.launch(), Rules: journal.Rules})
+		return r.takeUp(nil, journal.RunResumed{Launch: r.launch(), Rules: currentRules})
 	}
 	return r.execute(nil, journal.RunStart{Workflow: sub.name, FormatVersion: journal.FormatVersion, Title: opts.Title, Launch: r.launch(), Input: json.RawMessage("null")})
 }

@@ -149,7 +149,7 @@ func (c *Conversation) setHead(system string, tools []model.Tool) {
 }
 
 // prompt adds a user's message. It first closes the last reply's calls that have no
-// outcome, in the way that the given [journal.Rules] do.
+// outcome, in the way that the given rules do.
 func (c *Conversation) prompt(text string, rules int) {
 	began := c.callBegan
 	c.closeCalls(func(call model.Block) journal.ToolResult {

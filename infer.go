@@ -54,7 +54,7 @@ func infer[T any](ctx context.Context, s *step, ask Ask) (answer T, seq int, err
 		return answer, 0, err
 	}
 	q.frame(nil)
-	q.conversation.prompt(ask.Prompt, journal.Rules)
+	q.conversation.prompt(ask.Prompt, currentRules)
 	for {
 		if err := q.replayNotices(); err != nil {
 			return answer, 0, err

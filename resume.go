@@ -66,7 +66,7 @@ func (d *definition) resume(ctx context.Context, path string, opts Options) (raw
 		AskAgain:  choices.AskAgain,
 		Forked:    isFreshFork(past),
 		TornError: r.tornError(ctx, input),
-		Rules:     journal.Rules,
+		Rules:     currentRules,
 	}
 	if err := checkChosen(past, slices.Concat(resumed.Redo, resumed.Supplied, choices.Keep)); err != nil {
 		return unstarted, err

@@ -102,7 +102,7 @@ func (s *step) begin() error {
 			return s.diverge("the record has %s in its place", label(past.ID, past.Kind, past.Name))
 		}
 		// The record is of another step, so all that this one keeps of it is the actions to drop.
-		s.past = &journal.Step{StepStart: journal.StepStart{Rules: journal.Rules}, Stale: true, Again: true, Actions: past.Actions}
+		s.past = &journal.Step{StepStart: journal.StepStart{Rules: currentRules}, Stale: true, Again: true, Actions: past.Actions}
 		return s.startAttempt(s.dropActions())
 	case past.Outcome == nil:
 		return s.startAttempt(0)
@@ -129,7 +129,11 @@ func (s *step) startAttempt(redoSeq int) error {
 	return err
 }
 
-// rules returns the [journal.Rules] that an agent follows: those that it began with.
+// currentRules numbers the engine's behaviour, where a later release must be able to
+// tell what an earlier one did.
+const currentRules = 1
+
+// rules returns the number of the rules that an agent follows: those that it began with.
 func (s *step) rules() int {
 	switch {
 	case s.kind != journal.KindAgent:
@@ -137,7 +141,7 @@ func (s *step) rules() int {
 	case s.past != nil:
 		return s.past.Rules
 	}
-	return journal.Rules
+	return currentRules
 }
 
 // join is awaitChildren for a step whose code has returned with err.

@@ -18,9 +18,6 @@ const (
 	FormatVersion = 1
 	// HashVersion is the version of the way that requests are hashed.
 	HashVersion = 1
-	// Rules numbers the engine's behaviour, where a later release must be able to
-	// tell what an earlier one did. The first release wrote none, which reads as 0.
-	Rules = 1
 	// FileName is the name of the journal in a run's folder.
 	FileName = "journal.jsonl"
 )

@@ -128,7 +128,7 @@ type RunResumed struct {
 	Input    json.RawMessage `json:"input,omitzero"`
 	// TornError is the error that ended the run, if its run_error was a torn line.
 	TornError *Failed `json:"tornError,omitempty"`
-	// Rules is the [Rules] by which the error that ended the run is taken back.
+	// Rules, numbered as in [StepStart], are those by which the error that ended the run is taken back.
 	Rules int `json:"rules,omitempty"`
 }
 

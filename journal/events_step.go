@@ -40,7 +40,8 @@ type StepStart struct {
 	// Items counts those of a fan-out, and Finished those that earlier attempts did.
 	Items    int `json:"items,omitempty"`
 	Finished int `json:"finished,omitempty"`
-	// Rules is, for an agent, the [Rules] of the release that made its first attempt.
+	// Rules numbers, for an agent, the engine's behaviour in the release that made its
+	// first attempt. The first release wrote none, which reads as 0.
 	Rules int `json:"rules,omitempty"`
 }
 
