@@ -26,22 +26,14 @@ type budget struct {
 
 	mu       sync.Mutex
 	spent    journal.Spend
-	reserved amount
-	granted  int // calls that batches may make
+	reserved Budget // its calls are those that batches may make, since others count as spent at once
 	inFlight int
 	released chan struct{} // closed, and replaced, when a call ends
 }
 
-type amount struct {
-	tokens int
-	usd    float64
-}
-
-func (a amount) plus(b amount) amount { return amount{a.tokens + b.tokens, a.usd + b.usd} }
-
 // A reservation is room for one call.
 type reservation struct {
-	amount
+	held  Budget
 	bytes int // of the prompt
 	price model.Price
 	// maxTokens, if not zero, is all that the reply may have.
@@ -70,7 +62,7 @@ func (b *budget) reserve(ctx context.Context, info model.Info, bytes, maxTokens 
 		r.price = *info.Price
 	}
 	most := cmp.Or(maxTokens, min(unknownMaxTokens, cmp.Or(info.ContextWindow/2, unknownMaxTokens)))
-	r.amount = amount{bytes + most, r.promptCost(bytes) + float64(most)*r.price.Output/1e6}
+	r.held = Budget{Tokens: bytes + most, USD: r.promptCost(bytes) + float64(most)*r.price.Output/1e6}
 
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -79,7 +71,7 @@ func (b *budget) reserve(ctx context.Context, info model.Info, bytes, maxTokens 
 		if b.caps.ModelCalls > 0 && b.spent.Calls >= b.caps.ModelCalls {
 			return r, b.exhausted(journal.LimitModelCalls, "%d model calls", b.caps.ModelCalls)
 		}
-		if r.tokens <= left.tokens && r.usd <= left.usd && b.callsLeft() > 0 {
+		if r.held.Tokens <= left.Tokens && r.held.USD <= left.USD && left.ModelCalls > 0 {
 			if maxTokens == 0 && (b.caps.Tokens > 0 || b.caps.USD > 0) {
 				r.maxTokens = most
 			}
@@ -99,8 +91,7 @@ func (b *budget) reserve(ctx context.Context, info model.Info, bytes, maxTokens 
 		r.maxTokens = 0
 	}
 	b.spent.Calls++
-	b.inFlight++
-	b.reserved = b.reserved.plus(r.amount)
+	b.hold(r.held, 1)
 	return r, nil
 }
 
@@ -109,16 +100,16 @@ func (b *budget) reserve(ctx context.Context, info model.Info, bytes, maxTokens 
 func (b *budget) shorten(r *reservation, most int) error {
 	left := b.left()
 	input := int(float64(r.bytes) * b.rate())
-	affordable := (left.usd - r.promptCost(input)) / (r.price.Output / 1e6)
+	affordable := (left.USD - r.promptCost(input)) / (r.price.Output / 1e6)
 	switch {
 	case b.partial:
 		return overBudget(journal.LimitTokens, "the batch needs a larger part of the budget", b.spent)
-	case left.tokens-input < min(leastReply, most):
+	case left.Tokens-input < min(leastReply, most):
 		return b.exhausted(journal.LimitTokens, "%d tokens", b.caps.Tokens)
 	case affordable < float64(min(leastReply, most)):
 		return b.exhausted(journal.LimitUSD, "$%g", b.caps.USD)
 	}
-	r.maxTokens = min(most, left.tokens-input)
+	r.maxTokens = min(most, left.Tokens-input)
 	if affordable < float64(r.maxTokens) {
 		r.maxTokens = int(affordable)
 		r.limit = journal.LimitUSD
@@ -128,14 +119,21 @@ func (b *budget) shorten(r *reservation, most int) error {
 }
 
 // left returns what is neither spent nor reserved. The caller holds b.mu, as it does for
-// callsLeft, shorten, wait, rate, release and exhausted.
-func (b *budget) left() amount {
-	used := amount{b.spent.Usage.Total, b.spent.USD()}.plus(amount{b.spent.EstimatedTokens, b.spent.EstimatedUSD}).plus(b.reserved)
-	return amount{cmp.Or(b.caps.Tokens, math.MaxInt) - used.tokens, cmp.Or(b.caps.USD, math.Inf(1)) - used.usd}
+// hold, shorten, wait, rate, release and exhausted.
+func (b *budget) left() Budget {
+	return Budget{
+		Tokens:     cmp.Or(b.caps.Tokens, math.MaxInt) - (b.spent.Usage.Total + b.spent.EstimatedTokens + b.reserved.Tokens),
+		USD:        cmp.Or(b.caps.USD, math.Inf(1)) - (b.spent.USD() + b.spent.EstimatedUSD + b.reserved.USD),
+		ModelCalls: cmp.Or(b.caps.ModelCalls, math.MaxInt) - (b.spent.Calls + b.reserved.ModelCalls),
+	}
 }
 
-func (b *budget) callsLeft() int {
-	return cmp.Or(b.caps.ModelCalls, math.MaxInt) - b.spent.Calls - b.granted
+// hold counts one more reservation of an amount or, if n is -1, one fewer.
+func (b *budget) hold(amount Budget, n int) {
+	b.inFlight += n
+	b.reserved.Tokens += n * amount.Tokens
+	b.reserved.USD += float64(n) * amount.USD
+	b.reserved.ModelCalls += n * amount.ModelCalls
 }
 
 // callsLeftInRun returns how many more calls the run may make. A grant's cap does not
@@ -146,7 +144,7 @@ func (b *budget) callsLeftInRun() int {
 	if b.partial {
 		return math.MaxInt
 	}
-	return b.callsLeft()
+	return b.left().ModelCalls
 }
 
 // wait gives up b.mu until a reservation is released, or ctx ends.
@@ -194,13 +192,12 @@ func (b *budget) charge(r reservation, usage, estimate *model.Usage) {
 	defer b.mu.Unlock()
 	b.spent.AddUsage(usage)
 	b.spent.AddEstimate(estimate)
-	b.release(r.amount)
+	b.release(r.held)
 }
 
 // release ends a reservation, and wakes those who wait for room.
-func (b *budget) release(a amount) {
-	b.inFlight--
-	b.reserved = b.reserved.plus(amount{-a.tokens, -a.usd})
+func (b *budget) release(amount Budget) {
+	b.hold(amount, -1)
 	close(b.released)
 	b.released = make(chan struct{})
 }

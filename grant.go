@@ -10,8 +10,7 @@ import (
 // A grant is a reservation for a whole batch, which has a budget of its own.
 type grant struct {
 	batch.Grant
-	amount
-	calls int
+	held Budget
 }
 
 // grant reserves what is left, divided by parts. If parts is 1, or too little is left
@@ -21,35 +20,32 @@ func (b *budget) grant(ctx context.Context, parts int) (grant, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for {
-		g, enough := b.share(parts)
+		g := grant{held: b.share(parts)}
 		switch {
 		case b.caps == Budget{}: // there is nothing to divide
-		case enough && parts > 1:
-			g.Grant = batch.Grant{Caps: Budget{Tokens: g.tokens, USD: g.usd, ModelCalls: g.calls}, Partial: true}
+		case parts > 1 && g.held.Or(b.caps) == g.held: // there is some under each cap
+			g.Grant = batch.Grant{Caps: g.held, Partial: true}
 		case b.inFlight == 0:
-			g, _ = b.share(1)
-			g.Grant = batch.Grant{Caps: b.caps, Spent: b.spent}
+			g = grant{batch.Grant{Caps: b.caps, Spent: b.spent}, b.share(1)}
 		default:
 			if err := b.wait(ctx); err != nil {
 				return grant{}, err
 			}
 			continue
 		}
-		b.inFlight++
-		b.granted += g.calls
-		b.reserved = b.reserved.plus(g.amount)
+		b.hold(g.held, 1)
 		return g, nil
 	}
 }
 
-// share divides what is left under each cap, and reports whether there is some of each.
-// The share of a cap that is not set is zero.
-func (b *budget) share(parts int) (g grant, enough bool) {
+// share divides what is left under each cap. The share of a cap that is not set is zero.
+func (b *budget) share(parts int) Budget {
 	left := b.left()
-	g.tokens = min(max(0, left.tokens/parts), b.caps.Tokens)
-	g.usd = min(max(0, left.usd/float64(parts)), b.caps.USD)
-	g.calls = min(max(0, b.callsLeft()/parts), b.caps.ModelCalls)
-	return g, (g.tokens > 0) == (b.caps.Tokens > 0) && (g.usd > 0) == (b.caps.USD > 0) && (g.calls > 0) == (b.caps.ModelCalls > 0)
+	return Budget{
+		Tokens:     min(max(0, left.Tokens/parts), b.caps.Tokens),
+		USD:        min(max(0, left.USD/float64(parts)), b.caps.USD),
+		ModelCalls: min(max(0, left.ModelCalls/parts), b.caps.ModelCalls),
+	}
 }
 
 // chargeGrant releases a grant, and counts as spent what the events record.
@@ -59,6 +55,5 @@ func (b *budget) chargeGrant(g grant, events []*journal.Event) {
 	for _, e := range events {
 		b.spent.Add(e)
 	}
-	b.granted -= g.calls
-	b.release(g.amount)
+	b.release(g.held)
 }
