@@ -3,7 +3,6 @@ package astralis
 import (
 	"context"
 	"fmt"
-	"iter"
 	"slices"
 
 	"github.com/astralis-go/astralis/journal"
@@ -148,20 +147,16 @@ func (it item) isReply() bool { return it.first().Role == model.RoleAssistant }
 // isAnswer reports whether the item is a reply to the user, with no call.
 func (it item) isAnswer() bool { return it.isReply() && len(it.entries) == 1 }
 
-// newestItems groups entries into items, newest first.
-func newestItems(entries []entry) iter.Seq[item] {
-	return func(yield func(item) bool) {
-		end := len(entries)
-		for i, e := range slices.Backward(entries) {
-			if e.Role == model.RoleTool && i > 0 {
-				continue
-			}
-			if !yield(item{entries: entries[i:end], start: i}) {
-				return
-			}
-			end = i
+// itemsOf groups entries into items, in the same order.
+func itemsOf(entries []entry) (items []item) {
+	for i, e := range entries {
+		if e.Role != model.RoleTool || i == 0 {
+			items = append(items, item{start: i})
 		}
+		last := &items[len(items)-1]
+		last.entries = entries[last.start : i+1]
 	}
+	return items
 }
 
 // items returns the conversation as items, oldest first, with their sizes.
@@ -170,8 +165,7 @@ func (c *Conversation) items() []item {
 	for i, m := range c.messages {
 		entries[i] = entry{m, c.slots[i].messageInfo}
 	}
-	items := slices.Collect(newestItems(entries))
-	slices.Reverse(items)
+	items := itemsOf(entries)
 	for i := range items {
 		it := &items[i]
 		it.Seq = c.slots[it.start].seq

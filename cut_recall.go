@@ -89,7 +89,7 @@ func (c *Conversation) dropped(secrets redact.Set) []droppedMessage {
 			all = append(all, droppedMessage{id, title, strings.ToValidUTF8(secrets.Text(text), "\uFFFD")})
 		}
 	}
-	for it := range newestItems(c.wholeLog()) {
+	for _, it := range slices.Backward(itemsOf(c.wholeLog())) {
 		for _, call := range slices.Backward(it.calls()) {
 			add(call.result, call.describe(secrets), call.result.Content.Text())
 		}

@@ -167,7 +167,7 @@ func (p *cutPlan) withListing(secrets redact.Set) journal.ContextCut {
 	}
 	var newestFirst []string
 	room := p.summaryRoom() - len(listingHeading)
-	for it := range newestItems(p.conversation.wholeLog()) {
+	for _, it := range slices.Backward(itemsOf(p.conversation.wholeLog())) {
 		if room < 0 {
 			break
 		}

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/astralis-go/astralis/journal"
-	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/tool"
 )
 
@@ -31,10 +30,8 @@ func Tool(ctx context.Context, tools *tool.Set, name string, args any) (tool.Res
 		}
 		recorded := outcome.result
 		result = tool.Result{Text: recorded.Content.Text(), Details: recorded.Details, Structured: recorded.Structured}
-		for _, block := range recorded.Content {
-			if block.Type == model.Image {
-				result.Images = append(result.Images, tool.Image{MediaType: block.MediaType, Data: block.Data})
-			}
+		for _, image := range recorded.Content.Images() {
+			result.Images = append(result.Images, tool.Image{MediaType: image.MediaType, Data: image.Data})
 		}
 		return result, nil
 	})
