@@ -73,7 +73,7 @@ func newRun(ctx context.Context, d *definition, opts Options, past *journal.Run)
 		r.finder, _ = opts.Provider.(secretFinder)
 	}
 	if r.finder != nil {
-		r.journal.RedactQuotes(func(text string) string { return r.finder.Redactor().Text(text) })
+		r.journal.Hide = func(text string) string { return r.finder.Redactor().Text(text) }
 	}
 	return r
 }

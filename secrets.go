@@ -42,7 +42,7 @@ func (r *run) listedSecrets() redact.Set {
 	if len(fresh) > 0 {
 		r.secretList = append(r.secretList, fresh...)
 		r.secrets = redact.New(r.secretList...)
-		r.journal.Redact(r.secretList)
+		r.journal.Redact(r.secrets)
 	}
 	return r.secrets
 }

@@ -15,11 +15,14 @@ import (
 // to an observer. It is safe for concurrent use.
 type Recorder struct {
 	*journal.Writer
+	// Hide, if set before the first write, takes the secrets out of the text that [journal.Verbatim]
+	// events quote, in place of those given to [Recorder.Redact]. It must not write to the journal.
+	Hide func(text string) string
+
 	observe func(journal.Event)
 
 	mu      sync.Mutex // held while an event is written and observed, to keep their order
 	secrets redact.Set
-	hide    func(text string) string // may be nil
 }
 
 // NewRecorder returns a recorder that writes to w. Observe, if not nil, is given each
@@ -74,18 +77,10 @@ func (r *Recorder) append(events []journal.Event) error {
 }
 
 // Redact sets the values to keep out of later events.
-func (r *Recorder) Redact(secrets []string) {
+func (r *Recorder) Redact(secrets redact.Set) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.secrets = redact.New(secrets...)
-}
-
-// RedactQuotes has the text that later [journal.Verbatim] events quote go through hide,
-// in place of the values given to [Recorder.Redact]. It must not write to the journal.
-func (r *Recorder) RedactQuotes(hide func(text string) string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.hide = hide
+	r.secrets = secrets
 }
 
 // withoutSecrets returns the data of a payload as it is stored, and whether that differs.
@@ -94,14 +89,14 @@ func (r *Recorder) withoutSecrets(p journal.Payload, data []byte) ([]byte, bool)
 	switch {
 	case !isVerbatim:
 		return r.secrets.JSONExcept(data, func(pointer string) bool { return isEngineMember(p, pointer) })
-	case r.hide == nil:
+	case r.Hide == nil:
 		return r.secrets.JSONExcept(data, record.IsVerbatim)
 	}
 	return redact.Strings(data, func(pointer, text string) string {
 		if record.IsVerbatim(pointer) {
 			return text
 		}
-		return r.hide(text)
+		return r.Hide(text)
 	})
 }
 
