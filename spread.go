@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"github.com/astralis-go/astralis/internal/host/batch"
+	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/journal"
 )
 
@@ -150,7 +152,8 @@ func (p *spread) run(b *batch.Batch) (*journal.Run, error) {
 	}
 	// A batch gets only the options that hold on any machine.
 	opts := Options{Model: r.opts.Model, Retries: r.opts.Retries, StallTimeout: r.opts.StallTimeout, MaxAgentDepth: r.opts.MaxAgentDepth, Park: r.opts.Park}
-	result := batch.Result{Journal: new(journal.Run)}
+	part := new(journal.Run)
+	var result batch.Result
 	for parts := p.lanes; ; parts = max(1, parts/4) {
 		grant, err := r.budget.grant(r.ctx, parts)
 		if err != nil {
@@ -161,23 +164,29 @@ func (p *spread) run(b *batch.Batch) (*journal.Run, error) {
 			break
 		}
 		b.Grant = grant.Grant
-		b.Grant.Counted = len(result.Journal.Events)
+		b.Grant.Counted = len(part.Events)
 		result, err = r.opts.cluster(r.ctx, b, opts)
+		if err == nil {
+			part, err = store.ReadLines([]byte(result.Journal))
+		}
 		if err != nil {
 			// The batch may still be spending, so the run stops before another can have its grant.
 			_ = r.interrupt(&InterruptedError{Reason: journal.Crashed, Message: err.Error()})
 			r.budget.chargeGrant(grant, nil)
 			return nil, err
 		}
-		r.budget.chargeGrant(grant, result.Journal.Events[b.Grant.Counted:])
-		if result.Failure != nil || !grant.Partial || !outOfBudget(result.Journal) {
+		r.budget.chargeGrant(grant, part.Events[b.Grant.Counted:])
+		if result.Failure != "" || !grant.Partial || !outOfBudget(part) {
 			break
 		}
 	}
-	if err := r.journal.Merge(s.id, b.Key, result.Journal); err != nil {
+	if err := r.journal.Merge(s.id, b.Key, part); err != nil {
 		return nil, r.unwritable(err)
 	}
-	return result.Journal, result.Failure
+	if result.Failure != "" {
+		return part, errors.New(result.Failure)
+	}
+	return part, nil
 }
 
 // outOfBudget reports whether a batch stopped for want of what a larger grant would give.

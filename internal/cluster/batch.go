@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/astralis-go/astralis/internal/host/batch"
 	"github.com/astralis-go/astralis/internal/host/launcher"
-	"github.com/astralis-go/astralis/internal/host/pipe"
 	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/internal/store/shared"
 	"github.com/astralis-go/astralis/journal"
@@ -19,27 +19,27 @@ const batchPollInterval = 200 * time.Millisecond
 // spread has a batch done by whichever worker is free, and returns its journal. One
 // that was given up is sealed, and comes with the reason. After an error, the batch
 // may still be going.
-func (w *Worker) spread(ctx context.Context, run Ref, j launcher.Job) (pipe.Part, error) {
+func (w *Worker) spread(ctx context.Context, run Ref, j launcher.Job) (batch.Result, error) {
 	ref, err := run.batch(j.Batch.Key)
 	if err != nil {
-		return pipe.Part{}, err
+		return batch.Result{}, err
 	}
 	if err := Submit(ctx, w.Scheduler, w.Bucket, ref, Order{Job: j}); err != nil {
-		return pipe.Part{}, err
+		return batch.Result{}, err
 	}
 	err = w.Scheduler.Wait(ctx, ref)
 	if failure, ok := errors.AsType[*Failure](err); ok {
 		lines, err := w.seal(ctx, ref)
-		return pipe.Part{Journal: string(lines), Failure: failure.Message}, err
+		return batch.Result{Journal: string(lines), Failure: failure.Message}, err
 	}
 	if err != nil {
-		return pipe.Part{}, err
+		return batch.Result{}, err
 	}
 	lines, err := shared.Read(ctx, w.Bucket, ref.journalKey())
 	if err == nil && len(lines) == 0 {
 		err = fmt.Errorf("the journal of batch %s is missing from the store", ref.ID())
 	}
-	return pipe.Part{Journal: string(lines)}, err
+	return batch.Result{Journal: string(lines)}, err
 }
 
 // seal returns the journal of a batch, which nobody can add to afterwards.

@@ -7,8 +7,8 @@ import (
 	"fmt"
 
 	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/host/batch"
 	"github.com/astralis-go/astralis/internal/host/launcher"
-	"github.com/astralis-go/astralis/internal/host/pipe"
 	"github.com/astralis-go/astralis/internal/store/shared"
 	"github.com/astralis-go/astralis/journal"
 )
@@ -74,7 +74,7 @@ func (w *Worker) leadOnce(l *lease, order Order, tried map[answerKey]bool) error
 	}
 	opts.Budget = opts.Budget.Or(l.past.Launch.Budget).Or(order.Budget).Or(w.Options.Budget)
 	opts.Retries = *cmp.Or(order.Retries, &w.Options.Retries)
-	return w.runChild(l, order.Job, func(ctx context.Context, j launcher.Job) (pipe.Part, error) {
+	return w.runChild(l, order.Job, func(ctx context.Context, j launcher.Job) (batch.Result, error) {
 		part, err := w.spread(ctx, l.ref, j)
 		if err != nil {
 			l.abandon(err) // the next leader will find the batch
@@ -123,7 +123,7 @@ func (w *Worker) stop(l *lease, why journal.RunInterrupted) error {
 // runChild runs a job in a child, which writes through the lease. However the workflow
 // fares, there is no error if its journal says how. Otherwise the error is a [*Failure]
 // if another attempt would do no better.
-func (w *Worker) runChild(l *lease, j launcher.Job, spread func(context.Context, launcher.Job) (pipe.Part, error)) error {
+func (w *Worker) runChild(l *lease, j launcher.Job, spread func(context.Context, launcher.Job) (batch.Result, error)) error {
 	j.Options.Provider = fencedProvider{w.Options.Provider, l.log}
 	err := w.Program.Host(l.ctx, j, launcher.Host{Past: l.lines, Store: childSink{l.log, l}, Spread: spread})
 	if err := l.log.Sync(); err != nil {

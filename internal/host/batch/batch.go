@@ -48,8 +48,8 @@ type Grant struct {
 
 // A Result is what came of a batch.
 type Result struct {
-	// Journal is the whole of the batch's, and has no events if it never began.
-	Journal *journal.Run
+	// Journal is the whole of the batch's, and is empty if it never began.
+	Journal string `json:"journal"`
 	// Failure says why no machine could finish the batch, if so.
-	Failure error
+	Failure string `json:"failure,omitempty"`
 }

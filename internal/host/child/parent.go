@@ -2,7 +2,6 @@ package child
 
 import (
 	"context"
-	"errors"
 	"os"
 	"sync/atomic"
 
@@ -49,7 +48,9 @@ func parentOf[O any](conn *pipe.Conn, op string, job pipe.Job[O]) (Parent[O], er
 		return p, nil
 	}
 	if op == pipe.OpLead {
-		p.Cluster = cluster[O]{conn}.run
+		p.Cluster = func(ctx context.Context, b *batch.Batch, opts O) (batch.Result, error) {
+			return pipe.Call[batch.Result](ctx, conn, pipe.OpSpread, pipe.Job[O]{Options: opts, Batch: b}, nil)
+		}
 	}
 	p.Journal = func(runID string) *journal.Writer {
 		return store.NewWriter(sink{conn}, job.Journal, runID, len(p.Past.Events))
@@ -105,18 +106,3 @@ func (s sink) Sync() error {
 }
 
 func (sink) Close() error { return nil }
-
-// A cluster has the parent find a machine for each batch.
-type cluster[O any] struct{ conn *pipe.Conn }
-
-func (c cluster[O]) run(ctx context.Context, b *batch.Batch, opts O) (result batch.Result, _ error) {
-	part, err := pipe.Call[pipe.Part](ctx, c.conn, pipe.OpSpread, pipe.Job[O]{Options: opts, Batch: b}, nil)
-	if err != nil {
-		return result, err
-	}
-	if part.Failure != "" {
-		result.Failure = errors.New(part.Failure)
-	}
-	result.Journal, err = store.ReadLines([]byte(part.Journal))
-	return result, err
-}

@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/host/batch"
 	"github.com/astralis-go/astralis/internal/host/pipe"
 	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/internal/sys/process"
@@ -20,7 +21,7 @@ type Host struct {
 	Past  []byte
 	Store store.Sink
 	// Spread has some machine do a batch.
-	Spread func(context.Context, Job) (pipe.Part, error)
+	Spread func(context.Context, Job) (batch.Result, error)
 }
 
 // Host has a child start or resume a shared run, or the job's batch of one. If the
@@ -52,6 +53,6 @@ func (h *Host) serve(conn *pipe.Conn) {
 		return struct{}{}, h.Store.Sync()
 	})
 	if h.Spread != nil {
-		pipe.Handle(conn, pipe.OpSpread, func(ctx context.Context, j Job, _ func()) (pipe.Part, error) { return h.Spread(ctx, j) })
+		pipe.Handle(conn, pipe.OpSpread, func(ctx context.Context, j Job, _ func()) (batch.Result, error) { return h.Spread(ctx, j) })
 	}
 }

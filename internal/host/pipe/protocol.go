@@ -92,14 +92,6 @@ const (
 	// OpAppend is a note with lines for the journal. OpSync returns when they are stored.
 	OpAppend = "append"
 	OpSync   = "sync"
-	// OpSpread has some machine do a [Job] with a batch, and gives a [Part].
+	// OpSpread has some machine do a [Job] with a batch, and gives a [batch.Result].
 	OpSpread = "spread"
 )
-
-// A Part is what came of a batch.
-type Part struct {
-	// Journal is the whole of the batch's, and is empty if it never began.
-	Journal string `json:"journal"`
-	// Failure says why no machine could finish it, if so.
-	Failure string `json:"failure,omitempty"`
-}
