@@ -93,11 +93,9 @@ var verdicts = map[bool]string{true: "approved", false: "rejected"}
 func decodeAnswers(ref Ref, lines []byte) (map[answerKey]astralis.Decision, error) {
 	all := map[answerKey]astralis.Decision{}
 	for line := range bytes.Lines(lines) {
-		var some map[answerKey]astralis.Decision
-		if err := jsonx.Unmarshal(line, &some); err != nil {
+		if err := jsonx.Unmarshal(line, &all); err != nil { // this adds to the map
 			return nil, damaged(ref.key(shared.Answers), err)
 		}
-		maps.Copy(all, some)
 	}
 	return all, nil
 }

@@ -54,18 +54,14 @@ func (r *Run) NoteUnserved(ctx context.Context) {
 // watchUnserved notes each time that the run is left waiting, until ctx ends.
 func (r *Run) watchUnserved(ctx context.Context, preface string) {
 	var last cluster.Status
-	for {
+	for ctx.Err() == nil {
 		if now, err := r.steadyStatus(ctx); err == nil && now != last {
 			last = now
 			if now.Waiting {
 				r.client.Note(preface + r.explain(ctx, now))
 			}
 		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(takeUpTime):
-		}
+		time.Sleep(takeUpTime)
 	}
 }
 
