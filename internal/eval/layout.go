@@ -16,6 +16,7 @@ import (
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/session/runs"
 	"github.com/astralis-go/astralis/internal/store"
+	"github.com/astralis-go/astralis/internal/store/runfile"
 	"github.com/astralis-go/astralis/internal/sys/atomicfile"
 	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/internal/sys/filelock"
@@ -43,10 +44,7 @@ func (e *evaluation) open(ctx context.Context) (release func(), err error) {
 		return nil, fmt.Errorf("%d cases, %d models and %d repeats make over %d runs", len(e.Cases), len(models), e.Repeat, maxTrials)
 	}
 	evals := filepath.Join(cmp.Or(e.Options.RunsDir, astralis.DefaultRunsDir), runs.Evals)
-	if err := os.MkdirAll(evals, 0o700); err != nil {
-		return nil, err
-	}
-	if err := os.WriteFile(filepath.Join(evals, ".gitignore"), []byte("*\n"), 0o600); err != nil {
+	if err := runfile.MakeFolder(evals); err != nil {
 		return nil, err
 	}
 	// The evaluations of the same cases by the same code are numbered as a series.

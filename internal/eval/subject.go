@@ -10,7 +10,6 @@ import (
 	"github.com/astralis-go/astralis/internal/agent/mode"
 	"github.com/astralis-go/astralis/internal/host/launcher"
 	"github.com/astralis-go/astralis/internal/session"
-	"github.com/astralis-go/astralis/internal/session/setup"
 	"github.com/astralis-go/astralis/internal/settings"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 )
@@ -25,18 +24,15 @@ type Subject struct {
 
 // Load sets the plan's Subject, Cases, Options and Sandbox from its Session and Source.
 // Workflow is the path of the code to build, or empty for the coding agent.
-func (p *Plan) Load(ctx context.Context, workflow string) error {
-	var env *setup.Env
-	var err error
+func (p *Plan) Load(ctx context.Context, workflow string) (err error) {
 	if workflow == "" {
-		env, err = p.loadAgent()
+		err = p.loadAgent()
 	} else {
-		env, err = p.loadWorkflow(ctx, workflow)
+		err = p.loadWorkflow(ctx, workflow)
 	}
 	if err != nil {
 		return err
 	}
-	p.Sandbox = env.Settings.Sandbox
 	if p.Bundled {
 		var leftOut []string
 		p.Cases, leftOut, err = bundledCases(p.Subject)
@@ -54,35 +50,37 @@ func (p *Plan) Load(ctx context.Context, workflow string) error {
 	return err
 }
 
-func (p *Plan) loadAgent() (*setup.Env, error) {
+func (p *Plan) loadAgent() error {
 	env, err := p.Session.Setup()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	p.Subject = agentSubject()
+	p.Sandbox = env.Settings.Sandbox
 	p.Options = p.Session.TurnOptions(env)
 	p.Options.RunsDir, err = p.Session.Tasks()
-	return env, err
+	return err
 }
 
 // loadWorkflow takes the program as it is now, whatever becomes of its source.
-func (p *Plan) loadWorkflow(ctx context.Context, source string) (*setup.Env, error) {
+func (p *Plan) loadWorkflow(ctx context.Context, source string) error {
 	env, program, err := p.Session.OpenWorkflow(ctx, source)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if err := program.Pin(ctx); err != nil {
-		return nil, err
+		return err
 	}
 	hello, err := program.Describe(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
+	p.Sandbox = env.Settings.Sandbox
 	p.Options = p.Session.WorkflowOptions(env)
 	p.Options.RunsDir = p.Session.Workflows()
 	p.Subject = Subject{program: program, source: program.Source, input: hello.Input, output: hello.Output}
 	p.Subject.version, err = program.Hash()
-	return env, err
+	return err
 }
 
 // agentSubject returns the coding agent, whose input is a task.

@@ -67,7 +67,7 @@ func progress(path string) (segments int, size int64) {
 // openCopy writes the mark first, so that the file never passes for a local run.
 func openCopy(path string) (*os.File, error) {
 	if !isCopy(path) {
-		if err := errors.Join(makeFolder(filepath.Dir(path)), os.WriteFile(path+copySuffix, nil, 0o600)); err != nil {
+		if err := errors.Join(MakeFolder(filepath.Dir(path)), os.WriteFile(path+copySuffix, nil, 0o600)); err != nil {
 			return nil, err
 		}
 	}

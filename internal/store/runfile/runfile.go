@@ -42,8 +42,8 @@ func CheckID(runID string) error {
 	return nil
 }
 
-// makeFolder creates the private folder of a run, and has git ignore it.
-func makeFolder(dir string) error {
+// MakeFolder creates a private folder for runs or for one, and has git ignore it.
+func MakeFolder(dir string) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func SyncFolder(dir string) {
 // Create makes an empty journal at path, and its folder. The journal is locked
 // until it is closed.
 func Create(path string) (Sink, error) {
-	if err := makeFolder(filepath.Dir(path)); err != nil {
+	if err := MakeFolder(filepath.Dir(path)); err != nil {
 		return nil, err
 	}
 	f, err := openLocked(path, os.O_CREATE|os.O_EXCL)
