@@ -34,7 +34,7 @@ func (s Session) Cancel(ctx context.Context, ref string) (runID string, err erro
 		return "", err
 	case run.Status != journal.StatusRunning && run.Status != journal.StatusParked:
 		err = fmt.Errorf("run %s is not going: it is %s", run.ID, run.Status)
-	case peek(ctx, place).Remote:
+	case peek(place.Path).Remote:
 		err = s.cancelRemote(ctx, run, place)
 	case run.Status == journal.StatusRunning:
 		err = stopProcess(ctx, run.Launch.PID, place)
@@ -63,12 +63,12 @@ func stopProcess(ctx context.Context, pid int, place runs.Run) error {
 	files, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid)) // the pattern is valid
 	isJournal := func(file string) bool { return realpath.Same(file, place.Path) }
 	mayWrite := pid > 1 && (runtime.GOOS != "linux" || slices.ContainsFunc(files, isJournal))
-	if !mayWrite && isRunning(ctx, place) {
+	if !mayWrite && isRunning(place) {
 		return errors.New("the run's process can't be reached from here: cancel it as the user, and in the container or on the machine, that started it")
 	}
 	signals := []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL}
 	var deadline time.Time
-	for isRunning(ctx, place) {
+	for isRunning(place) {
 		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
@@ -77,7 +77,7 @@ func stopProcess(ctx context.Context, pid int, place runs.Run) error {
 		case len(signals) == 0:
 			return fmt.Errorf("process %d has not stopped", pid)
 		default:
-			if err := syscall.Kill(pid, signals[0]); err != nil && isRunning(ctx, place) {
+			if err := syscall.Kill(pid, signals[0]); err != nil && isRunning(place) {
 				return fmt.Errorf("process %d can't be stopped from here: %w", pid, err)
 			}
 			signals, deadline = signals[1:], time.Now().Add(stopTime)

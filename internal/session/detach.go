@@ -20,7 +20,7 @@ var ErrNotBegun = errors.New("the run ended before it began")
 // the journal. It waits until the run has begun, so that a mistake is still seen here: if cmd
 // ends first, what it printed is copied to out, and the error is [ErrNotBegun].
 func (j *Job) Detach(ctx context.Context, cmd *exec.Cmd, out io.Writer) error {
-	before := j.events(ctx)
+	before := j.events()
 	dir := filepath.Dir(j.Path())
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
@@ -41,13 +41,13 @@ func (j *Job) Detach(ctx context.Context, cmd *exec.Cmd, out io.Writer) error {
 	}
 	exited := make(chan error, 1)
 	go func() { exited <- cmd.Wait() }()
-	for len(exited) == 0 && j.events(ctx) <= before {
+	for len(exited) == 0 && j.events() <= before {
 		if ctx.Err() != nil {
 			return errors.Join(ctx.Err(), cmd.Process.Signal(syscall.SIGTERM))
 		}
 		time.Sleep(10 * time.Millisecond)
 	}
-	if j.events(ctx) > before {
+	if j.events() > before {
 		return nil
 	}
 

@@ -20,7 +20,7 @@ var ErrLeftGoing = errors.New("the run goes on")
 // Follow gives onEvent each event of a run, from its first, for as long as the run is
 // going. It returns what the process that ran it returned, or else [ErrLeftGoing].
 func Follow(ctx context.Context, place runs.Run, onEvent func(journal.Event)) (Result, error) {
-	return follow(ctx, place, func() bool { return isRunning(ctx, place) }, onEvent)
+	return follow(ctx, place, func() bool { return isRunning(place) }, onEvent)
 }
 
 // follow is Follow, with going to say whether more events may come.
@@ -30,7 +30,7 @@ func follow(ctx context.Context, place runs.Run, going func() bool, onEvent func
 		return result, err
 	}
 	defer events.Close()
-	result.RunID = peek(ctx, place).ID
+	result.RunID = peek(place.Path).ID
 	var last *journal.Event
 	live := true
 	for ctx.Err() == nil {
@@ -56,9 +56,7 @@ func follow(ctx context.Context, place runs.Run, going func() bool, onEvent func
 	return result, ErrLeftGoing
 }
 
-func isRunning(ctx context.Context, place runs.Run) bool {
-	return peek(ctx, place).Status == journal.StatusRunning
-}
+func isRunning(place runs.Run) bool { return peek(place.Path).Status == journal.StatusRunning }
 
 // outcomeOf returns what the process that wrote a journal's last event returned.
 func outcomeOf(last *journal.Event) (json.RawMessage, error) {

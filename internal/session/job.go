@@ -75,7 +75,7 @@ func (j *Job) Path() string {
 }
 
 // events returns how many the run has by now, whichever process is writing them.
-func (j *Job) events(ctx context.Context) int { return peek(ctx, runs.Run{Path: j.Path()}).Events }
+func (j *Job) events() int { return peek(j.Path()).Events }
 
 // Prepare loads the set-up, and builds the workflow or opens the agent. For a fork,
 // it then writes the new journal. Call Close even if it fails.

@@ -53,8 +53,8 @@ func (s Session) NoteTorn(path string, torn []byte) {
 }
 
 // peek sums up a run as it stands on this machine. The summary is empty if it has no journal.
-func peek(ctx context.Context, place runs.Run) journal.Summary {
-	summary, _ := place.Summary(ctx)
+func peek(path string) journal.Summary {
+	summary, _ := journal.Peek(path)
 	return summary
 }
 

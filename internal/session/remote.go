@@ -103,7 +103,7 @@ func (j *Job) runRemote(ctx context.Context) (Result, error) {
 	ended := make(chan error, 1)
 	go func() { ended <- j.remote.Wait(ctx, "") }()
 	going := func() bool { return len(ended) == 0 }
-	for going() && j.events(ctx) <= before {
+	for going() && j.events() <= before {
 		time.Sleep(pollEvery)
 	}
 	untaken := maps.Clone(j.choices.Answers)
@@ -120,7 +120,7 @@ func (j *Job) runRemote(ctx context.Context) (Result, error) {
 		}
 	})
 	gaveUp := <-ended
-	now := peek(ctx, local)
+	now := peek(local.Path)
 	switch {
 	case ctx.Err() != nil:
 		return Result{RunID: j.ID}, ErrLeftGoing

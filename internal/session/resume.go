@@ -19,13 +19,13 @@ func (s Session) Resume(ctx context.Context, target Target, choices astralis.Cho
 	if err != nil {
 		return nil, err
 	}
-	return j, j.admit(ctx, choices)
+	return j, j.admit(choices)
 }
 
 // admit refuses a run that can't go on from here, and otherwise readies its job to resume it.
-func (j *Job) admit(ctx context.Context, choices astralis.Choices) error {
+func (j *Job) admit(choices astralis.Choices) error {
 	j.choices = choices
-	switch remote, onWorkers := peek(ctx, j.place).Remote, j.Session.Cluster.HasWorkers(); {
+	switch remote, onWorkers := peek(j.place.Path).Remote, j.Session.Cluster.HasWorkers(); {
 	case remote && onWorkers:
 		return nil
 	case remote:
@@ -100,5 +100,5 @@ func (s Session) Answer(ctx context.Context, target Target, choices astralis.Cho
 			s.note("note: the question of step %s lapsed at %s, so the run goes on as if nobody had answered", id, step.Deadline.Local().Format(time.DateTime))
 		}
 	}
-	return j, j.admit(ctx, choices)
+	return j, j.admit(choices)
 }
