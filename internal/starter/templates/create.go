@@ -23,9 +23,7 @@ const LibDir = ".astralis/lib"
 
 // A Project is what [Template.Create] made. Its paths start from its folder.
 type Project struct {
-	// Workflow is what to give to "astralis run".
-	Workflow string
-	Readme   string
+	Readme string
 	// Created lists the new files, and LibDir as one entry.
 	Created []string
 }
@@ -37,14 +35,12 @@ type Project struct {
 // of its own under .astralis. There that code's builds don't see it, and its
 // agent can't change it. A config or library that dir has is then kept.
 func (t Template) Create(dir string, c *config.Config) (Project, error) {
-	p := Project{Workflow: "workflow.go"}
 	home, lib := ".", "./"+LibDir
 	nested := holdsOtherCode(dir)
 	if nested {
 		home, lib = path.Join(".astralis", t.Name), "../lib"
-		p.Workflow = home
 	}
-	p.Readme = path.Join(home, "README.md")
+	p := Project{Readme: path.Join(home, "README.md")}
 	files, err := t.files(home, lib, inWorkspace(dir))
 	if err != nil {
 		return p, err

@@ -95,7 +95,7 @@ func TestAnExistingGoProjectIsLeftAsItWas(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		goIn(t, filepath.Join(dir, project.Workflow), "list", "-deps", "-test")
+		goIn(t, filepath.Join(dir, filepath.Dir(project.Readme)), "list", "-deps", "-test")
 	}
 	goIn(t, filepath.Join(dir, ".astralis/coding-task"), "test", "-vet=off")
 	if packages := goIn(t, dir, "list", "./..."); packages != "shop\n" {
