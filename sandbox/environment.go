@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/astralis-go/astralis/internal/sys/dirs"
+	"github.com/astralis-go/astralis/internal/sys/unattended"
 )
 
 // Variables that shape how programs behave, and hold no credentials.
@@ -51,6 +52,7 @@ func (s *Sandbox) environment(home string, tools toolchains) []string {
 		env["PIP_RETRIES"] = "0"
 	}
 	maps.DeleteFunc(env, func(_, value string) bool { return value == "" })
+	unattended.Apply(env)
 
 	for _, name := range s.config.EnvAllow {
 		if value, ok := os.LookupEnv(name); ok {

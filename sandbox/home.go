@@ -65,11 +65,9 @@ func (s *Sandbox) fillHome(home string, tools toolchains) error {
 			err = errors.Join(err, replace(root, name, func(temp string) error { return root.Symlink(target, temp) }))
 		}
 	}
-	git := readText(s.inUserHome(".config/git/config")) + "\n" + readText(s.inUserHome(".gitconfig"))
 	cargo := readText(s.inUserHome(".cargo/config.toml"))
 	return errors.Join(err,
-		writeFile(root, ".gitconfig", keepSettings(git, "user core init safe",
-			"name email autocrlf eol excludesfile attributesfile quotepath defaultbranch directory")),
+		writeFile(root, ".gitconfig", s.gitSettings()),
 		// A mirror's address is part of the path of the crates that came from it.
 		writeFile(root, ".cargo/config.toml", keepSettings(cargo, "source registries target",
 			"replace-with registry local-registry directory index linker")))

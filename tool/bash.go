@@ -15,6 +15,7 @@ import (
 
 	"github.com/astralis-go/astralis/internal/sys/process"
 	"github.com/astralis-go/astralis/internal/sys/realpath"
+	"github.com/astralis-go/astralis/internal/sys/unattended"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/internal/text/redact"
 	"github.com/astralis-go/astralis/sandbox"
@@ -271,6 +272,7 @@ func attend(ctx context.Context, done <-chan struct{}, errands <-chan func(conte
 func (sh shell) runOutside(ctx context.Context, command sandbox.Command) (sandbox.Exit, error) {
 	cmd := exec.Command(command.Args[0], command.Args[1:]...)
 	cmd.Dir = sh.dir
+	cmd.Env = unattended.Environ(cmd.Environ())
 	cmd.Stdout, cmd.Stderr = command.Stdout, command.Stderr
 	exit, err := process.Run(ctx, cmd)
 	return sandbox.Exit{Code: exit.Code, Strays: exit.Strays}, err
