@@ -29,6 +29,8 @@ func bubblewrapArguments(rules []rule, network bool) []string {
 			args = append(args, "--tmpfs", r.path)
 		case lasting:
 			args = append(args, "--bind", r.target, r.path)
+		case replaced:
+			args = append(args, "--ro-bind-try", r.target, r.path)
 		case hidden:
 			args = append(args, "--tmpfs", r.path)
 			last = append(last, "--remount-ro", r.path) // once the mount points inside exist

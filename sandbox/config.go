@@ -56,6 +56,9 @@ func (c Config) resolve(home string) (Config, error) {
 	return c, nil
 }
 
+// downloads reports whether commands have a way to download packages.
+func (c Config) downloads() bool { return c.Network || c.Proxied }
+
 // folders lists the workspace and the added folders, each once.
 func (c Config) folders() []string {
 	folders := append([]string{c.Workspace}, c.Added...)

@@ -1,9 +1,7 @@
 package sandbox
 
 import (
-	"cmp"
 	"maps"
-	"net/url"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -20,7 +18,29 @@ const plainVariables = `PATH LANG LANGUAGE LC_ALL LC_CTYPE LC_COLLATE TERM TZ US
 	RUSTUP_TOOLCHAIN RUSTFLAGS RUST_BACKTRACE NODE_PATH NODE_ENV
 	PYENV_VERSION RBENV_VERSION PYTHONPATH PYTHONUNBUFFERED PYTHONDONTWRITEBYTECODE`
 
-const goVariables = `GOFLAGS GOTOOLCHAIN GOEXPERIMENT GOWORK GOOS GOARCH GOPRIVATE GONOPROXY GONOSUMDB GOSUMDB CGO_ENABLED`
+const goVariables = `GOFLAGS GOTOOLCHAIN GOEXPERIMENT GOWORK GOOS GOARCH GOPRIVATE GONOPROXY GONOSUMDB GOSUMDB GOINSECURE CGO_ENABLED`
+
+// quietVariables switch off checks for updates, and telemetry, each of which would want a host of its own.
+const quietVariables = `DO_NOT_TRACK=1 NO_UPDATE_NOTIFIER=1 PIP_DISABLE_PIP_VERSION_CHECK=1 YARN_ENABLE_TELEMETRY=0
+	SCARF_ANALYTICS=false CHECKPOINT_DISABLE=1 NG_CLI_ANALYTICS=false NEXT_TELEMETRY_DISABLED=1 NUXT_TELEMETRY_DISABLED=1
+	ASTRO_TELEMETRY_DISABLED=1 ASTRO_DISABLE_UPDATE_CHECK=true GATSBY_TELEMETRY_DISABLED=1 STORYBOOK_DISABLE_TELEMETRY=1
+	TURBO_TELEMETRY_DISABLED=1 TURBO_NO_UPDATE_NOTIFIER=1 EXPO_NO_TELEMETRY=1 WRANGLER_SEND_METRICS=false
+	DENO_NO_UPDATE_CHECK=1 DOTNET_CLI_TELEMETRY_OPTOUT=1`
+
+// proxyVariables name the user's own proxy, and what is reached without it.
+const proxyVariables = `http_proxy HTTP_PROXY https_proxy HTTPS_PROXY all_proxy ALL_PROXY no_proxy NO_PROXY`
+
+// withoutUser returns the address of a proxy, with no user or password. It need not have a scheme.
+func withoutUser(address string) string {
+	at := strings.LastIndex(address, "@")
+	if at < 0 {
+		return address
+	}
+	if scheme, _, ok := strings.Cut(address[:at], "://"); ok {
+		return scheme + "://" + address[at+1:]
+	}
+	return address[at+1:]
+}
 
 // environment returns all the variables that a command gets.
 func (s *Sandbox) environment(home string, tools toolchains) []string {
@@ -34,17 +54,22 @@ func (s *Sandbox) environment(home string, tools toolchains) []string {
 	if runtime.GOOS == "darwin" { // Seatbelt cannot give a command a /tmp of its own
 		env["TMPDIR"] = filepath.Join(home, "tmp")
 	}
+	maps.Copy(env, tools.registries.variables)
+	for variable := range strings.FieldsSeq(quietVariables) {
+		name, value, _ := strings.Cut(variable, "=")
+		env[name] = value
+	}
 	if s.config.Network {
-		// The user's module cache is read-only, but it can serve as a proxy.
-		proxies := goSetting("GOPROXY")
-		if strings.Contains(proxies, "@") { // it has a password
-			proxies = "off"
+		for name := range strings.FieldsSeq(proxyVariables) {
+			env[name] = withoutUser(os.Getenv(name))
 		}
-		downloaded := url.URL{Scheme: "file", Path: filepath.Join(tools.goModules, "cache", "download")}
-		env["GOPROXY"] = downloaded.String() + "," + cmp.Or(proxies, "https://proxy.golang.org,direct")
-	} else {
-		if dirs.IsFolder(tools.goModules) {
-			env["GOMODCACHE"] = tools.goModules
+	}
+	if path := tools.packages[gradleModules]; dirs.IsFolder(path) {
+		env["GRADLE_RO_DEP_CACHE"] = filepath.Dir(path)
+	}
+	if !s.config.downloads() {
+		if path := tools.packages[goModules]; dirs.IsFolder(path) {
+			env["GOMODCACHE"] = path
 		}
 		// Fail at once, rather than after minutes of retries.
 		env["CARGO_NET_OFFLINE"] = "true"

@@ -27,7 +27,7 @@ func (s *Sandbox) makeHome(tools toolchains) (string, error) {
 		return "", err
 	}
 	homes := filepath.Join(cache, "astralis", "sandbox")
-	id := sha256.Sum256(fmt.Append(nil, s.config.Workspace, s.config.Network))
+	id := sha256.Sum256(fmt.Append(nil, s.config.Workspace, s.config.downloads()))
 	dir := filepath.Join(homes, fmt.Sprintf("%x", id[:8]))
 	if !exists(dir) {
 		prune(homes)
@@ -65,12 +65,10 @@ func (s *Sandbox) fillHome(home string, tools toolchains) error {
 			err = errors.Join(err, replace(root, name, func(temp string) error { return root.Symlink(target, temp) }))
 		}
 	}
-	cargo := readText(s.inUserHome(".cargo/config.toml"))
-	return errors.Join(err,
-		writeFile(root, ".gitconfig", s.gitSettings()),
-		// A mirror's address is part of the path of the crates that came from it.
-		writeFile(root, ".cargo/config.toml", keepSettings(cargo, "source registries target",
-			"replace-with registry local-registry directory index linker")))
+	for name, text := range tools.registries.files {
+		err = errors.Join(err, updateFile(root, name, text))
+	}
+	return errors.Join(err, writeFile(root, ".gitconfig", s.gitSettings()))
 }
 
 // keepSettings returns the given keys of the given sections of an INI or TOML
@@ -93,6 +91,17 @@ func keepSettings(text, sections, keys string) string {
 		}
 	}
 	return kept.String()
+}
+
+// updateFile is writeFile, unless the file has that text already.
+func updateFile(root *os.Root, name, text string) error {
+	info, err := root.Lstat(name)
+	if err == nil && info.Mode().IsRegular() && info.Size() == int64(len(text)) {
+		if now, _ := root.ReadFile(name); string(now) == text {
+			return nil
+		}
+	}
+	return writeFile(root, name, text)
 }
 
 func writeFile(root *os.Root, name, text string) error {

@@ -16,7 +16,7 @@ import (
 type rule struct {
 	path   string
 	access access
-	target string // of an alias, or of a folder that lasts
+	target string // of an alias, or what is in the place of the host's
 }
 
 type access int
@@ -24,12 +24,13 @@ type access int
 const (
 	readOnly access = iota
 	writable
-	hidden  // empty and read-only
-	scratch // empty and writable, for the length of one command
-	lasting // a world's own folder, in the place of the host's
-	alias   // a symlink in a hidden folder
-	pinned  // writable, but it cannot be renamed
-	covered // a file that cannot be read, or a socket that cannot be connected to
+	hidden   // empty and read-only
+	scratch  // empty and writable, for the length of one command
+	lasting  // a world's own folder, in the place of the host's
+	replaced // a read-only file of ours, in the place of the host's
+	alias    // a symlink in a hidden folder
+	pinned   // writable, but it cannot be renamed
+	covered  // a file that cannot be read, or a socket that cannot be connected to
 )
 
 // rules returns those that all commands share: what is concealed, Astralis's own folders, and

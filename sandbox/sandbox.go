@@ -34,6 +34,9 @@ type Config struct {
 	Added []string `json:"added,omitempty"`
 	// Network shares the host's network, its loopback services included.
 	Network bool `json:"network,omitempty"`
+	// Proxied says that commands will be given a proxy, as package proxy makes one. As with
+	// Network, package managers then try to download, and have caches that they can add to.
+	Proxied bool `json:"proxied,omitempty"`
 	// ReadOnly and Writable are further paths, absolute or starting with "~/".
 	// One that does not exist is skipped.
 	ReadOnly []string `json:"readOnly,omitempty"`
@@ -138,6 +141,7 @@ func (s *Sandbox) runGuarded(ctx context.Context, p *plan, command Command) (Exi
 	if len(command.Args) == 0 {
 		return Exit{}, errors.New("the sandbox was given no program to run")
 	}
+	p.borrowPackages()
 	if command.ReadOnly {
 		exit, err := s.runCovered(ctx, p, s.readOnlyRules(), command)
 		return Exit{Code: exit.Code, Strays: exit.Strays}, err
@@ -184,7 +188,7 @@ func (s *Sandbox) run(ctx context.Context, p *plan, protected []rule, command Co
 		cmd.ExtraFiles = []*os.File{status}
 	}
 	cmd.Dir = s.config.Workspace
-	cmd.Env = slices.Concat(p.env, command.Env)
+	cmd.Env = withJavaOptions(slices.Concat(p.env, command.Env))
 	cmd.Stdout, cmd.Stderr = command.Stdout, command.Stderr
 	started, err := process.Start(ctx, cmd)
 	if err != nil {
@@ -203,6 +207,10 @@ type plan struct {
 	program string
 	rules   []rule
 	env     []string
+	// registries are the user's settings of package managers.
+	registries registrySettings
+	// borrowPackages does its work once, at the first command, so that start-up does not wait for it.
+	borrowPackages func()
 }
 
 // arguments returns those of the sandbox's program, up to the command.
@@ -226,10 +234,13 @@ func (s *Sandbox) prepare() (*plan, error) {
 		return nil, err
 	}
 	tools := s.findToolchains()
-	var own []rule
+	var own, passwd []rule
 	home, err := s.makeHome(tools)
 	if err == nil {
 		own, err = s.ownRules()
+	}
+	if err == nil {
+		passwd, err = passwdRules(home)
 	}
 	if err != nil {
 		return nil, &UnavailableError{
@@ -237,7 +248,13 @@ func (s *Sandbox) prepare() (*plan, error) {
 			Fix:   "point HOME (or, on Linux, XDG_CACHE_HOME) at a folder that you can write to",
 		}
 	}
-	p := &plan{program: program, rules: s.rules(home, tools, own), env: s.environment(home, tools)}
+	p := &plan{
+		program:        program,
+		rules:          s.rules(home, tools, slices.Concat(own, passwd)),
+		env:            s.environment(home, tools),
+		registries:     tools.registries,
+		borrowPackages: sync.OnceFunc(func() { s.borrowPackages(home, tools) }),
+	}
 
 	ctx, cancel := withStartLimit()
 	defer cancel()

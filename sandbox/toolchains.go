@@ -18,34 +18,43 @@ const homeToolchains = `.rustup .cargo/bin .pyenv .rbenv .nodenv .goenv .nvm .vo
 	.local/share/mise .local/share/virtualenvs .cache/pypoetry/virtualenvs .cache/node/corepack .cache/ms-playwright
 	.tool-versions .python-version .nvmrc .gitignore .gitignore_global .config/git/ignore .config/git/attributes`
 
-// Paths in the home folder that hold downloaded packages. With a network, a
-// command gets its own instead, which it can add to.
-const homePackages = `.cargo/registry .cargo/git .m2/repository .nuget/packages`
-
 // Variables that say where a toolchain or the trusted certificates are.
 const locationVariables = `GOROOT RUSTUP_HOME PYENV_ROOT RBENV_ROOT NVM_DIR VOLTA_HOME ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR
 	JAVA_HOME DOTNET_ROOT GEM_HOME VIRTUAL_ENV CONDA_PREFIX DEVELOPER_DIR SDKROOT
-	SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE CURL_CA_BUNDLE GIT_SSL_CAINFO`
+	SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE CURL_CA_BUNDLE GIT_SSL_CAINFO
+	PIP_CERT CARGO_HTTP_CAINFO npm_config_cafile NPM_CONFIG_CAFILE`
 
 // A folder with one of these in it is an installation, whose bin needs the rest.
 const installationMarks = `pyvenv.cfg conda-meta pkg/tool lib/node_modules include/node lib/rustlib lib/ruby lib/jrt-fs.jar libexec Cellar`
 
 // toolchains is what a command needs of the user's files to build as the user does.
 type toolchains struct {
-	paths     []string          // to show, read-only, if they are trusted; some are empty
-	links     map[string]string // from a name in the private home to one of paths
-	goModules string
+	paths []string          // to show, read-only, if they are trusted; some are empty
+	links map[string]string // from a name in the private home to one of paths
+	// packages are the user's folders of downloaded packages, by their names in a home folder.
+	packages   map[string]string
+	registries registrySettings
 }
 
 func (s *Sandbox) findToolchains() toolchains {
-	t := toolchains{links: map[string]string{}, goModules: s.goModuleCache()}
-	t.paths = append(t.paths, t.goModules)
-
-	names := strings.Fields(homeToolchains)
-	if !s.config.Network {
-		names = append(names, strings.Fields(homePackages)...)
+	t := toolchains{links: map[string]string{}, registries: s.readRegistrySettings()}
+	t.paths = slices.Clone(t.registries.certificates)
+	t.packages = map[string]string{
+		goModules:         s.goModuleCache(),
+		gradleModules:     s.inUserHome(gradleModules),
+		".m2/repository":  t.registries.mavenRepository,
+		".cargo/registry": s.inUserHome(".cargo/registry"),
+		".cargo/git":      s.inUserHome(".cargo/git"),
+		".nuget/packages": s.inUserHome(".nuget/packages"),
 	}
-	for _, name := range names {
+	for name, path := range t.packages {
+		t.paths = append(t.paths, path)
+		// Go and Gradle are told where theirs are. A command that can download gets its own.
+		if name != goModules && name != gradleModules && !s.config.downloads() && exists(path) {
+			t.links[name] = path
+		}
+	}
+	for name := range strings.FieldsSeq(homeToolchains) {
 		if path := s.inUserHome(name); exists(path) {
 			t.links[name] = path
 			t.paths = append(t.paths, path)
@@ -105,7 +114,8 @@ func (s *Sandbox) installation(dir string) string {
 // folder, or "" if there is no such place.
 func (s *Sandbox) inUserHome(name string) string {
 	for prefix, variable := range map[string]string{
-		".cargo/": "CARGO_HOME", ".config/": "XDG_CONFIG_HOME", ".cache/": "XDG_CACHE_HOME", ".local/share/": "XDG_DATA_HOME",
+		".cargo/": "CARGO_HOME", ".gradle/": "GRADLE_USER_HOME",
+		".config/": "XDG_CONFIG_HOME", ".cache/": "XDG_CACHE_HOME", ".local/share/": "XDG_DATA_HOME",
 	} {
 		if rest, ok := strings.CutPrefix(name, prefix); ok && filepath.IsAbs(os.Getenv(variable)) {
 			return filepath.Join(os.Getenv(variable), rest)

@@ -1,0 +1,178 @@
+package sandbox
+
+import (
+	"cmp"
+	"os"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// This file carries over where the user's package managers download from, and which
+// certificates they trust. It names what is kept, so that no password or token is.
+
+// registryVariables hold a registry's address, or say how it is trusted.
+const registryVariables = `npm_config_registry NPM_CONFIG_REGISTRY COREPACK_NPM_REGISTRY YARN_REGISTRY YARN_NPM_REGISTRY_SERVER
+	PIP_INDEX_URL PIP_EXTRA_INDEX_URL PIP_TRUSTED_HOST UV_DEFAULT_INDEX UV_INDEX UV_INDEX_URL UV_EXTRA_INDEX_URL UV_NATIVE_TLS
+	CARGO_REGISTRIES_*_INDEX CARGO_REGISTRY_DEFAULT MVNW_REPOURL`
+
+// A settingsFile is a package manager's, in INI or TOML.
+type settingsFile struct {
+	name     string // in a home folder
+	variable string // which names another file in its place
+	// keys are patterns for SECTION/KEY, in which a section is known by its first word.
+	keys string
+	// ours is added to what is kept.
+	ours string
+}
+
+const pipKeys = `*/index[-_]url */extra[-_]index[-_]url */trusted[-_]host */cert`
+
+var settingsFiles = []settingsFile{
+	{
+		name:     ".npmrc",
+		variable: "NPM_CONFIG_USERCONFIG",
+		// The later ones decide what is installed and run, and what the lock file says.
+		keys: `/registry /@*:registry /cafile /ca /ca\[] /strict-ssl /nodedir /replace-registry-host /omit-lockfile-registry-resolved
+			/ignore-scripts /legacy-peer-deps /save-exact /save-prefix /before /min-release-age`,
+		ours: "update-notifier=false\naudit=false\nfund=false\n",
+	},
+	{name: ".pip/pip.conf", keys: pipKeys},
+	{name: ".config/pip/pip.conf", variable: "PIP_CONFIG_FILE", keys: pipKeys},
+	// A mirror's address is part of the path of the crates that came from it.
+	{
+		name: ".cargo/config.toml",
+		keys: `source/replace-with source/registry source/local-registry source/directory registries/index registry/default
+			http/cainfo http/check-revoke target/linker`,
+	},
+}
+
+// certificateKeys are those whose value is the path of a file of certificates.
+var certificateKeys = []string{"cafile", "cert", "cainfo"}
+
+// registrySettings are the user's, as a command gets them.
+type registrySettings struct {
+	files        map[string]string // by their names in the private home
+	variables    map[string]string
+	certificates []string // the files that they name
+	// mavenRepository is the folder of the packages that Maven has downloaded.
+	mavenRepository string
+}
+
+func (s *Sandbox) readRegistrySettings() registrySettings {
+	r := registrySettings{files: map[string]string{}, variables: map[string]string{}, certificates: []string{javaTrustStore()}}
+	for _, variable := range os.Environ() {
+		if name, value, _ := strings.Cut(variable, "="); matchesAny(registryVariables, name) {
+			r.variables[name] = withoutSecrets(value)
+		}
+	}
+	for _, file := range settingsFiles {
+		text := s.readSettings(cmp.Or(os.Getenv(file.variable), s.inUserHome(file.name)))
+		kept := keepKeys(text, file.keys, func(key, value string) string {
+			if !slices.Contains(certificateKeys, key) {
+				return withoutSecrets(value)
+			}
+			value = strings.Replace(value, "~/", s.userHome+"/", 1)
+			r.certificates = append(r.certificates, strings.Trim(value, `"'`))
+			return value
+		})
+		r.files[file.name] = kept + file.ours
+	}
+	r.files[".m2/settings.xml"], r.mavenRepository = s.mavenSettings()
+	r.variables["GOPROXY"] = withoutSecrets(goSetting("GOPROXY"))
+	return r
+}
+
+// readSettings returns the text of a file of the user's, unless a command could have written it.
+func (s *Sandbox) readSettings(path string) string {
+	if !s.trusted(path) {
+		return ""
+	}
+	return readText(path)
+}
+
+// keepKeys returns the settings of an INI or TOML file that match the patterns, with each
+// value passed through edit. Comments are dropped.
+func keepKeys(text, patterns string, edit func(key, value string) string) string {
+	var kept strings.Builder
+	var header, section, lastKept string
+	for raw := range strings.Lines(text) {
+		line := strings.TrimSpace(comment().ReplaceAllString(raw, ""))
+		key, value, isSetting := strings.Cut(line, "=")
+		key = strings.TrimSpace(key)
+		switch {
+		case line == "":
+		case strings.HasPrefix(line, "["):
+			header = line + "\n"
+			section = line[1:strings.IndexAny(line+"]", ". ]")]
+			lastKept = ""
+		case isSetting && matchesAny(patterns, strings.ToLower(section+"/"+key)):
+			kept.WriteString(header + key + " = " + edit(key, strings.TrimSpace(value)) + "\n")
+			header = ""
+			lastKept = key
+		case !isSetting && lastKept != "" && strings.ContainsAny(raw[:1], " \t"): // a list goes on
+			kept.WriteString("  " + edit(lastKept, line) + "\n")
+		default:
+			lastKept = ""
+		}
+	}
+	return kept.String()
+}
+
+func matchesAny(patterns, name string) bool {
+	return slices.ContainsFunc(strings.Fields(patterns), func(pattern string) bool {
+		matches, _ := path.Match(pattern, name) // the patterns are well formed
+		return matches
+	})
+}
+
+func lazyPattern(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+var (
+	comment = lazyPattern(`(^|\s)[#;].*`)
+	// The second form is for a password with a slash that is not escaped.
+	userAndPassword = lazyPattern(`://([^\s/]*|[^\s/:,|]*:\d*[^\d\s/,|]\S*)@`)
+	query           = lazyPattern(`(://[^\s?]*)\?[^\s"',|]*`)
+	webAddress      = lazyPattern(`https?://[^\s"',|<]+`)
+	longWord        = lazyPattern(`/[a-zA-Z0-9]{16,}\b`)
+)
+
+// withoutSecrets returns a text with no user, password or query in its addresses, and no part
+// of a path that looks like a token. An address is not left out, since a package manager would
+// then look for private packages in the public registry.
+func withoutSecrets(text string) string {
+	text = userAndPassword().ReplaceAllString(text, "://")
+	text = query().ReplaceAllString(text, "$1")
+	return webAddress().ReplaceAllStringFunc(text, func(address string) string {
+		scheme, rest, _ := strings.Cut(address, "://")
+		return scheme + "://" + longWord().ReplaceAllStringFunc(rest, hideToken)
+	})
+}
+
+// hideToken hides a long word that has a digit in it.
+func hideToken(word string) string {
+	if strings.ContainsAny(word, "0123456789") {
+		return "/token-left-out"
+	}
+	return word
+}
+
+// Registries returns the addresses of the package registries and mirrors that the user's own
+// settings name, as commands get them. It returns none if the sandbox cannot start.
+func (s *Sandbox) Registries() (addresses []string) {
+	p, err := s.ready()
+	if err != nil {
+		return nil
+	}
+	for _, texts := range []map[string]string{p.registries.files, p.registries.variables} {
+		for _, text := range texts {
+			addresses = append(addresses, webAddress().FindAllString(text, -1)...)
+		}
+	}
+	slices.Sort(addresses)
+	return slices.Compact(addresses)
+}
