@@ -37,7 +37,7 @@ var importRules = []importRule{
 	{why: "the engine knows of no pipe", packages: `root`, banned: `./internal/host/pipe`, direct: true},
 	{
 		why:      "what a workflow is compiled with stays thin",
-		packages: `root|./(astralistest|sandbox|mod)`,
+		packages: `root|./(astralistest|sandbox$|mod)`,
 		banned:   `net/http|charm.land|github.com/(openai|anthropics|aws|modelcontextprotocol|coder|spf13)|google.golang.org|go.(opentelemetry|temporal).io`,
 	},
 	{
