@@ -35,9 +35,8 @@ func isSource(v Version, ignored bool) bool { return !ignored && v.Size <= maxSo
 type room = semaphore.Weighted
 
 // capture reads the files and links that a scan found, and copies to the store what git does
-// not have. A file that can't be saved says why in its version. Named is true if the scan was
-// of some paths only.
-func (t *tree) capture(ctx context.Context, found []*finding, named bool) error {
+// not have. A file that can't be saved says why in its version.
+func (t *tree) capture(ctx context.Context, found []*finding, scope scope) error {
 	var queue []*finding
 	var notInGit int64
 	for _, f := range found {
@@ -49,7 +48,7 @@ func (t *tree) capture(ctx context.Context, found []*finding, named bool) error 
 			}
 		}
 	}
-	if t.speculative && notInGit > t.store.limit/32 {
+	if scope.speculative && notInGit > t.store.limit/32 {
 		return errNoRoom
 	}
 	if t.oldestObject == "" {
@@ -68,7 +67,7 @@ func (t *tree) capture(ctx context.Context, found []*finding, named bool) error 
 	slices.SortFunc(queue, func(a, b *finding) int { return cmp.Compare(rank(a), rank(b)) })
 
 	// Files that a call names get more room, but never so much that a scan evicts its own copies.
-	if named {
+	if scope.paths != nil {
 		shared := semaphore.NewWeighted(t.store.limit / 4)
 		t.captureAll(ctx, queue, shared, shared)
 		return ctx.Err()
@@ -140,7 +139,9 @@ func (t *tree) captureOne(f *finding, buf *bytes.Buffer, room *room) error {
 	data := buf.Bytes()
 	v.Size = int64(len(data))
 	v.Hash = hashOf(data)
-	v.Blob = t.index.blob(f.path, data)
+	if entry := t.index.entry(f.path); entry.matches(data) {
+		v.Blob = entry.blob()
+	}
 	switch {
 	case v.Blob != "" || v.Size == 0:
 		return nil

@@ -12,10 +12,10 @@ import (
 // findCutShortChanges works out the changes of the calls that were cut short. It compares the
 // state before each with the next one known: what a later call found, or else the present. A
 // change that is newer than the call's last heartbeat is not the call's, unless isOurs says
-// so. The only error is the context's.
+// so. It likewise adds what was missed to the calls that were never checked. The only error is the context's.
 func (h *history) findCutShortChanges(ctx context.Context, opts Options, isOurs func(Change) bool) error {
 	for i, call := range slices.Backward(h.calls) {
-		if !call.Open {
+		if !call.Open && !call.Unchecked {
 			continue
 		}
 		err := h.findChanges(ctx, opts, call, h.calls[i+1:], isOurs)
@@ -30,6 +30,7 @@ func (h *history) findCutShortChanges(ctx context.Context, opts Options, isOurs 
 }
 
 // findChanges replaces the Changes of one open call, and adds to h.late those that came after it.
+// A call that is only unchecked keeps its own, and gains the writes that date from its time.
 func (h *history) findChanges(ctx context.Context, opts Options, call *call, later []*call, isOurs func(Change) bool) error {
 	t, err := openTree(opts)
 	if err != nil {
@@ -71,6 +72,18 @@ func (h *history) findChanges(ctx context.Context, opts Options, call *call, lat
 		}
 	}
 
+	for path, c := range candidates {
+		after, known := next[path]
+		if !known {
+			after = t.version(path)
+		}
+		c.After = after
+	}
+	if !call.Open {
+		call.addMissed(candidates)
+		return nil
+	}
+
 	crash := crash{
 		tree:      t,
 		started:   call.Started.Add(-posix.ClockTick).UnixNano(),
@@ -80,11 +93,7 @@ func (h *history) findChanges(ctx context.Context, opts Options, call *call, lat
 	}
 	call.Changes = nil
 	for path, c := range candidates {
-		after, known := next[path]
-		if !known {
-			after = t.version(path)
-		}
-		c.After = after
+		_, known := next[path]
 		late := c.After.Touched > crash.ended || !known && c.After.Kind != Absent && crash.movedInLater(c)
 		switch {
 		case c.Before.same(c.After):
@@ -95,6 +104,18 @@ func (h *history) findChanges(ctx context.Context, opts Options, call *call, lat
 		}
 	}
 	return nil
+}
+
+// addMissed adds those of the changes since the call began that it made, and does not have.
+func (c *call) addMissed(since map[Path]*Change) {
+	for _, recorded := range c.Changes {
+		delete(since, recorded.Path)
+	}
+	for _, change := range since {
+		if !change.Before.same(change.After) && change.wasWrittenDuring(c.Record) {
+			c.Changes = append(c.Changes, *change)
+		}
+	}
 }
 
 // A crash is what is known of a call that was cut short.

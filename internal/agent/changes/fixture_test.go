@@ -16,6 +16,7 @@ import (
 
 	"github.com/astralis-go/astralis/internal/agent/changes"
 	"github.com/astralis-go/astralis/internal/dev/need"
+	"github.com/astralis-go/astralis/internal/sys/watch"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 )
 
@@ -46,6 +47,8 @@ type fixture struct {
 	records []changes.Record
 }
 
+var watching = os.Getenv("WATCHING") != ""
+
 const commit = "; git init -qb main; git add -A; git -c gc.auto=0 commit -qm first --allow-empty;"
 
 // sparse returns more of a script, which makes a file of that many MiB.
@@ -69,9 +72,18 @@ func newFixture(t tester, script string) *fixture {
 		f.sh("chmod -R u+rwx ..; rm -rf " + top)
 	})
 	f.Workspace, f.Store = filepath.Join(top, "work"), filepath.Join(top, "store")
+	if watching {
+		f.watch()
+	}
 	f.must(os.Mkdir(f.Workspace, 0o755))
 	f.sh(script)
 	return f
+}
+
+// watch has notifications say where to look, as they do in a large tree.
+func (f *fixture) watch() {
+	f.Watcher = new(watch.Watcher)
+	f.Cleanup(f.Watcher.Close)
 }
 
 func (f *fixture) must(err error) {

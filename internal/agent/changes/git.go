@@ -3,9 +3,6 @@ package changes
 import (
 	"bytes"
 	"context"
-	"crypto/sha1"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"os"
@@ -75,60 +72,48 @@ func (r repository) findGit() (string, error) {
 }
 
 // list runs git, and returns the entries of its output, which each end in NUL.
-func (r repository) list(ctx context.Context, filters []string, args ...string) ([]string, error) {
+func (r repository) list(ctx context.Context, filters []string, args ...string) (entries []string, _ error) {
+	keep := func(entry []byte) { entries = append(entries, string(entry)) }
+	if err := r.stream(ctx, filters, keep, args...); err != nil {
+		return nil, err
+	}
+	return entries, nil
+}
+
+// stream is list for much output. An entry is valid only until take returns.
+func (r repository) stream(ctx context.Context, filters []string, take func(entry []byte), args ...string) error {
 	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
 	defer cancel()
-	out, err := r.command(ctx, filters, args...).Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
-		message, _, _ := bytes.Cut(exit.Stderr, []byte("\n"))
-		err = errors.New(string(message))
+	var stderr strings.Builder
+	git := r.command(ctx, filters, args...)
+	git.Stdout = &entryWriter{take: take}
+	git.Stderr = &stderr
+	err := git.Run()
+	if _, exited := errors.AsType[*exec.ExitError](err); exited && stderr.Len() > 0 {
+		message, _, _ := strings.Cut(stderr.String(), "\n")
+		err = errors.New(message)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("git %s: %w", args[0], errors.Join(ctx.Err(), err))
+		return fmt.Errorf("git %s: %w", args[0], errors.Join(ctx.Err(), err))
 	}
-	entries := strings.Split(string(out), "\x00")
-	return entries[:len(entries)-1], nil
+	return nil
 }
 
-// An index maps the files in git's index to their blobs, and their folders to "".
-type index map[Path]string
+// An entryWriter splits what is written to it at each NUL.
+type entryWriter struct {
+	take       func([]byte)
+	unfinished []byte
+}
 
-// readIndex returns an empty index if git can't say: everything is then copied.
-func (r repository) readIndex(ctx context.Context) index {
-	entries, _ := r.list(ctx, nil, "ls-files", "--stage", "-z")
-	ix := make(index, len(entries)*9/8)
-	for _, entry := range entries {
-		about, name, _ := strings.Cut(entry, "\t") // MODE BLOB STAGE, and then the name
-		_, about, _ = strings.Cut(about, " ")
-		blob, _, _ := strings.Cut(about, " ")
-		ix[Path(name)] = blob
-		for dir := Path(name).parent(); dir != "" && !ix.has(dir); dir = dir.parent() {
-			ix[dir] = ""
+func (w *entryWriter) Write(data []byte) (int, error) {
+	for rest := data; ; {
+		part, after, ended := bytes.Cut(rest, []byte{0})
+		w.unfinished = append(w.unfinished, part...)
+		if !ended {
+			return len(data), nil
 		}
+		w.take(w.unfinished)
+		w.unfinished = w.unfinished[:0]
+		rest = after
 	}
-	return ix
-}
-
-func (ix index) has(path Path) bool {
-	_, ok := ix[path]
-	return ok
-}
-
-// blob returns the name of the path's blob if that has exactly the given bytes.
-// A clean status would not prove it, as git converts line ends and runs filters.
-func (ix index) blob(path Path, data []byte) string {
-	id := ix[path]
-	if id == "" {
-		return ""
-	}
-	hash := sha1.New()
-	if len(id) == 2*sha256.Size {
-		hash = sha256.New()
-	}
-	fmt.Fprintf(hash, "blob %d\x00", len(data))
-	hash.Write(data)
-	if hex.EncodeToString(hash.Sum(nil)) != id {
-		return ""
-	}
-	return id
 }

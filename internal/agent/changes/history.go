@@ -37,6 +37,7 @@ func readHistory(s *store, records []Record) *history {
 	h := &history{}
 	last := map[string]int{} // the index of each call's last record
 	commands := map[string]bool{}
+	unchecked := uncheckedIn(records)
 	for i, r := range records {
 		last[r.Call] = i
 		commands[r.Call] = commands[r.Call] || r.Snapshot != ""
@@ -58,11 +59,28 @@ func readHistory(s *store, records []Record) *history {
 			}
 			r.Changes = slices.Concat(r.Changes, rest)
 		}
+		r.Unchecked = unchecked[r.Call]
 		h.calls = append(h.calls, &call{Record: r, command: commands[r.Call]})
 	}
 	// Calls that end together can reach the caller's log in either order.
 	slices.SortStableFunc(h.calls, func(a, b *call) int { return a.Time().Compare(b.Time()) })
 	return h
+}
+
+// uncheckedIn returns the calls after which no look at everything is on record.
+func uncheckedIn(records []Record) map[string]bool {
+	unchecked := map[string]bool{}
+	for _, r := range records {
+		if r.Unchecked {
+			unchecked[r.Call] = true
+		}
+	}
+	for _, r := range records {
+		for _, call := range r.Checked {
+			delete(unchecked, call)
+		}
+	}
+	return unchecked
 }
 
 func (h *history) note(problem string) {
@@ -77,7 +95,7 @@ func MayHaveChanged(records []Record) bool {
 	for _, r := range records {
 		calls[r.Call] = true
 	}
-	return IsCutShort(records) || slices.ContainsFunc(records, func(r Record) bool {
+	return IsCutShort(records) || len(uncheckedIn(records)) > 0 || slices.ContainsFunc(records, func(r Record) bool {
 		return len(r.Changes) > 0 || r.Problem != "" || !calls[r.Survey]
 	})
 }

@@ -32,7 +32,7 @@ func (t *Tracker) Locks() []sandbox.Lock {
 	if t.failure != nil {
 		return []sandbox.Lock{{Path: t.tree.dir, Reason: "nothing in it could be saved: " + reason(t.failure)}}
 	}
-	l := locker{tree: t.tree, own: t.own, above: map[Path]bool{}, shared: map[Path]lockSet{}}
+	l := locker{tree: t.tree, own: t.own, above: folderSet{}, shared: map[Path]lockSet{}}
 	unwatched := links{}
 	for path, survey := range t.surveys.latest {
 		if t.tree.rebuildable[path] && len(survey.shared.locks) > 0 {
@@ -47,9 +47,8 @@ func (t *Tracker) Locks() []sandbox.Lock {
 	}
 	needLocks := slices.AppendSeq(slices.Collect(maps.Keys(t.tree.atRisk)), maps.Keys(l.shared))
 	for _, path := range needLocks {
-		for path != "" {
-			path = path.parent()
-			l.above[path] = true
+		if path != "" {
+			l.above.add(path.parent())
 		}
 	}
 	return l.locksFor("", t.tree.top).locks
@@ -79,7 +78,7 @@ func (v Version) isAtRisk() bool { return v.Unsaved != "" && !v.Rebuildable && v
 type locker struct {
 	*tree
 	own   *ownWrites
-	above map[Path]bool // the folders that have something at risk beneath them
+	above folderSet // the folders that have something at risk beneath them
 	// shared has the locks for hard links, by the file or the rebuildable folder that has them.
 	shared map[Path]lockSet
 }
@@ -94,18 +93,19 @@ type lockSet struct {
 
 // locksFor returns the locks that a path needs, with all that is beneath it.
 func (l locker) locksFor(path Path, n *node) lockSet {
+	v := n.version()
 	switch {
 	case path.base() == ".git" && !l.find(path.parent()).ignored:
 		return lockSet{} // the sandbox finds and protects these itself
 	case len(l.shared[path].locks) > 0 && !l.above[path]:
 		return l.shared[path]
-	case n.Rebuildable && !l.above[path], l.own.has(path, n.Version):
+	case v.Rebuildable && !l.above[path], l.own.has(path, v):
 		return lockSet{spare: []Path{path}}
-	case n.isAtRisk():
-		return lockSet{locks: []sandbox.Lock{{Path: l.absolute(path), Reason: n.Unsaved}}, mounts: 1}
+	case v.isAtRisk():
+		return lockSet{locks: []sandbox.Lock{{Path: l.absolute(path), Reason: v.Unsaved}}, mounts: 1}
 	case l.above[path]:
 		return l.locksInFolder(path, n)
-	case n.Kind == Folder || n.Kind == Regular && isSource(n.Version, n.ignored):
+	case v.Kind == Folder || v.Kind == Regular && isSource(v, n.ignored):
 		return lockSet{spare: []Path{path}}
 	}
 	return lockSet{}
@@ -114,8 +114,8 @@ func (l locker) locksFor(path Path, n *node) lockSet {
 // locksInFolder joins the locks of a folder's entries, and locks it whole if they are too many.
 func (l locker) locksInFolder(path Path, n *node) lockSet {
 	c := lockSet{locks: slices.Clone(l.shared[path].locks), mounts: 1 + l.shared[path].mounts}
-	for _, name := range slices.Sorted(maps.Keys(n.children)) {
-		child := l.locksFor(path.join(name), n.children[name])
+	for _, entry := range n.children {
+		child := l.locksFor(path.join(entry.name), entry)
 		c.locks = append(c.locks, child.locks...)
 		c.spare = append(c.spare, child.spare...)
 		c.mounts += child.mounts

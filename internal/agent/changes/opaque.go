@@ -112,13 +112,13 @@ func countEntries(dir string, limit int) int {
 	return count
 }
 
-// opaqueFolders adds the opaque folders at or beneath n to found, by their identities.
-func (n *node) opaqueFolders(found map[posix.Stamp]opacity) map[posix.Stamp]opacity {
-	if n.reach == opaque {
-		found[identityOf(n.stamp)] = n.opacity()
-	}
-	for _, child := range n.children {
-		child.opaqueFolders(found)
+// opaqueFolders returns the opaque folders by their identities.
+func (t *tree) opaqueFolders() map[posix.Stamp]opacity {
+	found := map[posix.Stamp]opacity{}
+	for _, n := range t.folders {
+		if n.reach == opaque {
+			found[identityOf(n.stamp)] = n.opacity()
+		}
 	}
 	return found
 }

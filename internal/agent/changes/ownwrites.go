@@ -41,7 +41,7 @@ func (w *ownWrites) has(path Path, v Version) bool {
 
 // fingerprint returns a text that changes with any file in a folder, or "" if some can't be looked at.
 func (w *ownWrites) fingerprint(ctx context.Context, folder Path) string {
-	s := w.tree.sumUp(ctx, folder, false, nil)
+	s := w.tree.sumUp(ctx, folder, false, nil, nil)
 	if s.incomplete {
 		return ""
 	}

@@ -54,6 +54,9 @@ func TestUndoRestoresEveryByte(t *testing.T) {
 	seed()
 	rapid.Check(t, func(t *rapid.T) {
 		f := newFixture(t, "echo '* text=auto' >.gitattributes")
+		if rapid.Bool().Draw(t, "watch") {
+			f.watch()
+		}
 		root, err := os.OpenRoot(f.Workspace)
 		f.must(err)
 		defer root.Close()

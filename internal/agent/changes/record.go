@@ -8,8 +8,9 @@
 //
 // A tracker keeps a tree (tree.go) of what it knows. Before and after each call it
 // compares that with the disk (scan.go), and copies what is new (capture.go) to the
-// store (store.go). Folders that are too large for that are opaque (opaque.go), and
-// those of packages and build output are only summed up (survey.go).
+// store (store.go). In a large tree it looks only where notifications point (notified.go),
+// and at the rest while no call is running (idle.go). Folders that are too large to watch are
+// opaque (opaque.go), and those of packages and build output are only summed up (survey.go).
 //
 // An undo joins the records' changes to each path (history.go), finishes those that
 // a crash left open (crash.go), decides what to put back (plan.go), and writes it (restore.go).
@@ -23,6 +24,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/astralis-go/astralis/internal/sys/watch"
 )
 
 // Options says which workspace is meant and where its contents are saved.
@@ -44,6 +47,8 @@ type Options struct {
 	// Lazy leaves the baseline to the first call that needs it, for a run that
 	// is not expected to make one.
 	Lazy bool
+	// Watcher, if set, says where to look in a large tree. The caller closes it.
+	Watcher *watch.Watcher
 	// Private reports the paths whose contents a summary must not show.
 	Private func(path string) bool
 }
@@ -63,6 +68,11 @@ type Record struct {
 	Open     bool   `json:"open,omitzero"`
 	Snapshot string `json:"snapshot,omitzero"`
 	Files    []File `json:"files,omitempty"`
+
+	// Unchecked says that only the folders which notifications named were compared after the
+	// call, with Snapshot. A later record has the call in Checked, and any change that was missed.
+	Unchecked bool     `json:"unchecked,omitzero"`
+	Checked   []string `json:"checked,omitempty"`
 
 	// Survey is the Call of a later record, which says what the commands from this one
 	// on did to folders of packages. If there is no such record, that is not known.
@@ -107,6 +117,9 @@ type Change struct {
 	// Lost says of a rebuildable folder that packages in it changed, or that half of its files have gone.
 	Lost bool `json:"lost,omitzero"`
 }
+
+// isRewrite reports whether the path was a regular file, and still is.
+func (c Change) isRewrite() bool { return c.Before.Kind == Regular && c.After.Kind == Regular }
 
 // Kind is what is found at a path.
 type Kind string

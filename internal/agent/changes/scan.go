@@ -1,6 +1,7 @@
 package changes
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/astralis-go/astralis/internal/sys/posix"
 	"github.com/astralis-go/astralis/internal/sys/walk"
+	"github.com/astralis-go/astralis/internal/sys/watch"
 )
 
 const maxEntries = 500_000
@@ -31,7 +33,9 @@ type finding struct {
 	stamp        posix.Stamp
 	links        int
 	reach        reach
-	unsure       bool // the next scan must look again, even if the stamp is the same
+	mark         watch.Mark
+	remembered   *node // the folder in the tree's memory
+	unsure       bool  // the next scan must look again, even if the stamp is the same
 	ignored      bool
 	firstSight   bool      // it is new to the tree, but may have been there all along
 	kept         selection // the data inside a rebuildable folder, to watch from now on
@@ -43,7 +47,7 @@ type finding struct {
 
 // unchanged reports whether the path is surely as the tree has it.
 func (f *finding) unchanged() bool {
-	return !f.unsure && !f.node.unsure && f.stamp == f.node.stamp && f.reach == f.node.reach
+	return !f.unsure && !f.node.unsure && f.stamp == f.node.stamp && f.reach == f.node.reach && f.mark == f.node.mark
 }
 
 // A selection is some paths, as a tree of their names. Nil selects everything.
@@ -66,16 +70,22 @@ func selectPaths(paths []Path) selection {
 	return top
 }
 
-// A scanner compares a tree with the disk. It changes neither, except that it opens
-// closed folders. It stats what the tree holds, and lists only the folders whose
-// stamps have moved.
+// A scanner compares a tree with the disk. It changes neither, except that it opens closed
+// folders, and adds the clean files of a baseline. It stats what the tree holds, and lists
+// only the folders whose stamps have moved.
 type scanner struct {
 	*tree
 	closed  *closedFolders
 	started time.Time
+	// due has the folders to enter even if their stamps are as they were. If it is nil, that is all.
+	due folderSet
+	// isBaseline says that nobody needs to be told of a file that is seen for the first time.
+	isBaseline bool
+
 	group   errgroup.Group
 	entries atomic.Int64
 	ignored atomic.Int64 // entries of the ignored folders that this scan has taken on
+	partial atomic.Bool  // a folder was left out, since it was not due
 
 	mu    sync.Mutex
 	found []*finding
@@ -83,16 +93,22 @@ type scanner struct {
 	knownOpaque func() map[posix.Stamp]opacity
 }
 
-// scan returns the paths that may differ from the tree, among the given ones or, if paths is
-// nil, among all.
-func (t *tree) scan(ctx context.Context, paths []Path, closed *closedFolders) ([]*finding, error) {
-	s := &scanner{tree: t, closed: closed, started: time.Now()}
+// scan finds the paths in a scope that may differ from the tree.
+func (t *tree) scan(ctx context.Context, scope scope, closed *closedFolders) (*scanner, error) {
+	s := &scanner{tree: t, closed: closed, started: time.Now(), isBaseline: scope.onlyChanges && t.snapshot == ""}
 	st, err := posix.StatOf(t.dir)
 	if err != nil {
 		return nil, err
 	}
-	top := finding{node: t.top, reach: t.top.reach}
+	top := finding{node: t.top, reach: t.top.reach, remembered: t.memory.top}
 	s.observe(&top, st)
+	if scope.paths == nil {
+		t.watcher.Poll()
+		s.renewMark(&top)
+		if scope.notified {
+			s.due = t.dueFolders()
+		}
+	}
 	dir, err := t.root.Open(".")
 	if err != nil && closed.open("", top.now.Mode) {
 		dir, err = t.root.Open(".")
@@ -100,13 +116,18 @@ func (t *tree) scan(ctx context.Context, paths []Path, closed *closedFolders) ([
 	if err != nil {
 		return nil, err
 	}
-	s.knownOpaque = sync.OnceValue(func() map[posix.Stamp]opacity { return t.top.opaqueFolders(map[posix.Stamp]opacity{}) })
+	s.knownOpaque = sync.OnceValue(t.opaqueFolders)
 	s.group.SetLimit(runtime.GOMAXPROCS(0) - 1)
-	err = s.folder(ctx, dir, top, selectPaths(paths), walk.RulesOf(t.dir))
-	if groupErr := s.group.Wait(); err == nil && groupErr != nil {
-		return nil, groupErr
+	err = s.folder(ctx, dir, top, selectPaths(scope.paths), walk.RulesOf(t.dir))
+	return s, cmp.Or(err, s.group.Wait())
+}
+
+// renewMark gives a folder a new mark, unless it is unchanged and its own still holds.
+func (s *scanner) renewMark(f *finding) {
+	f.mark = f.node.mark
+	if !f.mark.Holds() || !f.unchanged() {
+		f.mark = s.mark(f.path)
 	}
-	return s.found, err
 }
 
 func (s *scanner) report(f finding) {
@@ -121,25 +142,11 @@ func (s *scanner) folder(ctx context.Context, dir *os.File, f finding, only sele
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	known := f.node.children
 	complete := f.reach == fresh || f.reach == listed // so an entry that the tree lacks is new
-	var names []string
-	switch {
-	case only != nil:
-		names = slices.Collect(maps.Keys(only))
-		known = nil
-		f.unsure = true // it has not been listed
-	case f.reach == opaque:
-		names = slices.Collect(maps.Keys(f.kept))
-	case f.reach != listed || !f.unchanged():
-		var err error
-		if names, err = dir.Readdirnames(-1); err != nil {
-			return err
-		}
-		f.reach = listed
+	names, err := s.namesIn(dir, &f, only)
+	if err != nil {
+		return err
 	}
-	names = slices.DeleteFunc(names, func(name string) bool { return known[name] != nil })
-	names = slices.AppendSeq(slices.Grow(names, len(known)), maps.Keys(known))
 	if s.entries.Add(int64(len(names))) > maxEntries {
 		return errTooMany
 	}
@@ -147,17 +154,80 @@ func (s *scanner) folder(ctx context.Context, dir *os.File, f finding, only sele
 		s.report(f)
 	}
 	fd := posix.File(dir.Fd())
+	var clean []*node
 	for _, name := range names {
-		child := finding{path: f.path.join(name), parent: f.node, node: f.node.children[name], kept: f.kept[name]}
-		child.firstSight = child.node == nil && !complete
-		if slices.Contains(s.skip, child.path) {
+		n := f.node.child(name)
+		st, err := fd.Lstat(name)
+		switch {
+		case errors.Is(err, fs.ErrNotExist) && n != nil:
+			s.gone(f.path.join(name), f.node, n)
+			continue
+		case err != nil: // what can't be looked at is taken to be as it was
+			continue
+		case only == nil && n != nil && s.canPassOver(&f, n, st):
+			continue
+		case n == nil && s.isSkipped(f.path, name):
 			continue
 		}
+		firstSight := n == nil && !complete
+		if firstSight && s.isBaseline && only == nil && f.reach == listed {
+			if n := s.cleanFile(fd, &f, name, st); n != nil {
+				clean = append(clean, n)
+				continue
+			}
+		}
+		child := finding{path: f.path.join(name), parent: f.node, node: n, kept: f.kept[name], firstSight: firstSight}
+		child.remembered = f.remembered.child(name)
+		if n == nil {
+			child.node = newNode(name)
+		}
+		s.observe(&child, st)
 		if err := s.entry(ctx, fd, child, &f, only[name], rules); err != nil {
 			return err
 		}
 	}
+	f.node.adopt(clean)
 	return nil
+}
+
+// namesIn returns the names to look at in a folder, which it lists if it must.
+func (s *scanner) namesIn(dir *os.File, f *finding, only selection) (names []string, err error) {
+	switch {
+	case only != nil:
+		f.unsure = true // it has not been listed
+		return slices.Collect(maps.Keys(only)), nil
+	case f.reach == opaque:
+		names = slices.Collect(maps.Keys(f.kept))
+	case f.reach != listed || !f.unchanged():
+		if names, err = dir.Readdirnames(-1); err != nil {
+			return nil, err
+		}
+		f.reach = listed
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return f.node.child(name) != nil })
+	names = slices.Grow(names, len(f.node.children))
+	for _, child := range f.node.children {
+		names = append(names, child.name)
+	}
+	return names, nil
+}
+
+// canPassOver reports whether an entry is as the tree has it, with nothing due beneath it.
+func (s *scanner) canPassOver(parent *finding, n *node, st posix.Stat) bool {
+	switch {
+	case n.unsure || n.stamp != st.Stamp || st.IsRecent(s.started):
+		return false
+	case !st.Mode.IsDir():
+		return true
+	case s.due == nil || s.due[parent.path.join(n.name)]:
+		return false
+	}
+	s.partial.Store(true)
+	return true
+}
+
+func (s *scanner) isSkipped(dir Path, name string) bool {
+	return slices.ContainsFunc(s.skip, func(skip Path) bool { return skip.base() == name && skip.parent() == dir })
 }
 
 // observe fills in a finding from what is on the disk.
@@ -168,32 +238,22 @@ func (s *scanner) observe(f *finding, st posix.Stat) {
 	f.unsure = st.IsRecent(s.started)
 }
 
-// entry scans one name in the folder parent, which is open as fd.
+// entry scans what has been observed in the folder parent, which is open as fd.
 func (s *scanner) entry(ctx context.Context, fd posix.File, f finding, parent *finding, only selection, rules *walk.Rules) error {
-	name := f.path.base()
-	st, err := fd.Lstat(name)
-	if err != nil {
-		if errors.Is(err, fs.ErrNotExist) && f.node != nil {
-			s.gone(f.path, f.parent, f.node)
-		}
-		return nil // what can't be looked at is taken to be as it was
-	}
-	if f.node == nil {
-		f.node = &node{}
-	}
-	s.observe(&f, st)
+	name := f.node.name
 	if f.now.Kind != Folder {
-		if only != nil || !f.unchanged() {
-			for name, child := range f.node.children {
-				s.gone(f.path.join(name), f.node, child)
-			}
-			f.ignored = only == nil && s.isIgnored(&f, parent, rules)
-			s.report(f)
+		for _, child := range f.node.children {
+			s.gone(f.path.join(child.name), f.node, child)
 		}
+		f.ignored = only == nil && s.isIgnored(&f, parent, rules)
+		s.report(f)
 		return nil
 	}
 
 	s.decideReach(&f, parent, only == nil, rules)
+	if only == nil {
+		s.renewMark(&f)
+	}
 	if f.reach == opaque && only == nil && len(f.node.children) == 0 && len(f.kept) == 0 {
 		if !f.unchanged() {
 			s.report(f)
@@ -224,7 +284,7 @@ func (s *scanner) isIgnored(f, parent *finding, rules *walk.Rules) bool {
 // can make a folder opaque, and only one that has not been listed.
 func (s *scanner) decideReach(f, parent *finding, everything bool, rules *walk.Rules) {
 	f.reach = f.node.reach
-	if f.node.Kind != Folder && !f.firstSight {
+	if f.node.kind() != Folder && !f.firstSight {
 		f.reach = fresh
 	}
 	why := f.node.opacity()
@@ -273,8 +333,8 @@ func (s *scanner) descend(ctx context.Context, dir *os.File, f finding, only sel
 // gone reports a path that is missing, with all that the tree has beneath it.
 func (s *scanner) gone(path Path, parent, n *node) {
 	s.report(finding{path: path, parent: parent, node: n, ignored: n.ignored})
-	for name, child := range n.children {
-		s.gone(path.join(name), n, child)
+	for _, child := range n.children {
+		s.gone(path.join(child.name), n, child)
 	}
 }
 
@@ -296,46 +356,4 @@ func describe(st posix.Stat) Version {
 		v.Unsaved = "it is a socket, pipe or device"
 	}
 	return v
-}
-
-// closedFolders lets us into folders whose modes shut their own owner out, and puts
-// the modes back. Otherwise a command could hide its changes with a chmod.
-type closedFolders struct {
-	tree *tree
-
-	mu    sync.Mutex
-	modes map[Path]fs.FileMode // to leave them with
-}
-
-func (t *tree) closedFolders() *closedFolders {
-	return &closedFolders{tree: t, modes: map[Path]fs.FileMode{}}
-}
-
-// open gives the owner all rights to a folder, and reports whether that changed its mode.
-func (c *closedFolders) open(path Path, mode fs.FileMode) bool {
-	if mode&0o700 == 0o700 || c.tree.chmod(path, mode|0o700) != nil {
-		return false
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.modes[path] = mode
-	return true
-}
-
-// close sets the modes, innermost first, and returns the failures.
-func (c *closedFolders) close() map[Path]error {
-	failures := map[Path]error{}
-	for _, path := range slices.Backward(slices.Sorted(maps.Keys(c.modes))) {
-		if err := c.tree.chmod(path, c.modes[path]); err != nil {
-			failures[path] = err
-		}
-	}
-	return failures
-}
-
-func (t *tree) chmod(path Path, mode fs.FileMode) error {
-	if path == "" {
-		return os.Chmod(t.dir, mode) // the root can't reach itself if it is closed
-	}
-	return t.root.Chmod(string(path), mode)
 }

@@ -277,7 +277,7 @@ func (s *store) neededBy(records []Record) map[string]bool {
 			need(c.Before.Hash)
 			need(c.After.Hash)
 		}
-		if !call.Open {
+		if !call.Open && !call.Unchecked {
 			continue
 		}
 		// What it changed is not known yet, so it needs all that was there.

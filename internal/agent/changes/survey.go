@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/astralis-go/astralis/internal/sys/walk"
+	"github.com/astralis-go/astralis/internal/sys/watch"
 )
 
 // surveyLife is how long the surveys are taken to hold, for each file in them. It is
@@ -31,6 +32,13 @@ type survey struct {
 	shared lockSet
 	// linkedToTree are the names, in the folder, of files that the tree has saved under another.
 	linkedToTree links
+	// marks has one for each of its folders, unless it is small.
+	marks []watch.Mark
+}
+
+// holds reports whether notifications show that nothing in the folder has changed.
+func (s *survey) holds() bool {
+	return len(s.marks) > 0 && !slices.ContainsFunc(s.marks, func(m watch.Mark) bool { return !m.Holds() })
 }
 
 // surveys notice what a tree does not: changes deep in rebuildable folders, and hard links there.
@@ -57,13 +65,14 @@ func (s *surveys) restart() {
 	clear(s.changed)
 }
 
-// refresh surveys the folders that have no survey, and the others too once theirs have expired.
+// refresh surveys the folders that have no survey, and those that may have changed once theirs have expired.
 func (s *surveys) refresh(ctx context.Context) error {
+	s.tree.watcher.Poll()
 	expired := time.Now().After(s.expires)
 	saved := s.tree.savedLinks()
 	files := 0
 	for path := range s.tree.rebuildable {
-		if expired || s.latest[path] == nil {
+		if last := s.latest[path]; last == nil || expired && !last.holds() {
 			if err := s.take(ctx, path, saved); err != nil {
 				return err
 			}
@@ -133,11 +142,15 @@ func (s *surveys) changes(ctx context.Context) (changes []Change, _ error) {
 // command follows, and so links don't matter.
 func (t *tree) survey(ctx context.Context, path Path, saved links) *survey {
 	var linked links
+	var watcher *watch.Watcher
 	if saved != nil {
 		linked = links{}
+		if t.watcher != nil && !isSmall(t.absolute(path)) {
+			watcher = t.watcher
+		}
 	}
 	known := t.find(path)
-	s := t.sumUp(ctx, path, known != nil && len(known.children) > 0, linked)
+	s := t.sumUp(ctx, path, known != nil && len(known.children) > 0, linked, watcher)
 	s.shared = t.lockShared(path, linked.sharedWithout(saved))
 	s.linkedToTree = links{}
 	for file, names := range linked {
@@ -149,10 +162,19 @@ func (t *tree) survey(ctx context.Context, path Path, saved links) *survey {
 }
 
 // sumUp fills in the count and the sums of a survey. Unless linked is nil, it adds
-// to that the files which have several names.
-func (t *tree) sumUp(ctx context.Context, folder Path, skipWatched bool, linked links) *survey {
+// to that the files which have several names. Unless watcher is nil, it fills in the marks.
+func (t *tree) sumUp(ctx context.Context, folder Path, skipWatched bool, linked links, watcher *watch.Watcher) *survey {
 	var s survey
 	var mu sync.Mutex
+	mark := func(dir Path) {
+		if watcher != nil {
+			m := watcher.MarkIfRoom(t.absolute(dir))
+			mu.Lock()
+			defer mu.Unlock()
+			s.marks = append(s.marks, m)
+		}
+	}
+	mark(folder)
 	var incomplete atomic.Bool
 	opts := walk.Options{Start: string(folder), Everything: true, Unreadable: func(string, error) { incomplete.Store(true) }}
 	err := walk.Walk(ctx, t.dir, opts, func(e walk.Entry) error {
@@ -163,6 +185,7 @@ func (t *tree) sumUp(ctx context.Context, folder Path, skipWatched bool, linked 
 			}
 		}
 		if e.Type.IsDir() {
+			mark(path)
 			return nil
 		}
 		st, err := e.Lstat()

@@ -5,20 +5,13 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 )
 
-const (
-	// warmUpDelay keeps the baseline out of the way of a run's first calls, and spares a
-	// short run that changes nothing the whole cost. In Go's source, a grep that shares
-	// two cores with it takes twice as long.
-	warmUpDelay = time.Second
-	// grace is how long recording changes may go on after an interruption.
-	grace = 250 * time.Millisecond
-)
+// grace is how long recording changes may go on after an interruption.
+const grace = 250 * time.Millisecond
 
 // A Tracker watches the workspace, or one added folder. It is safe for concurrent use; what changes
 // while several calls overlap goes into the record of the first to end.
@@ -30,20 +23,25 @@ type Tracker struct {
 
 	cancel     func()
 	background sync.WaitGroup
+	idle       *time.Timer // fires when there may be work for the background
 
 	gitKnown chan struct{} // closed once git is set
 	git      GitState
 
-	busy     chan struct{} // a lock on the rest, which a waiter can give up on
-	tree     *tree
-	open     map[string][]Path // the paths of each running call; nil for any path
-	holds    int               // see [Tracker.Hold]
-	ours     []Change          // not yet in a record
-	outside  []Path            // likewise
-	own      *ownWrites
-	surveys  *surveys
-	tooLarge bool
-	failure  error // why the state before the latest command could not be saved
+	busy    chan struct{} // a lock on the rest, which a waiter can give up on
+	tree    *tree
+	open    map[string]openCall
+	holds   int      // see [Tracker.Hold]
+	ours    []Change // not yet in a record
+	outside []Path   // likewise
+	checked []string // likewise
+	// unchecked has the closing records of the commands since lookedAt, the last look at everything.
+	unchecked []Record
+	lookedAt  time.Time
+	own       *ownWrites
+	surveys   *surveys
+	tooLarge  bool
+	failure   error // why the state before the latest command could not be saved
 }
 
 // Track starts to watch the workspace. It returns at once, and asks git and takes the
@@ -59,7 +57,8 @@ func track(opts Options, folder Path) (*Tracker, error) {
 		folder:  folder,
 		busy:    make(chan struct{}, 1),
 		tree:    tree,
-		open:    map[string][]Path{},
+		idle:    time.NewTimer(idleDelay),
+		open:    map[string]openCall{},
 		surveys: newSurveys(tree),
 	}
 	if folder != "" {
@@ -85,46 +84,11 @@ func (t *Tracker) start(opts Options) {
 			t.git = ReadGitState(ctx, opts)
 		}
 	})
-	if !opts.Lazy {
-		t.background.Go(func() { t.warmUp(ctx) })
-	}
+	t.Postpone()
+	t.background.Go(func() { t.useIdleTime(ctx, opts.Lazy) })
 }
 
-// warmUp takes the baseline once no call is running, so that the first command need not wait for it.
-func (t *Tracker) warmUp(ctx context.Context) {
-	for wait := warmUpDelay; ; wait = 10 * time.Millisecond {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(wait):
-		}
-		if t.takeBaseline(ctx) {
-			return
-		}
-	}
-}
-
-// takeBaseline saves the whole tree, unless that means copying much. It returns false,
-// and does nothing, if a call is running.
-func (t *Tracker) takeBaseline(ctx context.Context) (finished bool) {
-	t.lock()
-	defer t.unlock()
-	if t.tree.top.reach == listed || t.tooLarge {
-		return true
-	}
-	if len(t.open) > 0 {
-		return false
-	}
-	t.tree.speculative = true
-	defer func() { t.tree.speculative = false }()
-	if t.catchUp(ctx, nil) == nil {
-		_, _ = t.tree.save(ctx) // the first call tries again, and reports a failure
-		_ = t.surveys.refresh(ctx)
-	}
-	return true
-}
-
-// Finish returns a last record, of what the calls changed in folders that are not
+// Finish returns a last record, of what the calls changed unnoticed or in folders that are not
 // watched, or false if there is nothing to say. Unlocked says that a call was free to
 // change what has a [sandbox.Lock]. No call may be running, but for holds.
 func (t *Tracker) Finish(ctx context.Context, unlocked bool) (Record, bool) {
@@ -135,14 +99,18 @@ func (t *Tracker) Finish(ctx context.Context, unlocked bool) (Record, bool) {
 	defer t.unlock()
 	ctx, cancel := withGrace(ctx)
 	defer cancel()
-	changes, err := t.surveys.changes(ctx)
+	if len(t.unchecked) > 0 {
+		_, _ = t.catchUp(ctx, scope{}) // undo checks the calls that are left
+		t.unchecked = nil
+	}
+	surveyed, err := t.surveys.changes(ctx)
 	now := time.Now().UTC()
 	r := Record{Call: t.surveys.id, Folder: t.folder, Started: now, Ended: now}
-	if err == nil {
-		err = t.tree.store.attach(&r, changes)
-	}
+	t.ours = append(t.ours, surveyed...)
+	t.handOver(&r)
 	crowded := t.tree.crowdedFolders()
 	switch {
+	case r.Problem != "":
 	case err != nil:
 		r.Problem = "packages and build output were not compared: " + err.Error()
 	case unlocked && len(crowded) > 0:
@@ -150,7 +118,20 @@ func (t *Tracker) Finish(ctx context.Context, unlocked bool) (Record, bool) {
 	}
 	promised := t.surveys.promised
 	t.surveys.restart()
-	return r, len(r.Changes) > 0 || r.Problem != "" || promised
+	return r, len(r.Changes) > 0 || len(r.Checked) > 0 || r.Problem != "" || promised
+}
+
+// handOver moves to a record what is not yet in one, and reports whether all of it could be saved.
+func (t *Tracker) handOver(r *Record) (saved bool) {
+	err := t.tree.store.attach(r, t.ours)
+	if err == nil {
+		r.Checked = t.checked
+	} else {
+		r.Problem = "the list of a call's changes could not be saved: " + err.Error()
+	}
+	t.ours = nil
+	t.checked = nil
+	return err == nil
 }
 
 // Continue starts the next turn, after [Tracker.Finish]. Of the options, only Git, Run and Lazy may differ.
@@ -174,6 +155,7 @@ func (t *Tracker) Continue(opts Options) {
 func (t *Tracker) Close() {
 	t.cancel()
 	t.background.Wait()
+	t.idle.Stop()
 	t.tree.close()
 }
 
@@ -200,6 +182,12 @@ func (t *Tracker) Begin(ctx context.Context, files ...string) (opening Record, d
 	if len(files) > 0 {
 		paths = append([]Path{}, t.tree.resolve(files)...)
 	}
+	return t.begin(ctx, scope{paths: paths, notified: true})
+}
+
+// begin is Begin for a call whose changes are to be found within a scope.
+func (t *Tracker) begin(ctx context.Context, after scope) (opening Record, done func() Record, err error) {
+	paths := after.paths
 	select {
 	case t.busy <- struct{}{}:
 	case <-ctx.Done():
@@ -233,12 +221,13 @@ func (t *Tracker) Begin(ctx context.Context, files ...string) (opening Record, d
 	}
 	opening.Outside, opening.MoreOutside = firstN(t.outside, maxInline)
 	t.outside = nil
-	opening.Started = time.Now().UTC()
-	t.open[opening.Call] = paths
+	call := openCall{paths, time.Now()}
+	opening.Started = call.started.UTC()
+	t.open[opening.Call] = call
 	stop := t.tree.store.keepAlive(opening.Call)
 	return opening, sync.OnceValue(func() Record {
 		defer stop()
-		return t.end(ctx, opening, paths)
+		return t.end(ctx, opening, after)
 	}), nil
 }
 
@@ -246,7 +235,7 @@ func (t *Tracker) Begin(ctx context.Context, files ...string) (opening Record, d
 // and of the turn. Until done is called, a change that no other call could have made counts as
 // that command's. It goes into the next closing record, marked [Change.Background].
 func (t *Tracker) Hold(ctx context.Context) (opening Record, done func() Record, err error) {
-	opening, end, err := t.Begin(context.WithoutCancel(ctx))
+	opening, end, err := t.begin(context.WithoutCancel(ctx), scope{})
 	if err != nil {
 		return Record{}, nil, err
 	}
@@ -270,13 +259,13 @@ func (t *Tracker) Covers(files ...string) bool { return len(t.tree.resolve(files
 // of a snapshot.
 func (t *Tracker) saveBefore(ctx context.Context, paths []Path) (snapshot string, _ error) {
 	if len(t.open) == 0 && t.tree.lostCopies() {
-		if t.holds > 0 {
-			_ = t.catchUp(ctx, nil) // a failure recurs below
+		if t.holds > 0 || len(t.unchecked) > 0 {
+			_, _ = t.catchUp(ctx, scope{}) // a failure recurs below
 		}
 		t.tree.forget()
 	}
 	t.surveys.suspend(ctx, paths)
-	if err := t.catchUp(ctx, paths); err != nil {
+	if _, err := t.catchUp(ctx, scope{paths: paths, notified: true}); err != nil {
 		return "", err
 	}
 	if t.permit != "" {
@@ -294,59 +283,51 @@ func (t *Tracker) saveBefore(ctx context.Context, paths []Path) (snapshot string
 }
 
 // end returns the closing record of a call. If the comparison fails, the record stays open.
-func (t *Tracker) end(ctx context.Context, opening Record, paths []Path) Record {
+func (t *Tracker) end(ctx context.Context, opening Record, scope scope) Record {
 	ctx, cancel := withGrace(ctx)
 	defer cancel()
 	t.lock()
 	defer t.unlock()
+	defer t.Postpone()
 	defer delete(t.open, opening.Call)
 
 	r := Record{Call: opening.Call, Folder: t.folder, Started: opening.Started, Ended: time.Now().UTC()}
-	scanErr := t.catchUp(ctx, paths)
-	attachErr := t.tree.store.attach(&r, t.ours)
-	if attachErr != nil {
-		r.Problem = "the list of a call's changes could not be saved: " + attachErr.Error()
-	}
-	if opening.Open && (scanErr != nil || attachErr != nil) {
-		// Undo can finish the comparison.
+	complete, err := t.catchUp(ctx, scope)
+	t.own.noteCall(ctx, t.ours)
+	saved := t.handOver(&r)
+	switch {
+	case !opening.Open:
+	case err != nil || !saved: // undo can finish the comparison
 		r.Open = true
 		r.Snapshot, r.Files = opening.Snapshot, opening.Files
+	case scope.paths == nil && !complete:
+		r.Unchecked = true
+		r.Snapshot = opening.Snapshot
+		t.unchecked = append(t.unchecked, r)
 	}
-	t.own.noteCall(ctx, t.ours)
-	t.ours = nil
 	return r
 }
 
-// catchUp updates the tree, and sorts what has changed into ours and not ours.
-func (t *Tracker) catchUp(ctx context.Context, paths []Path) error {
-	if t.tooLarge && paths == nil {
-		return errTooMany
+// catchUp updates the tree, and sorts what has changed into ours and not ours. It reports
+// whether it looked at everything.
+func (t *Tracker) catchUp(ctx context.Context, scope scope) (complete bool, _ error) {
+	if t.tooLarge && scope.paths == nil {
+		return false, errTooMany
 	}
-	differences, err := t.tree.update(ctx, paths)
+	scope.onlyChanges = len(t.open) == 0
+	differences, complete, err := t.tree.updateIn(ctx, scope)
 	t.tooLarge = t.tooLarge || errors.Is(err, errTooMany)
 	for _, d := range differences {
-		switch {
-		case t.mayHaveMade(d):
-			t.ours = append(t.ours, d.Change)
-		case d.firstSight:
-		case t.holds > 0:
-			d.Background = true
-			t.ours = append(t.ours, d.Change)
-		case !d.Ignored:
-			t.outside = append(t.outside, d.Path)
-		}
+		t.blame(d)
 	}
-	return err
-}
-
-// mayHaveMade reports whether a call that is running could have made a change.
-func (t *Tracker) mayHaveMade(d difference) bool {
-	for _, paths := range t.open {
-		if paths == nil && !d.firstSight || slices.Contains(paths, d.Path) {
-			return true
+	if complete {
+		for _, r := range t.unchecked {
+			t.checked = append(t.checked, r.Call)
 		}
+		t.unchecked = nil
+		t.lookedAt = time.Now()
 	}
-	return false
+	return complete, err
 }
 
 func (t *Tracker) lock() { t.busy <- struct{}{} }

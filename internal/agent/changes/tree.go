@@ -13,6 +13,7 @@ import (
 	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/internal/sys/posix"
 	"github.com/astralis-go/astralis/internal/sys/realpath"
+	"github.com/astralis-go/astralis/internal/sys/watch"
 )
 
 // A tree is what is known of a workspace. It is not safe for concurrent use.
@@ -22,44 +23,31 @@ type tree struct {
 	git   repository
 	store *store
 	skip  []Path
-	index index // nil until the first scan of everything
+	index *index // nil until the first scan of everything
 	top   *node
+	// entries is how many the last scan that left out no folder met.
+	entries int
+	watcher *watch.Watcher
+	memory  memory
+
+	// These list the paths that need special care.
+	folders map[Path]*node
+	unsure  map[Path]bool // see [finding]
+	// unknown has each .git, and the folders whose contents are not all known.
+	unknown map[Path]bool
 	// atRisk has the paths that have no copy and can't be rebuilt.
 	atRisk map[Path]bool
 	// rebuildable has the outermost folders that tools can make again.
 	rebuildable map[Path]bool
 	// linked has the files that have more than one name.
 	linked map[Path]inode
+
 	// oldestObject is an object older than all of the tree's copies. The store drops the
 	// oldest first, so while it is there, they are.
 	oldestObject string
-	// speculative makes an update fail rather than copy much that may never be needed.
-	speculative bool
-
-	snapshot string // the last one stored
-	since    []File // what has changed since then
+	snapshot     string // the last one stored
+	since        []File // what has changed since then, if there is one
 }
-
-// A node is one path of a tree, as the last scan found it.
-type node struct {
-	Version
-	stamp    posix.Stamp
-	unsure   bool // see [finding]
-	reach    reach
-	ignored  bool
-	children map[string]*node
-}
-
-// reach says how much of a folder is known. It is decided once, so that a change
-// of ignore rules can't make old files look new.
-type reach uint8
-
-const (
-	unlisted reach = iota // older than we are, and known only in part
-	fresh                 // newer than we are, and not listed yet
-	listed
-	opaque // only what a call has named, and the data that was found in it, is watched
-)
 
 // openTree returns a tree that knows only its top folder. It must be closed.
 func openTree(opts Options) (*tree, error) {
@@ -71,12 +59,12 @@ func openTree(opts Options) (*tree, error) {
 	if err != nil {
 		return nil, &fs.PathError{Op: "stat", Path: dir, Err: err}
 	}
-	t := &tree{dir: dir, git: repositoryOf(opts), store: newStore(opts), skip: []Path{".astralis"}}
-	t.top = &node{Version: describe(st)}
+	t := &tree{dir: dir, git: repositoryOf(opts), store: newStore(opts), skip: []Path{".astralis"}, watcher: opts.Watcher}
+	t.top = storedNode("", describe(st))
 	closed := t.closedFolders()
 	defer closed.close()
 	t.root, err = os.OpenRoot(dir)
-	if err != nil && closed.open("", t.top.Mode) {
+	if err != nil && closed.open("", t.top.mode) {
 		t.root, err = os.OpenRoot(dir)
 	}
 	if err != nil {
@@ -96,15 +84,21 @@ func (t *tree) close() {
 	t.store.close()
 }
 
-// forget empties the tree, so that the next scan saves everything afresh.
+// forget empties the tree, so that the next scan judges and saves everything afresh.
 func (t *tree) forget() {
-	t.top = &node{Version: t.top.Version}
+	if t.top.reach == listed {
+		t.memory = memory{t.top, t.index}
+	}
+	t.top = storedNode("", t.top.version())
+	t.folders = map[Path]*node{}
+	t.unsure = map[Path]bool{}
+	t.unknown = map[Path]bool{}
 	t.atRisk = map[Path]bool{}
 	t.rebuildable = map[Path]bool{}
 	t.linked = map[Path]inode{}
 	t.oldestObject = ""
 	t.snapshot = ""
-	t.since = []File{{"", t.top.Version}}
+	t.since = nil
 }
 
 // lostCopies reports whether the store may have dropped a copy that the tree counts on.
@@ -143,160 +137,135 @@ func (t *tree) find(path Path) *node {
 	if path == "" {
 		return t.top
 	}
-	if parent := t.find(path.parent()); parent != nil {
-		return parent.children[path.base()]
-	}
-	return nil
+	return t.find(path.parent()).child(path.base())
 }
 
 func (t *tree) version(path Path) Version {
 	if n := t.find(path); n != nil {
-		return n.Version
+		return t.versionOf(path, n)
 	}
 	return Version{}
 }
 
-// set puts a node in a folder, or removes it if nothing is there any more.
-func (n *node) set(name string, child *node) {
-	if child.Kind == Absent {
-		delete(n.children, name)
-		return
+func (t *tree) versionOf(path Path, n *node) Version {
+	v := n.version()
+	if n.inGit {
+		v.Blob = t.index.entry(path).blob()
 	}
-	if n.children == nil {
-		n.children = map[string]*node{}
-	}
-	n.children[name] = child
+	return v
+}
+
+// A scope says how a tree is to be brought up to date.
+type scope struct {
+	// paths are the only ones to look at, unless they are nil.
+	paths []Path
+	// notified leaves out the folders in which, by their marks, nothing has happened.
+	notified bool
+	// speculative makes it fail rather than copy much that may never be needed.
+	speculative bool
+	// onlyChanges leaves out of the result what is seen for the first time.
+	onlyChanges bool
 }
 
 // A difference is a change that a scan found.
 type difference struct {
 	Change
 	firstSight bool // it is new to us, but may have been there all along
+	// missable says that notifications may have missed it, as it is a write in place to a file of a watched folder.
+	missable bool
 }
 
-// update brings the tree up to date, for the given paths or, given none, for
-// everything. If it fails, the tree is as it was.
+// update brings the tree up to date, for the given paths or, given none, for everything.
 func (t *tree) update(ctx context.Context, paths []Path) ([]difference, error) {
-	if paths == nil && t.index == nil {
+	differences, _, err := t.updateIn(ctx, scope{paths: paths})
+	return differences, err
+}
+
+// updateIn brings the tree up to date within a scope, and reports whether it looked at
+// everything. If it fails, the tree has lost no change that a later one would find.
+func (t *tree) updateIn(ctx context.Context, scope scope) (differences []difference, complete bool, _ error) {
+	if scope.paths == nil && t.index == nil {
 		ix := t.git.readIndex(ctx)
 		if err := ctx.Err(); err != nil {
-			return nil, err
+			return nil, false, err
 		}
 		t.index = ix
 	}
 	closed := t.closedFolders()
 	defer closed.close()
-	found, err := t.scan(ctx, paths, closed)
+	s, err := t.scan(ctx, scope, closed)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	if err := t.capture(ctx, found, paths != nil); err != nil {
-		return nil, err
+	if err := t.capture(ctx, s.found, scope); err != nil {
+		return nil, false, err
 	}
-	slices.SortFunc(found, func(a, b *finding) int { return cmp.Compare(a.path, b.path) })
-	differences := make([]difference, 0, len(found))
-	t.since = slices.Grow(t.since, len(found))
-	for _, f := range found {
-		before := f.node.Version
-		// This is all that is seen of the inside of an opaque folder.
-		wasOpaque := paths == nil && f.ignored && f.node.reach == opaque
-		entriesChanged := wasOpaque && f.node.stamp.Modified != 0 && f.node.stamp.Modified != f.stamp.Modified
-		f.node.Version = f.now
-		f.node.stamp = f.stamp
-		f.node.unsure = f.unsure
-		f.node.reach = f.reach
-		if f.parent != nil {
-			f.parent.set(f.path.base(), f.node)
-		}
-		if paths == nil {
-			f.node.ignored = f.ignored
-		}
-		t.classify(f)
-		if !before.same(f.now) || entriesChanged {
-			differences = append(differences, difference{Change{Path: f.path, Before: before, After: f.now, Ignored: f.ignored}, f.firstSight})
-		}
-		if !before.same(f.now) || before.Unsaved != f.now.Unsaved {
-			t.since = append(t.since, File{f.path, f.now})
+	slices.SortFunc(s.found, func(a, b *finding) int { return cmp.Compare(a.path, b.path) })
+	for _, f := range s.found {
+		if d, differs := t.takeIn(f, scope.paths == nil); differs && (!d.firstSight || !scope.onlyChanges) {
+			differences = append(differences, d)
 		}
 	}
-	return differences, nil
+	complete = scope.paths == nil && !s.partial.Load()
+	if complete {
+		t.entries = int(s.entries.Load())
+		t.memory = memory{}
+	}
+	return differences, complete, nil
+}
+
+// takeIn puts a finding in the tree, and returns how it differs from what was there.
+// Everything is false if the scan was of named paths.
+func (t *tree) takeIn(f *finding, everything bool) (d difference, differs bool) {
+	n := f.node
+	d = difference{Change: Change{Path: f.path, Before: t.versionOf(f.path, n), After: f.now, Ignored: f.ignored}, firstSight: f.firstSight}
+	d.missable = d.isRewrite() && n.stamp.Inode == f.stamp.Inode && f.parent.mark.IsWatched()
+	// This is all that is seen of the inside of an opaque folder.
+	wasOpaque := everything && f.ignored && n.reach == opaque
+	entriesChanged := wasOpaque && n.stamp.Modified != 0 && n.stamp.Modified != f.stamp.Modified
+
+	n.setVersion(f.now, f.stamp)
+	n.unsure = f.unsure
+	if n.extra != noExtra {
+		n.reach = f.reach
+		n.mark = f.mark
+	}
+	if everything {
+		n.ignored = f.ignored
+	}
+	if f.parent != nil {
+		f.parent.put(n)
+	}
+	t.classify(f)
+
+	changed := !d.Before.same(f.now)
+	if t.snapshot != "" && (changed || d.Before.Unsaved != f.now.Unsaved) {
+		t.since = append(t.since, File{f.path, f.now})
+	}
+	return d, changed || entriesChanged
 }
 
 // classify keeps the lists of paths that need special care up to date.
 func (t *tree) classify(f *finding) {
-	delete(t.atRisk, f.path)
-	delete(t.rebuildable, f.path)
-	delete(t.linked, f.path)
-	if f.now.isAtRisk() {
-		t.atRisk[f.path] = true
-	}
-	if f.now.Kind == Folder && f.now.Rebuildable && !f.parent.Rebuildable {
-		t.rebuildable[f.path] = true
-	}
-	if f.now.Kind == Regular && f.links > 1 {
-		t.linked[f.path] = inode{f.stamp.Inode, f.links}
+	isFolder := f.now.Kind == Folder
+	exists := f.now.Kind != Absent
+	listIf(isFolder, t.folders, f.path, f.node)
+	listIf(f.unsure, t.unsure, f.path, true)
+	listIf(isFolder && f.reach != listed || exists && f.path.base() == ".git", t.unknown, f.path, true)
+	listIf(f.now.isAtRisk(), t.atRisk, f.path, true)
+	listIf(isFolder && f.now.Rebuildable && !f.parent.rebuildable, t.rebuildable, f.path, true)
+	listIf(f.now.Kind == Regular && f.links > 1, t.linked, f.path, inode{f.stamp.Inode, f.links})
+}
+
+func listIf[V any](belongs bool, list map[Path]V, path Path, value V) {
+	if belongs {
+		list[path] = value
+	} else {
+		delete(list, path)
 	}
 }
 
 // open opens a file to read. If it has just become a pipe, that does not block.
 func (t *tree) open(path Path) (*os.File, error) {
 	return t.root.OpenFile(string(path), os.O_RDONLY|syscall.O_NONBLOCK, 0)
-}
-
-// A snapshot is a stored tree, as the changes from an earlier one.
-type snapshot struct {
-	Parent string `json:"parent,omitzero"`
-	Files  []File `json:"files"`
-}
-
-// save stores the tree, at no cost if it has not changed, and returns its hash.
-func (t *tree) save(ctx context.Context) (string, error) {
-	// Parts keep the memory for encoding small.
-	for len(t.since) > 0 || t.snapshot == "" {
-		if err := ctx.Err(); err != nil {
-			return "", err
-		}
-		part, _ := firstN(t.since, 2000)
-		hash, err := t.store.putJSON(snapshot{t.snapshot, part})
-		if err != nil {
-			return "", err
-		}
-		t.snapshot = hash
-		t.since = t.since[len(part):]
-	}
-	t.since = nil
-	return t.snapshot, nil
-}
-
-// load replaces what the tree knows with a stored snapshot.
-func (t *tree) load(hash string) error {
-	if hash == "" { // the parent of the first
-		t.top = &node{Version: t.top.Version, reach: listed}
-		return nil
-	}
-	var s snapshot
-	if err := t.store.getJSON(hash, &s); err != nil {
-		return err
-	}
-	if err := t.load(s.Parent); err != nil {
-		return err
-	}
-	for _, f := range s.Files {
-		n := &node{Version: f.Version}
-		if n.Kind == Folder {
-			n.reach = listed
-			if n.Unsaved != "" {
-				n.reach = opaque
-			}
-			if old := t.find(f.Path); old != nil {
-				n.children = old.children
-			}
-		}
-		if f.Path == "" {
-			t.top.Version = f.Version
-		} else if parent := t.find(f.Path.parent()); parent != nil {
-			parent.set(f.Path.base(), n)
-		}
-	}
-	return nil
 }

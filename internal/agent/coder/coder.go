@@ -31,6 +31,7 @@ import (
 	"github.com/astralis-go/astralis/internal/settings"
 	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/internal/sys/realpath"
+	"github.com/astralis-go/astralis/internal/sys/watch"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/sandbox"
@@ -87,6 +88,7 @@ type Coder struct {
 	gitState func() *changes.GitState
 	secrets  *secrets.Finder
 	trackers trackers
+	watcher  watch.Watcher // serves both of those
 	servers  *mcp.Connection
 
 	boxConfig sandbox.Config
@@ -120,7 +122,7 @@ func New(opts Options) (*Coder, error) {
 	if err := c.setFirstPermissions(); err != nil {
 		return nil, err
 	}
-	c.secrets = secrets.Find(c.workspace, os.Environ(), c.foldersAround()...)
+	c.secrets = secrets.Find(c.workspace, os.Environ(), &c.watcher, c.foldersAround()...)
 	return c, nil
 }
 
@@ -178,6 +180,7 @@ func (c *Coder) Close() {
 	c.world.Close()
 	c.trackers.close()
 	c.secrets.Close()
+	c.watcher.Close()
 	c.servers.Close()
 }
 

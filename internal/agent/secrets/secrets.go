@@ -15,6 +15,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/astralis-go/astralis/internal/sys/watch"
 	"github.com/astralis-go/astralis/internal/text/redact"
 	"github.com/astralis-go/astralis/tool"
 )
@@ -38,14 +39,16 @@ type Finder struct {
 }
 
 // Find reads environ and the workspace's own .env, and goes on to search for the
-// other .env files in the background: there, and then in the other folders.
-func Find(workspace string, environ []string, others ...string) *Finder {
+// other .env files in the background: there, and then in the other folders. In a large
+// tree, watcher spares a look at every folder later on. It may be nil.
+func Find(workspace string, environ []string, watcher *watch.Watcher, others ...string) *Finder {
 	ctx, cancel := context.WithCancel(context.Background())
 	f := &Finder{workspace: workspace, cancel: cancel, searched: make(chan struct{}), labels: map[string][]string{}}
 	f.tree = &tree{
 		ctx:     ctx,
 		roots:   append([]string{workspace}, others...),
 		found:   f.add,
+		watcher: watcher,
 		folders: map[string]folder{},
 		files:   map[string]file{},
 	}

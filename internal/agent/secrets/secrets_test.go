@@ -34,7 +34,7 @@ func plant(t testing.TB, dir string, files map[string]string) string {
 
 func find(t testing.TB, dir string, environ ...string) *secrets.Finder {
 	t.Helper()
-	f := secrets.Find(dir, environ)
+	f := secrets.Find(dir, environ, nil)
 	t.Cleanup(f.Close)
 	if err := f.Wait(t.Context()); err != nil {
 		t.Fatal(err)
@@ -206,6 +206,6 @@ func BenchmarkFind(b *testing.B) {
 		environ = append(environ, fmt.Sprintf("SOME_VARIABLE_%d=/usr/local/share/%d", i, i))
 	}
 	for b.Loop() {
-		secrets.Find(dir, environ).Close()
+		secrets.Find(dir, environ, nil).Close()
 	}
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/astralis-go/astralis/internal/sys/posix"
 	"github.com/astralis-go/astralis/internal/sys/walk"
+	"github.com/astralis-go/astralis/internal/sys/watch"
 	"github.com/astralis-go/astralis/internal/text/redact"
 	"github.com/astralis-go/astralis/internal/text/search"
 	"github.com/astralis-go/astralis/tool"
@@ -32,14 +33,19 @@ const (
 	// uses up costPerFolder of an allowance that grows with time, to at most maxAllowance.
 	costPerFolder = 50 * time.Microsecond
 	maxAllowance  = 250 * time.Millisecond
+	// A look at a folder costs about as much as a test of that many marks.
+	marksPerLook = 100
+	// fewFolders is how many are quicker to look at than to watch.
+	fewFolders = 500
 )
 
 // A tree finds the files that hold secrets, and reads them again when they change.
 // A new file changes its folder's time, so only such folders are listed again.
 type tree struct {
-	ctx   context.Context // ends its walks
-	roots []string        // the workspace first
-	found func([]redact.Secret)
+	ctx     context.Context // ends its walks
+	roots   []string        // the workspace first
+	found   func([]redact.Secret)
+	watcher *watch.Watcher
 
 	refreshing sync.Mutex
 	due        time.Time // when an optional refresh may next be made
@@ -51,6 +57,7 @@ type tree struct {
 
 type folder struct {
 	stamp
+	mark       watch.Mark
 	root, path string // as a walk knows it
 	ignored    bool
 	isPackages bool // its subfolders are left out
@@ -70,7 +77,9 @@ func (t *tree) search() {
 		if git := walk.GitDir(walk.TopOfRepository(root)); git != "" {
 			t.follow(filepath.Join(git, "config"), inGitConfig)
 		}
-		t.list(folder{root: root, path: "."})
+		top := folder{root: root, path: "."}
+		t.noteFolder(top)
+		t.list(top)
 	}
 }
 
@@ -110,26 +119,66 @@ func (t *tree) refresh() {
 	t.catchUp()
 }
 
-// catchUp reads the files and lists the folders that have changed. It returns how many it looked at.
+// catchUp reads the files and lists the folders that have changed. It returns what that cost, in looks.
 func (t *tree) catchUp() int {
+	t.watcher.Poll()
 	t.mu.Lock()
 	files := maps.Clone(t.files)
-	folders := maps.Clone(t.folders)
+	cost := len(files) + len(t.folders)/marksPerLook
 	t.mu.Unlock()
 	for name, was := range files {
 		t.follow(name, was.parse)
 	}
-	for name, was := range folders {
-		if !was.stillHolds(stampOf(name)) {
+	due := t.foldersWhere(func(_ string, f folder) bool { return !f.mark.Holds() })
+	replaced := t.lookAt(due)
+	if len(replaced) == 0 {
+		return cost + len(due)
+	}
+	// The marks of the folders beneath those have gone with them.
+	beneath := t.foldersWhere(func(name string, _ folder) bool { return isBeneath(name, replaced) })
+	t.lookAt(beneath)
+	return cost + len(due) + len(beneath)
+}
+
+func (t *tree) foldersWhere(test func(name string, f folder) bool) (names []string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for name, f := range t.folders {
+		if test(name, f) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func isBeneath(name string, folders map[string]bool) bool {
+	for end := range len(name) {
+		if name[end] == '/' && folders[name[:end]] {
+			return true
+		}
+	}
+	return false
+}
+
+// lookAt lists those of the folders that have changed, and returns the ones that are gone or replaced.
+func (t *tree) lookAt(names []string) (replaced map[string]bool) {
+	replaced = map[string]bool{}
+	for _, name := range names {
+		was := t.folder(name)
+		now := t.noteFolder(was)
+		if now.Inode != was.Inode {
+			replaced[name] = true
+		}
+		if !was.stillHolds(now) {
 			t.list(was)
 		}
 	}
-	return len(files) + len(folders)
+	return replaced
 }
 
-// list follows the files of a folder that hold secrets, and does the same in each subfolder that is new.
+// list follows the files that hold secrets in a folder that has just been noted, and does the
+// same in each subfolder that is new.
 func (t *tree) list(top folder) {
-	t.noteFolder(top)
 	var entries, ignoredEntries atomic.Int64
 	err := walk.Walk(t.ctx, top.root, walk.Options{Start: top.path, VisitIgnored: true}, func(e walk.Entry) error {
 		if entries.Add(1) > maxEntries {
@@ -161,12 +210,22 @@ func (t *tree) list(top folder) {
 }
 
 // noteFolder notes how a folder stands, which must be done before it is listed.
-func (t *tree) noteFolder(f folder) {
+func (t *tree) noteFolder(f folder) stamp {
 	name := filepath.Join(f.root, f.path)
+	if t.isLarge() {
+		f.mark = t.watcher.Mark(name)
+	}
 	f.stamp = stampOf(name)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.folders[name] = f
+	return f.stamp
+}
+
+func (t *tree) isLarge() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return len(t.folders) > fewFolders
 }
 
 // folder returns the zero folder for one that has not been noted.

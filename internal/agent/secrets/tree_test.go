@@ -18,7 +18,7 @@ func TestSecretsAreCurrentAtEachCall(t *testing.T) {
 		".gitignore": "private\nnode_modules", ".git/config": "", ".env": "KEY=value-000",
 		"apps/web/index.js": "", "apps/api/main.go": "", "private/a/b": "",
 	})
-	f := secrets.Find(dir+"/apps/web", nil, dir)
+	f := secrets.Find(dir+"/apps/web", nil, nil, dir)
 	t.Cleanup(f.Close)
 	if err := f.Wait(t.Context()); err != nil {
 		t.Fatal(err)
