@@ -88,6 +88,18 @@ func (r *changeRecorder) recording(t tool.Tool) tool.Tool {
 	return wrapped
 }
 
+// goingFirst returns a tool whose calls put off the trackers' work in the background.
+func (r *changeRecorder) goingFirst(t tool.Tool) tool.Tool {
+	wrapped := t
+	wrapped.Run = func(ctx context.Context, call tool.Call) (tool.Result, error) {
+		for _, folder := range r.folders {
+			folder.Postpone()
+		}
+		return t.Run(ctx, call)
+	}
+	return wrapped
+}
+
 // noteConfinement notes whether a call that names no file takes off a lock, or runs
 // outside the sandbox, as all do that are not commands.
 func (r *changeRecorder) noteConfinement(t tool.Tool, call tool.Call) {

@@ -73,7 +73,7 @@ func (c *Coder) toolSet(brief Brief, recorder *changeRecorder, shown *shown) (*t
 		if c.mayWrite(t) {
 			t = recorder.recording(t)
 		}
-		tools[i] = c.hidingSecrets(c.withInstructions(t, shown))
+		tools[i] = recorder.goingFirst(c.hidingSecrets(c.withInstructions(t, shown)))
 	}
 	return tool.NewSet(policy, tools...)
 }
