@@ -31,7 +31,9 @@ func (s *Settings) Keys() []Key {
 	return []Key{
 		{Name: "mode", Help: "the mode of tasks and chat: read-only, ask, auto, sandboxed or unbound", Field: &s.Mode, Choices: mode.Names()},
 		{Name: "model", Help: "the model of chat", Field: &s.Model},
-		{Name: "allow-commands", Help: "commands that run unasked, in the sandbox", Field: &s.AllowCommands},
+		{Name: "allow-commands", Help: "commands that run unasked, in the sandbox; a last word * is any arguments", Field: &s.AllowCommands},
+		{Name: "allow-hosts", Help: "hosts that commands can reach, as HOST or HOST:PORT", Field: &s.AllowHosts},
+		{Name: "allow-git", Help: "whether commands can commit, and otherwise write to git", Field: &s.AllowGit, Choices: onOff},
 		{Name: "allow-tools", Help: "MCP tools that run unasked, as mcp__SERVER__TOOL", Field: &s.AllowTools},
 		{Name: "sandbox.network", Help: "whether commands can reach the network", Field: &s.Sandbox.Network, Choices: onOff},
 		{Name: "sandbox.read-only", Help: "more folders that commands can read", Field: &s.Sandbox.ReadOnly, check: absolute},

@@ -26,10 +26,12 @@ type Settings struct {
 	Mode mode.Mode `json:"mode,omitempty"`
 	// Model is the one last chosen in chat.
 	Model string `json:"model,omitempty"`
-	// AllowCommands run unasked, inside the sandbox. AllowTools names MCP tools that do.
-	AllowCommands []string `json:"allowCommands,omitempty"`
-	AllowTools    []string `json:"allowTools,omitempty"`
-	Sandbox       Sandbox  `json:"sandbox,omitzero"`
+	// Grants hold in every project. Projects has those for one alone, by its real path.
+	Grants
+	Projects map[string]*Grants `json:"projects,omitempty"`
+	// AllowTools names MCP tools that run unasked.
+	AllowTools []string `json:"allowTools,omitempty"`
+	Sandbox    Sandbox  `json:"sandbox,omitzero"`
 
 	Observability     bool `json:"observability,omitempty"`
 	ExpandedToolCalls bool `json:"expandedToolCalls,omitempty"`
@@ -102,6 +104,7 @@ func Update(change func(*Settings) error) error {
 	if err := change(&s); err != nil {
 		return err
 	}
+	s.dropEmptyProjects()
 	var text bytes.Buffer
 	if err := jsonx.Print(&text, s); err != nil {
 		return err

@@ -17,7 +17,7 @@ func TestSettingsOfTheFirstFormatOpenWhole(t *testing.T) {
 	}
 	t.Setenv("XDG_CONFIG_HOME", dir)
 	want := settings.Settings{
-		Mode: mode.Sandboxed, Model: "local/m", AllowCommands: []string{"go test ./..."}, AllowTools: []string{"mcp__docs__search"},
+		Mode: mode.Sandboxed, Model: "local/m", Grants: settings.Grants{AllowCommands: []string{"go test ./..."}}, AllowTools: []string{"mcp__docs__search"},
 		Sandbox:       settings.Sandbox{Network: true, ReadOnly: []string{"~/data"}, Writable: []string{"~/out"}, Env: []string{"CI", "LEVEL=2"}},
 		Observability: true, ExpandedToolCalls: true, Theme: "light", KeyBindings: []string{"newline=alt+enter"},
 	}

@@ -6,7 +6,7 @@
 //   - What the model is told: brief.go, prompt.go and instructions.go.
 //   - What it can call: tools.go, and sandbox.go for its commands.
 //   - Whether a call is allowed, asked about or refused: permissions*.go.
-//     remedy.go names the flags that would have spared a question.
+//     grants.go has what "always" keeps, and remedy.go the flags that would have spared a question.
 //   - What it may not overwrite or be shown: seen.go and secrets.go.
 //   - What it adds to a journal: events.go; recorder.go keeps what package undo needs.
 //   - Replaying a task or a chat: replay.go.
@@ -49,6 +49,8 @@ type Options struct {
 	// then ask if there is no sandbox, and so do the tools that run outside it.
 	ShellByDefault bool
 	Settings       settings.Settings
+	// Grants are those of the flags, besides the ones in Settings.
+	Grants settings.Grants
 	// AddDirs are the real paths of folders that the user has opened besides the workspace.
 	AddDirs []string
 	// ShellTimeout is for a command that names none. The default is 120 seconds.
@@ -99,20 +101,21 @@ type Coder struct {
 	// warnOfSandbox keeps the warning that there is no sandbox from being repeated.
 	warnOfSandbox sync.Once
 
-	mu              sync.Mutex
-	permissions     mode.Permissions
-	shellByDefault  bool // the option, until the user chooses a mode
-	allowedCommands []string
+	mu             sync.Mutex
+	permissions    mode.Permissions
+	shellByDefault bool // the option, until the user chooses a mode
+	grants         settings.Grants
 }
 
 // New prepares the agent, with no MCP server yet. Close it afterwards.
 func New(opts Options) (*Coder, error) {
-	c := &Coder{opts: opts, servers: new(mcp.Connection), allowedCommands: slices.Clone(opts.Settings.AllowCommands)}
+	c := &Coder{opts: opts, servers: new(mcp.Connection)}
 	var err error
 	if c.workspace, err = filepath.EvalSymlinks(opts.Workspace); err != nil { // it must exist
 		return nil, err
 	}
 	c.runsDir = realpath.Of(opts.RunsDir)
+	c.grants = c.firstGrants()
 	c.openSandbox()
 	c.gitState = c.askGit
 	if opts.OneTask {
@@ -130,7 +133,7 @@ func New(opts Options) (*Coder, error) {
 // as a project's: the rest of the repository, and the added folders.
 func (c *Coder) foldersAround() []string {
 	folders := slices.Clone(c.boxConfig.Added)
-	if root := repositoryRoot(c.workspace); root != c.workspace && dirs.CheckAdded(root) == nil {
+	if root := dirs.Repository(c.workspace); root != c.workspace && dirs.CheckAdded(root) == nil {
 		folders = append(folders, root)
 	}
 	return folders

@@ -30,24 +30,12 @@ func (c *Coder) instructions() []string {
 	if c.opts.NoInstructions {
 		return nil
 	}
-	root := repositoryRoot(c.workspace)
+	root := dirs.Repository(c.workspace)
 	parts := c.instructionsOf(root, foldersDown(root, c.workspace))
 	if list := c.skillList(); list != "" {
 		parts = append(parts, "Skills. When one suits the task, read its file first:"+list)
 	}
 	return parts
-}
-
-// repositoryRoot returns the top of the repository that dir is in, or else dir.
-func repositoryRoot(dir string) string {
-	for above := dir; ; above = filepath.Dir(above) {
-		if dirs.Exists(filepath.Join(above, ".git")) {
-			return above
-		}
-		if above == filepath.Dir(above) {
-			return dir
-		}
-	}
 }
 
 // foldersDown lists top, and each folder on the way from there to dir, which lies under it.

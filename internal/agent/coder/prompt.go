@@ -11,6 +11,7 @@ import (
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/changes"
 	"github.com/astralis-go/astralis/internal/agent/mode"
+	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/tool"
 )
 
@@ -46,7 +47,7 @@ func audienceOf(opts astralis.Options) audience {
 // situation tells the model what it could otherwise learn only by trying.
 func (c *Coder) situation(who audience, git *changes.GitState) string {
 	lines := []string{fmt.Sprintf("Workspace: %s (%s). Paths are relative to it.", c.workspace, runtime.GOOS)}
-	if root := repositoryRoot(c.workspace); root != c.workspace {
+	if root := dirs.Repository(c.workspace); root != c.workspace {
 		lines = append(lines, "It is part of the repository at "+root+", all of which you can read.")
 	}
 	if len(c.opts.AddDirs) > 0 {

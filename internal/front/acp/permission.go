@@ -95,9 +95,9 @@ const (
 // ask puts a question to the editor's user. Only a yes that was on offer is one.
 func (c *conversation) ask(ctx context.Context, v *view, q astralis.Question, cancelTurn func()) (astralis.Decision, error) {
 	options := []sdk.PermissionOption{{OptionId: allow, Kind: sdk.PermissionOptionKindAllowOnce, Name: "Allow"}}
-	command := c.agent.SandboxedCommand(q)
-	if command != "" {
-		options = append(options, sdk.PermissionOption{OptionId: allowAlways, Kind: sdk.PermissionOptionKindAllowAlways, Name: "Always allow this command in the sandbox"})
+	offer := c.agent.Offer(q)
+	if !offer.IsEmpty() {
+		options = append(options, sdk.PermissionOption{OptionId: allowAlways, Kind: sdk.PermissionOptionKindAllowAlways, Name: "Always allow " + offer.String() + " in this project"})
 	}
 	options = append(options, sdk.PermissionOption{OptionId: reject, Kind: sdk.PermissionOptionKindRejectOnce, Name: "Reject"})
 	response, err := c.conn.RequestPermission(ctx, sdk.RequestPermissionRequest{SessionId: c.id, ToolCall: v.question(q), Options: options})
@@ -111,10 +111,10 @@ func (c *conversation) ask(ctx context.Context, v *view, q astralis.Question, ca
 		return decision, context.Canceled
 	case chosen.OptionId == allow:
 		decision.Approved = true
-	case chosen.OptionId == allowAlways && command != "":
+	case chosen.OptionId == allowAlways && !offer.IsEmpty():
 		decision.Approved = true
-		if err := c.agent.AllowCommand(command); err != nil {
-			v.note("the command is allowed only for this conversation: " + err.Error())
+		if err := c.agent.Keep(offer); err != nil {
+			v.note(err.Error())
 		}
 	}
 	return decision, nil

@@ -16,6 +16,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/agent/coder"
+	"github.com/astralis-go/astralis/internal/settings"
 	"github.com/astralis-go/astralis/internal/text/sanitize"
 	"github.com/astralis-go/astralis/tool"
 )
@@ -24,6 +26,8 @@ import (
 type Terminal struct {
 	// Dir is shown as the folder in which a tool call would act. The default is the working folder.
 	Dir string
+	// Agent, if the questions are its own, lets the answer be always.
+	Agent *coder.Coder
 
 	fd  int
 	tty *os.File
@@ -63,7 +67,7 @@ func Show(q astralis.Question) string {
 	return text
 }
 
-// Approve is an [astralis.Approver]. A tool call needs the whole word yes.
+// Approve is an [astralis.Approver]. A tool call needs the whole word yes, or always.
 func (t *Terminal) Approve(ctx context.Context, q astralis.Question) (astralis.Decision, error) {
 	select {
 	case t.asking <- struct{}{}:
@@ -78,6 +82,13 @@ func (t *Terminal) Approve(ctx context.Context, q astralis.Question) (astralis.D
 		intro += "in " + sanitize.Line(dir) + "\n"
 		prompt = "Type yes to allow it, or no and a note for the model: "
 	}
+	var offer settings.Grants
+	if t.Agent != nil {
+		offer = t.Agent.Offer(q)
+	}
+	if !offer.IsEmpty() {
+		intro += "The answer always allows " + offer.String() + " in this project.\n"
+	}
 	for {
 		line, err := t.Line(ctx, intro+prompt)
 		if errors.Is(err, io.EOF) && q.Tool != "" {
@@ -85,6 +96,12 @@ func (t *Terminal) Approve(ctx context.Context, q astralis.Question) (astralis.D
 		}
 		if err != nil {
 			return astralis.Decision{}, fmt.Errorf("reading the terminal: %w", err)
+		}
+		if strings.EqualFold(line, "always") && !offer.IsEmpty() {
+			if err := t.Agent.Keep(offer); err != nil {
+				_, _ = t.tty.WriteString("warning: " + sanitize.Line(err.Error()) + "\n")
+			}
+			line = "yes"
 		}
 		word, note, _ := strings.Cut(line, " ")
 		d := astralis.Decision{Approver: "terminal", Note: strings.TrimSpace(note)}

@@ -8,6 +8,7 @@ import (
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/agent/mode"
 	"github.com/astralis-go/astralis/internal/front/tui/console"
+	"github.com/astralis-go/astralis/internal/settings"
 )
 
 // approver puts questions to the user. The agent is nil for those of a workflow.
@@ -15,14 +16,15 @@ func approver(ui *console.Console, agent *coder.Coder) astralis.Approver {
 	return func(ctx context.Context, q astralis.Question) (astralis.Decision, error) {
 		choices := []console.Choice{{Word: "yes", Meaning: "allow it"}}
 		refusal := "refuse; a note may follow"
-		var command string
+		var offer settings.Grants
 		if agent != nil {
 			choices[0].Meaning = "allow it this once"
 			refusal = "refuse; add a note to tell the model why"
-			if command = agent.SandboxedCommand(q); command != "" {
-				choices = append(choices,
-					console.Choice{Word: "always", Meaning: "allow this exact command from now on"},
-					console.Choice{Word: string(mode.Sandboxed), Meaning: "allow all edits, and commands in the sandbox"})
+			if offer = agent.Offer(q); !offer.IsEmpty() {
+				choices = append(choices, console.Choice{Word: "always", Meaning: "allow " + offer.String() + " in this project"})
+			}
+			if agent.SandboxedCommand(q) != "" && agent.Permissions().Shell == mode.AskFirst {
+				choices = append(choices, console.Choice{Word: string(mode.Sandboxed), Meaning: "allow all edits, and commands in the sandbox"})
 			}
 		}
 		answer, err := ui.Ask(ctx, q, refusal, choices...)
@@ -31,10 +33,10 @@ func approver(ui *console.Console, agent *coder.Coder) astralis.Approver {
 		}
 		switch answer.Word {
 		case "always":
-			if err := agent.AllowCommand(command); err != nil {
+			if err := agent.Keep(offer); err != nil {
 				ui.Warn(err)
 			} else {
-				ui.Done("Allowed from now on, by your setting allow-commands")
+				ui.Done("Allowed from now on, in this project: " + offer.String())
 			}
 		case string(mode.Sandboxed):
 			if err := setMode(ui, agent, mode.Sandboxed); err != nil {

@@ -1,0 +1,69 @@
+package coder
+
+import (
+	"fmt"
+
+	"github.com/astralis-go/astralis/internal/settings"
+	"github.com/astralis-go/astralis/journal"
+)
+
+// firstGrants returns what the flags allow, with the user's settings for every project and for this one.
+func (c *Coder) firstGrants() settings.Grants {
+	saved := c.opts.Settings
+	return c.opts.Grants.With(saved.Grants).With(saved.KeptFor(c.workspace))
+}
+
+// granted returns all that commands may do unasked at present.
+func (c *Coder) granted() settings.Grants {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.grants
+}
+
+// grant allows more, until the agent is closed.
+func (c *Coder) grant(more settings.Grants) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.grants = c.grants.With(more)
+}
+
+// Offer returns what the answer "always" to a question would keep. It is empty
+// if nothing that can be kept would spare the question.
+func (c *Coder) Offer(q journal.Question) (offer settings.Grants) {
+	if line := c.SandboxedCommand(q); line != "" {
+		rules, enough := c.rulesWanted(line)
+		if !enough {
+			return settings.Grants{}
+		}
+		offer.AllowCommands = rules
+	}
+	return offer
+}
+
+// Keep allows what was offered, from now on and in the user's settings for this project.
+// If that can't be saved, it still holds until the agent is closed.
+func (c *Coder) Keep(offer settings.Grants) error {
+	c.grant(offer)
+	err := settings.Update(func(s *settings.Settings) error {
+		kept := s.Project(c.workspace)
+		*kept = kept.With(offer)
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf("that is allowed only until Astralis ends, since it can't be saved: %w", err)
+	}
+	return nil
+}
+
+// Forget takes back what was kept for this project, at once and in the user's settings.
+// What a flag or a setting for every project allows stays allowed.
+func (c *Coder) Forget(entry settings.Grants) error {
+	c.mu.Lock()
+	c.grants = c.grants.Without(entry).With(c.opts.Grants).With(c.opts.Settings.Grants)
+	c.mu.Unlock()
+	return settings.Update(func(s *settings.Settings) error {
+		kept := s.Project(c.workspace)
+		*kept = kept.Without(entry)
+		return nil
+	})
+}
