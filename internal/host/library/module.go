@@ -26,6 +26,7 @@ var thin = []string{
 	"golang.org/x/sync",
 	"golang.org/x/sys",
 	"golang.org/x/text",
+	"mvdan.cc/sh/v3",
 }
 
 func ownGoMod() *modfile.File {

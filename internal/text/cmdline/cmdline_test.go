@@ -81,7 +81,7 @@ func TestSuggestions(t *testing.T) {
 	for text, want := range map[string]string{
 		"go test ./... 2>&1": "go test *", "time go vet": "go vet *", "CGO_ENABLED=0 go build .": "CGO_ENABLED=0 go build *", "ls *": "ls *",
 		"npm run test:unit -- a": "npm run test:unit *", "python3 -m pytest -x": "python3 -m pytest *",
-		"rm *": "", "bash *": "", "npm run *": "", "python -c 'a\nb'": "", "unknown " + strings.Repeat("a", 200): "",
+		"rm *": "", "bash *": "", "npm run *": "",
 	} {
 		if got, ok := cmdline.Parse(text).Commands[0].Suggest(); ok != (want != "") || ok && got != want {
 			t.Errorf("%q gets %q, %v; want %q", text, got, ok, want)

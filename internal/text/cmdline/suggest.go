@@ -5,21 +5,16 @@ import (
 	"strings"
 )
 
-// maxSuggestion is the length of the longest rule that a person is asked to read.
-const maxSuggestion = 160
-
 // Suggest returns a rule that allows the command, for a person to accept. It is wide, as
 // in "go test *", only for a command that is known to be [routine]; for any other it is exact.
-// There is none if that would be too long to read, or would be taken for a wide one.
+// There is none for one such as "rm *", whose exact text would be read as a wide rule.
 func (c Command) Suggest() (rule string, ok bool) {
-	rule = c.Text
-	if n := routineWords(c.Args); n > 0 {
-		kept := c.words[:len(c.words)-len(c.Args)+n]
-		rule = strings.Join(mapped(kept, func(w word) string { return w.text }), " ") + " *"
-	} else if c.endsInStar() {
-		return "", false
+	n := routineWords(c.Args)
+	if n == 0 {
+		return c.Text, !c.endsInStar()
 	}
-	return rule, len(rule) <= maxSuggestion && !strings.Contains(rule, "\n")
+	kept := c.words[:len(c.words)-len(c.Args)+n]
+	return strings.Join(mapped(kept, func(w word) string { return w.text }), " ") + " *", true
 }
 
 // routineWords returns how many of the first arguments name a routine command, or 0.
