@@ -12,6 +12,7 @@ import (
 	"github.com/astralis-go/astralis/internal/settings/keys"
 	"github.com/astralis-go/astralis/internal/settings/theme"
 	"github.com/astralis-go/astralis/internal/text/suggest"
+	"github.com/astralis-go/astralis/sandbox/proxy"
 )
 
 // A Key is a setting as the command line names it.
@@ -25,15 +26,34 @@ type Key struct {
 	check func(string) error
 }
 
-// Keys lists the settings, each bound to its field of s.
-func (s *Settings) Keys() []Key {
-	onOff := []string{"on", "off"}
-	return []Key{
+// Keys lists the settings, each bound to its field of s. Those whose names begin
+// with "project." are for the project that dir is part of.
+func (s *Settings) Keys(dir string) []Key {
+	all := []Key{
 		{Name: "mode", Help: "the mode of tasks and chat: read-only, ask, auto, sandboxed or unbound", Field: &s.Mode, Choices: mode.Names()},
 		{Name: "model", Help: "the model of chat", Field: &s.Model},
-		{Name: "allow-commands", Help: "commands that run unasked, in the sandbox; a last word * is any arguments", Field: &s.AllowCommands},
-		{Name: "allow-hosts", Help: "hosts that commands can reach, as HOST or HOST:PORT", Field: &s.AllowHosts},
-		{Name: "allow-git", Help: "whether commands can commit, and otherwise write to git", Field: &s.AllowGit, Choices: onOff},
+	}
+	all = append(all, s.Grants.keys()...)
+	for _, key := range s.Project(dir).keys() {
+		key.Help = key.Name + " for this project alone, where the answer always goes"
+		key.Name = "project." + key.Name
+		all = append(all, key)
+	}
+	return append(all, s.otherKeys()...)
+}
+
+var onOff = []string{"on", "off"}
+
+func (g *Grants) keys() []Key {
+	return []Key{
+		{Name: "allow-commands", Help: "commands that run unasked, in the sandbox; a last word * is any arguments", Field: &g.AllowCommands},
+		{Name: "allow-hosts", Help: "hosts that commands can reach, as HOST or HOST:PORT", Field: &g.AllowHosts, check: isHost},
+		{Name: "allow-git", Help: "whether commands can commit, and otherwise write to git", Field: &g.AllowGit, Choices: onOff},
+	}
+}
+
+func (s *Settings) otherKeys() []Key {
+	return []Key{
 		{Name: "allow-tools", Help: "MCP tools that run unasked, as mcp__SERVER__TOOL", Field: &s.AllowTools},
 		{Name: "sandbox.network", Help: "whether commands can reach the network", Field: &s.Sandbox.Network, Choices: onOff},
 		{Name: "sandbox.read-only", Help: "more folders that commands can read", Field: &s.Sandbox.ReadOnly, check: absolute},
@@ -49,6 +69,11 @@ func (s *Settings) Keys() []Key {
 	}
 }
 
+func isHost(text string) error {
+	_, err := proxy.ParseHost(text)
+	return err
+}
+
 func absolute(path string) error {
 	if !filepath.IsAbs(path) && !strings.HasPrefix(path, "~/") {
 		return fmt.Errorf("%s must be an absolute path, or start with ~/", path)
@@ -56,10 +81,10 @@ func absolute(path string) error {
 	return nil
 }
 
-// Key returns the setting with the given name.
-func (s *Settings) Key(name string) (Key, error) {
+// Key returns the setting with the given name, among those that [Settings.Keys] lists.
+func (s *Settings) Key(dir, name string) (Key, error) {
 	var names []string
-	for _, key := range s.Keys() {
+	for _, key := range s.Keys(dir) {
 		if strings.EqualFold(key.Name, name) {
 			return key, nil
 		}

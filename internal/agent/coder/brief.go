@@ -22,6 +22,8 @@ type Brief struct {
 	System string `json:"system"`
 	// Builtins names the agent's own tools that are offered. Nil is all but recall.
 	Builtins []string `json:"builtins,omitzero"`
+	// ReadOnly says that commands can change none of the user's files, even after a resume.
+	ReadOnly bool `json:"readOnly,omitempty"`
 	// Tools are the others.
 	Tools     []model.Tool           `json:"tools,omitempty"`
 	Schema    json.RawMessage        `json:"schema,omitempty"`
@@ -43,6 +45,7 @@ func (c *Coder) brief(task string, who audience, git *changes.GitState) Brief {
 		Task:          secrets.Text(task),
 		System:        secrets.Text(strings.Join(system, "\n\n")),
 		Builtins:      slices.DeleteFunc(ToolNames(), func(name string) bool { return !c.offers(name) }),
+		ReadOnly:      c.inspects(),
 		Context:       c.opts.Context,
 		Reasoning:     c.opts.Reasoning,
 		Temperature:   c.opts.Temperature,

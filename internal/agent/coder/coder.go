@@ -49,6 +49,8 @@ type Options struct {
 	// then ask if there is no sandbox, and so do the tools that run outside it.
 	ShellByDefault bool
 	Settings       settings.Settings
+	// NoInspecting leaves mode read-only with no shell.
+	NoInspecting bool
 	// Grants are those of the flags, besides the ones in Settings.
 	Grants settings.Grants
 	// AddDirs are the real paths of folders that the user has opened besides the workspace.

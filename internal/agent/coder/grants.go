@@ -31,7 +31,7 @@ func (c *Coder) grant(more settings.Grants) {
 // if nothing that can be kept would spare the question.
 func (c *Coder) Offer(q journal.Question) (offer settings.Grants) {
 	if line := c.SandboxedCommand(q); line != "" {
-		rules, enough := c.rulesWanted(line)
+		rules, enough := c.rulesToOffer(line)
 		if !enough {
 			return settings.Grants{}
 		}

@@ -40,8 +40,11 @@ func (c *Coder) Permissions() mode.Permissions {
 }
 
 // SetPermissions changes them, from the next tool call on. It refuses to let
-// commands run unasked in a sandbox that does not work.
+// commands run unasked in a sandbox that does not work. Mode read-only may be left with no shell.
 func (c *Coder) SetPermissions(p mode.Permissions) error {
+	if p.Shell == mode.Inspect && !c.canInspect(p) {
+		p.Shell = mode.Deny
+	}
 	if p.Shell == mode.Allow && !p.Unbound {
 		if err := c.sandboxProblem(); err != nil {
 			return fmt.Errorf("mode %s needs the sandbox: %w", p.Name(), err)
@@ -109,7 +112,10 @@ func (c *Coder) extraRule(r tool.Request) tool.Decision {
 func (c *Coder) extraPermission() mode.Permission {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.shellByDefault && c.permissions.Shell == mode.Allow {
+	switch {
+	case c.permissions.Shell == mode.Inspect:
+		return mode.Deny
+	case c.shellByDefault && c.permissions.Shell == mode.Allow:
 		return mode.AskFirst
 	}
 	return c.permissions.Shell
@@ -128,7 +134,7 @@ func (c *Coder) forbids(name string) bool {
 	case tool.KindExecute:
 		return p.Shell == mode.Deny
 	}
-	return p.Shell == mode.Deny && !slices.Contains(c.opts.Settings.AllowTools, name)
+	return c.extraPermission() == mode.Deny && !slices.Contains(c.opts.Settings.AllowTools, name)
 }
 
 // refuseMarker refuses a call whose arguments hold the marker of a redacted secret.

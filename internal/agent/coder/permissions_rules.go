@@ -1,61 +1,78 @@
 package coder
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/astralis-go/astralis/internal/agent/mode"
-	"github.com/astralis-go/astralis/internal/sys/realpath"
 	"github.com/astralis-go/astralis/internal/text/cmdline"
 )
 
-// maxOffered is how many rules a person is asked to accept at once.
-const maxOffered = 6
+// A person is asked to accept only so many rules at once, and none that is longer than this.
+const (
+	maxOffered    = 6
+	maxRuleLength = 160
+)
 
 // isAllowed reports whether the user's rules allow a line.
 func (c *Coder) isAllowed(text string) bool {
-	unallowed, understood := c.unallowedIn(text)
-	return understood && len(unallowed) == 0
+	wanted, possible := c.missingRules(text)
+	return possible && len(wanted) == 0
 }
 
-// rulesWanted returns the rules that a line still needs in order to run unasked in this
+// rulesToOffer returns the rules that a line still needs in order to run unasked in this
 // mode. Enough is false if there are none to offer that would do.
-func (c *Coder) rulesWanted(text string) (rules []string, enough bool) {
+func (c *Coder) rulesToOffer(text string) (rules []string, enough bool) {
 	if c.Permissions().Shell != mode.AskFirst {
 		return nil, true
 	}
-	unallowed, understood := c.unallowedIn(text)
-	for _, command := range unallowed {
-		rule, ok := command.Suggest()
-		if !ok {
-			return nil, false
-		}
-		if !slices.Contains(rules, rule) {
-			rules = append(rules, rule)
-		}
-	}
-	return rules, understood && len(rules) <= maxOffered
+	rules, possible := c.missingRules(text)
+	hardToRead := func(rule string) bool { return len(rule) > maxRuleLength || strings.Contains(rule, "\n") }
+	return rules, possible && len(rules) <= maxOffered && !slices.ContainsFunc(rules, hardToRead)
 }
 
-// unallowedIn returns the commands of a line that no rule allows. Understood is false
-// if the line does more than run commands, and the user has not listed it as a whole.
-func (c *Coder) unallowedIn(text string) (unallowed []cmdline.Command, understood bool) {
+// missingRules returns a rule for each command of a line that the user has not allowed. A line
+// that redirects to one of the user's files can be allowed only as a whole. Possible is false
+// if no rule may be suggested, as for a line with a substitution.
+func (c *Coder) missingRules(text string) (rules []string, possible bool) {
 	listed := c.granted().AllowCommands
 	if slices.Contains(listed, text) {
 		return nil, true
 	}
 	line := cmdline.Parse(text)
-	if line.Doubt != nil || len(slices.DeleteFunc(line.Files, c.isScratch)) > 0 {
+	if line.Doubt != nil {
 		return nil, false
 	}
-	return slices.DeleteFunc(line.Commands, cmdline.NewRules(listed...).Allow), true
+	if len(slices.DeleteFunc(line.Files, c.isScratch)) > 0 {
+		return []string{text}, true
+	}
+	for _, command := range slices.DeleteFunc(line.Commands, cmdline.NewRules(listed...).Allow) {
+		rule, ok := command.Suggest()
+		if !ok {
+			return nil, false
+		}
+		rules = append(rules, rule)
+	}
+	slices.Sort(rules)
+	return slices.Compact(rules), true
 }
 
-// isScratch reports whether a command's path is a file in its own /tmp, and none of the user's.
+// isScratch reports whether a command's path is a file in its own /tmp, and none of the
+// user's. A link there could lead to one of those, so none is followed.
 func (c *Coder) isScratch(path string) bool {
-	if !strings.HasPrefix(path, "/tmp/") || path != filepath.Clean(path) {
+	if !filepath.IsAbs(path) || path != filepath.Clean(path) {
 		return false
 	}
-	return !realpath.Within(path, slices.Concat([]string{c.workspace}, c.boxConfig.Added, c.boxConfig.Writable)...)
+	scratch, ok := c.world.Scratch(path)
+	if !ok {
+		return false
+	}
+	for path := filepath.Join(scratch.Path, strings.TrimPrefix(path, scratch.Name)); path != scratch.Path; path = filepath.Dir(path) {
+		if _, err := os.Readlink(path); err == nil {
+			return false
+		}
+	}
+	return true
 }

@@ -23,6 +23,8 @@ func (c *Coder) shellRule(r tool.Request) tool.Decision {
 		return c.refuseByMode("running commands")
 	case len(markers) > 0:
 		return refuseMarker(markers[0])
+	case p.Shell == mode.Inspect:
+		return c.inspectRule(args)
 	case p.Unbound:
 		return c.decide(p.Shell, "running commands", "Run this command, with no sandbox?")
 	case args.LeaveSandbox != "":

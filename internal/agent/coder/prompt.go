@@ -62,7 +62,7 @@ func (c *Coder) situation(who audience, git *changes.GitState) string {
 	return strings.Join(lines, "\n")
 }
 
-var permissionTexts = map[mode.Permission]string{mode.Allow: "are allowed", mode.AskFirst: "need approval", mode.Deny: "are not allowed"}
+var permissionTexts = map[mode.Permission]string{mode.Allow: "are allowed", mode.AskFirst: "need approval", mode.Deny: "are not allowed", mode.Inspect: "can write only to /tmp"}
 
 func (c *Coder) aboutCommands() string {
 	timeout := cmp.Or(c.opts.ShellTimeout, tool.DefaultBashTimeout)

@@ -51,7 +51,7 @@ func (c *Coder) startRecorder(ctx context.Context, before baseline) (*changeReco
 	opts.Git = before.git
 	opts.Watcher = &c.watcher
 	opts.Run = astralis.CurrentStep(ctx).RunID
-	opts.Lazy = c.Permissions().Shell == mode.Deny // an edit saves only its own file
+	opts.Lazy = c.Permissions().Shell == mode.Deny || c.inspects() // an edit saves only its own file
 	folders, err := c.trackers.take(opts)
 	if err != nil {
 		return nil, err

@@ -23,7 +23,10 @@ func (c *Coder) prepareLaunch(ctx context.Context, launch *tool.Launch, recorder
 	launch.Run = c.world.Run
 
 	// What it may change in the folders.
-	launch.Command.Locks = recorder.locks()
+	launch.Command.ReadOnly = c.runsReadOnly(ctx)
+	if !launch.Command.ReadOnly {
+		launch.Command.Locks = recorder.locks()
+	}
 
 	// What it may do to the repository.
 

@@ -83,6 +83,11 @@ func (c *Coder) runTask(ctx context.Context, before baseline, brief *Brief, opts
 	var closing closingReply
 	opts.Observe(closing.note)
 	workflow := astralis.Define(TaskWorkflow, func(ctx context.Context, brief Brief) (json.RawMessage, error) {
+		if brief.ReadOnly {
+			if err := c.stayReadOnly(); err != nil {
+				return nil, err
+			}
+		}
 		shown.files.NotePrompt(brief.Task, 1)
 		if opts.Past != nil { // by now the resume has taken back what is to be done again
 			for _, step := range opts.Past.Root.Children {

@@ -71,7 +71,7 @@ func (c *Coder) toolSet(brief Brief, recorder *changeRecorder, shown *shown) (*t
 	tools := append(slices.DeleteFunc(builtins(edit, write, c.bash(recorder)), brief.omits), extras...)
 	for i, t := range tools {
 		if c.mayWrite(t) {
-			t = recorder.recording(t)
+			t = c.unlessInspecting(recorder.recording(t), t)
 		}
 		tools[i] = recorder.goingFirst(c.hidingSecrets(c.withInstructions(t, shown)))
 	}

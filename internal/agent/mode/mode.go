@@ -33,9 +33,12 @@ const (
 	Allow    Permission = "allow"
 	AskFirst Permission = "ask"
 	Deny     Permission = "deny"
+	// Inspect is for the shell alone. Commands run unasked, and can change none of the user's files.
+	Inspect Permission = "read-only"
 )
 
-// Permissions give an action for each kind of call. MCP tools follow Shell.
+// Permissions give an action for each kind of call. MCP tools follow Shell,
+// and are denied under Inspect.
 type Permissions struct {
 	Read, Write, Shell Permission
 	// Unbound runs commands outside the sandbox.
@@ -46,7 +49,7 @@ type Permissions struct {
 func (m Mode) Permissions() Permissions {
 	switch m {
 	case ReadOnly:
-		return Permissions{Read: Allow, Write: Deny, Shell: Deny}
+		return Permissions{Read: Allow, Write: Deny, Shell: Inspect}
 	case Ask:
 		return Permissions{Read: Allow, Write: AskFirst, Shell: AskFirst}
 	case Sandboxed, Unbound:
@@ -56,7 +59,11 @@ func (m Mode) Permissions() Permissions {
 }
 
 // Name returns that of the mode with these permissions, or else spells them out.
+// Mode read-only keeps its name where it has no shell.
 func (p Permissions) Name() string {
+	if p == (Permissions{Read: Allow, Write: Deny, Shell: Deny}) {
+		return string(ReadOnly)
+	}
 	for _, m := range All() {
 		if m.Permissions() == p {
 			return string(m)
@@ -85,7 +92,8 @@ func (p Permissions) LimitedTo(m Mode) Permissions {
 }
 
 func stricter(a, b Permission) Permission {
-	if a == Allow || b == Deny {
+	order := []Permission{Deny, Inspect, AskFirst, Allow}
+	if slices.Index(order, b) < slices.Index(order, a) {
 		return b
 	}
 	return a

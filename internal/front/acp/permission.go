@@ -19,7 +19,7 @@ import (
 const customMode = "custom"
 
 var modeDescriptions = map[mode.Mode]string{
-	mode.ReadOnly:  "Reads files, and changes and runs nothing",
+	mode.ReadOnly:  "Reads files, and runs commands that can change none of them",
 	mode.Ask:       "Asks before each edit and each command",
 	mode.Auto:      "Edits files, and asks before each command",
 	mode.Sandboxed: "Edits files, and runs commands in the sandbox",
@@ -31,7 +31,7 @@ func (c *conversation) modes() *sdk.SessionModeState {
 	state := &sdk.SessionModeState{CurrentModeId: customMode}
 	for _, m := range mode.All() {
 		state.AvailableModes = append(state.AvailableModes, sdk.SessionMode{Id: sdk.SessionModeId(m), Name: string(m), Description: new(modeDescriptions[m])})
-		if m.Permissions() == c.permissions {
+		if string(m) == c.permissions.Name() {
 			state.CurrentModeId = sdk.SessionModeId(m)
 		}
 	}

@@ -28,7 +28,7 @@ when create
 call write {"path":"new.txt","content":"fresh\n"}
 say over
 when run
-call bash {"command":"echo ran | tee -a log"}
+call bash {"command":"echo ran >> log"}
 say over
 when leave
 call bash {"command":"echo left >> log","leaveSandbox":"to push"}
@@ -117,7 +117,7 @@ func TestCommandsAreAskedAbout(t *testing.T) {
 	}
 	e.prompt("run it", "end_turn", "allow-always")
 	e.prompt("run it", "end_turn")
-	contains(t, u.Run("astralis", "settings", "--json"), "projects", "echo *")
+	contains(t, u.Run("astralis", "settings", "--json"), "projects", "echo ran")
 	if err := e.setMode("sandboxed"); err != nil {
 		t.Fatal(err)
 	}

@@ -132,6 +132,7 @@ func (a *app) watch(ctx context.Context, job *session.Job) error {
 func (a *app) askOnTerminal(job *session.Job) {
 	if terminal := ask.Open(); terminal != nil {
 		terminal.Dir = job.Session.Dir
+		terminal.Agent = job.Agent
 		job.Options.Approver = func(ctx context.Context, q astralis.Question) (astralis.Decision, error) {
 			defer a.hideProgress()()
 			return terminal.Approve(ctx, q)

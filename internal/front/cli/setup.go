@@ -82,14 +82,15 @@ only while they, and the files that they name, stay the same.`
 
 func (a *app) settingsCommand(cmd *cobra.Command) {
 	cmd.Example = `  astralis settings set mode sandboxed
-  astralis settings add allow-commands "go test ./..."`
+  astralis settings add allow-commands "go test *"
+  astralis settings remove project.allow-commands "npm test *"`
 	cmd.RunE = func(*cobra.Command, []string) error {
 		s, err := settings.Load()
 		if err != nil || a.json {
 			return sayJSONUnless(s, err)
 		}
 		var rows [][]string
-		for _, key := range s.Keys() {
+		for _, key := range s.Keys(".") {
 			rows = append(rows, []string{key.Name, cmp.Or(key.String(), "-"), key.Help})
 		}
 		if path, err := settings.Path(); err == nil {
@@ -116,7 +117,7 @@ func changesSetting(takes cobra.PositionalArgs, change func(settings.Key, ...str
 	return func(cmd *cobra.Command) {
 		cmd.Args = takes
 		cmd.ValidArgsFunction = func(_ *cobra.Command, args []string, _ string) (choices []cobra.Completion, _ cobra.ShellCompDirective) {
-			for _, key := range new(settings.Settings).Keys() {
+			for _, key := range new(settings.Settings).Keys(".") {
 				if len(args) == 0 {
 					choices = append(choices, cobra.CompletionWithDesc(key.Name, key.Help))
 				}
@@ -126,7 +127,7 @@ func changesSetting(takes cobra.PositionalArgs, change func(settings.Key, ...str
 		cmd.RunE = func(_ *cobra.Command, args []string) error {
 			var key settings.Key
 			err := settings.Update(func(s *settings.Settings) (err error) {
-				if key, err = s.Key(args[0]); err != nil {
+				if key, err = s.Key(".", args[0]); err != nil {
 					return err
 				}
 				return change(key, args[1:]...)

@@ -3,11 +3,13 @@ package tui
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/agent/mode"
 	"github.com/astralis-go/astralis/internal/front/tui/console"
+	"github.com/astralis-go/astralis/internal/front/tui/menu"
 	"github.com/astralis-go/astralis/internal/settings"
 )
 
@@ -47,11 +49,38 @@ func approver(ui *console.Console, agent *coder.Coder) astralis.Approver {
 	}
 }
 
+// allowed lists what is kept for this project, and takes back the entry that the user chooses.
+func (a *app) allowed(ctx context.Context, _ string) error {
+	saved, err := settings.Load()
+	if err != nil {
+		return err
+	}
+	entries := saved.KeptFor(a.agent.Workspace()).Entries()
+	if len(entries) == 0 {
+		a.ui.Note("Nothing is kept for this project. /settings shows what is allowed in every project.")
+		return nil
+	}
+	var items []menu.Item
+	for _, entry := range entries {
+		items = append(items, menu.Item{Label: entry.String(), Value: entry.String()})
+	}
+	chosen, err := a.ui.Pick(ctx, "Allowed in this project. Choose one to take it back", items)
+	if err != nil {
+		return err
+	}
+	i := slices.IndexFunc(items, func(item menu.Item) bool { return item.Value == chosen })
+	if err := a.agent.Forget(entries[i]); err != nil {
+		return err
+	}
+	a.ui.Done("Taken back: " + chosen)
+	return nil
+}
+
 func setMode(ui *console.Console, agent *coder.Coder, m mode.Mode) error {
 	if err := agent.SetPermissions(m.Permissions()); err != nil {
 		return err
 	}
-	ui.SetStatus(func(status *console.Status) { status.Permissions = m.Permissions() })
+	ui.SetStatus(func(status *console.Status) { status.Permissions = agent.Permissions() })
 	ui.Done("Mode " + string(m) + ": " + modeHelp[m])
 	return nil
 }

@@ -47,6 +47,7 @@ func builtinCommands() []command {
 		{name: "reasoning", args: "[LEVEL]", help: "choose how hard the model thinks", run: (*app).pickReasoning, atOnce: true},
 		{name: "login", help: "sign in with ChatGPT", run: (*app).login},
 		{name: "settings", args: "[NAME]", help: "show or change your settings", run: (*app).settings},
+		{name: "allowed", help: "show or take back what always has allowed in this project", run: (*app).allowed},
 		{name: "hotkeys", help: "list the keys", run: (*app).hotkeys, atOnce: true},
 		{name: "quit", help: "exit", run: (*app).quit, atOnce: true},
 		{name: "exit", help: "the same as /quit", run: (*app).quit, atOnce: true},

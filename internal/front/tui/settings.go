@@ -15,7 +15,7 @@ func (a *app) pickMode(ctx context.Context, name string) (err error) {
 	if name == "" {
 		var items []menu.Item
 		for _, m := range mode.All() {
-			items = append(items, menu.Item{Label: string(m), Detail: modeHelp[m], Value: string(m), Current: m.Permissions() == a.agent.Permissions()})
+			items = append(items, menu.Item{Label: string(m), Detail: modeHelp[m], Value: string(m), Current: string(m) == a.agent.Permissions().Name()})
 		}
 		if name, err = a.ui.Pick(ctx, "Choose what the model may do", items); err != nil {
 			return err
@@ -42,14 +42,14 @@ func (a *app) settings(ctx context.Context, args string) error {
 	name, value := cutWord(args)
 	if name == "" {
 		var items []menu.Item
-		for _, key := range current.Keys() {
+		for _, key := range current.Keys(a.Session.Dir) {
 			items = append(items, menu.Item{Label: key.Name, Detail: cmp.Or(key.String(), "not set"), Value: key.Name})
 		}
 		if name, err = a.ui.Pick(ctx, "Choose a setting", items); err != nil {
 			return err
 		}
 	}
-	key, err := current.Key(name)
+	key, err := current.Key(a.Session.Dir, name)
 	if err != nil {
 		return err
 	}
@@ -81,7 +81,7 @@ func (a *app) changeSetting(name, value string) error {
 	var key settings.Key
 	err := settings.Update(func(saved *settings.Settings) (err error) {
 		now = saved
-		key, err = saved.Key(name)
+		key, err = saved.Key(a.Session.Dir, name)
 		switch {
 		case err != nil:
 			return err

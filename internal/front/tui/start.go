@@ -70,6 +70,7 @@ func (a *app) agentOptions() coder.Options {
 	fenced.Agent.Mode = cmp.Or(fenced.Agent.Mode, fencedMode(fence.Tools))
 	opts := fenced.AgentOptions(a.env)
 	opts.MCPServers = nil
+	opts.NoInspecting = true
 	opts.NoInstructions = !fence.LoadContextFiles
 	opts.Only = fence.Tools
 	if opts.Only == nil {

@@ -186,7 +186,8 @@ func (c *Console) dialogView(d *dialog) ([]string, *tea.Position) {
 
 func (c *Console) choiceRows(d *dialog) (rows []string) {
 	for _, choice := range d.choices {
-		rows = append(rows, transcript.Margin+theme.Pad(c.page.Bold.Render(choice.Word), 11)+c.page.Muted.Render(choice.Meaning))
+		word := transcript.Margin + theme.Pad(c.page.Bold.Render(choice.Word), 11)
+		rows = append(rows, c.page.Paragraphs(word, c.page.Muted, choice.Meaning)...)
 	}
 	return rows
 }
