@@ -4,38 +4,11 @@ import (
 	"cmp"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/astralis-go/astralis/internal/dev/need"
 )
-
-func TestSeatbeltArguments(t *testing.T) {
-	const workspace = `/Users/ada/a "b") (allow default`
-	rules := simplify([]rule{
-		{path: workspace + "/.git", access: readOnly},
-		{path: workspace, access: writable},
-		{path: "/usr/local/go", access: readOnly},
-		{path: "/Users/ada", access: hidden},
-		{path: "/Users", access: hidden},
-	})
-	for _, network := range []bool{false, true} {
-		args := seatbeltArguments(rules, network)
-		profile := args[len(args)-2]
-		if want := []string{"-DPATH0=/Users", "-DPATH1=" + workspace, "-DPATH2=" + workspace + "/.git", "-p", profile, "--"}; !slices.Equal(args, want) {
-			t.Fatalf("got %q", args)
-		}
-		const paths = `(deny file-read-data file-write* (subpath (param "PATH0")))
-(allow file-read-data file-write* (subpath (param "PATH1")))
-(allow file-read-data (subpath (param "PATH2")))
-(deny file-write* (subpath (param "PATH2")))
-`
-		if !strings.HasSuffix(profile, paths) || strings.Contains(profile, `"*:*"`) != network || strings.Count(profile, "(") != strings.Count(profile, ")") {
-			t.Errorf("network %v gave\n%s", network, profile)
-		}
-	}
-}
 
 // BenchmarkTrue compares Run with the bare program, given the same arguments.
 // BENCH_WORKSPACE names a folder to use in place of an empty one.

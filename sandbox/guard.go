@@ -26,12 +26,16 @@ type guard struct {
 
 	mu      sync.Mutex
 	running int
-	// Taken when no command was running, so that none can have had a hand in them.
+	// These are taken when no command is running, so that none can have had a hand
+	// in them. Until that is so again, the rules only grow.
 	rules  []rule
 	links  map[string]string // what each unmountable path links to, or "" if it is missing
 	nested nestedRepositories
 	revoke func()
 }
+
+// setAsideMark follows the name of what has been moved out of the way.
+const setAsideMark = ".set-aside-"
 
 // setAsideScript does the work of leave if we are killed first. Its arguments are
 // pairs of a path and what it should link to.
@@ -43,15 +47,26 @@ if [ -z "$2" ] || [ "$(readlink "$1")" != "$2" ]; then mv "$1" "$1.set-aside-$$"
 func (g *guard) enter(ctx context.Context) ([]rule, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.running > 0 {
+	if g.running > 0 && len(g.nested.replaced()) > 0 { // a new search would take it for the user's
 		g.running++
-		return g.rules, nil
+		return slices.Clone(g.rules), nil
 	}
 	repositories, err := g.nested.find(ctx)
 	if err != nil {
 		return nil, err
 	}
-	g.running = 1
+	if g.running == 0 {
+		g.begin()
+	}
+	g.running++
+	for _, path := range repositories {
+		g.protectName(path)
+	}
+	return slices.Clone(g.rules), nil
+}
+
+// begin takes in the names at the top of the workspace, while no command is running.
+func (g *guard) begin() {
 	g.rules = nil
 	g.links = map[string]string{}
 	var pairs []string
@@ -63,27 +78,29 @@ func (g *guard) enter(ctx context.Context) ([]rule, error) {
 			g.links[path] = link
 			pairs = append(pairs, path, link)
 		}
-		repositories = append(repositories, path)
-	}
-	for _, path := range repositories {
-		if slices.Contains(g.exempt, path) {
-			continue
-		}
-		g.protect(path)
-		if filepath.Base(path) == ".git" { // the history and the hooks may be kept elsewhere in the workspace
-			g.protect(pointee(path))
-			g.protect(filepath.Join(path, "hooks"))
-		}
+		g.protectName(path)
 	}
 	g.revoke = process.RunIfKilled(setAsideScript, pairs...)
-	return g.rules, nil
+}
+
+// protectName protects a path, unless it is exempt. The history and the hooks of a .git may be kept elsewhere in the workspace.
+func (g *guard) protectName(path string) {
+	if slices.Contains(g.exempt, path) {
+		return
+	}
+	g.protect(path)
+	if filepath.Base(path) == ".git" {
+		g.protect(pointee(path))
+		g.protect(filepath.Join(path, "hooks"))
+	}
 }
 
 // protect makes what path leads to read-only, if that is inside the workspace.
 func (g *guard) protect(path string) {
 	target := realpath.Of(path)
-	if path != "" && target != g.workspace && realpath.Within(target, g.workspace) && exists(target) {
-		g.rules = append(g.rules, rule{path: target, access: readOnly})
+	r := rule{path: target, access: readOnly}
+	if path != "" && target != g.workspace && realpath.Within(target, g.workspace) && exists(target) && !slices.Contains(g.rules, r) {
+		g.rules = append(g.rules, r)
 	}
 }
 
@@ -95,8 +112,8 @@ func (g *guard) leave() (setAside []string, err error) {
 	g.running--
 	if g.running == 0 {
 		defer g.revoke()
-		defer func() { g.nested.idle = time.Now() }()
 	}
+	defer func() { g.nested.idle = time.Now() }()
 	for _, path := range slices.Concat(slices.Sorted(maps.Keys(g.links)), g.nested.replaced()) {
 		if slices.Contains(g.exempt, path) {
 			continue
@@ -116,6 +133,24 @@ func (g *guard) leave() (setAside []string, err error) {
 	return setAside, err
 }
 
+// wouldSetAside reports whether a running command may have made what is at a path.
+func (g *guard) wouldSetAside(path string) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	link, unmountable := g.links[path]
+	return g.running > 0 && unmountable && link == ""
+}
+
+// whileIdle calls f if no command is running, and lets none start until it returns.
+func (g *guard) whileIdle(f func() error) error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.running > 0 {
+		return errors.New("another command is running; stop that one, and then try again")
+	}
+	return f()
+}
+
 // restore makes path a symlink to link, or missing if link is empty, and returns
 // the new name of whatever was in the way.
 func restore(path, link string) (moved string, err error) {
@@ -125,7 +160,7 @@ func restore(path, link string) (moved string, err error) {
 		return "", nil
 	}
 	if !missing {
-		moved = path + ".set-aside-" + rand.Text()[:6]
+		moved = path + setAsideMark + rand.Text()[:6]
 		if err := os.Rename(path, moved); err != nil {
 			return "", err
 		}

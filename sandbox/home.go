@@ -8,8 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/astralis-go/astralis/internal/sys/realpath"
@@ -68,29 +66,7 @@ func (s *Sandbox) fillHome(home string, tools toolchains) error {
 	for name, text := range tools.registries.files {
 		err = errors.Join(err, updateFile(root, name, text))
 	}
-	return errors.Join(err, writeFile(root, ".gitconfig", s.gitSettings()))
-}
-
-// keepSettings returns the given keys of the given sections of an INI or TOML
-// file, less any whose value is an address with a user or a password.
-func keepSettings(text, sections, keys string) string {
-	var kept strings.Builder
-	var header, section string
-	for line := range strings.Lines(text) {
-		line = strings.TrimSpace(line)
-		key, _, _ := strings.Cut(strings.ToLower(line), "=")
-		switch {
-		case strings.HasPrefix(line, "["):
-			name, _, _ := strings.Cut(line, "]")
-			header = name + "]\n"
-			section = strings.ToLower(header[1:strings.IndexAny(header, ". ]")])
-		case strings.Contains(line, "://") && strings.Contains(line, "@"):
-		case slices.Contains(strings.Fields(sections), section) && slices.Contains(strings.Fields(keys), strings.TrimSpace(key)):
-			kept.WriteString(header + line + "\n")
-			header = ""
-		}
-	}
-	return kept.String()
+	return err
 }
 
 // updateFile is writeFile, unless the file has that text already.

@@ -26,8 +26,8 @@ const (
 	writable
 	hidden   // empty and read-only
 	scratch  // empty and writable, for the length of one command
-	lasting  // a world's own folder, in the place of the host's
-	replaced // a read-only file of ours, in the place of the host's
+	lasting  // a writable folder of ours, in the place of the host's
+	replaced // another file or folder, read-only, in the place of the host's
 	alias    // a symlink in a hidden folder
 	pinned   // writable, but it cannot be renamed
 	covered  // a file that cannot be read, or a socket that cannot be connected to

@@ -107,6 +107,11 @@ type Command struct {
 	Locks []Lock
 	// ReadOnly takes away the right to change the workspace, and all else that the config names.
 	ReadOnly bool
+	// Git lets the command change the objects, refs and index of the workspace's repository, or make
+	// one with git init. Hooks, config and all else that could run code later stay as they are, and
+	// no object is ever removed. The changes are stored when the command ends: if they can't be, Run
+	// returns an error. ReadOnly outranks it.
+	Git bool
 	// Env holds more variables, as NAME=VALUE.
 	Env []string
 	// Listening, if set, is told the TCP ports on which the command listens whenever they
@@ -124,6 +129,12 @@ type Exit struct {
 	// Only a name that exists can be made read-only, so the others are checked
 	// afterwards, and renamed to where they have no effect.
 	SetAside []string
+	// Moved lists what a command with Git did to HEAD and the refs. Commits that it left
+	// without a name are kept in the log of the ref refs/astralis/kept.
+	Moved []RefMove
+	// Dropped lists the paths in .git whose changes were not kept, such as .git/config. It has
+	// .git itself if the command made an empty repository, which was removed.
+	Dropped []string
 }
 
 // Run runs a command, and returns when none of its processes is left. A status
@@ -143,10 +154,10 @@ func (s *Sandbox) runGuarded(ctx context.Context, p *plan, command Command) (Exi
 	}
 	p.borrowPackages()
 	if command.ReadOnly {
-		exit, err := s.runCovered(ctx, p, s.readOnlyRules(), command)
+		exit, err := s.runCovered(ctx, p, slices.Concat(p.gitRules(), s.readOnlyRules()), command)
 		return Exit{Code: exit.Code, Strays: exit.Strays}, err
 	}
-	protected := s.lockRules(p.rules, command.Locks)
+	protected := slices.Concat(p.gitRules(), s.lockRules(p.rules, command.Locks))
 	for i, g := range s.guards {
 		rules, err := g.enter(ctx)
 		if err != nil {
@@ -155,12 +166,13 @@ func (s *Sandbox) runGuarded(ctx context.Context, p *plan, command Command) (Exi
 		}
 		protected = append(protected, rules...)
 	}
-	exit, err := s.runCovered(ctx, p, protected, command)
+	exit, err := s.runInRepository(ctx, p, protected, command)
 	setAside, guardErr := s.leave(s.guards)
-	if guardErr != nil {
+	exit.SetAside = setAside
+	if guardErr = errors.Join(guardErr, s.settleNewRepository(command, &exit)); guardErr != nil {
 		err = errors.Join(err, guardErr)
 	}
-	return Exit{Code: exit.Code, Strays: exit.Strays, SetAside: setAside}, err
+	return exit, err
 }
 
 // leave tells guards that a command has ended, and returns what they set aside.
@@ -189,6 +201,9 @@ func (s *Sandbox) run(ctx context.Context, p *plan, protected []rule, command Co
 	}
 	cmd.Dir = s.config.Workspace
 	cmd.Env = withJavaOptions(slices.Concat(p.env, command.Env))
+	if runtime.GOOS == "darwin" {
+		cmd.Env = withSeatbeltOptions(cmd.Env)
+	}
 	cmd.Stdout, cmd.Stderr = command.Stdout, command.Stderr
 	started, err := process.Start(ctx, cmd)
 	if err != nil {
@@ -211,6 +226,8 @@ type plan struct {
 	registries registrySettings
 	// borrowPackages does its work once, at the first command, so that start-up does not wait for it.
 	borrowPackages func()
+	// gitRules likewise shares the user's settings of git, and shows what they name.
+	gitRules func() []rule
 }
 
 // arguments returns those of the sandbox's program, up to the command.
@@ -254,6 +271,7 @@ func (s *Sandbox) prepare() (*plan, error) {
 		env:            s.environment(home, tools),
 		registries:     tools.registries,
 		borrowPackages: sync.OnceFunc(func() { s.borrowPackages(home, tools) }),
+		gitRules:       sync.OnceValue(func() []rule { return s.shareGitSettings(home) }),
 	}
 
 	ctx, cancel := withStartLimit()

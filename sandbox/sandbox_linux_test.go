@@ -47,7 +47,7 @@ func TestMain(m *testing.M) {
 		if err != nil {
 			panic(err)
 		}
-		_, _ = box.Run(context.Background(), sandbox.Command{Args: []string{"sh", "-c", os.Getenv("PARENT_OF")}, Stdout: os.Stdout, Stderr: os.Stderr})
+		_, _ = box.Run(context.Background(), sandbox.Command{Args: []string{"sh", "-c", os.Getenv("PARENT_OF")}, Stdout: os.Stdout, Stderr: os.Stderr, Git: os.Getenv("WITH_GIT") != ""})
 	default:
 		m.Run()
 	}
@@ -138,6 +138,7 @@ func TestOnlyTheWorkspaceIsWritable(t *testing.T) {
 }
 
 func TestCredentialsStayOut(t *testing.T) {
+	need.Program(t, "git")
 	home, project := newUser(t)
 	outside(t, home, `mkdir -p .ssh .cargo/bin .local/bin .local/share/keyrings .local/libexec .config/go bin
 		for f in .ssh/id .npmrc .cargo/credentials.toml .local/share/keyrings/k; do echo dummy-secret >$f; done
@@ -155,7 +156,7 @@ func TestCredentialsStayOut(t *testing.T) {
 		if out := inside(t, box, "env; grep -Rs dummy "+home+" || true"); strings.Contains(out, "dummy-secret") {
 			t.Errorf("a credential is visible:\n%s", out)
 		}
-		expect(t, inside(t, box, "echo $WANTED $SET; cat ~/.gitconfig"), "copied set\n[user]\nname = Ada\n")
+		expect(t, inside(t, box, "echo $WANTED $SET; git config user.name"), "copied set\nAda\n")
 	}
 }
 

@@ -1,0 +1,69 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// entries returns what a folder's index says of each path, as "FLAG MODE OBJECT STAGE\tPATH".
+// They leave out the sizes and times, which any git status may refresh.
+func (d *delivery) entries(f folder) ([]string, error) {
+	cmd := d.Command(context.Background(), nil, "ls-files", "--stage", "-v", "-z")
+	cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+filepath.Join(f.Name(), f.pathOf(index)))
+	out, err := Output(cmd)
+	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 }), err
+}
+
+func (d *delivery) sameEntries(a, b folder) bool {
+	ofA, errA := d.entries(a)
+	ofB, errB := d.entries(b)
+	return errA == nil && errB == nil && slices.Equal(ofA, ofB)
+}
+
+// checkIndex returns an error if the command's index would have git write outside the
+// worktree, or enter another repository, whose config could name any program. An index
+// that has only been refreshed does not count as changed.
+func (d *delivery) checkIndex() error {
+	if !slices.Contains(d.changed, index) {
+		return nil
+	}
+	after, err := d.entries(d.working)
+	if err != nil {
+		return fmt.Errorf("it left the index damaged (%w)", err)
+	}
+	before, _ := d.entries(d.second) // the command may have mended it
+	if slices.Equal(before, after) {
+		d.changed = slices.DeleteFunc(d.changed, func(name string) bool { return name == index })
+		return nil
+	}
+	known := submodules(before)
+	for _, path := range submodules(after) {
+		if !slices.Contains(known, path) {
+			return fmt.Errorf("it added the repository %q to the index, and git would then run what that one's config names", path)
+		}
+	}
+	for _, entry := range after {
+		_, path, _ := strings.Cut(entry, "\t")
+		if !fs.ValidPath(strings.ToValidUTF8(path, "?")) || strings.Contains("/"+strings.ToLower(path)+"/", "/.git/") {
+			return fmt.Errorf("it added the path %q to the index", path)
+		}
+	}
+	return nil
+}
+
+// submodules returns the paths of the entries that are neither files nor links.
+func submodules(entries []string) (paths []string) {
+	for _, entry := range entries {
+		about, path, _ := strings.Cut(entry, "\t")
+		_, about, _ = strings.Cut(about, " ")
+		mode, _, _ := strings.Cut(about, " ")
+		if !slices.Contains([]string{"100644", "100755", "120000"}, mode) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
