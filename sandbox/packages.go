@@ -70,16 +70,19 @@ func (c packageCache) borrow(parent *os.Root, name, source, rel string) {
 	}
 	defer dir.Close()
 	ours := map[string]fs.FileMode{}
-	entries, _ := fs.ReadDir(dir.FS(), ".")
+	entries, _ := os.ReadDir(dir.Name()) // a listing through the root would stat each entry
 	for _, entry := range entries {
 		ours[entry.Name()] = entry.Type()
 	}
 
 	for _, entry := range theirs {
 		name := entry.Name()
-		from, at := filepath.Join(source, name), path.Join(rel, name)
-		_, have := ours[name]
+		kind, have := ours[name]
 		delete(ours, name)
+		if kind == fs.ModeSymlink && c.copied == "" {
+			continue // as nearly all are, after the first time
+		}
+		from, at := filepath.Join(source, name), path.Join(rel, name)
 		switch {
 		case matchesPath(c.left, at):
 		case entry.IsDir() && !matchesPath(c.whole, at):

@@ -28,7 +28,7 @@ type settingsFile struct {
 	ours string
 }
 
-const pipKeys = `*/index[-_]url */extra[-_]index[-_]url */trusted[-_]host */cert`
+const pipKeys = `*/index?url */extra?index?url */trusted?host */cert`
 
 var settingsFiles = []settingsFile{
 	{

@@ -159,7 +159,10 @@ const toolchainCredentials = `.npmrc etc/npmrc versions/*/etc/npmrc versions/nod
 	node-versions/*/installation/etc/npmrc pip.conf */pip.conf versions/*/pip.conf versions/*/envs/*/pip.conf
 	installs/*/*/pip.conf .condarc cache/vcs db/*/FETCH_HEAD index/*/.git/FETCH_HEAD`
 
-// credentialRules hides the credentials in toolchains' folders. The system's own
+// toolchainHooks are such patterns for what would write there after a command, and so make it fail.
+const toolchainHooks = `pyenv.d/exec`
+
+// credentialRules hides the credentials and hooks in toolchains' folders. The system's own
 // folders are passed over, as their settings are meant for every user.
 func (s *Sandbox) credentialRules(toolchains []string) (rules []rule) {
 	for _, dir := range slices.Compact(slices.Sorted(slices.Values(toolchains))) {
@@ -167,7 +170,7 @@ func (s *Sandbox) credentialRules(toolchains []string) (rules []rule) {
 		if onlyPrograms || !dirs.IsFolder(dir) || !s.trusted(dir) || realpath.Within(realpath.Of(dir), "/usr", "/bin", "/sbin") {
 			continue
 		}
-		for pattern := range strings.FieldsSeq(toolchainCredentials) {
+		for pattern := range strings.FieldsSeq(toolchainCredentials + " " + toolchainHooks) {
 			names, _ := fs.Glob(os.DirFS(dir), pattern) // the patterns are well formed
 			for _, name := range names {
 				path := realpath.Of(filepath.Join(dir, name))

@@ -1,0 +1,76 @@
+package sandbox_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/astralis-go/astralis/internal/dev/need"
+	"github.com/astralis-go/astralis/sandbox"
+)
+
+func TestARegistrysAddressIsKeptWithoutItsSecrets(t *testing.T) {
+	_, project := newUser(t)
+	for given, want := range map[string]string{
+		"https://me:sesame@a.test/x":                          "https://a.test/x",
+		"https://me@corp.test:se@same@a.test:8443":            "https://a.test:8443",
+		"https://me:se/same@a.test/x":                         "https://a.test/x",
+		"https://a.test,https://sesame@b.test|direct":         "https://a.test,https://b.test|direct",
+		"https://a.test/x?token=sesame,direct":                "https://a.test/x,direct",
+		"https://a.test/Ab3dEf6hIj9kLm2n/team/":               "https://a.test/token-left-out/team/",
+		"https://a.test:8443/feed@Local/@scope/":              "https://a.test:8443/feed@Local/@scope/",
+		"https://mirror1234567890abc.test/thirdpartyreleases": "https://mirror1234567890abc.test/thirdpartyreleases",
+	} {
+		t.Setenv("GOPROXY", given)
+		t.Setenv("PIP_INDEX_URL", given)
+		expect(t, inside(t, open(t, sandbox.Config{Workspace: project, Proxied: true}), `echo "$GOPROXY" "$PIP_INDEX_URL"`), want+" "+want+"\n")
+	}
+}
+
+func TestSettingsThatACommandCouldWriteShowNoFile(t *testing.T) {
+	home, project := newUser(t)
+	outside(t, home, "echo key >id; echo cafile=~/id >project/npmrc; ln -s project/npmrc .npmrc")
+	refused(t, open(t, sandbox.Config{Workspace: project, Proxied: true}), "cat "+home+"/id")
+}
+
+func TestTheUsersProxyComesWithTheNetworkAndWithoutItsPassword(t *testing.T) {
+	_, project := newUser(t)
+	for _, name := range strings.Fields("http_proxy https_proxy no_proxy") {
+		t.Setenv(name, "")
+	}
+	t.Setenv("HTTPS_PROXY", "http://me:se/s@me@proxy.test:3128")
+	t.Setenv("HTTP_PROXY", "me:sesame@proxy.test:8080")
+	t.Setenv("NO_PROXY", "localhost, .corp.test")
+	const script = `echo "$HTTPS_PROXY|$HTTP_PROXY|$NO_PROXY"; echo $MAVEN_OPTS | tr ' ' '\n' | grep -v aether || true`
+	expect(t, inside(t, open(t, sandbox.Config{Workspace: project}), script), "||\n")
+	expect(t, inside(t, open(t, sandbox.Config{Workspace: project, Network: true, Env: map[string]string{"MAVEN_OPTS": "-Xmx1g"}}), script),
+		`http://proxy.test:3128|proxy.test:8080|localhost, .corp.test
+-Dhttp.proxyHost=proxy.test
+-Dhttp.proxyPort=8080
+-Dhttps.proxyHost=proxy.test
+-Dhttps.proxyPort=3128
+-Dhttp.nonProxyHosts=corp.test|*.corp.test
+-Xmx1g
+`)
+}
+
+func TestJavaHasThePrivateHome(t *testing.T) {
+	need.Program(t, "java")
+	_, project := newUser(t)
+	for _, network := range []bool{false, true} {
+		box := open(t, sandbox.Config{Workspace: project, Network: network})
+		expect(t, inside(t, box, "java -XshowSettings:properties -version 2>&1 | sed -n 's/.*user.home = //p'"), inside(t, box, "echo ~"))
+		refused(t, box, "echo >>/etc/passwd")
+	}
+}
+
+func TestLinksLeftByACommandAreNotFollowedWhenPackagesAreBorrowed(t *testing.T) {
+	home, project := newUser(t)
+	config := sandbox.Config{Workspace: project, Proxied: true}
+	outside(t, home, "mkdir -p victim go/pkg/mod/a.test/m@v1.0.0; ln -s nowhere victim/link")
+	inside(t, open(t, config), "test -d ~/go/pkg/mod/a.test/m@v1.0.0; rm -r ~/go/pkg/mod; ln -s "+home+"/victim ~/go/pkg/mod")
+	inside(t, open(t, config), "true")
+	if entries, _ := os.ReadDir(home + "/victim"); len(entries) != 1 || entries[0].Name() != "link" {
+		t.Errorf("the folder outside has %v", entries)
+	}
+}
