@@ -80,6 +80,9 @@ type AgentBashOptions struct {
 	// Outside, if set, is called before each command. True runs it outside the
 	// sandbox, whatever its arguments say.
 	Outside func() bool
+	// Tmp, if set, returns the folder in which output that is too long for a result is
+	// kept whole. It is [sandbox.World.Tmp] for commands that run in a world.
+	Tmp func() (sandbox.Scratch, error)
 	// Prepare, if set, is called before each command in the sandbox, with the call's
 	// context. It can add locks, for one. An error keeps the command from running.
 	Prepare func(context.Context, *Launch) error
@@ -162,6 +165,7 @@ func (sh shell) run(ctx context.Context, call Call, in BashArgs, sandboxed bool)
 	secrets := redact.FromContext(ctx, call.Secrets)
 	stdout := newCapture(Stdout, call, secrets)
 	stderr := newCapture(Stderr, call, secrets)
+	stdout.file.folder = sh.outputFolder()
 	command := sandbox.Command{Args: []string{shellProgram(), "-c", "--", in.Command}, Stdout: stdout, Stderr: stderr}
 	if sh.merged {
 		command.Stderr = stdout

@@ -21,7 +21,7 @@ const (
 	margin   = 32 << 10
 	keptSize = maxBashText + margin
 	// clipNotesSize covers the notes that joinOutput adds.
-	clipNotesSize = 200
+	clipNotesSize = 300
 )
 
 // A capture takes one stream of a command. It shows it live without its colours,
@@ -31,17 +31,18 @@ type capture struct {
 	io.Writer
 	live    liveStream
 	kept    rawEnds
+	file    outputFile
 	lines   *clip.LineWriter
 	secrets func() redact.Set
 }
 
 func newCapture(stream Stream, call Call, secrets func() redact.Set) *capture {
-	c := &capture{secrets: secrets}
+	c := &capture{secrets: secrets, file: outputFile{secrets: secrets}}
 	if call.Output != nil {
 		c.live.screen = screen{show: func(text string) { call.Output(stream, text) }}
 		c.live.redacting = redact.NewWriter(&c.live.screen, secrets)
 	}
-	c.lines = clip.NewLineWriter(&c.kept)
+	c.lines = clip.NewLineWriter(io.MultiWriter(&c.kept, &c.file))
 	c.Writer = clip.NewPlainWriter(io.MultiWriter(&c.live, c.lines))
 	return c
 }
@@ -52,8 +53,11 @@ func (c *capture) finish() ends {
 		_ = c.live.redacting.Flush() // a screen does not fail
 		c.live.screen.emit(c.live.screen.unfinished)
 	}
-	_ = c.lines.Flush() // kept does not fail
-	return c.kept.redacted(c.secrets())
+	_ = c.lines.Flush() // neither kept nor file fails
+	c.file.close()
+	e := c.kept.redacted(c.secrets())
+	e.file = &c.file
+	return e
 }
 
 // A liveStream shows the start of a stream to a person.
@@ -130,6 +134,7 @@ func (k *rawEnds) redacted(secrets redact.Set) ends {
 type ends struct {
 	total      int64
 	head, tail []byte
+	file       *outputFile // which has the rest
 }
 
 // text returns at most about limit bytes of the stream, and how many it left out.
@@ -151,7 +156,7 @@ func (e ends) text(limit int) (string, int64) {
 		tail = tail[i+1:]
 	}
 	omitted := e.total - int64(len(head)+len(tail))
-	note := fmt.Sprintf("%d bytes left out; to see them, filter the output or send it to a file", omitted)
+	note := fmt.Sprintf("%d bytes left out; %s", omitted, e.file.whereabouts())
 	return appendNotes(validText(head), []string{note}) + validText(tail), omitted
 }
 

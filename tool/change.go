@@ -96,7 +96,7 @@ func draft[In any](at place, revise reviser[In], args In) (r revision, err error
 		return r, errTooLarge
 	}
 	data, err := old.encode(text)
-	change := describe(at.judged(at.path), old.info == nil, old.mark+old.text, old.mark+text)
+	change := describe(at.recorded(at.path), old.info == nil, old.mark+old.text, old.mark+text)
 	return revision{old: old.info, data: data, change: change, remark: remark}, err
 }
 

@@ -127,7 +127,7 @@ func (g *grepper) listMatches(ctx context.Context, args grepArgs) (Result, error
 			return Result{}, err
 		}
 		if p.size <= p.room || before+after == 0 {
-			page := Page{Path: g.at.judged(g.at.path), Shown: p.shown, CutLines: p.cutLines, Skipped: g.left.counts()}
+			page := Page{Path: g.at.recorded(g.at.path), Shown: p.shown, CutLines: p.cutLines, Skipped: g.left.counts()}
 			position := page.locate(args.Offset, total, "matches")
 			return page.result(p.text.String(), slices.Concat(position, notes, g.left.notes())...)
 		}

@@ -93,7 +93,7 @@ func (p *Page) locate(offset, total int, noun string) []string {
 
 // listResult returns one page of a list, an item to a line.
 func listResult(at place, items []string, want paging, noun string, left *omissions) (Result, error) {
-	page := Page{Path: at.judged(at.path), Skipped: left.counts()}
+	page := Page{Path: at.recorded(at.path), Skipped: left.counts()}
 	room := at.room(left.notes()...)
 	var text strings.Builder
 	for _, item := range items[min(want.Offset, len(items)):] {

@@ -15,6 +15,7 @@ import (
 	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/internal/sys/posix"
 	"github.com/astralis-go/astralis/internal/sys/realpath"
+	"github.com/astralis-go/astralis/sandbox"
 )
 
 // A PathRule confines a path argument to part of one folder. Symbolic links are
@@ -37,6 +38,10 @@ type PathRule struct {
 	// It is given an absolute path with no links in it, and is consulted concurrently
 	// for each entry of a folder too. A yes to a folder covers what is in it.
 	Outside func(path string) Decision
+	// Scratch, if set, is given each path that a built-in file tool is called with. If
+	// it returns a folder, as [sandbox.World.Scratch] does for /tmp, the tool works in that,
+	// whatever Allow, Deny and Outside say. So tools and commands mean one file by one name.
+	Scratch func(path string) (sandbox.Scratch, bool)
 	// Lenient lets a built-in file tool take a path as people type it: in quotes,
 	// after "@", from "~", as a file URL, or with plain spaces and apostrophes for
 	// unusual ones. A name that exists always means itself, and the rule judges the
@@ -47,6 +52,9 @@ type PathRule struct {
 	// Default is checked when the argument is absent. For ls, find and grep it is
 	// "." unless set; for other tools an absent argument is otherwise refused.
 	Default string
+
+	// rootName, if set, is the name of Root in results. The rule is then for a scratch folder.
+	rootName string
 }
 
 const maxPathBytes = 4096
@@ -98,13 +106,45 @@ func (r *PathRule) check(c *review) error {
 	if err != nil {
 		return err
 	}
-	named, resolved, err := r.locate(given, c.kind)
+	if inside, name, ok := r.inScratch(given, c.kind); ok {
+		return inside.checkPath(c, given, name)
+	}
+	return r.checkPath(c, given, given)
+}
+
+// inScratch returns the rule for the scratch folder that a path lies in, and the path from there.
+func (r *PathRule) inScratch(given string, by Kind) (_ *PathRule, name string, ok bool) {
+	if r.Scratch == nil || !by.worksOnFiles() {
+		return nil, "", false
+	}
+	if r.Lenient {
+		given = r.unwrap(given)
+	}
+	folder, ok := r.Scratch(filepath.Clean(given))
+	if !ok {
+		return nil, "", false
+	}
+	inside := &PathRule{Root: folder.Path, Allow: []string{"**"}, AskFirst: r.AskFirst, Lenient: r.Lenient, rootName: folder.Name}
+	return inside, "./" + relativeTo(folder.Name, filepath.Clean(given)), true
+}
+
+// nameOf returns a path as results give it.
+func (r *PathRule) nameOf(judged string) string {
+	if r.rootName == "" {
+		return judged
+	}
+	return filepath.Join(r.rootName, judged)
+}
+
+// checkPath is check for the path name, which the call has spelled as given.
+func (r *PathRule) checkPath(c *review, given, name string) error {
+	named, resolved, err := r.locate(name, c.kind)
 	if err != nil {
 		return fmt.Errorf("the path %s %w", quote(given), err)
 	}
 	subject := quote(given)
 	if resolved != named {
-		subject += fmt.Sprintf(", which leads to %q,", resolved)
+		subject += fmt.Sprintf(", which leads to %q,", r.nameOf(resolved))
 	}
 	folder := c.kind == KindSearch && dirs.IsFolder(r.absolute(resolved))
 	decision := r.decide(resolved, folder)
@@ -120,9 +160,9 @@ func (r *PathRule) check(c *review) error {
 	}
 	c.ask(decision.question)
 	if !folder && (r.asks(named) || r.asks(resolved)) {
-		c.ask(fmt.Sprintf("Let %s use %q? It may hold secrets.", c.Tool, resolved))
+		c.ask(fmt.Sprintf("Let %s use %q? It may hold secrets.", c.Tool, r.nameOf(resolved)))
 	}
-	c.Path = resolved
+	c.Path = r.nameOf(resolved)
 	c.place = r.placeOf(resolved)
 	c.place.named = r.absolute(named)
 	c.place.climbs = strings.HasPrefix(given, "..")
@@ -144,7 +184,7 @@ func (r *PathRule) locate(given string, by Kind) (named, resolved string, err er
 	}
 	resolved = relativeTo(r.Root, target)
 	if filepath.IsAbs(resolved) && r.Outside == nil {
-		return "", "", fmt.Errorf("leads outside %s", r.Root)
+		return "", "", fmt.Errorf("leads outside %s", cmp.Or(r.rootName, r.Root))
 	}
 	// After a link, ".." means one thing to the kernel and another to filepath.Join.
 	if strings.Contains(given, "..") {

@@ -50,7 +50,7 @@ func (r *PathRule) placeOf(name string) place {
 	return place{rule: r, root: root, path: relativeTo(root, name)}
 }
 
-// The next four methods take a path that is relative to the place's root.
+// The next five methods take a path that is relative to the place's root.
 
 func (p place) absolute(name string) string { return filepath.Join(p.root, name) }
 
@@ -62,9 +62,12 @@ func (p place) judged(name string) string {
 	return relativeTo(p.rule.Root, p.absolute(name))
 }
 
+// recorded returns a path as the details of a result give it.
+func (p place) recorded(name string) string { return p.rule.nameOf(p.judged(name)) }
+
 // shown returns a path as a result gives it, which suits the next call as it is.
 func (p place) shown(name string) string {
-	name = p.judged(name)
+	name = p.recorded(name)
 	if p.climbs && filepath.IsAbs(name) {
 		name, _ = filepath.Rel(p.rule.Root, name) // both are absolute
 	}

@@ -146,7 +146,7 @@ func (r *lineRange) cutNote(keptBytes int) string {
 
 // result returns the page of a file of that size, with notes on what it leaves out.
 func (r *lineRange) result(size int64) (Result, error) {
-	r.page.Path = r.at.judged(r.at.path)
+	r.page.Path = r.at.recorded(r.at.path)
 	var notes []string
 	if r.cutBytes > 0 {
 		notes = append(notes, r.cutNote(r.text.Len()))
@@ -185,7 +185,7 @@ func readImage(at place, f io.Reader, mediaType string) (Result, error) {
 	if len(data) > imagefile.MaxBytes {
 		return Result{}, fmt.Errorf("an image may have at most %d MiB; read a smaller copy", imagefile.MaxBytes>>20)
 	}
-	page := Page{Path: at.judged(at.path)}
+	page := Page{Path: at.recorded(at.path)}
 	result, err := page.result("", fmt.Sprintf("%s is an image: %s, %d bytes.", at, mediaType, len(data)))
 	result.Images = []Image{{MediaType: mediaType, Data: data}}
 	return result, err

@@ -47,7 +47,7 @@ func write(old *document, args writeArgs, check func(Overwrite) error) (string, 
 	content := old.unmarked(args.Content)
 	if check != nil { // first, so that one failed call tells the model all that is wrong
 		at := old.at
-		if err := check(Overwrite{Path: at.judged(at.path), Old: old.shown(), New: content, MaxBytes: at.maxBytes}); err != nil {
+		if err := check(Overwrite{Path: at.recorded(at.path), Old: old.shown(), New: content, MaxBytes: at.maxBytes}); err != nil {
 			return "", err
 		}
 	}

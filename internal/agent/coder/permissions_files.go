@@ -46,7 +46,11 @@ func fileBoundsOf(c *Coder) fileBounds {
 	return fileBounds{coder: c, own: dirs.Own(), visible: sandbox.Visible(c.boxConfig)}
 }
 
-func (b fileBounds) readable() tool.PathRule { return b.coder.pathRule(b.readOutside, b.own) }
+func (b fileBounds) readable() tool.PathRule {
+	rule := b.coder.pathRule(b.readOutside, b.own)
+	rule.Scratch = b.scratchToRead
+	return rule
+}
 
 // writable also denies the folder of journals, unless that is the workspace itself.
 func (b fileBounds) writable() tool.PathRule {
@@ -54,7 +58,26 @@ func (b fileBounds) writable() tool.PathRule {
 	if b.coder.runsDir != b.coder.workspace {
 		denied = append(slices.Clip(denied), b.coder.runsDir)
 	}
-	return b.coder.pathRule(b.writeOutside, denied)
+	rule := b.coder.pathRule(b.writeOutside, denied)
+	rule.Scratch = b.scratch
+	return rule
+}
+
+// scratch returns the world's scratch folder that a path lies in. With no sandbox,
+// commands have the host's /tmp, and so the file tools have too.
+func (b fileBounds) scratch(path string) (sandbox.Scratch, bool) {
+	folder, ok := b.coder.world.Scratch(path)
+	return folder, ok && (folder.Name == folder.Path || !b.coder.hasNoSandbox())
+}
+
+// scratchToRead is scratch, but leaves a file that only the host's /tmp has, such as
+// a screenshot that the user names, to be judged as any other outside the workspace.
+func (b fileBounds) scratchToRead(path string) (sandbox.Scratch, bool) {
+	folder, ok := b.scratch(path)
+	if !ok {
+		return folder, false
+	}
+	return folder, !dirs.Exists(path) || dirs.Exists(folder.Path+strings.TrimPrefix(path, folder.Name))
 }
 
 const holdsOwnFiles = "Astralis keeps its settings, keys and records there, and no tool may reach them"
@@ -69,7 +92,7 @@ func (b fileBounds) readOutside(path string) tool.Decision {
 	}
 	// Nobody need be asked about a file that is not there.
 	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
-		return tool.Refuse("there is no such file; a command in the sandbox has its own /tmp, which ends with it, and its own $HOME")
+		return tool.Refuse("there is no such file; a command in the sandbox has its own $HOME")
 	}
 	return tool.Ask(fmt.Sprintf("Let the agent read %q? It is outside the workspace, where commands can't read.", path))
 }

@@ -10,6 +10,7 @@ import (
 func (c *Coder) bash(recorder *changeRecorder) tool.Tool {
 	return tool.AgentBash(c.workspace, c.box, tool.AgentBashOptions{
 		BashOptions: tool.BashOptions{Timeout: c.opts.ShellTimeout},
+		Tmp:         c.world.Tmp,
 		Outside:     c.hasNoSandbox,
 		Prepare: func(ctx context.Context, launch *tool.Launch) error {
 			return c.prepareLaunch(ctx, launch, recorder)
