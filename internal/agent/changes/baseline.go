@@ -4,48 +4,54 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"io"
-	"io/fs"
 	"sync"
 
 	"github.com/astralis-go/astralis/internal/sys/posix"
 )
 
-// A memory is what a tree knew before it was told to forget. It spares the next
-// baseline the reading of files that have not changed.
-type memory struct {
-	top   *node
-	index *index
-}
+// bytesPerFile is how many bytes take as long to read as a file takes to open.
+const bytesPerFile = 16 << 10
 
 var readBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
-// cleanFile returns the finished node of a source file that is exactly its blob in git, and nil for
-// any other entry. Most of a large baseline is such files, and they need neither a finding nor a copy.
-func (s *scanner) cleanFile(fd posix.File, parent *finding, name string, st posix.Stat) *node {
-	entry := s.index.entryIn(parent.path, name)
-	if entry == "" || !st.Mode.IsRegular() || st.Size > maxSourceSize || st.Links > 1 || st.IsRecent(s.started) {
+// cleanFile returns the finished node of a file that is exactly its blob in git, or nil if that is
+// not quickly shown. Most of a large baseline is such files, and they need neither a finding nor a copy.
+func (s *scanner) cleanFile(fd posix.File, dir Path, name string, st posix.Stat) *node {
+	entry := s.index.entryIn(dir, name)
+	if entry == "" || !st.Mode.IsRegular() || st.Size > maxFileSize || st.Links > 1 || st.IsRecent(s.started) {
 		return nil
 	}
-	old := parent.remembered.child(name)
-	if old != nil && old.inGit && !old.unsure && old.stamp == st.Stamp && s.memory.index.entryIn(parent.path, name) == entry {
-		old.name = entry.name()
-		return old
+	sum, clean := s.known.find(entry, st.Stamp)
+	if !clean {
+		s.reading.Add(1 + st.Size/bytesPerFile)
+		sum, clean = readSum(fd, entry, st.Size)
 	}
-	file, err := fd.Open(name)
+	if !clean {
+		return nil
+	}
+	n := newNode(entry.name()) // the two share the name's memory
+	n.setVersion(Version{Kind: Regular, Mode: st.Mode, Size: st.Size}, st.Stamp)
+	n.sum = sum
+	n.inGit = true
+	return n
+}
+
+// readSum returns the hash of a source file in the folder fd, if it is exactly its blob.
+func readSum(fd posix.File, entry indexEntry, size int64) (sum [sha256.Size]byte, clean bool) {
+	if size > maxSourceSize { // capture bounds how many of those are in memory at once
+		return sum, false
+	}
+	file, err := fd.Open(entry.name())
 	if err != nil {
-		return nil
+		return sum, false
 	}
 	defer file.Close()
 	buffer := readBuffers.Get().(*bytes.Buffer)
 	defer readBuffers.Put(buffer)
-	buffer.Grow(int(st.Size))
-	data := buffer.AvailableBuffer()[:st.Size]
+	buffer.Grow(int(size))
+	data := buffer.AvailableBuffer()[:size]
 	if _, err := io.ReadFull(file, data); err != nil || !entry.matches(data) {
-		return nil
+		return sum, false
 	}
-	n := newNode(entry.name()) // the two share the name's memory
-	n.setVersion(Version{Kind: Regular, Mode: st.Mode &^ fs.ModeType, Size: st.Size}, st.Stamp)
-	n.sum = sha256.Sum256(data)
-	n.inGit = true
-	return n
+	return sha256.Sum256(data), true
 }

@@ -47,8 +47,6 @@ type fixture struct {
 	records []changes.Record
 }
 
-var watching = os.Getenv("WATCHING") != ""
-
 const commit = "; git init -qb main; git add -A; git -c gc.auto=0 commit -qm first --allow-empty;"
 
 // sparse returns more of a script, which makes a file of that many MiB.
@@ -72,9 +70,6 @@ func newFixture(t tester, script string) *fixture {
 		f.sh("chmod -R u+rwx ..; rm -rf " + top)
 	})
 	f.Workspace, f.Store = filepath.Join(top, "work"), filepath.Join(top, "store")
-	if watching {
-		f.watch()
-	}
 	f.must(os.Mkdir(f.Workspace, 0o755))
 	f.sh(script)
 	return f

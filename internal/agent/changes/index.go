@@ -41,11 +41,11 @@ func (e indexEntry) matches(data []byte) bool {
 	if e == "" {
 		return false
 	}
+	header := strconv.AppendInt(append(make([]byte, 0, 32), "blob "...), int64(len(data)), 10)
 	hash := sha1.New()
 	if len(e.id()) == sha256.Size {
 		hash = sha256.New()
 	}
-	header := strconv.AppendInt(append(make([]byte, 0, 32), "blob "...), int64(len(data)), 10)
 	hash.Write(append(header, 0))
 	hash.Write(data)
 	return string(hash.Sum(header[:0])) == e.id()

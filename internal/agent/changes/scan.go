@@ -34,8 +34,7 @@ type finding struct {
 	links        int
 	reach        reach
 	mark         watch.Mark
-	remembered   *node // the folder in the tree's memory
-	unsure       bool  // the next scan must look again, even if the stamp is the same
+	unsure       bool // the next scan must look again, even if the stamp is the same
 	ignored      bool
 	firstSight   bool      // it is new to the tree, but may have been there all along
 	kept         selection // the data inside a rebuildable folder, to watch from now on
@@ -81,10 +80,12 @@ type scanner struct {
 	due folderSet
 	// isBaseline says that nobody needs to be told of a file that is seen for the first time.
 	isBaseline bool
+	known      knownSums
 
 	group   errgroup.Group
 	entries atomic.Int64
 	ignored atomic.Int64 // entries of the ignored folders that this scan has taken on
+	reading atomic.Int64 // what the lack of known sums has cost, in files
 	partial atomic.Bool  // a folder was left out, since it was not due
 
 	mu    sync.Mutex
@@ -95,12 +96,16 @@ type scanner struct {
 
 // scan finds the paths in a scope that may differ from the tree.
 func (t *tree) scan(ctx context.Context, scope scope, closed *closedFolders) (*scanner, error) {
-	s := &scanner{tree: t, closed: closed, started: time.Now(), isBaseline: scope.onlyChanges && t.snapshot == ""}
+	s := &scanner{tree: t, closed: closed, started: time.Now()}
+	s.isBaseline = scope.paths == nil && scope.onlyChanges && t.top.reach != listed
+	if s.isBaseline {
+		s.known = t.loadSums()
+	}
 	st, err := posix.StatOf(t.dir)
 	if err != nil {
 		return nil, err
 	}
-	top := finding{node: t.top, reach: t.top.reach, remembered: t.memory.top}
+	top := finding{node: t.top, reach: t.top.reach}
 	s.observe(&top, st)
 	if scope.paths == nil {
 		t.watcher.Poll()
@@ -170,14 +175,13 @@ func (s *scanner) folder(ctx context.Context, dir *os.File, f finding, only sele
 			continue
 		}
 		firstSight := n == nil && !complete
-		if firstSight && s.isBaseline && only == nil && f.reach == listed {
-			if n := s.cleanFile(fd, &f, name, st); n != nil {
+		if firstSight && s.isBaseline && f.reach == listed {
+			if n := s.cleanFile(fd, f.path, name, st); n != nil {
 				clean = append(clean, n)
 				continue
 			}
 		}
 		child := finding{path: f.path.join(name), parent: f.node, node: n, kept: f.kept[name], firstSight: firstSight}
-		child.remembered = f.remembered.child(name)
 		if n == nil {
 			child.node = newNode(name)
 		}

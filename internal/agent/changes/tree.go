@@ -28,7 +28,6 @@ type tree struct {
 	// entries is how many the last scan that left out no folder met.
 	entries int
 	watcher *watch.Watcher
-	memory  memory
 
 	// These list the paths that need special care.
 	folders map[Path]*node
@@ -86,9 +85,6 @@ func (t *tree) close() {
 
 // forget empties the tree, so that the next scan judges and saves everything afresh.
 func (t *tree) forget() {
-	if t.top.reach == listed {
-		t.memory = memory{t.top, t.index}
-	}
 	t.top = storedNode("", t.top.version())
 	t.folders = map[Path]*node{}
 	t.unsure = map[Path]bool{}
@@ -209,7 +205,9 @@ func (t *tree) updateIn(ctx context.Context, scope scope) (differences []differe
 	complete = scope.paths == nil && !s.partial.Load()
 	if complete {
 		t.entries = int(s.entries.Load())
-		t.memory = memory{}
+	}
+	if s.reading.Load() > int64(largeTree) && s.isBaseline {
+		_ = t.saveSums() // the next baseline then reads the files again
 	}
 	return differences, complete, nil
 }

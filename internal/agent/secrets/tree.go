@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -212,6 +213,9 @@ func (t *tree) list(top folder) {
 // noteFolder notes how a folder stands, which must be done before it is listed.
 func (t *tree) noteFolder(f folder) stamp {
 	name := filepath.Join(f.root, f.path)
+	if strings.HasSuffix(name, f.path) {
+		f.path = name[len(name)-len(f.path):] // the two share their memory
+	}
 	if t.isLarge() {
 		f.mark = t.watcher.Mark(name)
 	}
