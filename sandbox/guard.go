@@ -44,14 +44,14 @@ if [ -z "$2" ] || [ "$(readlink "$1")" != "$2" ]; then mv "$1" "$1.set-aside-$$"
 
 // enter returns the rules for a command that is about to run. Unless it fails, the caller must
 // call leave once the command has ended.
-func (g *guard) enter(ctx context.Context) ([]rule, error) {
+func (g *guard) enter(ctx context.Context, holdsNoRepository func(dir string) bool) ([]rule, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.running > 0 && len(g.nested.replaced()) > 0 { // a new search would take it for the user's
 		g.running++
 		return slices.Clone(g.rules), nil
 	}
-	repositories, err := g.nested.find(ctx)
+	repositories, err := g.nested.find(ctx, holdsNoRepository)
 	if err != nil {
 		return nil, err
 	}

@@ -33,16 +33,22 @@ type nestedRepositories struct {
 	// folders has the times of those that were searched, which change when a .git
 	// comes or goes. A time that is too recent to tell by is zero.
 	folders map[string]time.Time
+	// spared has the folders that were not searched, since the caller knew them to hold none.
+	spared  []string
 	checked time.Time
 	idle    time.Time // when commands last ceased to run
 }
 
 // find returns the path of each .git to protect from the next command. It searches the
-// workspace again only if a folder has changed.
-func (n *nestedRepositories) find(ctx context.Context) ([]string, error) {
+// workspace again only if a folder has changed. HoldsNone is [Command.HoldsNoRepository].
+func (n *nestedRepositories) find(ctx context.Context, holdsNone func(dir string) bool) ([]string, error) {
+	if holdsNone == nil {
+		holdsNone = func(string) bool { return false }
+	}
 	if time.Since(n.checked) > recheckAfter || len(n.moved()) > 0 {
-		if n.foldersChanged() {
-			if err := n.search(ctx); err != nil {
+		mayHoldOne := func(dir string) bool { return !holdsNone(dir) }
+		if n.foldersChanged() || slices.ContainsFunc(n.spared, mayHoldOne) {
+			if err := n.search(ctx, holdsNone); err != nil {
 				return nil, err
 			}
 		}
@@ -74,8 +80,9 @@ func (n *nestedRepositories) foldersChanged() bool {
 }
 
 // search walks the workspace, and replaces all that is known. On an error it changes nothing.
-func (n *nestedRepositories) search(ctx context.Context) error {
+func (n *nestedRepositories) search(ctx context.Context, holdsNone func(dir string) bool) error {
 	var mu sync.Mutex
+	var spared []string
 	var made []fs.FileInfo
 	found := map[string]fs.FileInfo{}
 	folders := map[string]time.Time{}
@@ -104,7 +111,14 @@ func (n *nestedRepositories) search(ctx context.Context) error {
 		if !e.Type.IsDir() {
 			return nil
 		}
-		look(filepath.Join(n.workspace, e.Path))
+		dir := filepath.Join(n.workspace, e.Path)
+		if holdsNone(dir) {
+			mu.Lock()
+			defer mu.Unlock()
+			spared = append(spared, dir)
+			return fs.SkipDir
+		}
+		look(dir)
 		// People keep clones at the top of an ignored folder. For those deeper down, the caller can give Locks.
 		if e.InIgnoredFolder() {
 			return fs.SkipDir
@@ -120,6 +134,7 @@ func (n *nestedRepositories) search(ctx context.Context) error {
 	n.found = found
 	n.made = made
 	n.folders = folders
+	n.spared = spared
 	return nil
 }
 

@@ -105,6 +105,9 @@ type Command struct {
 	Stdout, Stderr io.Writer
 	// Locks are read-only to this command.
 	Locks []Lock
+	// HoldsNoRepository, if set, spares the search for nested repositories the folders that the caller knows
+	// to have no .git at any depth. It is given real paths, concurrently. A wrong yes leaves a .git writable.
+	HoldsNoRepository func(dir string) bool
 	// ReadOnly takes away the right to change the workspace, and all else that the config names.
 	ReadOnly bool
 	// Git lets the command change the objects, refs and index of the workspace's repository, or make
@@ -159,7 +162,7 @@ func (s *Sandbox) runGuarded(ctx context.Context, p *plan, command Command) (Exi
 	}
 	protected := slices.Concat(p.gitRules(), s.lockRules(p.rules, command.Locks))
 	for i, g := range s.guards {
-		rules, err := g.enter(ctx)
+		rules, err := g.enter(ctx, command.HoldsNoRepository)
 		if err != nil {
 			_, leaveErr := s.leave(s.guards[:i])
 			return Exit{}, errors.Join(err, leaveErr)

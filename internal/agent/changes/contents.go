@@ -48,7 +48,7 @@ func (c *contents) read(ctx context.Context, v Version) ([]byte, error) {
 }
 
 func (c *contents) startGit(ctx context.Context) error {
-	git := c.repository.command(ctx, nil, "cat-file", "--batch")
+	git := c.repository.Command(ctx, nil, "cat-file", "--batch")
 	requests, err := git.StdinPipe()
 	if err != nil {
 		return err

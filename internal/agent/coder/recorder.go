@@ -148,6 +148,17 @@ func (r *changeRecorder) locks() (locks []sandbox.Lock) {
 	return locks
 }
 
+// holdsNoRepository returns what is known of nested repositories, for the command that is about to run.
+func (r *changeRecorder) holdsNoRepository() func(dir string) bool {
+	var tests []func(string) bool
+	for _, folder := range r.folders {
+		tests = append(tests, folder.HoldsNoRepository())
+	}
+	return func(dir string) bool {
+		return slices.ContainsFunc(tests, func(holdsNone func(string) bool) bool { return holdsNone(dir) })
+	}
+}
+
 // keep journals a record, and holds it for the summary at the end.
 func (r *changeRecorder) keep(ctx context.Context, record changes.Record) error {
 	r.mu.Lock()

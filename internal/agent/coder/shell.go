@@ -27,6 +27,7 @@ func (c *Coder) prepareLaunch(ctx context.Context, launch *tool.Launch, recorder
 	launch.Command.ReadOnly = c.runsReadOnly(ctx)
 	if !launch.Command.ReadOnly {
 		launch.Command.Locks = recorder.locks()
+		launch.Command.HoldsNoRepository = recorder.holdsNoRepository()
 	}
 
 	// What it may do to the repository.
