@@ -3,7 +3,6 @@
 package cmdline
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -76,7 +75,9 @@ type reader struct {
 }
 
 func (r *reader) doubt(what string) {
-	r.Doubt = cmp.Or(r.Doubt, errors.New("it has "+what))
+	if r.Doubt == nil {
+		r.Doubt = errors.New("it has " + what)
+	}
 }
 
 func (r *reader) source(node syntax.Node) string {
