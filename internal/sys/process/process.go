@@ -109,8 +109,13 @@ func (p *Process) Wait() (Exit, error) {
 func (p *Process) supervise(ctx context.Context) {
 	defer close(p.done)
 	exited := make(chan struct{})
+	drained := make(chan struct{})
 	disarm := context.AfterFunc(ctx, func() {
+		if errors.As(context.Cause(ctx), new(gentleCause)) {
+			p.drain()
+		}
 		p.signalGroup(syscall.SIGTERM)
+		close(drained)
 		if !await(exited) {
 			p.signalGroup(syscall.SIGKILL)
 		}
@@ -118,6 +123,9 @@ func (p *Process) supervise(ctx context.Context) {
 	err := p.cmd.Wait()
 	close(exited)
 	cancelled := !disarm()
+	if cancelled {
+		<-drained
+	}
 
 	await(p.output.closed)
 	p.exit.Strays = p.killStrays()

@@ -42,10 +42,17 @@ func (p *Process) killStrays() bool {
 		seen, everything = newest, false
 	}
 	p.signalGroup(syscall.SIGKILL)
-	poll(time.Second, func() bool {
-		return !slices.ContainsFunc(killed, func(pid int) bool { return statusOf(pid).exists })
-	})
+	awaitGone(killed, time.Second)
 	return len(killed) > 0
+}
+
+// awaitGone reports whether all the processes ended within the limit.
+func awaitGone(pids []int, limit time.Duration) (gone bool) {
+	poll(limit, func() bool {
+		gone = !slices.ContainsFunc(pids, func(pid int) bool { return statusOf(pid).exists })
+		return gone
+	})
+	return gone
 }
 
 // Descendants returns the ids of the child and of the live processes beneath it or in its

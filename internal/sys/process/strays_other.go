@@ -10,3 +10,6 @@ func (p *Process) killStrays() bool { return p.signalGroup(syscall.SIGKILL) }
 
 // Descendants returns none, since only Linux lists them cheaply.
 func (p *Process) Descendants() []int { return nil }
+
+// drain does nothing, since it needs the descendants.
+func (p *Process) drain() {}
