@@ -30,6 +30,16 @@ type Loop struct {
 	Context ContextLimits
 	// Conversation, if set, is continued by the step.
 	Conversation *Conversation
+	// Inbox, if set, is called before each request for the messages that have come from
+	// outside since. It must not block. The messages are journaled, so a replay
+	// sends the same ones and does not call it.
+	Inbox func() []Incoming
+}
+
+// An Incoming is a message that reaches an agent while it works, such as the news that a build has ended.
+type Incoming struct {
+	// Text is sent in the user's role and in brackets, as the engine's own notices are.
+	Text string
 }
 
 // OnToolError says what a tool call that goes wrong does to an agent.
@@ -250,10 +260,26 @@ func (a *agent) prepare(ctx context.Context, room int) error {
 			return err
 		}
 	}
+	if err := a.deliverInbox(); err != nil {
+		return err
+	}
 	if err := a.cutToFit(ctx, room); err != nil {
 		return err
 	}
 	return a.announceLimit()
+}
+
+// deliverInbox adds the messages that have come from outside, unless the step is being replayed.
+func (a *agent) deliverInbox() error {
+	if a.Inbox == nil || !a.step.isLive() {
+		return nil
+	}
+	for _, message := range a.Inbox() {
+		if err := a.notify(journal.NoticeInbox, message.Text); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // reject deals with a model call that gave nothing usable. None of the reply's

@@ -116,7 +116,7 @@ func (q *asker) addNotice(notice journal.AgentNotice, seq int) {
 	switch notice.Reason {
 	case journal.NoticeLastReply, journal.NoticeGoOn:
 		q.wrappingUp = notice.Reason == journal.NoticeLastReply
-	case journal.NoticeRepeating:
+	case journal.NoticeRepeating, journal.NoticeInbox:
 	default:
 		q.repairs++
 	}

@@ -71,6 +71,8 @@ const (
 	NoticeLastReply NoticeReason = "last_reply"
 	// NoticeGoOn takes that back, since more calls have been allowed.
 	NoticeGoOn NoticeReason = "go_on"
+	// NoticeInbox is a message from outside, which the loop's Inbox gave.
+	NoticeInbox NoticeReason = "inbox"
 )
 
 // Message returns the notice as a part of a conversation.
