@@ -190,10 +190,14 @@ func infoOfResult(result journal.ToolResult) messageInfo {
 		return messageInfo{status: statusFailed}
 	}
 	var command struct {
-		ExitCode *int `json:"exitCode"`
+		ExitCode *int   `json:"exitCode"`
+		JobState string `json:"jobState"`
 	}
 	if jsonx.Unmarshal(result.Details, &command) != nil || command.ExitCode == nil {
 		return messageInfo{status: statusOK, wentWell: true}
+	}
+	if command.JobState != "" {
+		return messageInfo{status: command.JobState, wentWell: true}
 	}
 	return messageInfo{status: fmt.Sprint("exit status ", *command.ExitCode), wentWell: *command.ExitCode == 0}
 }

@@ -15,21 +15,22 @@ import (
 
 	"github.com/astralis-go/astralis/internal/sys/process"
 	"github.com/astralis-go/astralis/internal/sys/realpath"
-	"github.com/astralis-go/astralis/internal/sys/unattended"
-	"github.com/astralis-go/astralis/internal/text/jsonx"
-	"github.com/astralis-go/astralis/internal/text/redact"
 	"github.com/astralis-go/astralis/sandbox"
 )
 
-// DefaultBashTimeout applies to a command whose call and options give none.
+// DefaultBashTimeout is how long a call waits for a command, if neither it nor the options give a timeout.
 const DefaultBashTimeout = 120 * time.Second
 
 const (
 	maxBashTimeout  = 24 * time.Hour
 	maxCommandBytes = 128<<10 - 1 // Linux's limit on one argument
 
-	bashDescription = "Run a command in a new shell in the workspace, with no stdin. " +
-		"Long output loses its middle. Background processes end with the command."
+	// A call waits startPatience for a background command to end or to open a port, and
+	// after a port bannerPatience for what a server then prints.
+	startPatience  = 3 * time.Second
+	bannerPatience = 200 * time.Millisecond
+
+	bashDescription = "Run a command in a new shell in the workspace, with no stdin. Long output loses its middle."
 )
 
 // BashOptions tune the shell tool.
@@ -52,7 +53,7 @@ func Bash(box *sandbox.Sandbox, options BashOptions) Tool {
 		maxSeconds:       maxBashTimeout.Seconds(),
 		advice:           "Its Writable, ReadOnly and Network settings allow more, and only the workflow's author can change them.",
 	}
-	t := typed("bash", bashDescription, func(ctx context.Context, call Call, in args) (Result, error) {
+	t := typed("bash", bashDescription+" Background processes end with the command.", func(ctx context.Context, call Call, in args) (Result, error) {
 		return sh.run(ctx, call, BashArgs{Command: in.Command, Timeout: in.Timeout}, true)
 	})
 	t.kind = KindExecute
@@ -68,6 +69,8 @@ func Bash(box *sandbox.Sandbox, options BashOptions) Tool {
 type BashArgs struct {
 	Command string  `json:"command"`
 	Timeout float64 `json:"timeout,omitzero" jsonschema:"description=Seconds"`
+	// Background has the command run on as one of [AgentBashOptions.Jobs].
+	Background bool `json:"background,omitzero" jsonschema:"description=Keep it running as a job (such as a server)"`
 	// LeaveSandbox, unless it is empty, runs the command outside the sandbox.
 	LeaveSandbox string `json:"leaveSandbox,omitempty" jsonschema:"description=Why it must run outside the sandbox (no network; .git is read-only). The user is asked."`
 	// Unlock names locked paths that the command may change. See [Launch].
@@ -86,6 +89,10 @@ type AgentBashOptions struct {
 	// Prepare, if set, is called before each command in the sandbox, with the call's
 	// context. It can add locks, for one. An error keeps the command from running.
 	Prepare func(context.Context, *Launch) error
+	// Jobs, if set, takes the commands that run on after their call: those that ask for it
+	// or end in "&", and those that outlast [DefaultBashTimeout] when no timeout is given.
+	// Offer its tool too.
+	Jobs *Jobs
 }
 
 // AgentBash is [Bash] for an agent that a person watches over: a call may leave
@@ -125,7 +132,7 @@ func AgentBash(dir string, box *sandbox.Sandbox, options AgentBashOptions) Tool 
 // BashDetails are the Details of a command's [Result].
 type BashDetails struct {
 	// ExitCode is 128 plus the number of a fatal signal, and -1 for a command that
-	// timed out or was cancelled.
+	// timed out or was cancelled. It means nothing if there is a State.
 	ExitCode  int  `json:"exitCode"`
 	Sandboxed bool `json:"sandboxed"`
 	TimedOut  bool `json:"timedOut,omitzero"`
@@ -136,6 +143,10 @@ type BashDetails struct {
 	OmittedBytes int64 `json:"omittedBytes,omitzero"`
 	// KilledBackground is true if processes outlived the command, and were killed.
 	KilledBackground bool `json:"killedBackground,omitzero"`
+	// Job is the id of a command that is a job, and URLs are where the user can open its ports.
+	Job   int      `json:"job,omitzero"`
+	State JobState `json:"jobState,omitzero"`
+	URLs  []string `json:"urls,omitempty"`
 }
 
 // A shell runs the commands of [Bash] or [AgentBash].
@@ -159,62 +170,73 @@ func (sh shell) run(ctx context.Context, call Call, in BashArgs, sandboxed bool)
 	if err := in.check(); err != nil {
 		return Result{}, err
 	}
-	limit, notes := sh.timeout(in.Timeout)
-	timedOut := fmt.Errorf("the command was killed after %v; if it needs longer, give a higher timeout", limit)
-
-	secrets := redact.FromContext(ctx, call.Secrets)
-	stdout := newCapture(Stdout, call, secrets)
-	stderr := newCapture(Stderr, call, secrets)
-	stdout.file.folder = sh.outputFolder()
-	command := sandbox.Command{Args: []string{shellProgram(), "-c", "--", in.Command}, Stdout: stdout, Stderr: stderr}
-	if sh.merged {
-		command.Stderr = stdout
-	}
-	errands := make(chan func(context.Context))
-	launch := &Launch{Args: in, Command: command, Run: sh.runOutside, errands: errands}
-	if sandboxed {
-		if err := sh.prepare(ctx, launch); err != nil {
+	in.Background = in.Background || sh.Jobs != nil && in.endsInAmpersand()
+	if in.Background {
+		if err := sh.Jobs.checkRoom(); err != nil {
 			return Result{}, fmt.Errorf("the command did not run: %w", err)
 		}
 	}
-	var exit sandbox.Exit
-	var err error
-	life, end := context.WithCancelCause(ctx)
-	defer end(nil)
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		exit, err = launch.Run(life, launch.Command)
-	}()
-	if !attend(ctx, done, errands, limit) {
-		end(timedOut)
-		<-done
-	}
-	outEnds := stdout.finish()
-	errEnds := stderr.finish()
-
-	details := BashDetails{
-		ExitCode:         exit.Code,
-		Sandboxed:        sandboxed,
-		TimedOut:         errors.Is(err, timedOut),
-		StdoutBytes:      stdout.live.total,
-		StderrBytes:      stderr.live.total,
-		KilledBackground: exit.Strays && err == nil,
-	}
+	e, err := sh.start(ctx, call, in, sandboxed)
 	if err != nil {
-		details.ExitCode = -1
+		return Result{}, err
 	}
-	output, _ := joinOutput(outEnds, errEnds, maxBashText)
-	notes = slices.Concat(sh.notes(details, exit.SetAside), sh.sandboxNotes(details, in.Command, output, launch.Command.Locks), launch.takeNotes(), notes)
-	room := maxBashText
-	if call.MaxBytes > 0 {
-		room = min(room, max(call.MaxBytes-len(appendNotes("", notes))-clipNotesSize, minBashText))
+	if in.Background {
+		return e.inBackground(ctx, call)
 	}
-	output, details.OmittedBytes = joinOutput(outEnds, errEnds, room)
+	return e.inForeground(ctx, call)
+}
 
-	result := Result{Text: cmp.Or(appendNotes(output, notes), "(no output)")}
-	result.Details, _ = jsonx.Marshal(details) // numbers and booleans always encode
-	return result, err
+// inForeground waits for the command. A timeout that somebody chose ends it, and the
+// default one makes it a job, if it can be one.
+func (e *execution) inForeground(ctx context.Context, call Call) (Result, error) {
+	given := e.launch.Args.Timeout
+	limit, notes := e.timeout(given)
+	switch err := e.await(ctx, limit, nil); {
+	case err != nil:
+		return e.abort(call, err)
+	case e.isOver():
+	case given == 0 && e.Timeout <= 0 && e.Jobs.checkRoom() == nil:
+		e.Jobs.adopt(e, 0)
+		notes = append(notes, fmt.Sprintf("It had not ended after %v, so it goes on in the background. Wait for it with the tool job.", limit))
+	default:
+		e.stop(process.Gently(timeoutError(limit)))
+	}
+	return e.result(call, notes...)
+}
+
+// inBackground gives the command a moment to start, and makes it a job unless it has ended by then.
+func (e *execution) inBackground(ctx context.Context, call Call) (Result, error) {
+	var limit time.Duration // none
+	var notes []string
+	patience := startPatience
+	if given := e.launch.Args.Timeout; given > 0 {
+		limit, notes = e.timeout(given)
+		patience = min(patience, limit)
+	}
+	err := e.await(ctx, patience, e.listening)
+	if err == nil {
+		err = e.await(ctx, bannerPatience, nil)
+	}
+	switch {
+	case err != nil:
+		return e.abort(call, err)
+	case e.isOver():
+	case limit > 0 && time.Since(e.started) >= limit:
+		e.stop(process.Gently(timeoutError(limit)))
+	default:
+		e.Jobs.adopt(e, limit)
+		if limit > 0 {
+			notes = append(notes, fmt.Sprintf("It will be killed at its timeout of %v.", limit))
+		}
+	}
+	return e.result(call, notes...)
+}
+
+// abort ends a command whose call can't go on.
+func (e *execution) abort(call Call, why error) (Result, error) {
+	e.stop(why)
+	result, err := e.result(call)
+	return result, cmp.Or(err, why)
 }
 
 // timeout returns how long a command may take, with a note if the value that the
@@ -245,41 +267,10 @@ func (in BashArgs) check() error {
 	return nil
 }
 
-// prepare readies a command for the sandbox.
-func (sh shell) prepare(ctx context.Context, launch *Launch) error {
-	launch.Run = sh.box.Run
-	if sh.Prepare == nil {
-		return nil
-	}
-	err := sh.Prepare(ctx, launch)
-	launch.Command.Locks = unlock(launch.Command.Locks, launch.Args.Unlock, sh.box.Workspace())
-	return err
-}
-
-// attend runs errands until done is closed, and reports whether that came within limit.
-// The time that errands take is not counted.
-func attend(ctx context.Context, done <-chan struct{}, errands <-chan func(context.Context), limit time.Duration) bool {
-	for {
-		began := time.Now()
-		select {
-		case <-done:
-			return true
-		case <-time.After(limit):
-			return false
-		case errand := <-errands:
-			limit -= time.Since(began)
-			errand(ctx)
-		}
-	}
-}
-
-func (sh shell) runOutside(ctx context.Context, command sandbox.Command) (sandbox.Exit, error) {
-	cmd := exec.Command(command.Args[0], command.Args[1:]...)
-	cmd.Dir = sh.dir
-	cmd.Env = unattended.Environ(cmd.Environ())
-	cmd.Stdout, cmd.Stderr = command.Stdout, command.Stderr
-	exit, err := process.Run(ctx, cmd)
-	return sandbox.Exit{Code: exit.Code, Strays: exit.Strays}, err
+// endsInAmpersand reports whether the shell would start the command's last part, and exit.
+func (in BashArgs) endsInAmpersand() bool {
+	before, found := strings.CutSuffix(strings.TrimSpace(in.Command), "&")
+	return found && !strings.HasSuffix(before, "&") && !strings.HasSuffix(before, `\`)
 }
 
 // UnlockQuestion returns what to ask a person about a call that has Unlock.

@@ -8,7 +8,7 @@ import (
 )
 
 // A Launch is a command that [AgentBash] is about to run in the sandbox. The option
-// Prepare may change Command and Run, and keep the Launch to call its methods later,
+// Prepare may change Command, Run and Publish, and keep the Launch to call its methods later,
 // from any goroutine.
 type Launch struct {
 	// Args are those of the call.
@@ -18,8 +18,11 @@ type Launch struct {
 	// Run runs the command, and is at first the sandbox's own. It is called once, on a
 	// goroutine of its own, and may outlast the call. So it must not start steps.
 	Run func(context.Context, sandbox.Command) (sandbox.Exit, error)
+	// Publish opens the TCP ports that a job listens on to the user, and returns their URLs.
+	// It is called as they change, and lastly with none. At first it opens nothing.
+	Publish func(ports []int) (urls []string)
 
-	errands chan<- func(context.Context)
+	errands chan<- errand
 
 	mu    sync.Mutex
 	notes []string
@@ -40,19 +43,24 @@ func (l *Launch) takeNotes() (notes []string) {
 	return notes
 }
 
-// InCall has f run on the goroutine of a tool call that is waiting for a command, and with that
-// call's context, so that f can ask the user. Calls of f come one at a time, and their time does
-// not count towards the call's timeout. If ctx ends before any call has begun f, the error is its cause.
-func (l *Launch) InCall(ctx context.Context, f func(context.Context)) error {
+// An errand is work for a call that is waiting for a command. Its error ends that call.
+type errand func(context.Context) error
+
+// InCall has f run on the goroutine of a tool call that is waiting for this command or for one
+// with the same [Jobs], and with that call's context, so that f can ask the user. The time that f takes
+// does not count towards the call's timeout. An error of f ends the call, and its command unless that
+// is a job. InCall returns f's error or, if ctx ends before any call has begun f, the cause.
+func (l *Launch) InCall(ctx context.Context, f func(context.Context) error) (err error) {
 	done := make(chan struct{})
-	errand := func(ctx context.Context) {
+	run := func(ctx context.Context) error {
 		defer close(done)
-		f(ctx)
+		err = f(ctx)
+		return err
 	}
 	select {
-	case l.errands <- errand:
+	case l.errands <- run:
 		<-done
-		return nil
+		return err
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}

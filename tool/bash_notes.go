@@ -31,7 +31,11 @@ func (sh shell) notes(d BashDetails, setAside []string) (notes []string) {
 		notes = append(notes, fmt.Sprintf("exit code %d", d.ExitCode))
 	}
 	if d.KilledBackground {
-		notes = append(notes, "Background processes were killed when the command ended. Start a server and use it in one command.")
+		advice := "Start a server and use it in one command."
+		if sh.Jobs != nil {
+			advice = "To keep a server running, start it in a call of its own, with background set and no & or nohup."
+		}
+		notes = append(notes, "Background processes were killed when the command ended. "+advice)
 	}
 	for _, name := range setAside {
 		notes = append(notes, fmt.Sprintf("The sandbox protects a name that the command created, so that file is now %s. %s", name, sh.advice))

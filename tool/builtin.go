@@ -3,6 +3,7 @@ package tool
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"strings"
 
 	"github.com/astralis-go/astralis/internal/text/jsonx"
@@ -23,6 +24,8 @@ const (
 	KindEdit Kind = "edit"
 	// KindExecute runs a command. Its details are [BashDetails].
 	KindExecute Kind = "execute"
+	// KindJob reads, waits for or stops a background command. Its details are [BashDetails].
+	KindJob Kind = "job"
 	// KindRecall reads only the agent's own conversation.
 	KindRecall Kind = "recall"
 )
@@ -46,6 +49,7 @@ var builtIns = map[string]builtIn{
 	"edit":   {kind: KindEdit, verb: "Edit", subject: subjectArgs.path, aliases: []string{"edit_file", "multiedit"}},
 	"write":  {kind: KindEdit, verb: "Write", subject: subjectArgs.path, aliases: []string{"write_file"}},
 	"bash":   {kind: KindExecute, verb: "Run", subject: subjectArgs.command, aliases: []string{"shell"}},
+	"job":    {kind: KindJob, verb: "Job", subject: subjectArgs.job},
 	"recall": {kind: KindRecall, verb: "Recall", subject: subjectArgs.recalled},
 }
 
@@ -54,9 +58,11 @@ type subjectArgs struct {
 	Path    string `json:"path"`
 	Pattern string `json:"pattern"`
 	Command string `json:"command"`
-	// Other tools have an id or a query of any type, which must not hide the arguments above.
+	// Other tools have these of any type, which must not hide the arguments above.
 	ID    any `json:"id"`
 	Query any `json:"query"`
+	Wait  any `json:"wait"`
+	Stop  any `json:"stop"`
 }
 
 func (a subjectArgs) path() string    { return cmp.Or(a.Path, ".") }
@@ -66,6 +72,17 @@ func (a subjectArgs) recalled() string {
 	id, _ := a.ID.(string)
 	query, _ := a.Query.(string)
 	return strings.TrimSpace(id + " " + query)
+}
+
+func (a subjectArgs) job() string {
+	subject := fmt.Sprint(a.ID)
+	if seconds, _ := a.Wait.(float64); seconds > 0 {
+		subject += fmt.Sprintf(", wait up to %g s", seconds)
+	}
+	if a.Stop == true {
+		subject += ", stop"
+	}
+	return subject
 }
 
 func (a subjectArgs) search() string {
@@ -110,6 +127,9 @@ func Describe(name string, args json.RawMessage) Description {
 		d.Verb = tool.verb
 		d.Subject = tool.subject(known)
 		d.Unit = tool.unit
+	}
+	if d.Kind == KindJob {
+		d.Target = d.Subject
 	}
 	return d
 }

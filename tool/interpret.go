@@ -47,7 +47,7 @@ var builtInHints = schema.Hints{
 		"filepath": "path", "filename": "path", "file": "path", "dir": "path", "directory": "path",
 		"oldstring": "oldText", "oldstr": "oldText", "newstring": "newText", "newstr": "newText",
 		"contents": "content", "filetext": "content",
-		"cmd":   "command",
+		"cmd": "command", "runinbackground": "background", "isbackground": "background", "jobid": "id",
 		"regex": "pattern", "query": "pattern", "include": "glob", "headlimit": "limit",
 		"-i": "ignoreCase", "caseinsensitive": "ignoreCase", "-A": "after", "-B": "before", "-C": "context",
 	},
