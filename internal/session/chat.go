@@ -54,7 +54,7 @@ func (s Session) ForkChat(ctx context.Context, agent *coder.Coder, chat *coder.C
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(chat.CopyTo(w, turn), w.Close()); err != nil {
+	if err := errors.Join(chat.CopyTo(ctx, w, turn), w.Close()); err != nil {
 		return nil, err
 	}
 	fork, err := s.OpenChat(agent, w.Path())

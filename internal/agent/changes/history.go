@@ -124,6 +124,7 @@ type netChange struct {
 
 	unseen   bool   // it was a folder whose contents were not saved, and they changed
 	doubtful bool   // see [Outcome.Doubtful]
+	idle     bool   // it changed between the turns of a chat
 	rival    string // a run whose records have a change to it that may be the same one
 }
 
@@ -153,6 +154,7 @@ func (h *history) net(others others) (net []*netChange, theirs map[Path]string) 
 			}
 			n.add(c)
 			n.doubtful = n.doubtful || call.command || call.Open || c.Background
+			n.idle = n.idle || call.AfterTurn != ""
 			n.rival = cmp.Or(rival, n.rival)
 			if len(others.putBack[c.Path]) > 0 {
 				n.held = append(n.held, c.Before, c.After)

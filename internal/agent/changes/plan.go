@@ -95,6 +95,9 @@ func (u *undoer) decide(c *netChange, unread map[fileID]bool) (step Change, ok b
 	case c.rival != "" && !u.request.Force:
 		obstacle = "run " + c.rival + " was at work then too, and its journal also has this change"
 		u.contested = u.contested || u.selects(c.Path)
+	case c.idle && !u.request.Confirmed && !u.request.Force:
+		obstacle = "changed between turns, by a background job or by you"
+		u.contested = u.contested || u.selects(c.Path)
 	case back.Kind == Special:
 		obstacle = "not saved: " + back.Unsaved
 	case replaces && unread[fileID{now.Size, now.Modified}]:

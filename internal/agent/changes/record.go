@@ -62,6 +62,9 @@ type Record struct {
 	// Folder is the added folder that the record is about, and that its paths are
 	// relative to. It is empty for the workspace.
 	Folder Path `json:"folder,omitzero"`
+	// AfterTurn is set, by the caller, for a held call that ran between the turns of a
+	// chat. It names the turn that the record counts with.
+	AfterTurn string `json:"afterTurn,omitzero"`
 
 	// Open says that the call's effects are not known yet. The state before it
 	// is then in Snapshot or, for a call that named its paths, in Files.

@@ -19,6 +19,9 @@ type Request struct {
 	// Force puts back what something else has changed too. A file that is itself among
 	// Paths then goes, each time, to another of the versions that the calls replaced.
 	Force bool
+	// Confirmed says that the user has been asked about the doubtful paths, or has waived
+	// that. Without it, those that changed between the turns of a chat are left.
+	Confirmed bool
 	// SkipDoubtful leaves the paths that would be listed in [Outcome.Doubtful].
 	SkipDoubtful bool
 }

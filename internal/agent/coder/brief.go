@@ -20,7 +20,7 @@ import (
 type Brief struct {
 	Task   string `json:"task"`
 	System string `json:"system"`
-	// Builtins names the agent's own tools that are offered. Nil is all but recall.
+	// Builtins names the agent's own tools that are offered. Nil is all but job and recall.
 	Builtins []string `json:"builtins,omitzero"`
 	// ReadOnly says that commands can change none of the user's files, even after a resume.
 	ReadOnly bool `json:"readOnly,omitempty"`
@@ -65,7 +65,7 @@ func (c *Coder) brief(task string, who audience, git *changes.GitState) Brief {
 // omits reports whether one of the agent's own tools is not offered.
 func (b Brief) omits(builtin tool.Tool) bool {
 	if b.Builtins == nil {
-		return builtin.Name == "recall"
+		return builtin.Name == jobTool || builtin.Name == "recall"
 	}
 	return !slices.Contains(b.Builtins, builtin.Name)
 }

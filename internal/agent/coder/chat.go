@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,6 +30,10 @@ type Chat struct {
 	// gitState asks git only once, so that the system prompt stays the same.
 	gitState func() *changes.GitState
 
+	// newest is the step of the last turn that began since the chat was opened, if one has.
+	// The agent's world and jobs are then this chat's.
+	newest string
+
 	// These follow head, and are nil until needed.
 	conversation *astralis.Conversation
 	shown        *shown
@@ -47,12 +52,23 @@ func (c *Coder) ContinueChat(w *journal.Writer, run *journal.Run) *Chat {
 	return &Chat{History: HistoryOf(run, run.Events), coder: c, journal: w, gitState: sync.OnceValue(c.askGit)}
 }
 
-// Close releases the journal.
+// Close ends the conversation's jobs, and releases the journal.
 func (c *Chat) Close() error {
 	if c.journal == nil {
 		return nil
 	}
-	return c.journal.Close()
+	return errors.Join(c.leaveWorld(context.Background()), c.journal.Close())
+}
+
+// leaveWorld ends the conversation's jobs and its world, and journals what the jobs wrote last.
+func (c *Chat) leaveWorld(ctx context.Context) error {
+	if c.newest == "" {
+		return nil
+	}
+	c.newest = ""
+	defer c.coder.renewWorld()
+	c.coder.jobs.Close()
+	return c.record(ctx, c.coder.jobs.hold.drop())
 }
 
 // Path returns the path of the journal, or nothing before the first prompt.
@@ -69,8 +85,13 @@ func (c *Chat) Send(ctx context.Context, prompt string, opts astralis.Options) (
 	brief := c.coder.brief(prompt, inChat, c.gitState())
 	return takeTurn(ctx, c, brief.Task, opts, func(ctx context.Context) (json.RawMessage, error) {
 		loop := astralis.Loop{MaxTurns: cmp.Or(c.MaxModelCalls, DefaultModelCalls), Conversation: c.conversation}
-		return c.coder.work(ctx, turnStep, brief, loop, baseline{}, c.shown)
+		return c.coder.work(ctx, turnStep, brief, loop, baseline{}, c.shown, c.keepJobs)
 	})
+}
+
+// keepJobs lets jobs run on after a turn.
+func (c *Chat) keepJobs(ctx context.Context, recorder *changeRecorder) error {
+	return recorder.followJobs(ctx, c.newest)
 }
 
 // Compact has the model summarise the conversation, dwelling on focus if that is
@@ -99,12 +120,18 @@ func takeTurn[T any](ctx context.Context, c *Chat, typed string, opts astralis.O
 			c.shown.noteStep(turn.Step)
 		}
 	}
+	if c.newest == "" {
+		c.coder.reopen(c.run.Events)
+	}
 	opts.Observe(c.shown.note)
 	opening := Prompt{Text: typed, After: c.head.ID()}
 	opts.Title = Title(typed)
 	var first sync.Once // that is the turn's own step, and any other is nested in it
-	opts.Hooks = append(slices.Clip(opts.Hooks), astralis.Hook{BeforeStep: func(ctx context.Context, _ astralis.StepInfo) (err error) {
-		first.Do(func() { err = astralis.Record(ctx, opening) })
+	opts.Hooks = append(slices.Clip(opts.Hooks), astralis.Hook{BeforeStep: func(ctx context.Context, step astralis.StepInfo) (err error) {
+		first.Do(func() {
+			c.newest = step.ID
+			err = astralis.Record(ctx, opening)
+		})
 		return err
 	}})
 	result, err = Extend(ctx, c, opts, body)
@@ -153,8 +180,12 @@ func (c *Chat) MoveTo(ctx context.Context, turn *Turn) error {
 	return err
 }
 
-// CopyTo writes to a new journal a fork of the chat, that ends with the given turn.
-func (c *Chat) CopyTo(w *journal.Writer, turn *Turn) error {
+// CopyTo writes to a new journal a fork of the chat, that ends with the given turn. The
+// chat's jobs end first, so that the copy has all that they wrote.
+func (c *Chat) CopyTo(ctx context.Context, w *journal.Writer, turn *Turn) error {
+	if err := c.leaveWorld(ctx); err != nil {
+		return err
+	}
 	last, _ := strconv.Atoi(turn.Step.ID) // turns are at the top of the tree
 	original := *c.run
 	original.Start.Title = forkTitle(turn)

@@ -5,6 +5,7 @@
 //   - Running: task.go and chat.go; history.go is a chat's tree of turns.
 //   - What the model is told: brief.go, prompt.go and instructions.go.
 //   - What it can call: tools.go, and sandbox.go for its commands.
+//   - What runs in the background: jobs.go, and jobs_changes.go for its undo.
 //   - Whether a call is allowed, asked about or refused: permissions*.go.
 //     grants.go has what "always" keeps, and remedy.go the flags that would have spared a question.
 //   - What it may not overwrite or be shown: seen.go and secrets.go.
@@ -100,6 +101,7 @@ type Coder struct {
 	boxErr    error // why box is nil
 	// world is that of the task or the conversation.
 	world *sandbox.World
+	jobs  *background
 	// warnOfSandbox keeps the warning that there is no sandbox from being repeated.
 	warnOfSandbox sync.Once
 
@@ -111,7 +113,7 @@ type Coder struct {
 
 // New prepares the agent, with no MCP server yet. Close it afterwards.
 func New(opts Options) (*Coder, error) {
-	c := &Coder{opts: opts, servers: new(mcp.Connection)}
+	c := &Coder{opts: opts, jobs: newBackground(), servers: new(mcp.Connection)}
 	var err error
 	if c.workspace, err = filepath.EvalSymlinks(opts.Workspace); err != nil { // it must exist
 		return nil, err
@@ -180,8 +182,9 @@ func (c *Coder) warn(err error) {
 	}
 }
 
-// Close ends the MCP servers and the work in the background.
+// Close ends the jobs, the MCP servers and the work in the background.
 func (c *Coder) Close() {
+	c.jobs.Close()
 	c.world.Close()
 	c.trackers.close()
 	c.secrets.Close()

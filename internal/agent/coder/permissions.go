@@ -50,6 +50,7 @@ func (c *Coder) SetPermissions(p mode.Permissions) error {
 			return fmt.Errorf("mode %s needs the sandbox: %w", p.Name(), err)
 		}
 	}
+	defer c.stopJobsThatWrite(p)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.permissions = p

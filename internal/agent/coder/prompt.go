@@ -1,7 +1,6 @@
 package coder
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"runtime"
@@ -56,7 +55,7 @@ func (c *Coder) situation(who audience, git *changes.GitState) string {
 	p := c.Permissions()
 	lines = append(lines, fmt.Sprintf("Mode %s: reads %s, edits %s, commands %s.", p.Name(), permissionTexts[p.Read], permissionTexts[p.Write], permissionTexts[p.Shell]))
 	if c.offers("bash") {
-		lines = append(lines, c.aboutCommands())
+		lines = append(lines, c.aboutCommands()+" "+c.aboutJobs(who))
 	}
 	lines = append(lines, string(who), "Today is "+time.Now().Format("Monday, 2006-01-02")+".", describeGit(git))
 	return strings.Join(lines, "\n")
@@ -65,16 +64,26 @@ func (c *Coder) situation(who audience, git *changes.GitState) string {
 var permissionTexts = map[mode.Permission]string{mode.Allow: "are allowed", mode.AskFirst: "need approval", mode.Deny: "are not allowed", mode.Inspect: "can write only to /tmp"}
 
 func (c *Coder) aboutCommands() string {
-	timeout := cmp.Or(c.opts.ShellTimeout, tool.DefaultBashTimeout)
-	limit := fmt.Sprintf("One is killed after %g seconds, unless you give a longer timeout.", timeout.Seconds())
 	if c.hasNoSandbox() {
-		return "Commands run with no sandbox. " + limit
+		return "Commands run with no sandbox."
 	}
 	network := "no network"
 	if c.opts.Settings.Sandbox.Network {
 		network = "the network"
 	}
-	return "Commands run in a sandbox, with " + network + ", a read-only .git, and a /tmp that lasts for one command. " + limit
+	return "Commands run in a sandbox, with " + network + ", a read-only .git, and a /tmp that lasts for one command."
+}
+
+// aboutJobs says how long a command may run.
+func (c *Coder) aboutJobs(who audience) string {
+	limit := fmt.Sprintf("One that takes over %g seconds becomes a background job.", tool.DefaultBashTimeout.Seconds())
+	if c.opts.ShellTimeout > 0 {
+		limit = fmt.Sprintf("One is killed after %g seconds, unless you give a longer timeout.", c.opts.ShellTimeout.Seconds())
+	}
+	if who == inChat {
+		return limit
+	}
+	return limit + " Jobs end with your final reply."
 }
 
 // gitPatience is how long the first request waits for git, which can be slow in a large repository.

@@ -196,10 +196,7 @@ func TrackOptions(workspace, runsDir string) (changes.Options, error) {
 // RecordsIn returns the records of what the steps changed, in order.
 func RecordsIn(steps ...*journal.Step) (records []changes.Record, err error) {
 	for _, step := range steps {
-		for _, e := range eventsOf(step) {
-			if e.Type != changes.TypeFileChanges {
-				continue
-			}
+		for _, e := range recordEventsOf(step) {
 			record, err := journal.Decode[changes.Record](e)
 			if err != nil {
 				return nil, err
@@ -244,6 +241,8 @@ func (c *Chat) Changes(ctx context.Context) (changes.Summary, error) {
 	if err != nil {
 		return changes.Summary{}, err
 	}
+	// What changes between turns may well be the user's own work.
+	records = slices.DeleteFunc(records, func(r changes.Record) bool { return r.AfterTurn != "" })
 	summary := changes.Summarize(ctx, opts, records)
 	for i, file := range summary.Files {
 		summary.Files[i].Diff = c.coder.secrets.Set().Text(file.Diff)

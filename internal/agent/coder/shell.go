@@ -7,11 +7,12 @@ import (
 )
 
 // bash returns the tool that runs the commands of one task or turn.
-func (c *Coder) bash(recorder *changeRecorder) tool.Tool {
+func (c *Coder) bash(recorder *changeRecorder, jobs *tool.Jobs) tool.Tool {
 	return tool.AgentBash(c.workspace, c.box, tool.AgentBashOptions{
 		BashOptions: tool.BashOptions{Timeout: c.opts.ShellTimeout},
 		Tmp:         c.world.Tmp,
 		Outside:     c.hasNoSandbox,
+		Jobs:        jobs,
 		Prepare: func(ctx context.Context, launch *tool.Launch) error {
 			return c.prepareLaunch(ctx, launch, recorder)
 		},
@@ -22,6 +23,7 @@ func (c *Coder) bash(recorder *changeRecorder) tool.Tool {
 func (c *Coder) prepareLaunch(ctx context.Context, launch *tool.Launch, recorder *changeRecorder) error {
 	// Where it runs.
 	launch.Run = c.world.Run
+	launch.Publish = c.publisher()
 
 	// What it may change in the folders.
 	launch.Command.ReadOnly = c.runsReadOnly(ctx)

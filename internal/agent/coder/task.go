@@ -73,11 +73,13 @@ func (c *Coder) Resume(ctx context.Context, opts astralis.Options) (Result, erro
 	}
 	opts.Choices.Answers = c.hideNotes(ctx, opts.Choices.Answers)
 	c.noteReplies(opts.Past.Events...)
+	c.reopen(opts.Past.Events)
 	return c.runTask(ctx, baseline{records: earlier, git: c.gitState()}, nil, c.prepare(opts))
 }
 
 // runTask starts the task of a brief or, if that is nil, resumes the one in opts.
 func (c *Coder) runTask(ctx context.Context, before baseline, brief *Brief, opts astralis.Options) (result Result, err error) {
+	defer c.renewWorld()
 	shown := new(shown)
 	opts.Observe(shown.note)
 	var closing closingReply
@@ -94,7 +96,7 @@ func (c *Coder) runTask(ctx context.Context, before baseline, brief *Brief, opts
 				shown.noteStep(step)
 			}
 		}
-		return c.work(ctx, taskStep, brief, astralis.Loop{MaxTurns: math.MaxInt}, before, shown)
+		return c.work(ctx, taskStep, brief, astralis.Loop{MaxTurns: math.MaxInt}, before, shown, c.endJobs)
 	})
 	if brief != nil {
 		result, err = workflow.Run(ctx, *brief, opts)
@@ -125,20 +127,23 @@ func (c *closingReply) note(e journal.Event) {
 	}
 }
 
+// A jobsEnding deals with the jobs that an agent step has left running.
+type jobsEnding func(context.Context, *changeRecorder) error
+
 // work runs one agent step, and records what it changes.
-func (c *Coder) work(ctx context.Context, name string, brief Brief, loop astralis.Loop, before baseline, shown *shown) (reply json.RawMessage, err error) {
+func (c *Coder) work(ctx context.Context, name string, brief Brief, loop astralis.Loop, before baseline, shown *shown, leaveJobs jobsEnding) (reply json.RawMessage, err error) {
 	recorder, err := c.startRecorder(ctx, before)
 	if err != nil {
 		return nil, err
 	}
+	defer c.jobs.recordIn(ctx)()
+	loop.Inbox = c.jobs.inbox
 	loop.WrapUp = !c.opts.NoClosingReply
 	loop.Tools, err = c.toolSet(brief, recorder, shown)
 	if err == nil {
 		reply, err = brief.run(ctx, name, loop)
 	}
+	jobsErr := leaveJobs(ctx, recorder)
 	closeErr := recorder.close(ctx)
-	if err != nil {
-		return reply, err
-	}
-	return reply, closeErr
+	return reply, cmp.Or(err, jobsErr, closeErr)
 }

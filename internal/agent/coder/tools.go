@@ -11,13 +11,13 @@ import (
 )
 
 // builtins returns the agent's own tools, given those that depend on the workspace.
-func builtins(edit, write, bash tool.Tool) []tool.Tool {
-	return []tool.Tool{tool.Read(), tool.Ls(), tool.Find(), tool.Grep(), edit, write, bash, astralis.RecallTool()}
+func builtins(edit, write, bash, job tool.Tool) []tool.Tool {
+	return []tool.Tool{tool.Read(), tool.Ls(), tool.Find(), tool.Grep(), edit, write, bash, job, astralis.RecallTool()}
 }
 
 // idleBuiltins returns the agent's own tools, for their definitions alone.
 func idleBuiltins() []tool.Tool {
-	return builtins(tool.Edit(), tool.Write(), tool.AgentBash("", nil, tool.AgentBashOptions{}))
+	return builtins(tool.Edit(), tool.Write(), tool.AgentBash("", nil, tool.AgentBashOptions{}), tool.NewJobs(nil).Tool())
 }
 
 func indexOf(tools []tool.Tool, name string) int {
@@ -44,6 +44,9 @@ func (c *Coder) extras() []tool.Tool { return slices.Concat(c.servers.Tools(), c
 
 // offers reports whether the model is to be told of the named tool.
 func (c *Coder) offers(name string) bool {
+	if name == jobTool {
+		return c.offers("bash")
+	}
 	return (c.opts.Only == nil || slices.Contains(c.opts.Only, name)) && !c.forbids(name)
 }
 
@@ -68,10 +71,16 @@ func asDefined(definitions []model.Tool, available []tool.Tool) (tools []tool.To
 func (c *Coder) toolSet(brief Brief, recorder *changeRecorder, shown *shown) (*tool.Set, error) {
 	extras := asDefined(brief.Tools, c.extras())
 	policy, edit, write := c.policy(extras, &shown.files)
-	tools := append(slices.DeleteFunc(builtins(edit, write, c.bash(recorder)), brief.omits), extras...)
+	job := c.jobs.Tool()
+	var jobs *tool.Jobs // a task that began with no tool for them can have none
+	if !brief.omits(job) {
+		jobs = c.jobs.Jobs
+		policy[jobTool] = tool.Unrestricted{}
+	}
+	tools := append(slices.DeleteFunc(builtins(edit, write, c.bash(recorder, jobs), job), brief.omits), extras...)
 	for i, t := range tools {
 		if c.mayWrite(t) {
-			t = c.unlessInspecting(recorder.recording(t), t)
+			t = c.unlessInspecting(recorder.amongJobs(t), t)
 		}
 		tools[i] = recorder.goingFirst(c.hidingSecrets(c.withInstructions(t, shown)))
 	}
@@ -79,9 +88,10 @@ func (c *Coder) toolSet(brief Brief, recorder *changeRecorder, shown *shown) (*t
 }
 
 // mayWrite reports whether undo must know what the tool's calls change. An MCP
-// server's own claim that its tool is read-only is not relied on. Recall changes no
-// file, but is not ReadOnly since it can't run beside other calls.
+// server's own claim that its tool is read-only is not relied on. Recall and job change
+// no file, but are not ReadOnly since they can't run beside other calls.
 func (c *Coder) mayWrite(t tool.Tool) bool {
 	isMCP := indexOf(c.servers.Tools(), t.Name) >= 0
-	return isMCP || !t.ReadOnly && tool.KindOf(t.Name) != tool.KindRecall
+	harmless := t.ReadOnly || tool.KindOf(t.Name) == tool.KindRecall || t.BuiltIn() && t.Name == jobTool
+	return isMCP || !harmless
 }

@@ -99,6 +99,10 @@ func (u *Undo) Force() {
 	u.request.Records = u.Work.records
 }
 
+// Confirm has the undo take back what changed between turns while a job ran, which may be
+// the user's own work. A review that can ask does the same.
+func (u *Undo) Confirm() { u.request.Confirmed = true }
+
 // Narrow adds an absolute path to those that the undo is limited to. A link stands
 // for itself, and for what it leads to.
 func (u *Undo) Narrow(path string) {
@@ -123,6 +127,9 @@ type Asker func(ctx context.Context, plan string) (Answer, error)
 // the user's own and ask is not nil, it asks, and keeps the answer for when the undo
 // is run. The error for a no is [ErrDeclined].
 func (u *Undo) Review(ctx context.Context, ask Asker) (changes.Outcome, error) {
+	if ask != nil {
+		u.Confirm()
+	}
 	plan, err := changes.Preview(ctx, u.opts, u.request)
 	switch {
 	case err != nil:

@@ -40,6 +40,7 @@ var kinds = map[tool.Kind]sdk.ToolKind{
 	tool.KindSearch:  sdk.ToolKindSearch,
 	tool.KindEdit:    sdk.ToolKindEdit,
 	tool.KindExecute: sdk.ToolKindExecute,
+	tool.KindJob:     sdk.ToolKindExecute,
 }
 
 func (c *call) kind() sdk.ToolKind { return cmp.Or(kinds[c.tool.Kind], sdk.ToolKindOther) }

@@ -76,6 +76,9 @@ func (u *undoing) run(ctx context.Context) error {
 	}
 
 	note("%s", work.Describe())
+	if u.yes || u.dryRun && isTerminal(os.Stdin) {
+		found.Confirm()
+	}
 	var askUser undo.Asker
 	if !u.yes && !u.dryRun && isTerminal(os.Stdin) {
 		askUser = askAboutDoubts

@@ -34,6 +34,7 @@ func builtinCommands() []command {
 		{name: "diff", help: "show what this conversation has changed", run: (*app).diff},
 		{name: "undo", help: "take back the last turn's files and messages", run: (*app).undo},
 		{name: "redo", help: "reverse the last /undo", run: (*app).redo},
+		{name: "jobs", args: "[stop ID|all]", help: "list the commands that run in the background, or stop some", run: (*app).jobs, atOnce: true},
 		{name: "context", help: "show what fills the model's context", run: (*app).contextUse},
 		{name: "compact", args: "[FOCUS]", help: "have the model summarize the conversation, to free its context", run: (*app).compact},
 		{name: "session", help: "show this conversation's size and cost", run: (*app).describe},

@@ -45,6 +45,7 @@ func (a *app) restore(ctx context.Context) {
 
 // switchTo leaves the conversation for another.
 func (a *app) switchTo(chat *coder.Chat) {
+	a.noteStopped(a.agent.Jobs())
 	a.report(a.chat.Close())
 	a.chat = chat
 	a.mods.Conversation()
@@ -202,6 +203,7 @@ func (a *app) fork(ctx context.Context, _ string) error {
 	if turn == nil {
 		return a.newChat(ctx, "")
 	}
+	a.noteStopped(a.agent.Jobs())
 	fork, err := a.Session.ForkChat(ctx, a.agent, a.chat, turn)
 	if err != nil {
 		return err

@@ -34,6 +34,7 @@ func (a *app) open(ctx context.Context) (err error) {
 		return err
 	}
 	a.agent.WarnTo(a.ui.Warn)
+	a.agent.ShowJobs(a.showJobs)
 	a.ui.SetStatus(func(status *console.Status) { status.Permissions = a.agent.Permissions() })
 
 	stoppable, done := a.ui.Busy(ctx, "Looking for a model")

@@ -13,6 +13,9 @@ import (
 )
 
 func (a *app) undo(ctx context.Context, _ string) error {
+	if turn := a.chat.Head(); turn != nil {
+		a.noteStopped(a.chat.StopJobsOf(turn))
+	}
 	return a.takeBack(ctx, "Took back", a.Session.ChatUndo)
 }
 
@@ -24,6 +27,11 @@ func (a *app) redo(ctx context.Context, _ string) error {
 func (a *app) takeBack(ctx context.Context, verb string, prepare func(context.Context, *coder.Chat) (*undo.Undo, error)) error {
 	ctx, done := a.ui.Busy(ctx, "Putting files back")
 	defer done()
+	resume, err := a.chat.PauseForUndo(ctx)
+	defer func() { a.report(resume()) }()
+	if err != nil {
+		return err
+	}
 	u, err := prepare(ctx, a.chat)
 	if err != nil {
 		return err

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/astralis-go/astralis/internal/agent/changes"
+	"github.com/astralis-go/astralis/internal/agent/jobstatus"
 	"github.com/astralis-go/astralis/internal/text/clip"
 	"github.com/astralis-go/astralis/internal/text/sanitize"
 	"github.com/astralis-go/astralis/internal/view/feed"
@@ -101,6 +102,9 @@ func (l *Log) Event(e journal.Event) {
 		l.returnTo(item.Call)
 		l.result(item.Call.Result(), item.Call.OutputBytes)
 	case feed.Other:
+		if news := jobstatus.Sentence(&e); news != "" {
+			l.printf("%s", news)
+		}
 		l.workspace(&e)
 	}
 }
@@ -132,6 +136,8 @@ func (l *Log) result(r feed.Result, streamed int) {
 		l.printf("  failed: %s", clip.Line(text, 300))
 	case r.Diff != "":
 		l.printf("%s", strings.TrimRight(r.Diff, "\n"))
+	case r.State != "":
+		l.printf("  %s", JobState(r.BashDetails))
 	case r.ExitCode != 0:
 		l.printf("  exit status %d", r.ExitCode)
 	case streamed > 0:

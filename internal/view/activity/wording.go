@@ -11,6 +11,7 @@ import (
 	"github.com/astralis-go/astralis/internal/text/sanitize"
 	"github.com/astralis-go/astralis/internal/view/feed"
 	"github.com/astralis-go/astralis/journal"
+	"github.com/astralis-go/astralis/tool"
 )
 
 // Summary returns a few words about an event, safe for a terminal.
@@ -56,7 +57,17 @@ var notices = map[journal.NoticeReason]string{
 }
 
 // Notice tells the user why the model was sent a notice, whose own words are for the model.
-func Notice(n journal.AgentNotice) string { return cmp.Or(notices[n.Reason], n.Text) }
+func Notice(n journal.AgentNotice) string {
+	return cmp.Or(notices[n.Reason], strings.TrimSuffix(strings.TrimPrefix(n.Text, "["), "]"))
+}
+
+// JobState says how a job stands after a call, or nothing if its command has an exit code.
+func JobState(d tool.BashDetails) string {
+	if d.State == "" {
+		return ""
+	}
+	return fmt.Sprintf("job %d %s", d.Job, d.State)
+}
 
 // changesText lists what a run changed, and then the diffs.
 func changesText(s changes.Summary) string {

@@ -12,12 +12,15 @@ import (
 	"github.com/astralis-go/astralis/internal/front/tui/transcript"
 	"github.com/astralis-go/astralis/internal/settings/keys"
 	"github.com/astralis-go/astralis/internal/settings/theme"
+	"github.com/astralis-go/astralis/internal/text/clip"
 	"github.com/astralis-go/astralis/internal/view/feed"
 	"github.com/astralis-go/astralis/journal"
+	"github.com/astralis-go/astralis/tool"
 )
 
 const (
 	maxWidgetRows = 8
+	maxJobRows    = 3
 	// minLeft is what the figures leave of a narrow line, for the mode and the model.
 	minLeft = 22
 )
@@ -27,6 +30,8 @@ type Status struct {
 	Permissions      mode.Permissions
 	Model, Reasoning string
 	Usage            Usage
+	// Jobs are the commands that run in the background.
+	Jobs []tool.Job
 	// Items and Widgets come from mods.
 	Items, Widgets []string
 }
@@ -72,11 +77,29 @@ func (c *Console) footer() []string {
 	if c.flash != "" {
 		rows = p.Paragraphs(transcript.Margin, p.Warn, c.flash)
 	}
+	rows = append(rows, c.jobRows()...)
 	if len(s.Items) > 0 {
 		rows = append(rows, transcript.Margin+p.Muted.Render(theme.OneLine(strings.Join(s.Items, " · "))))
 	}
 	for _, line := range s.Widgets[:min(len(s.Widgets), maxWidgetRows)] {
 		rows = append(rows, transcript.Margin+theme.Clean(line)[0])
+	}
+	return rows
+}
+
+// jobRows show what is running. A URL stays in view, however long the command.
+func (c *Console) jobRows() (rows []string) {
+	p, jobs := c.page, c.status.Jobs
+	for _, job := range jobs[:min(len(jobs), maxJobRows)] {
+		row := transcript.Margin + p.Good.Render("▸") + p.Muted.Render(fmt.Sprintf(" job %d · %s", job.ID, theme.OneLine(clip.Line(job.Command, 200))))
+		url := ""
+		if len(job.URLs) > 0 {
+			url = "  " + p.Accent.Render(job.URLs[0])
+		}
+		rows = append(rows, p.CutBefore(row, url))
+	}
+	if more := len(jobs) - len(rows); more > 0 {
+		rows = append(rows, transcript.Margin+p.Muted.Render(fmt.Sprintf("and %d more; /jobs lists them", more)))
 	}
 	return rows
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/astralis-go/astralis/internal/settings/theme"
 	"github.com/astralis-go/astralis/internal/text/clip"
 	"github.com/astralis-go/astralis/internal/text/sanitize"
+	"github.com/astralis-go/astralis/internal/view/activity"
 	"github.com/astralis-go/astralis/internal/view/feed"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/tool"
@@ -44,6 +45,9 @@ func newCall(from *feed.ToolCall) call {
 	}
 	return c
 }
+
+// isCommand reports whether the call's result is the output of a command.
+func (c call) isCommand() bool { return c.Kind == tool.KindExecute || c.Kind == tool.KindJob }
 
 // summary is the one row for a call. The outcome stays in view, however long the subject.
 func (t *Transcript) summary(mark string, c call, outcome string) string {
@@ -81,7 +85,7 @@ func (t *Transcript) endCall(from *feed.ToolCall) {
 // finished shows at least the given number of lines of a call's result.
 func (t *Transcript) finished(c call, lines int) []string {
 	result := c.result
-	if result.Unknown || result.IsError || c.Kind == tool.KindExecute {
+	if result.Unknown || result.IsError || c.isCommand() {
 		lines = max(lines, briefLines)
 	}
 	var outcome string
@@ -94,7 +98,9 @@ func (t *Transcript) finished(c call, lines int) []string {
 		text = c.output // the result's own is advice for the model
 	case result.IsError:
 		mark, style = t.Bad.Render("✗"), t.Bad
-	case c.Kind == tool.KindExecute && result.ExitCode != 0:
+	case c.isCommand() && result.State != "":
+		outcome = t.Muted.Render(activity.JobState(result.BashDetails))
+	case c.isCommand() && result.ExitCode != 0:
 		mark = t.Bad.Render("✗")
 		outcome = t.Bad.Render(fmt.Sprint("exit ", result.ExitCode))
 	case c.Kind == tool.KindEdit:
@@ -122,7 +128,7 @@ func pageSize(page tool.Page, unit string) string {
 
 // excerpt returns n lines of a call's text: the last if it is output, and otherwise the first.
 func (t *Transcript) excerpt(c call, text string, n int, style theme.Style) (rows []string) {
-	isOutput := c.running || c.Kind == tool.KindExecute
+	isOutput := c.running || c.isCommand()
 	if isOutput {
 		text = clip.AsLastDrawn(text) // live output, and older journals, have not been through that
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/astralis-go/astralis/internal/agent/changes"
+	"github.com/astralis-go/astralis/internal/agent/jobstatus"
 	"github.com/astralis-go/astralis/internal/settings/theme"
 	"github.com/astralis-go/astralis/internal/view/activity"
 	"github.com/astralis-go/astralis/internal/view/feed"
@@ -88,7 +89,11 @@ func (t *Transcript) Event(e *journal.Event) {
 	case feed.ContextCut:
 		t.Note(activity.Cut(item.Decode(), false))
 	case feed.Notice:
-		t.Warning(activity.Notice(item.Decode()))
+		if notice := item.Decode(); notice.Reason == journal.NoticeInbox {
+			t.Note(activity.Notice(notice))
+		} else {
+			t.Warning(activity.Notice(notice))
+		}
 	case feed.ToolStarted:
 		t.activity = ""
 	case feed.ToolEnded:
@@ -96,6 +101,9 @@ func (t *Transcript) Event(e *journal.Event) {
 	case feed.ToolRefused:
 		t.refused(item)
 	case feed.Other:
+		if news := jobstatus.Sentence(e); news != "" {
+			t.Note(news)
+		}
 		if summary, err := journal.Decode[changes.Summary](e); err == nil {
 			t.Finish()
 			t.Changes(summary, false)
