@@ -8,7 +8,6 @@ import (
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/jobstatus"
-	"github.com/astralis-go/astralis/internal/agent/mode"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/sandbox"
 	"github.com/astralis-go/astralis/sandbox/forward"
@@ -111,13 +110,6 @@ func (c *Coder) publisher() func(ports []int) []string {
 			urls = append(urls, port.URL())
 		}
 		return urls
-	}
-}
-
-// stopJobsThatWrite ends the jobs that the given permissions would not let start.
-func (c *Coder) stopJobsThatWrite(p mode.Permissions) {
-	if p.Shell == mode.Inspect || p.Shell == mode.Deny {
-		c.jobs.Stop(func(job tool.Job) bool { return !job.ReadOnly })
 	}
 }
 

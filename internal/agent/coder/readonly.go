@@ -3,6 +3,7 @@ package coder
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/astralis-go/astralis/internal/agent/mode"
 	"github.com/astralis-go/astralis/tool"
@@ -45,6 +46,16 @@ func (c *Coder) unlessInspecting(recorded, plain tool.Tool) tool.Tool {
 // runsReadOnly reports whether the command of a call must change nothing.
 func (c *Coder) runsReadOnly(ctx context.Context) bool {
 	return ctx.Value(inspecting{}) != nil || c.inspects()
+}
+
+// stopJobsThatWrite ends the jobs that the given permissions would not let start, and says so.
+func (c *Coder) stopJobsThatWrite(p mode.Permissions) {
+	if p.Shell != mode.Inspect && p.Shell != mode.Deny {
+		return
+	}
+	for _, job := range c.StopJobs(func(job tool.Job) bool { return !job.ReadOnly }) {
+		c.warn(fmt.Errorf("mode %s has stopped %s, since it could change files", p.Name(), job))
+	}
 }
 
 // stayReadOnly takes from commands the right to write, in a task that began without it.

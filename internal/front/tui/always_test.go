@@ -35,3 +35,15 @@ func TestReadOnlyModeHasNoShellWhereTheUserWantsNone(t *testing.T) {
 		})
 	}
 }
+
+func TestSwitchingToReadOnlyStopsTheJobsThatCanWrite(t *testing.T) {
+	u := newUser(t, `call bash {"command":"sleep 600","background":true}`+"\nsay started")
+	u.needsSandbox()
+	term := u.chat()
+	term.turn("one", "started")
+	term.send("/mode read-only", "has stopped job 1", "Mode read-only")
+	term.send("/jobs", "No job is running")
+	term.turn("two", "started")
+	term.send("/mode read-only", "Mode read-only")
+	term.send("/jobs stop all", "Stopped job 2")
+}
