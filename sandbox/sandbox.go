@@ -80,6 +80,9 @@ func New(config Config) (*Sandbox, error) {
 // Workspace returns the workspace's real path.
 func (s *Sandbox) Workspace() string { return s.config.Workspace }
 
+// Config returns the sandbox's config, with its paths made absolute. It must not be changed.
+func (s *Sandbox) Config() Config { return s.config }
+
 // Check runs an empty command in the sandbox, once, and returns an
 // [*UnavailableError] if that fails.
 func (s *Sandbox) Check() error {
@@ -223,6 +226,7 @@ type plan struct {
 	// enter goes before the program, to run it in a world's network.
 	enter   []string
 	program string
+	home    string // the private one
 	rules   []rule
 	env     []string
 	// registries are the user's settings of package managers.
@@ -269,6 +273,7 @@ func (s *Sandbox) prepare() (*plan, error) {
 		}
 	}
 	p := &plan{
+		home:           home,
 		program:        program,
 		rules:          s.rules(home, tools, slices.Concat(own, passwd)),
 		env:            s.environment(home, tools),

@@ -111,7 +111,8 @@ func AgentBash(dir string, box *sandbox.Sandbox, options AgentBashOptions) Tool 
 		dir:              dir,
 		merged:           true,
 		maxSeconds:       9999,
-		advice:           "To run it outside, call again with leaveSandbox set to the reason.",
+		advice:           leaveAdvice,
+		remedies:         agentRemedies,
 	}
 	t := typed("bash", bashDescription, func(ctx context.Context, call Call, in BashArgs) (Result, error) {
 		if in.LeaveSandbox != "" || options.Outside != nil && options.Outside() {
@@ -154,9 +155,10 @@ type shell struct {
 	AgentBashOptions
 	box        *sandbox.Sandbox
 	dir        string
-	merged     bool    // stderr goes to stdout
-	maxSeconds float64 // a greater timeout is in milliseconds
-	advice     string  // what a model can do about the sandbox
+	merged     bool                // stderr goes to stdout
+	maxSeconds float64             // a greater timeout is in milliseconds
+	advice     string              // what a model can do about the sandbox
+	remedies   map[obstacle]string // if not nil, the advice for each obstacle
 }
 
 var shellProgram = sync.OnceValue(func() string {

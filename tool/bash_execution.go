@@ -240,7 +240,7 @@ func (e *execution) result(call Call, more ...string) (Result, error) {
 	output, _ := joinOutput(outEnds, errEnds, maxBashText)
 	notes := slices.Concat(
 		e.notes(details, exit.SetAside),
-		e.sandboxNotes(details, e.launch.Args.Command, output, e.launch.Command.Locks),
+		e.sandboxNotes(details, e.launch.Args.Command, output, e.launch.Command),
 		e.launch.takeNotes(),
 		more,
 		e.jobNotes(job, details),

@@ -47,6 +47,9 @@ func WatchPorts(p *process.Process, changed func(ports []int)) {
 	}
 }
 
+// OwnPorts returns the TCP ports on which anything listens in the network of this process.
+func OwnPorts() []int { return slices.Collect(maps.Values(listeners(os.Getpid()))) }
+
 // listeners returns the port of each listening socket in the network of a process,
 // by the name that a link to the socket has in /proc.
 func listeners(pid int) map[string]int {
