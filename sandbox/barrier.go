@@ -38,7 +38,7 @@ func (s *Sandbox) Barrier(path string) Barrier {
 	}
 	path = realpath.Of(path)
 	access := accessTo(path, p.rules)
-	leadsToShown := slices.ContainsFunc(p.rules, func(r rule) bool { return realpath.Within(r.path, path) })
+	leadsToShown := slices.ContainsFunc(p.rules, func(r rule) bool { return r.access != hidden && realpath.Within(r.path, path) })
 	switch {
 	case access == writable || access == pinned:
 		return s.barrierInWritable(path)
