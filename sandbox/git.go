@@ -126,6 +126,7 @@ func (e *Exit) store(mirror *git.Mirror) error {
 		return fmt.Errorf("none of the command's changes to git's HEAD, refs and index were stored, though those to files stand: %w", err)
 	}
 	e.addMoves(outcome.Moves)
+	e.Orphaned = append(e.Orphaned, outcome.Orphaned...)
 	for _, name := range outcome.Dropped {
 		e.Dropped = append(e.Dropped, ".git/"+name)
 	}

@@ -135,9 +135,10 @@ type Exit struct {
 	// Only a name that exists can be made read-only, so the others are checked
 	// afterwards, and renamed to where they have no effect.
 	SetAside []string
-	// Moved lists what a command with Git did to HEAD and the refs. Commits that it left
-	// without a name are kept in the log of the ref refs/astralis/kept.
+	// Moved lists what a command with Git did to HEAD and the refs.
 	Moved []RefMove
+	// Orphaned are the commits to which, after that, no ref leads. `git reflog astralis/kept` lists them.
+	Orphaned []string
 	// Dropped lists the paths in .git whose changes were not kept, such as .git/config. It has
 	// .git itself if the command made an empty repository, which was removed.
 	Dropped []string

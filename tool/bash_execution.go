@@ -240,6 +240,7 @@ func (e *execution) result(call Call, more ...string) (Result, error) {
 	output, _ := joinOutput(outEnds, errEnds, maxBashText)
 	notes := slices.Concat(
 		e.notes(details, exit.SetAside),
+		droppedNotes(exit.Dropped),
 		e.sandboxNotes(details, e.launch.Args.Command, output, e.launch.Command),
 		e.launch.takeNotes(),
 		more,

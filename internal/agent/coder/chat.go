@@ -124,6 +124,7 @@ func takeTurn[T any](ctx context.Context, c *Chat, typed string, opts astralis.O
 		c.coder.reopen(c.run.Events)
 	}
 	opts.Observe(c.shown.note)
+	c.coder.git.follow(c.run, &opts)
 	opening := Prompt{Text: typed, After: c.head.ID()}
 	opts.Title = Title(typed)
 	var first sync.Once // that is the turn's own step, and any other is nested in it

@@ -8,6 +8,7 @@
 //   - What runs in the background: jobs.go, and jobs_changes.go for its undo.
 //   - Whether a call is allowed, asked about or refused: permissions*.go.
 //     grants.go has what "always" keeps, and remedy.go the flags that would have spared a question.
+//   - Its right to write to git, and what it did there: git*.go.
 //   - What it may not overwrite or be shown: seen.go and secrets.go.
 //   - What it adds to a journal: events.go; recorder.go keeps what package undo needs.
 //   - Replaying a task or a chat: replay.go.
@@ -102,6 +103,7 @@ type Coder struct {
 	// world is that of the task or the conversation.
 	world *sandbox.World
 	jobs  *background
+	git   gitWork
 	// warnOfSandbox keeps the warning that there is no sandbox from being repeated.
 	warnOfSandbox sync.Once
 

@@ -30,6 +30,9 @@ func (c *Coder) grant(more settings.Grants) {
 // Offer returns what the answer "always" to a question would keep. It is empty
 // if nothing that can be kept would spare the question.
 func (c *Coder) Offer(q journal.Question) (offer settings.Grants) {
+	if isAboutGit(q) {
+		return settings.Grants{AllowGit: true}
+	}
 	if line := c.SandboxedCommand(q); line != "" {
 		rules, enough := c.rulesToOffer(line)
 		if !enough {

@@ -9,7 +9,7 @@ import (
 )
 
 // shellRule judges a command. In every mode but unbound, one that would run outside
-// the sandbox or take off a lock needs a yes.
+// the sandbox, write to git or take off a lock needs a yes.
 func (c *Coder) shellRule(r tool.Request) tool.Decision {
 	var args tool.BashArgs
 	if err := jsonx.Unmarshal(r.Args, &args); err != nil {
@@ -32,8 +32,10 @@ func (c *Coder) shellRule(r tool.Request) tool.Decision {
 	case c.sandboxProblem() != nil:
 		c.warnOfSandbox.Do(func() { c.warn(c.sandboxProblem()) })
 		return tool.Ask(outside + "There is no sandbox here; `astralis doctor` says why.")
-	case len(args.Unlock) > 0:
-		return tool.Ask(args.UnlockQuestion())
+	case c.needsGit(args):
+		return c.askAboutGit(args)
+	case len(c.withoutDotGit(args).Unlock) > 0:
+		return tool.Ask(c.withoutDotGit(args).UnlockQuestion())
 	case p.Shell == mode.AskFirst && c.isAllowed(args.Command):
 		return tool.Allow()
 	}
@@ -54,5 +56,5 @@ func (c *Coder) SandboxedCommand(q journal.Question) (command string) {
 // sandboxedArgs returns the arguments of a call, if it is a command, and whether it would run in the sandbox.
 func (c *Coder) sandboxedArgs(name string, raw []byte) (args tool.BashArgs, sandboxed bool) {
 	isCommand := tool.KindOf(name) == tool.KindExecute && jsonx.Unmarshal(raw, &args) == nil
-	return args, isCommand && args.LeaveSandbox == "" && !c.hasNoSandbox()
+	return c.withoutDotGit(args), isCommand && args.LeaveSandbox == "" && !c.hasNoSandbox()
 }

@@ -71,7 +71,7 @@ func (c *Coder) aboutCommands() string {
 	if c.opts.Settings.Sandbox.Network {
 		network = "the network"
 	}
-	return "Commands run in a sandbox, with " + network + ", a read-only .git, and a /tmp that lasts for one command."
+	return "Commands run in a sandbox, with " + network + ". Its /tmp and localhost last between commands."
 }
 
 // aboutJobs says how long a command may run.

@@ -171,6 +171,9 @@ func (r *changeRecorder) keep(ctx context.Context, record changes.Record) error 
 func (r *changeRecorder) close(ctx context.Context) error {
 	r.recordGit()
 	defer r.coder.trackers.keep(r.folders)
+	if err := r.coder.git.record(ctx); err != nil { // a job may have ended since the last command
+		return err
+	}
 	for _, folder := range r.folders {
 		if record, ok := folder.Finish(ctx, r.unlocked || r.unconfined); ok {
 			if err := r.keep(ctx, record); err != nil {

@@ -12,6 +12,8 @@ import (
 // unasked, or nil if there are none.
 func (c *Coder) Remedy(q journal.Question) []string {
 	switch kind := tool.KindOf(q.Tool); {
+	case isAboutGit(q):
+		return c.gitRemedy(q)
 	case kind == tool.KindOther, c.SandboxedCommand(q) != "":
 		return []string{"--mode", string(mode.Sandboxed)}
 	case kind != tool.KindExecute:

@@ -8,7 +8,7 @@ import (
 
 // bash returns the tool that runs the commands of one task or turn.
 func (c *Coder) bash(recorder *changeRecorder, jobs *tool.Jobs) tool.Tool {
-	return tool.AgentBash(c.workspace, c.box, tool.AgentBashOptions{
+	bash := tool.AgentBash(c.workspace, c.box, tool.AgentBashOptions{
 		BashOptions: tool.BashOptions{Timeout: c.opts.ShellTimeout},
 		Tmp:         c.world.Tmp,
 		Outside:     c.hasNoSandbox,
@@ -17,6 +17,7 @@ func (c *Coder) bash(recorder *changeRecorder, jobs *tool.Jobs) tool.Tool {
 			return c.prepareLaunch(ctx, launch, recorder)
 		},
 	})
+	return c.git.recording(bash)
 }
 
 // prepareLaunch gives a command its place in the sandbox, and its rights there.
@@ -33,6 +34,7 @@ func (c *Coder) prepareLaunch(ctx context.Context, launch *tool.Launch, recorder
 	}
 
 	// What it may do to the repository.
+	c.prepareGit(launch)
 
 	// Which hosts it may reach.
 

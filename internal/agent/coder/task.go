@@ -82,6 +82,7 @@ func (c *Coder) runTask(ctx context.Context, before baseline, brief *Brief, opts
 	defer c.renewWorld()
 	shown := new(shown)
 	opts.Observe(shown.note)
+	c.git.follow(opts.Past, &opts)
 	var closing closingReply
 	opts.Observe(closing.note)
 	workflow := astralis.Define(TaskWorkflow, func(ctx context.Context, brief Brief) (json.RawMessage, error) {

@@ -24,6 +24,7 @@ type Work struct {
 	workspace string
 	time      time.Time // of its last call
 	records   []changes.Record
+	git       changes.GitMoves
 	turns     []*Work    // of a whole chat
 	undo      *undoFacts // nil unless it is an undo or a redo
 	// undoneBy is the finished undo that has taken it back, if a timeline has found one.
@@ -57,6 +58,7 @@ func WorkOf(run *journal.Run, path string) (*Work, error) {
 		if part.undo == nil {
 			chat.turns = append(chat.turns, part)
 			chat.records = append(chat.records, part.records...)
+			chat.git = chat.git.Then(part.git)
 			chat.time = part.time
 		}
 	}
@@ -97,6 +99,7 @@ func workIn(run *journal.Run, path string, target coder.Target, steps ...*journa
 		return nil, err
 	}
 	w := &Work{Target: target, Title: run.Start.Title, Journal: path, workspace: run.Start.Cwd, records: records}
+	w.git = coder.GitMovesIn(steps...)
 	w.time = run.Events[0].Time
 	for _, step := range steps {
 		w.time = step.Start.Time

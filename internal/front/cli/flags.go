@@ -54,6 +54,7 @@ func (a *app) agentFlags(cmd *cobra.Command) {
 	set.TextVar(&agent.Write, "write-policy", agent.Write, "in place of the mode's `action` for edits")
 	set.TextVar(&agent.Shell, "shell-policy", agent.Shell, "in place of the mode's `action` for commands")
 	set.StringArrayVar(&agent.AddDirs, "add-dir", nil, "a `folder` to open to the agent besides the workspace; may be repeated")
+	set.BoolVar(&agent.Grants.AllowGit, "allow-git", false, "let commands commit and change branches in the sandbox, unasked; never hooks or config")
 	set.Var((*seconds)(&agent.ShellTimeout), "shell-timeout", "`seconds` for a command that names no timeout (default 120)")
 	set.BoolVar(&a.showContext, "show-context", false, "show the size of each request, and what each context cut keeps")
 	fromEnv(cmd, "shell-timeout")
@@ -107,6 +108,9 @@ func (a *app) agentAgain() (words []string) {
 		words = []string{"--mode", string(a.Agent.Mode)}
 	}
 	words = append(words, a.given("read-policy", "write-policy", "shell-policy")...)
+	if a.Agent.Grants.AllowGit {
+		words = append(words, "--allow-git")
+	}
 	for _, dir := range a.Agent.AddDirs {
 		words = append(words, "--add-dir", dir)
 	}

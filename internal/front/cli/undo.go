@@ -72,7 +72,7 @@ func (u *undoing) run(ctx context.Context) error {
 			}
 			defer note("Undo again to take back what came before it.")
 		}
-		return say(fmt.Sprintf("Run %s changed no file.", work.RunID))
+		return say(work.WithGit(fmt.Sprintf("Run %s changed no file.", work.RunID)))
 	}
 
 	note("%s", work.Describe())
@@ -93,7 +93,7 @@ func (u *undoing) run(ctx context.Context) error {
 		case err != nil:
 			return err
 		case u.dryRun:
-			return concludeUndo(undo.ReportPlan(plan), plan)
+			return concludeUndo(work.WithGit(undo.ReportPlan(plan)), plan)
 		}
 	}
 
@@ -107,7 +107,7 @@ func (u *undoing) run(ctx context.Context) error {
 		return exitStatus(statusOf(err))
 	}
 	defer u.advise(work, result.RunID, result.Output)
-	return concludeUndo(undo.Report(result.Output), result.Output)
+	return concludeUndo(work.WithGit(undo.Report(result.Output)), result.Output)
 }
 
 // concludeUndo prints what an undo did or would do, and returns its status.

@@ -54,9 +54,9 @@ func (a *app) takeBack(ctx context.Context, verb string, prepare func(context.Co
 	a.showUsage()
 	what := fmt.Sprintf("%s “%s”", verb, clip.Line(u.Work.Title, 60))
 	if outcome.Complete() {
-		a.ui.Done(what + "\n" + undo.Report(outcome))
+		a.ui.Done(what + "\n" + u.Work.WithGit(undo.Report(outcome)))
 	} else {
-		a.ui.Warn(fmt.Errorf("%s, but not all of its files\n%s", what, undo.Report(outcome)))
+		a.ui.Warn(fmt.Errorf("%s, but not all of its files\n%s", what, u.Work.WithGit(undo.Report(outcome))))
 	}
 	if !u.Work.IsUndo() {
 		a.ui.Note("/redo brings it back.")

@@ -3,6 +3,7 @@ package git
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,6 +14,8 @@ import (
 // An Outcome says what became of a command's changes to a mirror.
 type Outcome struct {
 	Moves []Move
+	// Orphaned are the commits to which no ref leads any more. They are in the log of [KeptRef].
+	Orphaned []string
 	// Dropped names the files in which a change was not stored, since it could
 	// run code later or redirect git.
 	Dropped []string
@@ -110,7 +113,6 @@ func (d *delivery) dropHarmfulLines(name string) {
 
 // apply changes the repository, unless someone else has changed the same things meanwhile.
 func (d *delivery) apply() error {
-	moves := d.moves()
 	lost := d.unreachable(d.before, d.after)
 	names := append([]string{head}, d.changed...)
 	if len(lost) > 0 {
@@ -147,7 +149,8 @@ func (d *delivery) apply() error {
 	if err := u.commit(d.after.indexTime); err != nil {
 		return err
 	}
-	d.outcome.Moves = moves
+	d.outcome.Moves = d.moves()
+	d.outcome.Orphaned = slices.Sorted(maps.Keys(lost))
 	return nil
 }
 

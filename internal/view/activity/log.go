@@ -168,6 +168,9 @@ func (l *Log) workspace(e *journal.Event) {
 		} else if git.Problem != "" {
 			l.printf("%s", git.Problem)
 		}
+	case changes.TypeGitMoves:
+		moves, _ := journal.Decode[changes.GitMoves](e)
+		l.printf("%s", strings.Join(moves.Lines(), "\n"))
 	case changes.TypeFileChanges:
 		record, _ := journal.Decode[changes.Record](e)
 		if record.Problem != "" && record.Problem != l.unsaved {

@@ -4,6 +4,7 @@ package transcript
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/astralis-go/astralis/internal/agent/changes"
@@ -107,6 +108,9 @@ func (t *Transcript) Event(e *journal.Event) {
 		if summary, err := journal.Decode[changes.Summary](e); err == nil {
 			t.Finish()
 			t.Changes(summary, false)
+		}
+		if moves, err := journal.Decode[changes.GitMoves](e); err == nil {
+			t.Note(strings.Join(moves.Lines(), "\n"))
 		}
 	}
 }
