@@ -237,8 +237,8 @@ func (e *execution) inBackground(ctx context.Context, call Call) (Result, error)
 // abort ends a command whose call can't go on.
 func (e *execution) abort(call Call, why error) (Result, error) {
 	e.stop(why)
-	result, err := e.result(call)
-	return result, cmp.Or(err, why)
+	result, _ := e.result(call) // why says more
+	return result, why
 }
 
 // timeout returns how long a command may take, with a note if the value that the

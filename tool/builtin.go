@@ -122,7 +122,11 @@ func Describe(name string, args json.RawMessage) Description {
 		Path:    known.Path,
 		Command: known.Command,
 	}
-	if tool, ok := builtIns[name]; ok {
+	tool, ok := builtIns[name]
+	if _, hasID := known.ID.(float64); tool.kind == KindJob && !hasID {
+		return d // a workflow's own tool may have so common a name
+	}
+	if ok {
 		d.Kind = tool.kind
 		d.Verb = tool.verb
 		d.Subject = tool.subject(known)

@@ -1,7 +1,6 @@
 package tool
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -57,7 +56,10 @@ func (j *Jobs) attend(ctx context.Context, call Call, in jobArgs) (Result, error
 		e.stop(process.Gently(errStopped))
 	}
 	result, err := e.result(call, notes...)
-	return result, cmp.Or(cutShort, err)
+	if cutShort != nil {
+		return result, cutShort
+	}
+	return result, err
 }
 
 // jobNotes say how a job stands, and where its output is. A command that is no job has
@@ -67,7 +69,8 @@ func (e *execution) jobNotes(job Job, d BashDetails) []string {
 		return nil
 	}
 	note := standing(job, d.State)
-	if where := e.stdout.file.whereabouts(); e.stdout.file.name != "" {
+	where := e.stdout.file.whereabouts() // which makes the file, if it can
+	if e.stdout.file.name != "" {
 		note += " " + where + "."
 	}
 	return []string{note}

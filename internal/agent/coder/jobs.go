@@ -175,4 +175,5 @@ func (c *Coder) renewWorld() {
 	c.jobs.mu.Lock()
 	defer c.jobs.mu.Unlock()
 	clear(c.jobs.announced)
+	c.jobs.reopened = false
 }

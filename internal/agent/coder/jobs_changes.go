@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"sync"
 
@@ -118,15 +119,15 @@ func (h *hold) drop() []changes.Record {
 // followJobs has what jobs write from now on recorded as part of this task or turn or, given
 // its step, as having come after it. It journals what they have written before.
 func (r *changeRecorder) followJobs(ctx context.Context, after string) error {
-	records, err := r.coder.jobs.hold.renew(ctx, r.folders, after)
+	records, holdErr := r.coder.jobs.hold.renew(ctx, r.folders, after)
 	for _, record := range records {
-		if record.AfterTurn == "" {
-			err = cmp.Or(err, r.keep(ctx, record))
-		} else {
+		if record.AfterTurn != "" {
 			r.coder.jobs.recordAtTop(record) // it is no part of this turn's step or summary
+		} else if err := r.keep(ctx, record); err != nil {
+			return err
 		}
 	}
-	return err
+	return holdErr
 }
 
 // amongJobs is [changeRecorder.recording] where there may be jobs. The hold on those of an earlier
@@ -135,7 +136,10 @@ func (r *changeRecorder) amongJobs(t tool.Tool) tool.Tool {
 	inner := t
 	inner.Run = func(ctx context.Context, call tool.Call) (tool.Result, error) {
 		result, err := t.Run(ctx, call)
-		return result, cmp.Or(err, r.followJobs(ctx, ""))
+		if followErr := r.followJobs(ctx, ""); followErr != nil {
+			return result, followErr
+		}
+		return result, err
 	}
 	recorded := r.recording(inner)
 	outer := recorded
@@ -162,7 +166,7 @@ func (c *Chat) PauseForUndo(ctx context.Context) (resume func() error, err error
 			return nil
 		}
 		records, err := hold.renew(ctx, nil, cmp.Or(c.head, c.turns[len(c.turns)-1]).ID())
-		return cmp.Or(err, c.record(ctx, records))
+		return errors.Join(err, c.record(ctx, records))
 	}
 	return resume, c.record(ctx, hold.drop())
 }
@@ -172,11 +176,13 @@ func (c *Chat) record(ctx context.Context, records []changes.Record) error {
 	if len(records) == 0 {
 		return nil
 	}
-	_, err := Extend(context.WithoutCancel(ctx), c, astralis.Options{}, func(ctx context.Context) (done struct{}, err error) {
+	_, err := Extend(context.WithoutCancel(ctx), c, astralis.Options{}, func(ctx context.Context) (done struct{}, _ error) {
 		for _, record := range records {
-			err = cmp.Or(err, astralis.Record(ctx, record))
+			if err := astralis.Record(ctx, record); err != nil {
+				return done, err
+			}
 		}
-		return done, err
+		return done, nil
 	})
 	return err
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"math"
 
 	"github.com/astralis-go/astralis"
@@ -144,7 +145,9 @@ func (c *Coder) work(ctx context.Context, name string, brief Brief, loop astrali
 	if err == nil {
 		reply, err = brief.run(ctx, name, loop)
 	}
-	jobsErr := leaveJobs(ctx, recorder)
-	closeErr := recorder.close(ctx)
-	return reply, cmp.Or(err, jobsErr, closeErr)
+	closeErr := errors.Join(leaveJobs(ctx, recorder), recorder.close(ctx))
+	if err != nil {
+		return reply, err
+	}
+	return reply, closeErr
 }

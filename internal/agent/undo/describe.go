@@ -9,7 +9,7 @@ import (
 	"github.com/astralis-go/astralis/internal/agent/changes"
 )
 
-const mayBeYours = "changed during a command or a crash, when you may have been saving too."
+const mayBeYours = "changed during a command, a job or a crash, when you may have been saving too."
 
 // Describe says what taking the work back is about.
 func (w *Work) Describe() string {
