@@ -43,8 +43,11 @@ say noted`)
 	u.lastRequest("was stopped by the user")
 
 	term.turn("serve it again", "job 2 running", "serving")
-	term.send("/new", "Stopped job 2", "New conversation")
+	term.send("/mode read-only")
 	term.gone("▸ job 2")
+	term.turn("serve it for review", "job 3 running", "serving")
+	term.send("/new", "Stopped job 3", "New conversation")
+	term.gone("▸ job 3")
 }
 
 func TestWhatAJobWritesAfterItsTurnIsUndoneWithIt(t *testing.T) {
