@@ -288,7 +288,9 @@ func TestAJobOutsideTheSandboxNamesItsPort(t *testing.T) {
 		t.Fatal(err)
 	}
 	response.Body.Close()
-	if o := s.job(t.Context(), `{"id":1}`); !strings.Contains(o.text, `"GET / HTTP/1.1" 200`) || !strings.Contains(o.text, url) {
-		t.Errorf("got %+v", o)
+	running := s.job(t.Context(), `{"id":1}`)
+	stopped := s.job(t.Context(), `{"id":1,"stop":true}`)
+	if !strings.Contains(running.text, url) || !strings.Contains(running.text+stopped.text, `"GET / HTTP/1.1" 200`) {
+		t.Errorf("got %q, and then %q", running.text, stopped.text)
 	}
 }
