@@ -315,3 +315,13 @@ func TestALongCommandLeavesNoNewCloneUnprotected(t *testing.T) {
 		}
 	})
 }
+
+func TestNoCommitBringsInASubmodule(t *testing.T) {
+	_, project := newHistory(t)
+	_, _, err := tryGit(t, open(t, sandbox.Config{Workspace: project}),
+		"git update-index --add --cacheinfo 160000,$(git rev-parse main),nested; git commit -m nested; git rm --cached nested", nil)
+	if !strings.Contains(fmt.Sprint(err), `"nested" as a submodule`) {
+		t.Errorf("got %v", err)
+	}
+	expect(t, outside(t, project, "git log -1 --format=%s"), "two\n")
+}

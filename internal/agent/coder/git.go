@@ -175,7 +175,7 @@ func (c *Coder) prepareGit(launch *tool.Launch) {
 		command.Stdout, command.Stderr = output, output
 		exit, err := run(ctx, command)
 		c.git.note(exit)
-		if note := c.gitNote(launch.Args, command, exit, output.seen); note != "" {
+		if note := c.gitNote(launch.Args, command, exit, output.last); note != "" {
 			launch.Note(note)
 		}
 		return exit, err

@@ -3,6 +3,7 @@ package coder
 import (
 	"bytes"
 	"io"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -11,31 +12,35 @@ import (
 )
 
 // gitNote tells a model what to do about a command that was kept from writing to git, or
-// returns "". Complained says that its output told of that.
-func (c *Coder) gitNote(args tool.BashArgs, command sandbox.Command, exit sandbox.Exit, complained bool) string {
-	const unlock = `with "unlock":[".git"]. The user is asked.`
-	const leave = "If the task needs that, call again with leaveSandbox set to the reason."
+// returns "". Complaint is the last line of its output that told of that, if any.
+func (c *Coder) gitNote(args tool.BashArgs, command sandbox.Command, exit sandbox.Exit, complaint string) string {
+	const (
+		unlock = `with "unlock":[".git"]. The user is asked.`
+		leave  = "If the task needs that, call again with leaveSandbox set to the reason."
+	)
 	offered := c.box.OffersGit()
-	// That one fails without a word.
-	stashed := exit.Code != 0 && strings.Contains(args.Command, "git stash") && (!command.Git || !offered)
-	switch {
-	case slices.Contains(exit.Dropped, ".git") && offered && !command.Git:
+	couldWrite := offered && command.Git
+	if slices.Contains(exit.Dropped, ".git") && offered && !couldWrite {
 		return "If the task needs a repository, run git init " + unlock
-	case !complained && !stashed:
+	}
+	mayHaveFailed := exit.Code != 0 || strings.ContainsAny(args.Command, "|;\n")
+	failedInSilence := exit.Code != 0 && !couldWrite && strings.Contains(args.Command, "git stash")
+	switch {
+	case !failedInSilence && (complaint == "" || !mayHaveFailed):
 		return ""
-	case !offered:
-		return "The sandbox keeps .git read-only. " + leave
-	case !command.Git:
+	case couldWrite, strings.Contains(complaint, ".git/config"), strings.Contains(complaint, ".git/hooks"):
+		return "The sandbox keeps git's hooks and settings read-only, and the .git of submodules and other repositories. " + leave
+	case offered:
 		return "The sandbox keeps .git read-only. If the task needs to write there, call again " + unlock
 	}
-	return "The sandbox keeps git's hooks and settings read-only, and the .git of submodules and other repositories. " + leave
+	return "The sandbox keeps .git read-only. " + leave
 }
 
-// A gitComplaints passes output on, and notes whether a line told of a write that was refused in a .git.
+// A gitComplaints passes output on, and keeps the last line that told of a write that was refused in a .git.
 type gitComplaints struct {
 	io.Writer
 	line []byte // the start of one that has not ended
-	seen bool
+	last string
 }
 
 // maxComplaint is the longest line that is looked at whole.
@@ -44,7 +49,9 @@ const maxComplaint = 4096
 func (g *gitComplaints) Write(p []byte) (int, error) {
 	for part := range bytes.Lines(p) {
 		g.line = append(g.line, part[:min(len(part), maxComplaint-len(g.line))]...)
-		g.seen = g.seen || isGitComplaint(g.line)
+		if isGitComplaint(g.line) {
+			g.last = string(g.line)
+		}
 		if part[len(part)-1] == '\n' {
 			g.line = g.line[:0]
 		}
@@ -54,9 +61,6 @@ func (g *gitComplaints) Write(p []byte) (int, error) {
 
 func isGitComplaint(line []byte) bool {
 	has := func(text string) bool { return bytes.Contains(line, []byte(text)) }
-	// The second is macOS's word for it, and the third Node's.
-	if !has("Read-only file system") && !has("Operation not permitted") && !has("EROFS") {
-		return false
-	}
-	return has(".git/") || has("unable to create temporary file")
+	refused := has("ead-only file system") || runtime.GOOS == "darwin" && has("peration not permitted") // in either case
+	return refused && (has(".git/") || has("unable to create temporary file"))
 }

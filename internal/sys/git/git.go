@@ -5,7 +5,7 @@
 //
 //   - mirror.go makes a mirror, and store.go brings its changes home.
 //   - names.go lists all that may come home, and state.go reads and writes that.
-//   - objects.go and index.go check objects and the index.
+//   - objects.go and index.go check objects, the index and submodules.
 //   - refs.go keeps the commits that a command leaves without a name.
 //   - update.go changes files under git's own locks.
 package git

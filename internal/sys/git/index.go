@@ -40,16 +40,48 @@ func (d *delivery) checkIndex() error {
 		d.changed = slices.DeleteFunc(d.changed, func(name string) bool { return name == index })
 		return nil
 	}
-	known := submodules(before)
-	for _, path := range submodules(after) {
-		if !slices.Contains(known, path) {
-			return fmt.Errorf("it added the repository %q to the index, and git would then run what that one's config names", path)
-		}
+	if err := refuseNew(submodules(after), before); err != nil {
+		return err
 	}
 	for _, entry := range after {
 		_, path, _ := strings.Cut(entry, "\t")
 		if !fs.ValidPath(strings.ToValidUTF8(path, "?")) || strings.Contains("/"+strings.ToLower(path)+"/", "/.git/") {
 			return fmt.Errorf("it added the path %q to the index", path)
+		}
+	}
+	return nil
+}
+
+// checkCommits returns an error if a new commit adds a submodule, which a checkout would put in the index.
+func (d *delivery) checkCommits() error {
+	commits, err := d.listNew()
+	if err != nil || commits == "" {
+		return err
+	}
+	out, err := d.run(strings.NewReader(commits), "diff-tree", "--stdin", "--no-commit-id", "--root", "-m", "-r", "-z",
+		"--no-renames", "--ignore-submodules=none", "--diff-filter=AT")
+	if err != nil {
+		return err
+	}
+	var added []string
+	for change := range slices.Chunk(strings.Split(out, "\x00"), 2) { // ":MODE MODE OBJECT OBJECT STATUS", and then a path
+		if strings.Contains(change[0], " 160000 ") {
+			added = append(added, change[1])
+		}
+	}
+	if added == nil {
+		return nil
+	}
+	before, _ := d.entries(d.second) // then none is known
+	return refuseNew(added, before)
+}
+
+// refuseNew returns an error unless each path is that of a submodule among the entries.
+func refuseNew(paths, entries []string) error {
+	known := submodules(entries)
+	for _, path := range paths {
+		if !slices.Contains(known, path) {
+			return fmt.Errorf("it added the repository %q as a submodule, and git would then run what that one's config names", path)
 		}
 	}
 	return nil

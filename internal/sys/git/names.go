@@ -35,7 +35,8 @@ func isMirrored(name string) bool {
 	if ref, ok := strings.CutPrefix(name, "logs/"); ok {
 		return ref == head || name == stashLog || ref == KeptRef || isRef(ref) && strings.HasPrefix(ref, "refs/heads/")
 	}
-	return isRef(name) || among(name, topFiles) || among(path.Base(name), progressFiles[path.Dir(name)])
+	dir, file, _ := strings.Cut(name, "/")
+	return isRef(name) || among(name, topFiles) || among(file, progressFiles[dir])
 }
 
 // isShared reports whether all of a repository's worktrees have the named file in common.

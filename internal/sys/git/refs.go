@@ -64,16 +64,25 @@ func (d *delivery) checkRefs() error {
 			return fmt.Errorf("it left %s damaged", name)
 		}
 	}
-	added, old := d.after.tips(), d.before.tips()
-	maps.DeleteFunc(added, func(id, _ string) bool { return old[id] != "" })
-	if len(added) == 0 {
-		return nil
-	}
-	ids := strings.Join(slices.Collect(maps.Keys(added)), "\n") + "\n"
-	if _, err := d.run(strings.NewReader(ids), "rev-list", "--objects", "--quiet", "--missing=allow-promisor", "--stdin", "--not", "--all"); err != nil {
+	if _, err := d.listNew("--objects", "--quiet", "--missing=allow-promisor"); err != nil {
 		return fmt.Errorf("it left a ref whose history is incomplete (%w)", err)
 	}
 	return nil
+}
+
+// listNew runs git rev-list on the history that the command's refs lead to, and the repository's do not.
+func (d *delivery) listNew(options ...string) (string, error) {
+	old := d.before.tips()
+	var ids strings.Builder
+	for id := range d.after.tips() {
+		if old[id] == "" {
+			ids.WriteString(id + "\n")
+		}
+	}
+	if ids.Len() == 0 {
+		return "", nil
+	}
+	return d.run(strings.NewReader(ids.String()), slices.Concat([]string{"rev-list"}, options, []string{"--stdin", "--not", "--all"})...)
 }
 
 // unreachable returns the commits at the tips of one state that no tip of another leads to, with their names.

@@ -51,15 +51,22 @@ func (r Repository) store(working, second string) (_ Outcome, err error) {
 	if err := d.checkRefs(); err != nil {
 		return Outcome{}, err
 	}
-	err = d.checkIndex()
-	if err == nil && len(d.changed) > 0 {
-		err = d.apply()
-	}
-	if err != nil {
+	if err := d.checkAndApply(); err != nil {
 		return Outcome{}, d.keepRefused(err)
 	}
 	slices.Sort(d.outcome.Dropped)
 	return d.outcome, nil
+}
+
+// checkAndApply stores the changes to all but objects, if they are safe.
+func (d *delivery) checkAndApply() error {
+	if err := d.checkIndex(); err != nil || len(d.changed) == 0 {
+		return err
+	}
+	if err := d.checkCommits(); err != nil {
+		return err
+	}
+	return d.apply()
 }
 
 // compare finds what the command changed, and drops what it may not.

@@ -35,7 +35,8 @@ type Log struct {
 	feed    feed.Feed
 	named   *feed.ToolCall // the call that was named last
 	midLine bool
-	unsaved string // the last problem with saving files
+	unsaved string           // the last problem with saving files
+	moves   changes.GitMoves // to show with the summary
 }
 
 // write ignores errors, so that a run goes on when nobody watches it.
@@ -170,7 +171,7 @@ func (l *Log) workspace(e *journal.Event) {
 		}
 	case changes.TypeGitMoves:
 		moves, _ := journal.Decode[changes.GitMoves](e)
-		l.printf("%s", strings.Join(moves.Lines(), "\n"))
+		l.moves = l.moves.Then(moves)
 	case changes.TypeFileChanges:
 		record, _ := journal.Decode[changes.Record](e)
 		if record.Problem != "" && record.Problem != l.unsaved {
@@ -179,7 +180,8 @@ func (l *Log) workspace(e *journal.Event) {
 		}
 	case changes.TypeWorkspaceChanges:
 		if summary, err := journal.Decode[changes.Summary](e); err == nil {
-			l.printf("%s", changesText(summary))
+			l.printf("%s", strings.Join(append(l.moves.Lines(), changesText(summary)), "\n"))
+			l.moves = changes.GitMoves{}
 		}
 	}
 }

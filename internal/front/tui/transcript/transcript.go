@@ -40,6 +40,7 @@ type Transcript struct {
 	// These are of the latest turn, to be shown again in full.
 	calls    []call
 	thoughts string
+	moves    changes.GitMoves // to show with the summary
 }
 
 // New returns a transcript that gives its finished rows to out.
@@ -108,11 +109,20 @@ func (t *Transcript) Event(e *journal.Event) {
 		if summary, err := journal.Decode[changes.Summary](e); err == nil {
 			t.Finish()
 			t.Changes(summary, false)
+			t.gitMoves()
 		}
 		if moves, err := journal.Decode[changes.GitMoves](e); err == nil {
-			t.Note(strings.Join(moves.Lines(), "\n"))
+			t.moves = t.moves.Then(moves)
 		}
 	}
+}
+
+// gitMoves prints what the turn did to HEAD and the refs.
+func (t *Transcript) gitMoves() {
+	if !t.moves.IsZero() {
+		t.Note(strings.Join(t.moves.Lines(), "\n"))
+	}
+	t.moves = changes.GitMoves{}
 }
 
 // Finish prints whatever was left unfinished by a run that has stopped.
