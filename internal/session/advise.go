@@ -149,7 +149,11 @@ func (j *Job) WatchRefusals() (report func()) {
 		if flags := j.Agent.Remedy(q); flags != nil {
 			remedy = Quote(flags...) + " would allow it"
 		}
-		line := fmt.Sprintf("  %s %s (%s)", q.Tool, clip.Line(tool.Describe(q.Tool, q.Args).Target, 100), remedy)
+		what := q.Tool + " " + clip.Line(tool.Describe(q.Tool, q.Args).Target, 100)
+		if hosts := coder.HostsAsked(q); hosts != nil {
+			what = "a connection to " + strings.Join(hosts, " or ")
+		}
+		line := fmt.Sprintf("  %s (%s)", what, remedy)
 		if !slices.Contains(lines, line) {
 			lines = append(lines, line)
 		}

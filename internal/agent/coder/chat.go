@@ -122,6 +122,7 @@ func takeTurn[T any](ctx context.Context, c *Chat, typed string, opts astralis.O
 	}
 	if c.newest == "" {
 		c.coder.reopen(c.run.Events)
+		c.coder.network.recall(c.run)
 	}
 	opts.Observe(c.shown.note)
 	c.coder.git.follow(c.run, &opts)

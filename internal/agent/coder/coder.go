@@ -6,6 +6,7 @@
 //   - What the model is told: brief.go, prompt.go and instructions.go.
 //   - What it can call: tools.go, and sandbox.go for its commands.
 //   - What runs in the background: jobs.go, and jobs_changes.go for its undo.
+//   - Which hosts a command may reach: network*.go.
 //   - Whether a call is allowed, asked about or refused: permissions*.go.
 //     grants.go has what "always" keeps, and remedy.go the flags that would have spared a question.
 //   - Its right to write to git, and what it did there: git*.go.
@@ -101,9 +102,10 @@ type Coder struct {
 	box       *sandbox.Sandbox
 	boxErr    error // why box is nil
 	// world is that of the task or the conversation.
-	world *sandbox.World
-	jobs  *background
-	git   gitWork
+	world   *sandbox.World
+	jobs    *background
+	git     gitWork
+	network *network
 	// warnOfSandbox keeps the warning that there is no sandbox from being repeated.
 	warnOfSandbox sync.Once
 
@@ -187,6 +189,7 @@ func (c *Coder) warn(err error) {
 // Close ends the jobs, the MCP servers and the work in the background.
 func (c *Coder) Close() {
 	c.jobs.Close()
+	c.network.close()
 	c.world.Close()
 	c.trackers.close()
 	c.secrets.Close()
@@ -203,6 +206,7 @@ func (c *Coder) prepare(opts astralis.Options) astralis.Options {
 	c.secrets.BeforeTurn()
 	c.secrets.Add(slices.Concat(opts.Provider.Secrets(), opts.Secrets)...)
 	opts.Provider = redactingProvider{opts.Provider, c.secrets}
+	c.network.setAudience(audienceOf(opts))
 	if audienceOf(opts) == unattended {
 		opts.Approver = refuseUnasked
 	}

@@ -33,6 +33,7 @@ func (c *Coder) Offer(q journal.Question) (offer settings.Grants) {
 	if isAboutGit(q) {
 		return settings.Grants{AllowGit: true}
 	}
+	offer.AllowHosts = HostsAsked(q)
 	if line := c.SandboxedCommand(q); line != "" {
 		rules, enough := c.rulesToOffer(line)
 		if !enough {

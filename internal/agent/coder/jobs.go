@@ -169,8 +169,10 @@ func (c *Coder) endJobs(ctx context.Context, recorder *changeRecorder) error {
 func (c *Coder) renewWorld() {
 	c.jobs.Close()
 	c.jobs.hold.drop()
+	c.network.close()
 	c.world.Close()
 	c.world = sandbox.NewWorld(c.box)
+	c.network = c.newNetwork()
 
 	c.jobs.mu.Lock()
 	defer c.jobs.mu.Unlock()

@@ -14,6 +14,8 @@ func (c *Coder) Remedy(q journal.Question) []string {
 	switch kind := tool.KindOf(q.Tool); {
 	case isAboutGit(q):
 		return c.gitRemedy(q)
+	case HostsAsked(q) != nil:
+		return hostFlags(HostsAsked(q))
 	case kind == tool.KindOther, c.SandboxedCommand(q) != "":
 		return []string{"--mode", string(mode.Sandboxed)}
 	case kind != tool.KindExecute:

@@ -14,7 +14,7 @@ import (
 
 // SandboxConfig returns the sandbox that the settings ask for.
 func SandboxConfig(workspace string, s settings.Sandbox) sandbox.Config {
-	c := sandbox.Config{Workspace: workspace, Network: s.Network, ReadOnly: s.ReadOnly, Writable: s.Writable, Env: map[string]string{}}
+	c := sandbox.Config{Workspace: workspace, Network: s.Network, Proxied: true, ReadOnly: s.ReadOnly, Writable: s.Writable, Env: map[string]string{}}
 	for _, variable := range s.Env {
 		if name, value, given := strings.Cut(variable, "="); given {
 			c.Env[name] = value
@@ -45,6 +45,7 @@ func (c *Coder) openSandbox() {
 	c.boxConfig = config
 	c.box, c.boxErr = sandbox.New(config)
 	c.world = sandbox.NewWorld(c.box)
+	c.network = c.newNetwork()
 }
 
 // addedFolders returns the folders that the user has opened outside the workspace, each once.

@@ -37,6 +37,7 @@ func (c *Coder) prepareLaunch(ctx context.Context, launch *tool.Launch, recorder
 	c.prepareGit(launch)
 
 	// Which hosts it may reach.
+	c.network.connect(launch)
 
 	return nil
 }

@@ -72,7 +72,7 @@ func (c *Coder) Resume(ctx context.Context, opts astralis.Options) (Result, erro
 	if err != nil {
 		return Result{}, err
 	}
-	opts.Choices.Answers = c.hideNotes(ctx, opts.Choices.Answers)
+	opts.Choices.Answers = c.hideNotes(ctx, c.network.resume(opts.Past, opts.Choices))
 	c.noteReplies(opts.Past.Events...)
 	c.reopen(opts.Past.Events)
 	return c.runTask(ctx, baseline{records: earlier, git: c.gitState()}, nil, c.prepare(opts))

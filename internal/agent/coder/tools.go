@@ -79,6 +79,9 @@ func (c *Coder) toolSet(brief Brief, recorder *changeRecorder, shown *shown) (*t
 	}
 	tools := append(slices.DeleteFunc(builtins(edit, write, c.bash(recorder, jobs), job), brief.omits), extras...)
 	for i, t := range tools {
+		if t.Name == "bash" || t.Name == jobTool {
+			t = c.network.serving(t)
+		}
 		if c.mayWrite(t) {
 			t = c.unlessInspecting(recorder.amongJobs(t), t)
 		}

@@ -143,6 +143,10 @@ func (v *view) end(stepID string, status sdk.ToolCallStatus, content ...sdk.Tool
 func (v *view) question(q journal.Question) sdk.ToolCallUpdate {
 	v.mu.Lock()
 	defer v.mu.Unlock()
+	if running := v.calls[feed.ParentID(q.StepID)]; running != nil && q.Tool == "" {
+		q.Args = running.tool.Args // it is that call which asks
+		return running.question(q)
+	}
 	return v.begin(q.StepID, feed.ToolOf(q.Tool, q.Args)).question(q)
 }
 

@@ -58,7 +58,7 @@ func Show(q astralis.Question) string {
 		details = string(q.Args)
 	}
 	text := sanitize.Line(q.Question)
-	if q.Tool == "" {
+	if isWorkflows(q) {
 		text = fmt.Sprintf("Step %s (%s): %s", q.StepID, sanitize.Line(q.Name), sanitize.Text(q.Question))
 	}
 	for line := range strings.Lines(sanitize.Exact(details)) {
@@ -67,7 +67,10 @@ func Show(q astralis.Question) string {
 	return text
 }
 
-// Approve is an [astralis.Approver]. A tool call needs the whole word yes, or always.
+// isWorkflows reports whether a question is a workflow's own, and not about what a model may do.
+func isWorkflows(q astralis.Question) bool { return q.Tool == "" && coder.HostsAsked(q) == nil }
+
+// Approve is an [astralis.Approver]. A tool call or a host needs the whole word yes, or always.
 func (t *Terminal) Approve(ctx context.Context, q astralis.Question) (astralis.Decision, error) {
 	select {
 	case t.asking <- struct{}{}:
@@ -77,7 +80,7 @@ func (t *Terminal) Approve(ctx context.Context, q astralis.Question) (astralis.D
 	}
 	intro := "\n" + Show(q) + "\n"
 	prompt := "Approve? y or n, and a note if you like: "
-	if q.Tool != "" {
+	if !isWorkflows(q) {
 		dir, _ := filepath.Abs(t.Dir) // it is only shown
 		intro += "in " + sanitize.Line(dir) + "\n"
 		prompt = "Type yes to allow it, or no and a note for the model: "
@@ -91,7 +94,7 @@ func (t *Terminal) Approve(ctx context.Context, q astralis.Question) (astralis.D
 	}
 	for {
 		line, err := t.Line(ctx, intro+prompt)
-		if errors.Is(err, io.EOF) && q.Tool != "" {
+		if errors.Is(err, io.EOF) && !isWorkflows(q) {
 			return astralis.Decision{Approver: "terminal", Note: "the terminal's input ended"}, nil
 		}
 		if err != nil {
@@ -106,7 +109,7 @@ func (t *Terminal) Approve(ctx context.Context, q astralis.Question) (astralis.D
 		word, note, _ := strings.Cut(line, " ")
 		d := astralis.Decision{Approver: "terminal", Note: strings.TrimSpace(note)}
 		word = strings.ToLower(strings.TrimRight(word, ",.:"))
-		d.Approved = word == "yes" || word == "y" && q.Tool == ""
+		d.Approved = word == "yes" || word == "y" && isWorkflows(q)
 		if d.Approved || word == "no" || word == "n" {
 			return d, nil
 		}

@@ -19,6 +19,7 @@ import (
 	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/internal/sys/realpath"
 	"github.com/astralis-go/astralis/model"
+	"github.com/astralis-go/astralis/sandbox/proxy"
 )
 
 // jsonFlag adds --json.
@@ -55,6 +56,7 @@ func (a *app) agentFlags(cmd *cobra.Command) {
 	set.TextVar(&agent.Shell, "shell-policy", agent.Shell, "in place of the mode's `action` for commands")
 	set.StringArrayVar(&agent.AddDirs, "add-dir", nil, "a `folder` to open to the agent besides the workspace; may be repeated")
 	set.BoolVar(&agent.Grants.AllowGit, "allow-git", false, "let commands commit and change branches in the sandbox, unasked; never hooks or config")
+	set.StringArrayVar(&agent.Grants.AllowHosts, "allow-host", nil, "let commands connect to `HOST[:PORT]` unasked; may be repeated")
 	set.Var((*seconds)(&agent.ShellTimeout), "shell-timeout", "`seconds` for a command that names no timeout (default 120)")
 	set.BoolVar(&a.showContext, "show-context", false, "show the size of each request, and what each context cut keeps")
 	fromEnv(cmd, "shell-timeout")
@@ -113,6 +115,9 @@ func (a *app) agentAgain() (words []string) {
 	}
 	for _, dir := range a.Agent.AddDirs {
 		words = append(words, "--add-dir", dir)
+	}
+	for _, host := range a.Agent.Grants.AllowHosts {
+		words = append(words, "--allow-host", host)
 	}
 	return words
 }
@@ -191,6 +196,11 @@ func (a *app) checkFlags() (err error) {
 			return fmt.Errorf("--add-dir takes a folder that exists, and %s is not one", dir)
 		}
 		a.Agent.AddDirs[i] = realpath.Of(dir)
+	}
+	for _, host := range a.Agent.Grants.AllowHosts {
+		if _, err := proxy.ParseHost(host); err != nil {
+			return fmt.Errorf("--allow-host: %w", err)
+		}
 	}
 	if set.Changed("retries") {
 		a.Engine.Retries = &a.retries

@@ -47,7 +47,8 @@ It exits with 0 when done, 1 on failure, 3 when parked, and 130 when interrupted
 
 // taskFlags are those of run that only a task takes.
 var taskFlags = []string{
-	"mode", "read-policy", "write-policy", "shell-policy", "add-dir", "allow-git", "shell-timeout", "output-schema", "reasoning", "temperature", "repairs",
+	"mode", "read-policy", "write-policy", "shell-policy", "add-dir", "allow-git", "allow-host",
+	"shell-timeout", "output-schema", "reasoning", "temperature", "repairs",
 	"context-tokens", "response-reserve", "context-bytes", "summary-bytes", "context-policy",
 }
 

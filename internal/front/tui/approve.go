@@ -22,6 +22,9 @@ func approver(ui *console.Console, agent *coder.Coder) astralis.Approver {
 		if agent != nil {
 			choices[0].Meaning = "allow it this once"
 			refusal = "refuse; add a note to tell the model why"
+			if coder.HostsAsked(q) != nil {
+				choices[0].Meaning = "allow it in this conversation"
+			}
 			if offer = agent.Offer(q); !offer.IsEmpty() {
 				choices = append(choices, console.Choice{Word: "always", Meaning: "allow " + offer.String() + " in this project"})
 			}
