@@ -72,7 +72,7 @@ type BashArgs struct {
 	// Background has the command run on as one of [AgentBashOptions.Jobs].
 	Background bool `json:"background,omitzero" jsonschema:"description=Keep it running as a job (such as a server)"`
 	// LeaveSandbox, unless it is empty, runs the command outside the sandbox.
-	LeaveSandbox string `json:"leaveSandbox,omitempty" jsonschema:"description=Why it must run outside the sandbox (which has no network or credentials). The user is asked."`
+	LeaveSandbox string `json:"leaveSandbox,omitempty" jsonschema:"description=Why it must run outside the sandbox (which has no credentials). The user is asked."`
 	// Unlock names locked paths that the command may change. See [Launch].
 	Unlock []string `json:"unlock,omitempty" jsonschema:"description=Locked paths that it must change. The user is asked."`
 }

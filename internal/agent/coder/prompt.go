@@ -11,6 +11,7 @@ import (
 	"github.com/astralis-go/astralis/internal/agent/changes"
 	"github.com/astralis-go/astralis/internal/agent/mode"
 	"github.com/astralis-go/astralis/internal/sys/dirs"
+	"github.com/astralis-go/astralis/internal/text/clip"
 	"github.com/astralis-go/astralis/tool"
 )
 
@@ -67,9 +68,12 @@ func (c *Coder) aboutCommands() string {
 	if c.hasNoSandbox() {
 		return "Commands run with no sandbox."
 	}
-	network := "no network"
-	if c.opts.Settings.Sandbox.Network {
+	network := "a proxy for downloads, which needs approval for each new host"
+	switch hosts := c.granted().AllowHosts; {
+	case c.opts.Settings.Sandbox.Network:
 		network = "the network"
+	case len(hosts) > 0:
+		network += " (not for " + clip.Line(strings.Join(hosts, ", "), 200) + ")"
 	}
 	return "Commands run in a sandbox, with " + network + ". Its /tmp and localhost last between commands."
 }
