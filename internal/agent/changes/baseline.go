@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"io"
+	"os"
+	"runtime/debug"
 	"sync"
 
 	"github.com/astralis-go/astralis/internal/sys/posix"
@@ -11,6 +13,16 @@ import (
 
 // bytesPerFile is how many bytes take as long to read as a file takes to open.
 const bytesPerFile = 16 << 10
+
+// Above hugeTree files, the tree is most of the heap. It lasts, so the garbage collector's
+// usual room, as much again, would double the memory that the process takes.
+const hugeTree = 20_000
+
+var collectSooner = sync.OnceFunc(func() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(40)
+	}
+})
 
 var readBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 

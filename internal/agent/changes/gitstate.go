@@ -21,6 +21,47 @@ type GitState struct {
 	Problem   string `json:"problem,omitzero"`
 }
 
+// A GitQuery is a question to git about the workspace, whose answer may still be on its way.
+type GitQuery struct {
+	cancel   func()
+	answered chan struct{}
+	state    GitState
+}
+
+// AskGit starts a query, which must be closed.
+func AskGit(opts Options) *GitQuery {
+	ctx, cancel := context.WithCancel(context.Background())
+	q := &GitQuery{cancel: cancel, answered: make(chan struct{})}
+	go func() {
+		defer close(q.answered)
+		q.state = ReadGitState(ctx, opts)
+	}()
+	return q
+}
+
+// Answered returns a query that has a state as its answer.
+func Answered(state GitState) *GitQuery {
+	q := &GitQuery{cancel: func() {}, answered: make(chan struct{}), state: state}
+	close(q.answered)
+	return q
+}
+
+// Wait returns the answer, or false if ctx ends first. The query then goes on.
+func (q *GitQuery) Wait(ctx context.Context) (GitState, bool) {
+	select {
+	case <-q.answered:
+		return q.state, true
+	case <-ctx.Done():
+		return GitState{}, false
+	}
+}
+
+// Close stops git, if it has not answered.
+func (q *GitQuery) Close() {
+	q.cancel()
+	<-q.answered
+}
+
 // ReadGitState asks git about the workspace. A failure is in the state's Problem.
 func ReadGitState(ctx context.Context, opts Options) GitState {
 	r := repositoryOf(opts)

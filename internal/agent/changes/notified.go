@@ -10,7 +10,10 @@ import (
 // to it, a look at everything takes a few milliseconds.
 var largeTree = 2000
 
-func (t *tree) isLarge() bool { return max(t.index.files, t.entries) > largeTree }
+// size returns about how many entries the tree has, once it has an index.
+func (t *tree) size() int { return max(t.index.files, t.entries) }
+
+func (t *tree) isLarge() bool { return t.size() > largeTree }
 
 // mark returns a mark of a folder that is about to be looked at, if the tree is large.
 func (t *tree) mark(path Path) watch.Mark {

@@ -33,8 +33,8 @@ type Options struct {
 	Workspace string
 	// Added are the real paths of other folders that calls may change.
 	Added []string
-	// Git is the state of the repository, if the caller has just read it.
-	Git *GitState
+	// Git is set if the caller has just asked for the state of the repository. The tracker closes it.
+	Git *GitQuery
 	// Run names the run, whose trackers share what they know of its own large files.
 	Run string
 	// Store is a folder that any number of workspaces and processes may share.

@@ -1,7 +1,6 @@
 package changes
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -124,7 +123,10 @@ func (t *tree) scan(ctx context.Context, scope scope, closed *closedFolders) (*s
 	s.knownOpaque = sync.OnceValue(t.opaqueFolders)
 	s.group.SetLimit(runtime.GOMAXPROCS(0) - 1)
 	err = s.folder(ctx, dir, top, selectPaths(scope.paths), walk.RulesOf(t.dir))
-	return s, cmp.Or(err, s.group.Wait())
+	if groupErr := s.group.Wait(); err == nil {
+		err = groupErr
+	}
+	return s, err
 }
 
 // renewMark gives a folder a new mark, unless it is unchanged and its own still holds.

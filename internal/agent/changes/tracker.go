@@ -25,8 +25,7 @@ type Tracker struct {
 	background sync.WaitGroup
 	idle       *time.Timer // fires when there may be work for the background
 
-	gitKnown chan struct{} // closed once git is set
-	git      GitState
+	git *GitQuery
 
 	busy    chan struct{} // a lock on the rest, which a waiter can give up on
 	tree    *tree
@@ -73,19 +72,23 @@ func (t *Tracker) start(opts Options) {
 	ctx, cancel := context.WithCancel(context.Background())
 	t.cancel = cancel
 	t.own = loadOwnWrites(t.tree, opts.Run)
-	t.gitKnown = make(chan struct{})
-	t.background.Go(func() {
-		defer close(t.gitKnown)
-		switch {
-		case t.folder != "": // only the workspace's is recorded
-		case opts.Git != nil:
-			t.git = *opts.Git
-		default:
-			t.git = ReadGitState(ctx, opts)
-		}
-	})
+	switch {
+	case t.folder != "": // only the workspace's is recorded
+		t.git = Answered(GitState{})
+	case opts.Git != nil:
+		t.git = opts.Git
+	default:
+		t.git = AskGit(opts)
+	}
 	t.Postpone()
 	t.background.Go(func() { t.useIdleTime(ctx, opts.Lazy) })
+}
+
+// stop ends what start began.
+func (t *Tracker) stop() {
+	t.cancel()
+	t.background.Wait()
+	t.git.Close()
 }
 
 // Finish returns a last record, of what the calls changed unnoticed or in folders that are not
@@ -136,8 +139,7 @@ func (t *Tracker) handOver(r *Record) (saved bool) {
 
 // Continue starts the next turn, after [Tracker.Finish]. Of the options, only Git, Run and Lazy may differ.
 func (t *Tracker) Continue(opts Options) {
-	t.cancel()
-	t.background.Wait()
+	t.stop()
 	t.lock()
 	defer t.unlock()
 	if t.holds == 0 {
@@ -153,9 +155,7 @@ func (t *Tracker) Continue(opts Options) {
 
 // Close stops the work in the background. No call may be running.
 func (t *Tracker) Close() {
-	t.cancel()
-	t.background.Wait()
-	t.idle.Stop()
+	t.stop()
 	t.tree.close()
 }
 
@@ -164,12 +164,10 @@ func (t *Tracker) Close() {
 func (t *Tracker) Git(ctx context.Context) GitState {
 	ctx, cancel := withGrace(ctx)
 	defer cancel()
-	select {
-	case <-t.gitKnown:
-		return t.git
-	case <-ctx.Done():
-		return GitState{Problem: "interrupted before git had answered"}
+	if state, ok := t.git.Wait(ctx); ok {
+		return state
 	}
+	return GitState{Problem: "interrupted before git had answered"}
 }
 
 // Begin saves what a call might change: the files that it names or, if it names
@@ -205,10 +203,7 @@ func (t *Tracker) begin(ctx context.Context, after scope) (opening Record, done 
 		t.commands.Store(true)
 		opening.Survey = t.surveys.promise()
 	}
-	select {
-	case <-t.gitKnown:
-	case <-ctx.Done():
-	}
+	t.git.Wait(ctx)
 	if ctx.Err() != nil {
 		return Record{}, nil, ctx.Err()
 	}

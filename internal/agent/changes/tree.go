@@ -187,6 +187,9 @@ func (t *tree) updateIn(ctx context.Context, scope scope) (differences []differe
 		}
 		t.index = ix
 	}
+	if scope.paths == nil && t.size() > hugeTree {
+		collectSooner()
+	}
 	closed := t.closedFolders()
 	defer closed.close()
 	s, err := t.scan(ctx, scope, closed)

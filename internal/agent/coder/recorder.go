@@ -48,7 +48,9 @@ func (c *Coder) startRecorder(ctx context.Context, before baseline) (*changeReco
 		return nil, err
 	}
 	opts.Added = c.addedFolders()
-	opts.Git = before.git
+	if before.git != nil {
+		opts.Git = changes.Answered(*before.git)
+	}
 	opts.Watcher = &c.watcher
 	opts.Run = astralis.CurrentStep(ctx).RunID
 	opts.Lazy = c.Permissions().Shell == mode.Deny || c.inspects() // an edit saves only its own file
