@@ -40,6 +40,11 @@ func (t *tree) dueFolders() folderSet {
 	return due
 }
 
+// isNewLink reports whether a finding is of a file with hard links that the tree does not know of.
+func (t *tree) isNewLink(f *finding) bool {
+	return f.now.Kind == Regular && f.links > 1 && t.linked[f.path] != inode{f.stamp.Inode, f.links}
+}
+
 // A folderSet holds paths, each with the folders above it.
 type folderSet map[Path]bool
 

@@ -157,6 +157,14 @@ func TestAFolderThatIsSwappedIsWatchedInItsTurn(t *testing.T) {
 	}
 }
 
+func TestANewLinkBetweenSavedFilesLocksNeither(t *testing.T) {
+	f := newWatched(t, "")
+	if r := f.call("ln quiet/deep/a b; echo 1 >b"); len(r.Changes) != 2 {
+		t.Errorf("got %+v", r)
+	}
+	f.wantLocks("")
+}
+
 func TestALinkDeepAmongManyPackagesIsLocked(t *testing.T) {
 	f := newWatched(t, "echo 1 >../stored; cd node_modules/p; seq 210 | xargs touch")
 	f.wantLocks("")

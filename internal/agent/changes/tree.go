@@ -196,6 +196,11 @@ func (t *tree) updateIn(ctx context.Context, scope scope) (differences []differe
 	if err != nil {
 		return nil, false, err
 	}
+	if s.partial.Load() && slices.ContainsFunc(s.found, t.isNewLink) {
+		closed.close()         // or the next scan would take our modes for theirs
+		scope.notified = false // nothing says where the file's other names are
+		return t.updateIn(ctx, scope)
+	}
 	if err := t.capture(ctx, s.found, scope); err != nil {
 		return nil, false, err
 	}
