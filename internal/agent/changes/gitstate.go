@@ -34,7 +34,7 @@ func AskGit(opts Options) *GitQuery {
 	q := &GitQuery{cancel: cancel, answered: make(chan struct{})}
 	go func() {
 		defer close(q.answered)
-		q.state = ReadGitState(ctx, opts)
+		q.state = readGitState(ctx, opts)
 	}()
 	return q
 }
@@ -62,8 +62,8 @@ func (q *GitQuery) Close() {
 	<-q.answered
 }
 
-// ReadGitState asks git about the workspace. A failure is in the state's Problem.
-func ReadGitState(ctx context.Context, opts Options) GitState {
+// readGitState asks git about the workspace. A failure is in the state's Problem.
+func readGitState(ctx context.Context, opts Options) GitState {
 	r := repositoryOf(opts)
 	keys, err := r.list(ctx, nil, "config", "--list", "--name-only", "-z")
 	if err != nil {

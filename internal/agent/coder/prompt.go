@@ -97,7 +97,13 @@ const gitPatience = 500 * time.Millisecond
 func (c *Coder) askGit() *changes.GitState {
 	ctx, cancel := context.WithTimeout(context.Background(), gitPatience)
 	defer cancel()
-	state := changes.ReadGitState(ctx, changes.Options{Workspace: c.workspace, Added: c.addedFolders()})
+	query := changes.AskGit(changes.Options{Workspace: c.workspace, Added: c.addedFolders()})
+	state, answered := query.Wait(ctx)
+	if !answered {
+		c.trackers.awaitGit(query)
+		return nil
+	}
+	query.Close()
 	if state.Problem != "" {
 		return nil
 	}

@@ -2,6 +2,7 @@ package coder
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"github.com/astralis-go/astralis/internal/agent/changes"
 	"github.com/astralis-go/astralis/internal/sys/dirs"
@@ -18,11 +19,23 @@ type watchedFolder struct {
 type trackers struct {
 	mu   sync.Mutex
 	idle []watchedFolder // nil while a turn has them
+	// lateGit is a query that was too slow for the prompt. Its answer still serves the record.
+	lateGit atomic.Pointer[changes.GitQuery]
+}
+
+// awaitGit leaves a query to the next turn, and closes any that was left before.
+func (t *trackers) awaitGit(query *changes.GitQuery) {
+	if before := t.lateGit.Swap(query); before != nil {
+		before.Close()
+	}
 }
 
 // take returns a tracker for the workspace, and then one for each added folder.
 // The caller must hand them to keep.
 func (t *trackers) take(opts changes.Options) ([]watchedFolder, error) {
+	if opts.Git == nil {
+		opts.Git = t.lateGit.Swap(nil)
+	}
 	folders := t.swap(nil)
 	if folders == nil {
 		return trackFolders(opts)
@@ -36,7 +49,10 @@ func (t *trackers) take(opts changes.Options) ([]watchedFolder, error) {
 // keep holds trackers for the next turn, and closes any that it held before.
 func (t *trackers) keep(folders []watchedFolder) { closeAll(t.swap(folders)) }
 
-func (t *trackers) close() { t.keep(nil) }
+func (t *trackers) close() {
+	t.keep(nil)
+	t.awaitGit(nil)
+}
 
 func (t *trackers) swap(folders []watchedFolder) []watchedFolder {
 	t.mu.Lock()
