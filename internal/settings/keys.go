@@ -33,8 +33,8 @@ func (s *Settings) Keys(dir string) []Key {
 		{Name: "mode", Help: "the mode of tasks and chat: read-only, ask, auto, sandboxed or unbound", Field: &s.Mode, Choices: mode.Names()},
 		{Name: "model", Help: "the model of chat", Field: &s.Model},
 	}
-	all = append(all, s.Grants.keys()...)
-	for _, key := range s.Project(dir).keys() {
+	all = append(all, grantKeys(&s.Grants)...)
+	for _, key := range grantKeys(s.Project(dir)) {
 		key.Help = key.Name + " for this project alone, where the answer always goes"
 		key.Name = "project." + key.Name
 		all = append(all, key)
@@ -44,7 +44,7 @@ func (s *Settings) Keys(dir string) []Key {
 
 var onOff = []string{"on", "off"}
 
-func (g *Grants) keys() []Key {
+func grantKeys(g *Grants) []Key {
 	return []Key{
 		{Name: "allow-commands", Help: "commands that run unasked, in the sandbox; a last word * is any arguments", Field: &g.AllowCommands},
 		{Name: "allow-hosts", Help: "hosts that commands can reach, as HOST or HOST:PORT", Field: &g.AllowHosts, check: isHost},

@@ -27,19 +27,15 @@ func (c *Coder) grant(more settings.Grants) {
 	c.grants = c.grants.With(more)
 }
 
-// Offer returns what the answer "always" to a question would keep. It is empty
-// if nothing that can be kept would spare the question.
+// Offer returns what the answer "always" to a question would keep, going by the
+// call or the step that asks. It is empty if nothing can be kept.
 func (c *Coder) Offer(q journal.Question) (offer settings.Grants) {
-	if isAboutGit(q) {
-		return settings.Grants{AllowGit: true}
-	}
 	offer.AllowHosts = HostsAsked(q)
+	if args, sandboxed := c.commandArgs(q.Tool, q.Args); sandboxed {
+		offer.AllowGit = c.needsGit(args)
+	}
 	if line := c.SandboxedCommand(q); line != "" {
-		rules, enough := c.rulesToOffer(line)
-		if !enough {
-			return settings.Grants{}
-		}
-		offer.AllowCommands = rules
+		offer.AllowCommands = c.rulesToOffer(line)
 	}
 	return offer
 }
@@ -60,7 +56,7 @@ func (c *Coder) Keep(offer settings.Grants) error {
 }
 
 // Forget takes back what was kept for this project, at once and in the user's settings.
-// What a flag or a setting for every project allows stays allowed.
+// What a flag, a setting for every project or a yes in this conversation allows stays allowed.
 func (c *Coder) Forget(entry settings.Grants) error {
 	c.mu.Lock()
 	c.grants = c.grants.Without(entry).With(c.opts.Grants).With(c.opts.Settings.Grants)

@@ -3,6 +3,7 @@ package coder_test
 import (
 	"context"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -10,6 +11,7 @@ import (
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/agent/mode"
+	"github.com/astralis-go/astralis/internal/dev/need"
 	"github.com/astralis-go/astralis/internal/settings"
 	"github.com/astralis-go/astralis/model"
 )
@@ -112,5 +114,25 @@ func TestWhatIsKeptHoldsForOneProject(t *testing.T) {
 	must(t, err)
 	if got := d.verdictOn(bash("echo b"), false); got != asks || len(saved.Projects) > 0 {
 		t.Errorf("once it is taken back, the agent %s, and the settings have %v", got, saved.Projects)
+	}
+}
+
+func TestAQuestionAboutGitOffersTheRulesToo(t *testing.T) {
+	s := newSession(t)
+	needSandbox(t)
+	must(t, exec.Command(need.Program(t, "git"), "init", "-q", s.Dir).Run())
+	d := openDesk(t, s, coder.Options{Permissions: mode.Auto.Permissions()})
+	for _, c := range []struct {
+		args map[string]any
+		want string
+	}{
+		{map[string]any{"command": "git add -A"}, `"git add *", writing to git`},
+		{map[string]any{"command": `git commit -m "$(date)"`}, "writing to git"},
+		{map[string]any{"command": "./release", "unlock": []string{".git"}}, `"./release", writing to git`},
+		{map[string]any{"command": "git add -A", "leaveSandbox": "Let commands write to git"}, ""},
+	} {
+		if got := d.offerFor(callOf("bash", c.args)).String(); got != c.want {
+			t.Errorf("%v: the offer is %s", c.args, got)
+		}
 	}
 }

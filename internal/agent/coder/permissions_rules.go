@@ -23,14 +23,14 @@ func (c *Coder) isAllowed(text string) bool {
 }
 
 // rulesToOffer returns the rules that a line still needs in order to run unasked in this
-// mode. Enough is false if there are none to offer that would do.
-func (c *Coder) rulesToOffer(text string) (rules []string, enough bool) {
-	if c.Permissions().Shell != mode.AskFirst {
-		return nil, true
-	}
-	rules, possible := c.missingRules(text)
+// mode, or none if they could not all be offered.
+func (c *Coder) rulesToOffer(text string) []string {
+	rules, _ := c.missingRules(text)
 	hardToRead := func(rule string) bool { return len(rule) > maxRuleLength || strings.Contains(rule, "\n") }
-	return rules, possible && len(rules) <= maxOffered && !slices.ContainsFunc(rules, hardToRead)
+	if c.Permissions().Shell != mode.AskFirst || len(rules) > maxOffered || slices.ContainsFunc(rules, hardToRead) {
+		return nil
+	}
+	return rules
 }
 
 // missingRules returns a rule for each command of a line that the user has not allowed. A line

@@ -22,10 +22,11 @@ func approver(ui *console.Console, agent *coder.Coder) astralis.Approver {
 		if agent != nil {
 			choices[0].Meaning = "allow it this once"
 			refusal = "refuse; add a note to tell the model why"
-			if coder.HostsAsked(q) != nil {
+			offer = agent.Offer(q)
+			if outlastsCall(offer) {
 				choices[0].Meaning = "allow it in this conversation"
 			}
-			if offer = agent.Offer(q); !offer.IsEmpty() {
+			if !offer.IsEmpty() {
 				choices = append(choices, console.Choice{Word: "always", Meaning: "allow " + offer.String() + " in this project"})
 			}
 			if agent.SandboxedCommand(q) != "" && agent.Permissions().Shell == mode.AskFirst {
@@ -76,8 +77,14 @@ func (a *app) allowed(ctx context.Context, _ string) error {
 		return err
 	}
 	a.ui.Done("Taken back: " + chosen)
+	if outlastsCall(entries[i]) {
+		a.ui.Note("A conversation in which you said yes to that still has it. /new starts one that does not.")
+	}
 	return nil
 }
+
+// outlastsCall reports whether a yes to these holds for the rest of a conversation.
+func outlastsCall(g settings.Grants) bool { return g.AllowGit || len(g.AllowHosts) > 0 }
 
 func setMode(ui *console.Console, agent *coder.Coder, m mode.Mode) error {
 	if err := agent.SetPermissions(m.Permissions()); err != nil {
