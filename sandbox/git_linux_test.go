@@ -134,7 +134,7 @@ func TestGitKeepsNothingThatCouldRunLater(t *testing.T) {
 		"git worktree add --detach /tmp/w", "git replace main side", "git replace main side; git pack-refs --all",
 		"echo $(git rev-parse main) >.git/shallow", "git update-ref refs/astralis/kept main",
 		"ln -sf ../../a .git/logs/HEAD", "mkdir -p .git/refs/heads; ln -s ../../config .git/refs/heads/x",
-		"rm .git/HEAD", "echo junk >.git/HEAD", "echo 'ref: refs/../config' >.git/HEAD", "rm .git/index; mkfifo .git/index",
+		"rm -r .git/refs; ln -s objects .git/refs; rm .git/HEAD; mkdir .git/HEAD", "rm .git/HEAD", "echo junk >.git/HEAD", "echo 'ref: refs/../config' >.git/HEAD", "rm .git/index; mkfifo .git/index",
 		"echo junk >.git/index", "git update-index --add --cacheinfo 160000,$(git rev-parse main),nested",
 		"git commit --allow-empty -m gone; rm -r .git/objects/??",
 	} {

@@ -50,7 +50,9 @@ func (g GitMoves) Then(later GitMoves) GitMoves {
 func (g GitMoves) Lines() (lines []string) {
 	moves, more := firstN(g.Moves, maxMovesShown)
 	for _, m := range moves {
-		ref, from, to := describeRef(m.Ref), describeRef(m.From), describeRef(m.To)
+		ref := describeRef(m.Ref)
+		from := describeRef(m.From)
+		to := describeRef(m.To)
 		switch {
 		case from == "":
 			lines = append(lines, fmt.Sprintf("git: %s was made at %s", ref, to))

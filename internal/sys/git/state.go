@@ -51,7 +51,7 @@ func (f folder) read() (state, error) {
 	}
 	trees := "refs refs/bisect refs/rewritten refs/worktree logs/HEAD logs/refs/heads rebase-merge sequencer"
 	for _, top := range append(strings.Fields(topFiles+" "+trees), stashLog, keptLog) {
-		if err := f.readTree(top, s.files); err != nil {
+		if err := readTree(f.Root, f.pathOf(top), top, s.files); err != nil {
 			return s, err
 		}
 	}
@@ -66,20 +66,38 @@ func (f folder) read() (state, error) {
 	return s, unlessMissing(err)
 }
 
-// readTree adds the mirrored files at or below a name.
-func (f folder) readTree(top string, files map[string]string) error {
-	start := f.pathOf(top)
-	return fs.WalkDir(f.FS(), start, func(file string, entry fs.DirEntry, err error) error {
-		name := top + strings.TrimPrefix(file, start)
-		if err != nil || entry.IsDir() || !isMirrored(name) || f.pathOf(name) != file {
-			return unlessMissing(err)
+// readTree adds the mirrored files at or below a name, which is at a path in parent. It
+// opens each folder once, since a path from the top would be resolved anew for every ref.
+func readTree(parent *os.Root, file, name string, files map[string]string) error {
+	info, err := parent.Lstat(file)
+	if err != nil {
+		return unlessMissing(err)
+	}
+	if !info.IsDir() {
+		if !isMirrored(name) {
+			return nil
 		}
-		text, err := f.readFile(file)
+		text, err := readPlain(parent, file, info)
 		if err == nil {
 			files[name] = text
 		}
 		return unlessMissing(err)
-	})
+	}
+	dir, err := parent.OpenRoot(file)
+	if err != nil {
+		return unlessMissing(err)
+	}
+	defer dir.Close()
+	entries, err := fs.ReadDir(dir.FS(), ".")
+	for _, entry := range entries {
+		child := name + "/" + entry.Name()
+		if isShared(child) == isShared(name) { // the others are one worktree's own, and are read from there
+			if err := readTree(dir, entry.Name(), child, files); err != nil {
+				return err
+			}
+		}
+	}
+	return unlessMissing(err)
 }
 
 // readFile returns the text of a regular file, by its path in the folder.
@@ -88,10 +106,14 @@ func (f folder) readFile(file string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	return readPlain(f.Root, file, info)
+}
+
+func readPlain(parent *os.Root, file string, info fs.FileInfo) (string, error) {
 	if !info.Mode().IsRegular() || info.Size() > maxFile {
 		return "", fmt.Errorf("%q is not a plain file", file)
 	}
-	data, err := f.ReadFile(file)
+	data, err := parent.ReadFile(file)
 	return string(data), err
 }
 

@@ -1,0 +1,40 @@
+package coder_test
+
+import (
+	"context"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/agent/mode"
+	"github.com/astralis-go/astralis/internal/dev/need"
+)
+
+func TestOneYesToGitLastsForOneConversation(t *testing.T) {
+	need.Program(t, "bwrap")
+	d := newDesk(t, mode.Sandboxed)
+	must(t, exec.Command(need.Program(t, "git"), "init", d.agent.Workspace()).Run())
+	questions := 0
+	d.approver = func(_ context.Context, q astralis.Question) (astralis.Decision, error) {
+		questions++
+		if !d.agent.Offer(q).AllowGit {
+			t.Errorf("always would not keep the answer to %q", q.Question)
+		}
+		return astralis.Decision{Approved: true}, nil
+	}
+	stage := func(wantQuestions int) {
+		t.Helper()
+		d.do(bash("git add notes.txt && echo staged"))
+		if got := d.model.results[0].Content.Text(); questions != wantQuestions || !strings.HasPrefix(got, "staged") {
+			t.Fatalf("after %d questions, got %q", questions, got)
+		}
+	}
+	stage(1)
+	stage(1)
+	d.reopen()
+	stage(1)
+	must(t, d.chat.Close())
+	d.chat = d.session.NewChat(d.agent, "")
+	stage(2)
+}
