@@ -58,7 +58,7 @@ type Options struct {
 	Grants settings.Grants
 	// AddDirs are the real paths of folders that the user has opened besides the workspace.
 	AddDirs []string
-	// ShellTimeout is for a command that names none. The default is 120 seconds.
+	// ShellTimeout, unless it is zero, ends a command that names no timeout.
 	ShellTimeout time.Duration
 	Context      astralis.ContextLimits
 	Reasoning    model.Reasoning

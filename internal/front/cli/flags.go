@@ -57,7 +57,7 @@ func (a *app) agentFlags(cmd *cobra.Command) {
 	set.StringArrayVar(&agent.AddDirs, "add-dir", nil, "a `folder` to open to the agent besides the workspace; may be repeated")
 	set.BoolVar(&agent.Grants.AllowGit, "allow-git", false, "let commands commit and change branches in the sandbox, unasked; never hooks or config")
 	set.StringArrayVar(&agent.Grants.AllowHosts, "allow-host", nil, "let commands connect to `HOST[:PORT]` unasked; may be repeated")
-	set.Var((*seconds)(&agent.ShellTimeout), "shell-timeout", "`seconds` for a command that names no timeout (default 120)")
+	set.Var((*seconds)(&agent.ShellTimeout), "shell-timeout", "`seconds` after which to end a command that names no timeout (default: after 120 it becomes a background job)")
 	set.BoolVar(&a.showContext, "show-context", false, "show the size of each request, and what each context cut keeps")
 	fromEnv(cmd, "shell-timeout")
 	_ = cmd.RegisterFlagCompletionFunc("mode", cobra.FixedCompletions(mode.Names(), cobra.ShellCompDirectiveNoFileComp))
