@@ -1,9 +1,13 @@
 package proxy
 
 import (
+	"bufio"
 	"context"
 	"fmt"
+	"io"
 	"net"
+	"net/http"
+	"time"
 
 	"github.com/astralis-go/astralis/internal/sys/splice"
 )
@@ -46,8 +50,21 @@ func (p *Proxy) forward(client net.Conn, host Host) {
 	defer client.Close()
 	server, err := p.gate.DialContext(p.life, "tcp", host.String())
 	if err != nil {
-		_ = p.note(p.life, host.String(), err) // the client's protocol is not known, so it is told nothing
+		status, text := p.explain(p.life, host.String(), err)
+		turnAway(client, status, text)
 		return
 	}
 	splice.Join(p.life, client, server)
+}
+
+// turnAway answers in HTTP, which most clients speak. A package manager takes a connection
+// that is only closed for a passing fault, and tries again for a minute.
+func turnAway(client net.Conn, status int, text string) {
+	_ = client.SetDeadline(time.Now().Add(time.Second)) // a client that has gone needs no answer
+	request, err := http.ReadRequest(bufio.NewReader(client))
+	if err != nil {
+		return
+	}
+	_, _ = io.Copy(io.Discard, request.Body) // what is left unread would reset the connection
+	fmt.Fprintf(client, "HTTP/1.0 %d %s\r\nContent-Type: text/plain\r\n\r\n%s\n", status, http.StatusText(status), text)
 }

@@ -125,32 +125,22 @@ func (p *Proxy) serveTunnel(w http.ResponseWriter, request *http.Request) {
 	}
 }
 
-// fail reports why a request was not served, and tells its client.
 func (p *Proxy) fail(w http.ResponseWriter, request *http.Request, err error) {
-	status := http.StatusBadGateway
-	if isRefusal(err) {
-		status = http.StatusForbidden
-	}
-	err = p.note(request.Context(), request.Host, err)
-	http.Error(w, "The sandbox's proxy: "+err.Error(), status)
+	status, text := p.explain(request.Context(), request.Host, err)
+	http.Error(w, text, status)
 }
 
-// note reports why a connection was not made, unless that is only that its client left. It
-// returns the error, with the host named.
-func (p *Proxy) note(ctx context.Context, host string, err error) error {
-	if !isRefusal(err) {
-		if ctx.Err() != nil {
-			return err
-		}
+// explain reports why a connection was not made, unless that is only that its client left.
+// It returns what to tell the client.
+func (p *Proxy) explain(ctx context.Context, host string, err error) (status int, text string) {
+	status = http.StatusForbidden
+	_, refused := errors.AsType[*RefusedError](err)
+	if !refused {
+		status = http.StatusBadGateway
 		err = fmt.Errorf("%.300s could not be reached: %w", strings.ToValidUTF8(host, "?"), err)
 	}
-	if p.report != nil {
+	if p.report != nil && (refused || ctx.Err() == nil) {
 		p.report(err)
 	}
-	return err
-}
-
-func isRefusal(err error) bool {
-	_, refused := errors.AsType[*RefusedError](err)
-	return refused
+	return status, "The sandbox's proxy: " + err.Error()
 }

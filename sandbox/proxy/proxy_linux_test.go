@@ -17,10 +17,10 @@ import (
 
 // newUser gives the test a home folder of its own, with no settings, and returns a project in it.
 func newUser(t *testing.T) (project string) {
-	real, _ := os.UserHomeDir()
+	realHome, _ := os.UserHomeDir()
 	for name, folder := range map[string]string{"RUSTUP_HOME": ".rustup", "PYENV_ROOT": ".pyenv"} {
 		if os.Getenv(name) == "" {
-			t.Setenv(name, filepath.Join(real, folder))
+			t.Setenv(name, filepath.Join(realHome, folder))
 		}
 	}
 	for _, variable := range os.Environ() {
@@ -117,7 +117,7 @@ func TestTheLoopbackIsTheWorldsButForForwardedPorts(t *testing.T) {
 		equal(t, sh.Forward(host), nil)
 	}
 	equal(t, sh.run("curl -s http://localhost:4873"), "hello from localhost:4873")
-	equal(t, sh.run("curl -s http://localhost:4874 || true"), "")
+	equal(t, sh.run("curl -s -w '%{http_code}' http://localhost:4874"), "The sandbox's proxy: 127.0.0.1:4874 was refused: no\n403")
 	equal(t, world.took(), "dial 127.0.0.1:4873; ask 127.0.0.1:4874; 127.0.0.1:4874 was refused: no")
 }
 
