@@ -151,7 +151,7 @@ func (j *Job) WatchRefusals() (report func()) {
 		}
 		what := q.Tool + " " + clip.Line(tool.Describe(q.Tool, q.Args).Target, 100)
 		if hosts := coder.HostsAsked(q); hosts != nil {
-			what = "a connection to " + strings.Join(hosts, " or ")
+			what = "a connection to " + hosts[0]
 		}
 		line := fmt.Sprintf("  %s (%s)", what, remedy)
 		if !slices.Contains(lines, line) {

@@ -65,7 +65,7 @@ var errNotAllowed = errors.New("it is not among the allowed hosts")
 const (
 	// stepTimeout bounds a lookup, and the making of a connection.
 	stepTimeout = 30 * time.Second
-	// optionalLookupTimeout bounds the lookup of a name that the upstream proxy can resolve.
+	// optionalLookupTimeout bounds a lookup that can be done without.
 	optionalLookupTimeout = 2 * time.Second
 	// headStart is how long one address of a name is tried alone.
 	headStart = 300 * time.Millisecond
@@ -111,7 +111,11 @@ func (g *Gate) route(ctx context.Context, scheme, address string) (r route, err 
 		r.addresses = []netip.Addr{literal}
 		return r, nil
 	}
-	found, err := g.resolve(ctx, r)
+	limit := stepTimeout
+	if r.upstream != nil {
+		limit = optionalLookupTimeout
+	}
+	found, err := g.resolve(ctx, r.host.Name, limit)
 	switch {
 	case err == nil:
 		r.addresses, err = g.admitAddresses(ctx, r.host, found)
@@ -137,36 +141,49 @@ func (g *Gate) admit(ctx context.Context, request Request) error {
 	return nil
 }
 
-// admitAddresses returns those of a name's addresses that are public or allowed. If there are
-// none, it has the lowest decided, which is the same one in whatever order they were found.
+// admitAddresses returns those of a name's addresses that may be used, after a decision if that is needed.
 func (g *Gate) admitAddresses(ctx context.Context, host Host, found []netip.Addr) ([]netip.Addr, error) {
-	at := func(address netip.Addr) Host { return Host{Name: address.String(), Port: host.Port} }
-	usable := slices.DeleteFunc(slices.Clone(found), func(address netip.Addr) bool {
-		return IsPrivate(address) && !g.allows(at(address))
-	})
+	usable, wanted := g.sift(found, host.Port)
 	if len(usable) > 0 {
 		return usable, nil
 	}
-	lowest := slices.MinFunc(found, netip.Addr.Compare)
-	return []netip.Addr{lowest}, g.admit(ctx, Request{Host: at(lowest), Of: host.Name})
+	return []netip.Addr{wanted.Addr()}, g.admit(ctx, Request{Host: wanted, Of: host.Name})
+}
+
+// sift returns the addresses that are public or allowed, and the one to ask for if none is.
+// That is the lowest, and so the same in whatever order they were found.
+func (g *Gate) sift(found []netip.Addr, port uint16) (usable []netip.Addr, wanted Host) {
+	at := func(address netip.Addr) Host { return Host{Name: address.String(), Port: port} }
+	usable = slices.DeleteFunc(slices.Clone(found), func(address netip.Addr) bool {
+		return IsPrivate(address) && !g.allows(at(address))
+	})
+	return usable, at(slices.MinFunc(found, netip.Addr.Compare))
+}
+
+// PrivateAddress returns the one that would have to be allowed besides a name, if any, so that a
+// person can be asked about both at once. It looks the name up whether or not that is allowed, so
+// give it only one that no client can have made up.
+func (g *Gate) PrivateAddress(ctx context.Context, host Host) (address Host, needed bool) {
+	found, err := g.resolve(ctx, host.Name, optionalLookupTimeout)
+	if err != nil {
+		return Host{}, false
+	}
+	usable, wanted := g.sift(found, host.Port)
+	return wanted, len(usable) == 0
 }
 
 // resolve returns at least one address, each in the form that a [Host] has.
-func (g *Gate) resolve(ctx context.Context, r route) (addresses []netip.Addr, err error) {
-	limit := stepTimeout
-	if r.upstream != nil {
-		limit = optionalLookupTimeout
-	}
+func (g *Gate) resolve(ctx context.Context, name string, limit time.Duration) (addresses []netip.Addr, err error) {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	var found []netip.Addr
 	if g.Resolve != nil {
-		found, err = g.Resolve(ctx, r.host.Name)
+		found, err = g.Resolve(ctx, name)
 	} else {
-		found, err = net.DefaultResolver.LookupNetIP(ctx, "ip", r.host.Name)
+		found, err = net.DefaultResolver.LookupNetIP(ctx, "ip", name)
 	}
 	if err == nil && len(found) == 0 {
-		err = fmt.Errorf("%s has no address", r.host.Name)
+		err = fmt.Errorf("%s has no address", name)
 	}
 	for _, address := range found {
 		addresses = append(addresses, address.Unmap().WithZone(""))

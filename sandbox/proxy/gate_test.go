@@ -159,6 +159,15 @@ func TestAYesToAPrivateAddressCoversOnlyThatOne(t *testing.T) {
 	equal(t, world.took(), "look up mirror.test; dial 10.0.0.5:80")
 }
 
+func TestAPrivateAddressCanBeLearnedAhead(t *testing.T) {
+	world := newInternet(t, nil, map[string]string{"mirror.test": "10.0.0.6 10.0.0.5", "allowed.test": "10.0.0.7", "public.test": "192.0.2.1"})
+	for name, want := range map[string]bool{"mirror.test": true, "allowed.test": false, "public.test": false, "gone.test": false} {
+		address, needed := world.gate("10.0.0.7").PrivateAddress(t.Context(), proxy.Host{Name: name, Port: 443})
+		equal(t, needed, want)
+		equal(t, address.String() == "10.0.0.5:443", want)
+	}
+}
+
 func TestARedirectIsDecidedToo(t *testing.T) {
 	redirect := func(w http.ResponseWriter, r *http.Request) {
 		http.Redirect(w, r, "http://other.test/", http.StatusFound)

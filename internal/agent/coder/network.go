@@ -17,11 +17,12 @@ import (
 )
 
 // A network is the way out for the commands of one task or conversation. Its proxy
-// starts with the first command. network_questions.go decides each host.
+// starts with the first command. network_decide.go decides each host.
 type network struct {
 	coder *Coder
 	life  context.Context
 	end   context.CancelFunc
+	gate  *proxy.Gate
 	proxy func() (*proxy.Proxy, error)
 
 	mu sync.Mutex
@@ -35,6 +36,10 @@ type network struct {
 func (c *Coder) newNetwork() *network {
 	n := &network{coder: c, answers: newAnswers()}
 	n.life, n.end = context.WithCancel(context.Background())
+	n.gate = &proxy.Gate{Allowed: n.allowed, Decide: n.decide}
+	if c.boxConfig.Network {
+		n.gate = &proxy.Gate{Decide: func(context.Context, proxy.Request) error { return nil }}
+	}
 	n.proxy = sync.OnceValues(n.startProxy)
 	return n
 }
@@ -43,11 +48,7 @@ func (n *network) close() { n.end() }
 
 func (n *network) startProxy() (*proxy.Proxy, error) {
 	c := n.coder
-	gate := &proxy.Gate{Allowed: n.allowed, Decide: n.decide}
-	if c.boxConfig.Network {
-		gate = &proxy.Gate{Decide: func(context.Context, proxy.Request) error { return nil }}
-	}
-	p, err := proxy.Start(c.world, gate, n.report)
+	p, err := proxy.Start(c.world, n.gate, n.report)
 	if err != nil {
 		return nil, err
 	}

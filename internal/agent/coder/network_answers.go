@@ -59,10 +59,12 @@ func (n *network) verdict(host proxy.Host) (known bool, refusal error) {
 func (n *network) learn(q journal.Question, decision astralis.Decision) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	for _, host := range parseHosts(HostsAsked(q)...) {
-		if decision.Approved {
+	hosts := parseHosts(HostsAsked(q)...)
+	for _, host := range hosts {
+		switch {
+		case decision.Approved:
 			n.yes = append(n.yes, host)
-		} else {
+		case len(hosts) == 1 || !host.Addr().IsValid(): // a no to a name is not one to others at its address
 			n.no[host] = refusalOf(decision)
 		}
 	}

@@ -2,12 +2,10 @@ package coder
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/text/clip"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/sandbox/proxy"
@@ -34,141 +32,95 @@ func hostFlags(hosts []string) (flags []string) {
 	return flags
 }
 
-// registries are the groups of hosts that one download needs, and that are asked about together.
-var registries = [][]string{
+// publicRegistries are the usual ones. Each has the hosts that one download needs, which are asked about together.
+var publicRegistries = [][]string{
+	{"registry.npmjs.org"},
+	{"registry.yarnpkg.com"},
 	{"pypi.org", "files.pythonhosted.org"},
 	{"index.crates.io", "static.crates.io"},
 	{"proxy.golang.org", "sum.golang.org"},
+	{"repo.maven.apache.org"},
 	{"plugins.gradle.org", "plugins-artifacts.gradle.org"},
 	{"rubygems.org", "index.rubygems.org"},
 }
 
-// hostQuestion returns what to ask about a request, which one of the clients has made.
-func hostQuestion(request proxy.Request, clients []*client) journal.Question {
-	hosts := hostsToAsk(request.Host)
-	q := journal.Question{Name: hostStep + strings.Join(hosts, " ")}
-	address := request.Host.Addr()
+// question returns what to ask about a request, which one of the clients has made.
+func (n *network) question(ctx context.Context, request proxy.Request, clients []*client) journal.Question {
+	var rules, phrases []string
+	add := func(phrase string, hosts ...proxy.Host) {
+		phrases = append(phrases, phrase)
+		for _, host := range hosts {
+			if !slices.Contains(rules, host.String()) {
+				rules = append(rules, host.String())
+			}
+		}
+	}
+	host := request.Host
 	switch {
 	case request.Of != "":
-		q.Question = fmt.Sprintf("%s is at %s, %s. Let commands connect to that address?", request.Of, request.Host, placeOf(request.Host))
-	case address.IsValid() && proxy.IsPrivate(address):
-		q.Question = fmt.Sprintf("Let commands connect to %s, %s?", request.Host, placeOf(request.Host))
+		add(request.Of+" at "+describeAddress(host), host)
+	case host.Addr().IsValid():
+		add(describeAddress(host), host)
 	default:
-		q.Question = fmt.Sprintf("Let commands connect to %s?", strings.Join(hosts, " and "))
+		for _, rule := range rulesFor(host) {
+			if address, needed := n.privateAddress(ctx, proxy.Host{Name: rule.Name, Port: host.Port}); needed {
+				add(rule.Name+" at "+describeAddress(address), rule, address)
+			} else {
+				add(rule.String(), rule)
+			}
+		}
 	}
-	q.Question += " They could send it anything that they can read."
 	var commands []string
 	for _, c := range slices.Backward(clients) {
 		commands = append(commands, clip.Line(c.Args.Command, 200))
 	}
-	q.Details = strings.Join(commands, "\n")
-	return q
+	return journal.Question{
+		Name:     hostStep + strings.Join(rules, " "),
+		Question: fmt.Sprintf("Let commands connect to %s? They could send it anything that they can read.", strings.Join(phrases, " and ")),
+		Details:  strings.Join(commands, "\n"),
+	}
 }
 
-// hostsToAsk returns the rules that a yes would add. A name on the web's ports is asked about as a whole.
-func hostsToAsk(host proxy.Host) []string {
-	if host.Addr().IsValid() || host.Port != 80 && host.Port != 443 {
-		return []string{host.String()}
+// rulesFor returns those that a yes to a name would add. One on the web's ports is asked about as a whole.
+func rulesFor(host proxy.Host) []proxy.Host {
+	if host.Port != 80 && host.Port != 443 {
+		return []proxy.Host{host}
 	}
-	for _, group := range registries {
-		if slices.Contains(group, host.Name) {
-			return group
+	if registry := publicRegistry(host.Name); registry != nil {
+		return parseHosts(registry...)
+	}
+	return []proxy.Host{{Name: host.Name}}
+}
+
+// publicRegistry returns the hosts of the one that has this name among them, or nil.
+func publicRegistry(name string) []string {
+	for _, names := range publicRegistries {
+		if slices.Contains(names, name) {
+			return names
 		}
-	}
-	return []string{host.Name}
-}
-
-// placeOf says where a private address leads.
-func placeOf(host proxy.Host) string {
-	switch address := host.Addr(); {
-	case address.IsLoopback(), address.IsUnspecified():
-		return "which is on this machine, outside the sandbox"
-	case address.IsLinkLocalUnicast():
-		return "a link-local address, where a cloud hands out its credentials"
-	}
-	return "a private address on your own network"
-}
-
-// The reasons for a refusal, as a model is told them.
-var (
-	errNobodyToAsk = errors.New("it needs a yes, and there is nobody to ask. Do the rest of the task, and say at the end that it needs --allow-host")
-	errNotAsked    = errors.New("the command gave up before the user could be asked, which is done only while you wait for a command")
-	errNoAnswer    = errors.New("the question about it was not answered")
-)
-
-// decide holds a connection until there is an answer about its host. Ctx ends if its client leaves.
-func (n *network) decide(ctx context.Context, request proxy.Request) error {
-	clients := n.running()
-	if len(clients) == 0 {
-		return errNotAsked
-	}
-	if n.isUnattended() && !slices.ContainsFunc(clients, inForeground) {
-		go n.await(n.life, request, clients) //nolint:errcheck // it only puts the refusal on record
-		return errNobodyToAsk
-	}
-	return n.await(ctx, request, clients)
-}
-
-// await returns the answer about a request, and has a call ask for it unless another connection's does first.
-func (n *network) await(ctx context.Context, request proxy.Request, clients []*client) error {
-	ask := func(callCtx context.Context) error { return n.askAbout(callCtx, ctx, request, clients) }
-	for {
-		answered := n.nextAnswer()
-		if known, refusal := n.verdict(request.Host); known {
-			return refusal
-		}
-		if ctx.Err() != nil {
-			return errNotAsked
-		}
-		wait, cancel := context.WithCancel(ctx)
-		stop := context.AfterFunc(answered, cancel)
-		failed := clients[0].InCall(wait, ask) != nil && wait.Err() == nil
-		stop()
-		cancel()
-		if failed {
-			return errNoAnswer
-		}
-	}
-}
-
-// askAbout puts the question about a request, unless it is answered already or its connection has ended.
-func (n *network) askAbout(ctx, connection context.Context, request proxy.Request, clients []*client) error {
-	if known, _ := n.verdict(request.Host); known || connection.Err() != nil {
-		return nil
-	}
-	q := hostQuestion(request, clients)
-	decision, err := approve(ctx, q)
-	if err != nil {
-		return err
-	}
-	n.learn(q, decision)
-	// If the command has ended meanwhile, its result is made before the proxy can report.
-	if refusal := refusalOf(decision); refusal != nil {
-		tell(clients, noteOfFailure(&proxy.RefusedError{Request: request, Reason: refusal}))
-	} else if connection.Err() != nil {
-		tell(clients, fmt.Sprintf("Network: %s is allowed, but a connection gave up while the user was asked. If the command failed, run it again.", request.Host))
 	}
 	return nil
 }
 
-// approve asks a question as a step, to which a no is an answer like any other.
-func approve(ctx context.Context, q journal.Question) (astralis.Decision, error) {
-	decision, err := astralis.Approve(ctx, q.Name, q.Question, q.Details)
-	if no, ok := errors.AsType[*astralis.ApprovalRejectedError](err); ok {
-		return astralis.Decision{Note: no.Note, Approver: no.Approver}, nil
+// privateAddress returns the one that a registry would need, so that one question covers both. No
+// other name is looked up before it is allowed, since a command could have put data in it.
+func (n *network) privateAddress(ctx context.Context, host proxy.Host) (address proxy.Host, needed bool) {
+	isUsers := slices.ContainsFunc(registryHosts(n.coder.box), func(own proxy.Host) bool { return own.Name == host.Name })
+	if !isUsers && publicRegistry(host.Name) == nil {
+		return proxy.Host{}, false
 	}
-	return decision, err
+	return n.gate.PrivateAddress(ctx, host)
 }
 
-// refusalOf returns nil for a yes.
-func refusalOf(d astralis.Decision) error {
-	switch {
-	case d.Approved:
-		return nil
-	case d.Approver == Nobody:
-		return errNobodyToAsk
-	case d.Note != "":
-		return fmt.Errorf("the user said no, with the note %q. Do not try another way to it", d.Note)
+// describeAddress returns an address, with where it leads if that is not the internet.
+func describeAddress(host proxy.Host) string {
+	switch address := host.Addr(); {
+	case address.IsLoopback(), address.IsUnspecified():
+		return host.String() + " (on this machine, outside the sandbox)"
+	case address.IsLinkLocalUnicast():
+		return host.String() + " (a link-local address, where a cloud may hand out credentials)"
+	case proxy.IsPrivate(address):
+		return host.String() + " (a private address on your own network)"
 	}
-	return errors.New("the user said no. Do not try another way to it")
+	return host.String()
 }

@@ -105,8 +105,22 @@ func TestAnAllowedNameDoesNotOpenItsPrivateAddress(t *testing.T) {
 	u := networkUser(t, "curl -s --noproxy '' http://localhost:"+port+" >page")
 	u.has(u.ends(0, "run", "fetch it", "--allow-host", "localhost"), 1, "--allow-host "+s.host+" would allow it")
 	u.has(u.told(), 1, "localhost at the private address "+s.host+" was refused")
-	u.has(u.ends(3, "run", "fetch it", "--allow-host", "localhost", "--park"), 1, "localhost is at "+s.host+", which is on this machine")
+	u.has(u.ends(3, "run", "fetch it", "--allow-host", "localhost", "--park"), 1, "localhost at "+s.host+" (on this machine")
 	u.run("approve", "last", "--allow-host", "localhost")
+	u.has(u.Read("page"), 1, "a page")
+}
+
+func TestOnlyTheUsersOwnMirrorIsAskedAboutWithItsPrivateAddress(t *testing.T) {
+	s := newSite(t, nil)
+	name := strings.Replace(s.host, "127.0.0.1", "localhost", 1)
+	u := networkUser(t, "curl -s --noproxy '' http://"+name+" >page")
+	u.Write(".npmrc", "registry=http://"+name)
+	u.has(u.ends(3, "run", "fetch it", "--park"), 1, "Let commands connect to "+name+"? ")
+
+	u.Env = append(u.Env, "PIP_INDEX_URL=http://"+name+"/simple")
+	u.has(u.ends(0, "run", "fetch it"), 1, "(--allow-host "+name+" --allow-host "+s.host+" would allow it)")
+	u.has(u.ends(3, "run", "fetch it", "--park"), 1, "Let commands connect to localhost at "+s.host)
+	u.run("approve", "last")
 	u.has(u.Read("page"), 1, "a page")
 }
 
