@@ -63,7 +63,7 @@ var agentRemedies = map[obstacle]string{
 	unwritablePath: "Write in the workspace or /tmp. The user can open another folder with --add-dir. " + leaveAdvice,
 	protectedPath:  leaveAdvice,
 	noNetwork:      "Only a program that uses the proxy in HTTPS_PROXY gets out, so use an https address. " + leaveAdvice,
-	hostsPort:      "Start a server of your own, or have the user allow theirs with --allow-host localhost:PORT. " + leaveAdvice,
+	hostsPort:      "Start a server of your own, or have the user allow theirs with --allow-host 127.0.0.1:PORT. " + leaveAdvice,
 	noRights:       leaveAdvice,
 }
 
