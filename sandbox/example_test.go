@@ -32,3 +32,19 @@ func Example_bash() {
 	}
 	fmt.Println(tools.Tools()[0].Name)
 }
+
+// The second command finds what the first has left in /tmp.
+func ExampleWorld() {
+	box, err := sandbox.New(sandbox.Config{Workspace: "."})
+	if err != nil {
+		log.Fatal(err)
+	}
+	world := sandbox.NewWorld(box)
+	defer world.Close()
+	for _, script := range []string{"go test ./... >/tmp/test.log", "grep FAIL /tmp/test.log"} {
+		command := sandbox.Command{Args: []string{"sh", "-c", script}, Stdout: os.Stdout}
+		if _, err := world.Run(context.Background(), command); err != nil {
+			log.Print(err)
+		}
+	}
+}
