@@ -90,9 +90,9 @@ func TestNpm(t *testing.T) {
 
 	sh := newShell(t, project, registry.gate("registry.test"), nil)
 	sh.knowsNoPassword()
-	sh.run("CI= npm install dep")
+	sh.run("npm install dep")
 	wasUsedUnasked(t, registry)
-	equal(t, sh.run("CI= npm install >/dev/null; CI= npm test --silent"), "42\n")
+	equal(t, sh.run("npm install >/dev/null; npm test --silent"), "42\n")
 	wasNotUsed(t, registry)
 }
 

@@ -1,10 +1,11 @@
 // Package unattended holds the variables that keep a program from waiting for a
 // person. A command has no terminal and no input, so a plain prompt ends by itself.
-// These are for programs that would open a window, borrow a terminal or never end.
+// These are for programs that would open a window or borrow a terminal.
+//
+// CI is not among them, since it changes what builds, installs and releases do.
 package unattended
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -38,12 +39,6 @@ func Apply(env map[string]string) {
 		delete(env, name)
 	}
 	maps.Copy(env, settings)
-
-	// This makes test runners run once. It would also keep Yarn from updating its lock file.
-	if env["CI"] == "" {
-		env["CI"] = "true"
-		env["YARN_ENABLE_IMMUTABLE_INSTALLS"] = cmp.Or(env["YARN_ENABLE_IMMUTABLE_INSTALLS"], "false")
-	}
 
 	// Given this way, an editor outranks git's files, yet a command can name its own with git -c.
 	count, _ := strconv.Atoi(env["GIT_CONFIG_COUNT"])
