@@ -114,6 +114,9 @@ func (j *Job) prepareTask(ctx context.Context) (err error) {
 		return err
 	}
 	j.Options = s.TurnOptions(j.Env)
+	if j.past != nil {
+		return j.Agent.StayReadOnly(j.past)
+	}
 	return nil
 }
 

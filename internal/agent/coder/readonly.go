@@ -6,6 +6,8 @@ import (
 	"fmt"
 
 	"github.com/astralis-go/astralis/internal/agent/mode"
+	"github.com/astralis-go/astralis/internal/text/jsonx"
+	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/tool"
 )
 
@@ -58,15 +60,15 @@ func (c *Coder) stopJobsThatWrite(p mode.Permissions) {
 	}
 }
 
-// stayReadOnly takes from commands the right to write, in a task that began without it.
-// Its model was told that they can change nothing.
-func (c *Coder) stayReadOnly() error {
+// StayReadOnly limits the agent to mode read-only if a task began in it, since that one's model was told
+// that commands can change nothing. [Coder.Resume] calls it, and so does whoever shows the mode before that.
+func (c *Coder) StayReadOnly(task *journal.Run) error {
+	var brief Brief
+	_ = jsonx.Unmarshal(task.Start.Input, &brief) // a resume reports one that can't be read
 	p := c.Permissions()
-	if p.Shell == mode.Inspect || p.Shell == mode.Deny {
+	if !brief.ReadOnly || p.Shell == mode.Inspect || p.Shell == mode.Deny {
 		return nil
 	}
 	c.warn(errors.New("this task began in mode read-only, so its commands stay read-only; to change files, start a new task"))
-	p.Shell = mode.Inspect
-	p.Unbound = false
-	return c.SetPermissions(p)
+	return c.SetPermissions(p.LimitedTo(mode.ReadOnly))
 }

@@ -68,6 +68,9 @@ func (c *Coder) Task(ctx context.Context, task string, schema json.RawMessage, o
 // Resume continues the task whose journal the caller has opened, as opts.Journal and
 // opts.Past. It works under the permissions that this agent has.
 func (c *Coder) Resume(ctx context.Context, opts astralis.Options) (Result, error) {
+	if err := c.StayReadOnly(opts.Past); err != nil {
+		return Result{}, err
+	}
 	earlier, err := RecordsIn(opts.Past.Root.Children...)
 	if err != nil {
 		return Result{}, err
@@ -87,11 +90,6 @@ func (c *Coder) runTask(ctx context.Context, before baseline, brief *Brief, opts
 	var closing closingReply
 	opts.Observe(closing.note)
 	workflow := astralis.Define(TaskWorkflow, func(ctx context.Context, brief Brief) (json.RawMessage, error) {
-		if brief.ReadOnly {
-			if err := c.stayReadOnly(); err != nil {
-				return nil, err
-			}
-		}
 		shown.files.NotePrompt(brief.Task, 1)
 		if opts.Past != nil { // by now the resume has taken back what is to be done again
 			for _, step := range opts.Past.Root.Children {
