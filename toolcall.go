@@ -145,7 +145,7 @@ func refusal(err error) string {
 }
 
 func (c *toolCall) question(admission tool.Admission) Question {
-	return Question{StepID: c.step.id, Name: c.step.name, Question: admission.Question, Tool: c.name, CallID: c.id, Args: admission.Args}
+	return Question{StepID: c.step.id, Name: c.step.name, Question: admission.Question, Tool: c.name, CallID: c.id, Args: admission.Args, Topic: admission.Topic}
 }
 
 // ask puts the policy's question to a person, with the tool's preview of the call.

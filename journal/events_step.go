@@ -112,6 +112,8 @@ type Question struct {
 	Tool   string          `json:"tool,omitempty"`
 	CallID string          `json:"toolCallId,omitempty"`
 	Args   json.RawMessage `json:"args,omitempty"`
+	// Topic is set if the rule that asks about the call has given one.
+	Topic string `json:"topic,omitempty"`
 }
 
 // A Decision answers a [Question].

@@ -99,6 +99,7 @@ type review struct {
 	kind     Kind
 	place    place  // where a PathRule lets it work
 	question string // what a person must say yes to, if anything
+	topic    string
 }
 
 // parseArgs returns the members of a JSON object. It refuses repeated names and invalid UTF-8,

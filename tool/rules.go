@@ -72,6 +72,7 @@ type Request struct {
 type Decision struct {
 	allowed          bool
 	reason, question string
+	topic            string
 }
 
 // Allow lets a call go ahead.
@@ -85,6 +86,13 @@ func Ask(question string) Decision {
 	return Decision{allowed: true, question: cmp.Or(question, "Allow this call?")}
 }
 
+// About gives a question a topic, by which a program knows it whatever its words.
+// Of the topics of several rules, the first counts.
+func (d Decision) About(topic string) Decision {
+	d.topic = topic
+	return d
+}
+
 func (f RuleFunc) compile() (check, error) {
 	if f == nil {
 		return nil, errors.New("its RuleFunc is nil")
@@ -95,6 +103,7 @@ func (f RuleFunc) compile() (check, error) {
 			return errors.New(cmp.Or(d.reason, "its rule does not allow this call"))
 		}
 		c.ask(d.question)
+		c.topic = cmp.Or(c.topic, d.topic)
 		return nil
 	}, nil
 }

@@ -75,7 +75,7 @@ func (s *Set) Admit(name string, args json.RawMessage) (Admission, error) {
 	if err != nil {
 		return Admission{}, err
 	}
-	return Admission{Tool: g.guard(c), Args: bytes.Clone(c.Args), Question: c.question}, nil
+	return Admission{Tool: g.guard(c), Args: bytes.Clone(c.Args), Question: c.question, Topic: c.topic}, nil
 }
 
 func (s *Set) all() []*gate {
@@ -196,6 +196,8 @@ type Admission struct {
 	Args json.RawMessage
 	// Question, if set, must get a yes from a person before the call is made.
 	Question string
+	// Topic is what [Decision.About] has given it.
+	Topic string
 }
 
 // A PolicyError is a refused call. The tool did not run.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/astralis-go/astralis"
@@ -16,7 +15,9 @@ import (
 	"github.com/astralis-go/astralis/tool"
 )
 
-// gitQuestion opens the question about git. A yes on record is known by it.
+// gitTopic is that of the question about git. A yes on record is known by it.
+const gitTopic = "allow-git"
+
 const gitQuestion = "Let commands write to git, for the rest of this task or conversation? " +
 	"They can then commit and change branches, but not hooks or config, and your commits stay recoverable."
 
@@ -46,7 +47,7 @@ func (g *gitWork) follow(run *journal.Run, opts *astralis.Options) {
 func (g *gitWork) observe(e journal.Event) {
 	switch e.Type {
 	case journal.TypeApproval:
-		if approval, _ := journal.Decode[journal.Approval](&e); approval.Approved && isAboutGit(approval.Question) {
+		if approval, _ := journal.Decode[journal.Approval](&e); approval.Approved && approval.Topic == gitTopic {
 			g.setApproved(true)
 		}
 	case journal.TypeRunResumed:
@@ -141,15 +142,11 @@ func (c *Coder) withoutDotGit(args tool.BashArgs) tool.BashArgs {
 
 // askAboutGit asks for the right to write to git, and in the same breath about any locks.
 func (c *Coder) askAboutGit(args tool.BashArgs) tool.Decision {
+	question := gitQuestion
 	if locks := c.withoutDotGit(args); len(locks.Unlock) > 0 {
-		return tool.Ask(gitQuestion + " " + locks.UnlockQuestion())
+		question += " " + locks.UnlockQuestion()
 	}
-	return tool.Ask(gitQuestion)
-}
-
-// isAboutGit reports whether a question asks for that right.
-func isAboutGit(q journal.Question) bool {
-	return tool.KindOf(q.Tool) == tool.KindExecute && strings.HasPrefix(q.Question, gitQuestion)
+	return tool.Ask(question).About(gitTopic)
 }
 
 // gitRemedy returns the flags under which a call that was asked about git would have been made.

@@ -31,9 +31,7 @@ func (c *Coder) grant(more settings.Grants) {
 // call or the step that asks. It is empty if nothing can be kept.
 func (c *Coder) Offer(q journal.Question) (offer settings.Grants) {
 	offer.AllowHosts = HostsAsked(q)
-	if args, sandboxed := c.commandArgs(q.Tool, q.Args); sandboxed {
-		offer.AllowGit = c.needsGit(args)
-	}
+	offer.AllowGit = q.Topic == gitTopic
 	if line := c.SandboxedCommand(q); line != "" {
 		offer.AllowCommands = c.rulesToOffer(line)
 	}

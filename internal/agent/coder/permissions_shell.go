@@ -53,14 +53,9 @@ func (c *Coder) SandboxedCommand(q journal.Question) (command string) {
 	return args.Command
 }
 
-// commandArgs returns the arguments of a call, if it is a command, and whether it would run in the sandbox.
-func (c *Coder) commandArgs(name string, raw []byte) (args tool.BashArgs, sandboxed bool) {
-	isCommand := tool.KindOf(name) == tool.KindExecute && jsonx.Unmarshal(raw, &args) == nil
-	return args, isCommand && args.LeaveSandbox == "" && !c.hasNoSandbox()
-}
-
-// sandboxedArgs is commandArgs, with only locks left in Unlock.
+// sandboxedArgs returns the arguments of a call, if it is a command, and whether it
+// would run in the sandbox. Only locks are left in Unlock.
 func (c *Coder) sandboxedArgs(name string, raw []byte) (args tool.BashArgs, sandboxed bool) {
-	args, sandboxed = c.commandArgs(name, raw)
-	return c.withoutDotGit(args), sandboxed
+	isCommand := tool.KindOf(name) == tool.KindExecute && jsonx.Unmarshal(raw, &args) == nil
+	return c.withoutDotGit(args), isCommand && args.LeaveSandbox == "" && !c.hasNoSandbox()
 }

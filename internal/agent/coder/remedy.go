@@ -12,7 +12,7 @@ import (
 // unasked, or nil if there are none.
 func (c *Coder) Remedy(q journal.Question) []string {
 	switch kind := tool.KindOf(q.Tool); {
-	case isAboutGit(q):
+	case q.Topic == gitTopic:
 		return c.gitRemedy(q)
 	case HostsAsked(q) != nil:
 		return hostFlags(HostsAsked(q))

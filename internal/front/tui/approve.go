@@ -24,7 +24,7 @@ func approver(ui *console.Console, agent *coder.Coder) astralis.Approver {
 			refusal = "refuse; add a note to tell the model why"
 			offer = agent.Offer(q)
 			if outlastsCall(offer) {
-				choices[0].Meaning = "allow it in this conversation"
+				choices[0].Meaning = "allow it for this task or conversation"
 			}
 			if !offer.IsEmpty() {
 				choices = append(choices, console.Choice{Word: "always", Meaning: "allow " + offer.String() + " in this project"})
