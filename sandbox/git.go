@@ -160,6 +160,8 @@ func (s *Sandbox) settleNewRepository(command Command, exit *Exit) (err error) {
 	case adopted:
 	case holdsFiles(filepath.Join(made, "objects")):
 		return err
+	case !command.Git && slices.ContainsFunc(s.guards, (*guard).isBusy): // the user may have made it beside a job
+		return err
 	default:
 		exit.Dropped = append(exit.Dropped, ".git")
 	}

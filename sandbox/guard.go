@@ -105,15 +105,17 @@ func (g *guard) protect(path string) {
 }
 
 // leave undoes what a command did to unmountable names. It deletes nothing, and returns the
-// new names of what it moved out of the way.
-func (g *guard) leave() (setAside []string, err error) {
+// new names of what it moved out of the way. See [Command.InBackground].
+func (g *guard) leave(inBackground bool) (setAside []string, err error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.running--
 	if g.running == 0 {
 		defer g.revoke()
 	}
-	defer func() { g.nested.idle = time.Now() }()
+	if !inBackground {
+		defer func() { g.nested.idle = time.Now() }()
+	}
 	for _, path := range slices.Concat(slices.Sorted(maps.Keys(g.links)), g.nested.replaced()) {
 		if slices.Contains(g.exempt, path) {
 			continue
@@ -139,6 +141,13 @@ func (g *guard) wouldSetAside(path string) bool {
 	defer g.mu.Unlock()
 	link, unmountable := g.links[path]
 	return g.running > 0 && unmountable && link == ""
+}
+
+// isBusy reports whether a command is running.
+func (g *guard) isBusy() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.running > 0
 }
 
 // whileIdle calls f if no command is running, and lets none start until it returns.

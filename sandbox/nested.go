@@ -36,7 +36,7 @@ type nestedRepositories struct {
 	// spared has the folders that were not searched, since the caller knew them to hold none.
 	spared  []string
 	checked time.Time
-	idle    time.Time // when commands last ceased to run
+	idle    time.Time // when a command last ended that was not in the background
 }
 
 // find returns the path of each .git to protect from the next command. It searches the

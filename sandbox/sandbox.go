@@ -123,6 +123,9 @@ type Command struct {
 	// Listening, if set, is told the TCP ports on which the command listens whenever they
 	// change, and lastly none. It is called only on Linux.
 	Listening func(ports []int)
+	// InBackground, if set, is asked once the command has ended. True says that the user may have worked
+	// beside it, so a repository that has appeared meanwhile is not taken for the command's own.
+	InBackground func() bool
 }
 
 // An Exit is how a command ended.
@@ -131,7 +134,7 @@ type Exit struct {
 	Code int
 	// Strays is true if background processes outlived the command, and were killed.
 	Strays bool
-	// SetAside lists the new names of protected files that the command created.
+	// SetAside lists the new names of protected files that appeared while the command ran.
 	// Only a name that exists can be made read-only, so the others are checked
 	// afterwards, and renamed to where they have no effect.
 	SetAside []string
@@ -168,24 +171,28 @@ func (s *Sandbox) runGuarded(ctx context.Context, p *plan, command Command) (Exi
 	for i, g := range s.guards {
 		rules, err := g.enter(ctx, command.HoldsNoRepository)
 		if err != nil {
-			_, leaveErr := s.leave(s.guards[:i])
+			_, leaveErr := s.leave(s.guards[:i], false)
 			return Exit{}, errors.Join(err, leaveErr)
 		}
 		protected = append(protected, rules...)
 	}
 	exit, err := s.runInRepository(ctx, p, protected, command)
-	setAside, guardErr := s.leave(s.guards)
+	inBackground := command.InBackground != nil && command.InBackground()
+	setAside, guardErr := s.leave(s.guards, inBackground)
 	exit.SetAside = setAside
-	if guardErr = errors.Join(guardErr, s.settleNewRepository(command, &exit)); guardErr != nil {
+	if !inBackground {
+		guardErr = errors.Join(guardErr, s.settleNewRepository(command, &exit))
+	}
+	if guardErr != nil {
 		err = errors.Join(err, guardErr)
 	}
 	return exit, err
 }
 
 // leave tells guards that a command has ended, and returns what they set aside.
-func (s *Sandbox) leave(guards []*guard) (setAside []string, err error) {
+func (s *Sandbox) leave(guards []*guard, inBackground bool) (setAside []string, err error) {
 	for _, g := range guards {
-		paths, guardErr := g.leave()
+		paths, guardErr := g.leave(inBackground)
 		err = errors.Join(err, guardErr)
 		for _, path := range paths {
 			setAside = append(setAside, strings.TrimPrefix(path, s.config.Workspace+"/"))

@@ -120,6 +120,7 @@ func (e *execution) command(in BashArgs) sandbox.Command {
 	}
 	if e.Jobs != nil {
 		command.Listening = e.listenOn
+		command.InBackground = func() bool { return e.job().ID != 0 }
 	}
 	return command
 }

@@ -22,7 +22,7 @@ func (sh shell) notes(d BashDetails, setAside []string) (notes []string) {
 		notes = append(notes, "Background processes were killed when the command ended. "+advice)
 	}
 	for _, name := range setAside {
-		notes = append(notes, fmt.Sprintf("The sandbox protects a name that the command created, so that file is now %s. %s", name, sh.advice))
+		notes = append(notes, fmt.Sprintf("Commands may not create a name that the sandbox protects, so one that appeared is now %s. %s", name, sh.advice))
 	}
 	return notes
 }

@@ -2,7 +2,9 @@ package coder
 
 import (
 	"context"
+	"fmt"
 
+	"github.com/astralis-go/astralis/sandbox"
 	"github.com/astralis-go/astralis/tool"
 )
 
@@ -23,7 +25,7 @@ func (c *Coder) bash(recorder *changeRecorder, jobs *tool.Jobs) tool.Tool {
 // prepareLaunch gives a command its place in the sandbox, and its rights there.
 func (c *Coder) prepareLaunch(ctx context.Context, launch *tool.Launch, recorder *changeRecorder) error {
 	// Where it runs.
-	launch.Run = c.world.Run
+	launch.Run = c.runInWorld
 	launch.Publish = c.publisher()
 
 	// What it may change in the folders.
@@ -40,4 +42,14 @@ func (c *Coder) prepareLaunch(ctx context.Context, launch *tool.Launch, recorder
 	c.network.connect(launch)
 
 	return nil
+}
+
+// runInWorld runs a command, and tells the user of what has been set aside, which may be theirs.
+func (c *Coder) runInWorld(ctx context.Context, command sandbox.Command) (sandbox.Exit, error) {
+	exit, err := c.world.Run(ctx, command)
+	for _, name := range exit.SetAside {
+		c.warn(fmt.Errorf("a protected name appeared while a command or a job was running, and is now %q; "+
+			"if you made it, give it its name back once no job is running", name))
+	}
+	return exit, err
 }

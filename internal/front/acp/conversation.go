@@ -32,8 +32,10 @@ type conversation struct {
 
 	mu   sync.Mutex // held for a whole turn
 	chat *coder.Chat
-	// notes are shown to the user before the next reply.
-	notes []string
+
+	// notes are shown to the user before the next reply. A job may add one at any time.
+	notesMu sync.Mutex
+	notes   []string
 }
 
 // open starts the agent, and continues the chat at path or, if that is empty, begins one.
@@ -43,7 +45,7 @@ func (c *conversation) open(ctx context.Context, s session.Session, path string,
 		return err
 	}
 	if len(env.Config.Withheld) > 0 {
-		c.notes = append(c.notes, session.Untrusted(env))
+		c.note(session.Untrusted(env))
 	}
 	opts := s.AgentOptions(env)
 	opts.Permissions = opts.Permissions.LimitedTo(savedMode(c.dir, c.id))
@@ -51,7 +53,7 @@ func (c *conversation) open(ctx context.Context, s session.Session, path string,
 	warn := opts.Warn
 	opts.Warn = func(err error) {
 		warn(err)
-		c.notes = append(c.notes, err.Error())
+		c.note(err.Error())
 	}
 	if c.agent, err = s.OpenAgent(ctx, opts); err != nil {
 		return err
@@ -85,7 +87,7 @@ func (c *conversation) mcpServers(given []sdk.McpServer) map[string]mcp.Server {
 			}
 			servers[server.Http.Name] = mcp.Server{URL: server.Http.Url, Headers: values}
 		default:
-			c.notes = append(c.notes, "one of the editor's MCP servers is left out, since it uses neither stdio nor streamable HTTP")
+			c.note("one of the editor's MCP servers is left out, since it uses neither stdio nor streamable HTTP")
 		}
 	}
 	return servers
@@ -160,10 +162,9 @@ func (c *conversation) turn(ctx context.Context, prompt string) (sdk.StopReason,
 }
 
 func (c *conversation) showNotes(v *view) {
-	for _, note := range c.notes {
+	for _, note := range c.takeNotes() {
 		v.note(note)
 	}
-	c.notes = nil
 }
 
 // stopReason says why a turn stopped, or returns the error to show the editor.
@@ -178,4 +179,17 @@ func stopReason(err error) (sdk.StopReason, error) {
 		return sdk.StopReasonMaxTokens, nil
 	}
 	return "", failed(err)
+}
+
+func (c *conversation) note(text string) {
+	c.notesMu.Lock()
+	defer c.notesMu.Unlock()
+	c.notes = append(c.notes, text)
+}
+
+func (c *conversation) takeNotes() (notes []string) {
+	c.notesMu.Lock()
+	defer c.notesMu.Unlock()
+	notes, c.notes = c.notes, nil
+	return notes
 }
