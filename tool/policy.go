@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	jsonv2 "github.com/go-json-experiment/json"
@@ -95,11 +96,11 @@ func compileFor(kind Kind, rule Rule) (check, error) {
 // A review is a call that is being judged, with what its rules have found so far.
 type review struct {
 	Request
-	fields   map[string]json.RawMessage // of Args
-	kind     Kind
-	place    place  // where a PathRule lets it work
-	question string // what a person must say yes to, if anything
-	topic    string
+	fields    map[string]json.RawMessage // of Args
+	kind      Kind
+	place     place    // where a PathRule lets it work
+	questions []string // what a person must say yes to
+	topic     string
 }
 
 // parseArgs returns the members of a JSON object. It refuses repeated names and invalid UTF-8,
@@ -122,20 +123,25 @@ func (c *review) refusal(reason string) error {
 
 // ask adds a question, unless it is empty, to those that a person must say yes to.
 func (c *review) ask(question string) {
-	if c.question != "" && question != "" {
-		c.question += "\n"
+	if question != "" {
+		c.questions = append(c.questions, question)
 	}
-	c.question += question
 }
 
-// checkAnswered refuses a call that has a question, unless it is the very call
-// that a person has said yes to. Approved is nil if there is no such call.
+// question returns them all as one.
+func (c *review) question() string { return strings.Join(c.questions, "\n") }
+
+// checkAnswered refuses a call that has a question, unless a person has said yes to that
+// about this very call. A yes may have made some of its questions needless. Approved is
+// nil if no call has had one.
 func (c *review) checkAnswered(approved *review) error {
-	answered := approved != nil && c.question == approved.question && c.Path == approved.Path && bytes.Equal(c.Args, approved.Args)
-	if c.question == "" || answered {
+	isOpen := func(question string) bool {
+		return approved == nil || c.Path != approved.Path || !bytes.Equal(c.Args, approved.Args) || !slices.Contains(approved.questions, question)
+	}
+	if !slices.ContainsFunc(c.questions, isOpen) {
 		return nil
 	}
-	return c.refusal("it needs a person's yes: " + c.question)
+	return c.refusal("it needs a person's yes: " + c.question())
 }
 
 // stringArg returns a string argument, or the fallback if there is one and it is absent.

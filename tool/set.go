@@ -75,7 +75,7 @@ func (s *Set) Admit(name string, args json.RawMessage) (Admission, error) {
 	if err != nil {
 		return Admission{}, err
 	}
-	return Admission{Tool: g.guard(c), Args: bytes.Clone(c.Args), Question: c.question, Topic: c.topic}, nil
+	return Admission{Tool: g.guard(c), Args: bytes.Clone(c.Args), Question: c.question(), Topic: c.topic}, nil
 }
 
 func (s *Set) all() []*gate {

@@ -10,6 +10,7 @@ import (
 	"github.com/astralis-go/astralis/internal/agent/changes"
 	"github.com/astralis-go/astralis/internal/agent/mode"
 	"github.com/astralis-go/astralis/internal/sys/dirs"
+	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/sandbox"
 	"github.com/astralis-go/astralis/tool"
@@ -117,12 +118,18 @@ func GitMovesIn(steps ...*journal.Step) (net changes.GitMoves) {
 // mayWriteGit reports whether commands have that right.
 func (c *Coder) mayWriteGit() bool { return c.granted().AllowGit || c.git.isApproved() }
 
-// needsGit reports whether a command in the sandbox has to wait for a yes about git.
-func (c *Coder) needsGit(args tool.BashArgs) bool {
-	if c.mayWriteGit() || !c.box.OffersGit() {
-		return false
+// gitRule asks for that right before the first command in the sandbox that needs it. All else
+// about the command is for shellRule to judge.
+func (c *Coder) gitRule(r tool.Request) tool.Decision {
+	var args tool.BashArgs
+	_ = jsonx.Unmarshal(r.Args, &args) // shellRule refuses what can't be read
+	if c.mayWriteGit() || c.inspects() || args.LeaveSandbox != "" || c.hasNoSandbox() || !c.box.OffersGit() {
+		return tool.Allow()
 	}
-	return slices.ContainsFunc(args.Unlock, c.isDotGit) || plainlyWritesGit(args.Command, c.workspace)
+	if slices.ContainsFunc(args.Unlock, c.isDotGit) || plainlyWritesGit(args.Command, c.workspace) {
+		return tool.Ask(gitQuestion).About(gitTopic)
+	}
+	return tool.Allow()
 }
 
 // isDotGit reports whether a path in unlock stands for the workspace's repository.
@@ -138,15 +145,6 @@ func (c *Coder) isDotGit(path string) bool {
 func (c *Coder) withoutDotGit(args tool.BashArgs) tool.BashArgs {
 	args.Unlock = slices.DeleteFunc(slices.Clone(args.Unlock), c.isDotGit)
 	return args
-}
-
-// askAboutGit asks for the right to write to git, and in the same breath about any locks.
-func (c *Coder) askAboutGit(args tool.BashArgs) tool.Decision {
-	question := gitQuestion
-	if locks := c.withoutDotGit(args); len(locks.Unlock) > 0 {
-		question += " " + locks.UnlockQuestion()
-	}
-	return tool.Ask(question).About(gitTopic)
 }
 
 // gitRemedy returns the flags under which a call that was asked about git would have been made.

@@ -38,3 +38,24 @@ func TestOneYesToGitLastsForOneConversation(t *testing.T) {
 	d.chat = d.session.NewChat(d.agent, "")
 	stage(2)
 }
+
+func TestTheCallThatAsksAboutGitIsMade(t *testing.T) {
+	need.Program(t, "bwrap")
+	for _, m := range []mode.Mode{mode.Ask, mode.Auto, mode.Sandboxed} {
+		d := newDesk(t, m)
+		must(t, exec.Command(need.Program(t, "git"), "init", d.agent.Workspace()).Run())
+		aboutGit := 0
+		d.approver = func(_ context.Context, q astralis.Question) (astralis.Decision, error) {
+			if d.agent.Offer(q).AllowGit {
+				aboutGit++
+			}
+			return astralis.Decision{Approved: true}, nil
+		}
+		d.do(bash("git add notes.txt && echo staged"), bash("git add . && echo staged"))
+		for _, result := range d.model.results {
+			if got := result.Content.Text(); !strings.HasPrefix(got, "staged") || aboutGit != 1 {
+				t.Errorf("in mode %s, after %d questions about git, got %q", m, aboutGit, got)
+			}
+		}
+	}
+}

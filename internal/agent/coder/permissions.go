@@ -27,7 +27,7 @@ func (c *Coder) policy(extras []tool.Tool, files *seen.Files) (policy tool.Polic
 	edit, policy["edit"] = c.withDryRun(tool.Edit(), bounds.writable())
 	write, policy["write"] = c.withDryRun(c.checkedWrite(files), bounds.writable())
 	write.Preview = tool.Write().Preview // whoever is asked sees all that the call would replace
-	policy["bash"] = tool.RuleFunc(c.shellRule)
+	policy["bash"] = tool.All(tool.RuleFunc(c.gitRule), tool.RuleFunc(c.shellRule))
 	policy["recall"] = tool.Unrestricted{}
 	return policy, edit, withRefusals(write)
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // shellRule judges a command. In every mode but unbound, one that would run outside
-// the sandbox, write to git or take off a lock needs a yes.
+// the sandbox or take off a lock needs a yes.
 func (c *Coder) shellRule(r tool.Request) tool.Decision {
 	var args tool.BashArgs
 	if err := jsonx.Unmarshal(r.Args, &args); err != nil {
@@ -32,8 +32,6 @@ func (c *Coder) shellRule(r tool.Request) tool.Decision {
 	case c.sandboxProblem() != nil:
 		c.warnOfSandbox.Do(func() { c.warn(c.sandboxProblem()) })
 		return tool.Ask(outside + "There is no sandbox here; `astralis doctor` says why.")
-	case c.needsGit(args):
-		return c.askAboutGit(args)
 	case len(c.withoutDotGit(args).Unlock) > 0:
 		return tool.Ask(c.withoutDotGit(args).UnlockQuestion())
 	case p.Shell == mode.AskFirst && c.isAllowed(args.Command):
