@@ -38,11 +38,12 @@ func (s *Sandbox) Barrier(path string) Barrier {
 	}
 	path = realpath.Of(path)
 	access := accessTo(path, p.rules)
-	leadsToShown := slices.ContainsFunc(p.rules, func(r rule) bool { return r.access != hidden && realpath.Within(r.path, path) })
+	// Even a hidden folder is there, though empty.
+	leadsToMount := slices.ContainsFunc(p.rules, func(r rule) bool { return realpath.Within(r.path, path) })
 	switch {
 	case access == writable || access == pinned:
 		return s.barrierInWritable(path)
-	case access != readOnly && !leadsToShown && exists(path):
+	case access != readOnly && !leadsToMount && exists(path):
 		return Hidden
 	case access == scratch && !realpath.Within(path, mountedIn("/tmp", p.rules)...), realpath.Within(path, "/dev", "/proc"):
 		return NoBarrier

@@ -4,6 +4,9 @@ import "strings"
 
 const installBubblewrap = "install bubblewrap 0.8 or later (apt install bubblewrap, dnf install bubblewrap, pacman -S bubblewrap)"
 
+// sharedMemoryBytes is the size of a command's /dev/shm: 1 GiB.
+const sharedMemoryBytes = "1073741824"
+
 // bubblewrapArguments returns all of bwrap's arguments up to the command. With network, the
 // command stays in the one that bwrap is started in.
 //
@@ -15,10 +18,12 @@ func bubblewrapArguments(rules []rule, network bool) []string {
 		--disable-userns --cap-drop ALL --ro-bind / / --dev /dev --proc /proc`)
 	// Root needs no capability to change the kernel's settings, and bwrap leaves them open.
 	args = append(args, "--ro-bind", "/proc/sys", "/proc/sys")
+	// Both /dev and /dev/shm are in memory, which a command must not fill.
+	args = append(args, "--size", sharedMemoryBytes, "--tmpfs", "/dev/shm")
 	if !network {
 		args = append(args, "--unshare-net")
 	}
-	var last []string
+	last := []string{"--remount-ro", "/dev"}
 	for _, r := range rules {
 		switch r.access {
 		case readOnly:

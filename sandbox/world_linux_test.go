@@ -131,3 +131,12 @@ func TestWeCanServeAWorldsCommands(t *testing.T) {
 		t.Errorf("a command reached %q", got)
 	}
 }
+
+func TestACommandCannotFillMemoryWithFiles(t *testing.T) {
+	_, project := newUser(t)
+	world := openWorld(t, sandbox.Config{Workspace: project})
+	const script = `exec 2>/dev/null; touch /dev/x && echo dev; echo >/dev/null && touch /dev/shm/x && echo $(( $(stat -f -c '%b * %S' /dev/shm) >> 20 ))`
+	if got := inWorld(t, world, sandbox.Command{}, script); got != "1024\n" {
+		t.Errorf("got %q", got)
+	}
+}

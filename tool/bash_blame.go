@@ -1,7 +1,9 @@
 package tool
 
 import (
+	"cmp"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
@@ -36,6 +38,12 @@ func refusedWrite() symptom {
 		return "operation not permitted|readonly database"
 	}
 	return "read-only file system|device or resource busy|readonly database"
+}
+
+// errorsAreTranslated reports whether the user's locale may keep a symptom from being known.
+func errorsAreTranslated() bool {
+	locale := cmp.Or(os.Getenv("LANGUAGE"), os.Getenv("LC_ALL"), os.Getenv("LANG"), "C")
+	return !strings.HasPrefix(locale, "en") && !strings.HasPrefix(locale, "C") && locale != "POSIX"
 }
 
 func (s symptom) in(text string) bool {
@@ -93,8 +101,8 @@ type inquest struct {
 // sandboxNotes returns a note for each way in which the sandbox stopped a command.
 func (sh shell) sandboxNotes(d BashDetails, line, output string, command sandbox.Command) []string {
 	q := inquest{shell: sh, command: command, line: line, output: output, failed: d.ExitCode != 0}
-	// A pipe or a list can hide a failure from the exit code.
-	if !d.Sandboxed || !q.failed && !strings.ContainsAny(line, "|;\n") {
+	// A pipe or a list can hide a failure from the exit code, and a job may have none.
+	if !d.Sandboxed || !q.failed && d.State == "" && !strings.ContainsAny(line, "|;\n") {
 		return nil
 	}
 	if !q.failed {
@@ -163,7 +171,7 @@ func (q inquest) aboutWrites() string {
 	}
 	refusals := q.complaints(refusedWrite())
 	if refusals == nil {
-		if named := namedIn(q.line, namedIn(q.output, locks)); q.failed && len(named) > 0 { // the error may be in another language
+		if named := namedIn(q.line, namedIn(q.output, locks)); q.failed && len(named) > 0 && errorsAreTranslated() {
 			return q.lockNote(named)
 		}
 		return ""
@@ -220,7 +228,9 @@ func (q inquest) aboutPorts() string {
 	if refusals == nil || q.box.Config().Network {
 		return ""
 	}
-	open := netns.OwnPorts()
+	// A job's port stays open on the host for a moment after its server has died.
+	forwarded := q.Jobs.ports()
+	open := slices.DeleteFunc(netns.OwnPorts(), func(port int) bool { return slices.Contains(forwarded, port) })
 	for _, word := range wordsOf(strings.Join(refusals, "\n")) {
 		if port, err := strconv.Atoi(filepath.Base(word)); err == nil && slices.Contains(open, port) {
 			return q.note(hostsPort, "The user's machine has a server on port %d, but the sandbox has a loopback of its own.", port)

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/astralis-go/astralis/internal/dev/need"
 	"github.com/astralis-go/astralis/sandbox"
@@ -40,8 +41,10 @@ func TestBashBlamesTheSandboxOnlyWhenItIsTheCause(t *testing.T) {
 	port := server.Addr().(*net.TCPAddr).Port
 
 	readOnly := false
+	var locks []sandbox.Lock
 	bash := tool.AgentBash(box.Workspace(), box, tool.AgentBashOptions{Prepare: func(_ context.Context, launch *tool.Launch) error {
 		launch.Command.ReadOnly = readOnly
+		launch.Command.Locks = locks
 		return nil
 	}})
 	notesOf := func(command string) (notes string) {
@@ -63,6 +66,7 @@ func TestBashBlamesTheSandboxOnlyWhenItIsTheCause(t *testing.T) {
 		"cat ~/notes.txt":                          "notes.txt, but the sandbox hides it",
 		fmt.Sprint(": </dev/tcp/127.0.0.1/", port): fmt.Sprintf("has a server on port %d", port),
 
+		"printf 'Not %s: /run/logo.png\\n' Found; false": "",
 		"cat missing.txt":                             "",
 		"cd ../nowhere":                               "",
 		"cat ~/missing.txt /tmp/missing /opt/no":      "",
@@ -78,10 +82,46 @@ func TestBashBlamesTheSandboxOnlyWhenItIsTheCause(t *testing.T) {
 		}
 	}
 
+	// To name a locked file in a failure is a sign only where errors are in another language.
+	locks = []sandbox.Lock{{Path: box.Workspace() + "/model.bin", Reason: "it is large"}}
+	for language, blamed := range map[string]bool{"en_GB": false, "de": true} {
+		t.Setenv("LANGUAGE", language)
+		if got := notesOf("echo model.bin is damaged; false"); strings.Contains(got, "Locked") != blamed {
+			t.Errorf("in %s: got the notes %q", language, got)
+		}
+	}
+
 	readOnly = true
 	for _, command := range []string{"touch x", "cd ../lib"} {
 		if got := notesOf(command); got == "" || strings.Contains(got, "leaveSandbox") {
 			t.Errorf("read-only, %s: got the notes %q", command, got)
 		}
+	}
+}
+
+func TestAJobIsToldOfABarrierAndItsOwnPortIsNone(t *testing.T) {
+	forwarded, err := net.Listen("tcp4", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer forwarded.Close()
+	port := forwarded.Addr().(*net.TCPAddr).Port
+	s := pretending(t, checkedSandbox(t), 0, func(ctx context.Context, launch *tool.Launch) error {
+		if !launch.Args.Background {
+			_, err := fmt.Fprintf(launch.Command.Stdout, "127.0.0.1:%d: Connection refused\n", port)
+			return err
+		}
+		fmt.Fprintln(launch.Command.Stdout, "open /opt/x: read-only file system")
+		launch.Command.Listening([]int{port})
+		return pause(ctx, time.Hour)
+	})
+	if o := callBash(t.Context(), s.bash, tool.BashArgs{Command: "serve", Background: true}); !strings.Contains(o.text, "does not let commands change /opt/x") {
+		t.Errorf("the job: got %q", o.text)
+	}
+	if o := callBash(t.Context(), s.bash, tool.BashArgs{Command: "curl | tail"}); strings.Contains(o.text, "[") {
+		t.Errorf("its client: got %q", o.text)
+	}
+	if o := s.job(t.Context(), `{"id":1}`); o.text != "[Job 1 is running.]\n" {
+		t.Errorf("its ports were told again: got %q", o.text)
 	}
 }

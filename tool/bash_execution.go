@@ -43,6 +43,8 @@ type execution struct {
 	watcher        func(Stream, string)
 	// reader is nil until the command gives a result before it is over.
 	reader *outputReader
+	// placesTold is what the model knows of where a job's ports and output are.
+	placesTold []string
 
 	mu sync.Mutex
 	// id is zero unless the command is a job.

@@ -278,7 +278,7 @@ func TestNoReadOfAJobShowsPartOfASecret(t *testing.T) {
 func TestAJobOutsideTheSandboxNamesItsPort(t *testing.T) {
 	need.Program(t, "python3")
 	s := newJobShell(t, t.TempDir(), nil, tool.AgentBashOptions{})
-	callBash(t.Context(), s.bash, tool.BashArgs{Command: "python3 -m http.server --bind 127.0.0.1 0", Background: true})
+	started := callBash(t.Context(), s.bash, tool.BashArgs{Command: "python3 -m http.server --bind 127.0.0.1 0", Background: true})
 	for s.Running()[0].URLs == nil {
 		<-s.changed
 	}
@@ -290,7 +290,7 @@ func TestAJobOutsideTheSandboxNamesItsPort(t *testing.T) {
 	response.Body.Close()
 	running := s.job(t.Context(), `{"id":1}`)
 	stopped := s.job(t.Context(), `{"id":1,"stop":true}`)
-	if !strings.Contains(running.text, url) || !strings.Contains(running.text+stopped.text, `"GET / HTTP/1.1" 200`) {
+	if !strings.Contains(started.text+running.text, url) || !strings.Contains(running.text+stopped.text, `"GET / HTTP/1.1" 200`) {
 		t.Errorf("got %q, and then %q", running.text, stopped.text)
 	}
 }

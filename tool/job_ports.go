@@ -45,6 +45,17 @@ func (e *execution) listenOn(ports []int) {
 	}
 }
 
+// ports returns those that the running jobs were last seen to listen on. J may be nil.
+func (j *Jobs) ports() (ports []int) {
+	if j == nil {
+		return nil
+	}
+	for _, job := range j.Running() {
+		ports = append(ports, job.Ports...)
+	}
+	return ports
+}
+
 // localURLs publishes the ports of a command outside the sandbox, which are the host's already.
 func localURLs(ports []int) (urls []string) {
 	for _, port := range ports {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -62,35 +63,41 @@ func (j *Jobs) attend(ctx context.Context, call Call, in jobArgs) (Result, error
 	return result, err
 }
 
-// jobNotes say how a job stands, and where its output is. A command that is no job has
-// none. The caller holds outputMu.
+// jobNotes say how a job stands and, unless an earlier result has, where its ports and its
+// output are. A command that is no job has none. The caller holds outputMu.
 func (e *execution) jobNotes(job Job, d BashDetails) []string {
 	if job.ID == 0 {
 		return nil
 	}
-	note := standing(job, d.State)
-	where := e.stdout.file.whereabouts() // which makes the file, if it can
-	if e.stdout.file.name != "" {
-		note += " " + where + "."
-	}
-	return []string{note}
-}
-
-func standing(job Job, state JobState) string {
-	switch state {
-	case JobStopped:
-		return fmt.Sprintf("Job %d was stopped.", job.ID)
-	case "":
-		return fmt.Sprintf("Job %d has ended.", job.ID)
-	}
-	note := fmt.Sprintf("Job %d is running.", job.ID)
+	var places []string
 	if len(job.Ports) > 0 {
-		note += " Commands reach it at " + firstFew(localURLs(job.Ports)) + "."
+		places = append(places, "Commands reach it at "+firstFew(localURLs(job.Ports))+".")
 	}
 	if len(job.URLs) > 0 {
-		note += " The user can open " + firstFew(job.URLs) + "."
+		places = append(places, "The user can open "+firstFew(job.URLs)+".")
 	}
-	return note
+	where := e.stdout.file.whereabouts() // which makes the file, if it can
+	if e.stdout.file.name != "" {
+		places = append(places, where+".")
+	}
+	sentences := []string{standing(job.ID, d.State)}
+	for _, place := range places {
+		if !slices.Contains(e.placesTold, place) {
+			sentences = append(sentences, place)
+		}
+	}
+	e.placesTold = places
+	return []string{strings.Join(sentences, " ")}
+}
+
+func standing(id int, state JobState) string {
+	switch state {
+	case JobRunning:
+		return fmt.Sprintf("Job %d is running.", id)
+	case JobStopped:
+		return fmt.Sprintf("Job %d was stopped.", id)
+	}
+	return fmt.Sprintf("Job %d has ended.", id)
 }
 
 func firstFew(urls []string) string {

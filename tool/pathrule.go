@@ -57,7 +57,10 @@ type PathRule struct {
 	rootName string
 }
 
-const maxPathBytes = 4096
+const (
+	maxPathBytes = 4096
+	maxLinks     = 40 // as many as Linux follows
+)
 
 func (r PathRule) pathArg() string { return cmp.Or(r.Arg, "path") }
 
@@ -120,12 +123,39 @@ func (r *PathRule) inScratch(given string, by Kind) (_ *PathRule, name string, o
 	if r.Lenient {
 		given = r.unwrap(given)
 	}
-	folder, ok := r.Scratch(filepath.Clean(given))
-	if !ok {
+	named := filepath.Clean(r.absolute(given))
+	folder, ok := r.Scratch(named)
+	if !ok || filepath.IsLocal(given) {
 		return nil, "", false
 	}
-	inside := &PathRule{Root: folder.Path, Allow: []string{"**"}, AskFirst: r.AskFirst, Lenient: r.Lenient, rootName: folder.Name}
-	return inside, "./" + relativeTo(folder.Name, filepath.Clean(given)), true
+	name = relativeTo(folder.Name, named)
+	for range maxLinks {
+		target, found := absoluteLinkOn(folder.Path, name)
+		if !found {
+			break
+		}
+		next, ok := r.Scratch(target)
+		if !ok {
+			break
+		}
+		folder, name = next, relativeTo(next.Name, target)
+	}
+	asks := func(path string) bool { return r.asks(path) || path == name && r.asks(named) }
+	inside := &PathRule{Root: folder.Path, Allow: []string{"**"}, AskFirst: asks, Lenient: r.Lenient, rootName: folder.Name}
+	return inside, "./" + name, true
+}
+
+// absoluteLinkOn finds the first link with an absolute target on the way from root to name, and
+// returns where the path then leads. In a scratch folder, such a target is as a command names it.
+func absoluteLinkOn(root, name string) (leadsTo string, found bool) {
+	parts := strings.Split(name, "/")
+	for i := range parts {
+		target, err := os.Readlink(filepath.Join(root, filepath.Join(parts[:i+1]...)))
+		if err == nil && filepath.IsAbs(target) {
+			return filepath.Join(target, filepath.Join(parts[i+1:]...)), true
+		}
+	}
+	return "", false
 }
 
 // nameOf returns a path as results give it.

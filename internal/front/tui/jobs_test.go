@@ -29,8 +29,9 @@ when news
 say noted`)
 	u.needsSandbox()
 	term := u.chat()
-	term.turn("serve it", "job 1 running", "serving")
+	term.turn("serve it", "running as job 1", "serving")
 	term.see("▸ job 1 · python3", "http://127.0.0.1:")
+	term.shows("!Commands reach it")
 
 	term.send("hang on", "│ hanging")
 	term.press(ctrlC)
@@ -42,10 +43,10 @@ say noted`)
 	term.turn("any news?", "noted")
 	u.lastRequest("was stopped by the user")
 
-	term.turn("serve it again", "job 2 running", "serving")
+	term.turn("serve it again", "running as job 2", "serving")
 	term.send("/mode read-only")
 	term.gone("▸ job 2")
-	term.turn("serve it for review", "job 3 running", "serving")
+	term.turn("serve it for review", "running as job 3", "serving")
 	term.send("/new", "Stopped job 3", "New conversation")
 	term.gone("▸ job 3")
 }

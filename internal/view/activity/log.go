@@ -128,7 +128,7 @@ func (l *Log) result(r feed.Result, streamed int) {
 	if streamed > maxLiveOutput {
 		l.printf("  (%d more bytes of output are not shown)", max(int64(streamed), r.StdoutBytes+r.StderrBytes)-maxLiveOutput)
 	}
-	text := strings.TrimRight(r.Content.Text(), "\n")
+	text := strings.TrimRight(r.Shown(), "\n")
 	lines := strings.Split(text, "\n")
 	switch {
 	case r.IsError && streamed > 0:
@@ -137,10 +137,10 @@ func (l *Log) result(r feed.Result, streamed int) {
 		l.printf("  failed: %s", clip.Line(text, 300))
 	case r.Diff != "":
 		l.printf("%s", strings.TrimRight(r.Diff, "\n"))
-	case r.State != "":
-		l.printf("  %s", JobState(r.BashDetails))
 	case r.ExitCode != 0:
 		l.printf("  exit status %d", r.ExitCode)
+	case r.Job != 0:
+		l.printf("  %s", JobState(r))
 	case streamed > 0:
 	case l.Expanded:
 		l.printf("  %s", strings.Join(lines[:min(len(lines), previewLines)], "\n  "))

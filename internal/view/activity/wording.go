@@ -61,12 +61,13 @@ func Notice(n journal.AgentNotice) string {
 	return cmp.Or(notices[n.Reason], strings.TrimSuffix(strings.TrimPrefix(n.Text, "["), "]"))
 }
 
-// JobState says how a job stands after a call, or nothing if its command has an exit code.
-func JobState(d tool.BashDetails) string {
-	if d.State == "" {
-		return ""
+// JobState says how a job stands after a call. It gives the id unless the call did.
+func JobState(r feed.Result) string {
+	state := cmp.Or(string(r.State), "ended")
+	if tool.KindOf(r.Tool) == tool.KindJob {
+		return state
 	}
-	return fmt.Sprintf("job %d %s", d.Job, d.State)
+	return fmt.Sprintf("%s as job %d", state, r.Job)
 }
 
 // changesText lists what a run changed, and then the diffs.

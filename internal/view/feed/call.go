@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"fmt"
+	"strings"
 
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/journal"
@@ -116,4 +118,20 @@ func (c *ToolCall) Result() (r Result) {
 	}
 	_ = jsonx.Unmarshal(r.Details, details) // a tool may have none, or its own
 	return r
+}
+
+// Shown returns the text of a result for a person. That of a job loses its last
+// note, which tells the model what the details tell a view.
+func (r Result) Shown() string {
+	text := r.Content.Text()
+	if r.Job == 0 {
+		return text
+	}
+	note := fmt.Sprintf("[Job %d ", r.Job)
+	at := strings.LastIndex(text, note)
+	if at < 0 {
+		return text
+	}
+	_, after, _ := strings.Cut(text[at:], "\n")
+	return text[:at] + after
 }

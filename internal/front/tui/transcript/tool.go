@@ -90,7 +90,7 @@ func (t *Transcript) finished(c call, lines int) []string {
 	}
 	var outcome string
 	mark, style := t.Good.Render("●"), t.Muted
-	text := result.Content.Text()
+	text := result.Shown()
 	switch {
 	case result.Unknown:
 		mark = t.Warn.Render("!")
@@ -98,11 +98,11 @@ func (t *Transcript) finished(c call, lines int) []string {
 		text = c.output // the result's own is advice for the model
 	case result.IsError:
 		mark, style = t.Bad.Render("✗"), t.Bad
-	case c.isCommand() && result.State != "":
-		outcome = t.Muted.Render(activity.JobState(result.BashDetails))
 	case c.isCommand() && result.ExitCode != 0:
 		mark = t.Bad.Render("✗")
 		outcome = t.Bad.Render(fmt.Sprint("exit ", result.ExitCode))
+	case c.isCommand() && result.Job != 0:
+		outcome = t.Muted.Render(activity.JobState(result))
 	case c.Kind == tool.KindEdit:
 		rows := []string{t.summary(mark, c, t.lineCounts(result.Added, result.Removed))}
 		if c.previewed {
