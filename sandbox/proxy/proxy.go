@@ -14,7 +14,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/httputil"
-	"strings"
 	"sync"
 
 	"github.com/astralis-go/astralis/internal/sys/splice"
@@ -137,10 +136,19 @@ func (p *Proxy) explain(ctx context.Context, host string, err error) (status int
 	_, refused := errors.AsType[*RefusedError](err)
 	if !refused {
 		status = http.StatusBadGateway
-		err = fmt.Errorf("%.300s could not be reached: %w", strings.ToValidUTF8(host, "?"), err)
+		err = unreachable(host, err)
 	}
 	if p.report != nil && (refused || ctx.Err() == nil) {
 		p.report(err)
 	}
 	return status, "The sandbox's proxy: " + err.Error()
+}
+
+// unreachable adds a client's address to an error, unless it is no host, and so could be any text.
+func unreachable(address string, err error) error {
+	host, parseErr := ParseHost(address)
+	if parseErr != nil {
+		return parseErr
+	}
+	return fmt.Errorf("%s could not be reached: %w", host, err)
 }

@@ -102,6 +102,9 @@ func TestCommandsReachOnlyWhatIsAllowed(t *testing.T) {
 
 	equal(t, sh.run("curl -s -w '%{http_connect}' https://gone.test/ || true"), "502")
 	equal(t, world.took(), "look up gone.test; gone.test:443 could not be reached: gone.test has no address")
+
+	sh.run(`curl -s --request-target 'http://a%C2%9B2J%E2%80%AE.test/' http://public.test/`)
+	equal(t, strings.Split(world.took(), ":")[0], `"a\u009b2J\u202e.test" is not a host`)
 }
 
 func TestTheLoopbackIsTheWorldsButForForwardedPorts(t *testing.T) {
