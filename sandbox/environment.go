@@ -31,6 +31,18 @@ const quietVariables = `DO_NOT_TRACK=1 NO_UPDATE_NOTIFIER=1 PIP_DISABLE_PIP_VERS
 // proxyVariables name the user's own proxy, and what is reached without it.
 const proxyVariables = `http_proxy HTTP_PROXY https_proxy HTTPS_PROXY all_proxy ALL_PROXY no_proxy NO_PROXY`
 
+// offlineVariables have package managers fail at once, rather than after minutes of retries.
+const offlineVariables = `CARGO_NET_OFFLINE=true npm_config_offline=true PIP_RETRIES=0`
+
+// forItsNetwork completes a command's variables, going by whether it has a way out.
+func (s *Sandbox) forItsNetwork(env []string) []string {
+	namesProxy := func(variable string) bool { return strings.HasPrefix(strings.ToLower(variable), "https_proxy=") }
+	if s.config.Network || s.config.Proxied && slices.ContainsFunc(env, namesProxy) {
+		return withJavaOptions(env)
+	}
+	return append(strings.Fields(offlineVariables), env...) // of two with one name, the later counts
+}
+
 // withoutUser returns the address of a proxy, with no user or password. It need not have a scheme.
 func withoutUser(address string) string {
 	at := strings.LastIndex(address, "@")
@@ -50,7 +62,7 @@ func (s *Sandbox) environment(home string, tools toolchains) []string {
 		env[name] = os.Getenv(name)
 	}
 	for _, name := range strings.Fields(goVariables) {
-		env[name] = goSetting(name)
+		env[name] = withoutSecrets(goSetting(name))
 	}
 	if runtime.GOOS == "darwin" { // Seatbelt cannot give a command a /tmp of its own
 		env["TMPDIR"] = filepath.Join(home, "tmp")
@@ -68,14 +80,8 @@ func (s *Sandbox) environment(home string, tools toolchains) []string {
 	if path := tools.packages[gradleModules]; dirs.IsFolder(path) {
 		env["GRADLE_RO_DEP_CACHE"] = filepath.Dir(path)
 	}
-	if !s.config.downloads() {
-		if path := tools.packages[goModules]; dirs.IsFolder(path) {
-			env["GOMODCACHE"] = path
-		}
-		// Fail at once, rather than after minutes of retries.
-		env["CARGO_NET_OFFLINE"] = "true"
-		env["npm_config_offline"] = "true"
-		env["PIP_RETRIES"] = "0"
+	if path := tools.packages[goModules]; dirs.IsFolder(path) && !s.config.downloads() {
+		env["GOMODCACHE"] = path
 	}
 	maps.DeleteFunc(env, func(_, value string) bool { return value == "" })
 	unattended.Apply(env)

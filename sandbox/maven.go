@@ -58,10 +58,10 @@ func (s *Sandbox) mavenSettings() (text, repository string) {
 		_ = decoder.Decode(&settings)
 	}
 	inHome := strings.NewReplacer("${user.home}", s.userHome, "${env.HOME}", s.userHome)
-	repository = cmp.Or(inHome.Replace(strings.TrimSpace(settings.LocalRepository)), s.inUserHome(".m2/repository"))
+	repository = cmp.Or(inHome.Replace(strings.TrimSpace(settings.LocalRepository)), s.inUserHome(mavenPackages))
 	settings.LocalRepository = ""
 	settings.dropSecrets()
-	if s.config.downloads() && dirs.IsFolder(repository) {
+	if dirs.IsFolder(repository) {
 		settings.lookFirstIn(repository)
 	}
 	data, _ := xml.MarshalIndent(settings, "", "  ") // it has only strings

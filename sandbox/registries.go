@@ -26,6 +26,8 @@ type settingsFile struct {
 	keys string
 	// ours is added to what is kept.
 	ours string
+	// offline says that it is needed even where nothing can be downloaded.
+	offline bool
 }
 
 const pipKeys = `*/index?url */extra?index?url */trusted?host */cert`
@@ -46,6 +48,7 @@ var settingsFiles = []settingsFile{
 		name: ".cargo/config.toml",
 		keys: `source/replace-with source/registry source/local-registry source/directory registries/index registry/default
 			http/cainfo http/check-revoke target/linker`,
+		offline: true,
 	},
 }
 
@@ -62,13 +65,11 @@ type registrySettings struct {
 }
 
 func (s *Sandbox) readRegistrySettings() registrySettings {
-	r := registrySettings{files: map[string]string{}, variables: map[string]string{}, certificates: []string{javaTrustStore()}}
-	for _, variable := range os.Environ() {
-		if name, value, _ := strings.Cut(variable, "="); matchesAny(registryVariables, name) {
-			r.variables[name] = withoutSecrets(value)
-		}
-	}
+	r := registrySettings{files: map[string]string{}, variables: map[string]string{}}
 	for _, file := range settingsFiles {
+		if !file.offline && !s.config.downloads() {
+			continue
+		}
 		text := s.readSettings(cmp.Or(os.Getenv(file.variable), s.inUserHome(file.name)))
 		kept := keepKeys(text, file.keys, func(key, value string) string {
 			if !slices.Contains(certificateKeys, key) {
@@ -80,7 +81,17 @@ func (s *Sandbox) readRegistrySettings() registrySettings {
 		})
 		r.files[file.name] = kept + file.ours
 	}
+	if !s.config.downloads() {
+		r.mavenRepository = s.inUserHome(mavenPackages)
+		return r
+	}
 	r.files[".m2/settings.xml"], r.mavenRepository = s.mavenSettings()
+	r.certificates = append(r.certificates, javaTrustStore())
+	for _, variable := range os.Environ() {
+		if name, value, _ := strings.Cut(variable, "="); matchesAny(registryVariables, name) {
+			r.variables[name] = withoutSecrets(value)
+		}
+	}
 	r.variables["GOPROXY"] = withoutSecrets(goSetting("GOPROXY"))
 	return r
 }
@@ -105,7 +116,7 @@ func keepKeys(text, patterns string, edit func(key, value string) string) string
 		switch {
 		case line == "":
 		case strings.HasPrefix(line, "["):
-			header = line + "\n"
+			header = withoutSecrets(line) + "\n"
 			section = line[1:strings.IndexAny(line+"]", ". ]")]
 			lastKept = ""
 		case isSetting && matchesAny(patterns, strings.ToLower(section+"/"+key)):
@@ -122,10 +133,12 @@ func keepKeys(text, patterns string, edit func(key, value string) string) string
 }
 
 func matchesAny(patterns, name string) bool {
-	return slices.ContainsFunc(strings.Fields(patterns), func(pattern string) bool {
-		matches, _ := path.Match(pattern, name) // the patterns are well formed
-		return matches
-	})
+	for pattern := range strings.FieldsSeq(patterns) {
+		if matches, _ := path.Match(pattern, name); matches { // the patterns are well formed
+			return true
+		}
+	}
+	return false
 }
 
 func lazyPattern(pattern string) func() *regexp.Regexp {
@@ -138,22 +151,26 @@ var (
 	userAndPassword = lazyPattern(`://([^\s/]*|[^\s/:,|]*:\d*[^\d\s/,|]\S*)@`)
 	query           = lazyPattern(`(://[^\s?]*)\?[^\s"',|]*`)
 	webAddress      = lazyPattern(`https?://[^\s"',|<]+`)
-	longWord        = lazyPattern(`/[a-zA-Z0-9]{16,}\b`)
+	// A token has a long word in it, or is a UUID.
+	possibleToken = lazyPattern(`/[\w-]*([a-zA-Z0-9]{16}|[[:xdigit:]]{8}(-[[:xdigit:]]{4}){4})[\w-]*`)
 )
 
 // withoutSecrets returns a text with no user, password or query in its addresses, and no part
 // of a path that looks like a token. An address is not left out, since a package manager would
 // then look for private packages in the public registry.
 func withoutSecrets(text string) string {
+	if !strings.Contains(text, "://") {
+		return text // which spares most start-ups the patterns
+	}
 	text = userAndPassword().ReplaceAllString(text, "://")
 	text = query().ReplaceAllString(text, "$1")
 	return webAddress().ReplaceAllStringFunc(text, func(address string) string {
 		scheme, rest, _ := strings.Cut(address, "://")
-		return scheme + "://" + longWord().ReplaceAllStringFunc(rest, hideToken)
+		return scheme + "://" + possibleToken().ReplaceAllStringFunc(rest, hideToken)
 	})
 }
 
-// hideToken hides a long word that has a digit in it.
+// hideToken hides a part of a path that has a digit in it.
 func hideToken(word string) string {
 	if strings.ContainsAny(word, "0123456789") {
 		return "/token-left-out"

@@ -16,6 +16,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/astralis-go/astralis/internal/sys/dirs"
@@ -55,6 +56,9 @@ type Sandbox struct {
 	userHome string
 	ready    func() (*plan, error)
 	guards   []*guard // of the workspace and each added folder
+
+	borrowing sync.Mutex
+	borrowed  atomic.Bool // the user's packages, at least once
 }
 
 // New checks config and returns its sandbox. It starts no process and writes no
@@ -162,7 +166,9 @@ func (s *Sandbox) runGuarded(ctx context.Context, p *plan, command Command) (Exi
 	if len(command.Args) == 0 {
 		return Exit{}, errors.New("the sandbox was given no program to run")
 	}
-	p.borrowPackages()
+	if !s.borrowed.Load() {
+		s.BorrowPackages(ctx)
+	}
 	if command.ReadOnly {
 		exit, err := s.runCovered(ctx, p, slices.Concat(p.gitRules(), s.readOnlyRules()), command)
 		return Exit{Code: exit.Code, Strays: exit.Strays}, err
@@ -214,7 +220,7 @@ func (s *Sandbox) run(ctx context.Context, p *plan, protected []rule, command Co
 		cmd.ExtraFiles = []*os.File{status}
 	}
 	cmd.Dir = s.config.Workspace
-	cmd.Env = withJavaOptions(slices.Concat(p.env, command.Env))
+	cmd.Env = s.forItsNetwork(slices.Concat(p.env, command.Env))
 	if runtime.GOOS == "darwin" {
 		cmd.Env = withSeatbeltOptions(cmd.Env)
 	}
@@ -239,9 +245,9 @@ type plan struct {
 	env     []string
 	// registries are the user's settings of package managers.
 	registries registrySettings
-	// borrowPackages does its work once, at the first command, so that start-up does not wait for it.
-	borrowPackages func()
-	// gitRules likewise shares the user's settings of git, and shows what they name.
+	// packages are the user's folders of them, by their names in a home folder.
+	packages map[string]string
+	// gitRules shares the user's settings of git at the first command, and shows what they name.
 	gitRules func() []rule
 }
 
@@ -281,13 +287,13 @@ func (s *Sandbox) prepare() (*plan, error) {
 		}
 	}
 	p := &plan{
-		home:           home,
-		program:        program,
-		rules:          s.rules(home, tools, slices.Concat(own, passwd)),
-		env:            s.environment(home, tools),
-		registries:     tools.registries,
-		borrowPackages: sync.OnceFunc(func() { s.borrowPackages(home, tools) }),
-		gitRules:       sync.OnceValue(func() []rule { return s.shareGitSettings(home) }),
+		home:       home,
+		program:    program,
+		rules:      s.rules(home, tools, slices.Concat(own, passwd)),
+		env:        s.environment(home, tools),
+		registries: tools.registries,
+		packages:   tools.packages,
+		gitRules:   sync.OnceValue(func() []rule { return s.shareGitSettings(home) }),
 	}
 
 	ctx, cancel := withStartLimit()

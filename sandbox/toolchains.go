@@ -42,9 +42,9 @@ func (s *Sandbox) findToolchains() toolchains {
 	t.packages = map[string]string{
 		goModules:         s.goModuleCache(),
 		gradleModules:     s.inUserHome(gradleModules),
-		".m2/repository":  t.registries.mavenRepository,
+		mavenPackages:     t.registries.mavenRepository,
 		".cargo/registry": s.inUserHome(".cargo/registry"),
-		".cargo/git":      s.inUserHome(".cargo/git"),
+		cargoClones:       s.inUserHome(cargoClones),
 		".nuget/packages": s.inUserHome(".nuget/packages"),
 	}
 	for name, path := range t.packages {

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/astralis-go/astralis/internal/dev/need"
+	"github.com/astralis-go/astralis/sandbox/proxy"
 )
 
 const zipFunction = `zip() { python3 -c 'import sys, zipfile
@@ -169,6 +170,50 @@ func TestCargo(t *testing.T) {
 	wasUsedUnasked(t, registry)
 	equal(t, sh.run("cargo build --color never 2>&1 | grep -o 'Compiling d .*'"), "Compiling d v1.1.0\n")
 	wasNotUsed(t, registry)
+}
+
+func TestGoCommandsWorkOnBorrowedModules(t *testing.T) {
+	need.Program(t, "go")
+	project := newUser(t)
+	registry := newRegistry(t, `publish() { mkdir -p $1/@v; echo "{\"Version\":\"$2\"}" >$1/@v/$2.info; echo module $1 >$1/@v/$2.mod
+			(cd src; zip ../$1/@v/$2.zip $(find $1@$2 -type f)); }
+		dir=src/dep.test/list@v1.0.0; mkdir -p $dir/data; echo module dep.test/list >$dir/go.mod; echo text >$dir/data/a
+		printf 'package list\nimport _ "embed"\n//go:embed data/a\nvar Text string\n' >$dir/a.go; publish dep.test/list v1.0.0`)
+	t.Setenv("GOFLAGS", "-modcacherw")
+	t.Setenv("GOSUMDB", "off")
+	t.Setenv("GOPROXY", "https://registry.test")
+	t.Setenv("SSL_CERT_FILE", filepath.Join(os.Getenv("HOME"), "ca.pem"))
+	outside(t, project, `go telemetry off; go mod init app; echo 'package app; import "dep.test/list"; var V = list.Text' >a.go
+		GOPROXY=$LOCAL go get dep.test/list@v1.0.0`)
+
+	const verify = "go telemetry off; go mod tidy 2>/dev/null; go mod verify; go list -f '{{.EmbedFiles}}' dep.test/list"
+	const verified = "all modules verified\n[data/a]\n"
+	sh := newShell(t, project, registry.gate("registry.test"), nil)
+	equal(t, sh.run(verify), verified)
+	equal(t, sh.run("go mod vendor; cat vendor/dep.test/list/data/a; rm -r vendor; go clean -modcache"), "text\n")
+	equal(t, newShell(t, project, registry.gate("registry.test"), nil).run(verify), verified)
+	wasNotUsed(t, registry)
+
+	sh.run("go clean -modcache")
+	outside(t, project, "go mod verify; rm ~/go/pkg/mod/cache/download/dep.test/list/@v/*.zip")
+	equal(t, newShell(t, project, registry.gate("registry.test"), nil).run(verify), verified)
+	wasUsedUnasked(t, registry)
+}
+
+func TestCargoUpdatesABorrowedGitDependency(t *testing.T) {
+	need.Program(t, "cargo")
+	project := newUser(t)
+	const commit = `commit() { (cd d; echo "// $1" >src/lib.rs; git add .; git -c user.name=a -c user.email=a@a.test commit -qm $1); }; `
+	outside(t, project, commit+`mkdir -p src d/src; touch src/lib.rs; git init -q d; printf '[package]\nname="d"\nversion="1.0.0"\n' >d/Cargo.toml; commit one
+		printf '[package]\nname="a"\nversion="0.1.0"\n[dependencies]\nd={git="file://%s/d"}\n' $PWD >Cargo.toml; cargo fetch; mv d away`)
+	const fetched = "cargo fetch -q; cat ~/.cargo/git/checkouts/*/$(sed -n 's/^source.*#\\(.......\\).*/\\1/p' Cargo.lock)/src/lib.rs"
+	sh := newShell(t, project, new(proxy.Gate), nil)
+	equal(t, sh.run(fetched), "// one\n")
+	outside(t, project, commit+"mv away d; commit two")
+	equal(t, sh.run("cargo update -q; "+fetched), "// two\n")
+
+	outside(t, project, commit+"rm -r ~/.cargo/git; commit three")
+	equal(t, newShell(t, project, new(proxy.Gate), nil).run("cargo update -q; "+fetched), "// three\n")
 }
 
 // Maven fetches a parent with no plugin, so the registry need hold nothing else.
