@@ -207,6 +207,7 @@ func (c *Coder) prepare(opts astralis.Options) astralis.Options {
 	c.secrets.Add(slices.Concat(opts.Provider.Secrets(), opts.Secrets)...)
 	opts.Provider = redactingProvider{opts.Provider, c.secrets}
 	c.network.setAudience(audienceOf(opts))
+	opts.Observe(c.network.noteRequest)
 	if audienceOf(opts) == unattended {
 		opts.Approver = refuseUnasked
 	}

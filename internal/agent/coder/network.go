@@ -17,13 +17,19 @@ import (
 )
 
 // A network is the way out for the commands of one task or conversation. Its proxy
-// starts with the first command. network_decide.go decides each host.
+// starts as network_ready.go says, and network_decide.go decides each host.
 type network struct {
 	coder *Coder
 	life  context.Context
 	end   context.CancelFunc
 	gate  *proxy.Gate
 	proxy func() (*proxy.Proxy, error)
+	// warnOfPorts tells the user, once, of those that the proxy could not forward.
+	warnOfPorts func()
+
+	// startGettingReady returns a channel that is closed when that is done. It is nil if there is no shell.
+	startGettingReady atomic.Pointer[func() <-chan struct{}]
+	gettingReady      sync.Mutex
 
 	mu sync.Mutex
 	// clients are the commands that are running, oldest first.
@@ -44,7 +50,12 @@ func (c *Coder) newNetwork() *network {
 	return n
 }
 
-func (n *network) close() { n.end() }
+// close returns when nothing more is being done to the world.
+func (n *network) close() {
+	n.end()
+	n.gettingReady.Lock()
+	defer n.gettingReady.Unlock()
+}
 
 func (n *network) startProxy() (*proxy.Proxy, error) {
 	c := n.coder
@@ -54,10 +65,13 @@ func (n *network) startProxy() (*proxy.Proxy, error) {
 	}
 	context.AfterFunc(n.life, p.Close)
 	for _, host := range slices.Concat(n.allowed(), registryHosts(c.box)) {
-		if err := p.Forward(host); err != nil {
+		err = errors.Join(err, p.Forward(host))
+	}
+	n.warnOfPorts = sync.OnceFunc(func() {
+		if err != nil {
 			c.warn(err)
 		}
-	}
+	})
 	return p, nil
 }
 
@@ -83,12 +97,16 @@ func parseHosts(texts ...string) (hosts []proxy.Host) {
 
 // serving returns a tool that waits for commands, as one that the network knows about.
 func (n *network) serving(t tool.Tool) tool.Tool {
+	n.expectCommands()
 	wrapped := t
 	wrapped.Run = func(ctx context.Context, call tool.Call) (tool.Result, error) {
 		if err := n.askAgain(ctx); err != nil {
 			return tool.Result{}, err
 		}
 		defer n.endCall()
+		if _, sandboxed := n.coder.sandboxedArgs(t.Name, call.Args); t.Name == "bash" && !sandboxed {
+			defer n.expectCommands() // it may download packages
+		}
 		return t.Run(ctx, call)
 	}
 	return wrapped
@@ -103,20 +121,23 @@ func (n *network) endCall() {
 	}
 }
 
-// connect sends a command through the proxy. One that shares the host's network needs
-// that only to use a proxy of the user's whose password it must not see.
-func (n *network) connect(launch *tool.Launch) {
+// connect sends a command through the proxy. Its error is that of ctx.
+func (n *network) connect(ctx context.Context, launch *tool.Launch) error {
+	if err := n.awaitReady(ctx); err != nil {
+		return err
+	}
 	if n.isRepeated() {
 		launch.Note("The run waited for an answer about a host, so this command was stopped, and has been run again from its start.")
 	}
-	if n.coder.boxConfig.Network && !proxyHasPassword() {
-		return
+	if !n.needsProxy() {
+		return nil
 	}
 	p, err := n.proxy()
 	if err != nil {
 		launch.Note(fmt.Sprintf("The command had no network: %v.", err))
-		return
+		return nil
 	}
+	n.warnOfPorts()
 	c := &client{Launch: launch}
 	c.foreground.Store(true)
 	n.mu.Lock()
@@ -128,7 +149,12 @@ func (n *network) connect(launch *tool.Launch) {
 		defer n.enter(c)()
 		return run(ctx, command)
 	}
+	return nil
 }
+
+// needsProxy reports whether commands go through it. Those that share the host's network
+// do so only to use a proxy of the user's whose password they must not see.
+func (n *network) needsProxy() bool { return !n.coder.boxConfig.Network || proxyHasPassword() }
 
 func proxyHasPassword() bool {
 	return slices.ContainsFunc([]string{"http_proxy", "HTTP_PROXY", "https_proxy", "HTTPS_PROXY"}, func(name string) bool {

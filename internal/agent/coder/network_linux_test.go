@@ -148,3 +148,46 @@ func TestWithNobodyToAskAJobIsRefusedAtOnce(t *testing.T) {
 	d.do(awaitJob())
 	d.expect(0, 1, "there is nobody to ask")
 }
+
+// A ponderer is a model that does something before each answer.
+type ponderer struct {
+	*obedient
+	ponder func()
+}
+
+func (p ponderer) Generate(ctx context.Context, request *model.Request, stream func(model.Delta)) (*model.Reply, error) {
+	p.ponder()
+	return p.obedient.Generate(ctx, request, stream)
+}
+
+func TestPackagesAreBorrowedWhileTheModelThinks(t *testing.T) {
+	s := newSession(t)
+	need.Program(t, "bwrap")
+	must(t, os.MkdirAll(filepath.Join(os.Getenv("HOME"), ".nuget/packages/a/1"), 0o700))
+	d := openDesk(t, s, coder.Options{Permissions: mode.Sandboxed.Permissions()})
+	opts := d.options()
+	opts.Provider = ponderer{&d.model, func() {
+		for links := []string(nil); links == nil; time.Sleep(10 * time.Millisecond) {
+			links, _ = filepath.Glob(os.Getenv("XDG_CACHE_HOME") + "/astralis/sandbox/*/home/.nuget/packages/a/1")
+		}
+	}}
+	_, err := d.chat.Send(t.Context(), "Think.", opts)
+	must(t, err)
+}
+
+func TestWhatIsDownloadedOutsideTheSandboxIsBorrowedInTheSameConversation(t *testing.T) {
+	s := newSession(t)
+	need.Program(t, "bwrap")
+	versions := filepath.Join(os.Getenv("HOME"), ".nuget/packages/a")
+	must(t, os.MkdirAll(versions+"/1", 0o700))
+	d := &hostDesk{desk: openDesk(t, s, coder.Options{Permissions: mode.Sandboxed.Permissions()})}
+	d.approver = func(context.Context, astralis.Question) (astralis.Decision, error) {
+		return astralis.Decision{Approved: true}, nil
+	}
+	list := bash("cd ~/.nuget/packages/a; echo *")
+	d.do(list, callOf("bash", map[string]any{"command": "mkdir " + versions + "/2", "leaveSandbox": "to sign in"}), list)
+	d.expect(0, 1, "1 2")
+	must(t, os.Mkdir(versions+"/3", 0o700))
+	d.do(list)
+	d.expect(0, 1, "1 2 3")
+}

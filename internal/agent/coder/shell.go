@@ -39,9 +39,7 @@ func (c *Coder) prepareLaunch(ctx context.Context, launch *tool.Launch, recorder
 	c.prepareGit(launch)
 
 	// Which hosts it may reach.
-	c.network.connect(launch)
-
-	return nil
+	return c.network.connect(ctx, launch)
 }
 
 // runInWorld runs a command, and tells the user of what has been set aside, which may be theirs.
