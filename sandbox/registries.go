@@ -111,8 +111,7 @@ func keepKeys(text, patterns string, edit func(key, value string) string) string
 	var header, section, lastKept string
 	for raw := range strings.Lines(text) {
 		line := strings.TrimSpace(comment().ReplaceAllString(raw, ""))
-		key, value, isSetting := strings.Cut(line, "=")
-		key = strings.TrimSpace(key)
+		key, value, isSetting := cutSetting(line)
 		switch {
 		case line == "":
 		case strings.HasPrefix(line, "["):
@@ -120,7 +119,7 @@ func keepKeys(text, patterns string, edit func(key, value string) string) string
 			section = line[1:strings.IndexAny(line+"]", ". ]")]
 			lastKept = ""
 		case isSetting && matchesAny(patterns, strings.ToLower(section+"/"+key)):
-			kept.WriteString(header + key + " = " + edit(key, strings.TrimSpace(value)) + "\n")
+			kept.WriteString(header + key + " = " + edit(key, value) + "\n")
 			header = ""
 			lastKept = key
 		case !isSetting && lastKept != "" && strings.ContainsAny(raw[:1], " \t"): // a list goes on
@@ -130,6 +129,16 @@ func keepKeys(text, patterns string, edit func(key, value string) string) string
 		}
 	}
 	return kept.String()
+}
+
+// cutSetting splits a line at its "=", or at the ": " that pip also takes. The "=" in the
+// query of an address makes no setting.
+func cutSetting(line string) (key, value string, isSetting bool) {
+	key, value, isSetting = strings.Cut(line, "=")
+	if strings.Contains(key, ": ") {
+		key, value, isSetting = strings.Cut(line, ": ")
+	}
+	return strings.TrimSpace(key), strings.TrimSpace(value), isSetting && !strings.Contains(key, "?")
 }
 
 func matchesAny(patterns, name string) bool {

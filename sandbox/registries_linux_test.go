@@ -119,3 +119,11 @@ func TestASandboxThatCannotDownloadIsToldOfNoRegistryButCargos(t *testing.T) {
 	expect(t, inside(t, open(t, config), "cd; env | grep mirror.test || grep -rl mirror.test .; echo $MAVEN_OPTS; echo own >.npmrc"), "./.cargo/config.toml\n-Xmx1g\n")
 	expect(t, inside(t, open(t, config), "cat ~/.npmrc"), "own\n")
 }
+
+func TestNoIndexOfPipsIsLost(t *testing.T) {
+	home, project := newUser(t)
+	outside(t, home, `mkdir .pip; printf '%s\n' [global] 'index-url: https://a.test/?key=sesame' 'proxy: http://me:sesame@proxy.test' \
+		extra-index-url= '  https://b.test/?key=sesame' '  https://c.test/' >.pip/pip.conf`)
+	expect(t, inside(t, open(t, sandbox.Config{Workspace: project, Proxied: true}), "cat ~/.pip/pip.conf"),
+		"[global]\nindex-url = https://a.test/\nextra-index-url = \n  https://b.test/\n  https://c.test/\n")
+}
