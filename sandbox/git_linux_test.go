@@ -67,7 +67,7 @@ func TestGitEndsAsItWouldOutside(t *testing.T) {
 		"echo 3 >a; echo new >d; git add -A", "git commit -m three", "git commit --amend -m amended",
 		"echo 4 >a; git stash", "echo 5 >a; git stash", "git stash drop 'stash@{1}'", "git stash pop; git checkout a",
 		"git switch -c topic/x; git branch -m topic/y", "git switch main; git branch -D topic/y; git branch topic",
-		"git tag -d v1; git tag -am v2 v2", "git merge side", "git reset --hard HEAD~; git gc",
+		"git tag -d v1; git tag -am v2 v2; ! git -c core.editor=true tag -a v3", "git merge side", "git reset --hard HEAD~; git gc",
 		"git switch -c clash main~2; echo x >a; git commit -am clash; ! git merge main", "git merge --abort",
 		"! git rebase main", "echo y >a; git add a; git -c core.editor=true rebase --continue",
 		"git switch --detach main~2; echo z >a; git commit -am z; ! git cherry-pick main~ side", "git cherry-pick --skip",

@@ -28,10 +28,20 @@ type guard struct {
 	running int
 	// These are taken when no command is running, so that none can have had a hand
 	// in them. Until that is so again, the rules only grow.
-	rules  []rule
-	links  map[string]string // what each unmountable path links to, or "" if it is missing
-	nested nestedRepositories
-	revoke func()
+	rules      []rule
+	links      map[string]string // what each unmountable path links to, or "" if it is missing
+	nested     nestedRepositories
+	submodules submodules
+	revoke     func()
+}
+
+func newGuard(workspace string, writable []string) *guard {
+	return &guard{
+		workspace:  workspace,
+		exempt:     writable,
+		nested:     nestedRepositories{workspace: workspace},
+		submodules: newSubmodules(workspace, writable),
+	}
 }
 
 // setAsideMark follows the name of what has been moved out of the way.
@@ -47,9 +57,9 @@ if [ -z "$2" ] || [ "$(readlink "$1")" != "$2" ]; then mv "$1" "$1.set-aside-$$"
 func (g *guard) enter(ctx context.Context, holdsNoRepository func(dir string) bool) ([]rule, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.running > 0 && len(g.nested.replaced()) > 0 { // a new search would take it for the user's
+	if g.running > 0 && len(g.intruders()) > 0 { // a new search would take it for the user's
 		g.running++
-		return slices.Clone(g.rules), nil
+		return slices.Concat(g.rules, g.submodules.rules()), nil
 	}
 	repositories, err := g.nested.find(ctx, holdsNoRepository)
 	if err != nil {
@@ -59,15 +69,21 @@ func (g *guard) enter(ctx context.Context, holdsNoRepository func(dir string) bo
 		g.begin()
 	}
 	g.running++
-	for _, path := range repositories {
+	for _, path := range slices.Concat(repositories, g.submodules.find(ctx, repositories)) {
 		g.protectName(path)
 	}
-	return slices.Clone(g.rules), nil
+	return slices.Concat(g.rules, g.submodules.rules()), nil
+}
+
+// intruders returns each .git that a command has put where git or the user expects one of the user's.
+func (g *guard) intruders() []string {
+	return slices.Concat(g.nested.replaced(), g.submodules.intruders())
 }
 
 // begin takes in the names at the top of the workspace, while no command is running.
 func (g *guard) begin() {
 	g.rules = nil
+	clear(g.submodules.vacant)
 	g.links = map[string]string{}
 	var pairs []string
 	for _, name := range dirs.ProtectedNames() {
@@ -116,7 +132,7 @@ func (g *guard) leave(inBackground bool) (setAside []string, err error) {
 	if !inBackground {
 		defer func() { g.nested.idle = time.Now() }()
 	}
-	for _, path := range slices.Concat(slices.Sorted(maps.Keys(g.links)), g.nested.replaced()) {
+	for _, path := range slices.Concat(slices.Sorted(maps.Keys(g.links)), g.intruders()) {
 		if slices.Contains(g.exempt, path) {
 			continue
 		}

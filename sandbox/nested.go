@@ -11,8 +11,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/internal/sys/posix"
+	"github.com/astralis-go/astralis/internal/sys/realpath"
 	"github.com/astralis-go/astralis/internal/sys/walk"
 )
 
@@ -63,7 +63,7 @@ func (n *nestedRepositories) find(ctx context.Context, holdsNone func(dir string
 // moved returns the paths where a .git that was found is gone, or has been replaced.
 func (n *nestedRepositories) moved() (paths []string) {
 	for dotGit, before := range n.found {
-		if now, err := os.Lstat(dotGit); err != nil || !os.SameFile(before, now) {
+		if !isAt(dotGit, before) {
 			paths = append(paths, dotGit)
 		}
 	}
@@ -145,10 +145,15 @@ func (n *nestedRepositories) madeByCommand(git fs.FileInfo) bool {
 	return !changed.After(n.idle) && (changed.After(n.checked.Add(-posix.ClockTick)) || slices.ContainsFunc(n.made, sameAs(git)))
 }
 
-// replaced returns the paths where a command has put another .git, which it can
-// do by moving the folder around the first away.
+// replaced returns the paths where a command has put a .git of its own, which it can do by moving
+// the folder around the first away. One that was found elsewhere is the user's, and so is one
+// outside the workspace, to which a link may lead.
 func (n *nestedRepositories) replaced() []string {
-	return slices.DeleteFunc(n.moved(), func(dotGit string) bool { return !dirs.Exists(dotGit) })
+	return slices.DeleteFunc(n.moved(), func(dotGit string) bool {
+		now, err := os.Lstat(dotGit)
+		isInside := realpath.Within(realpath.Of(filepath.Dir(dotGit)), n.workspace)
+		return err != nil || !isInside || slices.ContainsFunc(slices.Collect(maps.Values(n.found)), sameAs(now))
+	})
 }
 
 func sameAs(a fs.FileInfo) func(fs.FileInfo) bool {

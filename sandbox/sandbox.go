@@ -75,7 +75,7 @@ func New(config Config) (*Sandbox, error) {
 	}
 	s := &Sandbox{config: config, userHome: home}
 	for _, dir := range s.config.folders() {
-		s.guards = append(s.guards, &guard{workspace: dir, exempt: s.config.writable(), nested: nestedRepositories{workspace: dir}})
+		s.guards = append(s.guards, newGuard(dir, s.config.writable()))
 	}
 	s.ready = sync.OnceValues(s.prepare)
 	return s, nil

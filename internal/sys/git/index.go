@@ -9,11 +9,25 @@ import (
 	"strings"
 )
 
-// entries returns what a folder's index says of each path, as "FLAG MODE OBJECT STAGE\tPATH".
-// They leave out the sizes and times, which any git status may refresh.
+// Submodules returns the folders of those in the index, whether or not they are checked out.
+func (r Runner) Submodules(ctx context.Context) (folders []string, _ error) {
+	entries, err := r.listIndex(ctx)
+	for _, path := range submodules(entries) {
+		folders = append(folders, filepath.Join(r.Dir, path))
+	}
+	return folders, err
+}
+
+// entries returns those of a folder's index.
 func (d *delivery) entries(f folder) ([]string, error) {
-	cmd := d.Command(context.Background(), nil, "ls-files", "--stage", "-v", "-z")
-	cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+filepath.Join(f.Name(), f.pathOf(index)))
+	return d.listIndex(context.Background(), "GIT_INDEX_FILE="+filepath.Join(f.Name(), f.pathOf(index)))
+}
+
+// listIndex returns what the index says of each path, as "FLAG MODE OBJECT STAGE\tPATH".
+// That leaves out the sizes and times, which any git status may refresh.
+func (r Runner) listIndex(ctx context.Context, env ...string) ([]string, error) {
+	cmd := r.Command(ctx, nil, "ls-files", "--stage", "-v", "-z")
+	cmd.Env = append(cmd.Env, env...)
 	out, err := Output(cmd)
 	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 }), err
 }

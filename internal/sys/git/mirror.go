@@ -51,7 +51,7 @@ const (
 	// The subfolders of a mirror's home. That of the second copy exists once both are whole.
 	workingCopy, secondCopy = "git", "before"
 	// ownNames are what a mirror has of its own, or does without, besides the mirrored files.
-	ownNames = original + " config objects refs logs packed-refs rebase-merge sequencer lfs rr-cache MERGE_RR gc.pid gc.log"
+	ownNames = original + " config objects refs logs packed-refs rebase-merge sequencer lfs rr-cache MERGE_RR TAG_EDITMSG gc.pid gc.log"
 	// mirrorSettings keep all of the index in one file, and LFS's objects in the mirror.
 	mirrorSettings = "\n[core]\n\tsplitIndex = false\n[gc]\n\tauto = 0\n[maintenance]\n\tauto = false\n[lfs]\n\tstorage = lfs\n"
 )
