@@ -194,6 +194,7 @@ func TestTheUsersGitRunsMeanwhile(t *testing.T) {
 		{"a commit beside a look", "touch a; git status", "echo 3 >sub/b; git commit -am theirs", "", "theirs\n"},
 		{"two commits", "git commit -q --allow-empty -m ours", "git commit --allow-empty -m theirs", "astralis/kept", "theirs\n"},
 		{"a switch", "git rm -q --cached a", "git switch -c other", "changed HEAD", "two\n"},
+		{"a branch in the way", "git branch -m side side/x", "true", "earlier command", "two\n"},
 		{"a lock", "git rm -q --cached a", "touch .git/index.lock", "index.lock", "two\n"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

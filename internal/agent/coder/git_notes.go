@@ -3,6 +3,7 @@ package coder
 import (
 	"bytes"
 	"io"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -28,13 +29,16 @@ func (c *Coder) gitNote(args tool.BashArgs, command sandbox.Command, exit sandbo
 	switch {
 	case !failedInSilence && (complaint == "" || !mayHaveFailed):
 		return ""
-	case couldWrite, strings.Contains(complaint, ".git/config"), strings.Contains(complaint, ".git/hooks"):
+	case couldWrite, neverWritable.MatchString(complaint):
 		return "The sandbox keeps git's hooks and settings read-only, and the .git of submodules and other repositories. " + leave
 	case offered:
 		return "The sandbox keeps .git read-only. If the task needs to write there, call again " + unlock
 	}
 	return "The sandbox keeps .git read-only. " + leave
 }
+
+// neverWritable matches what no yes about git opens: the config, hooks, and a submodule's .git itself.
+var neverWritable = regexp.MustCompile(`\.git(/config|/hooks|[':])`)
 
 // A gitComplaints passes output on, and keeps the last line that told of a write that was refused in a .git.
 type gitComplaints struct {
@@ -62,5 +66,5 @@ func (g *gitComplaints) Write(p []byte) (int, error) {
 func isGitComplaint(line []byte) bool {
 	has := func(text string) bool { return bytes.Contains(line, []byte(text)) }
 	refused := has("ead-only file system") || runtime.GOOS == "darwin" && has("peration not permitted") // in either case
-	return refused && (has(".git/") || has("unable to create temporary file"))
+	return refused && (has(".git/") || neverWritable.Match(line) || has("unable to create temporary file"))
 }

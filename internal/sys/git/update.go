@@ -62,7 +62,7 @@ func (u *update) lockOf(name string) string { return u.pathOf(name) + ".lock" }
 func (u *update) take(name string) error {
 	lock := u.lockOf(name)
 	if u.MkdirAll(path.Dir(lock), 0o777) != nil {
-		return fmt.Errorf("there is no place for %s", name)
+		return fmt.Errorf("no folder could be made for %s (a branch in its way must go in an earlier command)", name)
 	}
 	file, err := u.OpenFile(lock, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
