@@ -12,6 +12,7 @@ import (
 
 	"github.com/astralis-go/astralis/internal/agent/changes"
 	"github.com/astralis-go/astralis/internal/agent/coder"
+	"github.com/astralis-go/astralis/internal/agent/jobstatus"
 	"github.com/astralis-go/astralis/internal/dev/need"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
@@ -32,6 +33,7 @@ func TestManualListsEveryEventAndField(t *testing.T) {
 		journal.InferenceRequest{}, journal.InferenceResponse{}, journal.InferenceError{}, journal.ContextCut{}, journal.AgentNotice{},
 		journal.ToolCall{}, journal.ToolResult{}, journal.ToolBlocked{}, journal.AgentLenientMode{},
 		coder.Prompt{}, coder.ChatMoved{}, changes.GitState{}, changes.Record{}, changes.Summary{}, coder.UndoStart{},
+		changes.GitMoves{}, jobstatus.Event{},
 	} {
 		shapes[string(p.EventType())] = reflect.TypeOf(p)
 	}
