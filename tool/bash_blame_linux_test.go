@@ -106,13 +106,15 @@ func TestAJobIsToldOfABarrierAndItsOwnPortIsNone(t *testing.T) {
 	}
 	defer forwarded.Close()
 	port := forwarded.Addr().(*net.TCPAddr).Port
+	var listenOn func([]int)
 	s := pretending(t, checkedSandbox(t), 0, func(ctx context.Context, launch *tool.Launch) error {
 		if !launch.Args.Background {
 			_, err := fmt.Fprintf(launch.Command.Stdout, "127.0.0.1:%d: Connection refused\n", port)
 			return err
 		}
 		fmt.Fprintln(launch.Command.Stdout, "open /opt/x: read-only file system")
-		launch.Command.Listening([]int{port})
+		listenOn = launch.Command.Listening
+		listenOn([]int{port})
 		return pause(ctx, time.Hour)
 	})
 	if o := callBash(t.Context(), s.bash, tool.BashArgs{Command: "serve", Background: true}); !strings.Contains(o.text, "does not let commands change /opt/x") {
@@ -123,5 +125,9 @@ func TestAJobIsToldOfABarrierAndItsOwnPortIsNone(t *testing.T) {
 	}
 	if o := s.job(t.Context(), `{"id":1}`); o.text != "[Job 1 is running.]\n" {
 		t.Errorf("its ports were told again: got %q", o.text)
+	}
+	listenOn(nil)
+	if o := s.job(t.Context(), `{"id":1}`); !strings.Contains(o.text, "It has stopped listening.") {
+		t.Errorf("once its server has died: got %q", o.text)
 	}
 }

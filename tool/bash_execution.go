@@ -202,9 +202,11 @@ func (e *execution) await(ctx context.Context, limit time.Duration, early <-chan
 	}
 }
 
-func (e *execution) isOver() bool {
+func (e *execution) isOver() bool { return isClosed(e.done) }
+
+func isClosed(event <-chan struct{}) bool {
 	select {
-	case <-e.done:
+	case <-event:
 		return true
 	default:
 		return false

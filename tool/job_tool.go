@@ -72,6 +72,8 @@ func (e *execution) jobNotes(job Job, d BashDetails) []string {
 	var places []string
 	if len(job.Ports) > 0 {
 		places = append(places, "Commands reach it at "+firstFew(localURLs(job.Ports))+".")
+	} else if d.State == JobRunning && isClosed(e.listening) {
+		places = append(places, "It has stopped listening.")
 	}
 	if len(job.URLs) > 0 {
 		places = append(places, "The user can open "+firstFew(job.URLs)+".")

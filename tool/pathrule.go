@@ -116,7 +116,7 @@ func (r *PathRule) check(c *review) error {
 }
 
 // inScratch returns the rule for the scratch folder that a path lies in, and the path from there.
-func (r *PathRule) inScratch(given string, by Kind) (_ *PathRule, name string, ok bool) {
+func (r *PathRule) inScratch(given string, by Kind) (*PathRule, string, bool) {
 	if r.Scratch == nil || !by.worksOnFiles() {
 		return nil, "", false
 	}
@@ -128,7 +128,7 @@ func (r *PathRule) inScratch(given string, by Kind) (_ *PathRule, name string, o
 	if !ok || filepath.IsLocal(given) {
 		return nil, "", false
 	}
-	name = relativeTo(folder.Name, named)
+	name := relativeTo(folder.Name, named)
 	for range maxLinks {
 		target, found := absoluteLinkOn(folder.Path, name)
 		if !found {
@@ -140,6 +140,7 @@ func (r *PathRule) inScratch(given string, by Kind) (_ *PathRule, name string, o
 		}
 		folder, name = next, relativeTo(next.Name, target)
 	}
+	// A link may have a secret's name, and its target not.
 	asks := func(path string) bool { return r.asks(path) || path == name && r.asks(named) }
 	inside := &PathRule{Root: folder.Path, Allow: []string{"**"}, AskFirst: asks, Lenient: r.Lenient, rootName: folder.Name}
 	return inside, "./" + name, true
