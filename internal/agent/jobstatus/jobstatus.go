@@ -31,7 +31,7 @@ func Sentence(e *journal.Event) string {
 	status, _ := journal.Decode[Event](e) // a damaged one reads as empty
 	job := tool.Job{ID: status.Job, Command: status.Command}
 	if status.Stopped {
-		return fmt.Sprintf("Stopped %s, since the task has ended.", job)
+		return fmt.Sprintf("Stopped %s, since the task is no longer running.", job)
 	}
 	return fmt.Sprintf("Open %s for %s.", status.URL, job)
 }
