@@ -14,8 +14,16 @@ const (
 	checkSpacing = 50 * time.Microsecond
 )
 
-// Postpone keeps the work in the background out of the way of a call that is not recorded.
-func (t *Tracker) Postpone() { t.idle.Reset(idleDelay) }
+// Pause keeps work in the background from starting during a call, recorded or not, until resume is called.
+func (t *Tracker) Pause() (resume func()) {
+	t.pauses.Add(1)
+	return func() {
+		t.pauses.Add(-1)
+		t.awaitIdle()
+	}
+}
+
+func (t *Tracker) awaitIdle() { t.idle.Reset(idleDelay) }
 
 // useIdleTime does between calls what the next one would have to wait for, until ctx ends.
 func (t *Tracker) useIdleTime(ctx context.Context, lazy bool) {
@@ -28,7 +36,7 @@ func (t *Tracker) useIdleTime(ctx context.Context, lazy bool) {
 		}
 		t.lock()
 		switch {
-		case len(t.open) > 0 || t.tooLarge: // the end of a call sets the timer again
+		case len(t.open) > 0 || t.pauses.Load() > 0 || t.tooLarge: // the end of a call sets the timer again
 		case t.tree.top.reach == listed:
 			t.checkIfDue(ctx)
 			_ = t.surveys.refresh(ctx) // it fails only once ctx has ended

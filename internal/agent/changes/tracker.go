@@ -24,6 +24,7 @@ type Tracker struct {
 	cancel     func()
 	background sync.WaitGroup
 	idle       *time.Timer // fires when there may be work for the background
+	pauses     atomic.Int32
 
 	git *GitQuery
 
@@ -80,7 +81,7 @@ func (t *Tracker) start(opts Options) {
 	default:
 		t.git = AskGit(opts)
 	}
-	t.Postpone()
+	t.awaitIdle()
 	t.background.Go(func() { t.useIdleTime(ctx, opts.Lazy) })
 }
 
@@ -283,7 +284,7 @@ func (t *Tracker) end(ctx context.Context, opening Record, scope scope) Record {
 	defer cancel()
 	t.lock()
 	defer t.unlock()
-	defer t.Postpone()
+	defer t.awaitIdle()
 	defer delete(t.open, opening.Call)
 
 	r := Record{Call: opening.Call, Folder: t.folder, Started: opening.Started, Ended: time.Now().UTC()}

@@ -95,7 +95,7 @@ func (r *changeRecorder) goingFirst(t tool.Tool) tool.Tool {
 	wrapped := t
 	wrapped.Run = func(ctx context.Context, call tool.Call) (tool.Result, error) {
 		for _, folder := range r.folders {
-			folder.Postpone()
+			defer folder.Pause()()
 		}
 		return t.Run(ctx, call)
 	}
