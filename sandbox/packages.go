@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/astralis-go/astralis/internal/sys/git"
 	"github.com/astralis-go/astralis/internal/sys/realpath"
 )
 
@@ -28,7 +29,7 @@ type packageCache struct {
 	whole  string // folders that never change, and so need one link
 	left   string // files that are not borrowed, such as locks
 	copied string // files that the package manager writes in place
-	// marker is the file in the workspace without which copies are not worth their space.
+	// marker, if set, names the file without which a project has no use for the cache.
 	marker string
 }
 
@@ -42,7 +43,7 @@ const (
 
 var packageCaches = []packageCache{
 	// Go unpacks the archives again, since it does not take a link for a module's folder.
-	{name: goModules, part: "cache/download", left: "list *.lock *.partial *.tmp", copied: "*.ziphash"},
+	{name: goModules, part: "cache/download", left: "list *.lock *.partial *.tmp", copied: "*.ziphash", marker: "go.mod"},
 	{name: ".cargo/registry", whole: "src/*/* index/*/.git", left: "CACHEDIR.TAG", copied: "index/", marker: "Cargo.toml"},
 	{name: cargoClones, part: "checkouts", whole: "*/*"},
 	{name: ".nuget/packages", whole: "*/*"},
@@ -59,16 +60,37 @@ func (s *Sandbox) BorrowPackages(ctx context.Context) {
 	s.borrowing.Lock()
 	defer s.borrowing.Unlock()
 	for _, cache := range slices.Concat(packageCaches, s.gitDependencies(p.packages[cargoClones])) {
-		if !exists(filepath.Join(s.config.Workspace, cache.marker)) {
-			cache.copied = ""
-		}
 		source := p.packages[cache.name]
+		if cache.marker != "" && exists(source) && !s.projectHas(ctx, cache.marker) {
+			continue
+		}
 		// One that has been made since the plan is hidden from commands.
 		if s.trusted(source) && (!exists(source) || isReadable(accessTo(realpath.Of(source), p.rules))) {
 			cache.update(ctx, p.home, filepath.Join(source, cache.part))
 		}
 	}
 	s.borrowed.Store(ctx.Err() == nil)
+}
+
+// projectHas reports whether a file of that name is at the top of a folder that commands may
+// change, above it, just beneath it, or anywhere in it if git tracks the file.
+func (s *Sandbox) projectHas(ctx context.Context, name string) bool {
+	for _, top := range s.config.folders() {
+		for dir := top; dir != "/"; dir = filepath.Dir(dir) {
+			if exists(filepath.Join(dir, name)) {
+				return true
+			}
+		}
+		entries, _ := os.ReadDir(top)
+		if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return exists(filepath.Join(top, e.Name(), name)) }) {
+			return true
+		}
+		runner := git.Runner{Dir: top, Writable: s.config.writable()}
+		if tracked, _ := git.Output(runner.Command(ctx, nil, "ls-files", "--", "*/"+name)); tracked != "" {
+			return true
+		}
+	}
+	return false
 }
 
 // gitDependencies returns those of Cargo's clones that the workspace's lock file names.

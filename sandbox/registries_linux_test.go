@@ -71,11 +71,26 @@ func TestJavaHasThePrivateHome(t *testing.T) {
 func TestLinksLeftByACommandAreNotFollowedWhenPackagesAreBorrowed(t *testing.T) {
 	home, project := newUser(t)
 	config := sandbox.Config{Workspace: project, Proxied: true}
-	outside(t, home, "mkdir -p victim go/pkg/mod/cache/download/a.test; ln -s nowhere victim/link")
+	outside(t, home, "mkdir -p victim go/pkg/mod/cache/download/a.test; ln -s nowhere victim/link; touch project/go.mod")
 	inside(t, open(t, config), "cd ~/go/pkg/mod/cache; test -d download/a.test; rm -r download; ln -s "+home+"/victim download")
 	inside(t, open(t, config), "true")
 	if entries, _ := os.ReadDir(home + "/victim"); len(entries) != 1 || entries[0].Name() != "link" {
 		t.Errorf("the folder outside has %v", entries)
+	}
+}
+
+func TestGoModulesAreBorrowedOnlyForAProjectInGo(t *testing.T) {
+	for script, want := range map[string]string{
+		"touch package.json":          "",
+		"touch go.mod":                "a.test\n",
+		"touch ../go.mod":             "a.test\n",
+		"mkdir api; touch api/go.mod": "a.test\n",
+		"git init -q; mkdir -p a/b/c; touch a/b/c/go.mod; git add .": "a.test\n",
+	} {
+		home, project := newUser(t)
+		outside(t, home, "mkdir -p go/pkg/mod/cache/download/a.test; cd project; "+script)
+		box := open(t, sandbox.Config{Workspace: project, Proxied: true})
+		expect(t, inside(t, box, "ls ~/go/pkg/mod/cache/download 2>/dev/null || true"), want)
 	}
 }
 
