@@ -41,6 +41,7 @@ require (
 	golang.org/x/sys v0.51.0 // indirect
 	golang.org/x/text v0.44.0 // indirect
 	google.golang.org/genproto/googleapis/api v0.0.0-20261019180522-ce908d29299b // indirect
+	mvdan.cc/sh/v3 v3.15.0 // indirect
 )
 
 require (
