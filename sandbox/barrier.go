@@ -37,15 +37,16 @@ func (s *Sandbox) Barrier(path string) Barrier {
 		return NoBarrier
 	}
 	path = realpath.Of(path)
-	access := accessTo(path, p.rules)
+	rules := guardScratch(p.rules)
+	access := accessTo(path, rules)
 	// Even a hidden folder is there, though empty.
-	leadsToMount := slices.ContainsFunc(p.rules, func(r rule) bool { return realpath.Within(r.path, path) })
+	leadsToMount := slices.ContainsFunc(rules, func(r rule) bool { return realpath.Within(r.path, path) })
 	switch {
 	case access == writable || access == pinned:
 		return s.barrierInWritable(path)
 	case access != readOnly && !leadsToMount && exists(path):
 		return Hidden
-	case access == scratch && !realpath.Within(path, mountedIn("/tmp", p.rules)...), realpath.Within(path, "/dev", "/proc"):
+	case access == scratch, realpath.Within(path, "/dev", "/proc"):
 		return NoBarrier
 	}
 	return Unwritable

@@ -168,17 +168,32 @@ func (s *scratchSpace) addTo(p plan) plan {
 		p.env = append(slices.Clip(p.env), "TMPDIR="+tmp)
 		return p
 	}
-	var guarded, own []rule
-	for _, name := range scratchNames {
-		if !slices.Contains(p.rules, rule{path: name, access: scratch}) {
-			continue
-		}
+	var own []rule
+	for _, name := range scratchFolders(p.rules) {
 		own = append(own, rule{path: name, access: lasting, target: s.folder(name).Path})
-		// Else a command could put a link on the way to where the next has its workspace mounted.
-		for _, entry := range mountedIn(name, p.rules) {
-			guarded = append(guarded, rule{path: entry, access: hidden})
+	}
+	p.rules = simplify(guardScratch(p.rules), own) // of two rules for one path, the later counts
+	return p
+}
+
+// scratchFolders returns those of the scratch folders that the rules keep apart from the host's.
+func scratchFolders(rules []rule) (names []string) {
+	for _, name := range scratchNames {
+		if slices.Contains(rules, rule{path: name, access: scratch}) {
+			names = append(names, name)
 		}
 	}
-	p.rules = simplify(guarded, p.rules, own) // of two rules for one path, the later counts
-	return p
+	return names
+}
+
+// guardScratch also hides each entry of a scratch folder that has a mount beneath it.
+// Else a command could put a link on the way to where the next has its workspace mounted.
+func guardScratch(rules []rule) []rule {
+	var guards []rule
+	for _, name := range scratchFolders(rules) {
+		for _, entry := range mountedIn(name, rules) {
+			guards = append(guards, rule{path: entry, access: hidden})
+		}
+	}
+	return simplify(guards, rules)
 }
