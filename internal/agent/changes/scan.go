@@ -1,6 +1,7 @@
 package changes
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -123,10 +124,8 @@ func (t *tree) scan(ctx context.Context, scope scope, closed *closedFolders) (*s
 	s.knownOpaque = sync.OnceValue(t.opaqueFolders)
 	s.group.SetLimit(runtime.GOMAXPROCS(0) - 1)
 	err = s.folder(ctx, dir, top, selectPaths(scope.paths), walk.RulesOf(t.dir))
-	if groupErr := s.group.Wait(); err == nil {
-		err = groupErr
-	}
-	return s, err
+	groupErr := s.group.Wait()
+	return s, cmp.Or(err, groupErr)
 }
 
 // renewMark gives a folder a new mark, unless it is unchanged and its own still holds.
