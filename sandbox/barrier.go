@@ -37,10 +37,9 @@ func (s *Sandbox) Barrier(path string) Barrier {
 		return NoBarrier
 	}
 	path = realpath.Of(path)
-	rules := guardScratch(p.rules)
-	access := accessTo(path, rules)
+	access := accessTo(path, p.guardedRules)
 	// Even a hidden folder is there, though empty.
-	leadsToMount := slices.ContainsFunc(rules, func(r rule) bool { return realpath.Within(r.path, path) })
+	leadsToMount := slices.ContainsFunc(p.guardedRules, func(r rule) bool { return realpath.Within(r.path, path) })
 	switch {
 	case access == writable || access == pinned:
 		return s.barrierInWritable(path)

@@ -243,6 +243,8 @@ type plan struct {
 	home    string // the private one
 	rules   []rule
 	env     []string
+	// guardedRules are the sandbox's rules as a world has them, before it adds its own folders.
+	guardedRules []rule
 	// registries are the user's settings of package managers.
 	registries registrySettings
 	// packages are the user's folders of them, by their names in a home folder.
@@ -295,6 +297,7 @@ func (s *Sandbox) prepare() (*plan, error) {
 		packages:   tools.packages,
 		gitRules:   sync.OnceValue(func() []rule { return s.shareGitSettings(home) }),
 	}
+	p.guardedRules = guardScratch(p.rules)
 
 	ctx, cancel := withStartLimit()
 	defer cancel()

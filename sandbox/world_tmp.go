@@ -172,7 +172,7 @@ func (s *scratchSpace) addTo(p plan) plan {
 	for _, name := range scratchFolders(p.rules) {
 		own = append(own, rule{path: name, access: lasting, target: s.folder(name).Path})
 	}
-	p.rules = simplify(guardScratch(p.rules), own) // of two rules for one path, the later counts
+	p.rules = simplify(p.guardedRules, own) // of two rules for one path, the later counts
 	return p
 }
 
