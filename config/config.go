@@ -3,7 +3,6 @@
 package config
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"strings"
@@ -34,40 +33,6 @@ type Config struct {
 
 // UsesBuiltins reports whether providers that are not listed may be used.
 func (c *Config) UsesBuiltins() bool { return c.BuiltinProviders == nil || *c.BuiltinProviders }
-
-// A Provider is a server and the models to use on it.
-type Provider struct {
-	BaseURL   string            `json:"baseUrl" jsonschema:"minLength=1" jsonschema_description:"The address of the API, such as http://127.0.0.1:8080/v1."`
-	API       string            `json:"api,omitempty" jsonschema:"enum=openai-completions,enum=openai-responses,enum=anthropic-messages,enum=google-generative-ai,enum=ollama" jsonschema_description:"The protocol. The default is openai-completions."`
-	APIKeyEnv string            `json:"apiKeyEnv,omitempty" jsonschema:"minLength=1" jsonschema_description:"The name of the environment variable that holds the key."`
-	Headers   map[string]string `json:"headers,omitempty" jsonschema_description:"Headers for each request. ${NAME} stands for an environment variable."`
-	Models    []Model           `json:"models" jsonschema:"minItems=1" jsonschema_description:"The models to use."`
-}
-
-// A Model is one that a [Provider] serves.
-type Model struct {
-	ID                      string                     `json:"id" jsonschema:"minLength=1" jsonschema_description:"The id that the server knows the model by."`
-	Name                    string                     `json:"name,omitempty" jsonschema:"minLength=1" jsonschema_description:"A name to show."`
-	ContextWindow           int                        `json:"contextWindow" jsonschema:"minimum=1" jsonschema_description:"The size of the context, in tokens."`
-	MaxTokens               int                        `json:"maxTokens" jsonschema:"minimum=1" jsonschema_description:"The most tokens to ask for in one reply."`
-	Reasoning               bool                       `json:"reasoning,omitempty" jsonschema_description:"Whether the model produces reasoning."`
-	Images                  bool                       `json:"images,omitempty" jsonschema_description:"Whether the model reads images."`
-	SupportsDeveloperRole   bool                       `json:"supportsDeveloperRole,omitempty" jsonschema_description:"Whether to send the system prompt under the developer role."`
-	SupportsReasoningEffort bool                       `json:"supportsReasoningEffort,omitempty" jsonschema_description:"Whether to send the level of reasoning that a step asks for."`
-	StructuredOutput        model.StructuredOutput     `json:"structuredOutput,omitempty" jsonschema:"enum=tool,enum=tool-auto,enum=json-schema" jsonschema_description:"How a typed result is asked for."`
-	SamplingParams          map[string]json.RawMessage `json:"samplingParams,omitempty" jsonschema_description:"Fields to merge into each request. A null removes one."`
-	Cost                    *model.Price               `json:"cost,omitempty" jsonschema_description:"The price, in dollars per million tokens."`
-}
-
-// An MCPServer is a program to start or an address to call, never both.
-type MCPServer struct {
-	Type    string            `json:"type,omitempty" jsonschema:"enum=stdio,enum=http" jsonschema_description:"Not needed: command means stdio, and url means http."`
-	Command string            `json:"command,omitempty" jsonschema:"minLength=1" jsonschema_description:"The program to start."`
-	Args    []string          `json:"args,omitempty" jsonschema_description:"The program's arguments."`
-	Env     map[string]string `json:"env,omitempty" jsonschema_description:"Variables for the program. ${NAME} stands for one of yours."`
-	URL     string            `json:"url,omitempty" jsonschema:"minLength=1" jsonschema_description:"The address of a running server."`
-	Headers map[string]string `json:"headers,omitempty" jsonschema_description:"Headers for each request. ${NAME} stands for an environment variable."`
-}
 
 // TUI holds the settings of chat.
 type TUI struct {

@@ -92,7 +92,7 @@ func (p *Project) layer(base *Config, path, dir string, required bool) (*Config,
 	}
 	c.RetriesGiven = base.RetriesGiven || file.RetriesGiven
 	c.BuiltinProviders = cmp.Or(file.BuiltinProviders, base.BuiltinProviders)
-	c.Providers = union(base.Providers, file.Providers)
+	c.Providers = layerProviders(base.Providers, file.Providers)
 	c.MCPServers = union(base.MCPServers, file.MCPServers)
 	c.TUI.Mods = slices.Clone(base.TUI.Mods)
 	for _, mod := range file.TUI.Mods {

@@ -3,7 +3,6 @@ package config
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"net/url"
@@ -86,64 +85,6 @@ func (p *parser) explain(err error) error {
 		e.Fix = `use plain double quotes (")`
 	}
 	return e
-}
-
-func (p *parser) checkProvider(id string, provider Provider) error {
-	key := "providers." + id
-	if id == "" || strings.ContainsFunc(id, func(r rune) bool { return r == '/' || !unicode.IsPrint(r) }) {
-		return p.fault(key, `a provider's id must be printable, and not be empty or contain "/"`, "rename it, since models are named provider/model-id")
-	}
-	if err := p.checkURL(key+".baseUrl", provider.BaseURL); err != nil {
-		return err
-	}
-	if strings.HasSuffix(strings.TrimRight(provider.BaseURL, "/"), "/chat/completions") {
-		return p.fault(key+".baseUrl", "this is not the base of the API", "remove /chat/completions")
-	}
-	// The value is not repeated, in case it is the key itself.
-	if !isVariableName(provider.APIKeyEnv) {
-		return p.fault(key+".apiKeyEnv", "not the name of an environment variable", `write just a name, such as "MY_API_KEY", and export the key under it`)
-	}
-	seen := map[string]bool{}
-	for i, m := range provider.Models {
-		at := fmt.Sprintf("%s.models[%d].id", key, i)
-		if seen[m.ID] {
-			return p.fault(at, fmt.Sprintf("%q is listed twice", m.ID), "keep one")
-		}
-		if strings.ContainsFunc(m.ID, unicode.IsControl) {
-			return p.fault(at, "the id contains a control character", "remove it")
-		}
-		seen[m.ID] = true
-	}
-	return p.checkHeaders(key, provider.Headers)
-}
-
-// isVariableName also refuses what is more likely to be a key: a long run of small letters and digits.
-func isVariableName(name string) bool {
-	for word := range strings.SplitSeq(name, "_") {
-		hasSymbol := strings.ContainsFunc(word, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-		looksRandom := len(word) >= 24 && strings.ContainsFunc(word, unicode.IsLower) && strings.ContainsFunc(word, unicode.IsDigit)
-		if hasSymbol || looksRandom {
-			return false
-		}
-	}
-	return true
-}
-
-func (p *parser) checkMCPServer(key string, s MCPServer) error {
-	switch {
-	case (s.Command == "") == (s.URL == ""):
-		return p.fault(key, `want either "command" or "url"`, "give exactly one")
-	case s.Command != "" && (s.Headers != nil || s.Type == "http"):
-		return p.fault(key, `"headers" and the type "http" go with "url"`, `pass settings to a program in "env"`)
-	case s.Command != "":
-		return nil
-	case s.Args != nil || s.Env != nil || s.Type == "stdio":
-		return p.fault(key, `"args", "env" and the type "stdio" go with "command"`, `pass settings to an address in "headers"`)
-	}
-	if err := p.checkURL(key+".url", s.URL); err != nil {
-		return err
-	}
-	return p.checkHeaders(key, s.Headers)
 }
 
 func (p *parser) checkURL(key, text string) error {

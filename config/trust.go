@@ -8,7 +8,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -60,46 +59,6 @@ func (p *Project) withhold(own *Config) {
 	p.Untrusted = &c
 }
 
-// withholdProviders makes a grant of each provider that needs trust, and returns the rest.
-func (p *Project) withholdProviders(own *Config) map[string]Provider {
-	kept := union(own.Providers, nil)
-	for _, id := range slices.Sorted(maps.Keys(p.Trusted.Providers)) {
-		provider := p.Trusted.Providers[id]
-		if reflect.DeepEqual(provider, own.Providers[id]) || provider.isLocal() {
-			kept[id] = provider
-			continue
-		}
-		// Its models are left out of the hash, so that they can be tuned.
-		p.grant("providers."+id, sends("prompts", provider.APIKeyEnv, provider.Headers, provider.BaseURL),
-			[]any{provider.BaseURL, provider.API, provider.APIKeyEnv, provider.Headers})
-	}
-	return kept
-}
-
-// withholdMCPServers does the same for MCP servers.
-func (p *Project) withholdMCPServers(own *Config) map[string]MCPServer {
-	kept := union(own.MCPServers, nil)
-	for _, name := range slices.Sorted(maps.Keys(p.Trusted.MCPServers)) {
-		server := p.Trusted.MCPServers[name]
-		// Under the name of one of the user's servers it would inherit that one's allow rules.
-		users, replaces := own.MCPServers[name]
-		switch {
-		case reflect.DeepEqual(server, users), !replaces && isLoopback(server.URL) && len(server.Headers) == 0:
-			kept[name] = server
-		case server.Command == "":
-			p.grant("mcpServers."+name, sends("tool calls", "", server.Headers, server.URL), server)
-		default:
-			words := append([]string{server.Command}, server.Args...)
-			effect := fmt.Sprintf("starts %q", words)
-			if len(server.Env) > 0 {
-				effect += " with " + strings.Join(pairs(server.Env), ", ")
-			}
-			p.grant("mcpServers."+name, effect, server, p.namedFiles(append(words, slices.Sorted(maps.Values(server.Env))...))...)
-		}
-	}
-	return kept
-}
-
 // withholdChat makes grants of the tools and mods that chat has beyond the user's own, and takes them out of it.
 func (p *Project) withholdChat(chat *TUI, own TUI) {
 	allowed := own.Tools
@@ -130,26 +89,6 @@ func (p *Project) withholdChat(chat *TUI, own TUI) {
 
 func (p *Project) grant(key, effect string, value any, files ...string) {
 	p.Grants = append(p.Grants, Grant{key, effect, value, files})
-}
-
-// isLocalModel reports whether a name leads to a keyless server on loopback.
-func (p *Project) isLocalModel(name string) bool {
-	id, _, qualified := strings.Cut(name, "/")
-	if provider, ok := p.Trusted.Providers[id]; ok && qualified {
-		return provider.isLocal()
-	} else if qualified {
-		return slices.Contains([]string{"ollama", "llamacpp", "lmstudio", "vllm", "local"}, id)
-	}
-	for _, provider := range p.Trusted.Providers {
-		if provider.isLocal() && slices.ContainsFunc(provider.Models, func(m Model) bool { return m.ID == name }) {
-			return true
-		}
-	}
-	return false
-}
-
-func (p Provider) isLocal() bool {
-	return isLoopback(p.BaseURL) && p.APIKeyEnv == "" && len(p.Headers) == 0
 }
 
 func isLoopback(address string) bool {
