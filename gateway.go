@@ -241,10 +241,12 @@ func (g *gateway) stream(ctx context.Context, request *model.Request) (reply *mo
 	if reply.Usage != nil {
 		usage := *reply.Usage
 		usage.Total = usage.Input + usage.Output
-		if g.info.Price != nil {
+		if usage.Cost == nil && g.info.Price != nil {
 			usage.Cost = new(g.info.Price.Of(usage))
 		}
-		reply = &model.Reply{Content: reply.Content, Stop: reply.Stop, Usage: &usage}
+		priced := *reply
+		priced.Usage = &usage
+		reply = &priced
 	}
 	return reply, firstDelta, nil
 }

@@ -16,10 +16,16 @@ type Info struct {
 	StructuredOutput StructuredOutput `json:"structuredOutput,omitempty"`
 	// FixedTemperature marks a model that refuses to be given a temperature.
 	FixedTemperature bool `json:"fixedTemperature,omitempty"`
+	// FixedReasoning marks a model that can't be told how hard to think.
+	FixedReasoning bool `json:"fixedReasoning,omitempty"`
 	// Images marks a model that reads images.
 	Images bool `json:"images,omitempty"`
 	// Price is nil if unknown.
 	Price *Price `json:"price,omitempty"`
+	// GuessedFrom names the model whose facts stand in for this one's, if they do.
+	GuessedFrom string `json:"guessedFrom,omitempty"`
+	// GuessedPrice marks a Price that is among those facts. No budget rests on it.
+	GuessedPrice bool `json:"guessedPrice,omitempty"`
 	// SamplingParams is a JSON object that the provider merges into each request.
 	SamplingParams json.RawMessage `json:"samplingParams,omitempty"`
 }
@@ -36,27 +42,6 @@ const (
 	ViaJSONSchema StructuredOutput = "json-schema"
 )
 
-// A Price is in dollars per million tokens.
-type Price struct {
-	Input      float64 `json:"input" jsonschema:"minimum=0"`
-	Output     float64 `json:"output" jsonschema:"minimum=0"`
-	CacheRead  float64 `json:"cacheRead,omitempty" jsonschema:"minimum=0"`
-	CacheWrite float64 `json:"cacheWrite,omitempty" jsonschema:"minimum=0"`
-}
-
-// Of returns the cost of some usage, in dollars. Cached tokens that have no
-// price of their own cost as much as other input.
-func (p Price) Of(u Usage) float64 {
-	cost := float64(u.Input)*p.Input + float64(u.Output)*p.Output
-	if p.CacheRead > 0 {
-		cost += float64(u.CacheRead) * (p.CacheRead - p.Input)
-	}
-	if p.CacheWrite > 0 {
-		cost += float64(u.CacheWrite) * (p.CacheWrite - p.Input)
-	}
-	return cost / 1e6
-}
-
 // Usage counts the tokens of one or more calls.
 type Usage struct {
 	// Input is the whole prompt. CacheRead and CacheWrite are parts of it.
@@ -66,8 +51,9 @@ type Usage struct {
 	// Output includes reasoning.
 	Output int `json:"output"`
 
-	// Total and Cost are filled in by the gateway, not by a provider. Cost is
-	// in dollars, and nil if the price is unknown.
-	Total int      `json:"totalTokens"`
-	Cost  *float64 `json:"cost,omitempty"`
+	// Total is filled in by the gateway.
+	Total int `json:"totalTokens"`
+	// Cost is in dollars. A provider sets it only to what the server says that it
+	// billed. Otherwise the gateway works it out, or leaves it nil if the price is unknown.
+	Cost *float64 `json:"cost,omitempty"`
 }

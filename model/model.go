@@ -97,7 +97,18 @@ type Reply struct {
 	Content Content    `json:"content"`
 	Stop    StopReason `json:"stopReason"`
 	// Usage is nil if the server reported none.
-	Usage *Usage `json:"usage,omitempty"`
+	Usage  *Usage `json:"usage,omitempty"`
+	Source Source `json:"source,omitzero"`
+}
+
+// A Source says where a reply came from, as far as the server has told.
+type Source struct {
+	// ID is the server's id for the reply.
+	ID string `json:"id,omitempty"`
+	// Model is the server's name for the model that answered.
+	Model string `json:"model,omitempty"`
+	// Server is the host that was called, with its port if the address gave one.
+	Server string `json:"server,omitempty"`
 }
 
 // A StopReason says why a reply ended. A refusal or a filtered reply is not a

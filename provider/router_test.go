@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"strings"
 	"sync"
 	"testing"
@@ -234,7 +235,7 @@ func TestAModelThatTheCatalogLacks(t *testing.T) {
 	t.Setenv("OPENROUTER_API_KEY", "router-key")
 	t.Setenv("OPENAI_API_KEY", "other-key")
 	r := router(t, "{}")
-	if info := describe(t, r, "openrouter/lab/new"); info.ContextWindow != 40000 || *info.Price != (model.Price{Input: 2, Output: 4}) {
+	if info := describe(t, r, "openrouter/lab/new"); info.ContextWindow != 40000 || !reflect.DeepEqual(info.Price, &model.Price{Input: 2, Output: 4}) {
 		t.Errorf("got %+v", info)
 	}
 	if info := describe(t, r, "openrouter/lab/unlisted"); info.StructuredOutput != model.ViaToolAuto || !info.FixedTemperature || info.Price != nil {
