@@ -10,6 +10,7 @@ import (
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/internal/text/schema"
 	"github.com/astralis-go/astralis/internal/text/textdiff"
+	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
 )
 
@@ -78,6 +79,17 @@ func (q *asker) frame(tools []model.Tool) {
 	q.conversation.setHead(system, tools)
 }
 
+// takesAsAnswer reports whether the text of a reply that was to call the result tool is
+// an answer even so. One that the record shows to have been turned down still is.
+func (q *asker) takesAsAnswer(text string) bool {
+	s := q.step
+	if s.nextIs(journal.TypeAgentNotice) || s.nextRecorded() == nil && s.failureStands() {
+		return false
+	}
+	meant := q.schema.Interpret([]byte(text), schema.Hints{})
+	return q.schema.Check(meant) == nil
+}
+
 // answerOf takes the answer from a final reply, or returns a [*SchemaValidationError].
 func answerOf[T any](q *asker, reply modelReply) (answer T, err error) {
 	text := reply.Content.Text()
@@ -93,6 +105,7 @@ func answerOf[T any](q *asker, reply modelReply) (answer T, err error) {
 	case q.schema == nil:
 		return any(text).(T), nil
 	case asText:
+	case len(calls) == 0 && q.takesAsAnswer(text):
 	case len(calls) == 0:
 		return answer, wrong(`it does not call %s; if the server can't force a tool call, set "structuredOutput": "json-schema" for the model`, resultTool)
 	case len(calls) > 1 || calls[0].Name != resultTool:

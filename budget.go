@@ -45,7 +45,8 @@ type reservation struct {
 
 // promptCost returns the most that a prompt of so many tokens can cost, in dollars.
 func (r *reservation) promptCost(tokens int) float64 {
-	return float64(tokens) * (max(r.price.Input, r.price.CacheWrite) / 1e6)
+	price := r.price.At(tokens)
+	return float64(tokens) * (max(price.Input, price.CacheWrite) / 1e6)
 }
 
 func newBudget(caps Budget) *budget {
@@ -62,7 +63,7 @@ func (b *budget) reserve(ctx context.Context, info model.Info, bytes, maxTokens 
 		r.price = *info.Price
 	}
 	most := cmp.Or(maxTokens, min(unknownMaxTokens, cmp.Or(info.ContextWindow/2, unknownMaxTokens)))
-	r.held = Budget{Tokens: bytes + most, USD: r.promptCost(bytes) + float64(most)*r.price.Output/1e6}
+	r.held = Budget{Tokens: bytes + most, USD: r.promptCost(bytes) + float64(most)*r.price.At(bytes).Output/1e6}
 
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -100,7 +101,7 @@ func (b *budget) reserve(ctx context.Context, info model.Info, bytes, maxTokens 
 func (b *budget) shorten(r *reservation, most int) error {
 	left := b.left()
 	input := int(float64(r.bytes) * b.rate())
-	affordable := (left.USD - r.promptCost(input)) / (r.price.Output / 1e6)
+	affordable := (left.USD - r.promptCost(input)) / (r.price.At(input).Output / 1e6)
 	switch {
 	case b.partial:
 		return overBudget(journal.LimitTokens, "the batch needs a larger part of the budget", b.spent)

@@ -28,6 +28,10 @@ type gateway struct {
 	// conversation and options make up the next request.
 	conversation *Conversation
 	options      model.Options
+	// caveats are told before the next call, unless the run already has them.
+	caveats []string
+	// counted is the step's last request, if the server counted its tokens.
+	counted countedPrompt
 
 	// infoRecorded is true once a request that had a reply holds namedModel and info.
 	infoRecorded bool
@@ -128,6 +132,9 @@ func (g *gateway) call(ctx context.Context, size *journal.ContextSize, try int) 
 	var usage, estimate *model.Usage
 	defer func() { r.budget.charge(room, usage, estimate) }()
 
+	if err := g.tellCaveats(); err != nil {
+		return modelReply{}, 0, err
+	}
 	event := journal.InferenceRequest{
 		Model: g.info.Name, API: g.info.API, RequestHash: g.hash(), HashVersion: journal.HashVersion,
 		Context: g.conversation.context(), Options: g.options, Size: size, BudgetMaxTokens: room.maxTokens,
@@ -150,6 +157,7 @@ func (g *gateway) call(ctx context.Context, size *journal.ContextSize, try int) 
 	if err == nil {
 		usage = reply.Usage
 		estimate = r.budget.estimate(room, reply)
+		err = g.checkWhole(usage)
 	}
 	if err == nil && (!room.short || reply.Stop != model.StopLength) {
 		response := journal.InferenceResponse{
@@ -194,8 +202,8 @@ func (g *gateway) reserve(ctx context.Context) (reservation, error) {
 		return reservation{}, ctx.Err()
 	case r.opts.Provider == nil:
 		return reservation{}, errNoProvider
-	case r.opts.Budget.USD > 0 && g.info.Price == nil:
-		return reservation{}, misconfigured("a budget in dollars needs the price of %s, which is unknown: give the model a cost in the config, or start again with a budget in tokens", g.info.Name)
+	case r.opts.Budget.USD > 0 && g.info.CheckPriced() != nil:
+		return reservation{}, misconfigured("%v", g.info.CheckPriced())
 	}
 	room, err := r.budget.reserve(ctx, g.info, g.conversation.bytes(), g.options.MaxTokens)
 	if stop, ok := errors.AsType[*InterruptedError](err); ok {

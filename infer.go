@@ -20,6 +20,7 @@ type Ask struct {
 	// Model is "provider/model-id". The default is that of the run.
 	Model string
 	// Temperature is 0 unless set, and is not sent to a model that refuses one.
+	// The journal then says so, if it was set.
 	Temperature *float64
 	// NoTemperature sends none, and so leaves it to the server.
 	NoTemperature bool
@@ -117,6 +118,7 @@ func newAsker[T any](ctx context.Context, s *step, ask Ask) (*asker, error) {
 	if !g.info.FixedTemperature && !ask.NoTemperature {
 		q.options.Temperature = cmp.Or(ask.Temperature, new(0.0))
 	}
+	q.caveats = caveatsOf(g.info, ask)
 	return q, nil
 }
 

@@ -44,6 +44,8 @@ type run struct {
 
 	finder secretFinder // the provider, if it is one
 	models sync.Map     // a model.Info for each name that the provider has described
+	// caveats has the messages that the user has been told.
+	caveats sync.Map
 
 	mu       sync.Mutex
 	haltedBy *InterruptedError // the halt to end with, parking apart

@@ -56,6 +56,7 @@ const (
 	TypeInferenceRequest  Type = "inference_request"
 	TypeInferenceResponse Type = "inference_response"
 	TypeInferenceError    Type = "inference_error"
+	TypeModelCaveat       Type = "model_caveat"
 	TypeContextCut        Type = "context_cut"
 	TypeAgentNotice       Type = "agent_notice"
 	TypeToolCall          Type = "tool_call"
@@ -76,7 +77,7 @@ func (t Type) Reserved() bool {
 	switch t {
 	case TypeRunStart, TypeRunEnd, TypeRunError, TypeRunInterrupted, TypeRunParked, TypeRunResumed,
 		TypeStepStart, TypeStepEnd, TypeStepError, TypeStepReused, TypeStepChanged, TypeStepParked, TypeBatchStart, TypeBatchEnd,
-		TypeInferenceRequest, TypeInferenceResponse, TypeInferenceError, TypeContextCut, TypeAgentNotice,
+		TypeInferenceRequest, TypeInferenceResponse, TypeInferenceError, TypeModelCaveat, TypeContextCut, TypeAgentNotice,
 		TypeToolCall, TypeToolResult, TypeToolBlocked, TypeAgentLenientMode,
 		TypeApproval, TypeVerification, TypeMemoryRead, TypeMemoryWrite, TypeSkillAttached:
 		return true

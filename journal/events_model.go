@@ -95,6 +95,14 @@ type InferenceError struct {
 	RetryInMs int `json:"retryInMs,omitempty"`
 }
 
+// A ModelCaveat is something about a model that the user would not expect. A run has each once.
+type ModelCaveat struct {
+	Message string `json:"message"`
+}
+
+// EventType implements [Payload].
+func (ModelCaveat) EventType() Type { return TypeModelCaveat }
+
 // EventType implements [Payload].
 func (InferenceRequest) EventType() Type { return TypeInferenceRequest }
 

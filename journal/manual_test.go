@@ -30,7 +30,7 @@ func TestManualListsEveryEventAndField(t *testing.T) {
 		journal.RunStart{}, journal.RunEnd{}, journal.RunError{}, journal.RunInterrupted{}, journal.RunParked{}, journal.RunResumed{},
 		journal.StepStart{}, journal.StepEnd{}, journal.StepError{}, journal.StepReused{}, journal.StepChanged{}, journal.StepParked{}, journal.BatchStart{}, journal.BatchEnd{},
 		journal.Approval{}, journal.Verification{}, journal.MemoryRead{}, journal.MemoryWrite{}, journal.SkillAttached{},
-		journal.InferenceRequest{}, journal.InferenceResponse{}, journal.InferenceError{}, journal.ContextCut{}, journal.AgentNotice{},
+		journal.InferenceRequest{}, journal.InferenceResponse{}, journal.InferenceError{}, journal.ModelCaveat{}, journal.ContextCut{}, journal.AgentNotice{},
 		journal.ToolCall{}, journal.ToolResult{}, journal.ToolBlocked{}, journal.AgentLenientMode{},
 		coder.Prompt{}, coder.ChatMoved{}, changes.GitState{}, changes.Record{}, changes.Summary{}, coder.UndoStart{},
 		changes.GitMoves{}, jobstatus.Event{},

@@ -1,6 +1,9 @@
 package model
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"fmt"
+)
 
 // Info is what the engine must know of a model to shape and price a request.
 // A run journals it, and reuses it when replayed or resumed.
@@ -20,6 +23,9 @@ type Info struct {
 	FixedReasoning bool `json:"fixedReasoning,omitempty"`
 	// Images marks a model that reads images.
 	Images bool `json:"images,omitempty"`
+	// MayCutPrompts marks a server that may drop part of a long prompt, where others
+	// would refuse it. A call fails if its count of tokens shows that.
+	MayCutPrompts bool `json:"mayCutPrompts,omitempty"`
 	// Price is nil if unknown.
 	Price *Price `json:"price,omitempty"`
 	// GuessedFrom names the model whose facts stand in for this one's, if they do.
@@ -28,6 +34,18 @@ type Info struct {
 	GuessedPrice bool `json:"guessedPrice,omitempty"`
 	// SamplingParams is a JSON object that the provider merges into each request.
 	SamplingParams json.RawMessage `json:"samplingParams,omitempty"`
+}
+
+// CheckPriced returns an error, with the fix, unless a budget in dollars can rest on the price.
+func (i Info) CheckPriced() error {
+	if i.Price != nil && !i.GuessedPrice {
+		return nil
+	}
+	state := "unknown"
+	if i.GuessedPrice {
+		state = "only a guess"
+	}
+	return fmt.Errorf("a budget in dollars needs the price of %s, which is %s: give the model a \"cost\" in the config, or start again with a budget in tokens", i.Name, state)
 }
 
 // StructuredOutput is a way to get a typed result from a model.

@@ -2,6 +2,8 @@ package otelastralis
 
 import (
 	"cmp"
+	"net/url"
+	"strconv"
 	"strings"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -66,6 +68,7 @@ func (r *run) recordOutcome(span trace.Span, item feed.Item) {
 		reply := item.Decode()
 		span.SetAttributes(usageAttributes(reply.Usage)...)
 		span.SetAttributes(semconv.GenAIResponseFinishReasons(finishReason(reply.Stop)))
+		span.SetAttributes(sourceAttributes(reply.Source)...)
 		if reply.FirstDeltaMs > 0 {
 			span.SetAttributes(semconv.GenAIResponseTimeToFirstChunk(float64(reply.FirstDeltaMs) / 1000))
 		}
@@ -90,6 +93,24 @@ func finishReason(stop model.StopReason) string {
 		return "tool_call"
 	}
 	return string(stop)
+}
+
+// sourceAttributes has none for what is unknown.
+func sourceAttributes(source model.Source) (attrs []attribute.KeyValue) {
+	if source.ID != "" {
+		attrs = append(attrs, semconv.GenAIResponseID(source.ID))
+	}
+	if source.Model != "" {
+		attrs = append(attrs, semconv.GenAIResponseModel(source.Model))
+	}
+	server := url.URL{Host: source.Server}
+	if host := server.Hostname(); host != "" {
+		attrs = append(attrs, semconv.ServerAddress(host))
+	}
+	if port, err := strconv.Atoi(server.Port()); err == nil {
+		attrs = append(attrs, semconv.ServerPort(port))
+	}
+	return attrs
 }
 
 // usageAttributes has none for what is unknown.

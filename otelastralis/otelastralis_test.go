@@ -81,6 +81,14 @@ func wantLine(t *testing.T, lines []string, parts ...string) {
 	}
 }
 
+func TestASpanSaysWhereItsReplyCameFrom(t *testing.T) {
+	sourced := func(context.Context, *model.Request) (*model.Reply, error) {
+		source := model.Source{ID: "resp_1", Model: "gem-001", Server: "[::1]:8080"}
+		return &model.Reply{Content: model.TextContent("hi"), Stop: model.StopEnd, Source: source}, nil
+	}
+	wantLine(t, traced(t, false, sourced), "gen_ai.response.id=resp_1", "gen_ai.response.model=gem-001", "server.address=::1 ", "server.port=8080")
+}
+
 func TestSpansHoldNoContent(t *testing.T) {
 	const agent = "/caller/invoke_workflow flow/invoke_agent helper"
 	parked := traced(t, false, at.Text("private reply"))

@@ -89,8 +89,8 @@ func (e *evaluation) describeModels(ctx context.Context) (facts []string, _ erro
 			return nil, err
 		case slices.Contains(e.Models, info.Name):
 			return nil, fmt.Errorf("%s is named twice: to run each case again, use --repeat", info.Name)
-		case e.Options.Budget.USD > 0 && info.Price == nil:
-			return nil, fmt.Errorf("a budget in dollars needs the price of %s: give it a cost in the config, or set a budget in tokens", info.Name)
+		case e.Options.Budget.USD > 0 && info.CheckPriced() != nil:
+			return nil, info.CheckPriced()
 		}
 		text, err := jsonx.Marshal(info)
 		if err != nil {

@@ -53,6 +53,8 @@ func (v *view) event(e journal.Event) {
 		if failure := item.Decode(); failure.RetryInMs > 0 {
 			v.note(failure.Error + "; trying again")
 		}
+	case feed.Caveat:
+		v.note(item.Decode().Message)
 	case feed.Notice:
 		v.note(activity.Notice(item.Decode()))
 	case feed.Other:

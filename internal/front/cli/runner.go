@@ -17,6 +17,8 @@ import (
 	"github.com/astralis-go/astralis/internal/session"
 	"github.com/astralis-go/astralis/internal/text/clip"
 	"github.com/astralis-go/astralis/internal/view/activity"
+	"github.com/astralis-go/astralis/internal/view/feed"
+	"github.com/astralis-go/astralis/journal"
 )
 
 // jobFlags adds those of every command that starts a run or continues one.
@@ -100,6 +102,9 @@ func (a *app) watch(ctx context.Context, job *session.Job) error {
 		end.flags = append(a.agentAgain(), end.flags...)
 		end.more = job.WatchRefusals()
 	}
+	if a.json || job.Agent == nil { // the views of a task show these themselves
+		job.Options.Observe(a.noteCaveat)
+	}
 	switch {
 	case a.json:
 		job.Options.Observe(a.printEvent)
@@ -126,6 +131,13 @@ func (a *app) watch(ctx context.Context, job *session.Job) error {
 		a.printEvent(*job.Unchanged) // no event was added, and this one has the result
 	}
 	return a.conclude(result, err, end)
+}
+
+// noteCaveat tells the user of an event that is a caveat about a model.
+func (a *app) noteCaveat(e journal.Event) {
+	if e.Type == journal.TypeModelCaveat {
+		a.Note("note: " + feed.Gist(&e))
+	}
 }
 
 // askOnTerminal has a job's questions put there, if there is one.

@@ -90,6 +90,8 @@ func (l *Log) Event(e journal.Event) {
 		if failure := item.Decode(); failure.RetryInMs > 0 {
 			l.printf("! %s; trying again in %.1f s", failure.Error, float64(failure.RetryInMs)/1000)
 		}
+	case feed.Caveat:
+		l.printf("! %s", item.Decode().Message)
 	case feed.ContextCut:
 		l.printf("%s", Cut(item.Decode(), l.Context))
 	case feed.Notice:

@@ -98,7 +98,7 @@ func Gist(e *journal.Event) string {
 			return "yes: " + g.Question
 		}
 		return "no: " + g.Question
-	case journal.TypeRunInterrupted, journal.TypeAgentNotice, journal.TypeVerification,
+	case journal.TypeRunInterrupted, journal.TypeModelCaveat, journal.TypeAgentNotice, journal.TypeVerification,
 		journal.TypeMemoryRead, journal.TypeMemoryWrite, journal.TypeSkillAttached:
 		return cmp.Or(g.Message, g.Reason, g.Verdict, g.Key, g.Name)
 	}

@@ -61,6 +61,7 @@ type (
 		Streamed Streamed
 	}
 	ModelFailed = Recorded[journal.InferenceError]
+	Caveat      = Recorded[journal.ModelCaveat]
 
 	Notice     = Recorded[journal.AgentNotice]
 	ContextCut = Recorded[journal.ContextCut]
@@ -118,6 +119,8 @@ func read(s Source) Item {
 	case journal.TypeInferenceError:
 		step.endModelCall(s.Event)
 		return ModelFailed{s}
+	case journal.TypeModelCaveat:
+		return Caveat{s}
 	case journal.TypeAgentNotice:
 		return Notice{s}
 	case journal.TypeContextCut:

@@ -88,6 +88,8 @@ func (t *Transcript) Event(e *journal.Event) {
 			wait := time.Duration(failure.RetryInMs) * time.Millisecond
 			t.Warning(fmt.Sprintf("%s\nTrying again in %s.", failure.Error, roughly(wait)))
 		}
+	case feed.Caveat:
+		t.Warning(item.Decode().Message)
 	case feed.ContextCut:
 		t.Note(activity.Cut(item.Decode(), false))
 	case feed.Notice:

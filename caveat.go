@@ -1,0 +1,55 @@
+package astralis
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/astralis-go/astralis/journal"
+	"github.com/astralis-go/astralis/model"
+)
+
+// caveatsOf returns what the user would not expect of an Ask that is put to this model.
+func caveatsOf(info model.Info, ask Ask) (caveats []string) {
+	if info.GuessedFrom != "" {
+		guessed := "its limits are"
+		if info.GuessedPrice {
+			guessed = "its limits and price are"
+		}
+		caveats = append(caveats, fmt.Sprintf("%s is not in the catalog, so %s a guess, from %s; run `astralis models --refresh`, or correct them in the config",
+			info.Name, guessed, info.GuessedFrom))
+	}
+	if ask.Reasoning != "" && info.FixedReasoning {
+		caveats = append(caveats, fmt.Sprintf("%s is not known to take a level of reasoning, so %q is not sent", info.Name, ask.Reasoning))
+	}
+	if ask.Temperature != nil && !ask.NoTemperature && info.FixedTemperature {
+		caveats = append(caveats, fmt.Sprintf("%s is not known to take a temperature, so %g is not sent", info.Name, *ask.Temperature))
+	}
+	return caveats
+}
+
+// tellCaveats records those of the step's caveats that the run does not have yet.
+func (g *gateway) tellCaveats() error {
+	r := g.step.run
+	for _, message := range g.caveats {
+		_, told := r.caveats.LoadOrStore(message, true)
+		if told || r.hadCaveat(message) {
+			continue
+		}
+		if _, err := g.step.write(journal.ModelCaveat{Message: message}); err != nil {
+			return err
+		}
+	}
+	g.caveats = nil
+	return nil
+}
+
+// hadCaveat reports whether the run was told a caveat in an earlier turn, or before it was resumed.
+func (r *run) hadCaveat(message string) bool {
+	return r.past != nil && slices.ContainsFunc(r.past.Events, func(e *journal.Event) bool {
+		if e.Type != journal.TypeModelCaveat {
+			return false
+		}
+		caveat, _ := journal.Decode[journal.ModelCaveat](e) // a damaged one is told again
+		return caveat.Message == message
+	})
+}
