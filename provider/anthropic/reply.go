@@ -1,7 +1,9 @@
 package anthropic
 
 import (
+	"context"
 	"encoding/json"
+	"net/http"
 
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/provider/internal/claude"
@@ -117,4 +119,13 @@ func (r *reader) reply(limit int) (*model.Reply, error) {
 	}
 	r.tokens.Input += r.tokens.CacheRead + r.tokens.CacheWrite
 	return r.blocks.End(r.end.StopReason, r.end.StopDetails.Explanation)
+}
+
+// read builds the reply to req from the server's response, which it closes.
+func (a *adapter) read(ctx context.Context, req *model.Request, resp *http.Response, stream func(model.Delta), limit int, prefix uint32) (*model.Reply, error) {
+	r := reader{blocks: claude.NewBlocks(stream, prefix)}
+	if err := wire.Events(ctx, resp, r.read); err != nil {
+		return nil, err
+	}
+	return r.reply(limit)
 }

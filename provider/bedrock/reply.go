@@ -8,6 +8,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"net/http"
 
 	"github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream"
 	"github.com/tidwall/gjson"
@@ -105,4 +106,10 @@ func failure(frame eventstream.Message) error {
 	kind := cmp.Or(header(frame, ":exception-type"), header(frame, ":error-code"))
 	text := cmp.Or(gjson.GetBytes(frame.Payload, "message").Str, header(frame, ":error-message"), string(frame.Payload))
 	return wire.Failure(0, nil, wire.Pack(map[string]string{"type": kind, "message": text}))
+}
+
+// read builds the reply to req from the server's response, which it closes.
+func (a *adapter) read(ctx context.Context, req *model.Request, resp *http.Response, stream func(model.Delta), prefix uint32) (*model.Reply, error) {
+	defer resp.Body.Close()
+	return read(ctx, resp.Body, claude.NewBlocks(stream, prefix))
 }

@@ -2,7 +2,10 @@ package gemini
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
+	"net/http"
 
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/provider/internal/wire"
@@ -103,4 +106,13 @@ func (r *reader) reply() (*model.Reply, error) {
 		return nil, wire.Malformed(r.reason + " " + r.detail)
 	}
 	return nil, &model.Error{Message: fmt.Sprintf("the model stopped without an answer: %q", r.reason)}
+}
+
+// read builds the reply to req from the server's response, which it closes.
+func (a *adapter) read(ctx context.Context, req *model.Request, resp *http.Response, stream func(model.Delta)) (*model.Reply, error) {
+	r := reader{draft: wire.Draft{Stream: stream}, ids: map[string]bool{}}
+	if err := wire.Events(ctx, resp, r.read); !errors.Is(err, wire.ErrCut) {
+		return nil, err
+	}
+	return r.reply()
 }

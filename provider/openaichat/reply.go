@@ -3,6 +3,9 @@ package openaichat
 import (
 	"bytes"
 	"cmp"
+	"context"
+	"errors"
+	"net/http"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -226,4 +229,13 @@ func (r *reader) reply() (*model.Reply, error) {
 	}
 	cutOff := r.finish == "length" || r.finish == "model_length" || r.finish == "model_context_window_exceeded"
 	return r.draft.Reply(cutOff), nil
+}
+
+// read builds the reply to req from the server's response, which it closes.
+func (a *adapter) read(ctx context.Context, req *model.Request, resp *http.Response, stream func(model.Delta)) (*model.Reply, error) {
+	r := reader{draft: wire.Draft{Stream: stream}, callAt: map[int64]*wire.Part{}}
+	if err := wire.Events(ctx, resp, r.read); !errors.Is(err, wire.ErrCut) {
+		return nil, err
+	}
+	return r.reply()
 }

@@ -2,7 +2,9 @@ package openairesponses
 
 import (
 	"cmp"
+	"context"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -176,4 +178,13 @@ func join(parts []part, separator string) string {
 		}
 	}
 	return strings.Join(texts, separator)
+}
+
+// read builds the reply to req from the server's response, which it closes.
+func (a *adapter) read(ctx context.Context, req *model.Request, resp *http.Response, stream func(model.Delta), limit int) (*model.Reply, error) {
+	r := reader{server: &a.Server, stream: stream}
+	if err := wire.Events(ctx, resp, r.read); err != nil {
+		return nil, err
+	}
+	return r.reply(limit)
 }
