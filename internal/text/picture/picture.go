@@ -122,3 +122,12 @@ func note(from, to image.Point, fromBytes, toBytes int) string {
 	}
 	return fmt.Sprintf("The image was scaled down from %dx%d to %dx%d pixels; to see finer detail, look at a cropped copy.", from.X, from.Y, to.X, to.Y)
 }
+
+// Still returns an image, or the first frame of an animation, as a PNG or JPEG.
+func Still(data []byte) (Picture, error) {
+	img, _, err := load(data, imagefile.MediaType(data))
+	if err != nil {
+		return Picture{}, err
+	}
+	return encode(shrink(img), false)
+}

@@ -26,22 +26,33 @@ func Alternate[B any](history []model.Message, encode func(model.Message) []B) [
 	return messages
 }
 
-// ImagesAfterResults is for a protocol whose tool results hold only text. It follows the
-// results of each reply with a message from the user that has their images, if any.
-func ImagesAfterResults(history []model.Message) []model.Message {
+// What is put between two messages that may not follow one another.
+const (
+	fillerPrompt = "[Go on.]"
+	fillerReply  = "I have the results."
+)
+
+// takeTurns has a history start with the user, and the model never speak twice in a row.
+// For a chat template, the user does not do so either.
+func (d demands) takeTurns(history []model.Message) []model.Message {
 	out := make([]model.Message, 0, len(history))
-	var images model.Content
-	for i, m := range history {
+	last := model.RoleAssistant
+	for _, m := range history {
+		switch {
+		case m.Role == model.RoleAssistant && last == model.RoleAssistant:
+			out = append(out, model.Message{Role: model.RoleUser, Content: model.TextContent(fillerPrompt)})
+		case m.Role == model.RoleUser && last == model.RoleTool && d.replyAfterResults:
+			out = append(out, model.Message{Role: model.RoleAssistant, Content: model.TextContent(fillerReply)})
+		case m.Role == model.RoleUser && last == model.RoleUser && d.template:
+			joined := &out[len(out)-1].Content
+			if m.Content[0].Type == model.Text {
+				m.Content[0].Text = "\n\n" + m.Content[0].Text
+			}
+			*joined = append(*joined, m.Content...)
+			continue
+		}
 		out = append(out, m)
-		if m.Role == model.RoleTool {
-			images = append(images, m.Content.Images()...)
-		}
-		moreResults := i+1 < len(history) && history[i+1].Role == model.RoleTool
-		if len(images) > 0 && !moreResults {
-			content := append(model.TextContent("The tools returned these images."), images...)
-			out = append(out, model.Message{Role: model.RoleUser, Content: content})
-			images = nil
-		}
+		last = m.Role
 	}
 	return out
 }
