@@ -85,6 +85,7 @@ func (p Protocol) toolUse() model.Reply {
 
 // essence leaves out what differs by protocol: opaque data and the spelling of ids.
 func essence(r model.Reply) string {
+	r.Source = model.Source{}
 	r.Content = slices.Clone(r.Content)
 	for i := range r.Content {
 		b := &r.Content[i]
