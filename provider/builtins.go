@@ -16,10 +16,11 @@ type builtin struct {
 	keyHeader string
 	// chain lists variables that show there are cloud credentials to use in place of a key.
 	chain []string
-	// url may name variables. altURL is used when one of those is not set.
-	url, altURL string
-	// api is empty if the provider has no public protocol for chat.
-	api string
+	// url may name variables. If one of those is not set, altURLs are tried in turn.
+	url     string
+	altURLs []string
+	altURL  string
+	api     string
 	// variants are for models that take another protocol or path. The first match applies.
 	variants []variant
 	// catalog is its id in the catalog, if it is there.
@@ -39,16 +40,16 @@ type variant struct{ prefix, api, path string }
 var builtins = sync.OnceValue(func() []builtin {
 	type quirks = endpoint.Quirks
 	keys := func(names ...string) []string { return names }
-	openCode := []variant{
+	openCodeVariants := []variant{
 		{"claude-", apiMessages, "/anthropic"}, {"gemini-", apiGemini, "/google/v1beta"},
 		{"gpt-", apiResponses, "/openai/v1"}, {"grok-", apiResponses, "/openai/v1"}, {"muse-", apiResponses, "/openai/v1"},
 		{"qwen", apiMessages, "/anthropic"}, {"", apiChat, "/openai/v1"},
 	}
-	const qwen, qwenChina = "https://token-plan.maas.qwencloudapi.com/compatible-mode/v1", "https://token-plan.maas.qianwenaiapi.com/compatible-mode/v1"
+	const qwenURL, qwenChina = "https://token-plan.maas.qwencloudapi.com/compatible-mode/v1", "https://token-plan.maas.qianwenaiapi.com/compatible-mode/v1"
 	return []builtin{
 		{name: "anthropic", keys: keys("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_OAUTH_TOKEN"), url: "https://api.anthropic.com", api: apiMessages, catalog: "anthropic", choice: "claude-sonnet-5-5", forces: true},
 		{name: "openai", keys: keys("OPENAI_API_KEY"), url: "https://api.openai.com/v1", api: apiResponses, catalog: "openai", choice: "gpt-6.1-sol", forces: true, quirks: quirks{DeveloperRole: true, MaxCompletionTokens: true}},
-		{name: "google", keys: keys("GEMINI_API_KEY"), url: "https://generativelanguage.googleapis.com/v1beta", api: apiGemini, catalog: "gemini", choice: "gemini-3.7-flash", forces: true},
+		{name: "google", keys: keys("GEMINI_API_KEY", "GOOGLE_API_KEY"), url: "https://generativelanguage.googleapis.com/v1beta", api: apiGemini, catalog: "gemini", choice: "gemini-3.7-flash", forces: true},
 		{name: "openrouter", keys: keys("OPENROUTER_API_KEY"), url: "https://openrouter.ai/api/v1", api: apiChat, catalog: "openrouter", choice: "anthropic/claude-sonnet-5", quirks: quirks{NestedEffort: true, CacheControl: true}},
 		{name: "xai", keys: keys("XAI_API_KEY"), url: "https://api.x.ai/v1", api: apiResponses, catalog: "xai", choice: "grok-4.5", forces: true},
 		{name: "deepseek", keys: keys("DEEPSEEK_API_KEY"), url: "https://api.deepseek.com", api: apiChat, catalog: "deepseek", choice: "deepseek-v4-pro", quirks: quirks{ReasoningContent: true}},
@@ -64,8 +65,8 @@ var builtins = sync.OnceValue(func() []builtin {
 		{name: "minimax-cn", keys: keys("MINIMAX_CN_API_KEY"), url: "https://api.minimaxi.com/anthropic", api: apiMessages, catalog: "minimax-china", choice: "MiniMax-M3"},
 		{name: "meta", keys: keys("META_API_KEY"), url: "https://api.meta.ai/v1", api: apiResponses},
 		{name: "ant-ling", keys: keys("ANT_LING_API_KEY"), url: "https://api.ant-ling.com/v1", api: apiChat, choice: "Ling-3.2-flash"},
-		{name: "qwen-token-plan", keys: keys("QWEN_TOKEN_PLAN_API_KEY"), url: qwen, api: apiChat, choice: "qwen3.8-max"},
-		{name: "qwen-token-plan-individual", keys: keys("QWEN_TOKEN_PLAN_API_KEY"), url: qwen, api: apiChat},
+		{name: "qwen-token-plan", keys: keys("QWEN_TOKEN_PLAN_API_KEY"), url: qwenURL, api: apiChat, choice: "qwen3.8-max"},
+		{name: "qwen-token-plan-individual", keys: keys("QWEN_TOKEN_PLAN_API_KEY"), url: qwenURL, api: apiChat},
 		{name: "qwen-token-plan-cn", keys: keys("QWEN_TOKEN_PLAN_CN_API_KEY"), url: qwenChina, api: apiChat, choice: "qwen3.8-max"},
 		{name: "qwen-token-plan-individual-cn", keys: keys("QWEN_TOKEN_PLAN_CN_API_KEY"), url: qwenChina, api: apiChat},
 		{name: "xiaomi", keys: keys("XIAOMI_API_KEY"), url: "https://api.xiaomimimo.com/v1", api: apiChat, choice: "mimo-v2.6-pro"},
@@ -77,8 +78,8 @@ var builtins = sync.OnceValue(func() []builtin {
 		{name: "fireworks", keys: keys("FIREWORKS_API_KEY"), url: "https://api.fireworks.ai/inference/v1", api: apiChat, catalog: "fireworks", choice: "accounts/fireworks/routers/kimi-k3-us"},
 		{name: "nvidia", keys: keys("NVIDIA_API_KEY"), url: "https://integrate.api.nvidia.com/v1", api: apiChat, choice: "z-ai/glm-5.3-flash"},
 		{name: "vercel-ai-gateway", keys: keys("AI_GATEWAY_API_KEY"), url: "https://ai-gateway.vercel.sh", api: apiMessages, catalog: "vercel", choice: "anthropic/claude-sonnet-5"},
-		{name: "opencode", keys: keys("OPENCODE_API_KEY"), url: "https://opencode.ai/inference", api: apiChat, variants: openCode, catalog: "opencode-zen", choice: "claude-sonnet-5"},
-		{name: "opencode-go", keys: keys("OPENCODE_API_KEY"), url: "https://opencode.ai/inference/go", api: apiChat, variants: append([]variant{{"minimax-", apiMessages, "/anthropic"}}, openCode...), catalog: "opencode-go"},
+		{name: "opencode", keys: keys("OPENCODE_API_KEY"), url: "https://opencode.ai/inference", api: apiChat, variants: openCodeVariants, catalog: "opencode-zen", choice: "claude-sonnet-5"},
+		{name: "opencode-go", keys: keys("OPENCODE_API_KEY"), url: "https://opencode.ai/inference/go", api: apiChat, variants: append([]variant{{"minimax-", apiMessages, "/anthropic"}}, openCodeVariants...), catalog: "opencode-go"},
 		{
 			name: "github-copilot", keys: keys("COPILOT_GITHUB_TOKEN"), keyHeader: "Authorization", url: "https://api.individual.githubcopilot.com", api: apiChat,
 			variants: []variant{{"claude-", apiMessages, ""}, {"gpt-4", apiChat, ""}, {"gpt-3", apiChat, ""}, {"gpt-", apiResponses, ""}, {"grok-", apiResponses, ""}, {"mai-", apiResponses, ""}},
@@ -86,7 +87,8 @@ var builtins = sync.OnceValue(func() []builtin {
 		},
 		{
 			name: "azure", keys: keys("AZURE_OPENAI_API_KEY"), keyHeader: "Api-Key", api: apiResponses, catalog: "azure", forces: true,
-			url: "${AZURE_OPENAI_BASE_URL}", altURL: "https://${AZURE_OPENAI_RESOURCE_NAME}.openai.azure.com/openai/v1", quirks: quirks{DeveloperRole: true},
+			url: "${AZURE_OPENAI_BASE_URL}", altURLs: []string{"${AZURE_OPENAI_ENDPOINT}", "https://${AZURE_OPENAI_RESOURCE_NAME}.openai.azure.com"},
+			altURL: "https://${AZURE_OPENAI_RESOURCE_NAME}.openai.azure.com/openai/v1", quirks: quirks{DeveloperRole: true},
 		},
 		{name: "google-vertex", keys: keys("GOOGLE_CLOUD_API_KEY"), chain: keys("GOOGLE_CLOUD_PROJECT"), api: apiVertex, catalog: "vertexai", forces: true},
 		{

@@ -4,6 +4,7 @@ package anthropic
 
 import (
 	"context"
+	"net/http"
 	"strings"
 
 	"github.com/astralis-go/astralis/model"
@@ -12,6 +13,8 @@ import (
 	"github.com/astralis-go/astralis/provider/internal/wire"
 )
 
+const api = "anthropic-messages"
+
 // protocolVersion is the one that other vendors' hosts know too.
 const protocolVersion = "2023-06-01"
 
@@ -19,31 +22,60 @@ const protocolVersion = "2023-06-01"
 // "https://api.anthropic.com", with or without "/v1". For a bearer token, set
 // the key's header to "Authorization".
 func New(e endpoint.Endpoint) model.Provider {
-	a := &adapter{version: claude.VersionOf(e.Model), headers: []string{"Anthropic-Version", protocolVersion}}
-	keyHeader := "X-Api-Key"
-	if strings.HasPrefix(e.APIKey, "sk-ant-oat") { // an OAuth token
-		keyHeader = "Authorization"
-		a.headers = append(a.headers, "Anthropic-Beta", "oauth-2025-04-20")
+	a := &adapter{version: claude.VersionOf(e.Model)}
+	if claude.IsOAuthToken(e.APIKey) {
+		a.Server = wire.NewServer(e, api, "Authorization")
+		a.Fail = oauthFailure
+	} else {
+		a.Server = wire.NewServer(e, api, "X-Api-Key")
 	}
-	a.Server = wire.NewServer(e, "anthropic-messages", keyHeader)
 	a.BaseURL = strings.TrimSuffix(a.BaseURL, "/v1")
 	a.version.Describe(&a.Info)
+	a.Info.FixedReasoning = !a.version.Thinks(&a.Server)
 	return a
 }
 
 type adapter struct {
 	wire.Server
 	version claude.Version
-	headers []string
 }
 
 func (a *adapter) Generate(ctx context.Context, req *model.Request, stream func(model.Delta)) (*model.Reply, error) {
 	history, prefix := a.version.History(&a.Server, req)
 	body := a.encode(req, history)
-	r := reader{blocks: claude.NewBlocks(stream, prefix)}
-	headers := append(a.Initiator(req), a.headers...)
-	if err := a.Stream(ctx, "/v1/messages", wire.NewBody(req, body, "messages", body.Messages), r.read, headers...); err != nil {
+	resp, err := a.Post(ctx, "/v1/messages", wire.NewBody(req, body, "messages", body.Messages), a.headers(req)...)
+	if err != nil {
 		return nil, err
 	}
-	return r.reply(body.MaxTokens)
+	return a.read(ctx, req, resp, stream, body.MaxTokens, prefix)
+}
+
+// headers returns a request's headers, as names and values in turn.
+func (a *adapter) headers(req *model.Request) []string {
+	headers := append(a.RequestHeaders(req), "Anthropic-Version", protocolVersion)
+	var betas []string
+	if claude.IsOAuthToken(a.APIKey) {
+		betas = append(betas, "oauth-2025-04-20")
+	}
+	if len(req.Tools) > 0 && a.version.StreamsArguments() && !a.Quirks.ToolStream {
+		betas = append(betas, claude.FineGrainedStreaming)
+	}
+	if len(betas) > 0 {
+		headers = append(headers, "Anthropic-Beta", strings.Join(betas, ","))
+	}
+	return headers
+}
+
+// oauthFailure sorts the errors of a call made with an OAuth token. The API turns away a
+// subscription's token with a 401, a 403, or a 429 that gives no time to wait. A real
+// rate limit gives one.
+func oauthFailure(status int, header http.Header, body []byte) *model.Error {
+	failure := wire.Failure(status, header, body)
+	isFalseLimit := status == http.StatusTooManyRequests && header.Get("Retry-After") == ""
+	if failure.Kind == model.Auth || isFalseLimit {
+		failure.Kind = model.Auth
+		failure.Message = "the OAuth token was refused: it has expired, or is a Claude subscription's, which is not for use with the API"
+		failure.Fix = "use " + claude.APIKeyAdvice
+	}
+	return failure
 }

@@ -173,12 +173,62 @@ func TestHiddenThinkingAndBlankText(t *testing.T) {
 		`[{"type":"thinking","thinking":"","signature":"sig"},{"type":"redacted_thinking","data":"secret"},{"type":"tool_use","id":"c","name":"ls","input":{}}]`)
 }
 
-func TestFormatDropsWhatIsRefused(t *testing.T) {
-	req := c.Ask()
-	req.Options.Format = json.RawMessage(`{"type":"object","properties":{"minimum":{"type":"number","minimum":1},` +
-		`"a":{"minItems":2,"maxItems":3,"items":{"oneOf":[{"format":"uuid"},{"format":"regex"}]}},"b":{"minItems":1,"enum":[{"maximum":1}]}}}`)
-	protocol.Serve(t, protocol.Say("{}")...).Send(req).Want(t, "output_config.format.schema",
-		`{"type":"object","properties":{"minimum":{"type":"number"},"a":{"items":{"anyOf":[{"format":"uuid"},{}]}},"b":{"minItems":1,"enum":[{"maximum":1}]}}}`)
+func TestFormatKeepsToTheSubset(t *testing.T) {
+	object := func(properties string) string { return `{"type":"object","properties":{` + properties + `}}` }
+	closed := func(properties string) string {
+		return `{"type":"object","properties":{` + properties + `},"additionalProperties":false}`
+	}
+	many := func(n int, schema string) string {
+		var properties []string
+		for i := range n {
+			properties = append(properties, fmt.Sprintf(`"p%d":%s`, i, schema))
+		}
+		return strings.Join(properties, ",")
+	}
+	const text, nullable = `{"type":"string"}`, `{"type":["string","null"]}`
+	f := protocol.Serve(t, protocol.Say("{}")...)
+	for schema, want := range map[string]string{
+		object(`"minimum":{"type":"number","minimum":1}`):                               closed(`"minimum":{"type":"number"}`),
+		object(`"a":{"type":"string","format":"uuid","maxLength":9}`):                   closed(`"a":{"type":"string","format":"uuid"}`),
+		object(`"a":{"type":"string","format":"path"}`):                                 closed(`"a":` + text),
+		object(`"a":{"type":"array","minItems":2,"items":{"oneOf":[{"const":1}]}}`):     closed(`"a":{"type":"array","items":{"anyOf":[{"const":1}]}}`),
+		object(`"a":{"type":"array","minItems":1,"items":` + object(`"b":`+text) + `}`): closed(`"a":{"type":"array","minItems":1,"items":` + closed(`"b":`+text) + `}`),
+		closed(many(10, text)): closed(many(10, text)),
+
+		// The format would be refused, or would allow only an empty object.
+		object(`"a":{"type":"object","additionalProperties":` + text + `}`): "",
+		object(`"a":{"type":["object","null"]}`):                            "",
+		object(`"a":{}`):                                                    "",
+		object(`"a":true`):                                                  "",
+		object(`"a":{"type":"array"}`):                                      "",
+		object(`"a":{"$ref":"#"}`):                                          "",
+		object(`"a":{"enum":[[1]]}`):                                        "",
+		object(`"a":{"type":"string","anyOf":[{"const":"x"}]}`):             "",
+		closed(many(11, text)):                                              "",
+		object(`"a":{"anyOf":[` + strings.Repeat(nullable+",", 15) + nullable + `]}`): "",
+	} {
+		req := conformance.Ask()
+		req.Options.Format = json.RawMessage(schema)
+		f.Send(req).Want(t, "output_config.format.schema", want)
+	}
+}
+
+func TestArgumentsAreAskedForAsTheyAreWritten(t *testing.T) {
+	req := conformance.Ask()
+	req.Tools = []model.Tool{{Name: "write", Parameters: json.RawMessage(conformance.Schema)}}
+	f := protocol.Serve(t, protocol.Say("hi")...)
+	got := f.Send(req)
+	got.Want(t, "tools.0.eager_input_streaming", "")
+	if beta := got.Header.Get("Anthropic-Beta"); beta != "fine-grained-tool-streaming-2025-05-14" {
+		t.Errorf("a host that may refuse the tool's field is sent the beta %q", beta)
+	}
+
+	f.Endpoint.Quirks.ToolStream = true
+	got = f.Send(req)
+	got.Want(t, "tools.0.eager_input_streaming", "true")
+	if beta := got.Header.Get("Anthropic-Beta"); beta != "" {
+		t.Errorf("sent the beta %q as well", beta)
+	}
 }
 
 func TestLaterUsageReplacesEarlier(t *testing.T) {

@@ -29,9 +29,10 @@ type outputConfig struct {
 }
 
 type tool struct {
-	Name        string          `json:"name"`
-	Description string          `json:"description,omitempty"`
-	InputSchema json.RawMessage `json:"input_schema"`
+	Name                string          `json:"name"`
+	Description         string          `json:"description,omitempty"`
+	InputSchema         json.RawMessage `json:"input_schema"`
+	EagerInputStreaming bool            `json:"eager_input_streaming,omitzero"`
 }
 
 type message = wire.Message[block]
@@ -77,13 +78,13 @@ func (a *adapter) encode(req *model.Request, history []model.Message) *request {
 		Stream:       true,
 	}
 	for _, t := range req.Tools {
-		body.Tools = append(body.Tools, tool{t.Name, t.Description, t.Parameters})
+		body.Tools = append(body.Tools, tool{t.Name, t.Description, t.Parameters, a.Quirks.ToolStream})
 	}
 	if settings.RequireTool {
 		body.ToolChoice = json.RawMessage(`{"type":"any"}`)
 	}
-	if req.Options.Format != nil {
-		body.OutputConfig.Format = fmt.Appendf(nil, `{"type":"json_schema","schema":%s}`, claude.Format(req.Options.Format))
+	if schema := claude.Format(req.Options.Format); schema != nil {
+		body.OutputConfig.Format = fmt.Appendf(nil, `{"type":"json_schema","schema":%s}`, schema)
 	}
 	body.markForCache()
 	return body
@@ -122,6 +123,9 @@ func blocks(content model.Content) []block {
 		case model.ToolCall:
 			out = append(out, block{Type: "tool_use", ID: b.ID, Name: b.Name, Input: wire.Arguments(b)})
 		case model.Thinking:
+			if b.Opaque == nil { // it was lifted out of the text, and the server has no record of it
+				continue
+			}
 			if seal := wire.Unpack[claude.Seal](b); seal.Redacted != "" {
 				out = append(out, block{Type: "redacted_thinking", Data: seal.Redacted})
 			} else {

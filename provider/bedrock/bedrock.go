@@ -25,6 +25,10 @@ func New(e endpoint.Endpoint, region string) model.Provider {
 	a := &adapter{Server: wire.NewServer(e, "bedrock-converse-stream", "Authorization"), version: claude.VersionOf(e.Model), account: account{region: region}}
 	a.nova = strings.Contains(e.Model, "amazon.nova")
 	a.version.Describe(&a.Info)
+	a.Info.FixedReasoning = !a.HasEfforts()
+	if a.version > 0 {
+		a.Info.FixedReasoning = !a.version.Thinks(&a.Server)
+	}
 	if a.version == 0 && !a.nova && a.Info.StructuredOutput == "" {
 		a.Info.StructuredOutput = model.ViaToolAuto // most others refuse to be forced
 	}
@@ -52,6 +56,5 @@ func (a *adapter) Generate(ctx context.Context, req *model.Request, stream func(
 	if err != nil {
 		return nil, err
 	}
-	defer resp.Body.Close()
-	return read(ctx, resp.Body, claude.NewBlocks(stream, prefix))
+	return a.read(ctx, req, resp, stream, prefix)
 }

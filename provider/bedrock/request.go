@@ -22,15 +22,23 @@ type request struct {
 		ToolChoice json.RawMessage `json:"toolChoice,omitzero"`
 	} `json:"toolConfig,omitzero"`
 	OutputConfig struct {
-		Effort     model.Reasoning `json:"effort,omitempty"`
 		TextFormat json.RawMessage `json:"textFormat,omitzero"`
 	} `json:"outputConfig,omitzero"`
-	ModelFields struct {
-		Thinking     claude.Thinking `json:"thinking"`
-		OutputConfig struct {
-			Effort model.Reasoning `json:"effort"`
-		} `json:"output_config,omitzero"`
-	} `json:"additionalModelRequestFields,omitzero"`
+	ModelFields modelFields `json:"additionalModelRequestFields,omitzero"`
+}
+
+// modelFields are passed on to the model, so each is in the terms of the model's maker.
+type modelFields struct {
+	Thinking     claude.Thinking `json:"thinking,omitzero"`
+	OutputConfig effort          `json:"output_config,omitzero"`
+	Betas        []string        `json:"anthropic_beta,omitempty"`
+
+	Reasoning       effort          `json:"reasoning,omitzero"`
+	ReasoningEffort model.Reasoning `json:"reasoning_effort,omitempty"`
+}
+
+type effort struct {
+	Effort model.Reasoning `json:"effort"`
 }
 
 type tool struct {
@@ -102,11 +110,17 @@ func (a *adapter) encode(req *model.Request, history []model.Message) *request {
 	body := &request{System: blocks(model.TextContent(req.System)), Messages: wire.Alternate(history, a.messageBlocks)}
 	body.InferenceConfig.MaxTokens = settings.MaxTokens
 	body.InferenceConfig.Temperature = settings.Temperature
-	if a.version > 0 {
+	switch {
+	case a.version > 0:
 		body.ModelFields.Thinking = settings.Thinking
 		body.ModelFields.OutputConfig.Effort = settings.Effort
-	} else {
-		body.OutputConfig.Effort = settings.Effort
+	case a.Quirks.NestedEffort:
+		body.ModelFields.Reasoning.Effort = settings.Effort
+	default:
+		body.ModelFields.ReasoningEffort = settings.Effort
+	}
+	if a.Quirks.ToolStream && len(req.Tools) > 0 {
+		body.ModelFields.Betas = []string{claude.FineGrainedStreaming}
 	}
 	for _, t := range req.Tools {
 		spec := toolSpec{Name: t.Name, Description: t.Description}
@@ -116,8 +130,8 @@ func (a *adapter) encode(req *model.Request, history []model.Message) *request {
 	if settings.RequireTool {
 		body.ToolConfig.ToolChoice = json.RawMessage(`{"any":{}}`)
 	}
-	if req.Options.Format != nil {
-		schema := wire.Pack(string(claude.Format(req.Options.Format))) // Bedrock takes it as a string
+	if format := claude.Format(req.Options.Format); format != nil {
+		schema := wire.Pack(string(format)) // Bedrock takes it as a string
 		body.OutputConfig.TextFormat = fmt.Appendf(nil, `{"type":"json_schema","structure":{"jsonSchema":{"name":"result","schema":%s}}}`, schema)
 	}
 	if a.version.Caches() || a.Quirks.CacheControl {

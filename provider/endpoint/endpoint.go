@@ -47,16 +47,35 @@ type Quirks struct {
 	MaxCompletionTokens bool
 	// NestedEffort sends the level of reasoning as reasoning.effort.
 	NestedEffort bool
+	// ThinkingSwitch is a JSON object, whose members are added to a Chat Completions
+	// request to make a model that Reasons do so.
+	ThinkingSwitch string
+	// ThinkingLevels sends a level of reasoning as it is, on a protocol that also has budgets of tokens.
+	ThinkingLevels bool
+	// DefaultReasoning is the level to ask for when a request has none, for a model that
+	// would otherwise not reason. It gives way to a temperature and to a required tool call.
+	DefaultReasoning model.Reasoning
+	// NoReasoningSummary leaves out the request for a summary of the reasoning.
+	NoReasoningSummary bool
 	// ReasoningContent puts reasoning_content on every assistant message.
 	ReasoningContent bool
 	// ShortCallIDs makes each tool call's id nine letters and digits.
 	ShortCallIDs bool
 	// NoStreamOptions leaves out the request for usage.
 	NoStreamOptions bool
+	// ToolStream asks for a call's arguments as they are written, and not once they are whole.
+	ToolStream bool
+	// MaxImages is how many images a request may hold, where that is fewer than the protocol allows.
+	MaxImages int
 	// CacheControl marks the prompt for caching, on a protocol that has no such mark of its own.
 	CacheControl bool
 	// Initiator says in X-Initiator whether a person or a tool result prompted the call.
 	Initiator bool
+	// SessionHeader is a header that has one value in all the requests of a run, by which
+	// the server routes them to the same cache.
+	SessionHeader string
+	// ImageHeader is a header that is set to "true" if the request holds an image.
+	ImageHeader string
 	// ChatGPTPlan keeps to the part of the Responses protocol that a ChatGPT plan may use.
 	ChatGPTPlan bool
 }

@@ -4,7 +4,6 @@ package gemini
 
 import (
 	"context"
-	"errors"
 	"net/url"
 	"strings"
 
@@ -23,6 +22,9 @@ func newAdapter(e endpoint.Endpoint) *adapter {
 	a.path = "/models/" + url.PathEscape(id) + ":streamGenerateContent?alt=sse"
 	a.modern = strings.HasPrefix(id, "gemini-") && !strings.HasPrefix(id, "gemini-1.") && !strings.HasPrefix(id, "gemini-2.")
 	a.Info.FixedTemperature = a.Info.FixedTemperature || a.modern // they loop at a low one
+	a.Reasons = a.Reasons || a.modern
+	a.Quirks.ThinkingLevels = a.Quirks.ThinkingLevels || a.modern
+	a.Info.FixedReasoning = !a.Reasons
 	return a
 }
 
@@ -35,11 +37,9 @@ type adapter struct {
 
 func (a *adapter) Generate(ctx context.Context, req *model.Request, stream func(model.Delta)) (*model.Reply, error) {
 	body := a.encode(req)
-	r := reader{draft: wire.Draft{Stream: stream}, ids: map[string]bool{}}
-	err := a.Stream(ctx, a.path, wire.NewBody(req, body, "contents", body.Contents), r.read)
-	// No event ends the stream, and usage may follow the finish reason.
-	if !errors.Is(err, wire.ErrCut) {
+	resp, err := a.Post(ctx, a.path, wire.NewBody(req, body, "contents", body.Contents), a.RequestHeaders(req)...)
+	if err != nil {
 		return nil, err
 	}
-	return r.reply()
+	return a.read(ctx, req, resp, stream)
 }

@@ -2,7 +2,6 @@ package gemini
 
 import (
 	"encoding/json"
-	"slices"
 	"strings"
 
 	"github.com/astralis-go/astralis/model"
@@ -11,6 +10,9 @@ import (
 
 // unsigned is what Google has a call say, in place of a signature, when another model made it.
 const unsigned = "skip_thought_signature_validator"
+
+// maxBudget is the most tokens of thinking that every Gemini 2.5 takes.
+const maxBudget = 24_576
 
 type request struct {
 	SystemInstruction *message         `json:"systemInstruction,omitzero"`
@@ -122,14 +124,13 @@ func withoutConst(schema json.RawMessage) json.RawMessage {
 }
 
 func (a *adapter) thinking(req *model.Request) thinkingConfig {
-	config := thinkingConfig{IncludeThoughts: a.Reasons || a.modern}
-	switch level := req.Options.Reasoning; {
-	case level == "" || !config.IncludeThoughts:
-	case a.modern:
+	config := thinkingConfig{IncludeThoughts: a.Reasons}
+	switch level := a.Reasoning(req); {
+	case level == "" || !a.Reasons:
+	case a.Quirks.ThinkingLevels:
 		config.ThinkingLevel = strings.ToUpper(string(a.Effort(req, model.ReasoningLow, model.ReasoningHigh)))
 	default:
-		// Each level doubles the budget, up to the most that every Gemini 2.5 takes.
-		config.ThinkingBudget = min(1024<<max(slices.Index(model.ReasoningLevels(), level), 0), 24_576)
+		config.ThinkingBudget = min(wire.ThinkingBudget(level), maxBudget)
 	}
 	return config
 }

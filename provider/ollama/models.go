@@ -170,6 +170,7 @@ func learn(ctx context.Context, s wire.Server) (*wire.Server, error) {
 	} else if s.Efforts == nil && string(c.ModelInfo["general.architecture"]) == `"gptoss"` {
 		s.Efforts = []model.Reasoning{model.ReasoningLow, model.ReasoningMedium, model.ReasoningHigh}
 	}
+	s.Info.FixedReasoning = !s.HasEfforts()
 	return &s, nil
 }
 

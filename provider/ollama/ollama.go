@@ -58,8 +58,7 @@ func (a *adapter) Generate(ctx context.Context, req *model.Request, stream func(
 	if err != nil {
 		return nil, err
 	}
-	defer resp.Body.Close()
-	return readReply(ctx, resp.Body, stream)
+	return read(ctx, s, req, resp, stream)
 }
 
 func (a *adapter) Secrets() []string { return a.given.Secrets() }

@@ -4,7 +4,6 @@ package openaichat
 
 import (
 	"context"
-	"errors"
 
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/provider/endpoint"
@@ -17,18 +16,18 @@ import (
 // For Ollama use package ollama: on this protocol it silently drops whatever
 // does not fit its context window.
 func New(e endpoint.Endpoint) model.Provider {
-	return &adapter{wire.NewServer(e, "openai-completions", "Authorization")}
+	a := &adapter{wire.NewServer(e, "openai-completions", "Authorization")}
+	a.Info.FixedReasoning = !a.HasEfforts()
+	return a
 }
 
 type adapter struct{ wire.Server }
 
 func (a *adapter) Generate(ctx context.Context, req *model.Request, stream func(model.Delta)) (*model.Reply, error) {
 	body := a.encode(req)
-	r := reader{draft: wire.Draft{Stream: stream}, callAt: map[int64]*wire.Part{}}
-	err := a.Stream(ctx, "/chat/completions", wire.NewBody(req, body, "messages", body.Messages), r.read, a.Initiator(req)...)
-	// No event ends the stream, and usage may follow the finish reason.
-	if !errors.Is(err, wire.ErrCut) {
+	resp, err := a.Post(ctx, "/chat/completions", wire.NewBody(req, body, "messages", body.Messages), a.RequestHeaders(req)...)
+	if err != nil {
 		return nil, err
 	}
-	return r.reply()
+	return a.read(ctx, req, resp, stream)
 }

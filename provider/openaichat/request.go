@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/provider/internal/wire"
 )
@@ -22,9 +24,11 @@ type request struct {
 	Reasoning           struct {
 		Effort model.Reasoning `json:"effort"`
 	} `json:"reasoning,omitzero"`
-	CacheControl  json.RawMessage `json:"cache_control,omitzero"`
-	Stream        bool            `json:"stream"`
-	StreamOptions struct {
+	ThinkingSwitch jsontext.Value  `json:",embed"`
+	ToolStream     bool            `json:"tool_stream,omitzero"`
+	CacheControl   json.RawMessage `json:"cache_control,omitzero"`
+	Stream         bool            `json:"stream"`
+	StreamOptions  struct {
 		IncludeUsage bool `json:"include_usage"`
 	} `json:"stream_options,omitzero"`
 }
@@ -82,6 +86,10 @@ func (a *adapter) encode(req *model.Request) *request {
 	} else {
 		body.ReasoningEffort = a.Effort(req)
 	}
+	if a.Reasons {
+		body.ThinkingSwitch = jsontext.Value(a.Quirks.ThinkingSwitch)
+	}
+	body.ToolStream = a.Quirks.ToolStream && len(req.Tools) > 0
 	if a.Quirks.CacheControl {
 		body.CacheControl = json.RawMessage(`{"type":"ephemeral"}`)
 	}
@@ -138,14 +146,14 @@ func (a *adapter) assistantMessage(content model.Content) message {
 			call.Function.Name, call.Function.Arguments = b.Name, string(wire.Arguments(b))
 			m.ToolCalls = append(m.ToolCalls, call)
 		case model.Thinking:
-			m.restoreReasoning(b)
+			m.restoreReasoning(b, content.Text())
 		}
 	}
 	return m
 }
 
-// restoreReasoning puts thinking back in the fields that it came in.
-func (m *message) restoreReasoning(b model.Block) {
+// restoreReasoning puts thinking back in the fields that it came in. Text is what the message says.
+func (m *message) restoreReasoning(b model.Block, text string) {
 	kept := wire.Unpack[reasoning](b)
 	m.ReasoningDetails, m.ReasoningOpaque = kept.Details, kept.Opaque
 	switch kept.Field {
@@ -155,5 +163,7 @@ func (m *message) restoreReasoning(b model.Block) {
 		m.Reasoning = b.Text
 	case "reasoning_text":
 		m.ReasoningText = b.Text
+	case "content":
+		m.Content = "<think>" + b.Text + "</think>" + text
 	}
 }

@@ -17,6 +17,7 @@ import (
 // deployment's name, and the key's header is "api-key".
 func New(e endpoint.Endpoint) model.Provider {
 	a := &adapter{wire.NewServer(e, "openai-responses", "Authorization")}
+	a.Info.FixedReasoning = !a.HasEfforts()
 	if e.Quirks.ChatGPTPlan {
 		a.Fail = planFailure
 	}
@@ -27,9 +28,9 @@ type adapter struct{ wire.Server }
 
 func (a *adapter) Generate(ctx context.Context, req *model.Request, stream func(model.Delta)) (*model.Reply, error) {
 	body := a.encode(req)
-	r := reader{server: &a.Server, stream: stream}
-	if err := a.Stream(ctx, "/responses", wire.NewBody(req, body, "input", body.Input), r.read, a.Initiator(req)...); err != nil {
+	resp, err := a.Post(ctx, "/responses", wire.NewBody(req, body, "input", body.Input), a.RequestHeaders(req)...)
+	if err != nil {
 		return nil, err
 	}
-	return r.reply(body.MaxOutputTokens)
+	return a.read(ctx, req, resp, stream, body.MaxOutputTokens)
 }

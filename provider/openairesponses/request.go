@@ -96,7 +96,9 @@ func (a *adapter) encode(req *model.Request) *request {
 	if limit := a.MaxTokens(req); limit > 0 {
 		body.MaxOutputTokens = max(limit, minOutputTokens)
 	}
-	if body.Reasoning.Effort = a.Effort(req); body.Reasoning.Effort != "" {
+	body.Reasoning.Effort = a.Effort(req)
+	// Without a summary, the stream is silent for as long as the model thinks.
+	if (a.Reasons || body.Reasoning.Effort != "") && !a.Quirks.NoReasoningSummary {
 		body.Reasoning.Summary = "auto"
 	}
 	if a.Reasons {

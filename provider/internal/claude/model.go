@@ -3,9 +3,7 @@ package claude
 
 import (
 	"cmp"
-	"encoding/json"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -21,6 +19,7 @@ type Version int
 // The versions from which models changed.
 const (
 	thinking      Version = 37
+	fineGrained   Version = 40
 	adaptive      Version = 46 // they take a level of effort, not a budget of tokens
 	noTemperature Version = 47
 	alwaysThinks  Version = 51 // they always think, can't be forced to call a tool, and check what preceded a thought
@@ -53,6 +52,9 @@ func (v Version) Describe(info *model.Info) {
 	}
 }
 
+// Thinks reports whether the model can be told how hard to think.
+func (v Version) Thinks(s *wire.Server) bool { return s.Reasons || v >= thinking }
+
 // Settings are a request's options, in a combination that the model accepts.
 type Settings struct {
 	MaxTokens   int
@@ -79,16 +81,19 @@ func (v Version) Settings(s *wire.Server, req *model.Request) Settings {
 		fallback = 32_000
 	}
 	settings := Settings{MaxTokens: cmp.Or(s.MaxTokens(req), fallback)}
-	level := req.Options.Reasoning
+	level := s.Reasoning(req)
+	takesLevels := v >= adaptive || s.Quirks.ThinkingLevels
 	switch {
-	case v >= alwaysThinks, v >= adaptive && level != "":
-		// Without a summary, the stream is silent for as long as the model thinks.
-		settings.Thinking = Thinking{Type: "adaptive", Display: "summarized"}
+	case v >= alwaysThinks, takesLevels && (level != "" || s.MayThink(req)):
+		settings.Thinking = Thinking{Type: "adaptive"}
+		if !s.Quirks.NoReasoningSummary {
+			// Without a summary, the stream is silent for as long as the model thinks.
+			settings.Thinking.Display = "summarized"
+		}
 		settings.Effort = s.Effort(req, model.ReasoningLow, model.ReasoningMedium, model.ReasoningHigh, model.ReasoningMax)
-	case level != "" && (s.Reasons || v >= thinking) && settings.MaxTokens >= 2*minBudget:
-		// Each level doubles the budget, which leaves half of the output for the answer.
-		budget := minBudget << max(slices.Index(model.ReasoningLevels(), level), 0)
-		settings.Thinking = Thinking{Type: "enabled", BudgetTokens: min(budget, settings.MaxTokens/2)}
+	case level != "" && v.Thinks(s) && settings.MaxTokens >= 2*minBudget:
+		// Half of the output is left for the answer.
+		settings.Thinking = Thinking{Type: "enabled", BudgetTokens: min(wire.ThinkingBudget(level), settings.MaxTokens/2)}
 	default:
 		settings.Temperature = s.Temperature(req)
 		settings.RequireTool = req.Options.RequireTool && len(req.Tools) > 0
@@ -96,23 +101,12 @@ func (v Version) Settings(s *wire.Server, req *model.Request) Settings {
 	return settings
 }
 
-// Format drops from a schema the keywords that constrained output refuses. The
-// reply is still validated against all of them.
-func Format(schema json.RawMessage) json.RawMessage {
-	keywords := []string{"$ref", "$defs", "type", "anyOf", "allOf", "description", "title", "enum", "const", "properties", "additionalProperties", "required", "items"}
-	formats := []string{"date-time", "time", "date", "duration", "email", "hostname", "uri", "ipv4", "ipv6", "uuid"}
-	return wire.EditSchema(schema, func(keyword, value string) (string, string) {
-		switch {
-		case keyword == "oneOf":
-			return "anyOf", value
-		case keyword == "minItems" && (value == "0" || value == "1"),
-			keyword == "format" && slices.Contains(formats, strings.Trim(value, `"`)),
-			slices.Contains(keywords, keyword):
-			return keyword, value
-		}
-		return "", ""
-	})
-}
+// FineGrainedStreaming is the beta under which a call's arguments come as they are written.
+// It serves the hosts that refuse a tool's own field for that.
+const FineGrainedStreaming = "fine-grained-tool-streaming-2025-05-14"
+
+// StreamsArguments reports whether the model has [FineGrainedStreaming].
+func (v Version) StreamsArguments() bool { return v >= fineGrained }
 
 // Caches reports whether every host takes cache marks for the model.
 func (v Version) Caches() bool { return v >= thinking }

@@ -1,0 +1,66 @@
+package provider
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/astralis-go/astralis/config"
+	"github.com/astralis-go/astralis/model"
+	"github.com/astralis-go/astralis/provider/internal/claude"
+)
+
+// address returns the provider's base URL: the first of its own whose variables are all set.
+func (b *builtin) address() (string, error) {
+	var unset error
+	for _, template := range slices.Concat([]string{b.url}, b.altURLs) {
+		urls, _, err := config.Expand(map[string]string{b.name: template})
+		if err != nil {
+			unset = err
+			continue
+		}
+		return azureBase(strings.TrimSpace(urls[b.name])), nil
+	}
+	return "", failf("the provider %v", unset)
+}
+
+// azureDomains are those of Azure's model resources, in its public and sovereign clouds.
+var azureDomains = []string{
+	".openai.azure.com", ".cognitiveservices.azure.com", ".ai.azure.com", ".api.cognitive.microsoft.com",
+	".openai.azure.us", ".cognitiveservices.azure.us", ".openai.azure.cn", ".cognitiveservices.azure.cn",
+}
+
+// azureBase returns the base URL of the Azure resource that an address is in. The portal
+// shows a resource by its host, by a project in it, or by a whole request to one deployment.
+// Any other address is returned as it is.
+func azureBase(address string) string {
+	whole := address
+	if !strings.Contains(address, "://") {
+		whole = "https://" + address
+	}
+	parsed, err := url.Parse(whole)
+	if err != nil {
+		return address // the call reports it
+	}
+	for _, domain := range azureDomains {
+		if strings.HasSuffix(strings.ToLower(parsed.Hostname()), domain) {
+			return "https://" + parsed.Host + "/openai/v1"
+		}
+	}
+	return address
+}
+
+// refuseKey returns an error if the provider's key is a Claude subscription's token. An OAuth
+// token in ANTHROPIC_AUTH_TOKEN may be a Console account's, so that is left to the server.
+func (b *builtin) refuseKey() error {
+	name := b.key()
+	isPasted := name == "ANTHROPIC_API_KEY" && claude.IsOAuthToken(getenv(name))
+	if name != "ANTHROPIC_OAUTH_TOKEN" && !isPasted {
+		return nil
+	}
+	return &model.Error{
+		Kind:    model.Auth,
+		Message: name + " holds a Claude subscription's token, which is not for use with the API",
+		Fix:     "set ANTHROPIC_API_KEY to " + claude.APIKeyAdvice,
+	}
+}
