@@ -59,12 +59,21 @@ func (q *asker) viaFormat() bool {
 	return q.schema != nil && q.info.StructuredOutput == model.ViaJSONSchema
 }
 
+// formatWouldSuppress reports whether the model could not call these tools if it
+// were given the format. The answer is then asked for in a round of its own.
+func (q *asker) formatWouldSuppress(tools []model.Tool) bool {
+	return q.viaFormat() && len(tools) > 0 && !q.info.FormatWithTools
+}
+
 // frame sets the system prompt, tools and options of the next requests, with whatever
 // in them asks for the answer.
 func (q *asker) frame(tools []model.Tool) {
 	system := q.system
 	switch {
-	case q.schema == nil, q.viaFormat() && len(tools) > 0: // a format would suppress the tools
+	case q.schema == nil, q.formatWouldSuppress(tools):
+	case q.viaFormat() && len(tools) > 0:
+		system = paragraphs(system, "Give your final answer as one JSON object that fits this schema, and nothing else:\n"+string(q.schema.JSON))
+		q.options.Format = q.schema.JSON
 	case q.viaFormat():
 		// A server enforces the format without always showing it to the model.
 		system = paragraphs(system, "Answer with one JSON object that fits this schema, and nothing else:\n"+string(q.schema.JSON))

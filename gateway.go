@@ -227,7 +227,7 @@ func (g *gateway) stream(ctx context.Context, request *model.Request) (reply *mo
 
 	err = guard(func() (err error) {
 		reply, err = opts.Provider.Generate(ctx, request, func(d model.Delta) {
-			if firstDelta == 0 {
+			if firstDelta == 0 && d.Text != "" { // one with no text is only a sign of life
 				firstDelta = time.Since(began)
 			}
 			if opts.OnDelta != nil && d.Text != "" && !request.Origin.Summary {

@@ -17,6 +17,8 @@ type Info struct {
 	MaxTokens     int `json:"maxTokens,omitempty"`
 	// StructuredOutput is how a typed result is asked for. Empty means ViaTool.
 	StructuredOutput StructuredOutput `json:"structuredOutput,omitempty"`
+	// FormatWithTools marks a model that can still call tools under a response format.
+	FormatWithTools bool `json:"formatWithTools,omitempty"`
 	// FixedTemperature marks a model that refuses to be given a temperature.
 	FixedTemperature bool `json:"fixedTemperature,omitempty"`
 	// FixedReasoning marks a model that can't be told how hard to think.

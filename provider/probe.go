@@ -24,15 +24,23 @@ func (r *Router) Probe(ctx context.Context, name string, try func(context.Contex
 	if ctx.Err() != nil || !settingMayCure(err) {
 		return c.fail(err)
 	}
+	shown := err
 	for _, setting := range []model.StructuredOutput{model.ViaJSONSchema, model.ViaTool, model.ViaToolAuto} {
 		other := info
 		other.StructuredOutput = setting
-		if setting != info.StructuredOutput && try(ctx, fixedModel{r, other}) == nil {
+		if setting == info.StructuredOutput {
+			continue
+		}
+		failure := try(ctx, fixedModel{r, other})
+		if setting == model.ViaJSONSchema {
+			shown = failure // the others' errors advise this setting
+		}
+		if failure == nil {
 			return c.fail(failf(`set "structuredOutput": %q on %s in the config; that works, whereas %q fails: %v`, setting, info.Name, info.StructuredOutput, err))
 		}
 	}
-	fix := "turn on tool calling in the server, or use another model: " + err.Error()
-	return c.fail(fixedBy(fix, "%s gave no typed result under any structuredOutput", info.Name))
+	const fix = "turn on tool calling in the server, or use another model"
+	return c.fail(fixedBy(fix, "%s gave no typed result under any structuredOutput: %v", info.Name, shown))
 }
 
 // settingMayCure reports whether another structuredOutput might not fail in this way.

@@ -37,7 +37,10 @@ func TestRealServerRunsANewProjectAndATask(t *testing.T) {
 	u, baseURL := realUser(t)
 	u.run("init", "pipeline", "project")
 	u.Dir = filepath.Join(u.Dir, "project")
-	u.Log(u.run("doctor", "--probe"))
+	probe, _ := u.command("doctor", "--probe").Output() // it fails for a model too small to call a tool unforced
+	if !strings.Contains(string(probe), "\nok    probe: ") {
+		u.Errorf("the probe had no typed answer:\n%s", probe)
+	}
 	u.checkPipeline()
 	if reply := u.run("run", "Say hello, and use no tool.", "--mode", "read-only"); strings.TrimSpace(reply) == "" {
 		t.Error("the task has no reply")

@@ -16,7 +16,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/config"
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/host/library"
@@ -34,8 +33,6 @@ import (
 type Options struct {
 	// Offline contacts no server.
 	Offline bool
-	// Probe adds one typed call to the session's model.
-	Probe bool
 }
 
 // Check returns the findings about a session's folder, the good ones too.
@@ -47,9 +44,6 @@ func Check(ctx context.Context, s session.Session, opts Options) []provider.Chec
 	} else {
 		box = env.Settings.Sandbox
 		checks = slices.Concat(checks, checkConfig(env), env.Router.Check(ctx, opts.Offline))
-		if opts.Probe {
-			checks = append(checks, env.Router.Probe(ctx, s.Engine.Model, typedCall(s.Engine.Model)))
-		}
 	}
 	return append(checks, checkSandbox(box), checkRunsDirs(s))
 }
@@ -68,6 +62,8 @@ func failed(id string, err error) provider.Check {
 	if why, ok := errors.AsType[*sandbox.UnavailableError](err); ok {
 		cause, fix = why.Cause, why.Fix
 	} else if why, ok := errors.AsType[*config.Error](err); ok {
+		cause, fix = strings.TrimSuffix(cause, "; "+why.Fix), why.Fix
+	} else if why, ok := errors.AsType[*model.Error](err); ok {
 		cause, fix = strings.TrimSuffix(cause, "; "+why.Fix), why.Fix
 	}
 	return provider.NewCheck(id, provider.Fail, cause, fix)
@@ -151,26 +147,4 @@ func canCreate(dir string) error {
 		return fmt.Errorf("%s can't be written: %w", dir, err)
 	}
 	return nil
-}
-
-// typedCall returns the smallest run that shows whether a model gives typed results.
-func typedCall(modelName string) func(context.Context, model.Provider) error {
-	type colour struct {
-		Colour string `json:"colour" jsonschema:"enum=blue,enum=green"`
-	}
-	probe := astralis.Define("probe", func(ctx context.Context, _ struct{}) (colour, error) {
-		return astralis.Infer[colour](ctx, "probe", astralis.Ask{Prompt: "What colour is a clear sky?"})
-	})
-	return func(ctx context.Context, p model.Provider) error {
-		dir, err := os.MkdirTemp("", "astralis-doctor")
-		if err != nil {
-			return err
-		}
-		defer process.Temporary(dir)()
-		_, err = probe.Run(ctx, struct{}{}, astralis.Options{Provider: p, Model: modelName, RunsDir: dir})
-		if step, ok := errors.AsType[*astralis.StepError](err); ok {
-			return step.Err
-		}
-		return err
-	}
 }
