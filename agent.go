@@ -260,6 +260,9 @@ func (a *agent) prepare(ctx context.Context, room int) error {
 			return err
 		}
 	}
+	if err := a.listTools(); err != nil {
+		return err
+	}
 	if err := a.deliverInbox(); err != nil {
 		return err
 	}
@@ -267,6 +270,24 @@ func (a *agent) prepare(ctx context.Context, room int) error {
 		return err
 	}
 	return a.announceLimit()
+}
+
+// listTools tells the model which tools it can load, unless the last such list in its conversation still holds.
+func (a *agent) listTools() error {
+	if !a.step.isLive() || !slices.ContainsFunc(a.conversation.tools, func(t model.Tool) bool { return t.Name == tool.LoadTools }) {
+		return nil
+	}
+	c := a.conversation
+	listing := a.Tools.Listing()
+	last := lastIndex(c.slots, func(slot messageSlot) bool { return slot.listsTools })
+	if listing == "" && last < 0 {
+		return nil
+	}
+	listing = cmp.Or(listing, "There are no further tools to load any more.")
+	if last >= 0 && c.messages[last].Content.Text() == a.noticeText(listing) {
+		return nil
+	}
+	return a.notify(journal.NoticeTools, listing)
 }
 
 // deliverInbox adds the messages that have come from outside, unless the step is being replayed.

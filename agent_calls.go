@@ -55,7 +55,9 @@ func (a *agent) callAll(ctx context.Context, reply modelReply) error {
 // newCall reads a call of a reply as its tool set would have it.
 func (a *agent) newCall(block model.Block) *toolCall {
 	name, args := a.Tools.Interpret(block.Name, []byte(cmp.Or(block.Arguments, "{}")))
-	return &toolCall{step: a.step, tools: a.Tools, conversation: a.conversation, name: name, id: block.ID, args: args, takesImages: a.info.Images}
+	call := &toolCall{step: a.step, tools: a.Tools, conversation: a.conversation, name: name, id: block.ID, args: args, takesImages: a.info.Images}
+	_, call.interpreted = a.Tools.Lookup(name)
+	return call
 }
 
 // fatalError returns the error of an outcome, if it ends the step.

@@ -63,6 +63,8 @@ type entry struct {
 // A messageInfo is what a message's role does not tell.
 type messageInfo struct {
 	author author
+	// listsTools is true for a notice of the tools that can be loaded.
+	listsTools bool
 	// For a tool's message, status says in a few words how the call went, and wentWell
 	// is true if it neither failed nor was a command that exited with another status than 0.
 	status   string
@@ -98,6 +100,10 @@ func (m *messageSlot) forgetEvent() {
 
 // Messages returns what the next request would start with.
 func (c *Conversation) Messages() []model.Message { return slices.Clone(c.messages) }
+
+// Tools returns those of the last request. A step that offers the same, after the same
+// system prompt, keeps a provider's cache of the conversation valid.
+func (c *Conversation) Tools() []model.Tool { return slices.Clone(c.tools) }
 
 // enter gives the conversation to a step, until leave is called. A step that made
 // no request leaves it as it was, since the journal has no trace of its prompt.
@@ -171,11 +177,15 @@ func (c *Conversation) prompt(text string, rules int) {
 const notAccepted = "Not accepted."
 
 // addNotice adds the notice that event seq holds.
-func (c *Conversation) addNotice(notice model.Message, seq int) {
+func (c *Conversation) addNotice(notice journal.AgentNotice, seq int) {
 	c.closeCalls(func(model.Block) journal.ToolResult {
 		return journal.ToolResult{IsError: true, Content: model.TextContent(notAccepted)}
 	})
-	c.add(entry{notice, messageInfo{author: fromNotice}}, seq)
+	c.add(entry{notice.Message(), infoOfNotice(notice)}, seq)
+}
+
+func infoOfNotice(notice journal.AgentNotice) messageInfo {
+	return messageInfo{author: fromNotice, listsTools: notice.Reason == journal.NoticeTools}
 }
 
 // closeCalls gives an outcome to each call of the last reply that has none.

@@ -96,7 +96,8 @@ func (c *Conversation) addEvent(e *journal.Event) error {
 		response, _ := journal.Decode[journal.InferenceResponse](e) // Message has decoded it
 		c.addReply(modelReply{response, e.Seq})
 	case e.Type == journal.TypeAgentNotice:
-		c.addNotice(message, e.Seq)
+		notice, _ := journal.Decode[journal.AgentNotice](e) // likewise
+		c.addNotice(notice, e.Seq)
 	case e.Type != journal.TypeContextCut:
 		c.add(entry{message, infoOfEvent(e)}, e.Seq)
 	}
@@ -107,7 +108,8 @@ func (c *Conversation) addEvent(e *journal.Event) error {
 func infoOfEvent(e *journal.Event) messageInfo {
 	switch e.Type {
 	case journal.TypeAgentNotice:
-		return messageInfo{author: fromNotice}
+		notice, _ := journal.Decode[journal.AgentNotice](e)
+		return infoOfNotice(notice)
 	case journal.TypeContextCut:
 		cut, _ := journal.Decode[journal.ContextCut](e)
 		return messageInfo{author: authorOf(cut)}

@@ -38,7 +38,7 @@ const (
 func (p *cutPlan) share(eighths int) int { return p.room * eighths / 8 }
 
 // newPlan keeps what every policy does, and in this order: the user's messages, the
-// latest exchange, and the model's latest answers to the user.
+// list of tools to load, the latest exchange, and the model's latest answers to the user.
 func (w window) newPlan(c *Conversation, room int) *cutPlan {
 	p := &cutPlan{window: w, conversation: c, items: c.items(), room: room, used: c.size.System + c.size.Tools}
 	p.prompt = lastIndex(p.items, item.isPrompt)
@@ -46,6 +46,7 @@ func (w window) newPlan(c *Conversation, room int) *cutPlan {
 	p.keep(p.prompt, "the current prompt")
 	p.keep(0, "the first prompt")
 	p.keepPrompts()
+	p.keep(lastIndex(p.items, func(it item) bool { return it.first().listsTools }), "the list of tools to load")
 	p.keepLatest()
 	limit := min(p.used+p.share(answersShare), p.share(extrasShare))
 	for i, it := range slices.Backward(p.items) {

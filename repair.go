@@ -102,7 +102,7 @@ func (q *asker) notify(reason journal.NoticeReason, text string) error {
 	if err := s.goLive("its notice to the model"); err != nil {
 		return err
 	}
-	notice := journal.AgentNotice{Reason: reason, Text: "[" + s.run.redactor().Text(text) + "]"}
+	notice := journal.AgentNotice{Reason: reason, Text: q.noticeText(text)}
 	seq, err := s.write(notice)
 	if err == nil {
 		q.addNotice(notice, seq)
@@ -110,13 +110,15 @@ func (q *asker) notify(reason journal.NoticeReason, text string) error {
 	return err
 }
 
+func (q *asker) noticeText(text string) string { return "[" + q.step.run.redactor().Text(text) + "]" }
+
 // addNotice adds the notice that event seq holds, and takes account of what it says.
 func (q *asker) addNotice(notice journal.AgentNotice, seq int) {
-	q.conversation.addNotice(notice.Message(), seq)
+	q.conversation.addNotice(notice, seq)
 	switch notice.Reason {
 	case journal.NoticeLastReply, journal.NoticeGoOn:
 		q.wrappingUp = notice.Reason == journal.NoticeLastReply
-	case journal.NoticeRepeating, journal.NoticeInbox:
+	case journal.NoticeRepeating, journal.NoticeInbox, journal.NoticeTools:
 	default:
 		q.repairs++
 	}

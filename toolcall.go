@@ -30,6 +30,7 @@ type toolCall struct {
 	key          string     // tells it from the other calls of its step
 	takesImages  bool       // whether the model does
 	maxBytes     int        // for the text of the result
+	interpreted  bool       // whether its tool was there when its arguments were read
 	early        *earlyCall // if it was started ahead of the calls before it
 
 	readOnly bool        // as its tool declares, once the call is admitted
@@ -51,12 +52,8 @@ func (c *toolCall) forModel() bool { return c.conversation != nil }
 
 // declared returns the tool that the call names, or the zero Tool if the set has none.
 func (c *toolCall) declared() tool.Tool {
-	for _, t := range c.tools.Tools() {
-		if t.Name == c.name {
-			return t
-		}
-	}
-	return tool.Tool{}
+	t, _ := c.tools.Lookup(c.name)
+	return t
 }
 
 // perform returns the call's outcome: the one on record, or else a new one, which it
@@ -85,6 +82,10 @@ func (c *toolCall) perform(ctx context.Context) (callOutcome, error) {
 // wants that. It runs a call that they allow, and blocks any other.
 func (c *toolCall) judge(ctx context.Context) (callOutcome, error) {
 	s := c.step
+	c.tools.Await(ctx, c.name)
+	if c.forModel() && c.declared().Run != nil && !c.interpreted {
+		_, c.args = c.tools.Interpret(c.name, c.args) // its tool has only just come
+	}
 	if err := ctx.Err(); err != nil {
 		return c.block(journal.ToolBlocked{By: journal.ByEngine, Reason: err.Error()})
 	}
@@ -114,7 +115,9 @@ func (c *toolCall) judge(ctx context.Context) (callOutcome, error) {
 func (c *toolCall) refuse(why error) (callOutcome, error) {
 	s := c.step
 	if answer := s.unusedAnswer(); answer != nil {
-		if answer.Approved && slices.Contains(s.run.questions.unreached(s.past), s.id) {
+		refused, _ := errors.AsType[*tool.PolicyError](why)
+		absent := refused != nil && refused.Absent // no rule has changed, and the model can be told
+		if answer.Approved && !absent && slices.Contains(s.run.questions.unreached(s.past), s.id) {
 			return callOutcome{}, s.diverge("its call of %s was approved, and is now refused: %s", c.name, refusal(why))
 		}
 		s.asked = true // the answer is for no later call

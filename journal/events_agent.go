@@ -73,6 +73,8 @@ const (
 	NoticeGoOn NoticeReason = "go_on"
 	// NoticeInbox is a message from outside, which the loop's Inbox gave.
 	NoticeInbox NoticeReason = "inbox"
+	// NoticeTools lists the tools that can be loaded on demand, in place of any earlier such list.
+	NoticeTools NoticeReason = "tools"
 )
 
 // Message returns the notice as a part of a conversation.

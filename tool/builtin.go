@@ -28,6 +28,8 @@ const (
 	KindJob Kind = "job"
 	// KindRecall reads only the agent's own conversation.
 	KindRecall Kind = "recall"
+	// KindCatalog gives the definitions of tools that are loaded on demand.
+	KindCatalog Kind = "catalog"
 )
 
 func (k Kind) worksOnFiles() bool { return k == KindRead || k == KindSearch || k == KindEdit }
@@ -42,15 +44,16 @@ type builtIn struct {
 }
 
 var builtIns = map[string]builtIn{
-	"read":   {kind: KindRead, verb: "Read", unit: "line", subject: subjectArgs.path, aliases: []string{"read_file"}},
-	"ls":     {kind: KindSearch, verb: "List", unit: "item", subject: subjectArgs.path, aliases: []string{"list_dir", "list_directory"}},
-	"find":   {kind: KindSearch, verb: "Find", unit: "file", subject: subjectArgs.search, aliases: []string{"glob"}},
-	"grep":   {kind: KindSearch, verb: "Search", unit: "result", subject: subjectArgs.search},
-	"edit":   {kind: KindEdit, verb: "Edit", subject: subjectArgs.path, aliases: []string{"edit_file", "multiedit"}},
-	"write":  {kind: KindEdit, verb: "Write", subject: subjectArgs.path, aliases: []string{"write_file"}},
-	"bash":   {kind: KindExecute, verb: "Run", subject: subjectArgs.command, aliases: []string{"shell"}},
-	"job":    {kind: KindJob, verb: "Job", subject: subjectArgs.job},
-	"recall": {kind: KindRecall, verb: "Recall", subject: subjectArgs.recalled},
+	"read":    {kind: KindRead, verb: "Read", unit: "line", subject: subjectArgs.path, aliases: []string{"read_file"}},
+	"ls":      {kind: KindSearch, verb: "List", unit: "item", subject: subjectArgs.path, aliases: []string{"list_dir", "list_directory"}},
+	"find":    {kind: KindSearch, verb: "Find", unit: "file", subject: subjectArgs.search, aliases: []string{"glob"}},
+	"grep":    {kind: KindSearch, verb: "Search", unit: "result", subject: subjectArgs.search},
+	"edit":    {kind: KindEdit, verb: "Edit", subject: subjectArgs.path, aliases: []string{"edit_file", "multiedit"}},
+	"write":   {kind: KindEdit, verb: "Write", subject: subjectArgs.path, aliases: []string{"write_file"}},
+	"bash":    {kind: KindExecute, verb: "Run", subject: subjectArgs.command, aliases: []string{"shell"}},
+	"job":     {kind: KindJob, verb: "Job", subject: subjectArgs.job},
+	"recall":  {kind: KindRecall, verb: "Recall", subject: subjectArgs.recalled},
+	LoadTools: {kind: KindCatalog, verb: "Load tools", subject: subjectArgs.loaded},
 }
 
 // subjectArgs are the arguments that say what a call is about.
@@ -61,6 +64,7 @@ type subjectArgs struct {
 	// Other tools have these of any type, which must not hide the arguments above.
 	ID    any `json:"id"`
 	Query any `json:"query"`
+	Names any `json:"names"`
 	Wait  any `json:"wait"`
 	Stop  any `json:"stop"`
 }
@@ -72,6 +76,12 @@ func (a subjectArgs) recalled() string {
 	id, _ := a.ID.(string)
 	query, _ := a.Query.(string)
 	return strings.TrimSpace(id + " " + query)
+}
+
+func (a subjectArgs) loaded() string {
+	names, _ := a.Names.([]any)
+	query, _ := a.Query.(string)
+	return strings.TrimSpace(fmt.Sprintln(append(names, query)...))
 }
 
 func (a subjectArgs) job() string {
@@ -132,7 +142,7 @@ func Describe(name string, args json.RawMessage) Description {
 		d.Subject = tool.subject(known)
 		d.Unit = tool.unit
 	}
-	if d.Kind == KindJob {
+	if d.Kind == KindJob || d.Kind == KindCatalog {
 		d.Target = d.Subject
 	}
 	return d

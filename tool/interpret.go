@@ -11,6 +11,7 @@ import (
 // Interpret returns the call that a model meant, for [Set.Admit] to judge. It takes
 // only readings that lose nothing and can mean one thing, such as a name in
 // another letter case or a number in quotes. Any other call is returned as it is.
+// In a set from [OnDemand], a call of "call_tool" gives the call inside it.
 func (s *Set) Interpret(name string, args json.RawMessage) (string, json.RawMessage) {
 	g := s.gateLike(name)
 	if g == nil {
@@ -20,7 +21,11 @@ func (s *Set) Interpret(name string, args json.RawMessage) (string, json.RawMess
 	if g.tool.BuiltIn() {
 		hints = builtInHints
 	}
-	return g.tool.Name, g.tool.schema.Interpret(args, hints)
+	args = g.tool.schema.Interpret(args, hints)
+	if g.tool.kind == KindCatalog && g.tool.Name == CallTool {
+		return s.unwrap(g, args)
+	}
+	return g.tool.Name, args
 }
 
 // gateLike returns the gate of the one tool that a name can stand for, or nil.
@@ -31,9 +36,15 @@ func (s *Set) gateLike(name string) *gate {
 	name = strings.ToLower(strings.TrimPrefix(strings.TrimSpace(name), "functions."))
 	var found []*gate
 	for _, g := range s.all() {
+		if g.standsIn {
+			continue
+		}
 		if strings.ToLower(g.tool.Name) == name || g.tool.BuiltIn() && slices.Contains(builtIns[g.tool.Name].aliases, name) {
 			found = append(found, g)
 		}
+	}
+	if len(found) == 0 && s != nil {
+		return s.catalog.gateLike(name)
 	}
 	if len(found) != 1 {
 		return nil

@@ -17,7 +17,8 @@ import (
 // A Set is a group of tools behind a policy. It is safe for concurrent use, and
 // the nil Set is empty.
 type Set struct {
-	gates []*gate
+	gates   []*gate
+	catalog *Catalog // if it has tools on demand
 }
 
 // NewSet puts tools behind a policy. It fails if a tool has no rule, or one that
@@ -38,12 +39,17 @@ func NewSet(policy Policy, tools ...Tool) (*Set, error) {
 // with. It fails if two have the same name.
 func Join(sets ...*Set) (*Set, error) {
 	joined := &Set{}
+	taken := map[string]bool{}
 	for _, s := range sets {
 		for _, g := range s.all() {
-			if joined.gate(g.tool.Name) != nil {
+			if taken[g.tool.Name] {
 				return nil, fmt.Errorf("two tools are called %q; rename one", g.tool.Name)
 			}
+			taken[g.tool.Name] = true
 			joined.gates = append(joined.gates, g)
+		}
+		if s != nil && s.catalog != nil {
+			joined.catalog = s.catalog
 		}
 	}
 	return joined, nil
@@ -51,6 +57,7 @@ func Join(sets ...*Set) (*Set, error) {
 
 // Tools returns the tools in the order given. Each checks the policy again when
 // run, and refuses a call that needs a person's yes: use [Set.Admit] for those.
+// The tools that are loaded on demand are not among them.
 func (s *Set) Tools() []Tool {
 	var tools []Tool
 	for _, g := range s.all() {
@@ -59,21 +66,29 @@ func (s *Set) Tools() []Tool {
 	return tools
 }
 
+// Lookup returns the named tool, as [Set.Tools] would, even if it is loaded on demand.
+func (s *Set) Lookup(name string) (_ Tool, found bool) {
+	g := s.gate(name)
+	if g == nil {
+		return Tool{}, false
+	}
+	return g.guard(nil), true
+}
+
 // Admit has the policy judge a call, and runs nothing. It fails with an
 // [*ArgumentError] if the arguments do not fit the tool's parameters, and with
 // a [*PolicyError] if the tool is not in the set or the policy refuses.
 func (s *Set) Admit(name string, args json.RawMessage) (Admission, error) {
 	g := s.gate(name)
+	if g == nil && s != nil && s.catalog != nil {
+		return Admission{}, &PolicyError{Tool: name, Args: string(args), Reason: s.catalog.whyMissing(name), Absent: true}
+	}
 	if g == nil {
-		var names []string
-		for _, g := range s.all() {
-			names = append(names, g.tool.Name)
-		}
-		return Admission{}, &PolicyError{Tool: name, Args: string(args), Reason: fmt.Sprintf("no such tool; the tools are %q", names)}
+		return Admission{}, &PolicyError{Tool: name, Args: string(args), Reason: fmt.Sprintf("no such tool; the tools are %q", namesOf(s.all()))}
 	}
 	c, err := g.admit(args)
 	if err != nil {
-		return Admission{}, err
+		return Admission{}, s.catalog.withDefinition(g, err)
 	}
 	return Admission{Tool: g.guard(c), Args: bytes.Clone(c.Args), Question: c.question(), Topic: c.topic}, nil
 }
@@ -85,13 +100,17 @@ func (s *Set) all() []*gate {
 	return s.gates
 }
 
+// gate returns that of the named tool, or nil. A catalog's tool never hides one of the set's own.
 func (s *Set) gate(name string) *gate {
-	for _, g := range s.all() {
-		if g.tool.Name == name {
+	if s == nil {
+		return nil
+	}
+	for _, g := range s.gates {
+		if g.tool.Name == name && !g.standsIn {
 			return g
 		}
 	}
-	return nil
+	return s.catalog.gate(name)
 }
 
 // A gate is one tool with its compiled rule.
@@ -99,6 +118,7 @@ type gate struct {
 	tool     Tool
 	rule     check
 	required []string // the arguments that may not be left out
+	standsIn bool     // for a tool of a catalog, whose definition is all that it has
 }
 
 // newGate checks a tool's name, schema and rule.
@@ -166,6 +186,9 @@ func (g *gate) admit(args json.RawMessage) (*review, error) {
 // while a person is being asked. A yes covers only the call that was admitted.
 func (g *gate) guard(admitted *review) Tool {
 	t := g.tool
+	if g.standsIn {
+		return t
+	}
 	t.Run = guarded(g, admitted, t.Run)
 	if t.Preview != nil {
 		t.Preview = guarded(g, admitted, t.Preview)
@@ -205,6 +228,8 @@ type PolicyError struct {
 	Tool   string `json:"tool"`
 	Args   string `json:"args"`
 	Reason string `json:"reason"`
+	// Absent says that the set has a [Catalog], which lacks the tool at present.
+	Absent bool `json:"absent,omitempty"`
 }
 
 func (e *PolicyError) Error() string { return fmt.Sprintf("%s was refused: %s", e.Tool, e.Reason) }
