@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/astralis-go/astralis/model"
@@ -207,16 +208,16 @@ func TestFormatKeepsToTheSubset(t *testing.T) {
 		closed(many(11, text)):                                              "",
 		object(`"a":{"anyOf":[` + strings.Repeat(nullable+",", 15) + nullable + `]}`): "",
 	} {
-		req := conformance.Ask()
+		req := c.Ask()
 		req.Options.Format = json.RawMessage(schema)
 		f.Send(req).Want(t, "output_config.format.schema", want)
 	}
 }
 
 func TestArgumentsAreAskedForAsTheyAreWritten(t *testing.T) {
-	req := conformance.Ask()
-	req.Tools = []model.Tool{{Name: "write", Parameters: json.RawMessage(conformance.Schema)}}
-	f := protocol.Serve(t, protocol.Say("hi")...)
+	req := c.Ask()
+	req.Tools = []model.Tool{{Name: "write", Parameters: json.RawMessage(c.Schema)}}
+	f := serve(t, "claude-sonnet-5-5", protocol.Say("hi")...)
 	got := f.Send(req)
 	got.Want(t, "tools.0.eager_input_streaming", "")
 	if beta := got.Header.Get("Anthropic-Beta"); beta != "fine-grained-tool-streaming-2025-05-14" {
