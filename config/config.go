@@ -1,5 +1,5 @@
-// Package config reads astralis.config.json, strictly, and works out which
-// parts of a project's file must wait for the user's trust.
+// Package config reads astralis.config.json, and the MCP servers in a project's
+// files for other agents. It works out which parts must wait for the user's trust.
 package config
 
 import (

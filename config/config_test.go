@@ -99,7 +99,8 @@ const (
 
 func TestEveryKeyLoadsHoweverTheFileIsSaved(t *testing.T) {
 	utf16 := "\xff\xfe" + strings.Join(strings.Split(full, ""), "\x00") + "\x00"
-	for _, text := range []string{full, "\ufeff" + strings.ReplaceAll(full, "\n", "\r\n\r\n"), utf16} {
+	commented := "// mine\n" + strings.NewReplacer("true}", "true, /* on */ }", `["y"]`, `["y",]`).Replace(full)
+	for _, text := range []string{full, commented, "\ufeff" + strings.ReplaceAll(full, "\n", "\r\n\r\n"), utf16} {
 		data, err := jsonx.Marshal(load(t, files(t, "", text)).Trusted)
 		var got, want any
 		if err := errors.Join(err, jsonx.Unmarshal(data, &got), jsonx.Unmarshal([]byte(full), &want)); err != nil {
@@ -117,12 +118,11 @@ func TestErrors(t *testing.T) {
 		return provider("\"baseUrl\":\"http://h\",\"models\":[\n{" + fields + "}]")
 	}
 	for text, want := range map[string]string{
-		" \n":                                 `:1: the file is empty`,
 		"[]":                                  `:1: want an object, got a list`,
 		"{\r\n\"defaultModle\":1}":            `:2: defaultModle: unknown key; did you mean "defaultModel"?`,
 		`{"zzz\u001b":1}`:                     `:1: zzz\x1b: unknown key; use one of: $schema, budget,`,
-		"{\n\"retries\":1,\n}":                `:2: not valid JSON: invalid character ',' at start of value; remove the comma`,
-		"{\n// note\n}":                       `remove the comment`,
+		"{\n\"retries\":1,,\n}":               `:2: not valid JSON: invalid character ',' at start of value; remove the comma`,
+		"{\n# note\n}":                        `start a comment with //`,
 		"{\"retries\":1\n\"tui\":{}}":         `a comma may be missing`,
 		"{\"tui\":{\n":                        `each brace`,
 		"{}\n}":                               `:2: there is more after`,
@@ -135,9 +135,9 @@ func TestErrors(t *testing.T) {
 		`{"defaultModel":null}`:               `remove the key`,
 		`{"defaultModel":" "}`:                `the string is empty`,
 		`{"providers":{"a/b":` + local + `}}`: `providers.a/b: a provider's id`,
-		`{"mcpServers":{"s":{}}}`:             `mcpServers.s: want either "command" or "url"`,
+		`{"servers":{}}`:                      `list MCP servers under "mcpServers"`,
+		`{"mcpServers":[]}`:                   `mcpServers: want an object`,
 
-		`{"mcpServers":{"s":{"url":"http://h","args":[]}}}`:                                     `go with "command"`,
 		provider(`"baseURL":"x"`):                                                               `:2: providers.a.baseURL: unknown key; did you mean "baseUrl"?`,
 		provider(`"apiKey":"sk-secret"`):                                                        `name that in "apiKeyEnv"`,
 		provider(`"api":"openai-response"`):                                                     `did you mean "openai-responses"?`,
@@ -293,8 +293,8 @@ func BenchmarkLoad(b *testing.B) {
 	}
 }
 
-// Whatever is typed into a good file, it loads only if it fits the schema, and
-// otherwise fails with a line.
+// Whatever is typed into a good file, it loads only if it fits the schema or the
+// damage is to an MCP server, and otherwise fails with a line.
 func TestDamagedFiles(t *testing.T) {
 	reference, err := schema.Parse([]byte(config.Schema))
 	if err != nil {
@@ -306,8 +306,9 @@ func TestDamagedFiles(t *testing.T) {
 		at := random.IntN(len(full))
 		text := full[:at] + pieces[random.IntN(len(pieces))] + full[min(at+random.IntN(4), len(full)):]
 		write(t, filepath.Join(o.Dir, config.FileName), text)
+		inServers := at > strings.Index(full, `"mcpServers"`) && at < strings.Index(full, `"budget"`)
 		if _, err := config.Load(o); err == nil {
-			if violations := reference.Check([]byte(text)); violations != nil {
+			if violations := reference.Check(jsonx.Relax([]byte(text))); violations != nil && !inServers {
 				t.Fatalf("loaded despite %v:\n%s", violations, text)
 			}
 		} else if fault, ok := errors.AsType[*config.Error](err); !ok || fault.Line == 0 {

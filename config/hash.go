@@ -19,13 +19,15 @@ const maxPinnedFiles = 100_000
 
 // Hash pins the grants and the files that they name, as they are now. Trust
 // holds for as long as it stays the same. It is empty if there are no grants.
-func (p *Project) Hash() (string, error) {
-	if len(p.Grants) == 0 {
+func (p *Project) Hash() (string, error) { return hash(p.Grants) }
+
+func hash(grants []Grant) (string, error) {
+	if len(grants) == 0 {
 		return "", nil
 	}
 	sum := sha256.New()
 	pins := pinner{w: sum, seen: map[string]bool{}}
-	for _, g := range p.Grants {
+	for _, g := range grants {
 		value, err := jsonx.Marshal(g.value)
 		if err != nil {
 			return "", err
@@ -40,15 +42,15 @@ func (p *Project) Hash() (string, error) {
 	return hex.EncodeToString(sum.Sum(nil)), nil
 }
 
-// namedFiles returns the project's files among the words of a command. A folder
-// stands for its Go files, as it does for go run. The rest of a folder is more
-// likely to be data that changes all the time.
-func (p *Project) namedFiles(words []string) (files []string) {
+// namedFiles returns the project's files among the words of a command that runs in
+// the folder start. A folder stands for its Go files, as it does for go run. The rest
+// of a folder is more likely to be data that changes all the time.
+func namedFiles(project, start string, words []string) (files []string) {
 	separates := func(r rune) bool { return strings.ContainsRune(" \t\n=;&|()<>'\"", r) }
 	for _, word := range words {
 		for _, name := range append(strings.FieldsFunc(word, separates), word) {
-			path := resolve(p.Dir, name)
-			rel, _ := filepath.Rel(p.Dir, path) // both are absolute
+			path := resolve(start, name)
+			rel, _ := filepath.Rel(project, path) // both are absolute
 			info, err := os.Stat(path)
 			switch {
 			case err != nil, filepath.IsAbs(name) && !filepath.IsLocal(rel):

@@ -11,29 +11,39 @@ import (
 	"unicode"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
 
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 )
 
 type parser struct {
 	file    string
-	text    []byte
+	text    []byte // with no comments or trailing commas
 	dec     *jsontext.Decoder
 	offsets map[string]int64 // of each value, by key
+	// passedOver names the keys that are accepted and have no effect.
+	passedOver []*Error
 }
 
-// parse decodes one file strictly. Its error is an [*Error] that gives the line.
-func parse(file string, text []byte) (*Config, error) {
-	p := &parser{file: file, text: text, dec: jsontext.NewDecoder(bytes.NewBuffer(text)), offsets: map[string]int64{}}
+func newParser(file string, text []byte) *parser {
+	return &parser{file: file, text: jsonx.Relax(text), offsets: map[string]int64{}}
+}
+
+// parse decodes the file: strictly, but for its MCP servers. Its error is an [*Error] that gives the line.
+func (p *parser) parse() (*Config, error) {
+	c := &Config{}
+	if p.isEmpty() {
+		return c, nil
+	}
+	p.dec = jsontext.NewDecoder(bytes.NewBuffer(p.text))
 	if err := p.check(rootNode(), ""); err != nil {
 		return nil, p.explain(err)
 	}
-	if rest := bytes.TrimSpace(text[p.dec.InputOffset():]); len(rest) > 0 {
-		return nil, &Error{File: file, Line: p.line(int64(bytes.LastIndex(text, rest))), Problem: "there is more after the closing brace", Fix: "check that the braces match"}
+	if err := p.checkEnd(); err != nil {
+		return nil, err
 	}
-	c := &Config{}
-	if err := jsonx.Unmarshal(text, c); err != nil {
-		return nil, p.explain(err)
+	if err := p.decode(c); err != nil {
+		return nil, err
 	}
 	_, c.RetriesGiven = p.offsets["retries"]
 	for _, id := range slices.Sorted(maps.Keys(c.Providers)) {
@@ -41,15 +51,60 @@ func parse(file string, text []byte) (*Config, error) {
 			return nil, err
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(c.MCPServers)) {
-		if err := p.checkMCPServer("mcpServers."+name, c.MCPServers[name]); err != nil {
-			return nil, err
-		}
-	}
-	return c, nil
+	var err error
+	c.MCPServers, err = p.readMCPServers(serversIn(gjson.GetBytes(p.text, "mcpServers"), maxNesting))
+	return c, err
 }
 
-func (p *parser) fault(key, problem, fix string) error {
+func (p *parser) isEmpty() bool { return len(bytes.TrimSpace(p.text)) == 0 }
+
+// decode sets the fields of c that the file mentions, apart from MCPServers.
+func (p *parser) decode(c *Config) error {
+	if p.isEmpty() {
+		return nil
+	}
+	rest := struct {
+		*Config
+		Skipped jsontext.Value `json:"mcpServers"`
+	}{Config: c}
+	if err := jsonx.Unmarshal(p.text, &rest); err != nil {
+		return p.explain(err)
+	}
+	return nil
+}
+
+// encloseMembers puts braces around an excerpt of an object, such as "name": {...}.
+func (p *parser) encloseMembers() {
+	if bytes.HasPrefix(bytes.TrimSpace(p.text), []byte(`"`)) {
+		p.text = jsonx.Relax(slices.Concat([]byte("{"), p.text, []byte("}")))
+	}
+}
+
+// checkSyntax checks that the text is one JSON value, or none. Other programs let a key be repeated.
+func (p *parser) checkSyntax() error {
+	if p.isEmpty() {
+		return nil
+	}
+	p.dec = jsontext.NewDecoder(bytes.NewBuffer(p.text), jsontext.AllowDuplicateNames(true))
+	if err := p.dec.SkipValue(); err != nil {
+		return p.explain(err)
+	}
+	return p.checkEnd()
+}
+
+// checkEnd checks that the decoder has read all of the text.
+func (p *parser) checkEnd() error {
+	rest := bytes.TrimSpace(p.text[p.dec.InputOffset():])
+	if len(rest) == 0 {
+		return nil
+	}
+	line := p.line(int64(bytes.LastIndex(p.text, rest)))
+	return &Error{File: p.file, Line: line, Problem: "there is more after the closing brace", Fix: "check that the braces match"}
+}
+
+func (p *parser) fault(key, problem, fix string) error { return p.errorAt(key, problem, fix) }
+
+func (p *parser) errorAt(key, problem, fix string) *Error {
 	return &Error{File: p.file, Line: p.line(p.offsets[key]), Key: key, Problem: problem, Fix: fix}
 }
 
@@ -59,9 +114,6 @@ func (p *parser) line(offset int64) int { return 1 + bytes.Count(p.text[:offset]
 func (p *parser) explain(err error) error {
 	if _, ok := errors.AsType[*Error](err); ok {
 		return err
-	}
-	if errors.Is(err, io.EOF) {
-		return &Error{File: p.file, Line: 1, Problem: "the file is empty", Fix: "write {} in it, or delete it"}
 	}
 	syntax, ok := errors.AsType[*jsontext.SyntacticError](err)
 	if !ok {
@@ -77,8 +129,8 @@ func (p *parser) explain(err error) error {
 		e.Fix = "check that each brace, bracket and quote is closed"
 	case strings.HasPrefix(rest, ","):
 		e.Fix = "remove the comma"
-	case strings.HasPrefix(rest, "//"), strings.HasPrefix(rest, "/*"), strings.HasPrefix(rest, "#"):
-		e.Fix = "remove the comment"
+	case strings.HasPrefix(rest, "#"):
+		e.Fix = "start a comment with //"
 	case strings.Contains(e.Problem, "expecting ','"):
 		e.Fix = "a comma may be missing before this"
 	case strings.HasPrefix(rest, "'"), strings.HasPrefix(rest, "“"):

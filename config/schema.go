@@ -45,6 +45,9 @@ var rootNode = sync.OnceValue(func() (root *node) {
 
 // check reads the value at key, which must fit n.
 func (p *parser) check(n *node, key string) error {
+	if key == "mcpServers" && p.dec.PeekKind() == '{' {
+		return p.dec.SkipValue() // a fault in one server must not refuse the file
+	}
 	if len(n.AnyOf) > 0 && p.dec.PeekKind() != 'n' {
 		n = n.AnyOf[0]
 	}
@@ -165,6 +168,9 @@ func conversion(want string, got jsontext.Token) string {
 func keyAdvice(name string, known []string) string {
 	if slices.Contains(known, "apiKeyEnv") && slices.Contains([]string{"apikey", "api_key", "key", "token"}, strings.ToLower(name)) {
 		return `keep the key in an environment variable, and name that in "apiKeyEnv"`
+	}
+	if slices.Contains(known, "mcpServers") && slices.Contains(serverLists, fold(name)) {
+		return `list MCP servers under "mcpServers"`
 	}
 	return advice(name, known)
 }

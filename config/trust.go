@@ -81,10 +81,14 @@ func (p *Project) withholdChat(chat *TUI, own TUI) {
 		p.grant("tui.mods", fmt.Sprintf("runs the mods %q", mods), mods, mods...)
 		chat.Mods = own.Mods
 	}
-	dir := filepath.Join(p.Dir, ModsDir)
-	if entries, _ := os.ReadDir(dir); len(entries) > 0 { // a folder that can't be read has no mods to load
-		p.grant(ModsDir, "runs the mods in that folder", nil, dir)
+	if hasMods(p.Root) {
+		p.grant(ModsDir, "runs the mods in that folder", nil, filepath.Join(p.Root, ModsDir))
 	}
+}
+
+func hasMods(project string) bool {
+	entries, _ := os.ReadDir(filepath.Join(project, ModsDir)) // a folder that can't be read has no mods to load
+	return len(entries) > 0
 }
 
 func (p *Project) grant(key, effect string, value any, files ...string) {

@@ -17,7 +17,7 @@ func (a *app) findMods() ([]mods.Source, error) {
 	if a.NoMods {
 		return nil, nil
 	}
-	return mods.Find(a.env.Project.Dir, a.env.Config)
+	return mods.Find(a.env.Project.Root, a.env.Config)
 }
 
 // startMods names the mods, and has them built and started in the background.
