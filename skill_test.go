@@ -43,12 +43,11 @@ func TestSkillMistakes(t *testing.T) {
 	must(t, os.Symlink(filepath.Join(skillDir(t, map[string]string{"tone": skillFile}), "tone"), filepath.Join(linked, "tone")))
 	for says, dir := range map[string]string{
 		"its hash is now " + hashOf(skillFile+"!"): skillDir(t, map[string]string{"tone": skillFile + "!"}),
-		"rename one":     skillDir(t, map[string]string{"a": skillFile, "b": skillFile}),
-		"two --- lines":  skillDir(t, map[string]string{"tone": "Be kind."}),
-		"no description": skillDir(t, map[string]string{"tone": "---\nname: tone\n---\n"}),
-		"is not valid":   skillDir(t, map[string]string{"tone": "---\nname: [\n---\n"}),
-		"no SKILL.md":    t.TempDir(),
-		"escapes":        linked,
+		"rename one":                         skillDir(t, map[string]string{"a": skillFile, "b": skillFile}),
+		"has no end":                         skillDir(t, map[string]string{"tone": "---\nname: tone\nBe kind."}),
+		"neither a description nor any text": skillDir(t, map[string]string{"tone": "---\nname: tone\n---\n"}),
+		"no SKILL.md":                        t.TempDir(),
+		"leads out of":                       linked,
 	} {
 		expect[*astralis.ConfigError](t, errOf(astralis.LoadSkill("tone", hashOf(skillFile), dir)), says)
 	}

@@ -34,6 +34,7 @@ func (c Config) resolve(home string) (Config, error) {
 		c.Added[i] = realpath.Of(dir)
 	}
 
+	c.Shared = slices.Clone(c.Shared)
 	c.ReadOnly, c.Writable = slices.Clone(c.ReadOnly), slices.Clone(c.Writable)
 	for _, paths := range [][]string{c.ReadOnly, c.Writable} {
 		for i, path := range paths {

@@ -42,6 +42,9 @@ type Config struct {
 	// One that does not exist is skipped.
 	ReadOnly []string `json:"readOnly,omitempty"`
 	Writable []string `json:"writable,omitempty"`
+	// Shared are absolute paths that are shown as toolchains are: read-only, and by the
+	// same name after "~/", although a command has a home folder of its own.
+	Shared []string `json:"shared,omitempty"`
 	// EnvAllow names further variables to copy from our environment.
 	EnvAllow []string `json:"envAllow,omitempty"`
 	// Env sets variables, and outranks all others.

@@ -60,6 +60,13 @@ func (s *Sandbox) findToolchains() toolchains {
 			t.paths = append(t.paths, path)
 		}
 	}
+	for _, path := range s.config.Shared {
+		t.paths = append(t.paths, path)
+		name, err := filepath.Rel(s.userHome, path)
+		if err == nil && filepath.IsLocal(name) && s.trusted(path) && name != "." && !t.isLinked(name) {
+			t.links[name] = path
+		}
+	}
 	for _, name := range strings.Fields(locationVariables) {
 		t.paths = append(t.paths, os.Getenv(name))
 	}
@@ -69,6 +76,16 @@ func (s *Sandbox) findToolchains() toolchains {
 		}
 	}
 	return t
+}
+
+// isLinked reports whether a name in the private home is, holds or lies under one of the links.
+func (t toolchains) isLinked(name string) bool {
+	for link := range t.links {
+		if realpath.Within(name, link) || realpath.Within(link, name) {
+			return true
+		}
+	}
+	return false
 }
 
 // neededByPrograms returns a folder on PATH, and the installations that its programs and links

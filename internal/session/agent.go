@@ -33,6 +33,11 @@ func (s Session) OpenAgent(ctx context.Context, opts coder.Options) (*coder.Code
 		agent.Close()
 		return nil, err
 	}
+	if opts.OneTask && s.Note != nil {
+		for _, news := range agent.Instructions().News() {
+			s.note("note: %s", news)
+		}
+	}
 	return agent, nil
 }
 

@@ -59,6 +59,7 @@ func (s *Settings) otherKeys() []Key {
 		{Name: "sandbox.read-only", Help: "more folders that commands can read", Field: &s.Sandbox.ReadOnly, check: absolute},
 		{Name: "sandbox.writable", Help: "more folders that commands can change", Field: &s.Sandbox.Writable, check: absolute},
 		{Name: "sandbox.env", Help: "more variables for commands, as NAME or NAME=VALUE", Field: &s.Sandbox.Env},
+		{Name: "personal-files", Help: "which of your files for other agents are used: none, skills or all", Field: &s.PersonalFiles, Choices: []string{"none", "skills", "all"}},
 		{Name: "observability", Help: "whether each run also leaves a trace with no content", Field: &s.Observability, Choices: onOff},
 		{Name: "expanded-tool-calls", Help: "whether the start of each tool's result is shown", Field: &s.ExpandedToolCalls, Choices: onOff},
 		{Name: "theme", Help: "the colours of chat: " + strings.Join(theme.Names(), ", "), Field: &s.Theme, Choices: theme.Names(), check: theme.Check},

@@ -33,6 +33,8 @@ type Settings struct {
 	AllowTools []string `json:"allowTools,omitempty"`
 	Sandbox    Sandbox  `json:"sandbox,omitzero"`
 
+	PersonalFiles PersonalFiles `json:"personalFiles,omitempty"`
+
 	Observability     bool `json:"observability,omitempty"`
 	ExpandedToolCalls bool `json:"expandedToolCalls,omitempty"`
 
@@ -48,6 +50,28 @@ type Sandbox struct {
 	Writable []string `json:"writable,omitempty"`
 	// Env holds NAME, to pass on that variable, or NAME=VALUE.
 	Env []string `json:"env,omitempty"`
+}
+
+// PersonalFiles says which of the user's files for other agents are used. Until the
+// user has chosen, it is as [PersonalSkills], and the rest is offered.
+type PersonalFiles string
+
+// The choices.
+const (
+	NoPersonalFiles PersonalFiles = "none"
+	// PersonalSkills is the skills and the commands, but not the instructions.
+	PersonalSkills   PersonalFiles = "skills"
+	AllPersonalFiles PersonalFiles = "all"
+)
+
+// UnmarshalText takes one of the choices.
+func (p *PersonalFiles) UnmarshalText(text []byte) error {
+	switch choice := PersonalFiles(strings.ToLower(string(text))); choice {
+	case NoPersonalFiles, PersonalSkills, AllPersonalFiles:
+		*p = choice
+		return nil
+	}
+	return fmt.Errorf("%q is not one of none, skills and all", text)
 }
 
 // Path returns where the settings are kept.

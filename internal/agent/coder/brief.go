@@ -39,10 +39,11 @@ type Brief struct {
 // brief sets a task, or a turn of a chat. Git is how the repository stood when the work began, if that is known.
 func (c *Coder) brief(task string, who audience, git *changes.GitState) Brief {
 	secrets := c.secrets.Set()
+	written := c.instructionsToSend()
 	// What changes least comes first, so that providers can cache it across tasks.
-	system := slices.Concat([]string{basePrompt}, c.instructions(), []string{c.situation(who, git)})
+	system := slices.Concat([]string{basePrompt}, written.Prompt(), []string{c.situation(who, git)})
 	b := Brief{
-		Task:          secrets.Text(task),
+		Task:          secrets.Text(written.Expand(task)),
 		System:        secrets.Text(strings.Join(system, "\n\n")),
 		Builtins:      slices.DeleteFunc(ToolNames(), func(name string) bool { return !c.offers(name) }),
 		ReadOnly:      c.inspects(),

@@ -83,7 +83,11 @@ func (c *Chat) Path() string {
 func (c *Chat) Send(ctx context.Context, prompt string, opts astralis.Options) (Result, error) {
 	opts = c.coder.prepare(opts)
 	brief := c.coder.brief(prompt, inChat, c.gitState())
-	return takeTurn(ctx, c, brief.Task, opts, func(ctx context.Context) (json.RawMessage, error) {
+	opening := Prompt{Text: c.coder.secrets.Set().Text(prompt)}
+	if brief.Task != opening.Text {
+		opening.Sent = brief.Task
+	}
+	return takeTurn(ctx, c, opening, opts, func(ctx context.Context) (json.RawMessage, error) {
 		loop := astralis.Loop{MaxTurns: cmp.Or(c.MaxModelCalls, DefaultModelCalls), Conversation: c.conversation}
 		return c.coder.work(ctx, turnStep, brief, loop, baseline{}, c.shown, c.keepJobs)
 	})
@@ -103,14 +107,14 @@ func (c *Chat) Compact(ctx context.Context, focus string, opts astralis.Options)
 	}
 	opts = c.coder.prepare(opts)
 	focus = c.coder.secrets.Set().Text(focus)
-	result, err := takeTurn(ctx, c, strings.TrimSpace("/compact "+focus), opts, func(ctx context.Context) (bool, error) {
+	result, err := takeTurn(ctx, c, Prompt{Text: strings.TrimSpace("/compact " + focus)}, opts, func(ctx context.Context) (bool, error) {
 		return astralis.Compact(ctx, compactStep, astralis.Compaction{Conversation: c.conversation, Focus: focus, Context: c.coder.opts.Context})
 	})
 	return result.Output, err
 }
 
 // takeTurn runs body, whose one step continues the conversation, for what the user typed.
-func takeTurn[T any](ctx context.Context, c *Chat, typed string, opts astralis.Options, body func(context.Context) (T, error)) (result astralis.Result[T], err error) {
+func takeTurn[T any](ctx context.Context, c *Chat, opening Prompt, opts astralis.Options, body func(context.Context) (T, error)) (result astralis.Result[T], err error) {
 	if c.conversation == nil {
 		if c.conversation, err = c.conversationAfter(c.head); err != nil {
 			return result, err
@@ -126,8 +130,8 @@ func takeTurn[T any](ctx context.Context, c *Chat, typed string, opts astralis.O
 	}
 	opts.Observe(c.shown.note)
 	c.coder.git.follow(c.run, &opts)
-	opening := Prompt{Text: typed, After: c.head.ID()}
-	opts.Title = Title(typed)
+	opening.After = c.head.ID()
+	opts.Title = Title(opening.Text)
 	var first sync.Once // that is the turn's own step, and any other is nested in it
 	opts.Hooks = append(slices.Clip(opts.Hooks), astralis.Hook{BeforeStep: func(ctx context.Context, step astralis.StepInfo) (err error) {
 		first.Do(func() {

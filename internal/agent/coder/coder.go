@@ -80,7 +80,7 @@ type Options struct {
 	OneTask bool
 	// NoClosingReply lets a task work until its last call, for when nobody would read where it got to.
 	NoClosingReply bool
-	// NoInstructions leaves out AGENTS.md and skills.
+	// NoInstructions leaves out all files of instructions, skills and commands.
 	NoInstructions bool
 	// Warn is told of what is wrong but need not stop the work.
 	Warn func(error)
@@ -93,6 +93,7 @@ type Coder struct {
 	workspace, runsDir string
 	// gitState returns nil if git does not answer in time.
 	gitState func() *changes.GitState
+	guide    guidance
 	secrets  *secrets.Finder
 	trackers trackers
 	watcher  watch.Watcher // serves both of those
@@ -124,6 +125,7 @@ func New(opts Options) (*Coder, error) {
 	}
 	c.runsDir = realpath.Of(opts.RunsDir)
 	c.grants = c.firstGrants()
+	c.openGuidance()
 	c.openSandbox()
 	c.gitState = c.askGit
 	if opts.OneTask {
@@ -138,9 +140,12 @@ func New(opts Options) (*Coder, error) {
 }
 
 // foldersAround returns those outside the workspace whose files a command can read
-// as a project's: the rest of the repository, and the added folders.
+// as a project's: the rest of the repository, the added folders and the user's skills.
 func (c *Coder) foldersAround() []string {
 	folders := slices.Clone(c.boxConfig.Added)
+	for _, path := range c.guide.skillFolders {
+		folders = append(folders, realpath.Of(path))
+	}
 	if root := dirs.Repository(c.workspace); root != c.workspace && dirs.CheckAdded(root) == nil {
 		folders = append(folders, root)
 	}

@@ -11,7 +11,9 @@ const (
 
 // Prompt opens the agent step of a turn.
 type Prompt struct {
+	// Text is what the user typed. Sent is what the model got, if that is more, as for a command.
 	Text string `json:"text"`
+	Sent string `json:"sent,omitempty"`
 	// After is the step of the turn that this one follows, if any.
 	After string `json:"after,omitempty"`
 }

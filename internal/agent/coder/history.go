@@ -14,6 +14,8 @@ type Turn struct {
 	Step   *journal.Step
 	// Parent is nil for a turn that began the conversation.
 	Parent *Turn
+	// sent is what the model got, if that is not Prompt.
+	sent string
 }
 
 // A History is the turns that a chat's journal holds.
@@ -46,7 +48,7 @@ func (h *History) follow(e *journal.Event) {
 	switch e.Type {
 	case TypePrompt:
 		if prompt, err := journal.Decode[Prompt](e); err == nil {
-			h.head = &Turn{Prompt: prompt.Text, Step: h.run.Step(e.StepID), Parent: h.Turn(prompt.After)}
+			h.head = &Turn{Prompt: prompt.Text, Step: h.run.Step(e.StepID), Parent: h.Turn(prompt.After), sent: prompt.Sent}
 			h.turns = append(h.turns, h.head)
 		}
 	case TypeChatMoved:

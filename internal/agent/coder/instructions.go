@@ -3,111 +3,74 @@ package coder
 import (
 	"context"
 	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 
+	"github.com/astralis-go/astralis/internal/agent/instructions"
 	"github.com/astralis-go/astralis/internal/sys/dirs"
-	"github.com/astralis-go/astralis/internal/sys/realpath"
-	"github.com/astralis-go/astralis/internal/text/clip"
-	"github.com/astralis-go/astralis/internal/text/skills"
-	"github.com/astralis-go/astralis/internal/text/textfile"
 	"github.com/astralis-go/astralis/tool"
 )
 
-const (
-	instructionsFile = "AGENTS.md"
-	skillsDir        = ".agents/skills"
-	// maxInstructions is the most that is read of one AGENTS.md.
-	maxInstructions = 256 << 10
-)
-
-// instructions returns the project's instructions that hold throughout the workspace:
-// each AGENTS.md from the repository's root down, and the list of skills.
-func (c *Coder) instructions() []string {
-	if c.opts.NoInstructions {
-		return nil
-	}
-	root := dirs.Repository(c.workspace)
-	parts := c.instructionsOf(root, foldersDown(root, c.workspace))
-	if list := c.skillList(); list != "" {
-		parts = append(parts, "Skills. When one suits the task, read its file first:"+list)
-	}
-	return parts
+// guidance is what the project and the user have written for the agent.
+type guidance struct {
+	// finder is nil under the option NoInstructions.
+	finder *instructions.Finder
+	// skillFolders are outside the project, and tools may read them.
+	skillFolders []string
+	latest       atomic.Pointer[instructions.Found]
+	// warned has as its keys the faulty entries that the user has been told of.
+	warned sync.Map
 }
 
-// foldersDown lists top, and each folder on the way from there to dir, which lies under it.
-func foldersDown(top, dir string) []string {
-	if len(dir) <= len(top) {
-		return []string{top}
+// openGuidance finds the user's own skills, which the sandbox must know of from its start.
+func (c *Coder) openGuidance() {
+	if !c.opts.NoInstructions {
+		c.guide.finder = instructions.NewFinder(c.workspace, c.opts.Settings.PersonalFiles)
+		c.guide.skillFolders = c.guide.finder.SkillFolders()
 	}
-	return append(foldersDown(top, filepath.Dir(dir)), dir)
 }
 
-// instructionsOf returns the AGENTS.md of each folder that has one, as a model is shown it.
-func (c *Coder) instructionsOf(root string, folders []string) (parts []string) {
-	for _, dir := range folders {
-		for _, name := range []string{instructionsFile, "agents.md", "Agents.md", "AGENTS.MD"} {
-			path := filepath.Join(dir, name)
-			if !dirs.Exists(path) {
-				continue
-			}
-			if text, err := readInstructions(root, path); err != nil {
-				c.warn(fmt.Errorf("%s is left out: %w", path, err))
-			} else if text != "" {
-				shown, _ := filepath.Rel(c.workspace, path) // both are absolute
-				parts = append(parts, fmt.Sprintf("<instructions from=%q>\n%s\n</instructions>", shown, text))
-			}
-			break
-		}
+// Instructions returns the instructions, skills and commands as they were last read.
+func (c *Coder) Instructions() *instructions.Found {
+	if found := c.guide.latest.Load(); found != nil {
+		return found
 	}
-	return parts
+	return c.ReadInstructions()
 }
 
-// readInstructions reads an AGENTS.md. It follows a link only to an ordinary file under root.
-func readInstructions(root, path string) (string, error) {
-	target, err := realpath.Resolve(path)
-	if err != nil {
-		return "", err
+// ReadInstructions reads them afresh, and warns of each file that is newly left out for a fault.
+func (c *Coder) ReadInstructions() *instructions.Found {
+	found := new(instructions.Found)
+	if c.guide.finder != nil {
+		found = c.guide.finder.Find()
 	}
-	rel, _ := filepath.Rel(root, target) // both are absolute
-	info, err := os.Stat(target)
-	if err != nil || !info.Mode().IsRegular() || !realpath.Within(target, root) || tool.IsSecret(rel) || realpath.Within(rel, ".git") {
-		return "", fmt.Errorf("it is not an ordinary file of the repository, but %s", target)
-	}
-	f, err := os.OpenInRoot(root, rel)
-	if err != nil {
-		return "", err
-	}
-	defer f.Close()
-	text, err := textfile.ReadUpTo(f, maxInstructions)
-	if errors.Is(err, textfile.ErrTooLarge) {
-		err = fmt.Errorf("it is over %d KiB; move the details to files that it points to", maxInstructions>>10)
-	}
-	return strings.ToValidUTF8(strings.TrimSpace(string(text)), "\uFFFD"), err
+	c.guide.latest.Store(found)
+	c.warnOfFaults(found)
+	return found
 }
 
-// skillList returns a line for each of the workspace's skills, and warns of those left out.
-func (c *Coder) skillList() (list string) {
-	files, err := skills.In(filepath.Join(c.workspace, skillsDir))
-	if err != nil {
-		c.warn(fmt.Errorf("some skills are left out: %w", err))
+// instructionsToSend returns those for a task or a turn that begins now.
+func (c *Coder) instructionsToSend() *instructions.Found {
+	if c.opts.OneTask {
+		return c.Instructions() // if they have been read, that was just now
 	}
-	for _, f := range files {
-		if f.Err != nil {
-			c.warn(fmt.Errorf("a skill is left out: %w", f.Err))
+	return c.ReadInstructions()
+}
+
+func (c *Coder) warnOfFaults(found *instructions.Found) {
+	for _, entry := range found.Entries {
+		if entry.Status != instructions.Faulty {
 			continue
 		}
-		path, _ := filepath.Rel(c.workspace, f.Path) // both are absolute
-		list += fmt.Sprintf("\n- %s (%s): %s", clip.Line(f.Name, 64), path, clip.Line(f.Description, 1024))
+		if _, told := c.guide.warned.LoadOrStore(entry, true); !told {
+			c.warn(errors.New(entry.String()))
+		}
 	}
-	return list
 }
 
 // withInstructions returns a tool whose result for a file or folder comes with the
-// AGENTS.md files below the workspace that apply there.
+// instructions that apply there alone.
 func (c *Coder) withInstructions(t tool.Tool, shown *shown) tool.Tool {
 	wrapped := t
 	wrapped.Run = func(ctx context.Context, call tool.Call) (tool.Result, error) {
@@ -128,20 +91,16 @@ func (c *Coder) withInstructions(t tool.Tool, shown *shown) tool.Tool {
 	return wrapped
 }
 
-// newInstructions returns the AGENTS.md of each folder below the workspace on the way
-// to a real path. It returns each once, and again after a cut of the context, which
-// may have dropped it.
+// newInstructions returns those that apply at a real path, besides the ones in the system
+// prompt. It returns each once, and again after a cut of the context, which may have dropped it.
 func (c *Coder) newInstructions(path string, shown *shown) string {
-	info, err := os.Stat(path)
-	if err != nil || c.opts.NoInstructions || !realpath.Within(path, c.workspace) {
+	if c.guide.finder == nil || !dirs.Exists(path) {
 		return ""
 	}
-	if !info.IsDir() {
-		path = filepath.Dir(path)
-	}
-	folders := slices.DeleteFunc(foldersDown(c.workspace, path)[1:], func(dir string) bool {
-		_, given := shown.instructions.LoadOrStore(dir, true)
-		return given
+	more := c.Instructions().At(path, func(source string) bool {
+		_, given := shown.instructions.LoadOrStore(source, true)
+		return !given
 	})
-	return strings.Join(c.instructionsOf(c.workspace, folders), "\n\n")
+	c.warnOfFaults(more)
+	return strings.Join(more.Prompt(), "\n\n")
 }

@@ -124,7 +124,7 @@ func (r *chatReplay) replay(ctx context.Context, turn *Turn, conversation *astra
 	if err := r.useHead(cmp.Or(first.Context.Like, turn.Step.Events[i].Seq)); err != nil {
 		return nil, err
 	}
-	brief := Brief{Task: turn.Prompt, System: r.system, Reasoning: first.Options.Reasoning, Context: noLimits}
+	brief := Brief{Task: cmp.Or(turn.sent, turn.Prompt), System: r.system, Reasoning: first.Options.Reasoning, Context: noLimits}
 	brief.Temperature = first.Options.Temperature
 	brief.NoTemperature = brief.Temperature == nil
 	result, err := chatWorkflow(func(ctx context.Context) (json.RawMessage, error) {

@@ -36,6 +36,7 @@ func (c *Coder) openSandbox() {
 		}
 		config.Added = append(config.Added, dir)
 	}
+	config.Shared = c.guide.skillFolders
 	// No command may rewrite a journal. Astralis's own folders are hidden already.
 	writable := append([]string{c.workspace}, config.Added...)
 	exposed := realpath.Within(filepath.Dir(c.runsDir), writable...) && !realpath.Within(c.runsDir, dirs.Own()...)

@@ -18,7 +18,7 @@ import (
 type shown struct {
 	// files keeps the model from writing over what it has not seen.
 	files seen.Files
-	// instructions has as its keys the folders whose AGENTS.md has been handed out since
+	// instructions has as its keys the folders and rules whose text has been handed out since
 	// the last cut of the context.
 	instructions sync.Map
 }

@@ -59,7 +59,7 @@ func (c *Coder) Task(ctx context.Context, task string, schema json.RawMessage, o
 	git := c.gitState()
 	brief := c.brief(task, audience, git)
 	brief.Schema = schema
-	opts.Title = Title(brief.Task)
+	opts.Title = Title(c.secrets.Set().Text(task))
 	opts.Cwd = c.workspace
 	opts.Budget.ModelCalls = cmp.Or(opts.Budget.ModelCalls, DefaultModelCalls)
 	return c.runTask(ctx, baseline{git: git}, &brief, opts)

@@ -35,7 +35,7 @@ func builtinCommands() []command {
 		{name: "undo", help: "take back the last turn's files and messages", run: (*app).undo},
 		{name: "redo", help: "reverse the last /undo", run: (*app).redo},
 		{name: "jobs", args: "[stop ID|all]", help: "list the commands that run in the background, or stop some", run: (*app).jobs, atOnce: true},
-		{name: "context", help: "show what fills the model's context", run: (*app).contextUse},
+		{name: "context", help: "show what fills the model's context, and which files were loaded", run: (*app).contextUse},
 		{name: "compact", args: "[FOCUS]", help: "have the model summarize the conversation, to free its context", run: (*app).compact},
 		{name: "session", help: "show this conversation's size and cost", run: (*app).describe},
 		{name: "resume", args: "[ID]", help: "the same as /sessions", run: (*app).switchChat},
@@ -68,7 +68,7 @@ func (a *app) commands() []command {
 			return ctx.Err()
 		}})
 	}
-	return all
+	return append(all, a.writtenCommands(namesOf(all))...)
 }
 
 func commandItems(commands []command) (items []menu.Item) {
@@ -86,7 +86,7 @@ func commandItems(commands []command) (items []menu.Item) {
 func parseCommand(message string) (name, args string, ok bool) {
 	rest, ok := strings.CutPrefix(strings.TrimRight(message, " \n"), "/")
 	name, args = cutWord(rest)
-	return strings.ToLower(name), args, ok && !strings.ContainsAny(name, "/.*")
+	return name, args, ok && !strings.ContainsAny(name, "/*")
 }
 
 // cutWord cuts text at its first white space.
@@ -102,9 +102,13 @@ func namesOf(commands []command) (names []string) {
 	return names
 }
 
-// runCommand runs a built-in command or a mod's. For a name that it does not know, it
+// runCommand runs a command of any kind. For a name that it does not know, it
 // first waits for the mods that are still starting.
-func (a *app) runCommand(ctx context.Context, name, args string) error {
+func (a *app) runCommand(ctx context.Context, typed, args string) error {
+	name := strings.ToLower(typed)
+	if !slices.Contains(namesOf(builtinCommands()), name) {
+		a.readCommands() // a file may have been written since
+	}
 	if !slices.Contains(namesOf(a.commands()), name) {
 		if err := a.awaitMods(ctx); err != nil {
 			return err
@@ -112,6 +116,9 @@ func (a *app) runCommand(ctx context.Context, name, args string) error {
 	}
 	commands := a.commands()
 	at := slices.Index(namesOf(commands), name)
+	if at < 0 && a.isForModel(name) {
+		return a.sendCommand(ctx, typed, args)
+	}
 	if at < 0 {
 		return fmt.Errorf("there is no command /%s; try /%s, or start with a space to send it as a message", name, cmp.Or(suggest.Nearest(name, namesOf(commands)), "help"))
 	}
@@ -125,7 +132,7 @@ func (a *app) runCommand(ctx context.Context, name, args string) error {
 // reports whether the message was one.
 func (a *app) runAtOnce(message string) bool {
 	name, args, isCommand := parseCommand(message)
-	atOnce := slices.ContainsFunc(builtinCommands(), func(c command) bool { return c.name == name && c.atOnce })
+	atOnce := slices.ContainsFunc(builtinCommands(), func(c command) bool { return strings.EqualFold(c.name, name) && c.atOnce })
 	ctx := a.running.Load()
 	if !isCommand || !atOnce || ctx == nil {
 		return false

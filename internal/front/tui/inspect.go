@@ -64,8 +64,12 @@ func (a *app) journalTail(context.Context, string) error {
 }
 
 func (a *app) contextUse(context.Context, string) error {
+	listed := a.listFiles()
 	usage := a.usage()
 	size := usage.Context
+	if size.Bytes() == 0 && listed {
+		return nil
+	}
 	if size.Bytes() == 0 {
 		return errNoTurn
 	}

@@ -44,6 +44,7 @@ func (a *app) open(ctx context.Context) (err error) {
 	for _, warning := range warnings {
 		a.ui.Warn(warning)
 	}
+	a.loadInstructions()
 
 	if err := a.connect(ctx); err != nil {
 		return err

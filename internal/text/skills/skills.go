@@ -1,95 +1,99 @@
-// Package skills finds and reads SKILL.md files.
+// Package skills finds and reads skills and commands: Markdown files of instructions,
+// with a name and a description in their front matter.
 package skills
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
-
-	"go.yaml.in/yaml/v3"
-
-	"github.com/astralis-go/astralis/internal/text/textfile"
 )
 
-// A File is one skill.
+// FileName is that of a skill's file, in any letter case.
+const FileName = "SKILL.md"
+
+// maxBytes is the most that a skill's file may have.
+const maxBytes = 16 << 20
+
+// A File is one skill or command.
 type File struct {
-	Name        string `yaml:"name"`
-	Description string `yaml:"description"`
-	// Path starts with the folder that was searched.
-	Path string `yaml:"-"`
-	Body string `yaml:"-"`
-	// Hashes are the SHA-256 of the file as it is, and then with no byte order
-	// mark and LF line endings, so that a pin survives a checkout that converts them.
-	Hashes [2]string `yaml:"-"`
-	// Err says why the file is not usable. Name is then that of its folder.
-	Err error `yaml:"-"`
+	// Name is the one in the front matter, or else that of its [File.Place].
+	Name string
+	// Description is the one in the front matter, or else the body's first paragraph.
+	Description string
+	Body        string
+	// Hint shows what may follow the command, and Arguments names each word of that.
+	Hint      string
+	Arguments []string
+	// ForModel says that a model may choose it, and ForUser that the user may.
+	ForModel, ForUser bool
+	// Front has all the fields.
+	Front FrontMatter
+
+	// Path starts with the folder that was searched. Real has no links in it.
+	Path, Real string
+	// Err says why the file is not usable, and reads on from its path.
+	Err error
+
+	raw, clean []byte
 }
 
-// In returns the skills in dir and the folders below it, in order of their paths.
-// A link may not lead out of dir. A missing dir has none.
-func In(dir string) ([]File, error) {
-	root, err := os.OpenRoot(dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
+// HasFolder reports whether the file is a SKILL.md, whose folder holds the rest of the skill.
+func (f File) HasFolder() bool { return strings.EqualFold(filepath.Base(f.Path), FileName) }
+
+// Place returns the path of its folder or, if it has none, its own without ".md".
+func (f File) Place() string {
+	if f.HasFolder() {
+		return filepath.Dir(f.Path)
+	}
+	return strings.TrimSuffix(f.Path, filepath.Ext(f.Path))
+}
+
+// Hashes returns the SHA-256 of the file as it is, and then with no byte order
+// mark and LF line endings, so that a pin survives a checkout that converts them.
+func (f File) Hashes() []string {
+	return []string{fmt.Sprintf("%x", sha256.Sum256(f.raw)), fmt.Sprintf("%x", sha256.Sum256(f.clean))}
+}
+
+// read fills in the file's content, and returns its front matter.
+func (f *File) read(open Opener) (FrontMatter, error) {
+	var err error
+	if f.raw, f.clean, err = open.read(f.Real, maxBytes); err != nil {
 		return nil, err
 	}
-	defer root.Close()
-	var files []File
-	err = fs.WalkDir(root.FS(), ".", func(path string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "node_modules"):
-			return fs.SkipDir
-		case strings.EqualFold(entry.Name(), "SKILL.md"):
-			files = append(files, read(root, path))
-		case entry.Type()&fs.ModeSymlink != 0:
-			if _, err := os.Stat(filepath.Join(dir, path, "SKILL.md")); err == nil {
-				files = append(files, read(root, path+"/SKILL.md"))
-			}
+	front, body, err := Split(string(f.clean))
+	if err != nil {
+		return nil, err
+	}
+	f.Name = cmp.Or(front.Text("name"), f.Name)
+	f.Description = cmp.Or(strings.TrimSpace(front.prose("description")+" "+front.prose("when-to-use")), firstParagraph(body))
+	f.Body = body
+	f.Hint = front.Text("argument-hint")
+	f.Arguments = front.List("arguments")
+	f.ForModel = !front.is("disable-model-invocation", false)
+	f.ForUser = front.is("user-invocable", true)
+	if f.Description == "" {
+		return nil, errors.New("it has neither a description nor any text")
+	}
+	return front, nil
+}
+
+// firstParagraph returns the first one that is not a heading, or else the first heading.
+func firstParagraph(body string) string {
+	var heading string
+	var paragraph []string
+	for line := range strings.Lines(body) {
+		line = strings.TrimSpace(line)
+		switch isText := line != "" && line[0] != '#'; {
+		case isText:
+			paragraph = append(paragraph, line)
+		case paragraph != nil:
+			return strings.Join(paragraph, " ")
+		default:
+			heading = cmp.Or(heading, strings.TrimLeft(line, "# "))
 		}
-		return nil
-	})
-	return files, err
-}
-
-func read(root *os.Root, path string) File {
-	f := File{Path: filepath.Join(root.Name(), path)}
-	f.Name = filepath.Base(filepath.Dir(f.Path))
-	if err := f.parse(root, path); err != nil {
-		f.Err = fmt.Errorf("%s: %w", f.Path, err)
 	}
-	return f
-}
-
-func (f *File) parse(root *os.Root, path string) error {
-	raw, err := root.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	text, err := textfile.Clean(raw)
-	if err != nil {
-		return err
-	}
-	for i, data := range [][]byte{raw, text} {
-		f.Hashes[i] = fmt.Sprintf("%x", sha256.Sum256(data))
-	}
-	rest, opened := strings.CutPrefix(strings.TrimSpace(string(text)), "---")
-	front, body, closed := strings.Cut(rest, "\n---")
-	if !opened || !closed {
-		return errors.New("it must start with a name and a description between two --- lines")
-	}
-	if err := yaml.Unmarshal([]byte(front), f); err != nil {
-		return fmt.Errorf("its front matter is not valid: %w", err)
-	}
-	if f.Description = strings.TrimSpace(f.Description); f.Description == "" {
-		return errors.New("its front matter has no description")
-	}
-	f.Body = strings.TrimSpace(body)
-	return nil
+	return cmp.Or(strings.Join(paragraph, " "), heading)
 }

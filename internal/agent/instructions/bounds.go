@@ -1,0 +1,55 @@
+package instructions
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/astralis-go/astralis/internal/sys/realpath"
+	"github.com/astralis-go/astralis/internal/text/skills"
+	"github.com/astralis-go/astralis/tool"
+)
+
+// openInProject opens what a project's file names or links to. Whoever wrote the project
+// chose that, so it must be the project's own, and nothing that a tool would ask about.
+func (f *Finder) openInProject(real string) (*os.File, error) {
+	if !realpath.Within(real, f.root) {
+		return nil, fmt.Errorf("it leads out of the repository, to %s", f.forUser(real))
+	}
+	for _, folder := range slices.Concat(f.own, f.others) {
+		if realpath.Within(strings.ToLower(real), strings.ToLower(folder)) && !realpath.Within(f.root, folder) {
+			return nil, errors.New("it is among your personal files, which a project can't name")
+		}
+	}
+	if err := checkNotSecret(strings.TrimPrefix(real, f.root)); err != nil {
+		return nil, err
+	}
+	return skills.Inside(f.root)(real)
+}
+
+// openPersonal opens what the user's own file names or links to, wherever that is.
+func (f *Finder) openPersonal(real string) (*os.File, error) {
+	if err := checkNotSecret(real); err != nil {
+		return nil, err
+	}
+	// An agent keeps its keys beside its instructions.
+	if realpath.Within(real, slices.Concat(f.own, f.others)...) && strings.EqualFold(filepath.Ext(real), ".json") {
+		return nil, errSecret
+	}
+	return os.Open(real)
+}
+
+var errSecret = errors.New("it may hold secrets")
+
+func checkNotSecret(path string) error {
+	if slices.Contains(strings.Split(strings.ToLower(path), "/"), ".git") {
+		return errors.New("it is one of git's own files")
+	}
+	if tool.IsSecret(path) {
+		return errSecret
+	}
+	return nil
+}

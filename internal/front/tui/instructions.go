@@ -1,0 +1,86 @@
+package tui
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/astralis-go/astralis/internal/agent/instructions"
+	"github.com/astralis-go/astralis/internal/text/clip"
+)
+
+// loadInstructions reads the instructions, skills and commands as the chat opens, and says what is new.
+func (a *app) loadInstructions() {
+	for _, news := range a.readCommands().News() {
+		a.ui.Note(news)
+	}
+}
+
+// readCommands reads the files afresh, and offers the commands that they have.
+func (a *app) readCommands() *instructions.Found {
+	found := a.agent.ReadInstructions()
+	a.ui.SetCommands(commandItems(a.commands()))
+	return found
+}
+
+// writtenCommands returns the skills and commands in files. One whose name is taken goes by its full name.
+func (a *app) writtenCommands(taken []string) (all []command) {
+	if a.agent == nil {
+		return nil
+	}
+	for _, s := range a.agent.Instructions().Commands() {
+		name, owner := s.Name, "project"
+		if slices.Contains(taken, name) {
+			name = s.FullName()
+		}
+		if s.Personal {
+			owner = "yours"
+		}
+		all = append(all, command{
+			name:      name,
+			args:      cmp.Or(clip.Line(s.Hint, 40), "[TEXT]"),
+			needsArgs: s.Hint != "",
+			help:      "(" + owner + ") " + clip.Line(s.Description, 100),
+			run:       func(a *app, ctx context.Context, args string) error { return a.sendCommand(ctx, name, args) },
+		})
+	}
+	return all
+}
+
+// isForModel reports whether a name that no command has is still to be sent: it is a
+// skill's other name, or a file's, as in /notes.txt.
+func (a *app) isForModel(name string) bool {
+	_, known := a.agent.Instructions().Command(name)
+	return known || strings.Contains(name, ".")
+}
+
+// sendCommand sends a command as a message. The agent adds its text.
+func (a *app) sendCommand(ctx context.Context, name, args string) error {
+	message := strings.TrimSpace("/" + name + " " + args)
+	if a.model == "" && !a.findModel(ctx) {
+		a.ui.GiveBack(message)
+		return nil
+	}
+	return a.send(ctx, message)
+}
+
+// listFiles shows the files that were loaded and those that were passed over, and reports whether there are any.
+func (a *app) listFiles() bool {
+	var loaded, passedOver [][2]string
+	for _, entry := range a.readCommands().Entries {
+		row := [2]string{entry.Path, entry.Why}
+		if entry.Status == instructions.Loaded {
+			loaded = append(loaded, row)
+		} else {
+			passedOver = append(passedOver, row)
+		}
+	}
+	if loaded != nil {
+		a.table("Loaded", loaded)
+	}
+	if passedOver != nil {
+		a.table("Left out", passedOver)
+	}
+	return loaded != nil || passedOver != nil
+}
