@@ -19,7 +19,7 @@ type Config struct {
 	Schema           string               `json:"$schema,omitempty" jsonschema_description:"The schema that an editor checks this file against."`
 	DefaultModel     string               `json:"defaultModel,omitempty" jsonschema:"minLength=1" jsonschema_description:"The model, as provider/model-id, for whatever names none."`
 	BuiltinProviders *bool                `json:"builtinProviders,omitempty" jsonschema_description:"Whether hosted providers and local servers are usable without being listed here. The default is true."`
-	Providers        map[string]Provider  `json:"providers,omitempty" jsonschema_description:"Your own servers, by id. One replaces a built-in provider of the same id."`
+	Providers        map[string]Provider  `json:"providers,omitempty" jsonschema_description:"Your own servers, and corrections of built-in providers, by id."`
 	MCPServers       map[string]MCPServer `json:"mcpServers,omitempty" jsonschema_description:"MCP servers whose tools a task or a chat may use, by name."`
 	Budget           model.Budget         `json:"budget,omitzero" jsonschema_description:"The most that one run may spend."`
 	Retries          int                  `json:"retries,omitempty" jsonschema:"minimum=0" jsonschema_description:"How many times a model call is repeated after a rate limit or an outage. The default is none for a workflow, and 5 for a task or a chat."`

@@ -45,18 +45,18 @@ type Project struct {
 	// Trusted has every part in effect, and Untrusted leaves out the grants.
 	Trusted, Untrusted *Config
 
-	// MCPFiles are the other agents' files that were read, and Offers their servers.
+	// MCPFiles are the other agents' files that were read, and Offers their servers. A file
+	// that can't be read is in both configs, as a server of that name with a Fault.
 	MCPFiles []string
 	Offers   []Offer
-	// Faults say why other such files could not be read.
-	Faults []*Error
 	// PassedOver names the keys and entries, in any of the files, that have no effect.
 	PassedOver []*Error
 }
 
 // Load reads the user's file and the project's. A setting in the project's
-// replaces the user's, a provider or MCP server is replaced whole, and mods add
-// up. A fault in either file is an [*Error], unless it is in one MCP server's entry.
+// replaces the user's, a provider or MCP server is replaced whole, a provider's
+// correction is laid over the user's entry, and mods add up.
+// A fault in either file is an [*Error], unless it is in one MCP server's entry.
 func Load(o Options) (*Project, error) {
 	dir, err := filepath.Abs(o.Dir)
 	if err != nil {

@@ -36,7 +36,7 @@ func (p *Project) readOffers(folders []string) {
 				continue
 			}
 			if fault, ok := errors.AsType[*Error](err); ok {
-				p.Faults = append(p.Faults, fault)
+				p.offer(map[string]MCPServer{p.relative(path): {File: path, Fault: fault}}, dir, taken)
 				continue
 			}
 			p.MCPFiles = append(p.MCPFiles, path)
@@ -62,9 +62,13 @@ func (p *Project) offer(servers map[string]MCPServer, dir string, taken map[stri
 			p.Untrusted.MCPServers[name] = server
 			continue
 		}
-		file, _ := filepath.Rel(p.Dir, server.File) // both are absolute
-		p.Offers = append(p.Offers, Offer{name, server, server.grant(file + ":" + name)})
+		p.Offers = append(p.Offers, Offer{name, server, server.grant(p.relative(server.File) + ":" + name)})
 	}
+}
+
+func (p *Project) relative(path string) string {
+	rel, _ := filepath.Rel(p.Dir, path) // both are absolute
+	return rel
 }
 
 // An MCPList is the servers of one text.
