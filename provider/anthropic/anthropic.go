@@ -32,7 +32,7 @@ func New(e endpoint.Endpoint) model.Provider {
 	a.BaseURL = strings.TrimSuffix(a.BaseURL, "/v1")
 	a.version.Describe(&a.Info)
 	a.Info.FixedReasoning = !a.version.Thinks(&a.Server)
-	return a
+	return wire.WithPortableTools(a)
 }
 
 type adapter struct {

@@ -83,7 +83,7 @@ func TestOptionsByModel(t *testing.T) {
 		"gemini-3.7-flash": `{"thinkingConfig":{"includeThoughts":true,"thinkingLevel":"HIGH"}}`,
 	} {
 		serve(t, id, protocol.Say("hi")...).Send(req).Want(t, "generationConfig", want, "toolConfig.functionCallingConfig.mode", `"ANY"`,
-			"tools.0.functionDeclarations.0.parametersJsonSchema", `{"properties":{"const":{"enum":["a"]}}}`)
+			"tools.0.functionDeclarations.0.parametersJsonSchema", `{"properties":{"const":{"enum":["a"],"type":"string"}},"type":"object"}`)
 	}
 }
 

@@ -58,7 +58,7 @@ func Vertex(e endpoint.Endpoint, p Project) (model.Provider, error) {
 	case e.APIKey == "":
 		v.Sign = v.authorize
 	}
-	return v, nil
+	return wire.WithPortableTools(v), nil
 }
 
 func vertexHost(location string) string {

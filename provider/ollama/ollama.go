@@ -21,7 +21,9 @@ const DefaultContextWindow = 32768
 // New returns a provider of one model. The base URL is the server's address,
 // as in "http://127.0.0.1:11434"; a final /v1 is ignored. On first use it asks
 // the server for whatever the endpoint leaves unsaid about the model.
-func New(e endpoint.Endpoint) model.Provider { return &adapter{given: newServer(e)} }
+func New(e endpoint.Endpoint) model.Provider {
+	return wire.WithPortableTools(&adapter{given: newServer(e)})
+}
 
 func newServer(e endpoint.Endpoint) wire.Server {
 	e.BaseURL = strings.TrimSuffix(strings.TrimRight(e.BaseURL, "/"), "/v1")

@@ -18,7 +18,7 @@ import (
 func New(e endpoint.Endpoint) model.Provider {
 	a := &adapter{wire.NewServer(e, "openai-completions", "Authorization")}
 	a.Info.FixedReasoning = !a.HasEfforts()
-	return a
+	return wire.WithPortableTools(a)
 }
 
 type adapter struct{ wire.Server }

@@ -152,15 +152,15 @@ func TestFailedReplies(t *testing.T) {
 }
 
 func TestQuirks(t *testing.T) {
-	schema := json.RawMessage(`{"type":"object"}`)
+	schema := json.RawMessage(`{"type":"object","properties":{}}`)
 	req := conformance.Ask(
 		model.Message{Role: model.RoleAssistant, Content: model.Content{{Type: model.ToolCall, ID: "call_1", Name: "ls", Arguments: "{}"}}},
 		model.Message{Role: model.RoleTool, CallID: "call_1", Content: model.TextContent("a.go")},
 	)
 	req.System, req.Tools = "rules", []model.Tool{{Name: "ls", Parameters: schema}}
 	req.Options = model.Options{MaxTokens: 9, Reasoning: model.ReasoningMax, RequireTool: true, Format: schema}
-	const shared = `"tools":[{"type":"function","function":{"name":"ls","parameters":{"type":"object"}}}],"tool_choice":"required",` +
-		`"response_format":{"type":"json_schema","json_schema":{"name":"result","schema":{"type":"object"}}},`
+	const shared = `"tools":[{"type":"function","function":{"name":"ls","parameters":{"type":"object","properties":{}}}}],"tool_choice":"required",` +
+		`"response_format":{"type":"json_schema","json_schema":{"name":"result","schema":{"type":"object","properties":{}}}},`
 
 	f := protocol.Serve(t, finish("stop"))
 	got := f.Send(req)

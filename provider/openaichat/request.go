@@ -97,7 +97,7 @@ func (a *adapter) encode(req *model.Request) *request {
 }
 
 func (a *adapter) messages(req *model.Request) []message {
-	history := wire.ImagesAfterResults(a.History(req))
+	history := a.History(req)
 	messages := make([]message, 0, len(history)+1)
 	if req.System != "" {
 		role := "system"

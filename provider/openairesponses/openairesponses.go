@@ -21,7 +21,7 @@ func New(e endpoint.Endpoint) model.Provider {
 	if e.Quirks.ChatGPTPlan {
 		a.Fail = planFailure
 	}
-	return a
+	return wire.WithPortableTools(a)
 }
 
 type adapter struct{ wire.Server }

@@ -155,7 +155,9 @@ func appendAssistant(items []item, content model.Content) []item {
 		case model.ToolCall:
 			it.Type = "function_call"
 			it.CallID = b.ID
-			it.Name = cmp.Or(it.Name, b.Name)
+			if it.Name != planNamespace+"."+b.Name { // the name that the model wrote may be one that is refused
+				it.Name = b.Name
+			}
 			it.Arguments = string(wire.Arguments(b))
 		default:
 			it.Type, it.Role = "message", "assistant"

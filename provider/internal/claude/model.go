@@ -4,6 +4,7 @@ package claude
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -91,7 +92,7 @@ func (v Version) Settings(s *wire.Server, req *model.Request) Settings {
 			settings.Thinking.Display = "summarized"
 		}
 		settings.Effort = s.Effort(req, model.ReasoningLow, model.ReasoningMedium, model.ReasoningHigh, model.ReasoningMax)
-	case level != "" && v.Thinks(s) && settings.MaxTokens >= 2*minBudget:
+	case level != "" && v.Thinks(s) && settings.MaxTokens >= 2*minBudget && (v == 0 || opensWithThought(s, req)):
 		// Half of the output is left for the answer.
 		settings.Thinking = Thinking{Type: "enabled", BudgetTokens: min(wire.ThinkingBudget(level), settings.MaxTokens/2)}
 	default:
@@ -99,6 +100,22 @@ func (v Version) Settings(s *wire.Server, req *model.Request) Settings {
 		settings.RequireTool = req.Options.RequireTool && len(req.Tools) > 0
 	}
 	return settings
+}
+
+// opensWithThought reports whether the turn under way, if any, began with this model's own
+// thinking. With a budget for thinking, Claude refuses one that did not, as after a context cut
+// (anthropics/claude-code#20705).
+func opensWithThought(s *wire.Server, req *model.Request) bool {
+	opens := true
+	for _, m := range slices.Backward(req.Messages) {
+		switch m.Role {
+		case model.RoleUser:
+			return opens
+		case model.RoleAssistant:
+			opens = m.Model == s.Info.Name && len(m.Content) > 0 && m.Content[0].Type == model.Thinking
+		}
+	}
+	return opens
 }
 
 // FineGrainedStreaming is the beta under which a call's arguments come as they are written.
