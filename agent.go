@@ -178,7 +178,7 @@ func (a *agent) isFinal(reply modelReply) bool {
 
 // formatIsDue reports whether the answer must be asked for in a round of its own,
 // since a response format would have suppressed the tools.
-func (a *agent) formatIsDue() bool { return a.viaFormat() && len(a.tools) > 0 }
+func (a *agent) formatIsDue() bool { return a.formatWouldSuppress(a.tools) }
 
 // actOn makes the calls of a reply that is not the answer. If it has none, the answer may be due.
 func (a *agent) actOn(ctx context.Context, reply modelReply) error {

@@ -54,6 +54,7 @@ var notices = map[journal.NoticeReason]string{
 	journal.NoticeRepeating: "The model keeps repeating a call that fails, and has been told so.",
 	journal.NoticeLastReply: "One model call is left, so the model is asked where it got to.",
 	journal.NoticeGoOn:      "The model is told to go on.",
+	journal.NoticeTools:     "The model is told which tools it can load.",
 }
 
 // Notice tells the user why the model was sent a notice, whose own words are for the model.

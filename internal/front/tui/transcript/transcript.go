@@ -93,7 +93,7 @@ func (t *Transcript) Event(e *journal.Event) {
 	case feed.ContextCut:
 		t.Note(activity.Cut(item.Decode(), false))
 	case feed.Notice:
-		if notice := item.Decode(); notice.Reason == journal.NoticeInbox {
+		if notice := item.Decode(); notice.Reason == journal.NoticeInbox || notice.Reason == journal.NoticeTools {
 			t.Note(activity.Notice(notice))
 		} else {
 			t.Warning(activity.Notice(notice))
