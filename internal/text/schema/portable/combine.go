@@ -113,14 +113,10 @@ func typeBranches(schema *object) {
 	if kind == "" {
 		return
 	}
-	items := schema.take("items")
 	branches := elements(schema.get("anyOf"))
 	for i, text := range branches {
 		branch := parseObject(text)
 		branch.fill("type", kind)
-		if items != "" && branch.get("type") == kind {
-			branch.fill("items", items)
-		}
 		complete(branch)
 		branches[i] = branch.String()
 	}

@@ -10,7 +10,8 @@ import (
 
 // This file has the rules of [Schema] for the keywords that hold no schema.
 
-// maxCount is the highest bound on a length that llama.cpp can make a grammar of.
+// maxCount is the highest bound on a length that is kept. A server that makes a grammar
+// of a schema repeats a rule that many times.
 const maxCount = 1999
 
 // copyKeyword copies a keyword that providers know, if its value is of the right kind.
@@ -104,6 +105,9 @@ func complete(schema *object) {
 	if schema.has("properties") {
 		flatten(schema)
 		declareRequired(schema)
+	}
+	if schema.has("items") {
+		schema.take("anyOf") // the items say more, and each branch would need a copy
 	}
 	if schema.has("anyOf") {
 		typeBranches(schema)

@@ -4,6 +4,7 @@ package portable
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"net/url"
 	"strings"
 
@@ -90,10 +91,12 @@ func (p *porter) port(schema gjson.Result, path string, depth int) *object {
 			copyKeyword(out, keyword, value)
 		}
 	}
-	if schema.Get("patternProperties").Exists() || schema.Get("properties.$ref").Exists() {
-		out.take("additionalProperties") // it would now cover those too
+	// What was left out is now among the additional properties.
+	if schema.Get("patternProperties").Exists() {
+		out.take("additionalProperties")
 	}
 	if schema.Get("properties.$ref").Exists() {
+		out.take("additionalProperties")
 		describe(out, `It also has the property "$ref".`)
 	}
 	describePattern(out)
@@ -109,7 +112,8 @@ func (p *porter) portProperties(properties gjson.Result, path string, depth int)
 	for name, schema := range properties.ForEach {
 		// Some servers take a property called $ref for a reference.
 		if schema.Type != gjson.False && name.Str != "$ref" {
-			out.set(name.Str, p.port(schema, strings.TrimPrefix(path+"."+name.Str, "."), depth+1).String())
+			below := strings.TrimPrefix(fmt.Sprintf("%s.%.64s", path, name.Str), ".")
+			out.set(name.Str, p.port(schema, below, depth+1).String())
 		}
 	}
 	return out
@@ -126,7 +130,7 @@ func (p *porter) follow(reference, path string, depth int) *object {
 	}
 	if p.open[reference] || p.copied > room {
 		out := newObject()
-		copyKeyword(out, "type", target.Get("type"))
+		copyKeyword(out, "type", p.find(reference+"/type"))
 		if repeated {
 			describe(out, "It has the same form as "+where+".")
 		}
