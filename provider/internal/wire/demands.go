@@ -52,5 +52,8 @@ func (s *Server) demands() demands {
 	if containsAny(id, "gemini") { // behind any gateway
 		d.stillGIFs, d.animatedGIFs = false, false
 	}
+	if s.Quirks.MaxImages > 0 {
+		d.images.count = s.Quirks.MaxImages
+	}
 	return d
 }
