@@ -8,32 +8,39 @@ import (
 	"strings"
 
 	"github.com/astralis-go/astralis/config"
+	"github.com/astralis-go/astralis/internal/catalog"
 	"github.com/astralis-go/astralis/model"
-	"github.com/astralis-go/astralis/provider/chatgpt"
 	"github.com/astralis-go/astralis/provider/endpoint"
 )
 
-// builtinSources is in order of preference, for when several are usable.
-func builtinSources() (sources []source) {
-	account, err := chatgpt.Open(chatgpt.Options{})
-	sources = append(sources, &plan{account: account, fault: err}) // to sign in is a choice, and costs nothing more
-	for i := range builtins() {
-		sources = append(sources, &builtins()[i])
-	}
-	return sources
+// hosted is a built-in provider, with the config's corrections.
+type hosted struct {
+	// builtin has the corrected address and key, and usual the original ones.
+	builtin
+	usual *builtin
+	// entry is zero if the config does not list the provider.
+	entry config.Provider
+	// onlyListed limits it to the entry's models.
+	onlyListed bool
+	catalog    func() *catalog.Catalog
 }
 
-// builtinAt returns the built-in provider that a configured address belongs to, if any.
-func builtinAt(baseURL string) *builtin {
-	for i, b := range builtins() {
-		if b.url != "" && withoutVersion(b.url) == withoutVersion(baseURL) {
-			return &builtins()[i]
-		}
+func newHosted(b *builtin, entry config.Provider, known func() *catalog.Catalog) *hosted {
+	h := &hosted{builtin: *b, usual: b, entry: entry, catalog: known}
+	// The usual address may be written with or without /v1, which only another protocol can need.
+	if h.isMoved() || entry.BaseURL != "" && entry.API != "" {
+		h.url = entry.BaseURL
+		h.altURLs = nil
 	}
-	return nil
+	if entry.APIKeyEnv != "" {
+		h.keys = []string{entry.APIKeyEnv}
+		h.chain = nil
+	}
+	return h
 }
 
-func (b *builtin) id() string { return b.name }
+// isMoved reports whether the config gives the provider another address.
+func (h *hosted) isMoved() bool { return h.entry.BaseURL != "" && !h.usual.isAt(h.entry.BaseURL) }
 
 func isSet(name string) bool { return getenv(name) != "" }
 
@@ -45,126 +52,199 @@ func (b *builtin) key() string {
 	return ""
 }
 
-func (b *builtin) credential() string { return cmp.Or(b.key(), "your cloud credentials") }
+func (h *hosted) id() string { return h.name }
 
-func (b *builtin) ready() error {
-	switch {
-	case b.api == "":
-		return fixedBy("`astralis models --all` lists those that can", "the provider %q has no public protocol for chat, so it cannot be used", b.name)
-	case b.key() == "" && !slices.ContainsFunc(b.chain, isSet):
-		return &model.Error{Kind: model.Auth, Message: fmt.Sprintf("the provider %q has no key", b.name), Fix: "export " + b.keys[0]}
+func (h *hosted) credential() string { return cmp.Or(h.key(), "your cloud credentials") }
+
+func (h *hosted) ready() error {
+	if err := unsetVariable(h.name, h.entry); err != nil {
+		return &model.Error{Kind: model.Auth, Message: err.Error()}
 	}
-	_, err := b.baseURL()
+	if h.key() == "" && !slices.ContainsFunc(h.chain, isSet) && !h.hasKeyInHeaders() {
+		return &model.Error{Kind: model.Auth, Message: fmt.Sprintf("the provider %q has no key", h.name), Fix: "export " + h.keys[0]}
+	}
+	if err := h.refuseKey(); err != nil {
+		return err
+	}
+	_, err := h.address()
 	return err
 }
 
-func (b *builtin) baseURL() (string, error) {
-	urls, _, err := config.Expand(map[string]string{b.name: b.url})
-	if err != nil && b.altURL != "" {
-		urls, _, err = config.Expand(map[string]string{b.name: b.altURL})
+// hasKeyInHeaders reports whether the config sets a header that carries a key, and so needs no variable for one.
+func (h *hosted) hasKeyInHeaders() bool {
+	for name := range h.entry.Headers {
+		name = strings.ToLower(name)
+		if strings.HasSuffix(name, "authorization") || strings.HasSuffix(name, "api-key") {
+			return true
+		}
 	}
-	if err != nil {
-		return "", failf("the provider %v", err)
-	}
-	return urls[b.name], nil
+	return false
 }
 
-func (b *builtin) secrets() (secrets []string) {
-	for _, name := range b.keys {
+func (h *hosted) secrets() []string {
+	_, secrets := headersOf(h.entry)
+	for _, name := range slices.Concat(h.keys, h.usual.keys) {
 		secrets = append(secrets, getenv(name))
 	}
-	if b.api == apiBedrock {
+	if h.api == apiBedrock {
 		secrets = append(secrets, getenv("AWS_SECRET_ACCESS_KEY"), getenv("AWS_SESSION_TOKEN"))
 	}
 	return secrets
 }
 
 // isRedirected reports whether a variable such as OPENAI_BASE_URL is set, so that
-// the key is likely to be another server's.
-func (b *builtin) isRedirected() bool { return isSet(strings.ToUpper(b.name) + "_BASE_URL") }
-
-func (b *builtin) preferred(context.Context) (string, error) {
-	if b.isRedirected() {
-		return "", nil
-	}
-	return b.choice, nil
+// the key is likely to be another server's, and the config does not settle it.
+func (h *hosted) isRedirected() bool {
+	return h.entry.BaseURL == "" && h.entry.APIKeyEnv == "" && isSet(strings.ToUpper(h.name)+"_BASE_URL")
 }
 
-func (b *builtin) models(context.Context) (infos []model.Info, _ error) {
-	for _, m := range catalog()[b.catalog] {
-		infos = append(infos, b.endpoint(m).Info)
+func (h *hosted) preferred(context.Context) (string, error) {
+	switch {
+	case !h.entry.Corrects():
+		return h.entry.Models[0].ID, nil
+	case h.isRedirected():
+		return "", nil
+	}
+	return h.choice, nil
+}
+
+func (h *hosted) models(context.Context) (infos []model.Info, _ error) {
+	var models []catalog.Model
+	if !h.onlyListed {
+		models = h.catalog().Models(h.name)
+	}
+	for _, id := range modelIDs(h.entry) {
+		if !slices.ContainsFunc(models, func(m catalog.Model) bool { return m.ID == id }) {
+			models = append(models, h.facts(id))
+		}
+	}
+	for _, m := range models {
+		e, err := h.endpoint(m)
+		if err != nil {
+			return nil, err
+		}
+		infos = append(infos, e.Info)
 	}
 	return infos, nil
 }
 
-// endpoint returns the way to one of the provider's models, with all that is known of it.
-func (b *builtin) endpoint(m entry) endpoint.Endpoint {
-	url, _ := b.baseURL() // ready reports a missing variable
+// facts returns what the catalog has on a model, or else its guess, or else just the id.
+func (h *hosted) facts(id string) catalog.Model {
+	if m, ok := h.catalog().Find(h.name, id); ok {
+		return m
+	}
+	m, _ := h.catalog().Guess(h.name, id)
+	m.ID = id
+	return m
+}
+
+// server is the provider's endpoint for a model, with nothing yet said of that model.
+func (h *hosted) server(m catalog.Model) endpoint.Endpoint {
+	address, _ := h.address() // ready reports a missing variable
+	headers, _ := headersOf(h.entry)
+	v := h.variantFor(m)
 	e := endpoint.Endpoint{
-		BaseURL: url, Model: m.id, APIKey: getenv(b.key()), KeyHeader: b.keyHeader,
-		Reasons: m.reasons, Efforts: m.efforts, Quirks: b.quirks,
-		Info: model.Info{
-			Name: b.name + "/" + m.id, API: b.api, ContextWindow: m.window, MaxTokens: m.replyLimit(),
-			Images: m.images, Price: m.price, StructuredOutput: model.ViaToolAuto,
-		},
+		BaseURL: address + v.path, APIKey: getenv(h.key()), KeyHeader: h.keyHeader, Headers: headers,
+		Info: model.Info{API: cmp.Or(h.entry.API, v.api), StructuredOutput: model.ViaToolAuto, MayCutPrompts: h.isMoved()},
 	}
-	if i := slices.IndexFunc(b.variants, func(v variant) bool { return strings.HasPrefix(m.id, v.prefix) }); i >= 0 {
-		e.Info.API = b.variants[i].api
-		e.BaseURL += b.variants[i].path
-	}
-	if strings.HasSuffix(b.key(), "_TOKEN") {
+	if strings.HasSuffix(h.key(), "_TOKEN") && slices.Contains(h.usual.keys, h.key()) {
 		e.KeyHeader = cmp.Or(e.KeyHeader, "Authorization")
 	}
-	if b.forces {
-		e.Info.StructuredOutput = model.ViaTool
-	}
-	// Of OpenRouter's models, only Claude needs to be told to cache.
-	e.Quirks.CacheControl = e.Quirks.CacheControl && strings.Contains(m.id, "claude")
-	applyFacts(&e)
 	return e
 }
 
-func (b *builtin) open(ctx context.Context, id string) (model.Provider, error) {
-	// Cloud credentials can also be in files, which only the adapter looks at.
-	if err := b.ready(); err != nil && b.chain == nil {
+// variantFor returns the protocol and path of a model. The catalog only chooses
+// among the provider's own, so that its data never makes up an address.
+func (h *hosted) variantFor(m catalog.Model) variant {
+	wanted := cmp.Or(h.entry.API, m.API)
+	i := slices.IndexFunc(h.variants, func(v variant) bool { return v.api == wanted })
+	if i < 0 && wanted != h.api {
+		i = slices.IndexFunc(h.variants, func(v variant) bool { return strings.HasPrefix(m.ID, v.prefix) })
+	}
+	if i < 0 {
+		return variant{api: h.api}
+	}
+	return h.variants[i]
+}
+
+// endpoint returns the way to one of the provider's models, with all that is known of it.
+func (h *hosted) endpoint(m catalog.Model) (endpoint.Endpoint, error) {
+	e := withFacts(h.server(m), h.name, m, h.entry.Model(m.ID))
+	applyQuirks(&e, h.name)
+	if !m.IsCataloged() {
+		// What no model refuses: to be asked for a call, with no temperature.
+		e.Info.FixedTemperature = true
+		if e.Info.StructuredOutput == model.ViaTool {
+			e.Info.StructuredOutput = model.ViaToolAuto
+		}
+	}
+	err := correct(&e, h.entry)
+	return e, err
+}
+
+// usable returns why a model can't be called, if that is known without a request.
+func (h *hosted) usable(id string) error {
+	if h.onlyListed {
+		if err := requireListed(h.name, h.entry, id); err != nil {
+			return err
+		}
+	}
+	if h.chain != nil && unsetVariable(h.name, h.entry) == nil {
+		return nil // cloud credentials can also be in files, which only the adapter looks at
+	}
+	return h.ready()
+}
+
+func (h *hosted) describeOffline(id string) (model.Info, error) {
+	e, err := h.endpoint(h.facts(id))
+	if err != nil {
+		return model.Info{}, err
+	}
+	return e.Info, h.usable(id)
+}
+
+func (h *hosted) open(ctx context.Context, id string) (model.Provider, error) {
+	if err := h.usable(id); err != nil {
 		return nil, err
 	}
-	if m, ok := lookUp(b.catalog, id); ok {
-		return newAdapter(b.endpoint(m))
-	}
-	m := entry{id: id}
-	if b.url != "" {
-		models, _ := list(ctx, b.endpoint(m)) // the model may work even so
+	m := h.facts(id)
+	if !m.IsCataloged() && h.usual.url != "" {
+		models, _ := list(ctx, h.server(m)) // the model may work even so
 		if found, ok := models.find(id); ok {
-			m = found.entry
-			m.id = id
+			m = found.over(m)
 		}
 	}
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	// What no model refuses: to be asked for a call, with no temperature.
-	e := b.endpoint(m)
-	e.Info.StructuredOutput = model.ViaToolAuto
-	e.Info.FixedTemperature = true
+	e, err := h.endpoint(m)
+	if err != nil {
+		return nil, err
+	}
 	return newAdapter(e)
 }
 
-func (b *builtin) check(ctx context.Context, offline bool) []Check {
-	key := checkOf(b, "key")
-	switch err := b.ready(); {
-	case b.key() == "" && err != nil:
+func (h *hosted) check(ctx context.Context, offline bool) []Check {
+	key := checkOf(h, "key")
+	isConfigured := h.entry.BaseURL != "" || h.entry.APIKeyEnv != "" || len(h.entry.Headers) > 0
+	switch err := h.ready(); {
+	case err != nil && !h.entry.Corrects():
+		return []Check{key.fail(err)}
+	case err != nil && h.key() == "" && !isConfigured:
 		return nil // the user has shown no interest in it
 	case err != nil:
 		return []Check{key.warn(err)}
-	case b.key() == "":
+	case h.key() != "":
+		key = key.ok("%s is set", h.key())
+	case h.hasKeyInHeaders():
+		key = key.ok("it is in a header")
+	default:
 		return []Check{key.ok("cloud credentials will be used")}
 	}
-	checks := []Check{key.ok("%s is set", b.key())}
 	// Providers that share a variable may not share an owner, so only the first is sent it unasked.
-	owner := slices.IndexFunc(builtins(), func(other builtin) bool { return other.keys[0] == b.keys[0] })
-	if b.url != "" && builtins()[owner].name == b.name && !b.isRedirected() {
-		checks = append(checks, checkEndpoint(ctx, b, b.endpoint(entry{}), nil, offline))
+	owner := firstBuiltin(func(other builtin) bool { return other.keys[0] == h.usual.keys[0] })
+	if h.usual.url == "" || h.isRedirected() || owner != h.usual && !isConfigured {
+		return []Check{key}
 	}
-	return checks
+	return []Check{key, checkEndpoint(ctx, h, h.server(catalog.Model{}), nil, offline)}
 }

@@ -71,8 +71,8 @@ var errOffline = errors.New("not checked, being offline")
 // CheckKeys returns a [*config.Error] if the config names a variable that is
 // not set, so that a run can stop before it starts. It makes no request.
 func (r *Router) CheckKeys() error {
-	for _, s := range r.known()[:len(r.config.Providers)] {
-		if err := s.ready(); err != nil {
+	for _, id := range ownServers(r.config) {
+		if err := unsetVariable(id, r.config.Providers[id]); err != nil {
 			return err
 		}
 	}
@@ -83,7 +83,7 @@ func (r *Router) CheckKeys() error {
 // no model. Offline, it makes no request at all.
 func (r *Router) Check(ctx context.Context, offline bool) []Check {
 	sources := r.known()
-	if !offline && len(r.config.Providers) == 0 {
+	if !offline && len(ownServers(r.config)) == 0 {
 		sources = slices.Concat(sources, r.localSources(ctx))
 	}
 	checks := make([][]Check, len(sources))
@@ -109,7 +109,7 @@ func checkEndpoint(ctx context.Context, s source, e endpoint.Endpoint, wanted []
 	models, err := list(ctx, e)
 	failure, ok := errors.AsType[*model.Error](err)
 	notFound := ok && failure.Status == http.StatusNotFound
-	switch _, isBuiltin := s.(*builtin); {
+	switch _, isBuiltin := s.(*hosted); {
 	case errors.Is(err, errNoList):
 		return c.warn(fixedBy("check the base URL", "the server answers, but not with a list of models"))
 	case notFound && (isBuiltin || e.Info.API == apiMessages):
@@ -140,6 +140,9 @@ func (r *Router) checkDefault(ctx context.Context, offline bool) Check {
 		return c.warn(err)
 	case !named:
 		return c.warn(fixedBy(`set "defaultModel" to choose`, "none is set, so %s will be used", info.Name))
+	case info.GuessedFrom != "":
+		fix := "check the spelling, run `astralis models --refresh`, or give its facts in the config"
+		return c.warn(fixedBy(fix, "%s is not in the catalog, so its facts are a guess, from %s", info.Name, info.GuessedFrom))
 	case info.ContextWindow == 0:
 		return c.warn(fixedBy("check the spelling", "%s is in no catalog or list, so its window and price are unknown", info.Name))
 	}
@@ -160,11 +163,9 @@ func (r *Router) describeDefault(ctx context.Context, offline bool) (model.Info,
 		}
 		switch s := s.(type) {
 		case *configured:
-			m, err := s.find(id)
-			return model.Info{Name: name, ContextWindow: m.ContextWindow}, err
-		case *builtin:
-			m, _ := lookUp(s.catalog, id)
-			return model.Info{Name: name, ContextWindow: m.window}, s.ready()
+			return s.describeOffline(id)
+		case *hosted:
+			return s.describeOffline(id)
 		}
 		return model.Info{}, errOffline
 	}

@@ -7,20 +7,20 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/astralis-go/astralis/config"
-	"github.com/astralis-go/astralis/internal/text/jsonx"
+	"github.com/astralis-go/astralis/internal/catalog"
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/provider/endpoint"
 	"github.com/astralis-go/astralis/provider/internal/wire"
 )
 
-// configured is a provider from the config.
+// configured is a server of the config's own.
 type configured struct {
 	config.Provider
 	name     string
+	catalog  func() *catalog.Catalog
 	surveyed wire.Once[survey]
 }
 
@@ -29,16 +29,7 @@ func getenv(name string) string { return strings.TrimSpace(os.Getenv(name)) }
 
 func (c *configured) id() string { return c.name }
 
-func (c *configured) ready() error {
-	if c.APIKeyEnv != "" && getenv(c.APIKeyEnv) == "" {
-		return &config.Error{Key: "providers." + c.name + ".apiKeyEnv", Problem: c.APIKeyEnv + " is not set", Fix: "export it in the shell that runs astralis"}
-	}
-	_, _, err := config.Expand(c.Headers)
-	if unset, ok := errors.AsType[*config.Error](err); ok {
-		unset.Key = "providers." + c.name + ".headers"
-	}
-	return err
-}
+func (c *configured) ready() error { return unsetVariable(c.name, c.Provider) }
 
 func (c *configured) credential() string {
 	if c.APIKeyEnv == "" {
@@ -48,77 +39,80 @@ func (c *configured) credential() string {
 }
 
 func (c *configured) secrets() []string {
-	headers, secrets, _ := config.Expand(c.Headers) // with a variable missing, none is sent
-	return slices.Concat(secrets, wire.HeaderSecrets(headers), []string{getenv(c.APIKeyEnv)})
+	_, secrets := headersOf(c.Provider)
+	return append(secrets, getenv(c.APIKeyEnv))
 }
 
-func (c *configured) preferred(context.Context) (string, error) {
-	if len(c.Models) == 0 {
-		return "", failf("the provider %q lists no models", c.name)
-	}
-	return c.Models[0].ID, nil
-}
+func (c *configured) preferred(context.Context) (string, error) { return c.Models[0].ID, nil }
 
 func (c *configured) models(context.Context) (infos []model.Info, _ error) {
 	for _, m := range c.Models {
-		e, err := c.endpoint(m)
+		info, err := c.describeOffline(m.ID)
 		if err != nil {
 			return nil, err
 		}
-		infos = append(infos, e.Info)
+		infos = append(infos, info)
 	}
 	return infos, nil
 }
 
 // server is the provider's endpoint, for no one model.
 func (c *configured) server() endpoint.Endpoint {
-	headers, _, _ := config.Expand(c.Headers) // ready reports a missing variable
+	headers, _ := headersOf(c.Provider)
 	return endpoint.Endpoint{BaseURL: c.BaseURL, APIKey: getenv(c.APIKeyEnv), Headers: headers, Info: model.Info{API: cmp.Or(c.API, apiChat)}}
 }
 
-func (c *configured) endpoint(m config.Model) (e endpoint.Endpoint, err error) {
-	e = c.server()
-	e.Model = m.ID
-	e.Reasons = m.Reasoning
-	e.Quirks.DeveloperRole = m.SupportsDeveloperRole
-	e.Info = model.Info{
-		Name: c.name + "/" + m.ID, API: e.Info.API,
-		ContextWindow: m.ContextWindow, MaxTokens: m.MaxTokens, Images: m.Images, Price: m.Cost,
-	}
+// vendor returns the built-in provider whose address this is, or nothing.
+func (c *configured) vendor() string {
 	if b := builtinAt(c.BaseURL); b != nil {
-		e.Quirks = b.quirks
+		return b.name
 	}
-	// Only on Chat Completions is the field one that a server may not know.
-	if m.SupportsReasoningEffort || m.Reasoning && e.Info.API != apiChat {
-		e.Efforts = commonEfforts()
+	return ""
+}
+
+// facts returns what the catalog has on a model whose entry leaves out its limits.
+func (c *configured) facts(entry config.Model) catalog.Model {
+	if entry.ContextWindow > 0 && entry.MaxTokens > 0 {
+		return catalog.Model{ID: entry.ID}
 	}
-	applyFacts(&e)
-	e.Info.StructuredOutput = cmp.Or(m.StructuredOutput, e.Info.StructuredOutput)
-	if len(m.SamplingParams) > 0 {
-		e.Info.SamplingParams, err = jsonx.Marshal(m.SamplingParams)
+	if m, ok := c.catalog().Find(c.vendor(), entry.ID); ok {
+		return m
 	}
+	m, ok := c.catalog().Elsewhere(c.name, entry.ID)
+	if !ok {
+		return catalog.Model{ID: entry.ID}
+	}
+	// The rest is each host's own: this one may charge nothing, and refuse the vendor's fields.
+	return catalog.Model{
+		ID: entry.ID, Window: m.Window, MaxTokens: m.MaxTokens, Images: m.Images, Reasons: m.Reasons,
+		FixedTemperature: m.FixedTemperature, GuessedFrom: m.GuessedFrom,
+	}
+}
+
+func (c *configured) endpoint(id string) (endpoint.Endpoint, error) {
+	if err := requireListed(c.name, c.Provider, id); err != nil {
+		return endpoint.Endpoint{}, err
+	}
+	entry := c.Model(id)
+	e := withFacts(c.server(), c.name, c.facts(entry), entry)
+	e.Info.MayCutPrompts = c.vendor() == ""
+	applyQuirks(&e, c.vendor())
+	err := correct(&e, c.Provider)
 	return e, err
 }
 
-func (c *configured) find(id string) (config.Model, error) {
-	ids := c.ids()
-	if i := slices.Index(ids, id); i >= 0 {
-		return c.Models[i], nil
-	}
-	return config.Model{}, fixedBy(didYouMean(id, ids)+"it has: "+shortList(ids), "the provider %q has no model %q in the config", c.name, id)
+func (c *configured) describeOffline(id string) (model.Info, error) {
+	e, err := c.endpoint(id)
+	return e.Info, err
 }
 
 func (c *configured) open(ctx context.Context, id string) (model.Provider, error) {
-	m, err := c.find(id)
+	e, err := c.endpoint(id)
 	if err != nil {
 		return nil, err
 	}
 	if err := c.ready(); err != nil {
 		return nil, &model.Error{Kind: model.Auth, Message: err.Error()}
-	}
-	e, err := c.endpoint(m)
-	if err != nil {
-		return nil, err
 	}
 	found, provisional := c.survey(ctx)
 	if ctx.Err() != nil {
@@ -129,13 +123,12 @@ func (c *configured) open(ctx context.Context, id string) (model.Provider, error
 		return nil, hiddenOllama(c.BaseURL)
 	}
 	if found.ollama {
-		// Ollama cannot force a call, so what is known of the model elsewhere does not apply.
-		e.Info.API = apiOllama
-		e.Info.StructuredOutput = m.StructuredOutput
+		asOllama(&e, c.Model(id))
 	} else {
 		e.Info.StructuredOutput = cmp.Or(e.Info.StructuredOutput, model.ViaTool)
 		if listed.served {
-			e.Info.ContextWindow = min(e.Info.ContextWindow, listed.window)
+			e.Info.ContextWindow = min(cmp.Or(e.Info.ContextWindow, listed.Window), listed.Window)
+			e.Info.MaxTokens = cmp.Or(c.Model(id).MaxTokens, replyLimit(e.Info.MaxTokens, e.Info.ContextWindow))
 		}
 	}
 	adapter, err := newAdapter(e)
@@ -145,28 +138,33 @@ func (c *configured) open(ctx context.Context, id string) (model.Provider, error
 	return adapter, provisional
 }
 
+// asOllama turns an endpoint into one for Ollama's own protocol. What is known of
+// the model elsewhere does not apply: Ollama cannot force a call, and sets aside
+// memory for the whole of the window that it is given.
+func asOllama(e *endpoint.Endpoint, entry config.Model) {
+	e.Info.API = apiOllama
+	e.Info.StructuredOutput = entry.StructuredOutput
+	e.Info.ContextWindow = entry.ContextWindow
+	e.Info.MaxTokens = entry.MaxTokens
+	e.Info.GuessedFrom = ""
+	e.Info.MayCutPrompts = false // it is told to refuse
+}
+
 // survey finds out, once, whether the server is Ollama, which must not be
 // reached on any protocol but its own. Its error is nil or errProvisional.
 func (c *configured) survey(ctx context.Context) (survey, error) {
-	if c.API == apiOllama || c.API == apiGemini || builtinAt(c.BaseURL) != nil {
+	if c.API == apiOllama || c.API == apiGemini || c.vendor() != "" {
 		return survey{ollama: c.API == apiOllama}, nil
 	}
 	return c.surveyed.Get(ctx, func() (survey, error) {
 		found, err := surveyServer(ctx, c.server())
 		failure, ok := errors.AsType[*model.Error](err)
-		isDown := ok && failure.Kind == model.Outage && failure.Status != http.StatusInternalServerError
+		isDown := ok && (failure.Status == 0 || failure.Kind == model.Outage && failure.Status != http.StatusInternalServerError)
 		if isDown || ctx.Err() != nil { // its name and port are then all that there is to go by
 			return survey{ollama: c.name == "ollama" || strings.Contains(c.BaseURL, ":"+ollamaPort)}, errProvisional
 		}
 		return found, nil // a server need not list its models
 	})
-}
-
-func (c *configured) ids() (ids []string) {
-	for _, m := range c.Models {
-		ids = append(ids, m.ID)
-	}
-	return ids
 }
 
 func (c *configured) check(ctx context.Context, offline bool) []Check {
@@ -179,7 +177,7 @@ func (c *configured) check(ctx context.Context, offline bool) []Check {
 	default:
 		key = key.ok("%s is set", c.APIKeyEnv)
 	}
-	return []Check{key, checkEndpoint(ctx, c, c.server(), c.ids(), offline)}
+	return []Check{key, checkEndpoint(ctx, c, c.server(), modelIDs(c.Provider), offline)}
 }
 
 func shortList(names []string) string {

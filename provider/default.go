@@ -15,14 +15,12 @@ const trustAdvice = "review it and run `astralis trust`"
 
 // withholdsModels reports whether the project would have offered or chosen a model, if trusted.
 func (r *Router) withholdsModels() bool {
-	return slices.ContainsFunc(r.config.Withheld, func(g config.Grant) bool {
-		return g.Key == "defaultModel" || strings.HasPrefix(g.Key, "providers.")
-	})
+	return r.config.IsWithheld("defaultModel") || r.config.WithholdsServer()
 }
 
 // defaultModel chooses a model for a caller who names none. Once the config has
-// said anything about models, it never looks beyond it: the user's code must
-// not go to a provider that they did not expect.
+// a server of its own, it never looks beyond it: the user's code must not go to
+// a provider that they did not expect. A correction has no say in the choice.
 func (r *Router) defaultModel(ctx context.Context) (source, string, error) {
 	if name := cmp.Or(r.options.DefaultModel, r.config.DefaultModel); name != "" {
 		return r.resolve(ctx, name)
@@ -30,19 +28,26 @@ func (r *Router) defaultModel(ctx context.Context) (source, string, error) {
 	switch {
 	case r.withholdsModels():
 		return nil, "", fixedBy(trustAdvice+", or pass --model", "this project's config chooses the model, but is not trusted yet")
-	case len(r.config.Providers) > 1:
+	case len(ownServers(r.config)) > 1:
 		return nil, "", fixedBy("set it, or pass --model", `the config has several providers and no "defaultModel"`)
-	case len(r.config.Providers) == 1:
+	case len(ownServers(r.config)) == 1:
 		only := r.known()[0]
 		id, err := only.preferred(ctx)
 		return only, id, err
 	}
 
 	var unchosen []string
+	var refused error // why the first provider that has a key can't use it
 	for _, sources := range []func() []source{r.known, func() []source { return r.localSources(ctx) }} {
 		for _, s := range sources() {
-			if s.ready() != nil {
+			if err := s.ready(); err != nil {
+				if h, ok := s.(*hosted); ok && h.key() != "" {
+					refused = cmp.Or(refused, err)
+				}
 				continue
+			}
+			if err := r.awaitsTrust(s.id()); err != nil {
+				return nil, "", err
 			}
 			if id, err := s.preferred(ctx); id != "" || err != nil {
 				return s, id, err
@@ -57,7 +62,11 @@ func (r *Router) defaultModel(ctx context.Context) (source, string, error) {
 		fix := fmt.Sprintf("found %s, but no model to use there unasked: pass --model %s/MODEL (`astralis models` lists them)",
 			strings.Join(unchosen, ", "), unchosen[0])
 		return nil, "", fixedBy(fix, "no model is chosen")
-	case !r.config.UsesBuiltins():
+	case refused != nil:
+		return nil, "", refused
+	case slices.ContainsFunc(r.known(), func(s source) bool { return r.awaitsTrust(s.id()) != nil }):
+		return nil, "", fixedBy(trustAdvice, "no model is set up, and this project's providers are not trusted yet")
+	case !r.config.UsesBuiltins() && len(r.config.Providers) == 0:
 		return nil, "", failf(`no model is set up: the config has no "providers", and "builtinProviders" is false`)
 	}
 	return nil, "", &model.Error{Kind: model.NoModel, Message: fmt.Sprintf(`no model is set up. Do one of these:

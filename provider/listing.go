@@ -13,6 +13,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/astralis-go/astralis/internal/catalog"
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/provider/endpoint"
 	"github.com/astralis-go/astralis/provider/internal/wire"
@@ -23,10 +24,29 @@ import (
 type listing []listed
 
 type listed struct {
-	entry
+	catalog.Model
 	owner string
 	// served is set if the window is that of the running server, not of the model at large.
 	served bool
+	// tellsImages is set if the server says whether the model reads images.
+	tellsImages bool
+}
+
+// over returns a guess with the server's own facts in place of the guessed ones.
+func (m listed) over(guess catalog.Model) catalog.Model {
+	guess.Window = cmp.Or(m.Window, guess.Window)
+	guess.MaxTokens = cmp.Or(m.MaxTokens, guess.MaxTokens)
+	if m.tellsImages {
+		guess.Images = m.Images
+	}
+	if m.Price != nil {
+		guess.Price = m.Price
+		guess.GuessedPrice = false
+	}
+	if m.Window > 0 && !guess.GuessedPrice {
+		guess.GuessedFrom = ""
+	}
+	return guess
 }
 
 // isOllamas reports whether the entry comes from Ollama, perhaps through a proxy.
@@ -38,7 +58,7 @@ func hiddenOllama(address string) error {
 }
 
 func (l listing) find(id string) (listed, bool) {
-	if i := slices.IndexFunc(l, func(m listed) bool { return sameModel(m.id, id) }); i >= 0 {
+	if i := slices.IndexFunc(l, func(m listed) bool { return sameModel(m.ID, id) }); i >= 0 {
 		return l[i], true
 	}
 	return listed{}, false
@@ -46,7 +66,7 @@ func (l listing) find(id string) (listed, bool) {
 
 func (l listing) ids() (ids []string) {
 	for _, m := range l {
-		ids = append(ids, m.id)
+		ids = append(ids, m.ID)
 	}
 	return ids
 }
@@ -89,7 +109,7 @@ func list(ctx context.Context, e endpoint.Endpoint) (listing, error) {
 	}
 	var models listing
 	for _, entry := range entries.ForEach {
-		if m := readListed(entry); m.id != "" && !strings.ContainsFunc(m.id, unicode.IsControl) {
+		if m := readListed(entry); m.ID != "" && !strings.ContainsFunc(m.ID, unicode.IsControl) {
 			models = append(models, m)
 		}
 	}
@@ -104,15 +124,16 @@ func withoutVersion(baseURL string) string {
 func readListed(doc gjson.Result) listed {
 	served := int(first(doc, "meta.n_ctx", "max_model_len").Int())
 	m := listed{owner: doc.Get("owned_by").Str, served: served > 0}
-	m.id = cmp.Or(doc.Get("id").Str, strings.TrimPrefix(doc.Get("name").Str, "models/"))
-	m.window = cmp.Or(served, int(first(doc, "context_length", "context_window", "max_context_length", "max_input_tokens", "inputTokenLimit").Int()))
-	m.maxTokens = int(first(doc, "top_provider.max_completion_tokens", "max_completion_tokens", "max_tokens", "outputTokenLimit").Int())
-	m.images = first(doc, "capabilities.vision", "capabilities.image_input.supported").Bool() ||
-		strings.Contains(doc.Get("architecture.input_modalities").Raw, `"image"`)
+	m.ID = cmp.Or(doc.Get("id").Str, strings.TrimPrefix(doc.Get("name").Str, "models/"))
+	m.Window = cmp.Or(served, int(first(doc, "context_length", "context_window", "max_context_length", "max_input_tokens", "inputTokenLimit").Int()))
+	m.MaxTokens = int(first(doc, "top_provider.max_completion_tokens", "max_completion_tokens", "max_tokens", "outputTokenLimit").Int())
+	images := first(doc, "capabilities.vision", "capabilities.image_input.supported", "architecture.input_modalities")
+	m.tellsImages = images.Exists()
+	m.Images = images.Bool() || strings.Contains(images.Raw, `"image"`)
 	// OpenRouter's prices, which are per token.
 	if pricing := doc.Get("pricing"); pricing.Get("prompt").Float() > 0 {
 		perMillion := func(name string) float64 { return pricing.Get(name).Float() * 1e6 }
-		m.price = &model.Price{
+		m.Price = &model.Price{
 			Input: perMillion("prompt"), Output: perMillion("completion"),
 			CacheRead: perMillion("input_cache_read"), CacheWrite: perMillion("input_cache_write"),
 		}
@@ -140,7 +161,7 @@ type survey struct {
 // list looks like Ollama's, so that other servers see no request foreign to them.
 func surveyServer(ctx context.Context, e endpoint.Endpoint) (survey, error) {
 	models, err := list(ctx, e)
-	tagged := func(m listed) bool { return m.isOllamas() || strings.Contains(m.id, ":") }
+	tagged := func(m listed) bool { return m.isOllamas() || strings.Contains(m.ID, ":") }
 	failure, _ := errors.AsType[*model.Error](err)
 	listsLikeOllama := err == nil && (len(models) == 0 || slices.ContainsFunc(models, tagged))
 	refusesOnItsPort := failure != nil && !failure.Transient() && strings.Contains(e.BaseURL, ":"+ollamaPort)

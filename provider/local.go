@@ -111,8 +111,8 @@ func identify(ctx context.Context, address string) *localServer {
 		props, _ := getJSON(ctx, &root, "/props") // without it, less is known
 		for i := range s.listing {
 			m := &s.listing[i]
-			m.window = cmp.Or(int(props.Get("default_generation_settings.n_ctx").Int()), m.window)
-			m.images = props.Get("modalities.vision").Bool()
+			m.Window = cmp.Or(int(props.Get("default_generation_settings.n_ctx").Int()), m.Window)
+			m.Images = props.Get("modalities.vision").Bool()
 		}
 	default:
 		if models := lmStudioModels(ctx, &root); models != nil {
@@ -133,12 +133,12 @@ func lmStudioModels(ctx context.Context, root *wire.Server) (loaded listing) {
 		if kind != "llm" && kind != "vlm" {
 			continue
 		}
-		m.images = kind == "vlm"
+		m.Images = kind == "vlm"
 		if window := int(entry.Get("loaded_context_length").Int()); window > 0 {
-			m.window = window
+			m.Window = window
 			loaded = append(loaded, m)
 		} else {
-			m.window = min(cmp.Or(m.window, onDemandWindow), onDemandWindow)
+			m.Window = min(cmp.Or(m.Window, onDemandWindow), onDemandWindow)
 			others = append(others, m)
 		}
 	}
@@ -164,7 +164,7 @@ func (s *localServer) server() endpoint.Endpoint {
 }
 
 func (s *localServer) info(m listed) model.Info {
-	info := model.Info{Name: s.name + "/" + m.id, API: apiChat, ContextWindow: m.window, Images: m.images, StructuredOutput: model.ViaTool}
+	info := model.Info{Name: s.name + "/" + m.ID, API: apiChat, ContextWindow: m.Window, Images: m.Images, StructuredOutput: model.ViaTool, MayCutPrompts: true}
 	if s.kind != "local" { // which may be a proxy for anything
 		// These enforce a schema for any model, whereas tool calls need the right template and flags.
 		info.StructuredOutput, info.Price = model.ViaJSONSchema, &model.Price{}
@@ -210,7 +210,7 @@ func (s *localServer) open(_ context.Context, id string) (model.Provider, error)
 	if m.isOllamas() {
 		return nil, hiddenOllama(s.address)
 	}
-	m.id = id
+	m.ID = id
 	e.Info = s.info(m)
 	return newAdapter(e)
 }

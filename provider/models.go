@@ -33,22 +33,31 @@ func (r *Router) Models(ctx context.Context, all bool) (models []Model, err erro
 		if failure != nil && usable {
 			err = errors.Join(err, fmt.Errorf("%s: %w", s.id(), failure))
 		}
-		if b, ok := s.(*builtin); ok && b.choice != "" { // which may be newer than the catalog
-			choice := b.endpoint(entry{id: b.choice}).Info
-			if !slices.ContainsFunc(infos, func(info model.Info) bool { return info.Name == choice.Name }) {
-				infos = append(infos, choice)
-			}
-		}
 		for _, info := range infos {
 			models = append(models, Model{Info: info, Usable: usable})
 		}
 	}
 	if s, id, failure := r.defaultModel(ctx); failure == nil {
-		for i := range models {
-			models[i].Default = sameModel(models[i].Name, s.id()+"/"+id)
-		}
+		models = markDefault(models, s, id)
 	}
 	return models, err
+}
+
+// markDefault marks the default model, which it adds if that is a hosted one that the catalog lacks.
+func markDefault(models []Model, s source, id string) []Model {
+	if i := slices.IndexFunc(models, func(m Model) bool { return sameModel(m.Name, s.id()+"/"+id) }); i >= 0 {
+		models[i].Default = true
+		return models
+	}
+	h, ok := s.(*hosted)
+	if !ok {
+		return models
+	}
+	info, err := h.describeOffline(id)
+	if err != nil {
+		return models
+	}
+	return append(models, Model{Info: info, Usable: true, Default: true})
 }
 
 // Starter returns a config for a new project, which names the default model and,
@@ -71,7 +80,10 @@ func (r *Router) Starter(ctx context.Context) (*config.Config, error) {
 		}
 		m := config.Model{
 			ID: strings.TrimPrefix(info.Name, local.name+"/"), ContextWindow: info.ContextWindow, MaxTokens: min(info.ContextWindow/4, 8192),
-			Images: info.Images, StructuredOutput: info.StructuredOutput, Cost: info.Price,
+			StructuredOutput: info.StructuredOutput, Cost: info.Price,
+		}
+		if info.Images {
+			m.Images = new(true)
 		}
 		if sameModel(m.ID, id) {
 			m.ID = id

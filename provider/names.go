@@ -47,8 +47,8 @@ func (r *Router) resolve(ctx context.Context, name string) (source, string, erro
 
 // source finds a provider by its id. It returns nil if there is no such thing.
 func (r *Router) source(ctx context.Context, id string) (source, error) {
-	if _, own := r.config.Providers[id]; !own && r.config.IsWithheld("providers."+id) {
-		return nil, fixedBy(trustAdvice, "the provider %q is in this project's config, which is not trusted yet", id)
+	if err := r.awaitsTrust(id); err != nil {
+		return nil, err
 	}
 	hasID := func(s source) bool { return s.id() == id }
 	if i := slices.IndexFunc(r.known(), hasID); i >= 0 {
@@ -66,6 +66,15 @@ func (r *Router) source(ctx context.Context, id string) (source, error) {
 	}
 	cause := fmt.Sprintf("there is no provider %q in the config, and no such server answers (looked at: %s)", id, r.placesLooked())
 	return nil, &model.Error{Kind: model.Outage, Message: cause, Fix: `start it, or list it under "providers"`}
+}
+
+// awaitsTrust returns an error if the project says where a provider is, and is not
+// trusted. The user's own server may stand in, but a built-in address may not.
+func (r *Router) awaitsTrust(id string) error {
+	if r.config.Providers[id].Corrects() && r.config.WithholdsRoute(id) {
+		return fixedBy(trustAdvice, "the provider %q is in this project's config, which is not trusted yet", id)
+	}
+	return nil
 }
 
 // offering returns the full names of the usable models that have an id.
@@ -86,7 +95,7 @@ func offering(ctx context.Context, sources []source, id string) (names []string)
 func sameModel(listed, wanted string) bool { return listed == wanted || listed == wanted+":latest" }
 
 func (r *Router) unknownProvider(id string) error {
-	if slices.ContainsFunc(builtinSources(), func(s source) bool { return s.id() == id }) || isLocalID(id) {
+	if builtinNamed(id) != nil || id == planID || isLocalID(id) {
 		return failf(`the provider %q is not in the config, and "builtinProviders" is false`, id)
 	}
 	var ids []string

@@ -10,6 +10,8 @@ import (
 	"github.com/astralis-go/astralis/provider/internal/wire"
 )
 
+const planID = "chatgpt"
+
 // plan is the user's ChatGPT plan.
 type plan struct {
 	account *chatgpt.Account
@@ -17,7 +19,7 @@ type plan struct {
 	offered wire.Once[[]chatgpt.Model]
 }
 
-func (p *plan) id() string         { return "chatgpt" }
+func (p *plan) id() string         { return planID }
 func (p *plan) credential() string { return "your ChatGPT account" }
 
 // ready passes a sign-in that has lapsed, so that it fails rather than give way to a paid key.

@@ -9,7 +9,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -34,7 +33,7 @@ type Options struct {
 type Router struct {
 	config  *config.Config
 	options Options
-	known   func() []source // those of the config, then the built-in ones
+	known   func() []source // the config's own servers, then the built-in ones
 	local   wire.Once[[]*localServer]
 	routes  sync.Map // a name as it was given, to its *wire.Once[route]
 	idle    struct {
@@ -74,17 +73,7 @@ type route struct {
 
 // New returns a router. It reads nothing and makes no request until it is used.
 func New(c *config.Config, o Options) *Router {
-	known := sync.OnceValue(func() (sources []source) {
-		for _, id := range slices.Sorted(maps.Keys(c.Providers)) {
-			sources = append(sources, &configured{name: id, Provider: c.Providers[id]})
-		}
-		for _, s := range builtinSources() {
-			if _, replaced := c.Providers[s.id()]; c.UsesBuiltins() && !replaced {
-				sources = append(sources, s)
-			}
-		}
-		return sources
-	})
+	known := sync.OnceValue(func() []source { return sourcesOf(c) })
 	return &Router{config: c, options: o, known: known}
 }
 

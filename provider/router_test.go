@@ -166,7 +166,6 @@ func TestErrorsSayWhatToDo(t *testing.T) {
 		{own, "antropic/x", `did you mean "anthropic"?`},
 		{own, "anthropic/x", "export ANTHROPIC_API_KEY"},
 		{own, "azure/x", "AZURE_OPENAI_RESOURCE_NAME"},
-		{own, "radius/x", "no public protocol"},
 		{own, "twin", "name one of llamacpp/twin, lmstudio/twin"},
 		{own, "llamacpp/other", "it has: twin"},
 		{own, "local/x", "no such server answers"},
@@ -209,16 +208,15 @@ func TestWhatIsKnownOfHostedModels(t *testing.T) {
 		got[m.Name] = fmt.Sprint(m.API, " ", m.StructuredOutput, " ", m.FixedTemperature, " ", m.Price)
 	}
 	for name, want := range map[string]string{
-		"anthropic/claude-sonnet-5-5":               "anthropic-messages tool-auto true &{2 10 0.1 2.5 []}",
+		"anthropic/claude-sonnet-5-5":               "anthropic-messages json-schema true &{2 10 0.1 2.5 []}",
 		"anthropic/claude-opus-4-7":                 "anthropic-messages tool true &{5 25 0.5 6.25 []}",
-		"anthropic/claude-opus-4-20250514":          "anthropic-messages tool false &{15 75 1.5 18.75 []}",
-		"amazon-bedrock/us.anthropic.claude-opus-5": "bedrock-converse-stream tool true &{5 25 0.5 6.25 []}",
-		"openai/gpt-5.5":                            "openai-responses tool true &{5 30 0.5 0 []}",
+		"amazon-bedrock/us.anthropic.claude-opus-5": "bedrock-converse-stream tool true &{5.5 27.5 0.55 6.875 []}",
+		"openai/gpt-5.5":                            "openai-responses tool true &{5 30 0.5 0 [{272000 10 45 1 0}]}",
 		"openai/o3":                                 "openai-responses tool true &{2 8 0.5 0 []}",
 		"openai/gpt-4o":                             "openai-responses tool false &{2.5 10 1.25 0 []}",
-		"google/gemini-3.7-flash":                   "google-generative-ai tool true &{0.75 3.75 0.075 0 []}",
-		"deepseek/deepseek-v4-flash":                "openai-completions tool-auto false &{0.14 0.28 0.0028 0 []}",
-		"github-copilot/claude-opus-4.8":            "anthropic-messages tool-auto true <nil>",
+		"google/gemini-3.7-flash":                   "google-generative-ai tool true &{1.5 7.5 0.15 0 []}",
+		"deepseek/deepseek-v4-flash":                "openai-completions tool-auto true <nil>",
+		"github-copilot/claude-opus-4.8":            "anthropic-messages tool-auto true &{5 25 0.5 6.25 []}",
 		"github-copilot/gpt-4o":                     "openai-completions tool-auto false <nil>",
 	} {
 		if got[name] != want {

@@ -2,16 +2,27 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
+	"slices"
+	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/astralis-go/astralis/internal/catalog"
+	"github.com/astralis-go/astralis/internal/catalog/upstream"
+	"github.com/astralis-go/astralis/model"
+	"github.com/astralis-go/astralis/provider"
 	"github.com/astralis-go/astralis/provider/chatgpt"
 )
 
 func (a *app) modelsCommand(cmd *cobra.Command) {
-	var all bool
+	var all, refresh bool
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if refresh {
+			return a.refreshCatalog(cmd.Context())
+		}
 		env, err := a.Setup()
 		if err != nil {
 			return err
@@ -25,30 +36,82 @@ func (a *app) modelsCommand(cmd *cobra.Command) {
 		} else if err != nil {
 			note("warning: %v", err)
 		}
+		known, damage := catalog.Open()
+		if damage != nil {
+			note("warning: %v; `astralis models --refresh` replaces it", damage)
+		}
 		if a.json {
 			return sayJSON(models)
 		}
 		rows := [][]string{{"MODEL", "WINDOW", "$/M IN", "$/M OUT", ""}}
 		for _, m := range models {
-			row := []string{m.Name, "?", "?", "?", ""}
-			if m.ContextWindow > 0 {
-				row[1] = fmt.Sprint(m.ContextWindow)
-			}
-			if m.Price != nil {
-				row[2], row[3] = fmt.Sprintf("%.4g", m.Price.Input), fmt.Sprintf("%.4g", m.Price.Output)
-			}
-			if m.Default {
-				row[4] = "default"
-			} else if !m.Usable {
-				row[4] = "no key"
-			}
-			rows = append(rows, row)
+			rows = append(rows, modelRow(m))
 		}
-		return sayTable(rows)
+		if err := sayTable(rows); err != nil {
+			return err
+		}
+		note("The catalog is of %s. `astralis models --refresh` updates it.", dateOf(known.Edition()))
+		return nil
 	}
 	a.jsonFlag(cmd, "print them as JSON")
 	cmd.Flags().BoolVar(&all, "all", false, "add the rest of the catalog")
+	cmd.Flags().BoolVar(&refresh, "refresh", false, "download the latest catalog of windows and prices, in place of listing")
+	cmd.MarkFlagsMutuallyExclusive("all", "refresh")
 }
+
+func modelRow(m provider.Model) []string {
+	window, input, output := "?", "?", "?"
+	if m.ContextWindow > 0 {
+		window = fmt.Sprint(m.ContextWindow)
+	}
+	var notes []string
+	if m.Default {
+		notes = append(notes, "default")
+	} else if !m.Usable {
+		notes = append(notes, "no key")
+	}
+	if m.Price != nil {
+		input = fmt.Sprintf("%.4g", m.Price.Input)
+		output = fmt.Sprintf("%.4g", m.Price.Output)
+	}
+	if m.GuessedPrice {
+		input = "~" + input
+		output = "~" + output
+	}
+	if m.GuessedFrom != "" {
+		notes = append(notes, "guessed from "+m.GuessedFrom)
+	}
+	if m.Price != nil && len(m.Price.Tiers) > 0 {
+		first := slices.MinFunc(m.Price.Tiers, func(a, b model.Tier) int { return a.Above - b.Above })
+		notes = append(notes, fmt.Sprintf("%.4g and %.4g above %d", first.Input, first.Output, first.Above))
+	}
+	return []string{m.Name, window, input, output, strings.Join(notes, ", ")}
+}
+
+func (a *app) refreshCatalog(ctx context.Context) error {
+	updated, err := upstream.Refresh(ctx)
+	if err != nil {
+		return fmt.Errorf("the catalog is unchanged: %w", err)
+	}
+	known, _ := catalog.Open() // a damaged one has just been replaced
+	e := known.Edition()
+	if a.json {
+		return sayJSON(struct {
+			Updated bool             `json:"updated"`
+			Date    string           `json:"date"`
+			Models  int              `json:"models"`
+			Sources []catalog.Source `json:"sources"`
+		}{updated, dateOf(e), e.Models, []catalog.Source{e.Main, e.Extra}})
+	}
+	outcome := "The catalog was already the latest"
+	if updated {
+		outcome = "Updated the catalog"
+	}
+	return say(fmt.Sprintf("%s: %d models as of %s, from %s %s and %s %s.",
+		outcome, e.Models, dateOf(e), e.Main.Name, e.Main.Version, e.Extra.Name, e.Extra.Version))
+}
+
+func dateOf(e catalog.Edition) string { return e.Main.Date.UTC().Format(time.DateOnly) }
 
 func (a *app) loginCommand(cmd *cobra.Command) {
 	var opts chatgpt.LoginOptions

@@ -122,6 +122,9 @@ func (a *app) offerModels(ctx context.Context) (string, error) {
 		if m.Price != nil {
 			items[i].Detail += fmt.Sprintf("  $%.4g in, $%.4g out", m.Price.Input, m.Price.Output)
 		}
+		if m.GuessedFrom != "" {
+			items[i].Detail += "  (a guess)"
+		}
 	}
 	return a.ui.Pick(ctx, "Choose a model", items)
 }
