@@ -35,6 +35,7 @@ func pairCalls(history []model.Message, shortIDs bool) []model.Message {
 				var result model.Message
 				result, results = takeResult(results, b)
 				result.CallID = ids.next(b.ID)
+				result.Tool = b.Name
 				asking[i].ID = result.CallID
 				out = append(out, result)
 			}
@@ -51,7 +52,7 @@ func pairCalls(history []model.Message, shortIDs bool) []model.Message {
 func takeResult(results []model.Message, call model.Block) (result model.Message, rest []model.Message) {
 	i := slices.IndexFunc(results, func(m model.Message) bool { return m.CallID == call.ID })
 	if i < 0 {
-		return model.Message{Role: model.RoleTool, Tool: call.Name, IsError: true, Content: model.TextContent("No result was recorded.")}, results
+		return model.Message{Role: model.RoleTool, IsError: true, Content: model.TextContent("No result was recorded.")}, results
 	}
 	result = results[i]
 	copy(results[1:], results[:i])

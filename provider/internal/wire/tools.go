@@ -93,9 +93,6 @@ func (o *offeredTools) renameCalls(messages []model.Message) []model.Message {
 	renamed := slices.Clone(messages)
 	for i := range renamed {
 		m := &renamed[i]
-		if m.Tool != "" {
-			m.Tool = o.aliasOf(m.Tool).name
-		}
 		for j, b := range m.Content {
 			if b.Type != model.ToolCall {
 				continue
