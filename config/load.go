@@ -12,7 +12,6 @@ import (
 	"syscall"
 
 	"github.com/astralis-go/astralis/internal/sys/dirs"
-	"github.com/astralis-go/astralis/internal/sys/realpath"
 	"github.com/astralis-go/astralis/internal/text/textfile"
 )
 
@@ -63,7 +62,7 @@ func Load(o Options) (*Project, error) {
 		return nil, err
 	}
 	p := &Project{Dir: dir, Root: dir}
-	folders := foldersUp(dir)
+	folders := dirs.UpToProjectRoot(dir)
 	if i := slices.IndexFunc(folders, isProject); i >= 0 && o.Path == "" {
 		p.Root = folders[i]
 	}
@@ -87,21 +86,6 @@ func Load(o Options) (*Project, error) {
 	p.withhold(own)
 	p.readOffers(folders)
 	return p, nil
-}
-
-// foldersUp returns dir and the folders above it, as far as the root of its repository.
-// A repository that is the home folder, or one that all users share, is no project.
-func foldersUp(dir string) []string {
-	folders := []string{dir}
-	root := dirs.Repository(dir)
-	if root == dir || dirs.WhyUnfit(realpath.Of(root)) != "" {
-		return folders
-	}
-	for dir != root {
-		dir = filepath.Dir(dir)
-		folders = append(folders, dir)
-	}
-	return folders
 }
 
 func isProject(dir string) bool { return dirs.Exists(filepath.Join(dir, FileName)) || hasMods(dir) }

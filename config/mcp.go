@@ -48,6 +48,9 @@ type MCPOAuth struct {
 	CallbackPort int      `json:"callbackPort,omitempty" jsonschema:"minimum=1" jsonschema_description:"The port on this machine that the browser comes back to."`
 }
 
+// Hash pins a project's entry and the project's files that it names, as they are now.
+func (s MCPServer) Hash() (string, error) { return hash([]Grant{s.grant("")}) }
+
 // isInert reports whether the entry starts nothing and contacts nothing.
 func (s MCPServer) isInert() bool { return s.Disabled || s.Fault != nil }
 

@@ -22,9 +22,6 @@ type Offer struct {
 	Grant  Grant
 }
 
-// Hash pins the offer and the files that it names, as they are now.
-func (o Offer) Hash() (string, error) { return hash([]Grant{o.Grant}) }
-
 // readOffers reads the other agents' files in some folders, the nearest first. It can't fail.
 func (p *Project) readOffers(folders []string) {
 	taken := union(p.Trusted.MCPServers, nil)

@@ -64,7 +64,8 @@ func (s Session) Setup() (*setup.Env, error) { return s.setup(s.Dir, false) }
 
 func (s Session) setup(dir string, consent bool) (*setup.Env, error) {
 	env, err := setup.Load(setup.Options{Dir: dir, ConfigPath: s.Resolve(s.ConfigPath), Consent: consent})
-	if err == nil && len(env.Config.Withheld) > 0 {
+	// With consent only other agents' MCP servers are withheld, which a workflow does not use.
+	if err == nil && len(env.Config.Withheld) > 0 && !consent {
 		s.note("note: %s", Untrusted(env))
 	}
 	return env, err
@@ -80,7 +81,7 @@ func (s Session) ModelSetup(ctx context.Context) (*setup.Env, error) {
 }
 
 // setupFor is Setup for the workflow at an absolute path. It takes the config in the
-// session's folder, or else the one beside the workflow.
+// session's folder, or else the one beside the workflow, or else the nearest above the former.
 func (s Session) setupFor(source string) (*setup.Env, error) {
 	dir, beside := s.Dir, source
 	if exists(source) && !dirs.IsFolder(source) {
@@ -99,7 +100,11 @@ func Untrusted(env *setup.Env) string {
 	for _, grant := range env.Config.Withheld {
 		keys = append(keys, grant.Key)
 	}
-	return "this project is not trusted, so these are not in effect: " + strings.Join(keys, ", ") +
+	lead := "this project is not trusted, so these are not in effect: "
+	if len(env.Project.Grants) == 0 || !env.Config.IsWithheld(env.Project.Grants[0].Key) {
+		lead = "these MCP servers await your trust: "
+	}
+	return lead + strings.Join(keys, ", ") +
 		". `astralis trust --show` says what they do, and `astralis trust` allows them."
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/astralis-go/astralis/config"
 	"github.com/astralis-go/astralis/internal/session/setup"
 	"github.com/astralis-go/astralis/internal/settings"
 )
@@ -13,8 +14,8 @@ import (
 func (a *app) trustCommand(cmd *cobra.Command) {
 	var show, revoke bool
 	cmd.Long = `Put into effect the parts of this project's config that use a key, contact another
-machine or start a program, and its mods. It lists them, and the trust lasts
-only while they, and the files that they name, stay the same.`
+machine or start a program, its mods, and the MCP servers in its .mcp.json. It lists
+them, and the trust lasts only while they, and the files that they name, stay the same.`
 	cmd.RunE = func(*cobra.Command, []string) error {
 		env, err := setup.Load(setup.Options{ConfigPath: a.ConfigPath})
 		switch {
@@ -25,26 +26,30 @@ only while they, and the files that they name, stay the same.`
 				return err
 			}
 			return say("This project is not trusted.")
-		case len(env.Project.Grants) == 0:
-			return say("Nothing in this project needs trust.")
-		}
-		var list string
-		for _, grant := range env.Project.Grants {
-			list += "\n  " + grant.String()
-		}
-		if !show {
-			if err := env.Trust(); err != nil {
+		case !show:
+			if err := env.TrustAll(); err != nil {
 				return err
 			}
 		}
-		if env.IsTrusted() {
-			return say("Trusted, until these change:" + list)
-		}
-		return say("Not trusted. `astralis trust` would allow:" + list)
+		trusted, waiting := env.Grants()
+		list := listGrants("Trusted, until these change:", trusted) + listGrants("Not trusted. `astralis trust` would allow:", waiting)
+		return say(cmp.Or(list, "Nothing in this project needs trust."))
 	}
 	cmd.Flags().BoolVar(&show, "show", false, "only list what needs trust")
 	cmd.Flags().BoolVar(&revoke, "revoke", false, "take the trust back")
 	cmd.MarkFlagsMutuallyExclusive("show", "revoke")
+}
+
+// listGrants returns a heading and a line for each grant, or nothing if there is none.
+func listGrants(heading string, grants []config.Grant) string {
+	if len(grants) == 0 {
+		return ""
+	}
+	list := heading + "\n"
+	for _, grant := range grants {
+		list += "  " + grant.String() + "\n"
+	}
+	return list
 }
 
 func (a *app) settingsCommand(cmd *cobra.Command) {
