@@ -52,6 +52,8 @@ type history struct {
 
 	// The size of the last request whose tokens a provider counted.
 	countedBytes, countedTokens int
+	// counted is that request, if its server may cut a prompt.
+	counted countedPrompt
 }
 
 // An entry is a message, and what a model is not shown of it.

@@ -20,6 +20,8 @@ import (
 type Brief struct {
 	Task   string `json:"task"`
 	System string `json:"system"`
+	// Earlier is the conversation of the task that this one follows up, if any.
+	Earlier json.RawMessage `json:"earlier,omitempty"`
 	// Builtins names the agent's own tools that are offered. Nil is all but job and recall.
 	Builtins []string `json:"builtins,omitzero"`
 	// ReadOnly says that commands can change none of the user's files, even after a resume.
@@ -73,6 +75,12 @@ func (b Brief) omits(builtin tool.Tool) bool {
 
 // run takes the agent step. It returns the reply as a JSON string, or the value that Schema asks for.
 func (b Brief) run(ctx context.Context, name string, loop astralis.Loop) (json.RawMessage, error) {
+	if b.Earlier != nil {
+		loop.Conversation = new(astralis.Conversation)
+		if err := jsonx.Unmarshal(b.Earlier, loop.Conversation); err != nil {
+			return nil, err
+		}
+	}
 	ask := astralis.Ask{
 		Prompt: b.Task, System: b.System, Schema: b.Schema, Reasoning: b.Reasoning,
 		Temperature: b.Temperature, NoTemperature: b.NoTemperature, Repairs: b.Repairs,

@@ -37,6 +37,10 @@ type Options struct {
 	Fenced  bool
 	NoMods  bool
 	Version string
+	// First, unless it is empty, is sent as the user's first message, in a new conversation unless Continue is set.
+	First string
+	// Continue goes on from the newest task or conversation of the workspace.
+	Continue bool
 }
 
 // An app is the chat from launch to exit. One goroutine owns it, apart from the
