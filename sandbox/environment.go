@@ -10,6 +10,7 @@ import (
 
 	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/internal/sys/unattended"
+	"github.com/astralis-go/astralis/internal/text/redact"
 )
 
 // Variables that shape how programs behave, and hold no credentials.
@@ -43,18 +44,6 @@ func (s *Sandbox) forItsNetwork(env []string) []string {
 	return append(strings.Fields(offlineVariables), env...) // of two with one name, the later counts
 }
 
-// withoutUser returns the address of a proxy, with no user or password. It need not have a scheme.
-func withoutUser(address string) string {
-	at := strings.LastIndex(address, "@")
-	if at < 0 {
-		return address
-	}
-	if scheme, _, ok := strings.Cut(address[:at], "://"); ok {
-		return scheme + "://" + address[at+1:]
-	}
-	return address[at+1:]
-}
-
 // environment returns all the variables that a command gets.
 func (s *Sandbox) environment(home string, tools toolchains) []string {
 	env := map[string]string{"HOME": home}
@@ -62,7 +51,7 @@ func (s *Sandbox) environment(home string, tools toolchains) []string {
 		env[name] = os.Getenv(name)
 	}
 	for _, name := range strings.Fields(goVariables) {
-		env[name] = withoutSecrets(goSetting(name))
+		env[name] = redact.Addresses(goSetting(name))
 	}
 	if runtime.GOOS == "darwin" { // Seatbelt cannot give a command a /tmp of its own
 		env["TMPDIR"] = filepath.Join(home, "tmp")
@@ -74,7 +63,7 @@ func (s *Sandbox) environment(home string, tools toolchains) []string {
 	}
 	if s.config.Network {
 		for name := range strings.FieldsSeq(proxyVariables) {
-			env[name] = withoutUser(os.Getenv(name))
+			env[name] = redact.Proxy(os.Getenv(name))
 		}
 	}
 	if path := tools.packages[gradleModules]; dirs.IsFolder(path) {

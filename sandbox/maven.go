@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/astralis-go/astralis/internal/sys/dirs"
+	"github.com/astralis-go/astralis/internal/text/redact"
 )
 
 // mavenSettings are the parts of settings.xml that say where packages come from. Its
@@ -70,12 +71,12 @@ func (s *Sandbox) mavenSettings() (text, repository string) {
 
 func (m *mavenSettings) dropSecrets() {
 	for i, mirror := range m.Mirrors {
-		m.Mirrors[i].URL = withoutSecrets(mirror.URL)
+		m.Mirrors[i].URL = redact.Addresses(mirror.URL)
 	}
 	for _, profile := range m.Profiles {
 		for _, repositories := range [][]mavenRepository{profile.Repositories, profile.PluginRepositories} {
 			for i, repository := range repositories {
-				repositories[i].URL = withoutSecrets(repository.URL)
+				repositories[i].URL = redact.Addresses(repository.URL)
 			}
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/astralis-go/astralis/internal/text/redact"
 )
 
 // This file carries over where the user's package managers download from, and which
@@ -73,7 +75,7 @@ func (s *Sandbox) readRegistrySettings() registrySettings {
 		text := s.readSettings(cmp.Or(os.Getenv(file.variable), s.inUserHome(file.name)))
 		kept := keepKeys(text, file.keys, func(key, value string) string {
 			if !slices.Contains(certificateKeys, key) {
-				return withoutSecrets(value)
+				return redact.Addresses(value)
 			}
 			value = strings.Replace(value, "~/", s.userHome+"/", 1)
 			r.certificates = append(r.certificates, strings.Trim(value, `"'`))
@@ -89,10 +91,10 @@ func (s *Sandbox) readRegistrySettings() registrySettings {
 	r.certificates = append(r.certificates, javaTrustStore())
 	for _, variable := range os.Environ() {
 		if name, value, _ := strings.Cut(variable, "="); matchesAny(registryVariables, name) {
-			r.variables[name] = withoutSecrets(value)
+			r.variables[name] = redact.Addresses(value)
 		}
 	}
-	r.variables["GOPROXY"] = withoutSecrets(goSetting("GOPROXY"))
+	r.variables["GOPROXY"] = redact.Addresses(goSetting("GOPROXY"))
 	return r
 }
 
@@ -115,7 +117,7 @@ func keepKeys(text, patterns string, edit func(key, value string) string) string
 		switch {
 		case line == "":
 		case strings.HasPrefix(line, "["):
-			header = withoutSecrets(line) + "\n"
+			header = redact.Addresses(line) + "\n"
 			section = line[1:strings.IndexAny(line+"]", ". ]")]
 			lastKept = ""
 		case isSetting && matchesAny(patterns, strings.ToLower(section+"/"+key)):
@@ -154,38 +156,7 @@ func lazyPattern(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
-var (
-	comment = lazyPattern(`(^|\s)[#;].*`)
-	// The second form is for a password with a slash that is not escaped.
-	userAndPassword = lazyPattern(`://([^\s/]*|[^\s/:,|]*:\d*[^\d\s/,|]\S*)@`)
-	query           = lazyPattern(`(://[^\s?]*)\?[^\s"',|]*`)
-	webAddress      = lazyPattern(`https?://[^\s"',|<]+`)
-	// A token has a long word in it, or is a UUID.
-	possibleToken = lazyPattern(`/[\w-]*([a-zA-Z0-9]{16}|[[:xdigit:]]{8}(-[[:xdigit:]]{4}){4})[\w-]*`)
-)
-
-// withoutSecrets returns a text with no user, password or query in its addresses, and no part
-// of a path that looks like a token. An address is not left out, since a package manager would
-// then look for private packages in the public registry.
-func withoutSecrets(text string) string {
-	if !strings.Contains(text, "://") {
-		return text // which spares most start-ups the patterns
-	}
-	text = userAndPassword().ReplaceAllString(text, "://")
-	text = query().ReplaceAllString(text, "$1")
-	return webAddress().ReplaceAllStringFunc(text, func(address string) string {
-		scheme, rest, _ := strings.Cut(address, "://")
-		return scheme + "://" + possibleToken().ReplaceAllStringFunc(rest, hideToken)
-	})
-}
-
-// hideToken hides a part of a path that has a digit in it.
-func hideToken(word string) string {
-	if strings.ContainsAny(word, "0123456789") {
-		return "/token-left-out"
-	}
-	return word
-}
+var comment = lazyPattern(`(^|\s)[#;].*`)
 
 // Registries returns the addresses of the package registries and mirrors that the user's own
 // settings name, as commands get them. It returns none if the sandbox cannot start.
@@ -196,7 +167,7 @@ func (s *Sandbox) Registries() (addresses []string) {
 	}
 	for _, texts := range []map[string]string{p.registries.files, p.registries.variables} {
 		for _, text := range texts {
-			addresses = append(addresses, webAddress().FindAllString(text, -1)...)
+			addresses = append(addresses, redact.WebAddresses(text)...)
 		}
 	}
 	slices.Sort(addresses)
