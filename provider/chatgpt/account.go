@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/astralis-go/astralis/internal/signin"
 	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/provider/internal/wire"
 )
@@ -41,7 +42,7 @@ type Options struct {
 // An Account is the sign-in kept on this machine, if any. It is safe for
 // concurrent use, by several processes too.
 type Account struct {
-	store   store
+	store   signin.File[record]
 	issuer  string
 	baseURL string
 	client  *http.Client
@@ -96,7 +97,7 @@ func (i Identity) String() string {
 
 // Identity returns who is signed in, or nil if nobody is. It makes no request.
 func (a *Account) Identity() (*Identity, error) {
-	rec, err := a.store.read()
+	rec, err := a.store.Read()
 	if err != nil || rec.Tokens == nil {
 		return nil, err
 	}
@@ -106,13 +107,13 @@ func (a *Account) Identity() (*Identity, error) {
 // InUse reports whether there was a login and no logout since, even if the
 // sign-in has lapsed or can't be read. Such a user expects no other provider.
 func (a *Account) InUse() bool {
-	rec, err := a.store.read()
+	rec, err := a.store.Read()
 	return err != nil || rec.Tokens != nil || rec.Lapsed
 }
 
 // Secrets returns the saved tokens, and those that this Account used before.
 func (a *Account) Secrets() []string {
-	if rec, err := a.store.read(); err == nil { // an unreadable file gives no call a token either
+	if rec, err := a.store.Read(); err == nil { // an unreadable file gives no call a token either
 		a.remember(rec.Tokens)
 	}
 	return a.used.All()

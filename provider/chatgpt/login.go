@@ -7,17 +7,15 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"time"
 
 	"github.com/google/uuid"
 	"golang.org/x/oauth2"
+
+	"github.com/astralis-go/astralis/internal/signin"
 )
 
-const (
-	// unregistered is the client id that asks the issuer for one of our own.
-	unregistered = "dynamic_agent_client"
-	linkLifetime = 5 * time.Minute
-)
+// unregistered is the client id that asks the issuer for one of our own.
+const unregistered = "dynamic_agent_client"
 
 // LoginOptions tune [Account.Login].
 type LoginOptions struct {
@@ -30,7 +28,7 @@ type LoginOptions struct {
 // Login has the user sign in with a browser on this machine, within five
 // minutes. It saves tokens only for a verified user who shared their plan.
 func (a *Account) Login(ctx context.Context, opts LoginOptions) (Identity, error) {
-	known, err := a.store.update(ctx, func(rec *record) error {
+	known, err := a.store.Update(ctx, func(rec *record) error {
 		rec.HostID = cmp.Or(rec.HostID, uuid.New().URN())
 		return nil
 	})
@@ -41,14 +39,16 @@ func (a *Account) Login(ctx context.Context, opts LoginOptions) (Identity, error
 		known = record{HostID: known.HostID}
 	}
 
-	cb, err := listen()
+	cb, err := signin.Listen(0, "/auth/callback", loginCommand)
 	if err != nil {
 		return Identity{}, err
 	}
-	defer cb.close()
+	defer cb.Close()
+	state := rand.Text()
+	cb.Expect(state)
 	verifier, nonce := oauth2.GenerateVerifier(), rand.Text()
-	opts.Show(a.link(known, cb, verifier, nonce))
-	answer, err := cb.wait(ctx)
+	opts.Show(a.link(known, cb.URL, state, verifier, nonce))
+	answer, err := cb.Wait(ctx)
 	if err != nil {
 		return Identity{}, err
 	}
@@ -61,7 +61,7 @@ func (a *Account) Login(ctx context.Context, opts LoginOptions) (Identity, error
 		return Identity{}, errOtherAccount
 	}
 
-	rec, err := a.store.update(ctx, func(rec *record) error {
+	rec, err := a.store.Update(ctx, func(rec *record) error {
 		// The registration stands even if the rest fails, but it displaces no working one.
 		if rec.Tokens == nil && rec.ClientID != clientID {
 			*rec = record{HostID: rec.HostID, ClientID: clientID, Lapsed: rec.Lapsed}
@@ -71,7 +71,7 @@ func (a *Account) Login(ctx context.Context, opts LoginOptions) (Identity, error
 			"client_id":     {clientID},
 			"code":          {answer.Get("code")},
 			"code_verifier": {verifier},
-			"redirect_uri":  {cb.uri},
+			"redirect_uri":  {cb.URL},
 		})
 		if r, ok := errors.AsType[*refusal](err); ok && r.code == "invalid_grant" {
 			return errors.New("OpenAI refused the sign-in (invalid_grant); it needs a ChatGPT Plus or Pro plan")
@@ -103,11 +103,11 @@ func (a *Account) Login(ctx context.Context, opts LoginOptions) (Identity, error
 var errOtherAccount = errors.New("that is not the ChatGPT account that signed in here before; to change accounts, run `astralis login --new-account`")
 
 // link returns the address at which the user signs in.
-func (a *Account) link(known record, cb *callback, verifier, nonce string) string {
+func (a *Account) link(known record, redirect, state, verifier, nonce string) string {
 	config := oauth2.Config{
 		ClientID:    cmp.Or(known.ClientID, unregistered),
 		Endpoint:    oauth2.Endpoint{AuthURL: a.issuer + "/api/accounts/authorize"},
-		RedirectURL: cb.uri,
+		RedirectURL: redirect,
 		Scopes:      []string{"openid", "profile", "email", "offline_access", scopeInvoke, scopePlan},
 	}
 	params := []oauth2.AuthCodeOption{
@@ -122,7 +122,7 @@ func (a *Account) link(known record, cb *callback, verifier, nonce string) strin
 	if known.PlanRefused {
 		params = append(params, oauth2.ApprovalForce)
 	}
-	return config.AuthCodeURL(cb.state, params...)
+	return config.AuthCodeURL(state, params...)
 }
 
 // Logout deletes the tokens and has OpenAI revoke them, and reports whether
@@ -132,7 +132,7 @@ func (a *Account) Logout(ctx context.Context) (wasSignedIn bool, err error) {
 		return false, nil
 	}
 	var ended record
-	_, err = a.store.update(ctx, func(rec *record) error {
+	_, err = a.store.Update(ctx, func(rec *record) error {
 		ended = *rec
 		rec.Tokens = nil
 		rec.Lapsed = false

@@ -14,7 +14,7 @@ const refreshMargin = time.Minute
 
 // accessToken returns a token that is good for at least a minute.
 func (a *Account) accessToken(ctx context.Context) (string, error) {
-	rec, err := a.store.read()
+	rec, err := a.store.Read()
 	if err != nil {
 		return "", &model.Error{Kind: model.Auth, Message: err.Error()}
 	}
@@ -31,7 +31,7 @@ func (a *Account) accessToken(ctx context.Context) (string, error) {
 // renew returns an access token in place of stale. A refresh token works once,
 // so whoever gets the lock first spends it, and the others take the result.
 func (a *Account) renew(ctx context.Context, stale string) (string, error) {
-	rec, err := a.store.update(ctx, func(rec *record) error {
+	rec, err := a.store.Update(ctx, func(rec *record) error {
 		switch {
 		case rec.Tokens == nil:
 			return rec.signedOut()
