@@ -1,72 +1,208 @@
 package mcp
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/astralis-go/astralis/internal/text/redact"
 )
 
-// An endpoint is a server that we reach over streamable HTTP.
+const (
+	sessionHeader   = "Mcp-Session-Id"
+	goodbyePatience = time.Second // Ctrl-C waits for this
+)
+
+// An endpoint is a server that we reach at a URL, for one session.
 type endpoint struct {
+	session *session
 	url     *url.URL
+	speaks  Transport
 	headers map[string]string
-	secrets redact.Set
+	tokens  *tokenSource
+	secrets []string
+	// refusedPost is set while the last POST was refused as a server of the older SSE would refuse it.
+	refusedPost atomic.Bool
 }
 
-func newEndpoint(server Server) (link, error) {
-	address, err := url.Parse(server.URL)
-	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
+// A refusal is the failure of a request that the server can't have acted on.
+type refusal struct {
+	text string
+	kind error // ErrNeedsLogin, errUndelivered or nil
+}
+
+func (r *refusal) Error() string { return r.text }
+func (r *refusal) Unwrap() error { return r.kind }
+
+func newEndpoint(s *session, speaks Transport, tokens *tokenSource) (link, error) {
+	server := tokens.server
+	if !isWebPage(server.URL) {
 		return nil, errors.New("its url must be a full address that starts with http:// or https://")
 	}
-	secrets := []string{address.RawQuery}
+	if server.Transport != "" && server.Transport != HTTP && server.Transport != SSE {
+		return nil, fmt.Errorf("its transport must be %q or %q, not %q", HTTP, SSE, server.Transport)
+	}
+	address, err := url.Parse(server.URL)
+	if err != nil {
+		return nil, err
+	}
+	secrets := []string{address.RawQuery, server.OAuth.ClientSecret}
 	for _, value := range server.Headers {
 		secrets = append(secrets, value, strings.TrimPrefix(value, "Bearer "))
 	}
-	return &endpoint{url: address, headers: server.Headers, secrets: redact.New(secrets...)}, nil
+	return &endpoint{session: s, url: address, speaks: speaks, headers: server.Headers, tokens: tokens, secrets: secrets}, nil
 }
 
 func (e *endpoint) transport() sdk.Transport {
-	return &sdk.StreamableClientTransport{
-		Endpoint:             e.url.String(),
-		HTTPClient:           &http.Client{Transport: e},
-		DisableStandaloneSSE: true,
-		MaxEventSize:         maxMessage,
+	// RoundTrip has the say on where a redirect may lead.
+	client := &http.Client{Transport: e, CheckRedirect: func(_ *http.Request, via []*http.Request) error {
+		if len(via) >= 10 {
+			return &refusal{text: "it redirects in a circle"}
+		}
+		return nil
+	}}
+	if e.speaks == SSE {
+		return &sdk.SSEClientTransport{Endpoint: e.url.String(), HTTPClient: client, MaxEventSize: maxMessage}
 	}
+	return &sdk.StreamableClientTransport{Endpoint: e.url.String(), HTTPClient: client, MaxEventSize: maxMessage}
 }
 
-// RoundTrip sees redirected requests too, and so keeps headers and arguments from
+// RoundTrip sees redirected requests too, and so keeps headers, tokens and arguments from
 // following one elsewhere.
 func (e *endpoint) RoundTrip(req *http.Request) (*http.Response, error) {
-	if req.URL.Scheme != e.url.Scheme || !strings.EqualFold(req.URL.Host, e.url.Host) {
+	if !sameOrigin(req.URL, e.url) {
 		if req.Body != nil {
 			req.Body.Close()
 		}
-		return nil, errors.New("it redirects to another site, which is not followed; put that address in its url if you trust it")
+		return nil, &refusal{text: "it redirects to another site, which is not followed; put that address in its url if you trust it"}
 	}
+	switch {
+	case req.Method == http.MethodDelete:
+		ctx, cancel := context.WithTimeout(req.Context(), goodbyePatience)
+		defer cancel() // nobody reads the body
+		return e.send(req.WithContext(ctx))
+	case req.Method == http.MethodGet && e.speaks == HTTP && req.Header.Get("Last-Event-ID") == "" && req.Response == nil:
+		return e.openNotices(req), nil
+	case req.Method == http.MethodPost:
+		return e.post(req)
+	}
+	return e.send(req)
+}
+
+// post sends a message, and marks the failures after which it is safe to send it in a new session.
+func (e *endpoint) post(req *http.Request) (*http.Response, error) {
+	resp, err := e.send(req)
+	if dial, ok := errors.AsType[*net.OpError](err); ok && dial.Op == "dial" && e.speaks == HTTP {
+		return nil, &refusal{"it could not be reached: " + dial.Error(), errUndelivered}
+	}
+	if err != nil {
+		e.refusedPost.Store(false)
+		return nil, err
+	}
+	if forgotten(req, resp) {
+		resp.Body.Close()
+		return nil, errForgotten
+	}
+	e.refusedPost.Store(resp.StatusCode/100 == 4 && resp.StatusCode != http.StatusForbidden && resp.StatusCode != http.StatusTooManyRequests)
+	return resp, nil
+}
+
+var errForgotten = &refusal{"it has forgotten our session", errUndelivered}
+
+// forgotten reports whether a response says that the server does not know our session. The protocol
+// asks for a 404, but servers built on the TypeScript SDK's examples send a 400 that names the session.
+func forgotten(req *http.Request, resp *http.Response) bool {
+	if req.Header.Get(sessionHeader) == "" {
+		return false
+	}
+	if resp.StatusCode != http.StatusBadRequest {
+		return resp.StatusCode == http.StatusNotFound
+	}
+	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxText))
+	resp.Body.Close()
+	resp.Body = io.NopCloser(bytes.NewReader(body))
+	text := strings.ToLower(string(body))
+	return strings.Contains(text, "session id") || strings.Contains(text, "session not found") || strings.Contains(text, "not initialized")
+}
+
+// send adds the headers and the token. If the token is refused, it tries once with a new one.
+func (e *endpoint) send(req *http.Request) (*http.Response, error) {
+	if req.Body != nil {
+		defer req.Body.Close() // each attempt has its own copy
+	}
+	if e.tokens.inHeaders() {
+		resp, err := e.sendWith(req, "")
+		if err == nil && resp.StatusCode == http.StatusUnauthorized {
+			resp.Body.Close()
+			return nil, &refusal{text: "it answered 401: put a valid token in its Authorization header, or take the header out to log in with OAuth"}
+		}
+		return resp, err
+	}
+	token, err := e.tokens.current(req.Context())
+	if err != nil {
+		return nil, err
+	}
+	for retried := false; ; retried = true {
+		resp, err := e.sendWith(req, token)
+		if err != nil {
+			return nil, err
+		}
+		demand, ok := challengeOf(resp)
+		if !ok {
+			return resp, nil
+		}
+		resp.Body.Close()
+		if req.Method == http.MethodGet && e.speaks == HTTP {
+			demand.incidental = true
+		}
+		if token, err = e.tokens.meet(req.Context(), demand, token, retried); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (e *endpoint) sendWith(req *http.Request, token string) (*http.Response, error) {
 	req = req.Clone(req.Context())
+	if req.GetBody != nil {
+		var err error
+		if req.Body, err = req.GetBody(); err != nil {
+			return nil, err
+		}
+	}
 	for name, value := range e.headers {
 		req.Header.Set(name, value)
 	}
-	resp, err := http.DefaultTransport.RoundTrip(req)
-	if err == nil && resp.StatusCode == http.StatusUnauthorized {
-		resp.Body.Close()
-		return nil, fmt.Errorf("it answered %d: put a valid token in its headers (OAuth sign-in is not supported)", resp.StatusCode)
+	if token != "" {
+		req.Header.Set("Authorization", "Bearer "+token)
 	}
-	return resp, err
+	return http.DefaultTransport.RoundTrip(req)
 }
 
-func (e *endpoint) explain(err error) error {
-	if clean := e.secrets.Text(err.Error()); clean != err.Error() && !errors.Is(err, context.Canceled) {
-		return errors.New(clean)
+func (e *endpoint) gone() bool { return false }
+
+// clean also drops the SDK's wrapping of a refusal, which says all by itself.
+func (e *endpoint) clean(err error) error {
+	secrets := redact.New(append(e.tokens.used.all(), e.secrets...)...)
+	if r, ok := errors.AsType[*refusal](err); ok {
+		return &refusal{secrets.Text(r.text), r.kind}
 	}
-	return err
+	return withoutSecrets(err, secrets)
 }
+
+func (e *endpoint) explain(err error) error { return e.clean(err) }
 
 func (e *endpoint) close() {}
+
+func sameOrigin(a, b *url.URL) bool {
+	return a.Scheme == b.Scheme && strings.EqualFold(a.Host, b.Host)
+}

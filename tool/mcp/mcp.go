@@ -1,66 +1,125 @@
 // Package mcp turns the tools of Model Context Protocol servers into
 // [tool.Tool] values. Servers run outside the sandbox, with the user's rights.
+//
+// [Connect] is all that a workflow needs. [Start] is for a program that can't
+// wait, or that has a person to answer the servers' questions. [Login] signs in
+// to a server that uses OAuth.
+//
+// Text from a server is passed on as it came, so clean it before a terminal gets it.
 package mcp
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"sync"
-	"time"
-
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/astralis-go/astralis/tool"
 )
 
-const maxTools = 10_000 // of one server; it ends a list whose pages never do
-
-// A Server says how to reach one server: set either Command or URL.
-type Server struct {
-	// Command is a program that speaks MCP on its stdin and stdout.
-	Command string   `json:"command,omitempty"`
-	Args    []string `json:"args,omitempty"`
-	// Env holds its variables. Of ours it gets only PATH, HOME, USER, LANG and TMPDIR.
-	Env map[string]string `json:"env,omitempty"`
-	// Dir is where it starts, if not in our working folder.
-	Dir string `json:"-"`
-
-	// URL is a streamable HTTP endpoint.
-	URL string `json:"url,omitempty"`
-	// Headers go with each request, and never to another host, port or scheme.
-	Headers map[string]string `json:"headers,omitempty"`
-
-	// StartTimeout bounds connecting and listing the tools. The default is 30 seconds.
-	StartTimeout time.Duration `json:"-"`
-	// CallTimeout bounds each call. The default is 10 minutes.
-	CallTimeout time.Duration `json:"-"`
+// Options tune [Start].
+type Options struct {
+	// Changed is told when a server's state, tools or prompts may have changed. It is called
+	// from other goroutines, one call at a time for each server, and must not block or close the connection.
+	Changed func(Status)
+	// Elicit answers a server's question. It is called by the goroutine, and with the
+	// context, of the call that the question belongs to. An error ends that call, and is
+	// wrapped in the call's own. Without Elicit, servers are told that we take no questions.
+	Elicit func(ctx context.Context, q Question) (Answer, error)
 }
 
-// A Connection holds sessions with some servers. It is safe for concurrent use.
+// A State says whether a server can be used.
+type State string
+
+// The states.
+const (
+	Starting   State = "starting" // for the first time, or again
+	Ready      State = "ready"
+	Failed     State = "failed"
+	NeedsLogin State = "needs login"
+)
+
+// A Status describes one server at one moment. Its slices must not be changed.
+type Status struct {
+	Name  string
+	State State
+	// Err says why the server is not ready or, if it is, what was left out.
+	Err error
+	// Instructions are the server's advice to a model on how to use it.
+	Instructions string
+	// Tools and Prompts are those last listed. A server that has died keeps
+	// them, and a call starts it again.
+	Tools   []tool.Tool
+	Prompts []Prompt
+}
+
+// A Connection holds sessions with some servers, and starts again any that dies.
+// It is safe for concurrent use. The zero value has no servers.
 type Connection struct {
-	sessions []*session
+	keepers []*keeper
+	stop    context.CancelFunc
+	running sync.WaitGroup
+	tokens  usedTokens
 }
 
 // Connect reaches all the servers at once and lists their tools. The context
-// covers only that; the servers run until [Connection.Close], or our own death.
+// covers only the wait; the servers run until [Connection.Close], or our own death.
 //
 // The connection is never nil, and must be closed. It has whatever worked, while
 // the error names each server or tool that did not.
 func Connect(ctx context.Context, servers map[string]Server) (*Connection, error) {
-	c := &Connection{}
-	errs := make([]error, len(servers))
-	var connecting sync.WaitGroup
-	for i, name := range slices.Sorted(maps.Keys(servers)) {
-		s := &session{name: name, server: servers[name]}
-		c.sessions = append(c.sessions, s)
-		connecting.Go(func() { errs[i] = s.open(ctx) })
+	c := Start(servers, Options{})
+	return c, c.Wait(ctx)
+}
+
+// Start is [Connect] without the wait. The connection must be closed.
+func Start(servers map[string]Server, opts Options) *Connection {
+	ctx, stop := context.WithCancel(context.Background())
+	c := &Connection{stop: stop}
+	for _, name := range slices.Sorted(maps.Keys(servers)) {
+		k := newKeeper(ctx, name, servers[name], opts, &c.tokens)
+		c.keepers = append(c.keepers, k)
+		c.running.Go(k.run)
 	}
-	connecting.Wait()
-	return c, errors.Join(errs...)
+	return c
+}
+
+// Wait returns once each server's first start, or its last [Connection.Restart], has worked
+// or failed. The error joins those of their statuses. If ctx ends first, they go on starting.
+func (c *Connection) Wait(ctx context.Context) error {
+	var errs []error
+	for _, k := range c.keepers {
+		errs = append(errs, k.wait(ctx))
+	}
+	return errors.Join(errs...)
+}
+
+// Servers returns the status of each server, in order of name.
+func (c *Connection) Servers() []Status {
+	var all []Status
+	for _, k := range c.keepers {
+		all = append(all, k.currentStatus())
+	}
+	return all
+}
+
+// Restart ends the session with a server, if there is one, and starts another in
+// the background. It does nothing if no server has that name.
+func (c *Connection) Restart(name string) {
+	if k := c.keeper(name); k != nil {
+		k.restart()
+	}
+}
+
+func (c *Connection) keeper(name string) *keeper {
+	for _, k := range c.keepers {
+		if k.name == name {
+			return k
+		}
+	}
+	return nil
 }
 
 // Select returns the named tools, for a set that should have only those. It
@@ -81,114 +140,30 @@ func (c *Connection) Select(names ...string) ([]tool.Tool, error) {
 	return tools, nil
 }
 
-// Tools returns the tools in a fixed order, each named mcp__SERVER__TOOL. A name
+// Tools returns the current tools in a fixed order, each named mcp__SERVER__TOOL. A name
 // that a model would refuse is made legal, and ends in a hash of the original.
+// A server that has resources also gets the tools list_resources and read_resource.
 func (c *Connection) Tools() []tool.Tool {
 	var tools []tool.Tool
-	for _, s := range c.sessions {
-		tools = append(tools, s.tools...)
+	for _, status := range c.Servers() {
+		tools = append(tools, status.Tools...)
 	}
 	return tools
 }
 
+// Secrets returns the OAuth tokens that are saved for any server, and those that
+// this connection used before.
+func (c *Connection) Secrets() []string {
+	for _, saved := range savedGrants() {
+		c.tokens.add(saved)
+	}
+	return c.tokens.all()
+}
+
 // Close ends the sessions, and returns once no process of any server is left.
 func (c *Connection) Close() {
-	var closing sync.WaitGroup
-	for _, s := range c.sessions {
-		closing.Go(s.close)
+	if c.stop != nil {
+		c.stop()
 	}
-	closing.Wait()
-}
-
-// A session is our side of the talk with one server.
-type session struct {
-	name   string
-	server Server
-	link   link
-	client *sdk.ClientSession
-	tools  []tool.Tool
-}
-
-// A link is the way to one server.
-type link interface {
-	transport() sdk.Transport
-	// explain adds what the link knows about a failure.
-	explain(error) error
-	close()
-}
-
-// open connects and gathers the tools. If it can't list them, it closes the session. A tool
-// that can't be used is left out, and named in the error.
-func (s *session) open(ctx context.Context) error {
-	limit := cmp.Or(s.server.StartTimeout, 30*time.Second)
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it was not ready after %v", limit))
-	defer cancel()
-	offered, err := s.list(ctx)
-	if err != nil {
-		err = s.failure(ctx, err)
-		s.close()
-		return err
-	}
-	slices.SortStableFunc(offered, func(a, b *sdk.Tool) int { return cmp.Compare(a.Name, b.Name) })
-	for _, remote := range slices.CompactFunc(offered, func(a, b *sdk.Tool) bool { return a.Name == b.Name }) {
-		if t, toolErr := s.newTool(remote); toolErr != nil {
-			err = errors.Join(err, fmt.Errorf("MCP server %q: its tool %q is left out: %w", s.name, remote.Name, toolErr))
-		} else {
-			s.tools = append(s.tools, t)
-		}
-	}
-	return err
-}
-
-// list starts or reaches the server, and returns all that it offers.
-func (s *session) list(ctx context.Context) (offered []*sdk.Tool, err error) {
-	switch {
-	case (s.server.Command == "") == (s.server.URL == ""):
-		err = errors.New("it needs either a command or a url")
-	case s.server.Command != "":
-		s.link, err = startProgram(s.server)
-	default:
-		s.link, err = newEndpoint(s.server)
-	}
-	if err != nil {
-		return nil, err
-	}
-	// With no capabilities, a server can ask nothing of us: no model calls, input or roots.
-	client := sdk.NewClient(&sdk.Implementation{Name: "astralis", Version: "1"}, &sdk.ClientOptions{Capabilities: &sdk.ClientCapabilities{}})
-	if s.client, err = client.Connect(ctx, s.link.transport(), nil); err != nil {
-		return nil, err
-	}
-	if offers := s.client.InitializeResult().Capabilities; offers != nil && offers.Tools == nil {
-		return nil, nil
-	}
-	for remote, err := range s.client.Tools(ctx, nil) {
-		if err != nil {
-			return nil, err
-		}
-		offered = append(offered, remote)
-		if len(offered) > maxTools {
-			return nil, fmt.Errorf("it offers more than %d tools", maxTools)
-		}
-	}
-	return offered, nil
-}
-
-// failure names the server, and prefers the context's cause to its symptoms.
-func (s *session) failure(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		err = context.Cause(ctx)
-	}
-	if s.link != nil {
-		err = s.link.explain(err)
-	}
-	return fmt.Errorf("MCP server %q: %w", s.name, err)
-}
-
-func (s *session) close() {
-	if s.link != nil {
-		s.link.close() // first, since the session waits for calls in flight
-	}
-	if s.client != nil {
-		_ = s.client.Close() // a server that misses our goodbye loses nothing
-	}
+	c.running.Wait()
 }

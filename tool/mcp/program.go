@@ -6,14 +6,17 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
+	"maps"
 	"os/exec"
+	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/internal/sys/process"
 	"github.com/astralis-go/astralis/internal/text/redact"
 )
@@ -31,31 +34,34 @@ type program struct {
 	stdin   io.WriteCloser
 	stdout  io.ReadCloser
 	log     logTail
+	secrets redact.Set
 }
 
 func startProgram(server Server) (link, error) {
-	cmd := exec.Command(server.Command, server.Args...)
-	cmd.Dir = server.Dir
-	cmd.Env = []string{}
-	for _, name := range []string{"PATH", "HOME", "USER", "LANG", "TMPDIR"} {
-		if value, ok := os.LookupEnv(name); ok {
-			cmd.Env = append(cmd.Env, name+"="+value)
+	if server.BeforeStart != nil {
+		if err := server.BeforeStart(); err != nil {
+			return nil, err
 		}
 	}
-	var secrets []string
-	for name, value := range server.Env {
-		cmd.Env = append(cmd.Env, name+"="+value)
-		secrets = append(secrets, value)
+	if server.Dir != "" && !dirs.IsFolder(server.Dir) {
+		return nil, fmt.Errorf("its folder %s does not exist", server.Dir)
 	}
+	cmd := exec.Command(findProgram(server), server.Args...)
+	if errors.Is(cmd.Err, exec.ErrNotFound) {
+		return nil, fmt.Errorf("%w; install it, or give its full path", cmd.Err)
+	}
+	cmd.Dir = server.Dir
+	cmd.Env = environment(server.Env)
+	secrets := redact.New(slices.Collect(maps.Values(server.Env))...)
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err
 	}
 	stdout, messages := io.Pipe()
 	ctx, kill := context.WithCancel(context.Background())
-	p := &program{kill: kill, stdin: stdin, stdout: stdout}
+	p := &program{kill: kill, stdin: stdin, stdout: stdout, secrets: secrets}
 	cmd.Stdout = &messageFilter{dst: messages}
-	cmd.Stderr = redact.New(secrets...).Writer(&p.log)
+	cmd.Stderr = secrets.Writer(&p.log)
 	if p.process, err = process.Start(ctx, cmd); err != nil {
 		kill()
 		return nil, err
@@ -67,11 +73,37 @@ func startProgram(server Server) (link, error) {
 	return p, nil
 }
 
+// findProgram looks for the command on the server's own PATH, if it has one.
+func findProgram(server Server) string {
+	if filepath.Base(server.Command) != server.Command {
+		return server.Command
+	}
+	for _, dir := range filepath.SplitList(server.Env["PATH"]) {
+		path, err := exec.LookPath(filepath.Join(dir, server.Command))
+		if err == nil && filepath.IsAbs(dir) {
+			return path
+		}
+	}
+	return server.Command
+}
+
 func (p *program) transport() sdk.Transport {
 	return &sdk.IOTransport{Reader: p.stdout, Writer: p.stdin, MaxLineLength: maxMessage}
 }
 
+func (p *program) gone() bool {
+	select {
+	case <-p.process.Done():
+		return true
+	default:
+		return false
+	}
+}
+
+func (p *program) clean(err error) error { return withoutSecrets(err, p.secrets) }
+
 func (p *program) explain(err error) error {
+	err = p.clean(err)
 	if errors.Is(err, context.Canceled) {
 		return err
 	}
