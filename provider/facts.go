@@ -32,9 +32,6 @@ type quirk struct {
 // An effect changes how a model is called.
 type effect func(*endpoint.Endpoint)
 
-// applyFacts is applyQuirks for no provider.
-func applyFacts(e *endpoint.Endpoint) { applyQuirks(e, "") }
-
 // applyQuirks adds to e what is known of its model and of the built-in provider
 // that serves it. The provider's name is empty for any other server.
 func applyQuirks(e *endpoint.Endpoint, provider string) {

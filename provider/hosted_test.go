@@ -22,6 +22,7 @@ func TestWhereEachHostedCallGoes(t *testing.T) {
 		{"ANTHROPIC_AUTH_TOKEN=k1", "anthropic/claude-sonnet-5-5", "api.anthropic.com/v1/messages", "Authorization:[Bearer k1]"},
 		{"COPILOT_GITHUB_TOKEN=k1", "github-copilot/claude-sonnet-5", "api.individual.githubcopilot.com/v1/messages", "X-Initiator:[user]"},
 		{"GEMINI_API_KEY=k1 GOOGLE_API_KEY=other", "google/gemini-3.7-flash", "generativelanguage.googleapis.com/v1beta" + gemini, "X-Goog-Api-Key:[k1]"},
+		{"GOOGLE_API_KEY=k1", "google/gemini-3.7-flash", "generativelanguage.googleapis.com/v1beta" + gemini, "X-Goog-Api-Key:[k1]"},
 		{"GOOGLE_CLOUD_API_KEY=k1 GOOGLE_CLOUD_LOCATION=eu", "google-vertex/gemini-3.7-flash", "aiplatform.googleapis.com/v1/publishers/google" + gemini, "X-Goog-Api-Key:[k1]"},
 		{"AWS_BEARER_TOKEN_BEDROCK=k1", "amazon-bedrock/m", "bedrock-runtime.us-east-1.amazonaws.com/model/m/converse-stream", "Authorization:[Bearer k1]"},
 		{"AWS_ACCESS_KEY_ID=id AWS_SECRET_ACCESS_KEY=k1 AWS_REGION=eu-west-3", "amazon-bedrock/m", "bedrock-runtime.eu-west-3.amazonaws.com/model/m/converse-stream", "Credential=id/"},

@@ -172,6 +172,7 @@ func hasLevels(e *endpoint.Endpoint) {
 
 func resultViaFormat(e *endpoint.Endpoint) {
 	e.Info.StructuredOutput = model.ViaJSONSchema
+	e.Info.FormatWithTools = true
 }
 
 func resultVia(way model.StructuredOutput) effect {
