@@ -43,7 +43,7 @@ func TestSeededConversations(t *testing.T) {
 // A seededChat is a conversation in which the user, the model and the tools act at random.
 type seededChat struct {
 	options      astralis.Options
-	conversation astralis.Conversation
+	conversation *astralis.Conversation
 	tools        *tool.Set
 	// model is the one in use. In half of the chats it changes.
 	model   string
@@ -58,9 +58,10 @@ type seededChat struct {
 
 func newChat(t *testing.T, seed int) *seededChat {
 	c := &seededChat{
-		random:  rand.New(rand.NewPCG(uint64(seed), 17)),
-		model:   services[seed%len(services)].name(),
-		changes: seed/len(services)%2 == 1,
+		conversation: new(astralis.Conversation),
+		random:       rand.New(rand.NewPCG(uint64(seed), 17)),
+		model:        services[seed%len(services)].name(),
+		changes:      seed/len(services)%2 == 1,
 	}
 	models := router{}
 	for _, s := range services {
@@ -122,7 +123,7 @@ func (c *seededChat) takeTurn(t *testing.T) {
 		Repairs:   pick(c, 0, 3, 3),
 	}
 	loop := astralis.Loop{
-		Conversation: &c.conversation,
+		Conversation: c.conversation,
 		Tools:        pick(c, c.tools, c.tools, c.tools, c.tools, nil),
 		MaxTurns:     pick(c, 2, 8, 8),
 		MaxRepeats:   pick(c, 0, 2),
@@ -133,10 +134,11 @@ func (c *seededChat) takeTurn(t *testing.T) {
 			Policy: pick(c, astralis.KeepFileReferences, astralis.KeepRecent, astralis.Summarize),
 		},
 	}
+	c.options.RunID = journal.NewID()
 	_, err := inRun(ctx, c.options, func(ctx context.Context) (_ bool, err error) {
 		switch {
 		case c.oneIn(10):
-			return astralis.Compact(ctx, "compact", astralis.Compaction{Conversation: &c.conversation, Model: c.model})
+			return astralis.Compact(ctx, "compact", astralis.Compaction{Conversation: c.conversation, Model: c.model})
 		case c.oneIn(5):
 			_, err = astralis.Agent[verdict](ctx, "typed", ask, loop)
 		default:
@@ -149,6 +151,20 @@ func (c *seededChat) takeTurn(t *testing.T) {
 		t.Error(err)
 	}
 	t.Logf("%s: %v", c.model, err)
+	if c.oneIn(4) {
+		c.reload(t)
+	}
+}
+
+// reload goes on from what the last turn's journal holds, as a later process would.
+func (c *seededChat) reload(t *testing.T) {
+	run, err := journal.Load(journal.PathOf(c.options.RunsDir, c.options.RunID))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if c.conversation, err = astralis.LoadConversation(run, "1"); err != nil {
+		t.Fatal(err)
+	}
 }
 
 type verdict struct {
@@ -164,6 +180,7 @@ func (c *seededChat) wantAnswers(t *testing.T) {
 	c.mu.Lock()
 	c.calm = true
 	c.mu.Unlock()
+	c.options.RunID = ""
 	_, err := inRun(t.Context(), c.options, func(ctx context.Context) (bool, error) {
 		for _, s := range services {
 			loop := astralis.Loop{Conversation: c.conversation.Clone(), Tools: c.tools, MaxTurns: 1}

@@ -3,7 +3,9 @@ package service
 import (
 	"context"
 	"encoding/json"
+	"io"
 	"net/http"
+	"os"
 	"strings"
 	"testing"
 
@@ -12,6 +14,7 @@ import (
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/text/schema/portable"
 	"github.com/astralis-go/astralis/model"
+	"github.com/astralis-go/astralis/provider/endpoint"
 	"github.com/astralis-go/astralis/tool"
 )
 
@@ -82,6 +85,31 @@ func TestNoOddSchemaIsRefused(t *testing.T) {
 			t.Errorf("%s: %v", s.name(), err)
 		}
 	}
+}
+
+// The server is the llama.cpp or Ollama at ASTRALIS_TEST_SERVER, which makes a grammar of the tools.
+func TestRealServer(t *testing.T) {
+	baseURL := os.Getenv("ASTRALIS_TEST_SERVER")
+	if baseURL == "" {
+		t.Skip("set ASTRALIS_TEST_SERVER to the base URL of a model server, such as http://127.0.0.1:8080/v1")
+	}
+	resp, err := http.Get(baseURL + "/models")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer resp.Body.Close()
+	models, err := io.ReadAll(resp.Body)
+	if err != nil {
+		t.Fatal(err)
+	}
+	req := imagesRequest()
+	addImages(req, blankPNG(16, 16), 1)
+	req.Messages = append(req.Messages, req.Messages[0], req.Messages[0])
+	req.Options.MaxTokens = 16
+	for _, odd := range oddSchemas {
+		req.Tools = append(req.Tools, model.Tool{Name: odd[0], Parameters: json.RawMessage(odd[1])})
+	}
+	send(t, chat.adapter(endpoint.Endpoint{BaseURL: baseURL, Model: gjson.GetBytes(models, "data.0.id").Str}), req)
 }
 
 func echo(_ context.Context, call tool.Call) (tool.Result, error) {
