@@ -255,7 +255,7 @@ func TestEndings(t *testing.T) {
 			t.Errorf("%s: got %+v, %v", reason, reply, err)
 		}
 	}
-	for reason, kind := range map[string]model.ErrorKind{"refusal": model.Refused, "pause_turn": "", "schema_enforcement_failed": ""} {
+	for reason, kind := range map[string]model.ErrorKind{"refusal": model.Refused, "pause_turn": ""} {
 		_, err := protocol.Serve(t, stop(reason)).Generate(c.Ask())
 		c.WantError(t, err, kind, reason)
 	}

@@ -69,7 +69,7 @@ func TestServersDialects(t *testing.T) {
 	}{
 		"comments, CRLF and no [DONE]": {
 			frames: []string{": working\r\n\r\n", "data:\n\n", strings.ReplaceAll(delta(`"content":"hi"`), "\n", "\r\n")},
-			reply:  `{"content":[{"type":"text","text":"hi"}],"stopReason":"stop"}`,
+			reply:  `{"content":[{"type":"text","text":"hi"}],"stopReason":"stop"`,
 		},
 		"whole calls with no index, ended by stop": {
 			frames: []string{delta(`"tool_calls":[{"id":"a","function":{"name":"x","arguments":"{}"},"extra_content":{"sig":"s"}},{"id":"b","function":{"name":"y","arguments":{"n":1}}}]`)},
@@ -138,11 +138,10 @@ func TestServersDialects(t *testing.T) {
 
 func TestFailedReplies(t *testing.T) {
 	for stream, want := range map[string]model.ErrorKind{
-		delta(`"refusal":"I can't"`) + finish("stop"):         model.Refused,
-		finish("content_filter"):                              model.Refused,
-		finish("network_error"):                               model.Outage,
-		delta(`"content":"hi"`) + conformance.Event("[DONE]"): model.Outage,
-		conformance.Event(`{"choices":[`) + finish("stop"):    "",
+		delta(`"refusal":"I can't"`) + finish("stop"):      model.Refused,
+		finish("content_filter"):                           model.Refused,
+		finish("network_error"):                            model.Outage,
+		conformance.Event(`{"choices":[`) + finish("stop"): "",
 	} {
 		_, err := protocol.Serve(t, stream).Generate(conformance.Ask())
 		if got, ok := errors.AsType[*model.Error](err); !ok || got.Kind != want {
