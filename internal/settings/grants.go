@@ -95,7 +95,11 @@ func (s *Settings) KeptFor(dir string) Grants {
 
 // Project is KeptFor, for changing them.
 func (s *Settings) Project(dir string) *Grants {
-	dir = projectOf(dir)
+	return s.grantsAt(projectOf(dir))
+}
+
+// grantsAt returns the grants that are kept under a project's name, and adds them if there are none.
+func (s *Settings) grantsAt(dir string) *Grants {
 	if s.Projects == nil {
 		s.Projects = map[string]*Grants{}
 	}

@@ -29,17 +29,23 @@ type Key struct {
 // Keys lists the settings, each bound to its field of s. Those whose names begin
 // with "project." are for the project that dir is part of.
 func (s *Settings) Keys(dir string) []Key {
-	all := []Key{
-		{Name: "mode", Help: "the mode of tasks and chat: read-only, ask, auto, sandboxed or unbound", Field: &s.Mode, Choices: mode.Names()},
-		{Name: "model", Help: "the model of chat", Field: &s.Model},
-	}
-	all = append(all, grantKeys(&s.Grants)...)
+	all := s.firstKeys()
 	for _, key := range grantKeys(s.Project(dir)) {
 		key.Help = key.Name + " for this project alone, where the answer always goes"
 		key.Name = "project." + key.Name
 		all = append(all, key)
 	}
 	return append(all, s.otherKeys()...)
+}
+
+// globalKeys lists those that hold in every project.
+func (s *Settings) globalKeys() []Key { return append(s.firstKeys(), s.otherKeys()...) }
+
+func (s *Settings) firstKeys() []Key {
+	return append([]Key{
+		{Name: "mode", Help: "the mode of tasks and chat: read-only, ask, auto, sandboxed or unbound", Field: &s.Mode, Choices: mode.Names()},
+		{Name: "model", Help: "the model of chat", Field: &s.Model},
+	}, grantKeys(&s.Grants)...)
 }
 
 var onOff = []string{"on", "off"}
@@ -84,17 +90,24 @@ func absolute(path string) error {
 
 // Key returns the setting with the given name, among those that [Settings.Keys] lists.
 func (s *Settings) Key(dir, name string) (Key, error) {
-	var names []string
-	for _, key := range s.Keys(dir) {
-		if strings.EqualFold(key.Name, name) {
+	all := s.Keys(dir)
+	for _, key := range all {
+		if fold(key.Name) == fold(name) {
 			return key, nil
 		}
+	}
+	return Key{}, noSuchKey(name, all)
+}
+
+func noSuchKey(name string, all []Key) error {
+	var names []string
+	for _, key := range all {
 		names = append(names, key.Name)
 	}
 	if nearest := suggest.Nearest(name, names); nearest != "" {
-		return Key{}, fmt.Errorf("there is no setting %q; did you mean %s?", name, nearest)
+		return fmt.Errorf("there is no setting %q; did you mean %s?", name, nearest)
 	}
-	return Key{}, fmt.Errorf("there is no setting %q; the settings are %s", name, strings.Join(names, ", "))
+	return fmt.Errorf("there is no setting %q; the settings are %s", name, strings.Join(names, ", "))
 }
 
 // String returns the value as a person reads it, or nothing if it is not set.
@@ -140,9 +153,9 @@ func (k Key) Set(values ...string) (err error) {
 // parseSwitch reads "on" or "off".
 func parseSwitch(text string) (bool, error) {
 	switch strings.ToLower(text) {
-	case "on", "true":
+	case "on", "true", "yes":
 		return true, nil
-	case "off", "false":
+	case "off", "false", "no":
 		return false, nil
 	}
 	return false, fmt.Errorf("%q is neither on nor off", text)

@@ -2,7 +2,6 @@
 package settings
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -16,8 +15,6 @@ import (
 	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/internal/sys/filelock"
 	"github.com/astralis-go/astralis/internal/sys/realpath"
-	"github.com/astralis-go/astralis/internal/text/jsonx"
-	"github.com/astralis-go/astralis/internal/text/schema"
 	"github.com/astralis-go/astralis/internal/text/textfile"
 )
 
@@ -78,36 +75,33 @@ func (p *PersonalFiles) UnmarshalText(text []byte) error {
 func Path() (string, error) { return dirs.Config("settings.json") }
 
 // Load reads the settings. With no file, or no home, none is set.
+//
+// The file may name a setting as the command line does, and may have comments and trailing commas.
 func Load() (Settings, error) {
-	var s Settings
 	path, err := Path()
 	if err != nil {
-		return s, nil
+		return Settings{}, nil
 	}
-	text, err := textfile.Read(path)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && len(bytes.TrimSpace(text)) == 0 {
-		return s, nil
-	}
+	f, err := load(path)
 	if err != nil {
-		return s, err
+		return Settings{}, err
 	}
-	shape, err := schema.For[Settings]()
-	if err != nil {
-		return s, err
-	}
-	violations := shape.Check(text)
-	if violations == nil {
-		if err := jsonx.Unmarshal(text, &s); err != nil {
-			violations = []string{err.Error()}
-		}
-	}
-	if violations != nil {
-		return s, fmt.Errorf("%s: %s; correct that, or delete the file", path, strings.Join(violations, "; "))
-	}
-	return s, nil
+	return f.settings, nil
 }
 
-// Update changes the settings, with no other process doing so meanwhile.
+func load(path string) (*file, error) {
+	text, err := textfile.Read(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	f, err := decode(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w (correct the file, or delete it)", path, err)
+	}
+	return f, nil
+}
+
+// Update changes the settings, with no other process doing so meanwhile. The rest of the file stays as it is.
 func Update(change func(*Settings) error) error {
 	path, err := Path()
 	if err == nil {
@@ -121,18 +115,17 @@ func Update(change func(*Settings) error) error {
 		return err
 	}
 	defer release()
-	s, err := Load()
+	f, err := load(path)
 	if err != nil {
 		return err
 	}
-	if err := change(&s); err != nil {
+	text, err := os.ReadFile(path) // as it is saved, so that its line ends stay
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	s.dropEmptyProjects()
-	var text bytes.Buffer
-	if err := jsonx.Print(&text, s); err != nil {
+	if text, err = f.rewrite(text, change); err != nil {
 		return err
 	}
 	// A link into a repository of dotfiles stays one.
-	return atomicfile.Write(realpath.Of(path), text.Bytes(), 0o600)
+	return atomicfile.Write(realpath.Of(path), text, 0o600)
 }
