@@ -17,7 +17,7 @@ import (
 // chose that, so it must be the project's own, and nothing that a tool would ask about.
 func (f *Finder) openInProject(real string) (*os.File, error) {
 	if !realpath.Within(real, f.root) {
-		return nil, fmt.Errorf("it leads out of the repository, to %s", f.forUser(real))
+		return nil, fmt.Errorf("it leads out of the repository, to %s, as only your personal instructions and skills may", f.forUser(real))
 	}
 	for _, folder := range slices.Concat(f.own, f.others) {
 		if realpath.Within(strings.ToLower(real), strings.ToLower(folder)) && !realpath.Within(f.root, folder) {

@@ -113,12 +113,12 @@ func (s Skill) fill(body, args string) string {
 // Older commands count from $1, and newer ones from $0. In a code block most belong to
 // a script or a query, so they count there only if the command takes arguments in no other way.
 func (s Skill) firstNumber(body string) (first int, numbered bool) {
-	code := layoutOf(body).codeBlocks
+	parts := partsOf(body)
 	codeCounts := s.Hint != "" && !strings.Contains(body, "$ARGUMENTS")
 	first = 1
 	for _, match := range placeholder.FindAllStringIndex(body, -1) {
 		written := body[match[0]:match[1]]
-		if len(written) != 2 || !unicode.IsDigit(rune(written[1])) || code.cover(match[0]) && !codeCounts {
+		if len(written) != 2 || !unicode.IsDigit(rune(written[1])) || parts[match[0]] == codeBlock && !codeCounts {
 			continue
 		}
 		numbered = true

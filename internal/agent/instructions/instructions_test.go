@@ -139,6 +139,7 @@ func TestWhatIsLoaded(t *testing.T) {
 				"../.agents/skills/e/SKILL.md": skill("Personal"), ".claude/skills/e": "-> ../../../.agents/skills/e",
 				"../out/SKILL.md": skill("Outside"), ".claude/skills/out": "-> ../../../out", ".claude/skills/gone": "-> nowhere",
 				".claude/skills/f/SKILL.md": skill("Manual\ndisable-model-invocation: true"),
+				".claude/skills/g/SKILL.md": skill("Manual too"), ".claude/skills/g/agents/openai.yaml": "policy:\n  allow_implicit_invocation: false",
 			},
 			dir: "app",
 			prompt: []string{

@@ -2,53 +2,80 @@ package instructions
 
 import (
 	"regexp"
-	"slices"
 	"strings"
-
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/text"
 )
 
-// A span is the bytes of a text from start up to end.
-type span struct{ start, end int }
+// A part is the kind of Markdown that a byte belongs to.
+type part byte
 
-type spans []span
+const (
+	prose part = iota
+	codeBlock
+	codeSpan
+	// comment is an HTML comment that starts a line.
+	comment
+)
 
-func (s spans) cover(offset int) bool {
-	return slices.ContainsFunc(s, func(one span) bool { return one.start <= offset && offset < one.end })
+var (
+	// fence opens or closes a block of code, which may be in a list or a quotation.
+	fence     = regexp.MustCompile("^(?:[ \t>]|[-*+] |\\d+[.)] )*(```+|~~~+)([^`]*)$")
+	backticks = regexp.MustCompile("`+")
+)
+
+// partsOf returns the part of each byte. A full parser would take minutes over a file of
+// deeply nested quotations, which any repository could hold.
+func partsOf(markdown string) []part {
+	parts := make([]part, len(markdown))
+	var opener string // of the block of code that is open
+	paragraph := 0    // where the one that is open began
+	lastCloser := strings.LastIndex(markdown, "-->")
+	for start := 0; start < len(markdown); {
+		line, _, _ := strings.Cut(markdown[start:], "\n")
+		end := start + len(line)
+		match := fence.FindStringSubmatch(line)
+		kind := prose
+		switch {
+		case opener != "":
+			kind = codeBlock
+			if match != nil && strings.HasPrefix(match[1], opener) && strings.TrimSpace(match[2]) == "" {
+				opener = ""
+			}
+		case match != nil:
+			kind = codeBlock
+			opener = match[1]
+		case start < lastCloser && strings.HasPrefix(strings.TrimSpace(line), "<!--"):
+			kind = comment
+			end = start + strings.Index(markdown[start:], "-->") + len("-->")
+		}
+		if kind != prose || strings.TrimSpace(line) == "" {
+			markSpans(markdown[paragraph:start], parts[paragraph:start])
+			mark(parts[start:end], kind)
+			paragraph = end
+		}
+		start = end + 1
+	}
+	markSpans(markdown[paragraph:], parts[paragraph:])
+	return parts
 }
 
-// A layout says which parts of some Markdown are not prose.
-type layout struct{ codeBlocks, codeSpans, comments spans }
-
-func layoutOf(markdown string) (l layout) {
-	document := goldmark.DefaultParser().Parse(text.NewReader([]byte(markdown)))
-	_ = ast.Walk(document, func(node ast.Node, entering bool) (ast.WalkStatus, error) { // it returns no error
-		if !entering {
-			return ast.WalkContinue, nil
-		}
-		switch node := node.(type) {
-		case *ast.FencedCodeBlock, *ast.CodeBlock:
-			if lines := node.Lines(); lines.Len() > 0 {
-				l.codeBlocks = append(l.codeBlocks, span{lines.At(0).Start, lines.At(lines.Len() - 1).Stop})
-			}
-		case *ast.Text:
-			if node.Parent().Kind() == ast.KindCodeSpan {
-				l.codeSpans = append(l.codeSpans, span{node.Segment.Start, node.Segment.Stop})
-			}
-		case *ast.HTMLBlock:
-			if node.HTMLBlockType != ast.HTMLBlockType2 {
+// markSpans marks what lies between two runs of backticks of one length.
+func markSpans(paragraph string, parts []part) {
+	runs := backticks.FindAllStringIndex(paragraph, -1)
+	for i := 0; i < len(runs); i++ {
+		for j := i + 1; j < len(runs); j++ {
+			if runs[j][1]-runs[j][0] == runs[i][1]-runs[i][0] {
+				mark(parts[runs[i][0]:runs[j][1]], codeSpan)
+				i = j
 				break
 			}
-			start := node.Lines().At(0).Start
-			if length := strings.Index(markdown[start:], "-->"); length >= 0 {
-				l.comments = append(l.comments, span{start, start + length + len("-->")})
-			}
 		}
-		return ast.WalkContinue, nil
-	})
-	return l
+	}
+}
+
+func mark(parts []part, kind part) {
+	for i := range parts {
+		parts[i] = kind
+	}
 }
 
 // withoutComments drops the HTML comments that start a line, outside code.
@@ -57,12 +84,12 @@ func withoutComments(markdown string) string {
 		return markdown
 	}
 	var kept strings.Builder
-	from := 0
-	for _, comment := range layoutOf(markdown).comments {
-		kept.WriteString(markdown[from:max(from, comment.start)])
-		from = comment.end
+	for i, kind := range partsOf(markdown) {
+		if kind != comment {
+			kept.WriteByte(markdown[i])
+		}
 	}
-	return kept.String() + markdown[from:]
+	return kept.String()
 }
 
 var (
@@ -80,12 +107,11 @@ func importsIn(markdown string) (words []string) {
 	if !strings.Contains(markdown, "@") {
 		return nil
 	}
-	l := layoutOf(markdown)
-	skipped := slices.Concat(l.codeBlocks, l.codeSpans, l.comments)
+	parts := partsOf(markdown)
 	seen := map[string]bool{}
 	for _, match := range mention.FindAllStringSubmatchIndex(markdown, -1) {
 		word := strings.ReplaceAll(markdown[match[2]:match[3]], `\ `, " ")
-		if !seen[word] && !skipped.cover(match[2]) {
+		if !seen[word] && parts[match[2]] == prose {
 			seen[word] = true
 			words = append(words, word)
 		}

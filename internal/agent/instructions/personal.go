@@ -77,7 +77,7 @@ func (found *Found) addPersonalTexts() (withheld []string) {
 // offer notes another agent's personal file, unless it is empty or loaded by another way.
 func (found *Found) offer(path string) {
 	info, err := os.Stat(path)
-	if err != nil || info.Size() == 0 || found.given[realpath.Of(path)] {
+	if err != nil || info.Size() == 0 || info.IsDir() && len(list(path).names) == 0 || found.given[realpath.Of(path)] {
 		return
 	}
 	if choice := found.finder.choice; choice != "" {

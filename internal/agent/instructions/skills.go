@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/internal/sys/realpath"
@@ -107,7 +108,8 @@ func (s collection) namesFor(file skills.File) []string {
 		names = []string{path, place}
 	}
 	for i, name := range names {
-		names[i] = strings.ReplaceAll(strings.Join(strings.Fields(strings.ToLower(name)), "-"), "/", ":")
+		words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return r == ' ' || r == '*' || !unicode.IsPrint(r) })
+		names[i] = strings.ReplaceAll(strings.Join(words, "-"), "/", ":")
 	}
 	return names
 }

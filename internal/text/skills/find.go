@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -107,7 +108,22 @@ func (s *search) file(path, real string) {
 	f := File{Path: path, Real: real}
 	f.Name = filepath.Base(f.Place())
 	f.Front, f.Err = f.read(s.open)
+	if f.HasFolder() && s.isOnlyForUser(filepath.Dir(real)) {
+		f.ForModel = false
+	}
 	if s.everyFile || f.HasFolder() || f.Front.Text("description") != "" {
 		s.files = append(s.files, f)
 	}
+}
+
+var noImplicitUse = regexp.MustCompile(`(?mi)^\s*allow_implicit_invocation:\s*"?false`)
+
+// isOnlyForUser reports whether a skill's folder has Codex's way to say disable-model-invocation.
+func (s *search) isOnlyForUser(folder string) bool {
+	path := filepath.Join(folder, "agents", "openai.yaml")
+	if !dirs.Exists(path) {
+		return false
+	}
+	text, _ := s.open.Text(realpath.Of(path), maxBytes) // one that can't be read says nothing
+	return noImplicitUse.MatchString(text)
 }

@@ -58,6 +58,9 @@ func (open Opener) read(real string, limit int) (raw, clean []byte, err error) {
 	if err != nil || bytes.IndexByte(clean, 0) >= 0 {
 		return nil, nil, errors.New("it is not text; save it as UTF-8")
 	}
+	if !bytes.Contains(clean, []byte("\n")) { // some editors end lines with CR alone
+		clean = bytes.ReplaceAll(clean, []byte("\r"), []byte("\n"))
+	}
 	return raw, clean, nil
 }
 
