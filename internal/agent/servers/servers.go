@@ -2,6 +2,7 @@
 package servers
 
 import (
+	"errors"
 	"time"
 
 	"github.com/astralis-go/astralis/config"
@@ -32,17 +33,45 @@ func From(entries map[string]config.MCPServer, workspace string) Set {
 		}
 		set.Secrets = append(set.Secrets, secrets...)
 		set.Servers[name] = mcp.Server{
-			Command:      s.Command,
-			Args:         s.Args,
-			Env:          s.Env,
-			Dir:          s.Cwd,
-			URL:          s.URL,
-			Headers:      s.Headers,
+			Command:   s.Command,
+			Args:      s.Args,
+			Env:       s.Env,
+			Dir:       s.Cwd,
+			URL:       s.URL,
+			Headers:   s.Headers,
+			Transport: transports[s.Type],
+			OAuth: mcp.OAuth{
+				ClientID:     s.OAuth.ClientID,
+				ClientSecret: s.OAuth.ClientSecret,
+				Scopes:       s.OAuth.Scopes,
+				CallbackPort: s.OAuth.CallbackPort,
+			},
+			Keep:         s.Tools,
+			Drop:         s.DisabledTools,
+			BeforeStart:  unchanged(entry),
 			StartTimeout: startTimeout(s),
 			CallTimeout:  seconds(s.Timeout),
 		}
 	}
 	return set
+}
+
+var transports = map[string]mcp.Transport{"http": mcp.HTTP, "sse": mcp.SSE}
+
+// unchanged returns a check that the project's files which an entry names are as they are
+// now. Without it a command could edit a server, and have it restarted outside the sandbox.
+func unchanged(entry config.MCPServer) func() error {
+	if entry.Dir == "" || entry.Command == "" {
+		return nil
+	}
+	trusted, _ := entry.Hash() // the check meets the same error
+	return func() error {
+		now, err := entry.Hash()
+		if err == nil && now != trusted {
+			err = errors.New("a file that its entry names has changed; look at that, run `astralis trust`, and start Astralis again")
+		}
+		return err
+	}
 }
 
 // startTimeout lets a plain timeout lengthen the usual limit, since some programs apply it to the start too.
