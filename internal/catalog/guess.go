@@ -23,39 +23,43 @@ const maxID = 256
 // model under its maker or another host, or else of the nearest of its family.
 // The result has no Provider, and no API, which is each host's own.
 func (c *Catalog) Guess(provider, id string) (Model, bool) {
-	if m, ok := c.Elsewhere(provider, id); ok {
-		return m, true
-	}
-	return c.guess(provider, id, nearest)
+	return c.guess(provider, id, same, nearest)
 }
 
 // Elsewhere is like [Catalog.Guess], but takes only the same model.
 func (c *Catalog) Elsewhere(provider, id string) (Model, bool) { return c.guess(provider, id, same) }
 
-// guess returns the facts of the first relative that choose returns.
-func (c *Catalog) guess(provider, id string, choose func(name, []relative) []relative) (Model, bool) {
+// guess returns the facts of the relative that the first of the rules to find any puts first.
+func (c *Catalog) guess(provider, id string, rules ...func(name, []relative) []relative) (Model, bool) {
 	if len(id) > maxID {
 		return Model{}, false
 	}
 	// A deployment may have words of its own in front, as in "prod-gpt-4o".
 	whole := nameOf(id)
-	for i, family := range whole {
-		if isNumber(family) || i > 0 && len(family) < 3 {
-			continue
+	families := make([][]relative, len(whole))
+	for i, word := range whole {
+		if !isNumber(word) && (i == 0 || len(word) >= 3) {
+			families[i] = c.family(word, provider)
 		}
-		chosen := choose(whole[i:], c.family(family, provider))
-		if len(chosen) == 0 {
-			continue
+	}
+	for _, rule := range rules {
+		for i, family := range families {
+			if found := rule(whole[i:], family); len(found) > 0 {
+				return found[0].standIn(id), true
+			}
 		}
-		m := chosen[0].Model
-		m.GuessedFrom = m.Provider + "/" + m.ID
-		m.GuessedPrice = m.Price != nil
-		m.Provider = ""
-		m.ID = id
-		m.API = ""
-		return m, true
 	}
 	return Model{}, false
+}
+
+// standIn returns the model's facts as a guess at those of another.
+func (m Model) standIn(id string) Model {
+	m.GuessedFrom = m.Provider + "/" + m.ID
+	m.GuessedPrice = m.Price != nil
+	m.Provider = ""
+	m.ID = id
+	m.API = ""
+	return m
 }
 
 type relative struct {
@@ -79,19 +83,24 @@ func (c *Catalog) family(word, provider string) (relatives []relative) {
 		_, id, _ := strings.Cut(line, `"id":"`)
 		id, _, _ = strings.Cut(id, `"`)
 		if !strings.Contains(strings.ToLower(id), word) {
-			continue // which saves decoding most of the catalog
+			continue // a quick test, which most of the catalog fails
+		}
+		n := nameOf(id)
+		if len(n) == 0 || n[0] != word {
+			continue
 		}
 		m, ok := decode(line)
-		r := relative{Model: m, name: nameOf(id), host: otherProvider}
+		if !ok {
+			continue
+		}
+		r := relative{Model: m, name: n, host: otherProvider}
 		switch m.Provider {
 		case makers[word]:
 			r.host = itsMaker
 		case provider:
 			r.host = sameProvider
 		}
-		if ok && len(r.name) > 0 && r.name[0] == word {
-			relatives = append(relatives, r)
-		}
+		relatives = append(relatives, r)
 	}
 	slices.SortStableFunc(relatives, func(a, b relative) int { return cmp.Compare(a.host, b.host) })
 	return relatives
@@ -99,12 +108,12 @@ func (c *Catalog) family(word, provider string) (relatives []relative) {
 
 // same returns the relatives that are the wanted model.
 func same(wanted name, relatives []relative) []relative {
-	return slices.DeleteFunc(relatives, func(r relative) bool { return !slices.Equal(r.name, wanted) })
+	return slices.DeleteFunc(slices.Clone(relatives), func(r relative) bool { return !slices.Equal(r.name, wanted) })
 }
 
 // nearest returns the relatives that are like the wanted model, the most alike first.
 func nearest(wanted name, relatives []relative) []relative {
-	relatives = slices.DeleteFunc(relatives, func(r relative) bool {
+	relatives = slices.DeleteFunc(slices.Clone(relatives), func(r relative) bool {
 		// One word alone, such as "chat", may be shared by chance.
 		shared, _ := wanted.compareWords(r.name)
 		isKin := shared > 1 || wanted.version() > 0 && r.name.version() > 0 || wanted[0] == r.Provider
