@@ -121,7 +121,11 @@ func nearest(wanted name, relatives []relative) []relative {
 	})
 	distance := func(r relative) []int {
 		shared, unshared := wanted.compareWords(r.name)
-		return []int{int(r.host), -shared, unshared, versionGap(wanted.version(), r.name.version())}
+		unknowns := 0
+		if r.Price == nil {
+			unknowns++
+		}
+		return []int{int(r.host), -shared, unshared, versionGap(wanted.version(), r.name.version()), unknowns}
 	}
 	slices.SortStableFunc(relatives, func(a, b relative) int { return slices.Compare(distance(a), distance(b)) })
 	return relatives
