@@ -111,15 +111,15 @@ func checkEndpoint(ctx context.Context, s source, e endpoint.Endpoint, wanted []
 	notFound := ok && failure.Status == http.StatusNotFound
 	switch _, isBuiltin := s.(*hosted); {
 	case errors.Is(err, errNoList):
-		return c.warn(fixedBy("check the base URL", "the server answers, but not with a list of models"))
+		return c.warn(fixedBy(`check the provider's "baseUrl"`, "the server answers, but not with a list of models"))
+	case ok && failure.Status == http.StatusOK: // a web page, which a server may have in place of a list
+		return c.warn(err)
 	case notFound && (isBuiltin || e.Info.API == apiMessages):
 		return c.warn(failf("the server answers, but does not list its models"))
-	case notFound:
-		return c.fail(fixedBy("check the base URL, which usually ends in /v1", "%v", err))
 	case err != nil && isBuiltin: // a key may be in the environment for other ends
-		return c.warn(advise(err, s))
+		return c.warn(advise(err, s, model.Info{}))
 	case err != nil:
-		return c.fail(advise(err, s))
+		return c.fail(advise(err, s, model.Info{}))
 	}
 	missing := slices.DeleteFunc(slices.Clone(wanted), func(id string) bool { _, ok := models.find(id); return ok })
 	if len(missing) > 0 {

@@ -9,9 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -84,7 +82,8 @@ func (r *Router) Describe(ctx context.Context, name string) (model.Info, error) 
 	if err != nil {
 		return model.Info{}, err
 	}
-	return to.Describe(ctx, "")
+	info, err := to.Describe(ctx, "")
+	return info, advise(err, to.source, model.Info{})
 }
 
 // maxReply is far more than any model writes, and keeps a broken server from filling memory.
@@ -110,25 +109,11 @@ func (r *Router) Generate(ctx context.Context, req *model.Request, stream func(m
 	if size > maxReply {
 		return nil, failf("the reply goes on past %d MiB; check the server, and the model's maxTokens", maxReply>>20)
 	}
-	return reply, advise(err, to.source)
-}
-
-// advise adds the fix to a credential that a server refused, or an address that it does not know.
-func advise(err error, s source) error {
-	failure, ok := errors.AsType[*model.Error](err)
-	if !ok || failure.Fix != "" {
-		return err
+	if err != nil {
+		info, _ := to.Describe(ctx, "") // without it, the advice is only less exact
+		return nil, advise(err, to.source, info)
 	}
-	advised := *failure
-	switch c, isConfigured := s.(*configured); {
-	case failure.Kind == model.Auth && failure.Status != 0:
-		advised.Fix = "check " + s.credential()
-	case failure.Status == http.StatusNotFound && isConfigured && c.API == "" && !strings.Contains(c.BaseURL, "/v1"):
-		advised.Fix = "check the model's id, and the base URL, which usually ends in /v1"
-	default:
-		return err
-	}
-	return &advised
+	return reply, nil
 }
 
 // Secrets returns every credential that the router could use.

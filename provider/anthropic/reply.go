@@ -1,24 +1,42 @@
 package anthropic
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/provider/internal/claude"
 	"github.com/astralis-go/astralis/provider/internal/wire"
 )
 
+// read builds the reply to req from the server's response, which it closes.
+// The call asked for at most limit tokens, and prefix is its checksum.
+func (a *adapter) read(ctx context.Context, req *model.Request, resp *http.Response, stream func(model.Delta), limit int, prefix uint32) (*model.Reply, error) {
+	r := reader{server: &a.Server, blocks: claude.NewBlocks(a.NewDraft(req, resp, stream), prefix)}
+	if err := r.blocks.Read(ctx, resp, r.read); err != nil {
+		return nil, err
+	}
+	if r.blocks.Reason == "tool_use" && r.tokens.Output >= limit { // Ollama does not say that it cut the calls short
+		r.blocks.Reason = "max_tokens"
+	}
+	r.tokens.Input += r.tokens.CacheRead + r.tokens.CacheWrite
+	return r.blocks.End()
+}
+
 type event struct {
-	Type    string `json:"type"`
-	Index   int    `json:"index"`
-	Message struct {
-		Usage usage `json:"usage"`
-	} `json:"message"`
-	ContentBlock piece `json:"content_block"`
-	Delta        piece `json:"delta"`
-	Usage        usage `json:"usage"`
+	Type         string          `json:"type"`
+	Index        *int            `json:"index"`
+	Message      json.RawMessage `json:"message"`
+	ContentBlock piece           `json:"content_block"`
+	Delta        piece           `json:"delta"`
+	Usage        json.RawMessage `json:"usage"`
+	Error        json.RawMessage `json:"error"`
+	// Content is there if the event is a whole message.
+	Content json.RawMessage `json:"content"`
 }
 
 // A piece is the start of a block, more of one, or the end of the message.
@@ -31,101 +49,115 @@ type piece struct {
 	ID          string          `json:"id"`
 	Name        string          `json:"name"`
 	Input       json.RawMessage `json:"input"`
-	PartialJSON string          `json:"partial_json"`
+	PartialJSON json.RawMessage `json:"partial_json"`
 	StopReason  string          `json:"stop_reason"`
 	StopDetails struct {
 		Explanation string `json:"explanation"`
 	} `json:"stop_details"`
 }
 
-// usage has pointers because a later count replaces an earlier one, even with zero.
-type usage struct {
-	Input      *int `json:"input_tokens"`
-	CacheRead  *int `json:"cache_read_input_tokens"`
-	CacheWrite *int `json:"cache_creation_input_tokens"`
-	Output     *int `json:"output_tokens"`
-}
-
 // A reader builds a reply from a stream's events.
 type reader struct {
+	server *wire.Server
 	blocks *claude.Blocks
-	end    piece
+	// index is that of the latest block, for an event that gives none.
+	index int
 	// tokens.Input leaves out cached tokens, as the server does.
 	tokens model.Usage
 }
 
-func (r *reader) read(data []byte) (done bool, err error) {
+func (r *reader) read(name string, data []byte) (done bool, err error) {
 	var e event
 	if err := wire.Unmarshal(data, &e); err != nil {
 		return false, err
 	}
-	switch e.Type {
+	if e.Index != nil {
+		r.index = *e.Index
+	}
+	kind := cmp.Or(e.Type, name)
+	if kind == "error" || wire.IsError(gjson.ParseBytes(e.Error)) { // llama.cpp's errors have no type
+		return false, r.server.Fail(0, nil, data)
+	}
+	switch kind {
 	case "message_start":
-		r.count(e.Message.Usage)
+		r.readHead(gjson.ParseBytes(e.Message))
 	case "content_block_start":
-		r.add(e.Index, e.ContentBlock)
+		r.start(e.ContentBlock)
 	case "content_block_delta":
-		r.add(e.Index, e.Delta)
+		r.add(e.Delta)
 	case "message_delta":
-		r.count(e.Usage)
-		if e.Delta.StopReason != "" {
-			r.end = e.Delta
-		}
+		r.count(gjson.ParseBytes(e.Usage))
+		r.blocks.Stop(e.Delta.StopReason)
+		r.blocks.Detail = cmp.Or(e.Delta.StopDetails.Explanation, r.blocks.Detail)
 	case "message_stop":
 		return true, nil
-	case "error", "": // llama.cpp's errors have no type
-		return false, wire.Failure(0, nil, data)
+	case "message", "":
+		if e.Content != nil {
+			return true, r.readWhole(gjson.ParseBytes(data), e.Content)
+		}
 	}
 	return false, nil
 }
 
-func (r *reader) add(index int, p piece) {
+// readHead takes what a message says of itself.
+func (r *reader) readHead(message gjson.Result) {
+	r.blocks.Identify(message.Get("id").Str, message.Get("model").Str)
+	r.count(message.Get("usage"))
+}
+
+// readWhole takes a message that was not streamed.
+func (r *reader) readWhole(message gjson.Result, content []byte) error {
+	var blocks []piece
+	if err := wire.Unmarshal(content, &blocks); err != nil {
+		return err
+	}
+	r.readHead(message)
+	r.blocks.Stop(message.Get("stop_reason").Str)
+	for i, p := range blocks {
+		r.index = i
+		r.start(p)
+	}
+	return nil
+}
+
+func (r *reader) start(p piece) {
+	switch p.Type {
+	case "tool_use":
+		r.blocks.StartCall(r.index, p.ID, p.Name).Arguments = gjson.ParseBytes(p.Input).String()
+	case "thinking", "redacted_thinking":
+		r.blocks.Start(r.index, model.Thinking)
+	}
+	r.add(p)
+}
+
+func (r *reader) add(p piece) {
 	switch p.Type {
 	case "text", "text_delta":
-		r.blocks.At(index, model.Text).Write(p.Text)
+		r.blocks.At(r.index, model.Text).Write(p.Text)
 	case "thinking", "thinking_delta", "signature_delta":
-		r.blocks.At(index, model.Thinking).Write(p.Thinking)
-		r.blocks.Seal(index).Signature += p.Signature
+		r.blocks.At(r.index, model.Thinking).Write(cmp.Or(p.Thinking, p.Text))
+		r.blocks.Seal(r.index).Signature += p.Signature
 	case "redacted_thinking":
-		r.blocks.Seal(index).Redacted = p.Data
-	case "tool_use":
-		call := r.blocks.At(index, model.ToolCall)
-		call.Block = model.Block{Type: model.ToolCall, ID: p.ID, Name: p.Name, Arguments: string(p.Input)}
+		r.blocks.Seal(r.index).Redacted = p.Data
 	case "input_json_delta":
-		if r.blocks.Has(index, model.ToolCall) { // or else it is for a tool that the server runs itself
-			r.blocks.At(index, model.ToolCall).Write(p.PartialJSON)
+		if r.blocks.Has(r.index, model.ToolCall) { // or else it is for a tool that the server runs itself
+			r.blocks.At(r.index, model.ToolCall).Write(gjson.ParseBytes(p.PartialJSON).String())
 		}
 	}
 }
 
-// count takes those of the counts that the server gave. Until it gives one, the reply has no usage.
-func (r *reader) count(u usage) {
-	set := func(total, n *int) {
-		if n != nil {
-			*total = *n
+// count takes those of the counts that the server gave. A later one replaces an
+// earlier one, even with zero. Until there is one, the reply has no usage.
+func (r *reader) count(usage gjson.Result) {
+	set := func(total *int, name string) {
+		if n := usage.Get(name); n.Type == gjson.Number {
+			*total = int(n.Int())
 			r.blocks.Usage = &r.tokens
 		}
 	}
-	set(&r.tokens.Input, u.Input)
-	set(&r.tokens.CacheRead, u.CacheRead)
-	set(&r.tokens.CacheWrite, u.CacheWrite)
-	set(&r.tokens.Output, u.Output)
-}
-
-// reply ends a call that asked for at most limit tokens.
-func (r *reader) reply(limit int) (*model.Reply, error) {
-	if r.end.StopReason == "tool_use" && r.tokens.Output >= limit { // Ollama does not say that it cut the calls short
-		r.end.StopReason = "max_tokens"
-	}
-	r.tokens.Input += r.tokens.CacheRead + r.tokens.CacheWrite
-	return r.blocks.End(r.end.StopReason, r.end.StopDetails.Explanation)
-}
-
-// read builds the reply to req from the server's response, which it closes.
-func (a *adapter) read(ctx context.Context, req *model.Request, resp *http.Response, stream func(model.Delta), limit int, prefix uint32) (*model.Reply, error) {
-	r := reader{blocks: claude.NewBlocks(stream, prefix)}
-	if err := wire.Events(ctx, resp, r.read); err != nil {
-		return nil, err
-	}
-	return r.reply(limit)
+	set(&r.tokens.Input, "input_tokens")
+	set(&r.tokens.CacheRead, "cache_read_input_tokens")
+	set(&r.tokens.CacheWrite, "cache_creation_input_tokens")
+	set(&r.tokens.Output, "output_tokens")
+	r.tokens.Cost = cmp.Or(wire.Billed(usage), r.tokens.Cost)
 }

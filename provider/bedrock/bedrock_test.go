@@ -158,7 +158,7 @@ func TestBadEndings(t *testing.T) {
 		{frame("exception", "throttlingException", `{"message":"Too many tokens, please wait"}`), model.RateLimit, "Too many tokens"},
 		{frame("exception", "validationException", `{"message":"Input is too long for requested model."}`), model.Overflow, "too long"},
 		{frame("exception", "validationException", `{"message":"no such field"}`), "", "no such field"},
-		{"<html>hello</html>", "", "check the base URL"},
+		{"<html>hello</html>", "", `"baseUrl"`},
 		{strings.Replace(stop("end_turn"), "end_turn", "tool_use", 1), model.Outage, "checksum"},
 	} {
 		_, err := protocol.Serve(t, test.frame).Generate(c.Ask())

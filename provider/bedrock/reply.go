@@ -18,23 +18,40 @@ import (
 	"github.com/astralis-go/astralis/provider/internal/wire"
 )
 
-// An event has the fields of every kind of event.
+// read builds the reply to req from the server's response, which it closes. Prefix is the request's checksum.
+func (a *adapter) read(ctx context.Context, req *model.Request, resp *http.Response, stream func(model.Delta), prefix uint32) (*model.Reply, error) {
+	defer resp.Body.Close()
+	r := reader{blocks: claude.NewBlocks(a.NewDraft(req, resp, stream), prefix), redacted: map[*claude.Seal][]byte{}}
+	r.blocks.Identify(resp.Header.Get("X-Amzn-Requestid"), "")
+	body := r.blocks.Body(resp)
+	start, err := body.Peek(1)
+	switch {
+	case err != nil:
+		err = wire.Broken(ctx, err)
+	case start[0] <= wire.MaxLine>>24: // a frame starts with its size, which text would make too large
+		err = r.readFrames(ctx, body)
+	default:
+		err = r.blocks.ReadBody(ctx, resp, body, r.read)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for seal, data := range r.redacted {
+		seal.Redacted = base64.StdEncoding.EncodeToString(data)
+	}
+	return r.blocks.End()
+}
+
+// An event has the fields of every kind of event, and of a reply that is not streamed.
 type event struct {
-	Index int `json:"contentBlockIndex"`
-	Start struct {
-		ToolUse *toolUse `json:"toolUse"`
-	} `json:"start"`
-	Delta struct {
-		Text    string `json:"text"`
-		ToolUse *struct {
-			Input string `json:"input"`
-		} `json:"toolUse"`
-		Reasoning *struct {
-			Text      string `json:"text"`
-			Signature string `json:"signature"`
-			Redacted  []byte `json:"redactedContent"`
-		} `json:"reasoningContent"`
-	} `json:"delta"`
+	Index  int   `json:"contentBlockIndex"`
+	Start  piece `json:"start"`
+	Delta  piece `json:"delta"`
+	Output struct {
+		Message struct {
+			Content []piece `json:"content"`
+		} `json:"message"`
+	} `json:"output"`
 	StopReason string `json:"stopReason"`
 	Usage      *struct {
 		Input      int `json:"inputTokens"`
@@ -44,53 +61,81 @@ type event struct {
 	} `json:"usage"`
 }
 
-// read builds a reply from a stream of binary frames, which ends only when the body does.
-func read(ctx context.Context, body io.Reader, blocks *claude.Blocks) (*model.Reply, error) {
-	frames, decoder := bufio.NewReader(body), eventstream.NewDecoder()
-	redacted := map[int][]byte{}
-	var reason string
+// A piece is the start of a block, more of one, or the whole.
+type piece struct {
+	Text      string   `json:"text"`
+	ToolUse   *toolUse `json:"toolUse"`
+	Reasoning *struct {
+		Text      string        `json:"text"`
+		Signature string        `json:"signature"`
+		Redacted  []byte        `json:"redactedContent"`
+		Whole     reasoningText `json:"reasoningText"`
+	} `json:"reasoningContent"`
+}
+
+// A reader builds a reply from a stream's events.
+type reader struct {
+	blocks   *claude.Blocks
+	redacted map[*claude.Seal][]byte
+}
+
+// readFrames reads a stream of binary frames, which ends only when the body does.
+func (r *reader) readFrames(ctx context.Context, frames *bufio.Reader) error {
+	decoder := eventstream.NewDecoder()
 	for {
 		size, err := frames.Peek(4)
-		if errors.Is(err, io.EOF) && ctx.Err() == nil {
-			for index, data := range redacted {
-				blocks.Seal(index).Redacted = base64.StdEncoding.EncodeToString(data)
-			}
-			return blocks.End(reason, "")
-		} else if err != nil {
-			return nil, wire.Broken(ctx, err)
-		}
-		if binary.BigEndian.Uint32(size) > wire.MaxLine { // as it is for any text
-			return nil, &model.Error{Message: "the answer is not a Bedrock event stream; check the base URL"}
+		switch {
+		case errors.Is(err, io.EOF) && ctx.Err() == nil && r.blocks.Reason != "":
+			return nil
+		case err != nil:
+			return wire.Broken(ctx, err)
+		case binary.BigEndian.Uint32(size) > wire.MaxLine:
+			return wire.Broken(ctx, bufio.ErrTooLong)
 		}
 		frame, err := decoder.Decode(frames, nil)
 		if err != nil {
-			return nil, wire.Broken(ctx, err)
+			return wire.Broken(ctx, err)
 		}
 		if header(frame, ":message-type") != "event" {
-			return nil, failure(frame)
+			return failure(frame)
 		}
-		var e event
-		if err := wire.Unmarshal(frame.Payload, &e); err != nil {
-			return nil, err
+		if _, err := r.read("", frame.Payload); err != nil {
+			return err
 		}
-		switch delta := e.Delta; {
-		case delta.Text != "":
-			blocks.At(e.Index, model.Text).Write(delta.Text)
-		case e.Start.ToolUse != nil:
-			call := blocks.At(e.Index, model.ToolCall)
-			call.ID, call.Name = e.Start.ToolUse.ID, e.Start.ToolUse.Name
-		case delta.ToolUse != nil:
-			blocks.At(e.Index, model.ToolCall).Write(delta.ToolUse.Input)
-		case delta.Reasoning != nil:
-			blocks.At(e.Index, model.Thinking).Write(delta.Reasoning.Text)
-			blocks.Seal(e.Index).Signature += delta.Reasoning.Signature
-			redacted[e.Index] = append(redacted[e.Index], delta.Reasoning.Redacted...)
-		case e.StopReason != "":
-			reason = e.StopReason
-		case e.Usage != nil:
-			u := e.Usage
-			blocks.Usage = &model.Usage{Input: u.Input + u.CacheRead + u.CacheWrite, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite, Output: u.Output}
+	}
+}
+
+func (r *reader) read(_ string, data []byte) (done bool, err error) {
+	var e event
+	if err := wire.Unmarshal(data, &e); err != nil {
+		return false, err
+	}
+	r.add(e.Index, e.Start)
+	r.add(e.Index, e.Delta)
+	for index, whole := range e.Output.Message.Content {
+		r.add(index, whole)
+	}
+	r.blocks.Stop(e.StopReason)
+	if u := e.Usage; u != nil {
+		r.blocks.Usage = &model.Usage{Input: u.Input + u.CacheRead + u.CacheWrite, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite, Output: u.Output}
+	}
+	return false, nil
+}
+
+func (r *reader) add(index int, p piece) {
+	switch {
+	case p.Text != "":
+		r.blocks.At(index, model.Text).Write(p.Text)
+	case p.ToolUse != nil:
+		if p.ToolUse.Name != "" {
+			r.blocks.StartCall(index, p.ToolUse.ID, p.ToolUse.Name)
 		}
+		r.blocks.At(index, model.ToolCall).Write(gjson.ParseBytes(p.ToolUse.Input).String())
+	case p.Reasoning != nil:
+		r.blocks.At(index, model.Thinking).Write(p.Reasoning.Text + p.Reasoning.Whole.Text)
+		seal := r.blocks.Seal(index)
+		seal.Signature += p.Reasoning.Signature + p.Reasoning.Whole.Signature
+		r.redacted[seal] = append(r.redacted[seal], p.Reasoning.Redacted...)
 	}
 }
 
@@ -106,10 +151,4 @@ func failure(frame eventstream.Message) error {
 	kind := cmp.Or(header(frame, ":exception-type"), header(frame, ":error-code"))
 	text := cmp.Or(gjson.GetBytes(frame.Payload, "message").Str, header(frame, ":error-message"), string(frame.Payload))
 	return wire.Failure(0, nil, wire.Pack(map[string]string{"type": kind, "message": text}))
-}
-
-// read builds the reply to req from the server's response, which it closes.
-func (a *adapter) read(ctx context.Context, req *model.Request, resp *http.Response, stream func(model.Delta), prefix uint32) (*model.Reply, error) {
-	defer resp.Body.Close()
-	return read(ctx, resp.Body, claude.NewBlocks(stream, prefix))
 }

@@ -3,9 +3,10 @@ package gemini
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
+	"encoding/json"
 	"net/http"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/provider/internal/wire"
@@ -26,24 +27,35 @@ type chunk struct {
 		Candidates int `json:"candidatesTokenCount"`
 		Thoughts   int `json:"thoughtsTokenCount"`
 	} `json:"usageMetadata"`
-	Error any `json:"error"`
+	ResponseID   string          `json:"responseId"`
+	ModelVersion string          `json:"modelVersion"`
+	Error        json.RawMessage `json:"error"`
+}
+
+// read builds the reply to req from the server's response, which it closes.
+func (a *adapter) read(ctx context.Context, req *model.Request, resp *http.Response, stream func(model.Delta)) (*model.Reply, error) {
+	r := reader{server: &a.Server, draft: a.NewDraft(req, resp, stream)}
+	if err := r.draft.Read(ctx, resp, r.read); err != nil {
+		return nil, err
+	}
+	return r.draft.End()
 }
 
 // A reader builds a reply from a stream's chunks.
 type reader struct {
-	draft          wire.Draft
-	ids            map[string]bool
-	reason, detail string
+	server *wire.Server
+	draft  *wire.Draft
 }
 
-func (r *reader) read(data []byte) (done bool, err error) {
+func (r *reader) read(_ string, data []byte) (done bool, err error) {
 	var c chunk
 	if err := wire.Unmarshal(data, &c); err != nil {
 		return false, err
 	}
-	if c.Error != nil {
-		return false, wire.Failure(0, nil, data)
+	if wire.IsError(gjson.ParseBytes(c.Error)) {
+		return false, r.server.Fail(0, nil, data)
 	}
+	r.draft.Identify(c.ResponseID, c.ModelVersion)
 	if reason := c.PromptFeedback.BlockReason; reason != "" {
 		return false, wire.Refusal("the prompt was blocked: " + reason)
 	}
@@ -55,8 +67,8 @@ func (r *reader) read(data []byte) (done bool, err error) {
 		for _, p := range first.Content.Parts {
 			r.add(p)
 		}
-		r.reason = cmp.Or(first.FinishReason, r.reason)
-		r.detail = cmp.Or(first.FinishMessage, r.detail)
+		r.draft.Stop(first.FinishReason)
+		r.draft.Detail = cmp.Or(first.FinishMessage, r.draft.Detail)
 	}
 	return false, nil
 }
@@ -73,13 +85,9 @@ func (r *reader) add(p part) {
 		text = *p.Text
 	}
 	if call := p.FunctionCall; call != nil {
-		b = model.Block{Type: model.ToolCall, Name: call.Name}
+		b = model.Block{Type: model.ToolCall, ID: call.ID, Name: call.Name}
 		keep.ID = call.ID
-		text = string(call.Args)
-		if !r.ids[call.ID] { // a repeated id is replaced
-			b.ID = call.ID
-		}
-		r.ids[call.ID] = true
+		text = gjson.ParseBytes(call.Args).String() // a gateway may put them in a string
 	}
 	if keep != (opaque{}) {
 		b.Opaque = wire.Pack(keep)
@@ -87,32 +95,6 @@ func (r *reader) add(p part) {
 	if b.Opaque != nil || b.Type == model.ToolCall {
 		r.draft.Open(b).Write(text)
 	} else {
-		r.draft.Last(b.Type).Write(text)
+		r.draft.Add(b.Type, text)
 	}
-}
-
-func (r *reader) reply() (*model.Reply, error) {
-	switch r.reason {
-	case "STOP":
-		return r.draft.Reply(false), nil
-	case "MAX_TOKENS", "CONTINUATION":
-		return r.draft.Reply(true), nil
-	case "":
-		return nil, wire.ErrCut
-	case "SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "MODEL_ARMOR", "ESCALATION",
-		"IMAGE_SAFETY", "IMAGE_PROHIBITED_CONTENT", "IMAGE_RECITATION":
-		return nil, wire.Refusal(r.reason + " " + r.detail)
-	case "MALFORMED_FUNCTION_CALL", "MALFORMED_RESPONSE", "UNEXPECTED_TOOL_CALL", "TOO_MANY_TOOL_CALLS":
-		return nil, wire.Malformed(r.reason + " " + r.detail)
-	}
-	return nil, &model.Error{Message: fmt.Sprintf("the model stopped without an answer: %q", r.reason)}
-}
-
-// read builds the reply to req from the server's response, which it closes.
-func (a *adapter) read(ctx context.Context, req *model.Request, resp *http.Response, stream func(model.Delta)) (*model.Reply, error) {
-	r := reader{draft: wire.Draft{Stream: stream}, ids: map[string]bool{}}
-	if err := wire.Events(ctx, resp, r.read); !errors.Is(err, wire.ErrCut) {
-		return nil, err
-	}
-	return r.reply()
 }

@@ -1,11 +1,11 @@
 package ollama
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
-	"io"
 	"net/http"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/provider/internal/wire"
@@ -13,6 +13,7 @@ import (
 
 // A chunk is one line of a reply.
 type chunk struct {
+	Model           string          `json:"model"`
 	Message         message         `json:"message"`
 	Error           json.RawMessage `json:"error"`
 	Done            bool            `json:"done"`
@@ -21,39 +22,42 @@ type chunk struct {
 	EvalCount       int             `json:"eval_count"`
 }
 
-func readReply(ctx context.Context, body io.ReadCloser, stream func(model.Delta)) (*model.Reply, error) {
-	draft := wire.Draft{Stream: stream}
-	lines := bufio.NewScanner(body)
-	lines.Buffer(nil, wire.MaxLine)
-	lines.Split(func(data []byte, _ bool) (int, []byte, error) { return bufio.ScanLines(data, false) }) // never half a line
-	for lines.Scan() {
-		var c chunk
-		if err := wire.Unmarshal(lines.Bytes(), &c); err != nil {
-			return nil, err
-		}
-		if c.Error != nil {
-			return nil, wire.Failure(0, nil, lines.Bytes())
-		}
-		if c.Message.Thinking != "" {
-			draft.Last(model.Thinking).Write(c.Message.Thinking)
-		}
-		if c.Message.Content != "" {
-			draft.Last(model.Text).Write(c.Message.Content)
-		}
-		for _, call := range c.Message.ToolCalls {
-			draft.Open(model.Block{Type: model.ToolCall, ID: call.ID, Name: call.Function.Name}).Write(string(call.Function.Arguments))
-		}
-		if c.Done {
-			wire.Drain(body)
-			draft.Usage = &model.Usage{Input: c.PromptEvalCount, Output: c.EvalCount}
-			return draft.Reply(c.DoneReason == "length"), nil
-		}
-	}
-	return nil, wire.Broken(ctx, lines.Err())
-}
-
 // read builds the reply to req from the server's response, which it closes.
 func read(ctx context.Context, s *wire.Server, req *model.Request, resp *http.Response, stream func(model.Delta)) (*model.Reply, error) {
-	defer resp.Body.Close()
-	return readReply(ctx, resp.Body, stream)
+	draft := s.NewDraft(req, resp, stream)
+	err := draft.Read(ctx, resp, func(_ string, data []byte) (done bool, err error) {
+		var c chunk
+		if err := wire.Unmarshal(data, &c); err != nil {
+			return false, err
+		}
+		if wire.IsError(gjson.ParseBytes(c.Error)) {
+			return false, s.Fail(0, nil, data)
+		}
+		c.addTo(draft)
+		return c.Done, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return draft.End()
+}
+
+func (c *chunk) addTo(draft *wire.Draft) {
+	draft.Identify("", c.Model)
+	draft.Add(model.Thinking, c.Message.Thinking)
+	draft.Add(model.Text, c.Message.Content)
+	for _, call := range c.Message.ToolCalls {
+		arguments := gjson.ParseBytes(call.Function.Arguments).String() // a gateway may put them in a string
+		draft.Open(model.Block{Type: model.ToolCall, ID: call.ID, Name: call.Function.Name}).Write(arguments)
+	}
+	if !c.Done {
+		return
+	}
+	draft.Reason = "stop"
+	if c.DoneReason == "length" {
+		draft.Reason = c.DoneReason
+	}
+	if c.PromptEvalCount+c.EvalCount > 0 {
+		draft.Usage = &model.Usage{Input: c.PromptEvalCount, Output: c.EvalCount}
+	}
 }

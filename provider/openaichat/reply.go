@@ -1,11 +1,11 @@
 package openaichat
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -15,20 +15,44 @@ import (
 	"github.com/astralis-go/astralis/provider/internal/wire"
 )
 
+// read builds the reply to req from the server's response, which it closes.
+func (a *adapter) read(ctx context.Context, req *model.Request, resp *http.Response, stream func(model.Delta)) (*model.Reply, error) {
+	draft := a.NewDraft(req, resp, stream)
+	r := reader{
+		server: &a.Server,
+		draft:  draft,
+		calls:  calls{draft: draft, tools: req.Tools, byIndex: map[int64]*call{}, byID: map[string]*call{}},
+	}
+	err := draft.Read(ctx, resp, r.read)
+	if errors.Is(err, wire.ErrCut) && r.counted {
+		err = nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r.reply()
+}
+
 // A reader builds a reply from a stream's chunks. It walks them with gjson, as
 // the SDK does, because a field's type differs from server to server.
 type reader struct {
-	draft     wire.Draft
+	server    *wire.Server
+	draft     *wire.Draft
+	calls     calls
 	thinking  *wire.Part
 	reasoning reasoning
-	callAt    map[int64]*wire.Part
 	refusal   strings.Builder
-	finish    string
+	// message is the latest whole message, which counts only if no delta brings anything.
+	message gjson.Result
+	// nativeReason is the reason to stop that OpenRouter was given.
+	nativeReason string
+	// counted is set while the last chunk is the one that has the usage alone, and so ends a stream.
+	counted bool
 }
 
 // reasoning is a thinking block's opaque data.
 type reasoning struct {
-	// Field is the one that the text came in.
+	// Field is the one that the text came in. It is "content" for text in tags.
 	Field   string            `json:"field,omitempty"`
 	Opaque  string            `json:"opaque,omitempty"`
 	Details []reasoningDetail `json:"details,omitempty"`
@@ -48,88 +72,142 @@ type reasoningDetail struct {
 	more []string // later fragments of Text or Summary
 }
 
-func (r *reader) read(data []byte) (done bool, err error) {
-	if len(bytes.TrimSpace(data)) == 0 {
-		return false, nil
-	}
+func (r *reader) read(_ string, data []byte) (done bool, err error) {
 	if !gjson.ValidBytes(data) {
 		return false, wire.Unmarshal(data, new(jsontext.Value))
 	}
+	var id, name, object string
+	var choice, usage gjson.Result
 	for key, value := range gjson.ParseBytes(data).ForEach {
-		switch {
-		case value.Type == gjson.Null:
-		case key.Str == "error":
-			return false, wire.Failure(0, nil, data)
-		case key.Str == "usage":
-			r.readUsage(value)
-		case key.Str == "choices":
-			err = r.readChoice(value.Get("0"))
+		switch key.Str {
+		case "error":
+			if wire.IsError(value) {
+				return false, r.server.Fail(0, nil, data)
+			}
+		case "id":
+			id = value.Str
+		case "model":
+			name = value.Str
+		case "object":
+			object = value.Str
+		case "usage":
+			usage = value
+		case "choices":
+			choice = value.Get("0")
 		}
 	}
-	return false, err
+	if object == "error" { // vLLM's
+		return false, r.server.Fail(0, nil, data)
+	}
+	r.draft.Identify(id, name)
+	r.readUsage(usage)
+	r.counted = !choice.Exists() && usage.Get("completion_tokens").Int() > 0
+	hasDelta, err := r.readChoice(choice)
+	isWhole := choice.Exists() && !hasDelta && r.message.Exists() && r.draft.IsEmpty() && object != "chat.completion.chunk"
+	return isWhole, err
 }
 
-func (r *reader) readChoice(choice gjson.Result) (err error) {
+func (r *reader) readChoice(choice gjson.Result) (hasDelta bool, err error) {
 	for key, value := range choice.ForEach {
-		switch {
-		case value.Type == gjson.Null:
-		case key.Str == "error":
-			return wire.Failure(0, nil, []byte(choice.Raw))
-		case key.Str == "delta":
-			err = r.readDelta(value)
-		case key.Str == "usage":
+		if value.Type == gjson.Null {
+			continue
+		}
+		switch key.Str {
+		case "error":
+			if wire.IsError(value) {
+				return false, r.server.Fail(0, nil, []byte(`{"error":`+value.Raw+`}`))
+			}
+		case "delta":
+			hasDelta = true
+			err = r.readMessage(value, false)
+		case "message":
+			r.message = value
+		case "usage":
 			r.readUsage(value)
-		case key.Str == "finish_reason":
-			r.finish = cmp.Or(value.Str, r.finish)
+		case "finish_reason":
+			r.draft.Stop(value.Str)
+		case "native_finish_reason":
+			r.nativeReason = value.Str
 		}
 	}
-	return err
+	return hasDelta, err
 }
 
-func (r *reader) readDelta(delta gjson.Result) error {
-	for key, value := range delta.ForEach {
-		if value.Type == gjson.Null || value.Raw == `""` {
+// readMessage takes a delta or a whole message. Whatever the order of its fields,
+// reasoning comes before text, and text before calls.
+func (r *reader) readMessage(message gjson.Result, whole bool) error {
+	var content, toolCalls, details gjson.Result
+	for key, value := range message.ForEach {
+		if value.Type == gjson.Null || value.Raw == `""` || value.Raw == "[]" {
 			continue
 		}
 		switch key.Str {
 		case "content":
-			r.readContent(value)
-		case "reasoning_content", "reasoning", "reasoning_text":
+			content = value
+		case "reasoning_content", "reasoning", "reasoning_text", "thinking":
 			// A server may send the same text in two of them.
 			r.reasoning.Field = cmp.Or(r.reasoning.Field, key.Str)
 			if r.reasoning.Field == key.Str {
-				r.think(value.Str)
+				r.think(textOf(value))
 			}
 		case "reasoning_opaque":
 			r.think("")
 			r.reasoning.Opaque = value.Str
 		case "reasoning_details":
-			if err := r.readDetails(value); err != nil {
-				return err
-			}
+			details = value
 		case "refusal":
 			r.refusal.WriteString(value.Str)
 		case "tool_calls":
-			for _, call := range value.ForEach {
-				r.readCall(call)
+			toolCalls = value
+		case "function_call":
+			if !toolCalls.Exists() {
+				toolCalls = value
 			}
 		}
 	}
+	if details.Exists() {
+		if err := r.readDetails(details); err != nil {
+			return err
+		}
+	}
+	r.readContent(content)
+	r.calls.read(toolCalls, whole)
 	return nil
 }
 
-// readContent takes a string or, from Mistral, an array of parts.
+// readContent takes a string or, as from Mistral and Databricks, typed parts.
 func (r *reader) readContent(content gjson.Result) {
-	if !content.IsArray() {
-		r.draft.Last(model.Text).Write(content.Str)
+	if content.Type != gjson.JSON {
+		r.draft.Add(model.Text, content.String())
 		return
 	}
-	for _, part := range content.ForEach {
-		for _, thought := range part.Get("thinking.#.text").ForEach {
-			r.think(thought.Str)
+	for _, part := range content.Array() {
+		kind := part.Get("type").Str
+		if strings.Contains(kind, "thinking") || strings.Contains(kind, "reasoning") || part.Get("thought").Bool() {
+			r.think(textOf(part))
+		} else {
+			r.draft.Add(model.Text, textOf(part))
 		}
-		r.draft.Last(model.Text).Write(part.Get("text").Str)
 	}
+}
+
+// maxNesting is how deep in lists and objects textOf looks.
+const maxNesting = 4
+
+// textOf returns the text in a string, a part or a list of parts.
+func textOf(value gjson.Result) string { return textWithin(value, maxNesting) }
+
+func textWithin(value gjson.Result, depth int) string {
+	if value.Type != gjson.JSON || depth == 0 {
+		return value.Str
+	}
+	var text strings.Builder
+	for key, inner := range value.ForEach {
+		if value.IsArray() || slices.Contains([]string{"text", "thinking", "reasoning", "summary", "content"}, key.Str) {
+			text.WriteString(textWithin(inner, depth-1))
+		}
+	}
+	return text.String()
 }
 
 // think adds to the reply's one thinking block, which it opens even for no text.
@@ -147,7 +225,11 @@ func (r *reader) readDetails(list gjson.Result) error {
 		return err
 	}
 	for _, f := range fragments {
-		r.think("")
+		if r.reasoning.Field == "" { // or else that field has the same text
+			r.think(f.Text + f.Summary)
+		} else {
+			r.think("")
+		}
 		if n := len(r.reasoning.Details); n > 0 && f.Data == "" {
 			if last := &r.reasoning.Details[n-1]; last.Type == f.Type && last.Index == f.Index && last.Signature == "" {
 				last.more = append(last.more, f.Text+f.Summary)
@@ -158,25 +240,6 @@ func (r *reader) readDetails(list gjson.Result) error {
 		r.reasoning.Details = append(r.reasoning.Details, f)
 	}
 	return nil
-}
-
-// readCall starts or continues a call. Some servers omit the index or give
-// every call the same one, so a new id, or a name with no index, starts one too.
-func (r *reader) readCall(delta gjson.Result) {
-	index := delta.Get("index")
-	id := delta.Get("id").Str
-	name := delta.Get("function.name").Str
-	call := r.callAt[index.Int()]
-	namedAgain := call != nil && call.Name != "" && name != ""
-	if call == nil || namedAgain && (id != "" && id != call.ID || id == "" && !index.Exists()) {
-		call = r.draft.Open(model.Block{Type: model.ToolCall})
-		r.callAt[index.Int()] = call
-	}
-	call.ID, call.Name = cmp.Or(call.ID, id), cmp.Or(call.Name, name)
-	if extra := delta.Get("extra_content"); extra.IsObject() {
-		call.Opaque = []byte(extra.Raw)
-	}
-	call.Write(delta.Get("function.arguments").String())
 }
 
 func (r *reader) readUsage(usage gjson.Result) {
@@ -200,42 +263,51 @@ func (r *reader) readUsage(usage gjson.Result) {
 	// xAI and Gemini count reasoning only in the total.
 	u.Output = max(u.Output, total-u.Input)
 	if u.Input+u.Output > 0 {
+		u.Cost = wire.Billed(usage)
 		r.draft.Usage = &u
 	}
 }
 
 func (r *reader) reply() (*model.Reply, error) {
-	switch {
-	case r.refusal.Len() > 0:
+	if r.draft.IsEmpty() {
+		if err := r.readMessage(r.message, true); err != nil {
+			return nil, err
+		}
+	}
+	if r.refusal.Len() > 0 {
 		return nil, wire.Refusal(r.refusal.String())
-	case r.finish == "":
-		return nil, wire.ErrCut
-	case r.finish == "content_filter", r.finish == "sensitive":
-		return nil, wire.Refusal("the server's content filter stopped it")
-	case strings.Contains(strings.ToLower(r.finish), "malformed_function_call"): // Gemini's, through a gateway
-		return nil, wire.Malformed(r.finish)
-	case r.finish == "error", r.finish == "network_error", r.finish == "abort", r.finish == "insufficient_system_resource":
-		return nil, &model.Error{Kind: model.Outage, Message: "the server gave up on the reply: " + r.finish}
+	}
+	if !wire.IsKnownReason(r.draft.Reason) { // servers have many words for a plain end
+		r.draft.Reason = "stop"
 	}
 	if r.thinking != nil {
-		for i := range r.reasoning.Details {
-			if d := &r.reasoning.Details[i]; d.Type == "reasoning.summary" {
-				d.Summary += strings.Join(d.more, "")
-			} else {
-				d.Text += strings.Join(d.more, "")
-			}
-		}
-		r.thinking.Opaque = wire.Pack(r.reasoning)
+		r.thinking.Opaque = wire.Pack(r.reasoning.joined())
 	}
-	cutOff := r.finish == "length" || r.finish == "model_length" || r.finish == "model_context_window_exceeded"
-	return r.draft.Reply(cutOff), nil
-}
-
-// read builds the reply to req from the server's response, which it closes.
-func (a *adapter) read(ctx context.Context, req *model.Request, resp *http.Response, stream func(model.Delta)) (*model.Reply, error) {
-	r := reader{draft: wire.Draft{Stream: stream}, callAt: map[int64]*wire.Part{}}
-	if err := wire.Events(ctx, resp, r.read); !errors.Is(err, wire.ErrCut) {
+	isMalformed := strings.HasPrefix(strings.ToLower(r.nativeReason), "malformed_")
+	reply, err := r.draft.End()
+	if isMalformed && (err != nil || reply.Stop == model.StopEnd && reply.Content.Text() == "") {
+		return nil, wire.Malformed(r.nativeReason)
+	}
+	if err != nil {
 		return nil, err
 	}
-	return r.reply()
+	for i, b := range reply.Content {
+		if b.Type == model.Thinking && b.Opaque == nil {
+			reply.Content[i].Opaque = wire.Pack(reasoning{Field: "content"})
+		}
+	}
+	return reply, nil
+}
+
+// joined returns the reasoning with each detail's fragments in its text.
+func (r reasoning) joined() reasoning {
+	for i := range r.Details {
+		d := &r.Details[i]
+		if d.Type == "reasoning.summary" {
+			d.Summary += strings.Join(d.more, "")
+		} else {
+			d.Text += strings.Join(d.more, "")
+		}
+	}
+	return r
 }

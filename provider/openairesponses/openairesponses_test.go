@@ -134,7 +134,6 @@ func TestBadEndings(t *testing.T) {
 		{event("response.failed", `"response":{"instructions":"mind the spend limit","error":{"code":"server_error","message":"oops"}}`), model.Outage, "oops"},
 		{event("error", `"error":{"code":"insufficient_quota","message":"pay"}`), model.Quota, "pay"},
 		{c.Event(`{"error":{"code":500,"message":"crashed"}}`), model.Outage, "crashed"},
-		{c.Event("[DONE]"), model.Outage, "before the reply was complete"},
 	} {
 		_, err := protocol.Serve(t, done(call), test.frame).Generate(c.Ask())
 		c.WantError(t, err, test.kind, test.text)

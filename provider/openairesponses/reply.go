@@ -3,144 +3,217 @@ package openairesponses
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/provider/internal/wire"
 )
 
-type response struct {
-	Status            string `json:"status"`
-	Output            []item `json:"output"`
-	IncompleteDetails struct {
-		Reason string `json:"reason"`
-	} `json:"incomplete_details"`
-	Usage *struct {
-		InputTokens        int `json:"input_tokens"`
-		OutputTokens       int `json:"output_tokens"`
-		InputTokensDetails struct {
-			CachedTokens     int `json:"cached_tokens"`
-			CacheWriteTokens int `json:"cache_write_tokens"`
-		} `json:"input_tokens_details"`
-	} `json:"usage"`
+// read builds the reply to req from the server's response, which it closes.
+// The call asked for at most limit tokens, if that is not zero.
+func (a *adapter) read(ctx context.Context, req *model.Request, resp *http.Response, stream func(model.Delta), limit int) (*model.Reply, error) {
+	r := reader{server: &a.Server, draft: a.NewDraft(req, resp, stream)}
+	if err := r.draft.Read(ctx, resp, r.read); err != nil {
+		return nil, err
+	}
+	return r.reply(limit)
 }
 
 // A reader passes deltas on, but builds the reply from whole items, which
 // servers agree on better than on how to number deltas.
 type reader struct {
 	server *wire.Server
-	stream func(model.Delta)
+	draft  *wire.Draft
+	// done holds the items that the stream finished, and listed those that its last event lists.
 	done   []item
-	open   strings.Builder // the text of a message that is not done
-	end    response
+	listed []item
+	// text and calls are what has come of items that are not done.
+	text  strings.Builder
+	calls []*openCall
 }
 
-func (r *reader) read(data []byte) (done bool, err error) {
-	var event struct {
-		Type string `json:"type"`
-		// Events that we don't know give Delta other types.
-		Delta any `json:"delta"`
-		Error any `json:"error"`
+type openCall struct {
+	item
+	arguments strings.Builder
+}
+
+func (r *reader) read(name string, data []byte) (done bool, err error) {
+	if !gjson.ValidBytes(data) {
+		return false, wire.Unmarshal(data, new(jsontext.Value))
 	}
-	if err := wire.Unmarshal(data, &event); err != nil {
-		return false, err
-	}
-	delta, _ := event.Delta.(string)
-	switch event.Type {
+	event := gjson.ParseBytes(data)
+	switch kind := cmp.Or(event.Get("type").Str, name); kind {
 	case "response.output_text.delta":
-		r.open.WriteString(delta)
-		r.stream(model.Delta{Kind: model.DeltaText, Text: delta})
-	case "response.reasoning_summary_text.delta", "response.reasoning_text.delta":
-		r.stream(model.Delta{Kind: model.DeltaThinking, Text: delta})
+		delta := event.Get("delta").Str
+		r.text.WriteString(delta)
+		r.draft.Show(model.Text, delta)
+	case "response.reasoning_summary_text.delta", "response.reasoning_text.delta", "response.reasoning.delta":
+		r.draft.Show(model.Thinking, event.Get("delta").Str)
 	case "response.reasoning_summary_part.done":
-		r.stream(model.Delta{Kind: model.DeltaThinking, Text: "\n\n"})
+		r.draft.Show(model.Thinking, "\n\n")
 	case "response.function_call_arguments.delta":
-		r.stream(model.Delta{Kind: model.DeltaToolCall, Text: delta})
+		r.addArguments(event.Get("item_id").Str, event.Get("delta").Str)
+	case "response.created":
+		r.identify(event.Get("response"))
+	case "response.output_item.added":
+		if added := event.Get("item"); added.Get("type").Str == "function_call" {
+			it, err := readItem(added)
+			r.calls = append(r.calls, &openCall{item: it})
+			return false, err
+		}
 	case "response.output_item.done":
-		var whole struct {
-			Item item `json:"item"`
-		}
-		err = wire.Unmarshal(data, &whole)
-		r.done = append(r.done, whole.Item)
-		switch whole.Item.Type {
-		case "message":
-			r.open.Reset()
-		case "reasoning":
-			r.stream(model.Delta{Kind: model.DeltaThinking}) // hidden reasoning is progress too, not a stall
-		}
-	case "response.completed", "response.incomplete":
-		var last struct {
-			Response response `json:"response"`
-		}
-		err = wire.Unmarshal(data, &last)
-		r.end = last.Response
-		r.end.Status = cmp.Or(r.end.Status, strings.TrimPrefix(event.Type, "response."))
-		return true, err
-	case "response.failed":
-		// The rest of the event echoes the request, whose words must not sort the error.
-		cause := cmp.Or(gjson.GetBytes(data, "response.error").Raw, "null")
-		return false, r.server.Fail(0, nil, []byte(`{"error":`+cause+`}`))
+		return false, r.finishItem(event.Get("item"))
+	case "response.completed", "response.done":
+		return true, r.readEnd(event.Get("response"), "completed")
+	case "response.incomplete", "response.failed":
+		return true, r.readEnd(event.Get("response"), strings.TrimPrefix(kind, "response."))
 	default:
-		if event.Type == "error" || event.Error != nil {
+		if event.Get("output").IsArray() { // a reply that is not streamed
+			return true, r.readEnd(event, "completed")
+		}
+		if kind == "error" || wire.IsError(event.Get("error")) {
 			return false, r.server.Fail(0, nil, data)
 		}
 	}
-	return false, err
+	return false, nil
+}
+
+func (r *reader) identify(response gjson.Result) {
+	r.draft.Identify(response.Get("id").Str, response.Get("model").Str)
+}
+
+// addArguments adds to the open call with that id, or else to the latest.
+func (r *reader) addArguments(id, delta string) {
+	r.draft.Show(model.ToolCall, delta)
+	i := slices.IndexFunc(r.calls, func(c *openCall) bool { return id != "" && c.ID == id })
+	if i < 0 {
+		i = len(r.calls) - 1
+	}
+	if i >= 0 {
+		r.calls[i].arguments.WriteString(delta)
+	}
+}
+
+func (r *reader) finishItem(value gjson.Result) error {
+	it, err := readItem(value)
+	switch {
+	case it.Type == "message":
+		if len(it.Content) == 0 {
+			it.Content = []part{{Text: new(r.text.String())}}
+		}
+		r.text.Reset()
+	case it.Type == "function_call" && len(r.calls) > 0:
+		// Copilot changes ids from event to event, so the earliest call stands in for one that is not found.
+		i := max(slices.IndexFunc(r.calls, func(c *openCall) bool { return c.CallID == it.CallID }), 0)
+		it.Arguments = cmp.Or(it.Arguments, r.calls[i].arguments.String())
+		r.calls = slices.Delete(r.calls, i, i+1)
+	}
+	r.done = append(r.done, it)
+	return err
+}
+
+// readItem decodes an item, if it is of a type that a reply keeps.
+func readItem(value gjson.Result) (item, error) {
+	var decoded struct {
+		item
+		// Arguments takes the place of the item's, as a gateway may send an object.
+		Arguments jsontext.Value `json:"arguments"`
+	}
+	if !slices.Contains([]string{"message", "function_call", "reasoning"}, value.Get("type").Str) {
+		return item{}, nil
+	}
+	err := wire.Unmarshal([]byte(value.Raw), &decoded)
+	decoded.item.Arguments = gjson.ParseBytes(decoded.Arguments).String()
+	return decoded.item, err
+}
+
+// readEnd takes the finished response. Status stands in for its own, if it has none.
+func (r *reader) readEnd(response gjson.Result, status string) error {
+	status = cmp.Or(response.Get("status").Str, status)
+	if status == "failed" {
+		// The rest of the response echoes the request, whose words must not sort the error.
+		return r.server.Fail(0, nil, []byte(`{"error":`+cmp.Or(response.Get("error").Raw, "null")+`}`))
+	}
+	r.identify(response)
+	r.draft.Reason = cmp.Or(response.Get("incomplete_details.reason").Str, status)
+	if !wire.IsKnownReason(r.draft.Reason) {
+		r.draft.Detail = r.draft.Reason
+		r.draft.Reason = "incomplete"
+	}
+	if usage := response.Get("usage"); usage.IsObject() {
+		r.draft.Usage = &model.Usage{
+			Input:      int(usage.Get("input_tokens").Int()),
+			CacheRead:  int(usage.Get("input_tokens_details.cached_tokens").Int()),
+			CacheWrite: int(usage.Get("input_tokens_details.cache_write_tokens").Int()),
+			Output:     int(usage.Get("output_tokens").Int()),
+			Cost:       wire.Billed(usage),
+		}
+	}
+	for _, value := range response.Get("output").Array() {
+		it, err := readItem(value)
+		if err != nil {
+			return err
+		}
+		r.listed = append(r.listed, it)
+	}
+	return nil
 }
 
 // reply ends a call that asked for at most limit tokens, if that is not zero.
 func (r *reader) reply(limit int) (*model.Reply, error) {
-	cutOff := r.end.Status != "completed"
-	if reason := r.end.IncompleteDetails.Reason; reason == "content_filter" {
-		return nil, wire.Refusal(reason)
-	} else if cutOff && reason != "max_output_tokens" {
-		return nil, &model.Error{Kind: model.Outage, Message: fmt.Sprintf("the server left the reply incomplete: %q", cmp.Or(reason, r.end.Status))}
-	}
-	var draft wire.Draft
-	if u := r.end.Usage; u != nil {
-		draft.Usage = &model.Usage{
-			Input: u.InputTokens, Output: u.OutputTokens,
-			CacheRead: u.InputTokensDetails.CachedTokens, CacheWrite: u.InputTokensDetails.CacheWriteTokens,
+	// llama.cpp and Ollama call a reply complete when it reaches the limit, or fills the window.
+	if u := r.draft.Usage; u != nil && r.draft.Reason == "completed" {
+		reachedLimit := limit > 0 && u.Output >= limit
+		filledWindow := u.Output > 0 && u.Input+u.Output == r.server.Info.ContextWindow
+		if reachedLimit || filledWindow {
+			r.draft.Reason = "max_output_tokens"
 		}
-		// llama.cpp and Ollama call a reply complete when it reaches the limit, or fills the window.
-		window := r.server.Info.ContextWindow
-		reachedLimit := limit > 0 && u.OutputTokens >= limit
-		filledWindow := window > 0 && u.InputTokens+u.OutputTokens == window
-		cutOff = cutOff || reachedLimit || filledWindow
 	}
 	for _, it := range r.output() {
 		if i := slices.IndexFunc(it.Content, func(p part) bool { return p.Type == "refusal" }); i >= 0 {
 			return nil, wire.Refusal(it.Content[i].Refusal)
 		}
 		if b, ok := r.block(it); ok {
-			draft.Open(b)
+			r.draft.Open(b)
 		}
 	}
-	return draft.Reply(cutOff), nil
+	return r.draft.End()
 }
 
 // output joins two accounts of the reply. A ChatGPT plan lists no items at the
 // end, and Azure gives encrypted reasoning only there.
 func (r *reader) output() []item {
-	if len(r.end.Output) == 0 {
-		if r.open.Len() > 0 {
-			return append(r.done, item{Type: "message", Content: []part{{Text: new(r.open.String())}}})
-		}
-		return r.done
+	if len(r.listed) == 0 {
+		return append(r.done, r.unfinished()...)
 	}
 	encrypted := map[string]string{}
 	for _, it := range r.done {
 		encrypted[it.ID] = cmp.Or(it.EncryptedContent, encrypted[it.ID])
 	}
-	for i, it := range r.end.Output {
-		r.end.Output[i].EncryptedContent = cmp.Or(it.EncryptedContent, encrypted[it.ID])
+	for i, it := range r.listed {
+		r.listed[i].EncryptedContent = cmp.Or(it.EncryptedContent, encrypted[it.ID])
 	}
-	return r.end.Output
+	return r.listed
+}
+
+// unfinished returns the items that the stream began and did not say were done.
+func (r *reader) unfinished() []item {
+	var items []item
+	if r.text.Len() > 0 {
+		items = append(items, item{Type: "message", Content: []part{{Text: new(r.text.String())}}})
+	}
+	for _, call := range r.calls {
+		it := call.item
+		it.Status = ""
+		it.Arguments = cmp.Or(call.arguments.String(), it.Arguments)
+		items = append(items, it)
+	}
+	return items
 }
 
 // block keeps as opaque data whatever of the item it has no field for.
@@ -178,13 +251,4 @@ func join(parts []part, separator string) string {
 		}
 	}
 	return strings.Join(texts, separator)
-}
-
-// read builds the reply to req from the server's response, which it closes.
-func (a *adapter) read(ctx context.Context, req *model.Request, resp *http.Response, stream func(model.Delta), limit int) (*model.Reply, error) {
-	r := reader{server: &a.Server, stream: stream}
-	if err := wire.Events(ctx, resp, r.read); err != nil {
-		return nil, err
-	}
-	return r.reply(limit)
 }

@@ -1,15 +1,13 @@
 package claude
 
 import (
-	"fmt"
-
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/provider/internal/wire"
 )
 
 // Blocks is a reply that arrives as numbered blocks, which may interleave.
 type Blocks struct {
-	wire.Draft
+	*wire.Draft
 	prefix uint32
 	parts  map[place]*wire.Part
 	seals  map[*wire.Part]*Seal
@@ -22,14 +20,32 @@ type place struct {
 }
 
 // NewBlocks starts the reply to a request whose checksum is prefix.
-func NewBlocks(stream func(model.Delta), prefix uint32) *Blocks {
-	return &Blocks{Draft: wire.Draft{Stream: stream}, prefix: prefix, parts: map[place]*wire.Part{}, seals: map[*wire.Part]*Seal{}}
+func NewBlocks(draft *wire.Draft, prefix uint32) *Blocks {
+	return &Blocks{Draft: draft, prefix: prefix, parts: map[place]*wire.Part{}, seals: map[*wire.Part]*Seal{}}
+}
+
+// Start opens a block. It takes over its number, since some servers give all blocks the same one.
+func (b *Blocks) Start(index int, kind model.BlockType) *wire.Part {
+	part := b.Open(model.Block{Type: kind})
+	b.parts[place{index, kind}] = part
+	return part
+}
+
+// StartCall opens a call, unless it is the one at that number, announced again before its arguments are whole.
+func (b *Blocks) StartCall(index int, id, name string) *wire.Part {
+	call := b.parts[place{index, model.ToolCall}]
+	if call == nil || id == "" || call.ID != id || call.Name != name || call.IsWhole() {
+		call = b.Start(index, model.ToolCall)
+		call.ID = id
+		call.Name = name
+	}
+	return call
 }
 
 // At returns a block, which it opens if it is new.
 func (b *Blocks) At(index int, kind model.BlockType) *wire.Part {
 	if !b.Has(index, kind) {
-		b.parts[place{index, kind}] = b.Open(model.Block{Type: kind})
+		return b.Start(index, kind)
 	}
 	return b.parts[place{index, kind}]
 }
@@ -46,22 +62,10 @@ func (b *Blocks) Seal(index int) *Seal {
 	return b.seals[part]
 }
 
-// End returns the reply, given the server's reason to stop and any explanation of it.
-func (b *Blocks) End(reason, explanation string) (*model.Reply, error) {
+// End is [wire.Draft.End], with each thought sealed.
+func (b *Blocks) End() (*model.Reply, error) {
 	for part, seal := range b.seals {
 		part.Opaque = wire.Pack(seal)
 	}
-	switch reason {
-	case "end_turn", "tool_use", "stop_sequence":
-		return b.Reply(false), nil
-	case "max_tokens", "model_context_window_exceeded":
-		return b.Reply(true), nil
-	case "refusal", "guardrail_intervened", "content_filtered":
-		return nil, wire.Refusal(reason + " " + explanation)
-	case "malformed_tool_use", "malformed_model_output":
-		return nil, wire.Malformed(reason + " " + explanation)
-	case "":
-		return nil, wire.ErrCut
-	}
-	return nil, &model.Error{Message: fmt.Sprintf("the model stopped without an answer: %q", reason)}
+	return b.Draft.End()
 }

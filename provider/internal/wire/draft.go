@@ -2,18 +2,28 @@ package wire
 
 import (
 	"cmp"
-	"crypto/rand"
+	"net/http"
 	"strings"
 
 	"github.com/astralis-go/astralis/model"
 )
 
-// A Draft is a reply that is still arriving.
+// A Draft is a reply that is still arriving. An adapter fills it in, and calls [Draft.End].
 type Draft struct {
-	// Stream is told of all that is written.
-	Stream func(model.Delta)
-	Usage  *model.Usage
-	parts  []*Part
+	Usage *model.Usage
+	// Reason is the server's word for why the reply ended, and Detail any explanation of it.
+	Reason string
+	Detail string
+
+	server  *Server
+	request *model.Request
+	source  model.Source
+	parts   []*Part
+	stream  func(model.Delta)
+	sorter  sorter
+	// shown is set once anything was shown, and unreported while bytes have come that led to no delta.
+	shown      bool
+	unreported bool
 }
 
 // A Part is a block that is still arriving.
@@ -22,7 +32,30 @@ type Part struct {
 	model.Block
 	draft *Draft
 	text  strings.Builder
+	// latest and previous are the last two pieces of text.
+	latest   string
+	previous string
 }
+
+// NewDraft starts the reply to req that resp holds. Stream is told of all that is written.
+func (s *Server) NewDraft(req *model.Request, resp *http.Response, stream func(model.Delta)) *Draft {
+	d := &Draft{server: s, request: req, stream: stream, source: model.Source{Server: resp.Request.URL.Host}}
+	d.sorter.start(d)
+	return d
+}
+
+// Identify takes the server's id for the reply and its name for the model. The first of each counts.
+func (d *Draft) Identify(id, name string) {
+	if d.source.ID == "" {
+		d.source.ID = excerpt(id)
+	}
+	if d.source.Model == "" {
+		d.source.Model = excerpt(name)
+	}
+}
+
+// IsEmpty reports whether no part of a reply has come.
+func (d *Draft) IsEmpty() bool { return len(d.parts) == 0 && !d.shown }
 
 // Open starts a block after those so far.
 func (d *Draft) Open(b model.Block) *Part {
@@ -31,44 +64,70 @@ func (d *Draft) Open(b model.Block) *Part {
 	return p
 }
 
-// Last returns the latest block if it is of the given type and has no opaque data, or else opens one.
-func (d *Draft) Last(kind model.BlockType) *Part {
-	if n := len(d.parts); n > 0 && d.parts[n-1].Type == kind && d.parts[n-1].Opaque == nil {
-		return d.parts[n-1]
+// Add adds text to the latest block if that is of the given type and has no
+// opaque data, or else to a new one.
+func (d *Draft) Add(kind model.BlockType, text string) {
+	n := len(d.parts)
+	switch {
+	case text == "":
+	case n > 0 && d.parts[n-1].Type == kind && d.parts[n-1].Opaque == nil:
+		d.parts[n-1].Write(text)
+	default:
+		d.Open(model.Block{Type: kind}).Write(text)
 	}
-	return d.Open(model.Block{Type: kind})
 }
 
-// Write adds to a block's text, or to a call's arguments.
+// Write adds to a block's text, or to a call's arguments, and shows the addition.
 func (p *Part) Write(text string) {
-	if text != "" {
-		p.text.WriteString(text)
-		p.draft.Stream(model.Delta{Kind: model.DeltaKind(p.Type), Text: text})
+	if text == "" {
+		return
+	}
+	p.text.WriteString(text)
+	p.previous = p.latest
+	p.latest = text
+	p.draft.Show(p.Type, text)
+}
+
+// Show passes a piece of a block on to the caller, and adds nothing to the reply.
+func (d *Draft) Show(kind model.BlockType, text string) {
+	if text == "" {
+		return
+	}
+	d.shown = true
+	if kind == model.Text {
+		d.sorter.write(text)
+	} else {
+		d.sorter.noteApart(kind)
+		d.send(kind, text)
 	}
 }
 
-// Reply ends the draft. Unless it was cut off by a token limit, its content
-// decides why it stopped, since many servers end a tool call with "stop". Empty
-// blocks are dropped, and a call with no id gets one.
-func (d *Draft) Reply(cutOff bool) *model.Reply {
-	reply := &model.Reply{Content: make(model.Content, 0, len(d.parts)), Stop: model.StopEnd, Usage: d.Usage}
+func (d *Draft) send(kind model.BlockType, text string) {
+	if text != "" {
+		d.unreported = false
+		d.stream(model.Delta{Kind: model.DeltaKind(kind), Text: text})
+	}
+}
+
+// content returns the finished blocks, with reasoning that came as text moved
+// out of it. Empty blocks are dropped, and each call has an id of its own.
+func (d *Draft) content(cutOff bool) model.Content {
+	blocks := make(model.Content, 0, len(d.parts))
 	for _, p := range d.parts {
 		b := p.Block
 		if b.Type == model.ToolCall {
-			reply.Stop = model.StopToolUse
-			b.Arguments = cmp.Or(p.text.String(), b.Arguments, "{}")
-			if b.ID == "" {
-				b.ID = "call_" + rand.Text()
-			}
+			b.Arguments = cmp.Or(p.arguments(), "{}")
 		} else {
 			b.Text += p.text.String()
 		}
+		blocks = append(blocks, b)
+	}
+	blocks = d.sorter.finish(distinctCalls(blocks), cutOff)
+	content := blocks[:0]
+	for _, b := range blocks {
 		if b.Type == model.ToolCall || b.Text != "" || b.Opaque != nil {
-			reply.Content = append(reply.Content, b)
+			content = append(content, b)
 		}
 	}
-	if cutOff {
-		reply.Stop = model.StopLength
-	}
-	return reply
+	return content
 }

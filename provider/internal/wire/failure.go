@@ -2,12 +2,7 @@ package wire
 
 import (
 	"cmp"
-	"context"
-	"crypto/tls"
-	"errors"
-	"fmt"
 	"net/http"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,47 +13,19 @@ import (
 	"github.com/astralis-go/astralis/model"
 )
 
-// unreachable explains a request that got no response.
-func unreachable(ctx context.Context, req *http.Request, err error) error {
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	if outer, ok := errors.AsType[*url.Error](err); ok {
-		err = outer.Err // the URL may hold a credential
-	}
-	if refusal, ok := errors.AsType[*model.Error](err); ok {
-		return refusal
-	}
-	host := req.URL.Host
-	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return &model.Error{Message: fmt.Sprintf("cannot trust %s: %v", host, err)}
-	}
-	advice := "check that the server is running and the address is right"
-	if proxy, _ := http.ProxyFromEnvironment(req); proxy != nil { // one that is malformed is in err
-		advice = throughProxy(proxy)
-	}
-	return &model.Error{Kind: model.Outage, Message: fmt.Sprintf("cannot reach %s: %v", host, err), Fix: advice}
-}
+// maxFailure is how much is read of a body that is no reply.
+const maxFailure = 1 << 20
 
-// checkTunnel keeps a proxy's refusal from passing for an outage of the server.
-func checkTunnel(_ context.Context, proxy *url.URL, connect *http.Request, resp *http.Response) error {
-	if resp.StatusCode/100 != 4 {
-		return nil
-	}
-	cause := fmt.Sprintf("no tunnel to %s: %s", connect.Host, http.StatusText(resp.StatusCode))
-	return &model.Error{Status: resp.StatusCode, Message: cause, Fix: throughProxy(proxy)}
-}
-
-func throughProxy(proxy *url.URL) string {
-	return "the call goes through the proxy " + proxy.Host + ", so check HTTPS_PROXY, HTTP_PROXY and NO_PROXY"
+// IsError reports whether an event's member "error" holds one. Some servers always send it, empty.
+func IsError(member gjson.Result) bool {
+	return !slices.Contains([]string{"", "null", "false", `""`, "{}"}, member.Raw)
 }
 
 // Failure sorts an error that a server sent, in any of the shapes in use. For
 // one inside a stream, status is zero and header is nil.
 func Failure(status int, header http.Header, body []byte) *model.Error {
-	if status/100 == 3 {
-		cause := fmt.Sprintf("the server redirects to %q", header.Get("Location"))
-		return &model.Error{Status: status, Message: cause, Fix: "redirects are not followed, so put the final address in the base URL"}
+	if failure := intercepted(status, header, body); failure != nil {
+		return failure
 	}
 	var doc gjson.Result
 	if gjson.ValidBytes(body) {
@@ -69,7 +36,7 @@ func Failure(status int, header http.Header, body []byte) *model.Error {
 	}
 	wait := retryAfter(header, doc)
 	return &model.Error{
-		Kind:       classify(cmp.Or(status, int(doc.Get("error.code").Int())), strings.ToLower(string(body)), wait),
+		Kind:       classify(statusWithin(status, doc), body, wait),
 		Message:    cmp.Or(excerpt(message(doc, body)), http.StatusText(status), "the server reported an error"),
 		Status:     status,
 		RetryAfter: wait,
@@ -86,47 +53,33 @@ func Malformed(reason string) *model.Error {
 	return &model.Error{Kind: model.Malformed, Message: "the server could not parse the model's reply: " + excerpt(reason)}
 }
 
-// message finds the cause in a server's error, or returns the whole body.
-func message(doc gjson.Result, body []byte) string {
-	for _, path := range []string{"error.message", "response.error.message", "message", "error", "detail"} {
-		if text := doc.Get(path).String(); text != "" {
-			// OpenRouter keeps the upstream cause apart, and Groq the call that it could not parse.
-			return text + " " + doc.Get("error.metadata.raw").String() + doc.Get("error.failed_generation").String()
+// statusWithin returns the status that an error gives itself, if it came with none or with that of success.
+func statusWithin(status int, doc gjson.Result) int {
+	if status >= http.StatusBadRequest {
+		return status
+	}
+	for _, path := range []string{"error.code", "error.status", "code", "status"} {
+		if code := int(doc.Get(path).Int()); code >= http.StatusBadRequest && code < 600 {
+			return code
 		}
 	}
-	return string(body)
+	return status
 }
 
-// classify goes by the words before the status, because servers agree on neither.
-func classify(status int, text string, wait time.Duration) model.ErrorKind {
-	switch {
-	case containsAny(text, "tool_use_failed", "output_parse_failed", "error parsing tool call", "failed to parse tool call"):
-		return model.Malformed // first, since the rest of the text is the model's
-	case status == http.StatusPaymentRequired && wait == 0,
-		containsAny(text, "insufficient_quota", "spend_limit", "spend limit", "usage_limit_reached", "specified api usage limits",
-			"credit balance", "insufficient balance", "perday"):
-		return model.Quota
-	case status == http.StatusTooManyRequests, status == http.StatusPaymentRequired,
-		containsAny(text, "rate_limit", "throttling", "resource_exhausted"):
-		return model.RateLimit
-	case status == http.StatusRequestEntityTooLarge,
-		containsAny(text, "context_length_exceeded", "exceeds the context", "maximum context length", "prompt is too long",
-			"request_too_large", "input token count", "maximum prompt length", "reduce the length", "available context size",
-			"greater than the context length", "input is too long", "exceeds the limit of", "exceed_context_size",
-			"context_window_exceeded", "exceeded model token limit", "context size has been exceeded"):
-		return model.Overflow
-	case containsAny(text, `"content_filter"`, "content_policy_violation"):
-		return model.Refused
-	case status == http.StatusUnauthorized, status == http.StatusForbidden,
-		containsAny(text, "authentication_error", "invalid_api_key", "api_key_invalid", "incorrect api key"):
-		return model.Auth
-	case containsAny(text, "image input is not supported", "failed to load image", "failed to process image"):
-		return "" // a local server's 500, which no wait will cure
-	case status == http.StatusRequestTimeout, status >= 500 && status < 600 && status != http.StatusNotImplemented,
-		status == 0 && !containsAny(text, "invalid", "validation", "not_found"):
-		return model.Outage
+// message finds the cause in a server's error, or returns the whole body.
+func message(doc gjson.Result, body []byte) string {
+	for _, path := range []string{"error.message", "response.error.message", "message", "error", "detail", "msg", "errors.0.message", "base_resp.status_msg"} {
+		text := doc.Get(path).String()
+		if text == "" {
+			continue
+		}
+		if param := doc.Get("error.param").Str; !strings.Contains(text, param) {
+			text += " (" + param + ")"
+		}
+		// OpenRouter keeps the upstream cause apart, and Groq the call that it could not parse.
+		return text + " " + doc.Get("error.metadata.raw").String() + doc.Get("error.failed_generation").String()
 	}
-	return ""
+	return string(body)
 }
 
 // retryAfter returns the wait that a server asks for in its headers or its error, or zero.

@@ -8,11 +8,8 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"strings"
-	"sync"
-	"time"
 	"unicode"
 
 	"github.com/astralis-go/astralis/model"
@@ -21,30 +18,6 @@ import (
 
 // UserAgent is the name that every request goes under.
 const UserAgent = "astralis"
-
-// Client returns the client that all adapters share. It follows no redirect,
-// since net/http would hand most key headers on to the new host.
-var Client = sync.OnceValue(func() *http.Client { return newClient(true) })
-
-func newClient(keepAlive bool) *http.Client {
-	return &http.Client{
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		Transport: &http.Transport{
-			Proxy:                  http.ProxyFromEnvironment,
-			OnProxyConnectResponse: checkTunnel,
-			DialContext:            (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
-			TLSHandshakeTimeout:    30 * time.Second,
-			ForceAttemptHTTP2:      true,
-			DisableCompression:     true,
-			DisableKeepAlives:      !keepAlive,
-			// Each worker of a wide fan-out keeps its connection.
-			MaxIdleConnsPerHost: 1024,
-			IdleConnTimeout:     90 * time.Second,
-			// An ordinary request leaves in one write.
-			WriteBufferSize: 16 << 10,
-		},
-	}
-}
 
 // A Server is an endpoint in use. An adapter embeds one, and adds Generate.
 type Server struct {
@@ -125,6 +98,9 @@ func (s *Server) Fetch(ctx context.Context, method, path string, body []byte, he
 	if err != nil {
 		return nil, Broken(ctx, err)
 	}
+	if isPage(data) {
+		return nil, s.Fail(resp.StatusCode, resp.Header, data)
+	}
 	return data, nil
 }
 
@@ -150,11 +126,11 @@ func (s *Server) do(ctx context.Context, method, path string, body []byte, heade
 	}
 	resp, err := send(req)
 	if err != nil {
-		return nil, unreachable(ctx, req, err)
+		return nil, err
 	}
 	if resp.StatusCode >= http.StatusMultipleChoices {
 		defer resp.Body.Close()
-		text, _ := io.ReadAll(io.LimitReader(resp.Body, 1<<20)) // the status alone is worth reporting
+		text, _ := io.ReadAll(io.LimitReader(resp.Body, maxFailure)) // the status alone is worth reporting
 		return nil, s.Fail(resp.StatusCode, resp.Header, text)
 	}
 	return resp, nil
@@ -194,15 +170,4 @@ func (s *Server) identify(ctx context.Context, h http.Header) (err error) {
 		h.Set(name, value)
 	}
 	return nil
-}
-
-// Initiator returns the X-Initiator header for Post, if the server wants one.
-func (s *Server) Initiator(req *model.Request) []string {
-	if !s.Quirks.Initiator {
-		return nil
-	}
-	if n := len(req.Messages); n > 0 && req.Messages[n-1].Role != model.RoleUser {
-		return []string{"X-Initiator", "agent"}
-	}
-	return []string{"X-Initiator", "user"}
 }

@@ -1,13 +1,10 @@
 package wire_test
 
 import (
-	"errors"
-	"io"
 	"net/http"
 	"slices"
 	"strings"
 	"testing"
-	"testing/iotest"
 	"time"
 
 	"github.com/astralis-go/astralis/model"
@@ -36,13 +33,63 @@ func TestFailure(t *testing.T) {
 		{429, `{"error":{"message":"spent","details":[{"quotaId":"RequestsPerDayPerProject"}]}}`, "spent", model.Quota},
 		{400, `{"error":{"message":"bad","details":[{"reason":"API_KEY_INVALID"}]}}`, "bad", model.Auth},
 		{400, `{"error":{"message":"no","code":"content_filter"}}`, "no", model.Refused},
-		{502, "<html>\n\x1b[2Jgateway\n</html>", "<html> [2Jgateway </html>", model.Outage},
+		{502, "<html>\n\x1b[2Jgateway\n</html>", "the answer is a web page: <html> [2Jgateway </html>", model.Outage},
+		{200, `{"code":503,"msg":"down"}`, "down", model.Outage},
+		{400, `{"error":{"message":"Unsupported value","param":"temperature"}}`, "Unsupported value (temperature)", ""},
 		{0, `{"error":{"code":429,"message":"slow"}}`, "slow", model.RateLimit},
 		{0, `{"error":{"type":"overloaded_error","message":"busy"}}`, "busy", model.Outage},
 		{0, `{"error":{"type":"invalid_request_error","message":"bad"}}`, "bad", ""},
 	} {
 		if got := wire.Failure(c.status, nil, []byte(c.body)); got.Kind != c.kind || got.Message != c.message {
 			t.Errorf("%d %s: got %+v", c.status, c.body, *got)
+		}
+	}
+}
+
+func TestEachVendorsWording(t *testing.T) {
+	type answer struct {
+		status int
+		body   string
+	}
+	for kind, answers := range map[model.ErrorKind][]answer{
+		model.Overflow: {
+			{400, `{"error":{"code":"1261","message":"Prompt too long"}}`},
+			{400, `{"code":"1261","message":"Prompt exceeds max length"}`},
+			{400, `invalid params, context window exceeds limit (2013)`},
+			{400, `The input (9 tokens) is longer than the model's context length (8 tokens).`},
+			{400, `{"error":{"code":"invalid_parameter_error","message":"Range of input length should be [1, 8]"}}`},
+			{400, `litellm.ContextWindowExceededError`},
+			{400, `Input length 9 exceeds the maximum allowed input length of 8 tokens.`},
+			{400, `prompt token count of 9 exceeds the limit of 8`},
+			{400, `decoded body exceeds 50331648 bytes`},
+			{400, `Prompt has 9 tokens, but the configured context size is 8 tokens`},
+			{500, `prompt too long; exceeded max context length by 1 tokens`},
+		},
+		model.Quota: {
+			{429, `{"error":{"type":"rate_limit_error","code":"1113","message":"请充值"}}`},
+			{429, `{"error":{"code":"1308","message":"Usage limit reached for 5 hour"}}`},
+			{429, `{"error":{"code":"1310","message":"Weekly/Monthly Limit Exhausted"}}`},
+			{429, `{"type":"error","error":{"type":"FreeUsageLimitError","message":"Rate limit exceeded"}}`},
+			{429, `{"type":"error","error":{"type":"GoUsageLimitError"}}`},
+			{400, `{"error":{"type":"budget_exceeded"}}`},
+		},
+		model.RateLimit: {
+			{429, `{"error":{"code":"1302","message":"High concurrency, request 1308"}}`},
+			{429, `Quota exceeded for requests per minute; check your plan and billing details`},
+			{429, `Too many tokens, please wait`},
+			{0, `{"type":"throttlingException","message":"Too many tokens"}`},
+		},
+		"": {
+			{413, `{"error":{"message":"Request too large for model m on tokens per minute (TPM): Limit 8000, Requested 9000","code":"rate_limit_exceeded"}}`},
+			{400, `the number of images exceeds the limit of 20`},
+			{500, `tools param requires --jinja flag`},
+			{403, `<!DOCTYPE html><title>Blocked</title> rate limit, invalid_api_key`},
+		},
+	} {
+		for _, a := range answers {
+			if got := wire.Failure(a.status, nil, []byte(a.body)); got.Kind != kind {
+				t.Errorf("%d %s: got %q, want %q", a.status, a.body, got.Kind, kind)
+			}
 		}
 	}
 }
@@ -110,26 +157,6 @@ func TestEffortIsTheNearestLevel(t *testing.T) {
 	for asked, want := range map[model.Reasoning]model.Reasoning{"": "", "minimal": "low", "low": "low", "medium": "high", "max": "high"} {
 		if got := s.Effort(&model.Request{Options: model.Options{Reasoning: asked}}); got != want {
 			t.Errorf("%q: got %q", asked, got)
-		}
-	}
-}
-
-func TestEvents(t *testing.T) {
-	for stream, want := range map[string][]string{
-		"data: a\n\ndata:b\n\n":                        {"a\n", "b\n"},
-		"event: x\r\ndata: a\r\ndata:  b\r\n\r\n":      {"a\n b\n"},
-		": ping\n\n\nid: 1\nretry: 5\n\ndata: a\n\n":   {"a\n"},
-		"data: a\n\ndata: half of an event\n":          {"a\n"},
-		"data: " + strings.Repeat("x", 1<<20) + "\n\n": {strings.Repeat("x", 1<<20) + "\n"},
-	} {
-		var got []string
-		resp := &http.Response{Body: io.NopCloser(iotest.HalfReader(strings.NewReader(stream)))}
-		err := wire.Events(t.Context(), resp, func(data []byte) (bool, error) {
-			got = append(got, string(data))
-			return false, nil
-		})
-		if !errors.Is(err, wire.ErrCut) || !slices.Equal(got, want) {
-			t.Errorf("%.40q: got %.40q, %v", stream, got, err)
 		}
 	}
 }
