@@ -75,7 +75,7 @@ var builtins = sync.OnceValue(func() []builtin {
 			choice:   "claude-sonnet-5",
 		},
 		{
-			name: "azure", keys: keys("AZURE_OPENAI_API_KEY"), keyHeader: "Api-Key", api: apiResponses,
+			name: "azure", keys: keys("AZURE_OPENAI_API_KEY"), keyHeader: "Api-Key", api: apiResponses, variants: []variant{{"deepseek-", apiChat, ""}},
 			url: "${AZURE_OPENAI_BASE_URL}", altURLs: []string{"https://${AZURE_OPENAI_RESOURCE_NAME}.openai.azure.com", "${AZURE_OPENAI_ENDPOINT}"},
 		},
 		{name: "google-vertex", keys: keys("GOOGLE_CLOUD_API_KEY"), chain: keys("GOOGLE_CLOUD_PROJECT"), api: apiVertex},

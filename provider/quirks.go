@@ -13,7 +13,7 @@ import (
 )
 
 // The sources of most quirks: clients that meet these services daily. Any other
-// source is a vendor's page, by its title, or a report on GitHub.
+// source is a vendor's SDK, a vendor's page by its title, or a report on GitHub.
 const (
 	piAI  = "npm @earendil-works/pi-ai 1.11.0"
 	aiSDK = "npm @ai-sdk/amazon-bedrock 5.0.152"
@@ -38,7 +38,8 @@ var quirks = sync.OnceValue(func() []quirk {
 // resultQuirks say how a typed result is asked for. Package claude has what holds for Claude on any host.
 func resultQuirks() []quirk {
 	return []quirk{
-		{providers: "anthropic openai azure google google-vertex xai mistral groq cerebras", effect: resultVia(model.ViaTool), source: piAI},
+		{providers: "anthropic openai azure google google-vertex", effect: resultVia(model.ViaTool), source: "the vendors' Go SDKs"},
+		{providers: "xai mistral groq cerebras", effect: resultVia(model.ViaTool), source: "assumed, as part of OpenAI's protocols"},
 		{providers: "amazon-bedrock", family: "claude-", effect: resultVia(model.ViaTool), source: "aws-sdk-go-v2, ToolChoice"},
 		{providers: "amazon-bedrock", family: "amazon.nova", effect: resultVia(model.ViaTool), source: "aws-sdk-go-v2, ToolChoice"},
 
@@ -52,7 +53,7 @@ func resultQuirks() []quirk {
 		{providers: "anthropic cloudflare-ai-gateway", family: "claude-", since: 5.1, effect: resultViaFormat, source: `Anthropic, "Structured outputs schema rules"`},
 		{providers: "amazon-bedrock", family: "claude-", since: 5.1, effect: resultViaFormat, source: aiSDK},
 		{providers: "amazon-bedrock", family: "claude-fable", effect: resultVia(model.ViaToolAuto), source: aiSDK},
-		{providers: "amazon-bedrock", family: "claude-mythos", effect: resultVia(model.ViaToolAuto), source: aiSDK},
+		{providers: "amazon-bedrock", family: "claude-mythos", effect: resultVia(model.ViaToolAuto), source: "assumed, as for Fable"},
 	}
 }
 
@@ -102,7 +103,7 @@ func reasoningQuirks() []quirk {
 // fieldQuirks say which other fields a request has, and what they may hold.
 func fieldQuirks() []quirk {
 	return []quirk{
-		{providers: "openai azure", effect: developerRole, source: piAI},
+		{providers: "openai", effect: developerRole, source: piAI},
 		{providers: "openai azure " + xiaomi, effect: maxCompletionTokens, source: piAI},
 		{family: "gpt-", since: 5, effect: maxCompletionTokens, source: "simonw/llm#724"},
 		{family: "o", since: 1, effect: maxCompletionTokens, source: "simonw/llm#724"},

@@ -131,6 +131,7 @@ func TestWhatEachVendorIsSent(t *testing.T) {
 		{"openai/gpt-6.1-sol", "", []string{"reasoning", `{"summary":"auto"}`}},
 		{"openai/gpt-5.4", "", []string{"reasoning", `{"effort":"medium","summary":"auto"}`}},
 		{"openai/gpt-4.1", "high", []string{"reasoning", ""}},
+		{"azure/deepseek-v4-pro", "", []string{"messages.1.reasoning_content", `""`, "input", ""}},
 		{"openrouter/anthropic/claude-sonnet-5", "", []string{"reasoning", `{"effort":"high"}`, "cache_control.type", `"ephemeral"`}},
 		{"openrouter/openai/gpt-oss-120b", "", []string{"reasoning", "", "cache_control", ""}},
 		{"deepseek/deepseek-flash", "max", []string{"thinking", enabled, "reasoning_effort", `"max"`, "messages.1.reasoning_content", `""`}},

@@ -24,7 +24,7 @@ type request struct {
 	Reasoning           struct {
 		Effort model.Reasoning `json:"effort"`
 	} `json:"reasoning,omitzero"`
-	ThinkingSwitch jsontext.Value  `json:",embed"`
+	ThinkingSwitch jsontext.Value  `json:",embed"` //nolint:staticcheck // it does not know this option of the JSON package
 	ToolStream     bool            `json:"tool_stream,omitzero"`
 	CacheControl   json.RawMessage `json:"cache_control,omitzero"`
 	Stream         bool            `json:"stream"`
