@@ -30,8 +30,6 @@ type gateway struct {
 	options      model.Options
 	// caveats are told before the next call, unless the run already has them.
 	caveats []string
-	// counted is the step's last request, if the server counted its tokens.
-	counted countedPrompt
 
 	// infoRecorded is true once a request that had a reply holds namedModel and info.
 	infoRecorded bool

@@ -35,7 +35,7 @@ func (g *gateway) checkWhole(usage *model.Usage) error {
 		return nil
 	}
 	c := g.conversation
-	last := g.counted
+	last := c.counted
 	if last.model != g.info.Name || !last.leadsTo(c) {
 		last = countedPrompt{}
 	}
@@ -52,7 +52,7 @@ func (g *gateway) checkWhole(usage *model.Usage) error {
 		least = max(least, last.tokens+growth)
 	}
 	if max(now.tokens, last.tokens) < leastCutPrompt || now.tokens >= least-countSlack || now.tokens == 0 {
-		g.counted = now
+		c.counted = now
 		return nil
 	}
 	return &model.Error{

@@ -16,9 +16,14 @@ import (
 // folder, the one last used first. A repository could hold a journal with any history
 // in it, so no other is ever continued.
 func (s Session) Chats(ctx context.Context, everywhere bool) []journal.Summary {
+	return s.ownRuns(ctx, everywhere, coder.ChatWorkflow)
+}
+
+// ownRuns is Chats for the runs of any of the given workflows.
+func (s Session) ownRuns(ctx context.Context, everywhere bool, workflows ...string) []journal.Summary {
 	list, _ := s.Summaries(ctx, everywhere) // one that can't be read can't be continued
 	list = slices.DeleteFunc(list, func(run journal.Summary) bool {
-		return run.Workflow != coder.ChatWorkflow || !everywhere && !realpath.Same(run.Cwd, s.Dir) || !runs.IsOwn(run.Path, "")
+		return !slices.Contains(workflows, run.Workflow) || !everywhere && !realpath.Same(run.Cwd, s.Dir) || !runs.IsOwn(run.Path, "")
 	})
 	slices.SortStableFunc(list, func(a, b journal.Summary) int { return b.Updated.Compare(a.Updated) })
 	return list

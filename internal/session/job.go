@@ -41,6 +41,8 @@ type Job struct {
 	input   json.RawMessage
 	task    string
 	schema  json.RawMessage
+	// earlier is the task that a new one follows up, if any.
+	earlier *journal.Run
 
 	// These are for a run that has begun. Own is true if the user started it.
 	past    *journal.Run
@@ -133,6 +135,9 @@ func (j *Job) Run(ctx context.Context) (Result, error) {
 		return s.ResumeWorkflow(ctx, j.Program, j.Path(), opts)
 	}
 	opts.RunID = j.ID
+	if j.earlier != nil {
+		return j.runFollowUp(ctx, opts)
+	}
 	if j.Agent != nil {
 		return s.StartTask(ctx, j.Agent, j.task, j.schema, opts)
 	}

@@ -34,6 +34,9 @@ type Chat struct {
 	// The agent's world and jobs are then this chat's.
 	newest string
 
+	// takenOver has the events of the task that the chat has just taken over, if it has.
+	takenOver []*journal.Event
+
 	// These follow head, and are nil until needed.
 	conversation *astralis.Conversation
 	shown        *shown
@@ -125,12 +128,15 @@ func takeTurn[T any](ctx context.Context, c *Chat, opening Prompt, opts astralis
 		}
 	}
 	if c.newest == "" {
-		c.coder.reopen(c.run.Events)
+		c.coder.reopen(slices.Concat(c.takenOver, c.run.Events))
 		c.coder.network.recall(c.run)
 	}
 	opts.Observe(c.shown.note)
 	c.coder.git.follow(c.run, &opts)
 	opening.After = c.head.ID()
+	if len(c.turns) == 0 {
+		opening.Earlier = c.earlier
+	}
 	opts.Title = Title(opening.Text)
 	var first sync.Once // that is the turn's own step, and any other is nested in it
 	opts.Hooks = append(slices.Clip(opts.Hooks), astralis.Hook{BeforeStep: func(ctx context.Context, step astralis.StepInfo) (err error) {

@@ -1,6 +1,10 @@
 package coder
 
-import "github.com/astralis-go/astralis/journal"
+import (
+	"encoding/json"
+
+	"github.com/astralis-go/astralis/journal"
+)
 
 // The types of event that the coding agent adds to a journal, besides those of package changes.
 const (
@@ -16,6 +20,8 @@ type Prompt struct {
 	Sent string `json:"sent,omitempty"`
 	// After is the step of the turn that this one follows, if any.
 	After string `json:"after,omitempty"`
+	// Earlier is the conversation of the task that the chat took over. Only its first prompt has it.
+	Earlier json.RawMessage `json:"earlier,omitempty"`
 }
 
 // ChatMoved has the next turn follow another than the last.

@@ -1,6 +1,7 @@
 package coder
 
 import (
+	"encoding/json"
 	"slices"
 
 	"github.com/astralis-go/astralis"
@@ -23,6 +24,8 @@ type History struct {
 	run   *journal.Run
 	turns []*Turn
 	head  *Turn
+	// earlier is the saved conversation that every thread begins with, if any.
+	earlier json.RawMessage
 }
 
 // ReadHistory reads the journal of a chat, which may be open elsewhere.
@@ -50,6 +53,9 @@ func (h *History) follow(e *journal.Event) {
 		if prompt, err := journal.Decode[Prompt](e); err == nil {
 			h.head = &Turn{Prompt: prompt.Text, Step: h.run.Step(e.StepID), Parent: h.Turn(prompt.After), sent: prompt.Sent}
 			h.turns = append(h.turns, h.head)
+			if prompt.Earlier != nil {
+				h.earlier = prompt.Earlier
+			}
 		}
 	case TypeChatMoved:
 		if moved, err := journal.Decode[ChatMoved](e); err == nil {
@@ -113,7 +119,7 @@ func (h *History) Title() string {
 
 func forkTitle(turn *Turn) string { return Title("Fork: " + turn.Prompt) }
 
-// conversationAfter loads the conversation as a turn left it, or an empty one for nil.
+// conversationAfter loads the conversation as a turn left it or, for nil, as the chat began.
 func (h *History) conversationAfter(turn *Turn) (*astralis.Conversation, error) {
 	for ; turn != nil; turn = turn.Parent {
 		// A turn that failed before its first request added nothing.
@@ -121,5 +127,5 @@ func (h *History) conversationAfter(turn *Turn) (*astralis.Conversation, error) 
 			return c, err
 		}
 	}
-	return new(astralis.Conversation), nil
+	return loadSaved(h.earlier)
 }

@@ -42,8 +42,12 @@ func ReplayChat(ctx context.Context, path string) (Result, error) {
 		return Result{}, err
 	}
 	result := Result{RunID: history.run.ID, Journal: path, Output: json.RawMessage(`""`)}
+	beginning, err := history.conversationAfter(nil)
+	if err != nil {
+		return result, err
+	}
 	thread := history.Thread()
-	r := &chatReplay{History: history, followers: map[*Turn]int{}, after: map[*Turn]*astralis.Conversation{nil: {}}}
+	r := &chatReplay{History: history, followers: map[*Turn]int{}, after: map[*Turn]*astralis.Conversation{nil: beginning}}
 	for _, turn := range history.turns {
 		r.followers[turn.Parent]++
 	}

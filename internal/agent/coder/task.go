@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"math"
+	"strings"
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/text/clip"
@@ -49,16 +50,35 @@ const (
 type Result = astralis.Result[json.RawMessage]
 
 // Title shortens a task or a prompt to the title of a run.
-func Title(task string) string { return clip.Line(task, 72) }
+func Title(task string) string {
+	typed, _, _ := strings.Cut(task, pipedOpening)
+	return clip.Line(typed, 72)
+}
+
+const pipedOpening = "\n\n<stdin>\n"
+
+// WithPiped returns a task with the text that was piped to it, if there is any.
+func WithPiped(task, piped string) string {
+	if strings.TrimSpace(piped) == "" {
+		return task
+	}
+	return task + pipedOpening + strings.TrimRight(piped, "\n") + "\n</stdin>"
+}
 
 // Task does one task, as a run whose journal goes where opts say. Schema, if not nil,
 // is that of the result.
 func (c *Coder) Task(ctx context.Context, task string, schema json.RawMessage, opts astralis.Options) (Result, error) {
+	return c.startTask(ctx, task, schema, nil, opts)
+}
+
+// startTask is Task after a saved conversation, which may be nil.
+func (c *Coder) startTask(ctx context.Context, task string, schema, earlier json.RawMessage, opts astralis.Options) (Result, error) {
 	audience := audienceOf(opts)
 	opts = c.prepare(opts)
 	git := c.gitState()
 	brief := c.brief(task, audience, git)
 	brief.Schema = schema
+	brief.Earlier = earlier
 	opts.Title = Title(c.secrets.Set().Text(task))
 	opts.Cwd = c.workspace
 	opts.Budget.ModelCalls = cmp.Or(opts.Budget.ModelCalls, DefaultModelCalls)

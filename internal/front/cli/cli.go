@@ -57,7 +57,7 @@ func Commands() *cobra.Command { return newApp(nil).root() }
 
 func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
-		Use:           "astralis",
+		Use:           `astralis ["FIRST MESSAGE"]`,
 		Short:         "Run language models in typed Go programs, or as a coding agent, with a record of all they do",
 		Version:       buildVersion(),
 		SilenceUsage:  true,
@@ -77,8 +77,8 @@ func (a *app) root() *cobra.Command {
 	root.PersistentFlags().StringVar(&a.ConfigPath, "config", "", "config `file`, in place of ./astralis.config.json")
 	root.PersistentFlags().StringVar(&a.RunsDir, "runs-dir", "", "`folder` for journals, in place of the usual ones; for Temporal, also s3://BUCKET/PREFIX")
 	addCommands(root, "Work:", []command{
-		{`run WORKFLOW | "TASK" | -`, "Run a workflow, or have the coding agent do a task", a.runCommand},
-		{"tui", "Chat read-only (astralis with no command chats, and may edit)", a.tuiCommand},
+		{`run WORKFLOW | "TASK" [-] | -`, "Run a workflow, or have the coding agent do a task", a.runCommand},
+		{`tui ["FIRST MESSAGE"]`, "Chat read-only (astralis with no command chats, and may edit)", a.tuiCommand},
 		{"demo", "Watch the agent repair a small project; needs no key", a.demoCommand},
 		{"eval [WORKFLOW] CASES | --bundled", "Score a workflow, or the coding agent, on a file of cases", a.evalCommand},
 		{"worker WORKFLOW --temporal ADDRESS", "Do the work of runs that are spread over many machines", a.workerCommand},

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/internal/text/schema"
 	"github.com/astralis-go/astralis/internal/text/textfile"
@@ -19,36 +20,55 @@ import (
 
 func (a *app) runCommand(cmd *cobra.Command) {
 	var input inputFlags
-	var schemaFile string
+	var task taskOptions
 	cmd.Long = `Run a workflow, or have the coding agent do a task in the working folder.
 
 A .go file or a folder is a workflow. Anything else is a task, and - reads one from stdin.
+Text that is piped to a task is sent with it. A pipe that is silent for three seconds is
+passed over, unless - follows the task.
 Stdout gets only the result. Progress and errors are on stderr.
 
 It exits with 0 when done, 1 on failure, 3 when parked, and 130 when interrupted.`
 	cmd.Example = `  astralis run workflow.go --input '{"text":"The export button crashes."}'
-  astralis run "fix the failing test"`
-	cmd.Args = needs(1, 1)
+  astralis run "fix the failing test"
+  git diff | astralis run "review this"
+  astralis run --continue "now fix what you found"`
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		task.waitForStdin = len(args) == 2 && args[1] == "-"
+		if task.waitForStdin {
+			return nil
+		}
+		return needs(1, 1)(cmd, args)
+	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		switch workflow, err := a.NamesWorkflow(args[0]); {
 		case err != nil:
 			return err
+		case workflow && task.waitForStdin:
+			return errors.New("a workflow reads its input from stdin with --input-file -")
 		case workflow:
 			return a.runWorkflow(cmd.Context(), args[0], input)
 		}
-		return a.runTask(cmd.Context(), args[0], schemaFile)
+		return a.runTask(cmd.Context(), args[0], task)
 	}
 	a.jobFlags(cmd)
 	a.workersFlags(cmd)
 	a.contextFlags(cmd)
 	input.register(cmd, "the workflow's input (default {})")
-	cmd.Flags().StringVar(&schemaFile, "output-schema", "", "a `file` with the JSON Schema of the task's result")
+	cmd.Flags().StringVar(&task.schemaFile, "output-schema", "", "a `file` with the JSON Schema of the task's result")
+	cmd.Flags().BoolVarP(&task.followUp, "continue", "c", false, "go on from the conversation of this folder's last task")
+}
+
+// taskOptions are what only run says of a task.
+type taskOptions struct {
+	schemaFile             string
+	followUp, waitForStdin bool
 }
 
 // taskFlags are those of run that only a task takes.
 var taskFlags = []string{
 	"mode", "read-policy", "write-policy", "shell-policy", "add-dir", "allow-git", "allow-host",
-	"shell-timeout", "output-schema", "reasoning", "temperature", "repairs",
+	"shell-timeout", "output-schema", "continue", "reasoning", "temperature", "repairs",
 	"context-tokens", "response-reserve", "context-bytes", "summary-bytes", "context-policy",
 }
 
@@ -66,31 +86,48 @@ func (a *app) runWorkflow(ctx context.Context, path string, flags inputFlags) er
 	return a.do(ctx, a.NewWorkflow(path, input), input)
 }
 
-func (a *app) runTask(ctx context.Context, task, schemaFile string) error {
-	why := fmt.Sprintf("is for a workflow, and %q is not a .go file or a folder", task)
+func (a *app) runTask(ctx context.Context, typed string, opts taskOptions) error {
+	why := fmt.Sprintf("is for a workflow, and %q is not a .go file or a folder", typed)
 	if err := a.refuse(why, "input", "input-file", "temporal"); err != nil {
 		return err
 	}
-	if task == "-" {
-		text, err := readText(task)
+	task, err := readTask(ctx, typed, opts)
+	if err != nil {
+		return err
+	}
+	schema, err := readSchema(ctx, opts.schemaFile)
+	if err != nil {
+		return err
+	}
+	job, err := a.NewTask(task, schema)
+	if err == nil && opts.followUp {
+		err = job.FollowUp(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	return a.do(ctx, job, []byte(task))
+}
+
+// readTask returns the task that an argument stands for, with any text that is piped to it.
+func readTask(ctx context.Context, task string, opts taskOptions) (string, error) {
+	isOnStdin := task == "-" || detachedID() != ""
+	if isOnStdin {
+		text, err := readText("-")
 		if err != nil {
-			return err
+			return "", err
 		}
 		task = string(text)
 	}
 	task = strings.TrimSpace(task)
 	if task == "" || !utf8.ValidString(task) {
-		return errors.New("the task is empty, or is not UTF-8 text")
+		return "", errors.New("the task is empty, or is not UTF-8 text")
 	}
-	schema, err := readSchema(ctx, schemaFile)
-	if err != nil {
-		return err
+	if isOnStdin || opts.schemaFile == "-" || opts.schemaFile == "/dev/stdin" {
+		return task, nil
 	}
-	job, err := a.NewTask(task, schema)
-	if err != nil {
-		return err
-	}
-	return a.do(ctx, job, []byte(task))
+	piped, err := readPiped(ctx, opts.waitForStdin)
+	return coder.WithPiped(task, string(piped)), err
 }
 
 // inputFlags give a workflow its input.

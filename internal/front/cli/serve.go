@@ -26,7 +26,10 @@ func (a *app) opensChat(cmd *cobra.Command, fenced bool) {
 	opts := tui.Options{Fenced: fenced, Version: buildVersion()}
 	a.chatFlags(cmd)
 	cmd.Flags().BoolVar(&opts.NoMods, "no-mods", false, "load no mod")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+	cmd.Flags().BoolVarP(&opts.Continue, "continue", "c", false, "go on from this folder's newest task or conversation")
+	cmd.Args = firstMessage
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		opts.First = strings.TrimSpace(strings.Join(args, ""))
 		if !isTerminal(os.Stdin) || !isTerminal(os.Stdout) {
 			return errors.New("the chat needs a terminal; in a script use `astralis run \"TASK\"`, and `astralis --help` lists the other commands")
 		}
@@ -39,6 +42,22 @@ func (a *app) opensChat(cmd *cobra.Command, fenced bool) {
 		return err
 	}
 }
+
+// firstMessage takes a chat's first message, if there is one. A single word is more
+// likely a mistyped command, unless it comes after --.
+func firstMessage(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 || cmd.HasParent() || cmd.ArgsLenAtDash() == 0 || strings.ContainsFunc(args[0], isNotOfACommand) {
+		return needs(0, 1)(cmd, args)
+	}
+	cmd.SuggestionsMinimumDistance = 2
+	fix := "`astralis --help` lists them"
+	if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+		fix = "did you mean " + strings.Join(near, " or ") + "?"
+	}
+	return fmt.Errorf("unknown command %q; %s\nTo open chat with that message: astralis -- %s", args[0], fix, session.Quote(strings.Join(args, " ")))
+}
+
+func isNotOfACommand(r rune) bool { return (r < 'a' || r > 'z') && r != '-' }
 
 func (a *app) acpCommand(cmd *cobra.Command) {
 	cmd.Long = `Serve the coding agent over the Agent Client Protocol, on stdin and stdout.

@@ -24,14 +24,48 @@ const (
 	maxCountedBytes = 16 << 20
 )
 
-// restore continues the workspace's last conversation, if it can.
+// restore opens the conversation that the chat begins in, and queues its first message, if it has one.
 func (a *app) restore(ctx context.Context) {
 	a.chat = a.Session.NewChat(a.agent, "")
-	chats := a.Session.Chats(ctx, false)
-	if len(chats) == 0 {
-		return
+	var earlier []journal.Summary
+	if a.Continue {
+		earlier = a.Session.ChatsAndTasks(ctx)
+	} else if a.First == "" {
+		earlier = a.Session.Chats(ctx, false)
 	}
-	switch chat, err := a.Session.OpenChat(a.agent, chats[0].Path); {
+	switch {
+	case len(earlier) > 0 && earlier[0].Workflow == coder.TaskWorkflow:
+		a.report(a.takeOver(earlier[0].Path))
+	case len(earlier) > 0:
+		a.reopen(earlier[0].Path)
+	case a.Continue:
+		a.ui.Note("There is no task or conversation here to continue, so this is a new one.")
+	}
+	if a.First != "" {
+		a.ui.Submit(a.First)
+	}
+}
+
+// takeOver starts a conversation that goes on from the task at path, and shows that task.
+func (a *app) takeOver(path string) error {
+	chat, task, err := a.Session.TakeOver(a.agent, path)
+	if err != nil {
+		return err
+	}
+	a.switchTo(chat)
+	a.ui.Show(func(t *transcript.Transcript) {
+		t.Note(fmt.Sprintf("Taking over task %s, in a new conversation.", task.ID))
+		for _, step := range task.Root.Children {
+			t.Replay(task.Start.Title, step)
+		}
+	})
+	a.showUsage()
+	return nil
+}
+
+// reopen continues the last conversation, which is at path, if it can.
+func (a *app) reopen(path string) {
+	switch chat, err := a.Session.OpenChat(a.agent, path); {
 	case errors.Is(err, journal.ErrLocked):
 		a.ui.Note("The last conversation is open in another terminal, so this is a new one.")
 	case err != nil:
@@ -118,6 +152,9 @@ func (a *app) switchChat(ctx context.Context, id string) (err error) {
 	if slices.ContainsFunc(items, func(item menu.Item) bool { return item.Current && item.Value == path }) {
 		return nil
 	}
+	if run, _ := journal.Peek(path); run.Workflow == coder.TaskWorkflow { // opening it says what is wrong
+		return a.takeOver(path)
+	}
 	chat, err := a.Session.OpenChat(a.agent, path)
 	if errors.Is(err, journal.ErrLocked) {
 		return errors.New("that conversation is open in another terminal")
@@ -131,16 +168,18 @@ func (a *app) switchChat(ctx context.Context, id string) (err error) {
 }
 
 // listChats returns an item, whose value is the journal's path, for each conversation
-// whose id starts as given.
+// and task whose id starts as given.
 func (a *app) listChats(ctx context.Context, idStart string) (items []menu.Item) {
 	var counted int64
-	for _, c := range a.Session.Chats(ctx, false) {
+	for _, c := range a.Session.ChatsAndTasks(ctx) {
 		if !strings.HasPrefix(c.ID, idStart) {
 			continue
 		}
 		detail := ago(c.Updated)
-		counted += c.Bytes
-		if counted <= maxCountedBytes {
+		if c.Workflow == coder.TaskWorkflow {
+			detail += " · a task to take over"
+		} else if counted+c.Bytes <= maxCountedBytes {
+			counted += c.Bytes
 			if history, err := coder.ReadHistory(c.Path); err == nil { // choosing it says what is wrong
 				c.Title = history.Title()
 				detail += " · " + transcript.Count(len(history.Thread()), "turn")

@@ -98,6 +98,12 @@ func (c *Console) paste(text string) tea.Cmd {
 	return c.complete()
 }
 
+// Submit takes a message as if the user had typed it.
+func (c *Console) Submit(message string) {
+	c.Remember(message)
+	c.change(func() { c.submit(message) })
+}
+
 func (c *Console) submit(message string) {
 	c.screen.ScrollToEnd()
 	if c.opts.AtOnce == nil || !c.opts.AtOnce(message) {
