@@ -21,8 +21,12 @@ func caveatsOf(info model.Info, ask Ask) (caveats []string) {
 	if ask.Reasoning != "" && info.FixedReasoning {
 		caveats = append(caveats, fmt.Sprintf("%s is not known to take a level of reasoning, so %q is not sent", info.Name, ask.Reasoning))
 	}
-	if ask.Temperature != nil && !ask.NoTemperature && info.FixedTemperature {
+	switch {
+	case ask.Temperature == nil || ask.NoTemperature:
+	case info.FixedTemperature:
 		caveats = append(caveats, fmt.Sprintf("%s is not known to take a temperature, so %g is not sent", info.Name, *ask.Temperature))
+	case info.ReasoningFixesTemperature && ask.Reasoning != "":
+		caveats = append(caveats, fmt.Sprintf("%s takes no temperature while it reasons, so %g is not sent", info.Name, *ask.Temperature))
 	}
 	return caveats
 }

@@ -36,6 +36,10 @@ func TestARunIsToldEachCaveatOnce(t *testing.T) {
 		"guessed price": {info: model.Info{GuessedFrom: "lab/old", GuessedPrice: true}, want: "limits and price are a guess"},
 		"reasoning":     {info: fixed, ask: astralis.Ask{Reasoning: model.ReasoningHigh}, want: `"high" is not sent`},
 		"temperature":   {info: fixed, ask: astralis.Ask{Temperature: new(0.0)}, want: "so 0 is not sent"},
+		"both": {
+			info: model.Info{ReasoningFixesTemperature: true}, ask: astralis.Ask{Reasoning: model.ReasoningLow, Temperature: new(0.5)},
+			want: "while it reasons, so 0.5 is not sent",
+		},
 		"not asked for": {info: fixed},
 		"honoured":      {ask: astralis.Ask{Reasoning: model.ReasoningHigh, Temperature: new(0.5)}},
 	} {

@@ -74,7 +74,7 @@ func (a *app) root() *cobra.Command {
 		return fmt.Errorf("%w; `%s --help` lists the flags", err, cmd.CommandPath())
 	})
 	a.opensChat(root, false)
-	root.PersistentFlags().StringVar(&a.ConfigPath, "config", "", "config `file`, in place of ./astralis.config.json")
+	root.PersistentFlags().StringVar(&a.ConfigPath, "config", "", "config `file`, in place of the project's astralis.config.json")
 	root.PersistentFlags().StringVar(&a.RunsDir, "runs-dir", "", "`folder` for journals, in place of the usual ones; for Temporal, also s3://BUCKET/PREFIX")
 	addCommands(root, "Work:", []command{
 		{`run WORKFLOW | "TASK" [-] | -`, "Run a workflow, or have the coding agent do a task", a.runCommand},
@@ -112,7 +112,7 @@ func (a *app) root() *cobra.Command {
 		{"reject RUN", "Answer no to a parked run, and continue it", a.rejectCommand},
 	})
 	addCommands(root, "Serve other programs:", []command{
-		{"mcp WORKFLOW...", "Serve workflows as MCP tools, over stdin and stdout", a.mcpCommand},
+		{"mcp WORKFLOW...", "Serve workflows as MCP tools, or add, list and remove the agent's MCP servers", a.mcpCommand},
 		{"acp", "Serve the coding agent to an editor, over the Agent Client Protocol", a.acpCommand},
 	})
 	return root

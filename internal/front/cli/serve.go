@@ -95,6 +95,7 @@ its own, and approvals are put to the client's user.`
 	}
 	a.engineFlags(cmd)
 	cmd.Flags().BoolVar(&park, "park", false, "if the client can't ask its user, stop the run until approve or reject, in place of a no")
+	a.addServerCommands(cmd)
 }
 
 // explainToClient says why a run has no result, and what would take it further.

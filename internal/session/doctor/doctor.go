@@ -43,7 +43,7 @@ func Check(ctx context.Context, s session.Session, opts Options) []provider.Chec
 		checks = append(checks, failed("config", err))
 	} else {
 		box = env.Settings.Sandbox
-		checks = slices.Concat(checks, checkConfig(env), env.Router.Check(ctx, opts.Offline))
+		checks = slices.Concat(checks, checkConfig(env), env.Router.Check(ctx, opts.Offline), checkMCP(ctx, env, opts.Offline))
 		checks = append(checks, checkInstructions(s.Dir, env.Settings.PersonalFiles)...)
 	}
 	return append(checks, checkSandbox(box), checkRunsDirs(s))
