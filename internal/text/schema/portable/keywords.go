@@ -10,9 +10,9 @@ import (
 
 // This file has the rules of [Schema] for the keywords that hold no schema.
 
-// maxCount is the highest bound on a length that is kept. A server that makes a grammar
-// of a schema repeats a rule that many times.
-const maxCount = 1999
+// maxCount is the highest bound on a length that stays a keyword. llama.cpp repeats a
+// rule of its grammar that many times, and gives up on too many.
+const maxCount = 1000
 
 // copyKeyword copies a keyword that providers know, if its value is of the right kind.
 func copyKeyword(out *object, keyword string, value gjson.Result) {
@@ -34,7 +34,7 @@ func copyKeyword(out *object, keyword string, value gjson.Result) {
 	case "multipleOf":
 		fits = value.Num > 0
 	case "minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties":
-		fits = value.Type == gjson.Number && value.Num >= 0 && value.Num <= maxCount && value.Num == float64(value.Int())
+		fits = value.Type == gjson.Number && value.Num >= 0 && value.Num == float64(value.Int())
 	case "uniqueItems", "additionalProperties":
 		fits = value.IsBool()
 	case "enum", "examples":
@@ -86,6 +86,15 @@ func describePattern(schema *object) {
 	if err != nil || !anchored || strings.Contains(pattern, `\`) || strings.Contains(pattern, "(?") {
 		schema.take("pattern")
 		describe(schema, "It matches the regular expression "+pattern)
+	}
+}
+
+// describeBounds moves the high bounds on a length to the description.
+func describeBounds(schema *object) {
+	for _, keyword := range []string{"minLength", "maxLength", "minItems", "maxItems"} {
+		if gjson.Parse(schema.get(keyword)).Num > maxCount {
+			describe(schema, "Its "+keyword+" is "+schema.take(keyword)+".")
+		}
 	}
 }
 

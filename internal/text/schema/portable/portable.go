@@ -99,6 +99,7 @@ func (p *porter) port(schema gjson.Result, path string, depth int) *object {
 		out.take("additionalProperties")
 		describe(out, `It also has the property "$ref".`)
 	}
+	describeBounds(out)
 	describePattern(out)
 	for _, part := range parts[:min(len(parts), maxParts)] {
 		merge(out, part)

@@ -20,9 +20,10 @@ func TestSchema(t *testing.T) {
 		``:         `{"type":"object","properties":{}}`,
 		with(`{}`): with(`{}`),
 
-		with(`true`):             with(`{}`),
-		with(`{"type":"array"}`): with(`{"type":"array","items":{}}`),
-		with(`{"enum":["x"]}`):   with(`{"enum":["x"],"type":"string"}`),
+		with(`true`):               with(`{}`),
+		with(`{"type":"array"}`):   with(`{"type":"array","items":{}}`),
+		with(`{"maxLength":5000}`): with(`{"description":"Its maxLength is 5000."}`),
+		with(`{"enum":["x"]}`):     with(`{"enum":["x"],"type":"string"}`),
 		with(`{"type":"int","required":true,"x-unit":"s"}`):  with(`{"type":"integer"}`),
 		with(`{"pattern":"\\d","description":"A day."}`):     with(`{"description":"A day.\nIt matches the regular expression \\d"}`),
 		with(`{"type":"string","oneOf":[{"format":"uri"}]}`): with(`{"anyOf":[{"format":"uri","type":"string"}]}`),

@@ -37,7 +37,7 @@ func TestSeededConversations(t *testing.T) {
 			c.wantAnswers(t)
 		})
 	}
-	t.Log(events)
+	t.Log("the conversations had these events:", events)
 }
 
 // A seededChat is a conversation in which the user, the model and the tools act at random.

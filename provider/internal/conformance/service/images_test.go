@@ -1,7 +1,7 @@
 package service
 
 import (
-	"fmt"
+	"net/http"
 	"slices"
 	"testing"
 
@@ -23,12 +23,13 @@ func TestOldImagesGiveWaySeldom(t *testing.T) {
 			if previous = r; len(r.all(picture)) < each {
 				t.Errorf("%s is not shown the newest images", s.name())
 			}
-			return justSaying("Hello.")(r)
+			return reply{content: model.Content{{Type: model.Thinking, Text: "A thought."}, look}}, http.StatusOK
 		})
 		req := imagesRequest()
+		said := model.Content{look}
 		for range rounds {
-			addImages(req, blankPNG(16, 16), each)
-			send(t, adapter, req)
+			addImages(req, s.name(), said, slices.Repeat(model.Content{pngBlock(blankPNG(16, 16))}, each))
+			said = send(t, adapter, req).Content
 		}
 		if changes > rounds/2 {
 			t.Errorf("%s: the start changed in %d of %d requests", s.name(), changes, rounds)
@@ -39,7 +40,7 @@ func TestOldImagesGiveWaySeldom(t *testing.T) {
 func TestLargeImagesDoNotOutgrowARequest(t *testing.T) {
 	padded := append(blankPNG(16, 16), make([]byte, 2_900_000)...)
 	req := imagesRequest()
-	addImages(req, padded, 9)
+	addImages(req, "", model.Content{look}, slices.Repeat(model.Content{pngBlock(padded)}, 9))
 	for _, s := range services {
 		if s.model == "claude-haiku-4-5" || s.model == "gemini-3-pro" {
 			send(t, s.serve(t, justSaying("Hello.")), req)
@@ -54,11 +55,15 @@ func imagesRequest() *model.Request {
 	}
 }
 
-// addImages adds a call whose result has copies of an image.
-func addImages(req *model.Request, data []byte, copies int) {
-	id := fmt.Sprint("call_", len(req.Messages))
-	images := slices.Repeat(model.Content{{Type: model.Image, MediaType: "image/png", Data: data}}, copies)
+var look = model.Block{Type: model.ToolCall, ID: "1", Name: "look", Arguments: "{}"}
+
+func pngBlock(data []byte) model.Block {
+	return model.Block{Type: model.Image, MediaType: "image/png", Data: data}
+}
+
+// addImages adds a model's reply, and images as the result of its call.
+func addImages(req *model.Request, author string, said, images model.Content) {
 	req.Messages = append(req.Messages,
-		model.Message{Role: model.RoleAssistant, Content: model.Content{{Type: model.ToolCall, ID: id, Name: "look", Arguments: "{}"}}},
-		model.Message{Role: model.RoleTool, CallID: id, Tool: "look", Content: images})
+		model.Message{Role: model.RoleAssistant, Model: author, Content: said},
+		model.Message{Role: model.RoleTool, CallID: said.Calls()[0].ID, Tool: "look", Content: images})
 }

@@ -20,7 +20,7 @@ func TestEachRuleCanFire(t *testing.T) {
 					{Type: model.ToolCall, ID: "call_2", Name: "list", Arguments: "{}"},
 				}}, http.StatusOK
 			})
-			image := model.Block{Type: model.Image, MediaType: "image/png", Data: blankPNG(16, 16)}
+			image := pngBlock(blankPNG(16, 16))
 			req := &model.Request{
 				Messages: []model.Message{{Role: model.RoleUser, Content: append(model.TextContent("The task."), image)}},
 				Tools:    []model.Tool{{Name: "read"}, {Name: "list"}},

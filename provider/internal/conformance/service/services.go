@@ -79,7 +79,7 @@ var openAIRows = slices.Concat(everywhere, []row{
 func claudeRows(model string) []row {
 	return slices.Concat(everywhere, []row{
 		{modelFirst, assumed},
-		{modelLast, "router-for-me/CLIProxyAPI#5321"},
+		{modelLast, assumed},
 		{blankText, "vercel/ai#5576"},
 		{emptyResult, assumed},
 		{repeatedID, assumed},
@@ -88,7 +88,7 @@ func claudeRows(model string) []row {
 		{callNamesUnlike(`^[\w-]{1,64}$`), "docker/docker-agent#3974; earendil-works/pi#1643"},
 		{rootNotPlain, "anthropics/claude-code#44788"},
 		{oddParameter, "ComposioHQ/composio#3500"},
-		{oldDraft, "pi-ai, anthropic-messages.js"},
+		{oldDraft, assumed},
 		{undecodable, "anthropics/claude-code#56016"},
 		{wrongMediaType, "anthropics/claude-code#12064"},
 		{imageInError, "pi-ai, transform-messages.js"},

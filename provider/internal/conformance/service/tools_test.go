@@ -103,7 +103,7 @@ func TestRealServer(t *testing.T) {
 		t.Fatal(err)
 	}
 	req := imagesRequest()
-	addImages(req, blankPNG(16, 16), 1)
+	addImages(req, "", model.Content{look}, model.Content{pngBlock(blankPNG(16, 16))})
 	req.Messages = append(req.Messages, req.Messages[0], req.Messages[0])
 	req.Options.MaxTokens = 16
 	for _, odd := range oddSchemas {
