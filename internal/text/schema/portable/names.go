@@ -9,7 +9,10 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-const maxName = 64
+const (
+	maxName      = 64
+	alphanumeric = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+)
 
 // ToolName returns a name that every provider takes for a tool: the given one if it
 // will do, and otherwise one like it that is not taken.
@@ -23,9 +26,8 @@ func ToolName(name string, taken func(string) bool) string {
 
 // legalName joins the runs of letters, digits and marks that a name has.
 func legalName(name, marks string) string {
-	runs := strings.FieldsFunc(name, func(r rune) bool {
-		return !('a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || strings.ContainsRune(marks, r))
-	})
+	legal := alphanumeric + marks
+	runs := strings.FieldsFunc(name, func(r rune) bool { return !strings.ContainsRune(legal, r) })
 	if len(runs) == 0 {
 		return "_"
 	}
