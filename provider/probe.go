@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"strings"
+	"sync/atomic"
 
 	"github.com/astralis-go/astralis/model"
 )
@@ -18,10 +20,11 @@ func (r *Router) Probe(ctx context.Context, name string, try func(context.Contex
 	if err != nil {
 		return c.fail(err)
 	}
-	if err = try(ctx, fixedModel{r, info}); err == nil {
+	first := &fixedModel{Router: r, info: info}
+	if err = try(ctx, first); err == nil {
 		return c.ok("%s gave a typed result, with structuredOutput %q", info.Name, info.StructuredOutput)
 	}
-	if ctx.Err() != nil || !settingMayCure(err) {
+	if ctx.Err() != nil || !settingMayCure(err) || first.needsOtherSetting.Load() {
 		return c.fail(err)
 	}
 	shown := err
@@ -31,7 +34,7 @@ func (r *Router) Probe(ctx context.Context, name string, try func(context.Contex
 		if setting == info.StructuredOutput {
 			continue
 		}
-		failure := try(ctx, fixedModel{r, other})
+		failure := try(ctx, &fixedModel{Router: r, info: other})
 		if setting == model.ViaJSONSchema {
 			shown = failure // the others' errors advise this setting
 		}
@@ -57,6 +60,16 @@ func settingMayCure(err error) bool {
 type fixedModel struct {
 	*Router
 	info model.Info
+	// needsOtherSetting is set once a call has failed with a known cure that is not structuredOutput.
+	needsOtherSetting atomic.Bool
 }
 
-func (f fixedModel) Describe(context.Context, string) (model.Info, error) { return f.info, nil }
+func (f *fixedModel) Describe(context.Context, string) (model.Info, error) { return f.info, nil }
+
+func (f *fixedModel) Generate(ctx context.Context, req *model.Request, stream func(model.Delta)) (*model.Reply, error) {
+	reply, err := f.Router.Generate(ctx, req, stream)
+	if failure, ok := errors.AsType[*model.Error](err); ok && failure.Fix != "" && !strings.Contains(failure.Fix, "structuredOutput") {
+		f.needsOtherSetting.Store(true)
+	}
+	return reply, err
+}
