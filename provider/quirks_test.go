@@ -104,6 +104,10 @@ func TestEachDefaultModelTakesAnOptionOrSaysThatItCannot(t *testing.T) {
 			if strings.Contains(warm.Body, `"temperature":0.25`) == info.FixedTemperature {
 				t.Errorf("FixedTemperature is %v, but sent %s", info.FixedTemperature, warm.Body)
 			}
+			both := r.send(t, secondTurn(name, model.Options{Temperature: new(0.25), Reasoning: model.ReasoningLow}))
+			if strings.Contains(both.Body, `"temperature":0.25`) == (info.FixedTemperature || info.ReasoningFixesTemperature) {
+				t.Errorf("described as %+v, but sent %s", info, both.Body)
+			}
 			if warm.Header.Get("User-Agent") != "astralis" {
 				t.Errorf("sent %v", warm.Header)
 			}

@@ -31,7 +31,7 @@ func New(e endpoint.Endpoint) model.Provider {
 	}
 	a.BaseURL = strings.TrimSuffix(a.BaseURL, "/v1")
 	a.version.Describe(&a.Info)
-	a.Info.FixedReasoning = !a.version.Thinks(&a.Server)
+	a.version.DescribeThinking(&a.Server)
 	return wire.WithPortableTools(a)
 }
 

@@ -27,7 +27,7 @@ func New(e endpoint.Endpoint, region string) model.Provider {
 	a.version.Describe(&a.Info)
 	a.Info.FixedReasoning = !a.HasEfforts()
 	if a.version > 0 {
-		a.Info.FixedReasoning = !a.version.Thinks(&a.Server)
+		a.version.DescribeThinking(&a.Server)
 	}
 	if a.version == 0 && !a.nova && a.Info.StructuredOutput == "" {
 		a.Info.StructuredOutput = model.ViaToolAuto // most others refuse to be forced

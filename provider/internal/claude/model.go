@@ -53,8 +53,14 @@ func (v Version) Describe(info *model.Info) {
 	}
 }
 
-// Thinks reports whether the model can be told how hard to think.
-func (v Version) Thinks(s *wire.Server) bool { return s.Reasons || v >= thinking }
+// DescribeThinking adds to the server's Info what [Version.Settings] does with a level of reasoning.
+func (v Version) DescribeThinking(s *wire.Server) {
+	s.Info.FixedReasoning = !v.thinks(s)
+	s.Info.ReasoningFixesTemperature = v.thinks(s) && !s.Info.FixedTemperature
+}
+
+// thinks reports whether the model can be told how hard to think.
+func (v Version) thinks(s *wire.Server) bool { return s.Reasons || v >= thinking }
 
 // Settings are a request's options, in a combination that the model accepts.
 type Settings struct {
@@ -92,7 +98,7 @@ func (v Version) Settings(s *wire.Server, req *model.Request) Settings {
 			settings.Thinking.Display = "summarized"
 		}
 		settings.Effort = s.Effort(req, model.ReasoningLow, model.ReasoningMedium, model.ReasoningHigh, model.ReasoningMax)
-	case level != "" && v.Thinks(s) && settings.MaxTokens >= 2*minBudget && (v == 0 || opensWithThought(s, req)):
+	case level != "" && v.thinks(s) && settings.MaxTokens >= 2*minBudget && (v == 0 || opensWithThought(s, req)):
 		// Half of the output is left for the answer.
 		settings.Thinking = Thinking{Type: "enabled", BudgetTokens: min(wire.ThinkingBudget(level), settings.MaxTokens/2)}
 	default:
