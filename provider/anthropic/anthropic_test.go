@@ -259,6 +259,10 @@ func TestEndings(t *testing.T) {
 		_, err := protocol.Serve(t, stop(reason)).Generate(c.Ask())
 		c.WantError(t, err, kind, reason)
 	}
-	_, err := protocol.Serve(t, event("message_delta", `"delta":{"stop_reason":"end_turn"}`)).Generate(c.Ask())
+	// A reply is whole once it has a reason to stop, even with no message_stop.
+	if _, err := protocol.Serve(t, event("message_delta", `"delta":{"stop_reason":"end_turn"}`)).Generate(c.Ask()); err != nil {
+		t.Error(err)
+	}
+	_, err := protocol.Serve(t, start(0, `{"type":"text","text":"hi"}`)).Generate(c.Ask())
 	c.WantError(t, err, model.Outage, "before the reply was complete")
 }
