@@ -99,8 +99,8 @@ const (
 
 func TestEveryKeyLoadsHoweverTheFileIsSaved(t *testing.T) {
 	utf16 := "\xff\xfe" + strings.Join(strings.Split(full, ""), "\x00") + "\x00"
-	commented := "// mine\n" + strings.NewReplacer("true}", "true, /* on */ }", `["y"]`, `["y",]`).Replace(full)
-	for _, text := range []string{full, commented, "\ufeff" + strings.ReplaceAll(full, "\n", "\r\n\r\n"), utf16} {
+	commented := "// mine\n" + strings.NewReplacer("true}", "true, /* on */ }", `["y"]`, `["y",]`, `: 8,`, `: 8.0,`, `: 3}`, `: 0.3e1}`).Replace(full)
+	for _, text := range []string{full, commented, "```json\n" + full + "```", "\ufeff" + strings.ReplaceAll(full, "\n", "\r\n\r\n"), utf16} {
 		data, err := jsonx.Marshal(load(t, files(t, "", text)).Trusted)
 		var got, want any
 		if err := errors.Join(err, jsonx.Unmarshal(data, &got), jsonx.Unmarshal([]byte(full), &want)); err != nil {

@@ -71,6 +71,9 @@ func (p *parser) readMCPServers(members []member) (map[string]MCPServer, error) 
 	}
 	servers := map[string]MCPServer{}
 	for _, m := range members {
+		if _, isRepeated := servers[m.name.Str]; isRepeated {
+			p.passedOver = append(p.passedOver, p.errorAt("mcpServers."+m.name.Str, "a later entry has the same name", "keep one"))
+		}
 		servers[m.name.Str] = p.readMCPServer(m.name.Str, m.value)
 	}
 	return servers, nil

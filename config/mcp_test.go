@@ -41,6 +41,8 @@ func TestEntriesAsOtherProgramsWriteThem(t *testing.T) {
 		{`{"type":"local","command":["x","a b"],"environment":{"A":"b"},"enabled":true}`, `{"type":"stdio","command":"x","args":["a b"],"env":{"A":"b"}}`, ""},
 		{`{"command":{"path":"x","args":"a 'b c'"}}`, `{"command":"x","args":["a","b c"]}`, ""},
 		{`{"command":"x","enabled":"false"}`, `{"command":"x","disabled":true}`, ""},
+		{`{"disabled":false,"command":"x","disabled":false}`, `{"command":"x"}`, ""},
+		{`{"command":"y"},"s":{"command":"x"}`, `{"command":"x"}`, "a later entry has the same name"},
 		{`{"disabled":true}`, `{"disabled":true}`, ""},
 		{`{"command":"x","includeTools":["a"],"excludeTools":["b"]}`, `{"command":"x","tools":["a"],"disabledTools":["b"]}`, ""},
 		{`{"command":"x","tools":[]}`, `{"command":"x","disabledTools":["*"]}`, ""},

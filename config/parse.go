@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
@@ -35,12 +36,16 @@ func (p *parser) parse() (*Config, error) {
 	if p.isEmpty() {
 		return c, nil
 	}
+	if err := p.checkSyntax(); err != nil {
+		return nil, err
+	}
+	servers, err := p.takeMCPServers()
+	if err != nil {
+		return nil, err
+	}
 	p.dec = jsontext.NewDecoder(bytes.NewBuffer(p.text))
 	if err := p.check(rootNode(), ""); err != nil {
 		return nil, p.explain(err)
-	}
-	if err := p.checkEnd(); err != nil {
-		return nil, err
 	}
 	if err := p.decode(c); err != nil {
 		return nil, err
@@ -51,9 +56,19 @@ func (p *parser) parse() (*Config, error) {
 			return nil, err
 		}
 	}
-	var err error
-	c.MCPServers, err = p.readMCPServers(serversIn(gjson.GetBytes(p.text, "mcpServers"), maxNesting))
-	return c, err
+	c.MCPServers = servers
+	return c, nil
+}
+
+// takeMCPServers reads the servers and blanks them out, so that the strict rules apply only to the rest.
+func (p *parser) takeMCPServers() (map[string]MCPServer, error) {
+	list := gjson.GetBytes(p.text, "mcpServers")
+	if !list.IsObject() {
+		return nil, nil
+	}
+	servers, err := p.readMCPServers(serversIn(list, maxNesting))
+	jsonx.Blank(p.text[list.Index+1 : list.Index+len(list.Raw)-1])
+	return servers, err
 }
 
 func (p *parser) isEmpty() bool { return len(bytes.TrimSpace(p.text)) == 0 }
@@ -63,11 +78,11 @@ func (p *parser) decode(c *Config) error {
 	if p.isEmpty() {
 		return nil
 	}
-	rest := struct {
-		*Config
-		Skipped jsontext.Value `json:"mcpServers"`
-	}{Config: c}
-	if err := jsonx.Unmarshal(p.text, &rest); err != nil {
+	wholeNumbers := json.UnmarshalFunc(func(text []byte, n *int) error {
+		*n, _ = wholeNumber(string(text)) // it has been checked
+		return nil
+	})
+	if err := json.Unmarshal(p.text, c, jsonx.Options, json.WithUnmarshalers(wholeNumbers)); err != nil {
 		return p.explain(err)
 	}
 	return nil
@@ -89,11 +104,6 @@ func (p *parser) checkSyntax() error {
 	if err := p.dec.SkipValue(); err != nil {
 		return p.explain(err)
 	}
-	return p.checkEnd()
-}
-
-// checkEnd checks that the decoder has read all of the text.
-func (p *parser) checkEnd() error {
 	rest := bytes.TrimSpace(p.text[p.dec.InputOffset():])
 	if len(rest) == 0 {
 		return nil

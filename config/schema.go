@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -45,9 +46,6 @@ var rootNode = sync.OnceValue(func() (root *node) {
 
 // check reads the value at key, which must fit n.
 func (p *parser) check(n *node, key string) error {
-	if key == "mcpServers" && p.dec.PeekKind() == '{' {
-		return p.dec.SkipValue() // a fault in one server must not refuse the file
-	}
 	if len(n.AnyOf) > 0 && p.dec.PeekKind() != 'n' {
 		n = n.AnyOf[0]
 	}
@@ -128,7 +126,7 @@ func (p *parser) checkString(n *node, key, value string) error {
 func (p *parser) checkNumber(n *node, key, text string) error {
 	value, err := strconv.ParseFloat(text, 64)
 	if n.Type == "integer" {
-		_, err = strconv.Atoi(text)
+		_, err = wholeNumber(text)
 	}
 	switch {
 	case err != nil:
@@ -139,6 +137,14 @@ func (p *parser) checkNumber(n *node, key, text string) error {
 		return p.fault(key, fmt.Sprintf("want more than %v, got %v", *n.ExclusiveMinimum, value), "")
 	}
 	return nil
+}
+
+// wholeNumber reads an integer, which a program may have saved as 8192.0 or 2e6.
+func wholeNumber(text string) (int, error) {
+	if value, err := strconv.ParseFloat(text, 64); err == nil && math.Abs(value) < 1<<53 {
+		text = strconv.FormatFloat(value, 'f', -1, 64)
+	}
+	return strconv.Atoi(text)
 }
 
 // kindTypes gives the schema's type for each kind of token.

@@ -31,6 +31,9 @@ them, and the trust lasts only while they, and the files that they name, stay th
 				return err
 			}
 		}
+		for _, fault := range env.Faults() {
+			note("warning: %v", fault)
+		}
 		trusted, waiting := env.Grants()
 		list := listGrants("Trusted, until these change:", trusted) + listGrants("Not trusted. `astralis trust` would allow:", waiting)
 		return say(cmp.Or(list, "Nothing in this project needs trust."))

@@ -44,12 +44,20 @@ func (e *Env) MCPSources() (sources []Source) {
 		}
 		sources = append(sources, source)
 	}
-	for _, name := range slices.Sorted(maps.Keys(e.Config.MCPServers)) {
-		if fault := e.Config.MCPServers[name].Fault; fault != nil {
-			sources = append(sources, sourceOf(fault))
-		}
+	for _, fault := range e.Faults() {
+		sources = append(sources, sourceOf(fault))
 	}
 	return slices.Concat(sources, e.PassedOver(), e.PersonalServers())
+}
+
+// Faults says what is wrong with each entry, or other agent's file, that could not be read.
+func (e *Env) Faults() (faults []*config.Error) {
+	for _, name := range slices.Sorted(maps.Keys(e.Config.MCPServers)) {
+		if fault := e.Config.MCPServers[name].Fault; fault != nil {
+			faults = append(faults, fault)
+		}
+	}
+	return faults
 }
 
 // PassedOver lists the keys and entries of MCP servers that have no effect.

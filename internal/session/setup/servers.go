@@ -123,6 +123,7 @@ func (r *ServerReport) explain(err error, entry config.MCPServer) {
 		r.Fix = fault.Fix
 	case r.State != mcp.Failed: // the text says what to do
 	case isMissing:
+		r.Problem = missing.Error()
 		r.Fix = fmt.Sprintf("install %s, or give its full path in %s", missing.Name, entry.File)
 	case isFault, errors.Is(err, fs.ErrNotExist):
 		r.Fix = "correct that in " + entry.File

@@ -100,7 +100,7 @@ func open(text []byte) (d *document, err error) {
 		}
 		d.text = slices.Concat(text, []byte("{}"+d.newline))
 		d.plain = slices.Concat(bytes.Repeat([]byte(" "), len(text)), []byte("{}"+d.newline))
-	} else if !content.IsValid() || content.Kind() != '{' {
+	} else if !content.IsValid(jsontext.AllowDuplicateNames(true)) || content.Kind() != '{' {
 		return nil, errors.New("it is not a valid JSON object")
 	}
 	return d, nil
@@ -167,7 +167,7 @@ func (d *document) commaAfter(end int) int {
 
 func (d *document) format(value jsontext.Value, indent string) (string, error) {
 	value = value.Clone()
-	err := value.Indent(jsontext.WithIndentPrefix(indent), jsontext.WithIndent(d.indentStep()), jsontext.AllowDuplicateNames(false))
+	err := value.Indent(jsontext.WithIndentPrefix(indent), jsontext.WithIndent(d.indentStep()))
 	return strings.ReplaceAll(string(value), "\n", d.newline), err
 }
 

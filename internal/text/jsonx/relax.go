@@ -2,15 +2,15 @@ package jsonx
 
 import "bytes"
 
-// Relax returns text with spaces in place of its comments and trailing commas, which
-// people write and JSON forbids. All else, line breaks too, keeps its offset.
+// Relax returns text with spaces in place of its comments, trailing commas and Markdown
+// fences, which people write and JSON forbids. All else keeps its offset and its line.
 func Relax(text []byte) []byte {
 	out := bytes.Clone(text)
 	last := -1  // the offset of the last byte that is neither space nor comment
 	comma := -1 // the offset of the last comma that followed a value
 	for i := 0; i < len(out); i++ {
 		if n := commentLength(out[i:]); n > 0 {
-			blank(out[i : i+n])
+			Blank(out[i : i+n])
 			i += n - 1
 			continue
 		}
@@ -38,7 +38,7 @@ func Relax(text []byte) []byte {
 func commentLength(text []byte) int {
 	var closer string
 	switch {
-	case bytes.HasPrefix(text, []byte("//")):
+	case bytes.HasPrefix(text, []byte("//")), bytes.HasPrefix(text, []byte("```")):
 		closer = "\n"
 	case bytes.HasPrefix(text, []byte("/*")):
 		closer = "*/"
@@ -62,7 +62,8 @@ func stringEnd(text []byte, start int) int {
 	return len(text) - 1
 }
 
-func blank(text []byte) {
+// Blank turns text into spaces, and keeps its line breaks.
+func Blank(text []byte) {
 	for i, c := range text {
 		if c != '\n' {
 			text[i] = ' '
