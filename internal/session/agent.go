@@ -23,16 +23,13 @@ func (s Session) NewAgent(opts coder.Options) (*coder.Coder, error) {
 	return coder.New(opts)
 }
 
-// OpenAgent is NewAgent, and also connects to the MCP servers.
-func (s Session) OpenAgent(ctx context.Context, opts coder.Options) (*coder.Coder, error) {
+// OpenAgent is NewAgent, and also starts the MCP servers in the background.
+func (s Session) OpenAgent(opts coder.Options) (*coder.Coder, error) {
 	agent, err := s.NewAgent(opts)
 	if err != nil {
 		return nil, err
 	}
-	if err := agent.Connect(ctx); err != nil {
-		agent.Close()
-		return nil, err
-	}
+	agent.StartServers()
 	if opts.OneTask && s.Note != nil {
 		for _, news := range agent.Instructions().News() {
 			s.note("note: %s", news)

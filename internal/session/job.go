@@ -112,7 +112,7 @@ func (j *Job) prepareTask(ctx context.Context) (err error) {
 	}
 	opts := s.AgentOptions(j.Env)
 	opts.OneTask = true
-	if j.Agent, err = s.OpenAgent(ctx, opts); err != nil {
+	if j.Agent, err = s.OpenAgent(opts); err != nil {
 		return err
 	}
 	j.Options = s.TurnOptions(j.Env)

@@ -27,7 +27,12 @@ type Brief struct {
 	// ReadOnly says that commands can change none of the user's files, even after a resume.
 	ReadOnly bool `json:"readOnly,omitempty"`
 	// Tools are the others.
-	Tools     []model.Tool           `json:"tools,omitempty"`
+	Tools []model.Tool `json:"tools,omitempty"`
+	// OnDemand says that the tools of MCP servers can be loaded. The journal's notices list them.
+	// ServerTools are those that each request defines all the same.
+	OnDemand    bool         `json:"onDemand,omitempty"`
+	ServerTools []model.Tool `json:"serverTools,omitempty"`
+
 	Schema    json.RawMessage        `json:"schema,omitempty"`
 	Context   astralis.ContextLimits `json:"context,omitzero"`
 	Reasoning model.Reasoning        `json:"reasoning,omitempty"`
@@ -56,9 +61,9 @@ func (c *Coder) brief(task string, who audience, git *changes.GitState) Brief {
 		Repairs:       *cmp.Or(c.opts.Repairs, new(DefaultRepairs)),
 		MaxRepeats:    maxRepeats,
 	}
-	for _, t := range c.extras() {
+	for _, t := range c.opts.Extra {
 		if c.offers(t.Name) {
-			b.Tools = append(b.Tools, model.Tool{Name: t.Name, Description: t.Description, Parameters: t.Parameters})
+			b.Tools = append(b.Tools, definitionOf(t))
 		}
 	}
 	b.Context.Policy = cmp.Or(b.Context.Policy, astralis.Summarize)

@@ -91,6 +91,7 @@ func (c *Chat) Send(ctx context.Context, prompt string, opts astralis.Options) (
 		opening.Sent = brief.Task
 	}
 	return takeTurn(ctx, c, opening, opts, func(ctx context.Context) (json.RawMessage, error) {
+		c.coder.addServers(ctx, &brief, opts, c.conversation)
 		loop := astralis.Loop{MaxTurns: cmp.Or(c.MaxModelCalls, DefaultModelCalls), Conversation: c.conversation}
 		return c.coder.work(ctx, turnStep, brief, loop, baseline{}, c.shown, c.keepJobs)
 	})

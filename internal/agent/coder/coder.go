@@ -5,6 +5,7 @@
 //   - Running: task.go and chat.go; history.go is a chat's tree of turns.
 //   - What the model is told: brief.go, prompt.go and instructions.go.
 //   - What it can call: tools.go, and sandbox.go for its commands.
+//   - Its MCP servers, their tools and their questions: servers*.go.
 //   - What runs in the background: jobs.go, and jobs_changes.go for its undo.
 //   - Which hosts a command may reach: network*.go.
 //   - Whether a call is allowed, asked about or refused: permissions*.go.
@@ -17,9 +18,6 @@ package coder
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -76,7 +74,7 @@ type Options struct {
 	// Only, if not nil, names the only tools to offer.
 	Only []string
 	// OneTask says that the agent is opened for a task that starts at once. Git is
-	// then asked for its state while the sandbox is tried and MCP servers connect.
+	// then asked for its state while the sandbox is tried.
 	OneTask bool
 	// NoClosingReply lets a task work until its last call, for when nobody would read where it got to.
 	NoClosingReply bool
@@ -97,7 +95,7 @@ type Coder struct {
 	secrets  *secrets.Finder
 	trackers trackers
 	watcher  watch.Watcher // serves both of those
-	servers  *mcp.Connection
+	servers  servers
 
 	boxConfig sandbox.Config
 	box       *sandbox.Sandbox
@@ -109,6 +107,8 @@ type Coder struct {
 	network *network
 	// warnOfSandbox keeps the warning that there is no sandbox from being repeated.
 	warnOfSandbox sync.Once
+	// warning is held around each use of the option Warn.
+	warning sync.Mutex
 
 	mu             sync.Mutex
 	permissions    mode.Permissions
@@ -118,7 +118,7 @@ type Coder struct {
 
 // New prepares the agent, with no MCP server yet. Close it afterwards.
 func New(opts Options) (*Coder, error) {
-	c := &Coder{opts: opts, jobs: newBackground(), servers: new(mcp.Connection)}
+	c := &Coder{opts: opts, jobs: newBackground(), servers: servers{conn: new(mcp.Connection)}}
 	var err error
 	if c.workspace, err = filepath.EvalSymlinks(opts.Workspace); err != nil { // it must exist
 		return nil, err
@@ -152,40 +152,16 @@ func (c *Coder) foldersAround() []string {
 	return folders
 }
 
-// Connect connects to the MCP servers, and warns of those that fail. Its error is that of ctx.
-func (c *Coder) Connect(ctx context.Context) error {
-	servers := map[string]mcp.Server{}
-	use := func(name string, s mcp.Server) {
-		c.secrets.AddVariables(s.Env) // these two give the secrets names for their markers
-		c.secrets.AddHeaders(s.Headers)
-		s.Dir = c.workspace
-		servers[name] = s
-	}
-	for _, name := range slices.Sorted(maps.Keys(c.opts.MCPServers)) {
-		s := c.opts.MCPServers[name]
-		env, envSecrets, envErr := config.Expand(s.Env)
-		headers, headerSecrets, headerErr := config.Expand(s.Headers)
-		if err := errors.Join(envErr, headerErr); err != nil {
-			c.warn(fmt.Errorf("MCP server %s is left out: %w", name, err))
-			continue
-		}
-		use(name, mcp.Server{Command: s.Command, Args: s.Args, Env: env, URL: s.URL, Headers: headers})
-		c.secrets.Add(slices.Concat(envSecrets, headerSecrets)...)
-	}
-	for name, s := range c.opts.GivenServers {
-		use(name, s)
-	}
-	var err error
-	if c.servers, err = mcp.Connect(ctx, servers); err != nil && ctx.Err() == nil {
-		c.warn(err)
-	}
-	return ctx.Err()
+// WarnTo replaces the option Warn.
+func (c *Coder) WarnTo(warn func(error)) {
+	c.warning.Lock()
+	defer c.warning.Unlock()
+	c.opts.Warn = warn
 }
 
-// WarnTo replaces the option Warn, between two runs.
-func (c *Coder) WarnTo(warn func(error)) { c.opts.Warn = warn }
-
 func (c *Coder) warn(err error) {
+	c.warning.Lock()
+	defer c.warning.Unlock()
 	if c.opts.Warn != nil {
 		c.opts.Warn(err)
 	}
@@ -199,7 +175,7 @@ func (c *Coder) Close() {
 	c.trackers.close()
 	c.secrets.Close()
 	c.watcher.Close()
-	c.servers.Close()
+	c.servers.close()
 }
 
 // Workspace returns the real path of the workspace.
@@ -209,6 +185,7 @@ func (c *Coder) Workspace() string { return c.workspace }
 // secrets are redacted, and with nobody to ask each question gets a no.
 func (c *Coder) prepare(opts astralis.Options) astralis.Options {
 	c.secrets.BeforeTurn()
+	c.noteTokens()
 	c.secrets.Add(slices.Concat(opts.Provider.Secrets(), opts.Secrets)...)
 	opts.Provider = redactingProvider{opts.Provider, c.secrets}
 	c.network.setAudience(audienceOf(opts))

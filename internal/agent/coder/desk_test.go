@@ -69,7 +69,7 @@ func newDesk(t testing.TB, m mode.Mode) *desk {
 }
 
 func openDesk(t testing.TB, s session.Session, opts coder.Options) *desk {
-	agent, err := s.OpenAgent(t.Context(), opts)
+	agent, err := s.OpenAgent(opts)
 	must(t, err)
 	d := &desk{t: t, session: s, agent: agent, chat: s.NewChat(agent, "")}
 	t.Cleanup(func() {

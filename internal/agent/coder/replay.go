@@ -17,6 +17,9 @@ func Replay(ctx context.Context, path string) (Result, error) {
 	return astralis.Define(TaskWorkflow, func(ctx context.Context, brief Brief) (json.RawMessage, error) {
 		// The engine gives the built-in ones the definitions that are on record.
 		set, err := idleSet(slices.Concat(slices.DeleteFunc(idleBuiltins(), brief.omits), asDefined(brief.Tools, nil)))
+		if err == nil {
+			set, err = brief.withServers(set, nil)
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -73,6 +73,7 @@ func (c *Coder) hidingSecrets(t tool.Tool) tool.Tool {
 		}
 		if file, _ := call.Path(); file == "" {
 			defer c.secrets.Refresh() // a command may have made what it printed
+			defer c.noteTokens()
 		}
 		call.Secrets = c.secrets.Values()
 		return t.Run(redact.NewContext(ctx, c.secrets.Current), call)

@@ -79,6 +79,7 @@ func (c *Coder) startTask(ctx context.Context, task string, schema, earlier json
 	brief := c.brief(task, audience, git)
 	brief.Schema = schema
 	brief.Earlier = earlier
+	c.addServers(ctx, &brief, opts, nil)
 	opts.Title = Title(c.secrets.Set().Text(task))
 	opts.Cwd = c.workspace
 	opts.Budget.ModelCalls = cmp.Or(opts.Budget.ModelCalls, DefaultModelCalls)
@@ -159,7 +160,7 @@ func (c *Coder) work(ctx context.Context, name string, brief Brief, loop astrali
 	defer c.jobs.recordIn(ctx)()
 	loop.Inbox = c.jobs.inbox
 	loop.WrapUp = !c.opts.NoClosingReply
-	loop.Tools, err = c.toolSet(brief, recorder, shown)
+	loop.Tools, err = c.toolSet(ctx, brief, recorder, shown)
 	if err == nil {
 		reply, err = brief.run(ctx, name, loop)
 	}

@@ -39,8 +39,20 @@ func (c *Coder) Equip(extra []tool.Tool, only []string, reasoning model.Reasonin
 	c.opts.Reasoning = reasoning
 }
 
-// extras returns the tools that are not built in.
-func (c *Coder) extras() []tool.Tool { return slices.Concat(c.servers.Tools(), c.opts.Extra) }
+func definitionOf(t tool.Tool) model.Tool {
+	return model.Tool{Name: t.Name, Description: t.Description, Parameters: t.Parameters}
+}
+
+// extras returns the tools that a brief's Tools define. Before servers' tools could be
+// loaded on demand those were among them, and such a task waits for its servers.
+func (c *Coder) extras(ctx context.Context, brief Brief) []tool.Tool {
+	available := c.opts.Extra
+	if slices.ContainsFunc(brief.Tools, func(t model.Tool) bool { return isServerTool(t.Name) }) {
+		c.AwaitServers(ctx)
+		available = slices.Concat(c.serverTools(), available)
+	}
+	return asDefined(brief.Tools, available)
+}
 
 // offers reports whether the model is to be told of the named tool.
 func (c *Coder) offers(name string) bool {
@@ -68,8 +80,8 @@ func asDefined(definitions []model.Tool, available []tool.Tool) (tools []tool.To
 }
 
 // toolSet returns the tools of a brief, behind the agent's policy.
-func (c *Coder) toolSet(brief Brief, recorder *changeRecorder, shown *shown) (*tool.Set, error) {
-	extras := asDefined(brief.Tools, c.extras())
+func (c *Coder) toolSet(ctx context.Context, brief Brief, recorder *changeRecorder, shown *shown) (*tool.Set, error) {
+	extras := c.extras(ctx, brief)
 	policy, edit, write := c.policy(extras, &shown.files)
 	job := c.jobs.Tool()
 	var jobs *tool.Jobs // a task that began with no tool for them can have none
@@ -78,23 +90,32 @@ func (c *Coder) toolSet(brief Brief, recorder *changeRecorder, shown *shown) (*t
 		policy[jobTool] = tool.Unrestricted{}
 	}
 	tools := append(slices.DeleteFunc(builtins(edit, write, c.bash(recorder, jobs), job), brief.omits), extras...)
-	for i, t := range tools {
+	equip := func(t tool.Tool) tool.Tool {
+		if isServerTool(t.Name) {
+			t = notingQuestions(t)
+		}
 		if t.Name == "bash" || t.Name == jobTool {
 			t = c.network.serving(t)
 		}
 		if c.mayWrite(t) {
 			t = c.unlessInspecting(recorder.amongJobs(t), t)
 		}
-		tools[i] = recorder.goingFirst(c.hidingSecrets(c.withInstructions(t, shown)))
+		return recorder.goingFirst(c.hidingSecrets(c.withInstructions(t, shown)))
 	}
-	return tool.NewSet(policy, tools...)
+	for i, t := range tools {
+		tools[i] = equip(t)
+	}
+	set, err := tool.NewSet(policy, tools...)
+	if err != nil {
+		return nil, err
+	}
+	return brief.withServers(set, c.serverGroups(equip))
 }
 
 // mayWrite reports whether undo must know what the tool's calls change. An MCP
 // server's own claim that its tool is read-only is not relied on. Recall and job change
 // no file, but are not ReadOnly since they can't run beside other calls.
 func (c *Coder) mayWrite(t tool.Tool) bool {
-	isMCP := indexOf(c.servers.Tools(), t.Name) >= 0
 	harmless := t.ReadOnly || tool.KindOf(t.Name) == tool.KindRecall || t.BuiltIn() && t.Name == jobTool
-	return isMCP || !harmless
+	return isServerTool(t.Name) || !harmless
 }

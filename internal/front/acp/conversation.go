@@ -39,7 +39,7 @@ type conversation struct {
 }
 
 // open starts the agent, and continues the chat at path or, if that is empty, begins one.
-func (c *conversation) open(ctx context.Context, s session.Session, path string, servers []sdk.McpServer) error {
+func (c *conversation) open(s session.Session, path string, servers []sdk.McpServer) error {
 	env, err := s.Setup()
 	if err != nil {
 		return err
@@ -55,7 +55,7 @@ func (c *conversation) open(ctx context.Context, s session.Session, path string,
 		warn(err)
 		c.note(err.Error())
 	}
-	if c.agent, err = s.OpenAgent(ctx, opts); err != nil {
+	if c.agent, err = s.OpenAgent(opts); err != nil {
 		return err
 	}
 	if path == "" {
@@ -86,8 +86,13 @@ func (c *conversation) mcpServers(given []sdk.McpServer) map[string]mcp.Server {
 				values[header.Name] = header.Value
 			}
 			servers[server.Http.Name] = mcp.Server{URL: server.Http.Url, Headers: values}
+		case server.Sse != nil:
+			for _, header := range server.Sse.Headers {
+				values[header.Name] = header.Value
+			}
+			servers[server.Sse.Name] = mcp.Server{URL: server.Sse.Url, Headers: values, Transport: mcp.SSE}
 		default:
-			c.note("one of the editor's MCP servers is left out, since it uses neither stdio nor streamable HTTP")
+			c.note("one of the editor's MCP servers is left out, since it uses none of stdio, HTTP and SSE")
 		}
 	}
 	return servers

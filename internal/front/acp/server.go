@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -60,6 +61,8 @@ type handler struct {
 	conn *sdk.AgentSideConnection
 	// open has each open *conversation, by its [sdk.SessionId].
 	open sync.Map
+	// showsForms says that the editor can put an MCP server's question to its user.
+	showsForms atomic.Bool
 }
 
 // The codes of errors.
@@ -77,14 +80,16 @@ func problem(code int, format string, args ...any) error {
 
 func failed(err error) error { return problem(codeFailed, "%v", err) }
 
-func (h *handler) Initialize(context.Context, sdk.InitializeRequest) (sdk.InitializeResponse, error) {
+func (h *handler) Initialize(_ context.Context, req sdk.InitializeRequest) (sdk.InitializeResponse, error) {
+	elicitation := req.ClientCapabilities.Elicitation
+	h.showsForms.Store(elicitation != nil && elicitation.Form != nil)
 	return sdk.InitializeResponse{
 		ProtocolVersion: sdk.ProtocolVersionNumber,
 		AgentInfo:       &sdk.Implementation{Name: "astralis", Title: new("Astralis"), Version: h.Version},
 		AuthMethods:     []sdk.AuthMethod{},
 		AgentCapabilities: sdk.AgentCapabilities{
 			LoadSession:        true,
-			McpCapabilities:    sdk.McpCapabilities{Http: true},
+			McpCapabilities:    sdk.McpCapabilities{Http: true, Sse: true},
 			PromptCapabilities: sdk.PromptCapabilities{EmbeddedContext: true},
 			SessionCapabilities: sdk.SessionCapabilities{
 				List: &sdk.SessionListCapabilities{}, Resume: &sdk.SessionResumeCapabilities{}, Close: &sdk.SessionCloseCapabilities{},
@@ -102,10 +107,13 @@ func (h *handler) sessionIn(dir string) (session.Session, error) {
 }
 
 // start opens the conversation whose journal is at path or, if that is empty, a new one.
-func (h *handler) start(ctx context.Context, s session.Session, id sdk.SessionId, path string, servers []sdk.McpServer) (*conversation, error) {
+func (h *handler) start(s session.Session, id sdk.SessionId, path string, servers []sdk.McpServer) (*conversation, error) {
 	c := &conversation{id: id, dir: s.Dir, conn: h.conn}
-	if err := c.open(ctx, s, path, servers); err != nil {
+	if err := c.open(s, path, servers); err != nil {
 		return nil, failed(err)
+	}
+	if h.showsForms.Load() {
+		c.agent.PutServerQuestionsTo(c.answerServer)
 	}
 	h.open.Store(id, c)
 	return c, nil
@@ -126,7 +134,7 @@ func (h *handler) reopen(ctx context.Context, id sdk.SessionId, dir string, serv
 		return nil, problem(codeNotFound, "%s has no conversation %q; one is kept only once it has a prompt or a mode", dir, id)
 	}
 	h.drop(id)
-	return h.start(ctx, s, id, path, servers)
+	return h.start(s, id, path, servers)
 }
 
 func (h *handler) find(id sdk.SessionId) (*conversation, error) {
@@ -144,12 +152,12 @@ func (h *handler) drop(id sdk.SessionId) {
 	}
 }
 
-func (h *handler) NewSession(ctx context.Context, req sdk.NewSessionRequest) (none sdk.NewSessionResponse, _ error) {
+func (h *handler) NewSession(_ context.Context, req sdk.NewSessionRequest) (none sdk.NewSessionResponse, _ error) {
 	s, err := h.sessionIn(req.Cwd)
 	if err != nil {
 		return none, err
 	}
-	c, err := h.start(ctx, s, sdk.SessionId(journal.NewID()), "", req.McpServers)
+	c, err := h.start(s, sdk.SessionId(journal.NewID()), "", req.McpServers)
 	if err != nil {
 		return none, err
 	}

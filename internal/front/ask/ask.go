@@ -61,6 +61,11 @@ func Show(q astralis.Question) string {
 	if isWorkflows(q) {
 		text = fmt.Sprintf("Step %s (%s): %s", q.StepID, sanitize.Line(q.Name), sanitize.Text(q.Question))
 	}
+	return text + quoted(details)
+}
+
+// quoted returns details as lines to follow a question, safe for a terminal.
+func quoted(details string) (text string) {
 	for line := range strings.Lines(sanitize.Exact(details)) {
 		text += "\n  │ " + strings.TrimSuffix(line, "\n")
 	}

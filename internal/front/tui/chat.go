@@ -231,6 +231,7 @@ func Watch(ctx context.Context, job *session.Job) (result session.Result, err er
 		return result, err
 	}
 	job.Agent.WarnTo(ui.Warn)
+	job.Agent.PutServerQuestionsTo(serverAsker(ui))
 	job.Options.Observe(ui.Event)
 	job.Options.OnDelta = ui.Delta
 	job.Options.Approver = approver(ui, job.Agent)

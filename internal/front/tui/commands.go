@@ -35,6 +35,7 @@ func builtinCommands() []command {
 		{name: "undo", help: "take back the last turn's files and messages", run: (*app).undo},
 		{name: "redo", help: "reverse the last /undo", run: (*app).redo},
 		{name: "jobs", args: "[stop ID|all]", help: "list the commands that run in the background, or stop some", run: (*app).jobs, atOnce: true},
+		{name: "mcp", args: "[reconnect|login] [NAME]", help: "show the MCP servers, or reconnect or log in to one", run: (*app).mcp},
 		{name: "context", help: "show what fills the model's context, and which files were loaded", run: (*app).contextUse},
 		{name: "compact", args: "[FOCUS]", help: "have the model summarize the conversation, to free its context", run: (*app).compact},
 		{name: "session", help: "show this conversation's size and cost", run: (*app).describe},
@@ -68,6 +69,7 @@ func (a *app) commands() []command {
 			return ctx.Err()
 		}})
 	}
+	all = append(all, a.mcpCommands()...)
 	return append(all, a.writtenCommands(namesOf(all))...)
 }
 
@@ -103,7 +105,7 @@ func namesOf(commands []command) (names []string) {
 }
 
 // runCommand runs a command of any kind. For a name that it does not know, it
-// first waits for the mods that are still starting.
+// first waits for the mods, or the MCP server, that are still starting.
 func (a *app) runCommand(ctx context.Context, typed, args string) error {
 	name := strings.ToLower(typed)
 	if !slices.Contains(namesOf(builtinCommands()), name) {
@@ -111,6 +113,9 @@ func (a *app) runCommand(ctx context.Context, typed, args string) error {
 	}
 	if !slices.Contains(namesOf(a.commands()), name) {
 		if err := a.awaitMods(ctx); err != nil {
+			return err
+		}
+		if err := a.awaitPrompts(ctx, name); err != nil {
 			return err
 		}
 	}

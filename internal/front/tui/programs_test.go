@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"syscall"
 	"testing"
 )
@@ -71,7 +70,6 @@ const unruly = `package main
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"github.com/astralis-go/astralis/journal"
@@ -169,13 +167,3 @@ func main() {
 	}
 }
 
-func TestEscSkipsASlowMCPServer(t *testing.T) {
-	u := newUser(t, "say ok")
-	u.write("mine.json", strings.Replace(u.model.Config(), "{", `{"mcpServers":{"slow":{"command":"sleep","args":["600"]}},`, 1))
-	term := u.start("astralis", "--config", "mine.json")
-	term.see("Starting", "esc to stop")
-	term.press(esc)
-	term.see("Going on without the MCP servers")
-	term.turn("hi", "ok")
-	term.quit()
-}

@@ -45,10 +45,7 @@ func (a *app) open(ctx context.Context) (err error) {
 		a.ui.Warn(warning)
 	}
 	a.loadInstructions()
-
-	if err := a.connect(ctx); err != nil {
-		return err
-	}
+	a.startServers()
 	if err := a.startMods(ctx); err != nil {
 		return err
 	}
@@ -88,16 +85,6 @@ func fencedMode(tools []string) mode.Mode {
 		return mode.Ask
 	}
 	return mode.ReadOnly
-}
-
-// connect starts the MCP servers. It goes on without them if the user tires of waiting for them.
-func (a *app) connect(ctx context.Context) error {
-	stoppable, done := a.ui.Busy(ctx, "Starting")
-	defer done()
-	if a.agent.Connect(stoppable) != nil && ctx.Err() == nil {
-		a.ui.Note("Going on without the MCP servers that had not started.")
-	}
-	return ctx.Err()
 }
 
 // askForTrust asks whether to trust the project, if something that this chat would use is withheld.

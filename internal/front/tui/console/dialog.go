@@ -37,6 +37,7 @@ type Answer struct{ Word, Note string }
 // A dialog takes the place of the composer, to ask a question or offer a menu.
 type dialog struct {
 	// A menu has a title and items, and a question has choices, of which the last is no.
+	// One with neither takes any line.
 	title   string
 	items   []menu.Item
 	menu    *menu.Menu
@@ -66,6 +67,20 @@ func (c *Console) Ask(ctx context.Context, q journal.Question, refusal string, c
 		c.screen.ScrollToEnd()
 		c.plainQuestion(d)
 	})
+}
+
+// Input prints a prompt, and returns the line that is typed after it appears, which may be empty.
+func (c *Console) Input(ctx context.Context, prompt string) (string, error) {
+	d := &dialog{}
+	answer, err := c.showDialog(ctx, d, func() {
+		c.transcript.Question(journal.Question{Question: prompt})
+		c.screen.ScrollToEnd()
+		c.plainQuestion(d)
+	})
+	if err == nil && answer.Word != "" {
+		c.Note(answer.Word)
+	}
+	return answer.Word, err
 }
 
 // showDialog waits for any other dialog to close, calls open, and waits for the answer.
@@ -156,6 +171,8 @@ func (c *Console) answer(d *dialog, text string) {
 	first = strings.ToLower(strings.TrimRight(first, ",.:;"))
 	chosen := slices.ContainsFunc(d.choices, func(c Choice) bool { return c.Word == word })
 	switch {
+	case d.choices == nil:
+		c.closeDialog(&Answer{Word: text})
 	case first == "no" || first == "n":
 		c.closeDialog(&Answer{Note: strings.TrimSpace(note)})
 	case chosen && !d.pasted:
