@@ -12,10 +12,13 @@ import (
 	"unicode"
 
 	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/agent/instructions"
 	"github.com/astralis-go/astralis/internal/cluster"
 	"github.com/astralis-go/astralis/internal/host/launcher"
 	"github.com/astralis-go/astralis/internal/session/runs"
 	"github.com/astralis-go/astralis/internal/session/setup"
+	"github.com/astralis-go/astralis/internal/settings"
+	"github.com/astralis-go/astralis/internal/sys/realpath"
 	"github.com/astralis-go/astralis/journal"
 )
 
@@ -40,10 +43,23 @@ func (s Session) NamesWorkflow(arg string) (bool, error) {
 		return false, fmt.Errorf("%s is not a .go file or a folder; to use its text as a task: astralis run - < %[1]s", arg)
 	case oneWord && exists(s.Resolve(arg+".go")):
 		return false, fmt.Errorf("there is no workflow at %s; did you mean %[1]s.go?", arg)
+	case likePath && s.callsCommand(arg):
+		return false, nil
 	case likePath, strings.HasPrefix(arg, "./"), strings.HasPrefix(arg, "../"):
 		return false, fmt.Errorf("there is no workflow at %s; a task is a sentence, in quotes", arg)
 	}
 	return false, nil
+}
+
+// callsCommand reports whether a word is a slash and the name of a skill or a command.
+func (s Session) callsCommand(word string) bool {
+	name, hasSlash := strings.CutPrefix(word, "/")
+	if !hasSlash {
+		return false
+	}
+	saved, _ := settings.Load() // the task reports a mistake in them
+	_, known := instructions.NewFinder(realpath.Of(s.Dir), saved.PersonalFiles).Find().Command(name)
+	return known
 }
 
 // isUnspacedSentence reports whether arg is a sentence in a script that puts no spaces

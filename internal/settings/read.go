@@ -113,7 +113,7 @@ func (f *file) group(object gjson.Result, in scope) {
 			f.group(value, scope{path: path, prefix: name + ".", keys: in.keys})
 		case folded == "projects" && in.path == nil:
 			f.projects(value, path)
-		case folded != "$schema":
+		case !isRemark(folded):
 			f.mistake(written.Index, "%v", unknownName(name, in.keys))
 		}
 	}
@@ -126,6 +126,11 @@ func (f *file) projects(object gjson.Result, path []string) {
 	for dir, grants := range object.ForEach {
 		f.group(grants, scope{path: append(slices.Clip(path), dir.Str), project: dir.Str, keys: grantKeys(f.settings.grantsAt(dir.Str))})
 	}
+}
+
+// isRemark reports whether a folded name is one that people use for a comment, or for their editor.
+func isRemark(name string) bool {
+	return strings.HasPrefix(name, "//") || slices.Contains([]string{"$schema", "$comment", "comment"}, name)
 }
 
 // unknownName says what to do about a name that is none of keys.
@@ -166,7 +171,7 @@ func (f *file) set(key Key, value gjson.Result) {
 			f.mistake(value.Index, "%s must be one text, in quotes", key.Name)
 		}
 	case encoding.TextUnmarshaler:
-		if value.Raw != `""` && field.UnmarshalText([]byte(value.Str)) != nil {
+		if value.Raw != `""` && field.UnmarshalText([]byte(strings.TrimSpace(value.Str))) != nil {
 			f.mistake(value.Index, "%s is %.30s, but must be one of %s", key.Name, value.Raw, strings.Join(key.Choices, ", "))
 		}
 	}

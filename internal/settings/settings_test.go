@@ -49,7 +49,7 @@ func TestSettingsAsPeopleWriteThem(t *testing.T) {
 	for _, text := range []string{
 		`{"mode": "auto", "allowCommands": ["curl http://a/*"], "sandbox": {"network": true}}`,
 		`{"mode": "auto", "allow-commands": ["curl http://a/*"], "sandbox.network": "on"}`,
-		`{"$schema": "x", "Mode": "Auto", "allow_commands": "curl http://a/*", "SANDBOX": {"Network": "true"}, "theme": null}`,
+		`{"$schema": "x", "//": "mine", "_comment": "too", "Mode": "Auto ", "allow_commands": "curl http://a/*", "SANDBOX": {"Network": "true"}, "theme": null}`,
 		"\uFEFF// mine\r\n{\"mode\": \"auto\", /* why */\r\n\"allow-commands\": [\"curl http://a/*\",],\r\n\"sandbox\": {\"network\": true,},} // end",
 	} {
 		save(t, text)

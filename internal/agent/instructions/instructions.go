@@ -66,10 +66,8 @@ type Finder struct {
 
 // NewFinder returns a Finder for the workspace at a real path.
 func NewFinder(workspace string, choice settings.PersonalFiles) *Finder {
-	f := &Finder{workspace: workspace, root: dirs.Repository(workspace), home: dirs.Home(), choice: choice, own: dirs.Own()}
-	if realpath.Within(f.home, f.root) {
-		f.root = workspace // a repository of dotfiles is not the project
-	}
+	folders := dirs.UpToProjectRoot(workspace)
+	f := &Finder{workspace: workspace, root: folders[len(folders)-1], home: dirs.Home(), choice: choice, own: dirs.Own()}
 	for _, agent := range f.otherAgents() {
 		f.others = append(f.others, realpath.Of(agent.folder))
 	}

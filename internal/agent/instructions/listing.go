@@ -62,7 +62,7 @@ func (found *Found) byName(all []Skill, room int) string {
 		tops = append(tops, found.finder.forModel(s.top))
 	}
 
-	list := "\nMore skills, each NAME/SKILL.md in the folder given. To see what they are for, grep the folder for ^description: or for a word."
+	list := "\nMore skills, each NAME/SKILL.md in the folder given. To see what they are for, grep the folder for ^description: or for a word. If they are links, use grep -R in bash."
 	for _, folder := range folders {
 		line := fmt.Sprintf("\n- %s: %s", found.finder.forModel(filepath.Clean(folder)), strings.Join(names[folder], ", "))
 		if len(list)+len(line) > room {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/astralis-go/astralis/internal/agent/instructions"
+	"github.com/astralis-go/astralis/internal/session/setup"
 	"github.com/astralis-go/astralis/internal/text/clip"
 )
 
@@ -76,6 +77,17 @@ func (a *app) listFiles() bool {
 			passedOver = append(passedOver, row)
 		}
 	}
+	for _, source := range a.mcpSources() {
+		path := tidyPath(strings.TrimPrefix(source.Path, a.env.Project.Dir+"/"))
+		switch {
+		case source.Loaded:
+			loaded = append(loaded, [2]string{path, "MCP servers"})
+		case source.Fix == "":
+			passedOver = append(passedOver, [2]string{path, source.Why})
+		default:
+			passedOver = append(passedOver, [2]string{path, source.Why + "; " + source.Fix})
+		}
+	}
 	if loaded != nil {
 		a.table("Loaded", loaded)
 	}
@@ -83,4 +95,12 @@ func (a *app) listFiles() bool {
 		a.table("Left out", passedOver)
 	}
 	return loaded != nil || passedOver != nil
+}
+
+// mcpSources returns the files of MCP servers. A fenced chat uses none.
+func (a *app) mcpSources() []setup.Source {
+	if a.Fenced {
+		return nil
+	}
+	return a.env.MCPSources()
 }

@@ -37,3 +37,13 @@ func TestCommandsFromFiles(t *testing.T) {
 	u.write(".claude/commands/git/fix.md", "Changed since.")
 	u.start("astralis", "replay", "last").see("ok", "journal: ")
 }
+
+func TestContextListsFilesOfMCPServers(t *testing.T) {
+	u := newUser(t, "say ok")
+	u.width = 120
+	u.write(".mcp.json", `{"mcpServers": {"docs": {"command": "false"}}}`)
+	term := u.start("astralis")
+	term.see("Trust this project?", asking)
+	term.send("no", "workspace", idle)
+	term.send("/context", "Left out", `.mcp.json  its MCP servers ["docs"] await trust; if you mean it`)
+}
