@@ -64,34 +64,35 @@ func newEndpoint(s *session, speaks Transport, tokens *tokenSource) (link, error
 }
 
 func (e *endpoint) transport() sdk.Transport {
-	// RoundTrip has the say on where a redirect may lead.
-	client := &http.Client{Transport: e, CheckRedirect: func(_ *http.Request, via []*http.Request) error {
-		if len(via) >= 10 {
-			return &refusal{text: "it redirects in a circle"}
-		}
-		return nil
-	}}
+	client := newHTTPClient(e.route)
 	if e.speaks == SSE {
 		return &sdk.SSEClientTransport{Endpoint: e.url.String(), HTTPClient: client, MaxEventSize: maxMessage}
 	}
 	return &sdk.StreamableClientTransport{Endpoint: e.url.String(), HTTPClient: client, MaxEventSize: maxMessage}
 }
 
-// RoundTrip sees redirected requests too, and so keeps headers, tokens and arguments from
-// following one elsewhere.
-func (e *endpoint) RoundTrip(req *http.Request) (*http.Response, error) {
-	if !sameOrigin(req.URL, e.url) {
-		if req.Body != nil {
-			req.Body.Close()
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(req *http.Request) (*http.Response, error) { return f(req) }
+
+// newHTTPClient returns a client that leaves it to [endpoint.send] to say where a redirect may lead.
+func newHTTPClient(send roundTripper) *http.Client {
+	return &http.Client{Transport: send, CheckRedirect: func(req *http.Request, via []*http.Request) error {
+		if len(via) >= 10 || req.Method != via[0].Method {
+			return &refusal{text: "it redirects in a way that can't be followed; check its url"}
 		}
-		return nil, &refusal{text: "it redirects to another site, which is not followed; put that address in its url if you trust it"}
-	}
+		return nil
+	}}
+}
+
+// route takes each of the SDK's requests.
+func (e *endpoint) route(req *http.Request) (*http.Response, error) {
 	switch {
 	case req.Method == http.MethodDelete:
 		ctx, cancel := context.WithTimeout(req.Context(), goodbyePatience)
 		defer cancel() // nobody reads the body
 		return e.send(req.WithContext(ctx))
-	case req.Method == http.MethodGet && e.speaks == HTTP && req.Header.Get("Last-Event-ID") == "" && req.Response == nil:
+	case req.Method == http.MethodGet && e.speaks == HTTP && req.Header.Get("Last-Event-ID") == "":
 		return e.openNotices(req), nil
 	case req.Method == http.MethodPost:
 		return e.post(req)
@@ -112,6 +113,9 @@ func (e *endpoint) post(req *http.Request) (*http.Response, error) {
 	if forgotten(req, resp) {
 		resp.Body.Close()
 		return nil, errForgotten
+	}
+	if f, ok := req.Context().Value(flightKey{}).(*flight); ok && resp.StatusCode/100 == 2 {
+		f.delivered.Store(true)
 	}
 	e.refusedPost.Store(resp.StatusCode/100 == 4 && resp.StatusCode != http.StatusForbidden && resp.StatusCode != http.StatusTooManyRequests)
 	return resp, nil
@@ -136,9 +140,13 @@ func forgotten(req *http.Request, resp *http.Response) bool {
 }
 
 // send adds the headers and the token. If the token is refused, it tries once with a new one.
+// It sees redirected requests too, and so keeps them and their arguments from going elsewhere.
 func (e *endpoint) send(req *http.Request) (*http.Response, error) {
 	if req.Body != nil {
 		defer req.Body.Close() // each attempt has its own copy
+	}
+	if !sameOrigin(req.URL, e.url) {
+		return nil, &refusal{text: "it redirects to another site, which is not followed; put that address in its url if you trust it"}
 	}
 	if e.tokens.inHeaders() {
 		resp, err := e.sendWith(req, "")
@@ -162,9 +170,7 @@ func (e *endpoint) send(req *http.Request) (*http.Response, error) {
 			return resp, nil
 		}
 		resp.Body.Close()
-		if req.Method == http.MethodGet && e.speaks == HTTP {
-			demand.incidental = true
-		}
+		demand.incidental = req.Method != http.MethodPost && e.speaks == HTTP
 		if token, err = e.tokens.meet(req.Context(), demand, token, retried); err != nil {
 			return nil, err
 		}

@@ -6,6 +6,7 @@ import (
 	"log"
 	"net/http"
 	"net/http/httptest"
+	"os"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -38,6 +39,34 @@ func ExampleConnect() {
 	result, err := tools.Tools()[0].Run(ctx, tool.Call{Args: []byte(`{"query":"printer"}`)})
 	fmt.Println(result.Text, err)
 	// Output: 2 tickets mention printer <nil>
+}
+
+func ExampleStart() {
+	tickets := serveTickets()
+	defer tickets.Close()
+
+	conn := mcp.Start(map[string]mcp.Server{"tickets": {URL: tickets.URL, Drop: []string{"*_archive"}}}, mcp.Options{})
+	defer conn.Close()
+	// Other work can go on here.
+	if err := conn.Wait(context.Background()); err != nil {
+		log.Print(err)
+	}
+	for _, server := range conn.Servers() {
+		fmt.Println(server.Name, server.State, len(server.Tools))
+	}
+	// Output: tickets ready 1
+}
+
+func ExampleLogin() {
+	tickets := serveTickets()
+	defer tickets.Close()
+
+	err := mcp.Login(context.Background(), mcp.Server{URL: tickets.URL}, mcp.LoginOptions{
+		Show:   func(link string) { fmt.Println("Sign in at", link) },
+		Pasted: os.Stdin,
+	})
+	fmt.Println(err)
+	// Output: the server asks for no login
 }
 
 func serveTickets() *httptest.Server {

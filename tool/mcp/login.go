@@ -91,6 +91,7 @@ type login struct {
 	before   grant
 	client   *http.Client
 	callback *signin.Callback
+	legacy   legacyIssuer
 	shown    bool // the user has been given the link
 	got      grant
 }
@@ -102,10 +103,6 @@ func (l *login) authorize(ctx context.Context, address *url.URL, found *protecti
 		return fmt.Errorf("the browser would have nowhere to return to: %w", err)
 	}
 	defer l.callback.Close()
-	handler, err := auth.NewAuthorizationCodeHandler(l.config())
-	if err != nil {
-		return err
-	}
 
 	// The SDK starts from a refused request, so it is given one that leads to what we found.
 	resource := *address
@@ -115,6 +112,13 @@ func (l *login) authorize(ctx context.Context, address *url.URL, found *protecti
 	if found != nil {
 		l.got.Resource = found.Resource
 		header += fmt.Sprintf(", resource_metadata=%q", found.foundAt)
+	} else {
+		l.legacy.origin = &url.URL{Scheme: address.Scheme, Host: address.Host}
+		l.client.Transport = &l.legacy
+	}
+	handler, err := auth.NewAuthorizationCodeHandler(l.config())
+	if err != nil {
+		return err
 	}
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, l.got.Resource, nil)
 	if err != nil {
@@ -196,7 +200,7 @@ func (l *login) fetchCode(ctx context.Context, args *auth.AuthorizationArgs) (*a
 	if err != nil {
 		return nil, err
 	}
-	return &auth.AuthorizationResult{Code: answer.Get("code"), State: answer.Get("state"), Iss: answer.Get("iss")}, nil
+	return &auth.AuthorizationResult{Code: answer.Get("code"), State: answer.Get("state"), Iss: l.legacy.forSDK(answer.Get("iss"))}, nil
 }
 
 // readPasted gives the callback the first line that is not blank. If the input ends first, the browser may still come.

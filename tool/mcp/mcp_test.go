@@ -33,7 +33,15 @@ func TestMain(m *testing.M) {
 		c, _ := mcp.Connect(context.Background(), map[string]mcp.Server{"s": wrapped(os.Getenv("BEFORE"))})
 		defer c.Close()
 		time.Sleep(time.Minute)
+	case "conformance":
+		conformanceClient(os.Args[len(os.Args)-1])
 	default:
+		config, err := os.MkdirTemp("", "config") // for tokens
+		if err != nil {
+			panic(err)
+		}
+		defer os.RemoveAll(config)
+		os.Setenv("XDG_CONFIG_HOME", config)
 		m.Run()
 	}
 }
@@ -264,6 +272,7 @@ func TestHTTP(t *testing.T) {
 	mux, server := http.NewServeMux(), newServer()
 	mux.Handle("/mcp", sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, nil))
 	mux.Handle("/moved", http.RedirectHandler("/mcp", http.StatusTemporaryRedirect))
+	mux.Handle("/as-get", http.RedirectHandler("/mcp", http.StatusFound))
 	mux.Handle("/away", http.RedirectHandler(other.URL, http.StatusTemporaryRedirect))
 	mux.HandleFunc("/stalled", func(http.ResponseWriter, *http.Request) { <-t.Context().Done() })
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -278,11 +287,12 @@ func TestHTTP(t *testing.T) {
 	key := map[string]string{"X-Key": "dummy-secret"}
 	set, err := connect(t, map[string]mcp.Server{
 		"moved":   {URL: site.URL + "/moved", Headers: key},
+		"as-get":  {URL: site.URL + "/as-get", Headers: key},
 		"away":    {URL: site.URL + "/away", Headers: key},
 		"stalled": {URL: site.URL + "/stalled", Headers: key, StartTimeout: 50 * time.Millisecond},
 		"keyless": {URL: site.URL + "/mcp?key=dummy-secret"},
 	})
-	wantError(t, err, "redirects to another site", "answered 401", `"stalled": it was not ready`)
+	wantError(t, err, "redirects to another site", `"as-get": it redirects in a way`, "answered 401", `"stalled": it was not ready`)
 	if strayed.Load() || strings.Contains(err.Error(), "dummy-secret") {
 		t.Errorf("the key got out: %v", err)
 	}

@@ -38,11 +38,7 @@ func (e *endpoint) openNotices(req *http.Request) *http.Response {
 
 // relayNotices copies the server's stream to sink, until the session ends or the server turns out to have none.
 func (e *endpoint) relayNotices(req *http.Request, sink io.Writer, opened func()) {
-	// Marked as a redirect, so that RoundTrip sends it on.
-	req = req.Clone(req.Context())
-	req.Response = &http.Response{}
-	client := &http.Client{Transport: e}
-
+	client := newHTTPClient(e.send)
 	var pauses backoff
 	for again := false; ; again = true {
 		resp, err := client.Do(req)
@@ -64,7 +60,10 @@ func (e *endpoint) relayNotices(req *http.Request, sink io.Writer, opened func()
 				return
 			}
 		}
-		if errors.Is(err, ErrNeedsLogin) && !again || !pauses.wait(req.Context()) {
+		if _, refused := errors.AsType[*refusal](err); refused && !again {
+			return
+		}
+		if !pauses.wait(req.Context()) {
 			return
 		}
 	}

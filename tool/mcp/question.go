@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
@@ -103,6 +104,19 @@ func (k *keeper) answer(ctx context.Context, q question) error {
 		q.reply <- result
 	}
 	return nil
+}
+
+// abandon cancels a question for which the server is holding a request open, and gives it a moment
+// to end that request. If the session were closed first, the server might wait for ever.
+func (q question) abandon(done <-chan error) {
+	if q.ctx.Value(flightKey{}) != nil { // the question was the server's reply, and an answer would send the request again
+		return
+	}
+	q.reply <- &sdk.ElicitResult{Action: string(Cancel)}
+	select {
+	case <-done:
+	case <-time.After(goodbyePatience):
+	}
 }
 
 func (k *keeper) ask(ctx context.Context, params *sdk.ElicitParams) (*sdk.ElicitResult, error) {

@@ -30,6 +30,8 @@ type flight struct {
 	over      <-chan struct{}
 	// missed is set if a question was declined that may have been this request's.
 	missed atomic.Bool
+	// delivered is set once a URL has taken one of its messages. A request with a question has several.
+	delivered atomic.Bool
 }
 
 type flightKey struct{}
@@ -106,9 +108,13 @@ func (k *keeper) fly(ctx context.Context, s *session, r request) (tool.Result, e
 		select {
 		case q := <-f.questions:
 			if err := k.answer(ctx, q); err != nil {
+				q.abandon(done)
 				return tool.Result{}, err
 			}
 		case err := <-done:
+			if f.delivered.Load() && errors.Is(err, errUndelivered) {
+				err = errors.New(s.link.clean(err).Error()) // so that it is not sent again
+			}
 			err = k.interpret(ctx, s, r, err)
 			if f.missed.Load() {
 				return withNote(result, err, missedQuestionNote)
