@@ -49,7 +49,18 @@ type MCPOAuth struct {
 }
 
 // Hash pins a project's entry and the project's files that it names, as they are now.
-func (s MCPServer) Hash() (string, error) { return hash([]Grant{s.grant("")}) }
+// Go files count only if the entry runs go, so a server that is given "." survives their edits.
+func (s MCPServer) Hash() (string, error) {
+	grant := s.grant("")
+	if !namesGo().MatchString(s.Command + " " + strings.Join(s.Args, " ")) {
+		grant.files = slices.DeleteFunc(grant.files, func(path string) bool {
+			return filepath.Ext(path) == ".go" && !strings.Contains(grant.Effect, filepath.Base(path))
+		})
+	}
+	return hash([]Grant{grant})
+}
+
+var namesGo = lazyRegexp(`(?i)\bgo(\b|[0-9])`)
 
 // isInert reports whether the entry starts nothing and contacts nothing.
 func (s MCPServer) isInert() bool { return s.Disabled || s.Fault != nil }

@@ -169,6 +169,17 @@ func TestAnEntrysHashPinsItsFilesHoweverTheyAreNamed(t *testing.T) {
 	}
 }
 
+func TestAFoldersGoFilesArePinnedOnlyForGo(t *testing.T) {
+	for text, pinned := range map[string]bool{`{"command":"go run ."}`: true, `{"command":"files ."}`: false} {
+		s, p := entry(t, text)
+		before, _ := s.Hash()
+		write(t, filepath.Join(p.Dir, "main.go"), "")
+		if after, _ := s.Hash(); (after != before) != pinned {
+			t.Errorf("%s: want pinned to be %v", text, pinned)
+		}
+	}
+}
+
 func TestOtherAgentsServersAreOnlyOffered(t *testing.T) {
 	o := files(t, `{"mcpServers":{"mine":{"command":"own"}}}`, "")
 	root := o.Dir

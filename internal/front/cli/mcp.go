@@ -90,16 +90,17 @@ func sayServers(reports []setup.ServerReport) error {
 	return err
 }
 
-// shortPath gives a path from the working folder or the home folder, if it is in either.
+// shortPath gives a path from the home folder or the working folder, if that is shorter.
 func shortPath(path string) string {
-	dir, _ := os.Getwd()
-	if rel, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(rel) {
+	short := path
+	if rest, inHome := strings.CutPrefix(path, dirs.Home()+"/"); inHome {
+		short = "~/" + rest
+	}
+	dir, _ := os.Getwd() // without it there is no relative path
+	if rel, err := filepath.Rel(dir, path); err == nil && len(rel) < len(short) {
 		return rel
 	}
-	if rest, inHome := strings.CutPrefix(path, dirs.Home()+"/"); inHome {
-		return "~/" + rest
-	}
-	return path
+	return short
 }
 
 func noteWithFix(problem, fix string) {
