@@ -33,6 +33,8 @@ type endpoint struct {
 	secrets []string
 	// refusedPost is set while the last POST was refused as a server of the older SSE would refuse it.
 	refusedPost atomic.Bool
+	// needsLogin is set once a POST has been refused for want of a login.
+	needsLogin atomic.Pointer[refusal]
 }
 
 // A refusal is the failure of a request that the server can't have acted on.
@@ -108,6 +110,9 @@ func (e *endpoint) post(req *http.Request) (*http.Response, error) {
 	}
 	if err != nil {
 		e.refusedPost.Store(false)
+		if r, ok := errors.AsType[*refusal](err); ok && errors.Is(r, ErrNeedsLogin) {
+			e.needsLogin.Store(r)
+		}
 		return nil, err
 	}
 	if forgotten(req, resp) {

@@ -127,7 +127,8 @@ func (l *login) authorize(ctx context.Context, address *url.URL, found *protecti
 	refused := &http.Response{StatusCode: http.StatusUnauthorized, Header: http.Header{"Www-Authenticate": {header}}, Body: http.NoBody}
 	err = handler.Authorize(ctx, req, refused)
 	if err != nil && l.oauth.ClientID == "" && !l.shown {
-		return fmt.Errorf("%w; if the server takes only clients that it knows, give its entry a client id, or a token in its headers", err)
+		cause, _, _ := strings.Cut(err.Error(), "\n") // the rest is an error page
+		return fmt.Errorf("%.300s; if the server takes only clients that it knows, give its entry a client id, or a token in its headers", cause)
 	}
 	if err == nil && found != nil {
 		l.findRevocation(ctx, found.AuthorizationServers[0])

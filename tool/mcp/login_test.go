@@ -257,6 +257,19 @@ func TestLoginWithAPastedAddress(t *testing.T) {
 	ready(t, g.server(), mcp.Options{}).want("c", "", "I am c")
 }
 
+func TestAServerWithNoOlderHandshakeNeedsALoginToo(t *testing.T) {
+	address := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Mcp-Protocol-Version") == "" {
+			w.WriteHeader(http.StatusBadRequest)
+			return
+		}
+		w.WriteHeader(http.StatusUnauthorized)
+	}))
+	if err := watch(t, mcp.Server{URL: address}, mcp.Options{}).Wait(t.Context()); !errors.Is(err, mcp.ErrNeedsLogin) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestLoginsThatCannotBe(t *testing.T) {
 	g := newGuarded(t, withSessions)
 	keyed := g.server()

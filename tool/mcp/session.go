@@ -84,7 +84,14 @@ func (k *keeper) connect(ctx, round context.Context) (*session, error) {
 	}
 	s, err := k.try(ctx, round, HTTP, "")
 	site, ok := s.link.(*endpoint)
-	if err == nil || k.server.Transport == HTTP || !ok || !site.refusedPost.Load() {
+	if err == nil || !ok {
+		return s, err
+	}
+	// After any refusal the SDK tries the older handshake, and reports only how that failed.
+	if first := site.needsLogin.Load(); first != nil {
+		return s, first
+	}
+	if k.server.Transport == HTTP || !site.refusedPost.Load() {
 		return s, err
 	}
 	s.close()
