@@ -54,9 +54,8 @@ func (a *agent) callAll(ctx context.Context, reply modelReply) error {
 
 // newCall reads a call of a reply as its tool set would have it.
 func (a *agent) newCall(block model.Block) *toolCall {
-	name, args := a.Tools.Interpret(block.Name, []byte(cmp.Or(block.Arguments, "{}")))
-	call := &toolCall{step: a.step, tools: a.Tools, conversation: a.conversation, name: name, id: block.ID, args: args, takesImages: a.info.Images}
-	_, call.interpreted = a.Tools.Lookup(name)
+	call := &toolCall{step: a.step, tools: a.Tools, conversation: a.conversation, id: block.ID, takesImages: a.info.Images}
+	call.interpret(block)
 	return call
 }
 

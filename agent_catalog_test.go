@@ -85,8 +85,8 @@ func TestToolsThatComeLateAreWaitedForAndListed(t *testing.T) {
 	var ran []string
 	group := tool.Group{Name: "shop"}
 	group.Wait = func(context.Context) { group = tool.Group{Name: "shop", Tools: workshop(t, &ran)} }
-	// The argument's name can be read only once the tool is there.
-	early := calls(tool.CallTool, map[string]any{"name": "open", "arguments": map[string]string{"ID": "a"}})
+	// The names of the tool and its argument can be read only once the tool is there.
+	early := calls(tool.CallTool, map[string]any{"name": "Open", "arguments": map[string]string{"ID": "a"}})
 	m := &astralistest.Model{Script: script{"agent": {early, use("open", "b"), answer(said{"done"})}}}
 	d.succeeds(t, agentOf(&group, astralis.ContextLimits{}), astralis.Options{Provider: m}, "done")
 	equal(t, ran, []string{"a", "b"})

@@ -10,6 +10,7 @@ import (
 
 	"github.com/astralis-go/astralis/internal/resume"
 	"github.com/astralis-go/astralis/journal"
+	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/tool"
 )
 
@@ -27,11 +28,11 @@ type toolCall struct {
 
 	// These are set only for an agent's call.
 	conversation *Conversation
-	key          string     // tells it from the other calls of its step
-	takesImages  bool       // whether the model does
-	maxBytes     int        // for the text of the result
-	interpreted  bool       // whether its tool was there when its arguments were read
-	early        *earlyCall // if it was started ahead of the calls before it
+	key          string       // tells it from the other calls of its step
+	takesImages  bool         // whether the model does
+	maxBytes     int          // for the text of the result
+	early        *earlyCall   // if it was started ahead of the calls before it
+	unmatched    *model.Block // the call as it was sent, if the set had no tool for it
 
 	readOnly bool        // as its tool declares, once the call is admitted
 	began    bool        // in this process or on record
@@ -49,6 +50,14 @@ type callOutcome struct {
 
 // forModel reports whether a model is to read the call's result.
 func (c *toolCall) forModel() bool { return c.conversation != nil }
+
+// interpret reads a model's call as the tool set would have it.
+func (c *toolCall) interpret(block model.Block) {
+	c.name, c.args = c.tools.Interpret(block.Name, []byte(cmp.Or(block.Arguments, "{}")))
+	if _, found := c.tools.Lookup(c.name); !found {
+		c.unmatched = &block
+	}
+}
 
 // declared returns the tool that the call names, or the zero Tool if the set has none.
 func (c *toolCall) declared() tool.Tool {
@@ -82,9 +91,9 @@ func (c *toolCall) perform(ctx context.Context) (callOutcome, error) {
 // wants that. It runs a call that they allow, and blocks any other.
 func (c *toolCall) judge(ctx context.Context) (callOutcome, error) {
 	s := c.step
-	c.tools.Await(ctx, c.name)
-	if c.forModel() && c.declared().Run != nil && !c.interpreted {
-		_, c.args = c.tools.Interpret(c.name, c.args) // its tool has only just come
+	if c.unmatched != nil { // its tool may have come since the reply, or be on its way
+		c.tools.Await(ctx, c.name)
+		c.interpret(*c.unmatched)
 	}
 	if err := ctx.Err(); err != nil {
 		return c.block(journal.ToolBlocked{By: journal.ByEngine, Reason: err.Error()})

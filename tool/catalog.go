@@ -183,6 +183,11 @@ func (c *Catalog) whyMissing(name string) string {
 	if similar := c.search(name); len(similar) > 0 {
 		why += "; the nearest are " + strings.Join(namesOf(similar[:min(len(similar), maxFound)]), ", ")
 	}
+	for _, group := range c.groups() {
+		if group.Wait != nil {
+			why += "; the group " + group.Name + " is still starting"
+		}
+	}
 	return why + "; " + LoadTools + " lists those that can be loaded"
 }
 
