@@ -145,6 +145,9 @@ func (a *app) askOnTerminal(job *session.Job) {
 	if terminal := ask.Open(); terminal != nil {
 		terminal.Dir = job.Session.Dir
 		terminal.Agent = job.Agent
+		if job.Agent != nil {
+			job.Agent.PutServerQuestionsTo(terminal.AnswerServer)
+		}
 		job.Options.Approver = func(ctx context.Context, q astralis.Question) (astralis.Decision, error) {
 			defer a.hideProgress()()
 			return terminal.Approve(ctx, q)
