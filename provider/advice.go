@@ -21,6 +21,9 @@ func advise(err error, s source, info model.Info) error {
 	}
 	advised := *failure
 	advised.Fix = fixFor(failure, s, info)
+	if advised.Fix != "" {
+		advised.Message = strings.TrimSuffix(advised.Message, ".") // the fix goes on with the sentence
+	}
 	return &advised
 }
 
@@ -29,6 +32,10 @@ func fixFor(failure *model.Error, s source, info model.Info) string {
 	switch failure.Kind {
 	case model.Auth:
 		return fixForAccess(failure.Status, text, s)
+	case model.Outage:
+		if info.Name == "" && failure.Status == 0 { // a list of models that did not come in time
+			return `check the provider's "baseUrl", and your firewall or VPN; behind a proxy, set HTTPS_PROXY`
+		}
 	case model.Quota:
 		return "add credit or wait until the limit resets, or choose another provider with --model"
 	case model.Overflow:
@@ -39,6 +46,9 @@ func fixFor(failure *model.Error, s source, info model.Info) string {
 		}
 		if fix := fixForParameter(text, info); fix != "" {
 			return fix + whereToSet(fix, s, info)
+		}
+		if info.Name != "" && matches(text, unknownModelWords) && !matches(text, regionWords+`|web page|ollama pull`) {
+			return fixModel
 		}
 		return fixForAddress(failure.Status, text, s)
 	}
@@ -71,17 +81,14 @@ func fixForOverflow(text string, info model.Info) string {
 	return `set the model's "contextWindow" in the config`
 }
 
-// fixForAddress covers a model, a region or a path that the server does not have.
+// fixForAddress covers a region or a path that the server does not have.
 func fixForAddress(status int, text string, s source) string {
 	own, isConfigured := s.(*configured)
-	const fixModel = "check the model's id; `astralis doctor` lists those that the server has"
 	switch {
 	case matches(text, regionWords):
 		return fixRegion
 	case strings.Contains(text, "ollama pull"): // the adapter has said what to do
 		return ""
-	case matches(text, unknownModelWords) && !strings.Contains(text, "web page"):
-		return fixModel
 	case status != http.StatusNotFound && status != http.StatusMethodNotAllowed:
 		return ""
 	case !isConfigured:
@@ -91,6 +98,8 @@ func fixForAddress(status int, text string, s source) string {
 	}
 	return `check the provider's "baseUrl", which usually ends in /v1`
 }
+
+const fixModel = "check the model's id; `astralis doctor` lists those that the server has"
 
 const fixRegion = `the service is not offered where the call comes from or goes to: check the region (AWS_REGION, GOOGLE_CLOUD_LOCATION or the provider's "baseUrl"), or choose another provider with --model`
 

@@ -95,6 +95,11 @@ func TestAWordInAModelsNameIsNoParameter(t *testing.T) {
 	wantText(t, err, "check the model's id")
 }
 
+func TestAMissingListIsNoMissingModel(t *testing.T) {
+	fakeNetwork(t, map[string]string{"h/models": refusal(404, "Route /models not found")})
+	wantText(t, router(t, server("http://h", "", "m")).Check(t.Context(), false), "ends in /v1", "!model's id")
+}
+
 func TestAdvice(t *testing.T) {
 	for answer, want := range map[string]string{
 		refusal(400, "max_tokens is too large: 100. This model supports at most 50 completion tokens"): `lower "maxTokens"`,

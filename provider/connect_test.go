@@ -113,7 +113,7 @@ func TestConnectionFailures(t *testing.T) {
 	for _, status := range []int{http.StatusOK, http.StatusUnauthorized, http.StatusForbidden} {
 		wantFailure(t, serve(func(w http.ResponseWriter, _ *http.Request) {
 			w.WriteHeader(status)
-			io.WriteString(w, "\n<!DOCTYPE html><title>Guest Wi-Fi</title><script>noise</script>")
+			_, _ = io.WriteString(w, "\n<!DOCTYPE html><title>Guest Wi-Fi</title><script>noise</script>")
 		}).URL, false, "web page: Guest Wi-Fi", "sign in", "!noise", "!apiKeyEnv")
 	}
 	secure := secureServer(t, x509.Certificate{}, &tls.Config{}, false)

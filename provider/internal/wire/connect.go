@@ -138,7 +138,7 @@ func checkTunnel(_ context.Context, proxy *url.URL, connect *http.Request, resp 
 		Fix:     throughProxy(proxy, "https"),
 	}
 	if resp.StatusCode == http.StatusProxyAuthRequired {
-		failure.Message += " by the proxy " + proxy.Host
+		failure.Message = fmt.Sprintf("no tunnel to %s: the proxy %s wants a name and password", connect.Host, proxy.Host)
 		failure.Fix = fixProxyPassword("HTTPS_PROXY")
 	}
 	if kindOf(resp.StatusCode) == model.Outage {
