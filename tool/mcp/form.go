@@ -20,7 +20,9 @@ type Field struct {
 	// Type is string, number, integer, boolean, or array for several of the choices.
 	Type string
 	// Choices, if there are any, are the only values allowed.
-	Choices  []string
+	Choices []string
+	// Labels, if there are any, are what to show for the choices, one for each.
+	Labels   []string
 	Required bool
 	Default  json.RawMessage
 
@@ -87,17 +89,21 @@ func (f Field) read(text string) (json.RawMessage, error) {
 	return jsonx.Marshal(choice)
 }
 
-// choice returns the allowed value that text stands for, in any letter case.
+// choice returns the allowed value that text is, or is the label of, in any letter case.
 func (f Field) choice(text string) (string, error) {
 	if len(f.Choices) == 0 || slices.Contains(f.Choices, text) {
 		return text, nil
 	}
-	for _, choice := range f.Choices {
-		if strings.EqualFold(choice, text) {
-			return choice, nil
+	shown := f.Choices
+	if len(f.Labels) == len(f.Choices) {
+		shown = f.Labels
+	}
+	for _, names := range [][]string{shown, f.Choices} {
+		if i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, text) }); i >= 0 {
+			return f.Choices[i], nil
 		}
 	}
-	return "", fmt.Errorf("choose from %s", strings.Join(f.Choices, ", "))
+	return "", fmt.Errorf("choose from %s", strings.Join(shown, ", "))
 }
 
 // A property is the part of JSON Schema in which a server describes a field.
@@ -108,23 +114,28 @@ type property struct {
 	Default     json.RawMessage `json:"default"`
 	Const       string          `json:"const"`
 	Enum        []any           `json:"enum"`
+	EnumNames   []string        `json:"enumNames"`
 	OneOf       []property      `json:"oneOf"`
 	AnyOf       []property      `json:"anyOf"`
 	Items       *property       `json:"items"`
 }
 
-func (p property) choices() []string {
+func (p property) choices() (choices, labels []string) {
 	if p.Items != nil {
 		return p.Items.choices()
 	}
-	var choices []string
+	labels = p.EnumNames
 	for _, value := range p.Enum {
 		choices = append(choices, fmt.Sprint(value))
 	}
 	for _, titled := range slices.Concat(p.OneOf, p.AnyOf) {
 		choices = append(choices, titled.Const)
+		labels = append(labels, titled.Title)
 	}
-	return choices
+	if len(labels) != len(choices) {
+		return choices, nil
+	}
+	return choices, labels
 }
 
 // formFields reads a question's schema. The SDK has lost the order of its properties, so
@@ -155,12 +166,14 @@ func formFields(requested any) ([]Field, error) {
 		if string(p.Default) == "null" {
 			p.Default = nil
 		}
+		choices, labels := p.choices()
 		fields = append(fields, Field{
 			Name:        name,
 			Title:       p.Title,
 			Description: p.Description,
 			Type:        p.Type,
-			Choices:     p.choices(),
+			Choices:     choices,
+			Labels:      labels,
 			Required:    slices.Contains(form.Required, name),
 			Default:     p.Default,
 			rules:       string(rules),

@@ -94,8 +94,8 @@ const form = `{"type":"object","required":["size","name"],"properties":{
 	"size":{"type":"integer","default":3,"maximum":9},
 	"loud":{"type":"boolean"},
 	"ratio":{"type":"number"},
-	"color":{"type":"string","oneOf":[{"const":"red","title":"Red"},{"const":"blue","title":"Blue"}]},
-	"tags":{"type":"array","items":{"type":"string","enum":["a","b"]}}}}`
+	"color":{"type":"string","oneOf":[{"const":"red","title":"Like a rose"},{"const":"blue","title":"Blue"}]},
+	"tags":{"type":"array","items":{"type":"string","enum":["a","b"],"enumNames":["First","Second"]}}}}`
 
 // askingServer has a tool that asks a question, and returns the answer as JSON.
 func askingServer(question *sdk.ElicitParams) *sdk.Server {
@@ -135,10 +135,10 @@ func TestAFormIsPutToTheCallThatAsks(t *testing.T) {
 			want := mcp.Question{Server: "s", Message: "Which?", Fields: []mcp.Field{
 				{Name: "size", Type: "integer", Required: true, Default: json.RawMessage("3")},
 				{Name: "name", Type: "string", Required: true, Title: "Name"},
-				{Name: "color", Type: "string", Choices: []string{"red", "blue"}},
+				{Name: "color", Type: "string", Choices: []string{"red", "blue"}, Labels: []string{"Like a rose", "Blue"}},
 				{Name: "loud", Type: "boolean"},
 				{Name: "ratio", Type: "number"},
-				{Name: "tags", Type: "array", Choices: []string{"a", "b"}},
+				{Name: "tags", Type: "array", Choices: []string{"a", "b"}, Labels: []string{"First", "Second"}},
 			}}
 			if diff := cmp.Diff(want, asked, cmpopts.IgnoreUnexported(mcp.Field{})); diff != "" {
 				t.Fatal(diff)
@@ -156,10 +156,10 @@ func checkParse(t *testing.T, fields []mcp.Field) {
 	for _, c := range []struct{ field, text, want string }{
 		{"size", " 4 ", "4"}, {"size", "", ""}, {"size", "4.5", refused}, {"size", "10", refused}, {"size", "null", refused},
 		{"name", `"A" <b>`, `"\"A\" <b>"`}, {"name", "", refused}, {"name", "x", refused},
-		{"color", "BLUE", `"blue"`}, {"color", "green", refused},
+		{"color", "BLUE", `"blue"`}, {"color", "like a rose", `"red"`}, {"color", "green", refused},
 		{"loud", "Y", "true"}, {"loud", "no", "false"}, {"loud", "maybe", refused},
 		{"ratio", "-1.5", "-1.5"}, {"ratio", "NaN", refused},
-		{"tags", "b, A", `["b","a"]`}, {"tags", "a, c", refused},
+		{"tags", "second, A", `["b","a"]`}, {"tags", "a, c", refused},
 	} {
 		field := fields[slices.IndexFunc(fields, func(f mcp.Field) bool { return f.Name == c.field })]
 		value, err := field.Parse(c.text)
