@@ -83,7 +83,7 @@ func TestAYesToAToolThatHasGoneDoesNotStopTheRun(t *testing.T) {
 func TestToolsThatComeLateAreWaitedForAndListed(t *testing.T) {
 	var d disk
 	var ran []string
-	group := tool.Group{Name: "shop"}
+	group := tool.Group{Name: "shop", Prefix: "shop_"}
 	group.Wait = func(context.Context) { group = tool.Group{Name: "shop", Tools: workshop(t, &ran)} }
 	// The names of the tool and its argument can be read only once the tool is there.
 	early := calls(tool.CallTool, map[string]any{"name": "Open", "arguments": map[string]string{"ID": "a"}})

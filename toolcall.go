@@ -92,7 +92,7 @@ func (c *toolCall) perform(ctx context.Context) (callOutcome, error) {
 func (c *toolCall) judge(ctx context.Context) (callOutcome, error) {
 	s := c.step
 	if c.unmatched != nil { // its tool may have come since the reply, or be on its way
-		c.tools.Await(ctx, c.name)
+		c.tools.Await(ctx, c.unmatched.Name, []byte(c.unmatched.Arguments))
 		c.interpret(*c.unmatched)
 	}
 	if err := ctx.Err(); err != nil {

@@ -114,21 +114,23 @@ func (s *Set) unwrap(caller *gate, args json.RawMessage) (string, json.RawMessag
 	return g.tool.Name, g.tool.schema.Interpret(inner.Arguments, schema.Hints{})
 }
 
-// Await waits for the named tool, if it belongs to a [Group] that is on its way.
-func (s *Set) Await(ctx context.Context, name string) {
-	if s != nil && s.gate(name) == nil {
-		s.catalog.await(ctx, name)
+// Await waits for the tool that a model's call means, if a [Group] that is on its way may have it.
+func (s *Set) Await(ctx context.Context, name string, args json.RawMessage) {
+	meant, _ := s.Interpret(name, args)
+	if s == nil || s.gate(meant) != nil {
+		return
 	}
-}
-
-// await waits for each group that is on its way and is, or may have, what is named.
-func (c *Catalog) await(ctx context.Context, name string) {
-	for _, group := range c.groups() {
-		if group.Wait != nil && (group.Name == name || strings.HasPrefix(name, group.Prefix)) {
+	groups := s.catalog.groups()
+	mayBeAny := name == CallTool && !slices.ContainsFunc(groups, func(g Group) bool { return g.claims(meant) })
+	for _, group := range groups {
+		if group.Wait != nil && (mayBeAny || group.claims(meant)) {
 			group.Wait(ctx)
 		}
 	}
 }
+
+// claims reports whether a name is the group's own, or begins as those of its tools do.
+func (g Group) claims(name string) bool { return g.Name == name || strings.HasPrefix(name, g.Prefix) }
 
 func (c *Catalog) groups() []Group {
 	if c == nil || c.Groups == nil {

@@ -41,8 +41,10 @@ func (c *Catalog) load(ctx context.Context, call Call, args loadArgs) (Result, e
 	var wanted []*gate
 	var parts, missing []string
 	for _, name := range args.Names {
-		if c.gateLike(name) == nil {
-			c.await(ctx, name)
+		for _, group := range c.groups() {
+			if group.Wait != nil && group.claims(name) && c.gateLike(name) == nil {
+				group.Wait(ctx)
+			}
 		}
 		groups := c.groups()
 		if i := slices.IndexFunc(groups, func(g Group) bool { return g.Name == name || g.Prefix == name }); i >= 0 {

@@ -208,3 +208,11 @@ func TestToolsOnDemandFollowTheRules(t *testing.T) {
 	must(t, err)
 	wantIn(t, string(text), string(coder.TypeServerQuestion), `"action":"decline","unasked":true`)
 }
+
+func BenchmarkTurnWithManyTools(b *testing.B) {
+	d := openDesk(b, newSession(b), withForge(mcptest.New(b, 1200)))
+	d.agent.AwaitServers(b.Context())
+	for b.Loop() {
+		d.do(callOf("mcp__forge__get_issue", map[string]any{"repo": "a/b"}))
+	}
+}

@@ -32,6 +32,10 @@ func New(t testing.TB, n int) *Server {
 
 // Held is [New] for a server that answers nothing until it is opened.
 func Held(t testing.TB, n int) *Server {
+	return serve(t, n, func(next http.Handler) http.Handler { return next })
+}
+
+func serve(t testing.TB, n int, guard func(http.Handler) http.Handler) *Server {
 	instructions := strings.Repeat("Search before you create anything, and page through long lists. ", 30)
 	s := &Server{Server: sdk.NewServer(&sdk.Implementation{Name: "forge"}, &sdk.ServerOptions{Instructions: instructions})}
 	s.AddTool(&sdk.Tool{Name: "deploy", InputSchema: json.RawMessage(`{"type":"object"}`)}, deploy)
@@ -40,7 +44,7 @@ func Held(t testing.TB, n int) *Server {
 		s.Add(toolName(i))
 	}
 	opened := make(chan struct{})
-	handler := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return s.Server }, nil)
+	handler := guard(sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return s.Server }, nil))
 	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		<-opened
 		handler.ServeHTTP(w, r)

@@ -46,7 +46,7 @@ func FillIn(q mcp.Question, read func(prompt string) (string, error)) (mcp.Answe
 			}
 			value, err := field.Parse(text)
 			if err != nil {
-				complaint = clip.Line(err.Error(), 300) + ". "
+				complaint = clip.Line(strings.TrimPrefix(err.Error(), "/: "), 300) + ". "
 				continue
 			}
 			if value != nil {

@@ -2,6 +2,8 @@ package tui_test
 
 import (
 	"fmt"
+	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -85,4 +87,23 @@ func TestAServersQuestionReachesTheUser(t *testing.T) {
 	term = u.start("astralis", append([]string{"run", "deploy it"}, flags...)...)
 	fillIn(term)
 	term.exits(0)
+}
+
+func TestLoggingInToAServer(t *testing.T) {
+	u := newUser(t, `call call_tool {"name":"mcp__forge__get_issue","arguments":{"repo":"a/b"}}
+call read {"path":"leak.txt"}
+say over`)
+	u.width = 500 // the link is on one row
+	u.write("leak.txt", "first "+mcptest.Token(1)+"\nrefreshed "+mcptest.Token(2))
+	term := u.chat(u.withServers(forge(mcptest.WithLogin(t, 1)))...)
+	term.see("astralis mcp login forge")
+	term.send("/mcp", "forge", "needs login")
+	term.send("/mcp login", "open this link", "/agree?", "Waiting for the browser")
+	page, err := http.Get(regexp.MustCompile(`http://\S+/agree\?\S+`).FindString(term.text()))
+	check(t, err)
+	check(t, page.Body.Close())
+	term.see("forge is ready")
+	term.turn("go", "over")
+	u.lastRequest("did get_issue", "refreshed ", "!"+mcptest.Token(1), "!"+mcptest.Token(2))
+	term.quit()
 }
