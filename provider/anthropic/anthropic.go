@@ -47,6 +47,7 @@ func (a *adapter) Generate(ctx context.Context, req *model.Request, stream func(
 	if err != nil {
 		return nil, err
 	}
+	defer resp.Body.Close()
 	return a.read(ctx, req, resp, stream, body.MaxTokens, prefix)
 }
 

@@ -13,7 +13,7 @@ import (
 	"github.com/astralis-go/astralis/provider/internal/wire"
 )
 
-// read builds the reply to req from the server's response, which it closes.
+// read builds the reply to req from the server's response.
 // The call asked for at most limit tokens, and prefix is its checksum.
 func (a *adapter) read(ctx context.Context, req *model.Request, resp *http.Response, stream func(model.Delta), limit int, prefix uint32) (*model.Reply, error) {
 	r := reader{server: &a.Server, blocks: claude.NewBlocks(a.NewDraft(req, resp, stream), prefix)}

@@ -56,5 +56,6 @@ func (a *adapter) Generate(ctx context.Context, req *model.Request, stream func(
 	if err != nil {
 		return nil, err
 	}
+	defer resp.Body.Close()
 	return a.read(ctx, req, resp, stream, prefix)
 }

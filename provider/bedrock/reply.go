@@ -18,9 +18,8 @@ import (
 	"github.com/astralis-go/astralis/provider/internal/wire"
 )
 
-// read builds the reply to req from the server's response, which it closes. Prefix is the request's checksum.
+// read builds the reply to req from the server's response. Prefix is the request's checksum.
 func (a *adapter) read(ctx context.Context, req *model.Request, resp *http.Response, stream func(model.Delta), prefix uint32) (*model.Reply, error) {
-	defer resp.Body.Close()
 	r := reader{blocks: claude.NewBlocks(a.NewDraft(req, resp, stream), prefix), redacted: map[*claude.Seal][]byte{}}
 	r.blocks.Identify(resp.Header.Get("X-Amzn-Requestid"), "")
 	body := r.blocks.Body(resp)

@@ -32,7 +32,7 @@ type chunk struct {
 	Error        json.RawMessage `json:"error"`
 }
 
-// read builds the reply to req from the server's response, which it closes.
+// read builds the reply to req from the server's response.
 func (a *adapter) read(ctx context.Context, req *model.Request, resp *http.Response, stream func(model.Delta)) (*model.Reply, error) {
 	r := reader{server: &a.Server, draft: a.NewDraft(req, resp, stream)}
 	if err := r.draft.Read(ctx, resp, r.read); err != nil {

@@ -60,6 +60,7 @@ func (a *adapter) Generate(ctx context.Context, req *model.Request, stream func(
 	if err != nil {
 		return nil, err
 	}
+	defer resp.Body.Close()
 	return read(ctx, s, req, resp, stream)
 }
 

@@ -22,7 +22,7 @@ type chunk struct {
 	EvalCount       int             `json:"eval_count"`
 }
 
-// read builds the reply to req from the server's response, which it closes.
+// read builds the reply to req from the server's response.
 func read(ctx context.Context, s *wire.Server, req *model.Request, resp *http.Response, stream func(model.Delta)) (*model.Reply, error) {
 	draft := s.NewDraft(req, resp, stream)
 	err := draft.Read(ctx, resp, func(_ string, data []byte) (done bool, err error) {

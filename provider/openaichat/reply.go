@@ -15,7 +15,7 @@ import (
 	"github.com/astralis-go/astralis/provider/internal/wire"
 )
 
-// read builds the reply to req from the server's response, which it closes.
+// read builds the reply to req from the server's response.
 func (a *adapter) read(ctx context.Context, req *model.Request, resp *http.Response, stream func(model.Delta)) (*model.Reply, error) {
 	draft := a.NewDraft(req, resp, stream)
 	r := reader{

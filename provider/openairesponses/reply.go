@@ -14,7 +14,7 @@ import (
 	"github.com/astralis-go/astralis/provider/internal/wire"
 )
 
-// read builds the reply to req from the server's response, which it closes.
+// read builds the reply to req from the server's response.
 // The call asked for at most limit tokens, if that is not zero.
 func (a *adapter) read(ctx context.Context, req *model.Request, resp *http.Response, stream func(model.Delta), limit int) (*model.Reply, error) {
 	r := reader{server: &a.Server, draft: a.NewDraft(req, resp, stream)}

@@ -27,11 +27,10 @@ const maxBody = 1 << 30
 // the event's type, if the stream gives one apart. Data is valid only during the call.
 type Handler func(name string, data []byte) (done bool, err error)
 
-// Read passes each event of a response to handle, and closes the response. It returns
+// Read passes each event of a response to handle. It returns
 // nil if the server marked the end of the reply: handle said so, the stream had
 // [DONE], or it closed after a reason to stop. If it just closed, Read returns [ErrCut].
 func (d *Draft) Read(ctx context.Context, resp *http.Response, handle Handler) error {
-	defer resp.Body.Close()
 	err := d.ReadBody(ctx, resp, d.Body(resp), handle)
 	if err == nil {
 		drain(resp.Body)
@@ -39,7 +38,7 @@ func (d *Draft) Read(ctx context.Context, resp *http.Response, handle Handler) e
 	return err
 }
 
-// ReadBody is like [Draft.Read], for a body that the caller has got from [Draft.Body], and closes.
+// ReadBody is like [Draft.Read], for a body that the caller has got from [Draft.Body].
 //
 // The events may be server-sent ones, or JSON values: a whole reply, lines, or an
 // array. It goes by how the body starts, since servers often mislabel it.
@@ -74,13 +73,16 @@ func (d *Draft) Body(resp *http.Response) *bufio.Reader {
 	return bufio.NewReader(pulse{http.MaxBytesReader(nil, resp.Body, maxBody), d})
 }
 
+// maxPinging is how long pings alone count as progress. A gateway may send them for ever.
+const maxPinging = time.Hour
+
 type pulse struct {
 	body  io.Reader
 	draft *Draft
 }
 
 func (p pulse) Read(buf []byte) (int, error) {
-	if p.draft.unreported {
+	if p.draft.unreported && time.Since(p.draft.lastSent) < maxPinging {
 		p.draft.stream(model.Delta{})
 	}
 	n, err := p.body.Read(buf)

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+	"testing/synctest"
+	"time"
 
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/provider/endpoint"
@@ -44,6 +46,25 @@ func TestEvents(t *testing.T) {
 			t.Errorf("%.40q: got %.40q, %v", stream, got, err)
 		}
 	}
+}
+
+func TestPingsAloneCountAsProgressForAnHour(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		body, server := io.Pipe()
+		go func() {
+			defer server.Close()
+			for range 10 {
+				time.Sleep(25 * time.Minute)
+				_, _ = io.WriteString(server, ": ping\n\n")
+			}
+		}()
+		resp := &http.Response{Request: httptest.NewRequest(http.MethodPost, "/", nil), Body: body}
+		pings := 0
+		draft := new(wire.Server).NewDraft(new(model.Request), resp, func(model.Delta) { pings++ })
+		if err := draft.Read(t.Context(), resp, nil); !errors.Is(err, wire.ErrCut) || pings != 2 {
+			t.Errorf("got %d pings, %v", pings, err)
+		}
+	})
 }
 
 func TestAnEventIsBounded(t *testing.T) {
