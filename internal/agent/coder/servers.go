@@ -84,7 +84,8 @@ func (c *Coder) refreshServers() {
 	defer s.refreshing.Unlock()
 	states := s.conn.Servers()
 	c.noteTokens()
-	for _, state := range states {
+	for i, state := range states {
+		states[i].Tools = compiled(state.Tools)
 		if state.Err == nil || state.State == mcp.Starting || slices.Contains(s.warned[state.Name], state.Err.Error()) {
 			continue
 		}
@@ -100,6 +101,19 @@ func (c *Coder) refreshServers() {
 	if show != nil {
 		show()
 	}
+}
+
+// compiled returns tools that hold their schemas compiled, so that no turn has to do that again.
+func compiled(tools []tool.Tool) []tool.Tool {
+	policy := tool.Policy{}
+	for _, t := range tools {
+		policy[t.Name] = tool.Unrestricted{} // each turn puts them behind its own rule
+	}
+	set, err := tool.NewSet(policy, tools...)
+	if err != nil {
+		return tools // their group will say why
+	}
+	return set.Tools()
 }
 
 // noteTokens adds the servers' OAuth tokens to the secrets. Any call may have refreshed one.

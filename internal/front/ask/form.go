@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/astralis-go/astralis/internal/text/clip"
@@ -67,7 +68,7 @@ func promptFor(field mcp.Field) string {
 	}
 	var hints []string
 	if len(field.Choices) > 0 {
-		hints = append(hints, clip.Line(strings.Join(field.Choices, ", "), 1000))
+		hints = append(hints, clip.Line(strings.Join(choicesOf(field), ", "), 1000))
 	}
 	if hint := typeHints[field.Type]; hint != "" {
 		hints = append(hints, hint)
@@ -81,6 +82,17 @@ func promptFor(field mcp.Field) string {
 		return clip.Line(prompt, 300)
 	}
 	return clip.Line(prompt, 300) + " (" + strings.Join(hints, "; ") + ")"
+}
+
+// choicesOf returns a field's choices, each with its label if it has one. Either may be typed.
+func choicesOf(field mcp.Field) []string {
+	choices := slices.Clone(field.Choices)
+	for i, label := range field.Labels {
+		if label != "" && label != choices[i] {
+			choices[i] = label + " = " + choices[i]
+		}
+	}
+	return choices
 }
 
 // AnswerServer puts a server's question to the person at the terminal. The end of its input cancels the question.

@@ -87,6 +87,14 @@ func TestAServersQuestionReachesTheUser(t *testing.T) {
 	term = u.start("astralis", append([]string{"run", "deploy it"}, flags...)...)
 	fillIn(term)
 	term.exits(0)
+
+	term = u.start("astralis", append([]string{"run", "deploy it", "--show-context"}, flags...)...) // which shows lines of a log
+	term.see(`The MCP server "forge" asks`, `Where to?\x1b[2J`, "Type no to decline")
+	term.send("yes", "region (north, south):")
+	term.send("north", "empty for 2):")
+	term.send("5", "over")
+	u.lastRequest("deploy: accept north 5")
+	term.exits(0)
 }
 
 func TestLoggingInToAServer(t *testing.T) {

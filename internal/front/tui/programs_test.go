@@ -70,6 +70,7 @@ const unruly = `package main
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/astralis-go/astralis/journal"
@@ -166,4 +167,3 @@ func main() {
 		t.Errorf("the mod has outlived the chat: %v", err)
 	}
 }
-
