@@ -83,6 +83,8 @@ func correctQuirks(q *endpoint.Quirks, given config.Quirks) {
 	override(&q.ReasoningContent, given.ReasoningContent)
 	override(&q.NestedEffort, given.NestedEffort)
 	override(&q.CacheControl, given.CacheControl)
+	override(&q.ReplyAfterResults, given.ReplyAfterResults)
+	override(&q.NoReasoningSummary, given.NoReasoningSummary)
 }
 
 func override(fact, given *bool) {

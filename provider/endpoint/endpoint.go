@@ -59,6 +59,8 @@ type Quirks struct {
 	NoReasoningSummary bool
 	// ReasoningContent puts reasoning_content on every assistant message.
 	ReasoningContent bool
+	// ReplyAfterResults puts a short reply between a tool's result and a message from the user.
+	ReplyAfterResults bool
 	// ShortCallIDs makes each tool call's id nine letters and digits.
 	ShortCallIDs bool
 	// NoStreamOptions leaves out the request for usage.

@@ -98,7 +98,7 @@ func (a *adapter) encode(req *model.Request) *request {
 	}
 	body.Reasoning.Effort = a.Effort(req)
 	// Without a summary, the stream is silent for as long as the model thinks.
-	if (a.Reasons || body.Reasoning.Effort != "") && !a.Quirks.NoReasoningSummary {
+	if (a.Reasons || body.Reasoning.Effort != "") && !a.KnownQuirks().NoReasoningSummary {
 		body.Reasoning.Summary = "auto"
 	}
 	if a.Reasons {

@@ -109,15 +109,12 @@ func (m *Model) Requests() [][]byte {
 	return slices.Clip(m.requests)
 }
 
-// filler is what an adapter puts between a tool's result and a notice. It is no round.
-const filler = "I have the results."
-
 // next returns the reply to a request, and its last prompt.
 func (m *Model) next(body []byte, messages []gjson.Result) (reply, prompt string) {
 	rounds := 0
 	for _, message := range messages {
 		role, content := message.Get("role").Str, message.Get("content")
-		if role == "assistant" && content.Str != filler {
+		if role == "assistant" {
 			rounds++
 		} else if role == "user" && !strings.HasPrefix(content.Str, "[") {
 			rounds, prompt = 0, content.String() // a list of parts stays JSON

@@ -1,6 +1,9 @@
 package wire
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // demands are what a server asks of a history beyond what all do. The rules of
 // package conformance give the source of each.
@@ -36,24 +39,38 @@ var protocolDemands = map[string]demands{
 	"ollama":                  {template: true},
 }
 
-// demands returns those of the protocol, the provider and the model's family together.
+// mistrals are the parts of an id that show a model of Mistral's.
+var mistrals = []string{"mistral", "mixtral", "pixtral", "devstral", "codestral", "magistral", "ministral"}
+
+// familyDemands hold for a family of models, behind any server or gateway.
+var familyDemands = []struct {
+	ids   []string // parts of the model's id, in small letters
+	apply func(*demands)
+}{
+	{mistrals, func(d *demands) { d.shortIDs = true }},
+	{append([]string{"gemma"}, mistrals...), func(d *demands) { d.replyAfterResults = true }},
+	{[]string{"gemini"}, func(d *demands) { d.stillGIFs, d.animatedGIFs = false, false }},
+}
+
+// demands returns those of the protocol, the model's family and the provider together.
 func (s *Server) demands() demands {
 	d := protocolDemands[s.Info.API]
 	id := strings.ToLower(s.Model)
+	// Bedrock passes the messages of other makers' models to their templates.
 	if s.Info.API == "bedrock-converse-stream" && !containsAny(id, "claude", "amazon.nova") {
 		d.template = true
 		d.textResults = true
+		d.replyAfterResults = true
 		d.bareCalls = containsAny(id, "meta.llama", "mistral.")
 	}
-	// A model may be served under any name, so only one that is known to do without a
-	// made-up reply is spared it.
-	d.replyAfterResults = d.template && !containsAny(id, "gpt-", "claude", "gemini", "grok", "deepseek", "kimi", "qwen", "glm", "minimax")
-	d.shortIDs = s.Quirks.ShortCallIDs || d.template && containsAny(id, "stral", "mixtral", "pixtral")
-	if containsAny(id, "gemini") { // behind any gateway
-		d.stillGIFs, d.animatedGIFs = false, false
+	for _, family := range familyDemands {
+		if containsAny(id, family.ids...) {
+			family.apply(&d)
+		}
 	}
-	if s.Quirks.MaxImages > 0 {
-		d.images.count = s.Quirks.MaxImages
-	}
+	quirks := s.KnownQuirks()
+	d.shortIDs = d.shortIDs || quirks.ShortCallIDs
+	d.replyAfterResults = d.replyAfterResults || quirks.ReplyAfterResults
+	d.images.count = cmp.Or(quirks.MaxImages, d.images.count)
 	return d
 }

@@ -26,6 +26,8 @@ type Server struct {
 	Sign func(*http.Request, []byte) error
 	// Fail sorts the server's errors. It is [Failure] unless an adapter knows more.
 	Fail func(status int, header http.Header, body []byte) *model.Error
+
+	learned *learned
 }
 
 // NewServer fills in an endpoint's defaults for the protocol named api, whose
@@ -35,7 +37,7 @@ func NewServer(e endpoint.Endpoint, api, keyHeader string) Server {
 	e.KeyHeader = cmp.Or(e.KeyHeader, keyHeader)
 	e.Info.Name = cmp.Or(e.Info.Name, e.Model)
 	e.Info.API = api
-	return Server{Endpoint: e, Fail: Failure}
+	return Server{Endpoint: e, Fail: Failure, learned: new(learned)}
 }
 
 // Describe implements [model.Provider].
@@ -71,11 +73,13 @@ func HeaderSecrets(headers map[string]string) []string {
 // path under the base URL. Headers are further names and values, in turn. It
 // returns a successful response, a [*model.Error] or the context's error.
 func (s *Server) Post(ctx context.Context, path string, body Body, headers ...string) (*http.Response, error) {
+	quirks := s.KnownQuirks()
 	data, err := body.encode(s.Info.SamplingParams)
 	if err != nil {
 		return nil, &model.Error{Message: "cannot encode the request: " + err.Error()}
 	}
-	return s.do(ctx, http.MethodPost, path, data, headers...)
+	resp, err := s.do(ctx, http.MethodPost, path, data, headers...)
+	return resp, s.learn(err, quirks)
 }
 
 // Get decodes the JSON at a path under the base URL into v.

@@ -158,7 +158,7 @@ var services = []service{
 		{reference, "anomalyco/opencode#27054; pydantic/logfire#2191"},
 		textResults,
 	})},
-	{host: "llama.cpp", model: "any-alias", protocol: chat, rows: slices.Concat(templateRows, []row{
+	{host: "llama.cpp", model: "Devstral-Small-2.gguf", protocol: chat, rows: slices.Concat(templateRows, []row{
 		{userAfterResult, "mistralai/mistral-vibe#578"},
 	})},
 	{host: "ollama", model: "devstral", protocol: ollamaProtocol, rows: templateRows},
