@@ -43,7 +43,7 @@ type adapter struct {
 func (a *adapter) Generate(ctx context.Context, req *model.Request, stream func(model.Delta)) (*model.Reply, error) {
 	history, prefix := a.version.History(&a.Server, req)
 	body := a.encode(req, history)
-	resp, err := a.Post(ctx, "/v1/messages", wire.NewBody(req, body, "messages", body.Messages), a.headers(req)...) //nolint:bodyclose // read closes it
+	resp, err := a.Post(ctx, "/v1/messages", wire.NewBody(req, body, "messages", body.Messages), a.headers(req)...)
 	if err != nil {
 		return nil, err
 	}

@@ -37,7 +37,7 @@ type adapter struct {
 
 func (a *adapter) Generate(ctx context.Context, req *model.Request, stream func(model.Delta)) (*model.Reply, error) {
 	body := a.encode(req)
-	resp, err := a.Post(ctx, a.path, wire.NewBody(req, body, "contents", body.Contents), a.RequestHeaders(req)...) //nolint:bodyclose // read closes it
+	resp, err := a.Post(ctx, a.path, wire.NewBody(req, body, "contents", body.Contents), a.RequestHeaders(req)...)
 	if err != nil {
 		return nil, err
 	}

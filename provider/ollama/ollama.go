@@ -53,7 +53,7 @@ func (a *adapter) Generate(ctx context.Context, req *model.Request, stream func(
 		return nil, err
 	}
 	body := encode(s, req)
-	resp, err := s.Post(ctx, "/api/chat", wire.NewBody(req, body, "messages", body.Messages)) //nolint:bodyclose // read closes it
+	resp, err := s.Post(ctx, "/api/chat", wire.NewBody(req, body, "messages", body.Messages))
 	if failure, ok := errors.AsType[*model.Error](err); ok && failure.Kind == model.Overflow {
 		failure.Message += fmt.Sprintf(` (the window is %d tokens); shorten the prompt, or raise the model's "contextWindow" in the config, as far as it was trained for`, s.Info.ContextWindow)
 	}

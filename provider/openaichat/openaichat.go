@@ -25,7 +25,7 @@ type adapter struct{ wire.Server }
 
 func (a *adapter) Generate(ctx context.Context, req *model.Request, stream func(model.Delta)) (*model.Reply, error) {
 	body := a.encode(req)
-	resp, err := a.Post(ctx, "/chat/completions", wire.NewBody(req, body, "messages", body.Messages), a.RequestHeaders(req)...) //nolint:bodyclose // read closes it
+	resp, err := a.Post(ctx, "/chat/completions", wire.NewBody(req, body, "messages", body.Messages), a.RequestHeaders(req)...)
 	if err != nil {
 		return nil, err
 	}

@@ -28,7 +28,7 @@ type adapter struct{ wire.Server }
 
 func (a *adapter) Generate(ctx context.Context, req *model.Request, stream func(model.Delta)) (*model.Reply, error) {
 	body := a.encode(req)
-	resp, err := a.Post(ctx, "/responses", wire.NewBody(req, body, "input", body.Input), a.RequestHeaders(req)...) //nolint:bodyclose // read closes it
+	resp, err := a.Post(ctx, "/responses", wire.NewBody(req, body, "input", body.Input), a.RequestHeaders(req)...)
 	if err != nil {
 		return nil, err
 	}
