@@ -15,31 +15,31 @@ import (
 
 // openInProject opens what a project's file names or links to. Whoever wrote the project
 // chose that, so it must be the project's own, and nothing that a tool would ask about.
-func (f *Finder) openInProject(real string) (*os.File, error) {
-	if !realpath.Within(real, f.root) {
-		return nil, fmt.Errorf("it leads out of the repository, to %s, as only your personal instructions and skills may", f.forUser(real))
+func (f *Finder) openInProject(target string) (*os.File, error) {
+	if !realpath.Within(target, f.root) {
+		return nil, fmt.Errorf("it leads out of the repository, to %s, as only your personal instructions and skills may", f.forUser(target))
 	}
 	for _, folder := range slices.Concat(f.own, f.others) {
-		if realpath.Within(strings.ToLower(real), strings.ToLower(folder)) && !realpath.Within(f.root, folder) {
+		if realpath.Within(strings.ToLower(target), strings.ToLower(folder)) && !realpath.Within(f.root, folder) {
 			return nil, errors.New("it is among your personal files, which a project can't name")
 		}
 	}
-	if err := checkNotSecret(strings.TrimPrefix(real, f.root)); err != nil {
+	if err := checkNotSecret(strings.TrimPrefix(target, f.root)); err != nil {
 		return nil, err
 	}
-	return skills.Inside(f.root)(real)
+	return skills.Inside(f.root)(target)
 }
 
 // openPersonal opens what the user's own file names or links to, wherever that is.
-func (f *Finder) openPersonal(real string) (*os.File, error) {
-	if err := checkNotSecret(real); err != nil {
+func (f *Finder) openPersonal(target string) (*os.File, error) {
+	if err := checkNotSecret(target); err != nil {
 		return nil, err
 	}
 	// An agent keeps its keys beside its instructions.
-	if realpath.Within(real, slices.Concat(f.own, f.others)...) && strings.EqualFold(filepath.Ext(real), ".json") {
+	if realpath.Within(target, slices.Concat(f.own, f.others)...) && strings.EqualFold(filepath.Ext(target), ".json") {
 		return nil, errSecret
 	}
-	return os.Open(real)
+	return os.Open(target)
 }
 
 var errSecret = errors.New("it may hold secrets")

@@ -109,10 +109,10 @@ func (f *Finder) findPersonalSkills() []collection {
 func (f *Finder) SkillFolders() (paths []string) {
 	var shown []string // real paths
 	show := func(path string) {
-		real := realpath.Of(path)
-		if !realpath.Within(real, shown...) && !realpath.Within(real, f.root) && !f.tooWide(real) {
+		target := realpath.Of(path)
+		if !realpath.Within(target, shown...) && !realpath.Within(target, f.root) && !f.tooWide(target) {
 			paths = append(paths, path)
-			shown = append(shown, real)
+			shown = append(shown, target)
 		}
 	}
 	for _, s := range f.personal {
@@ -132,7 +132,7 @@ func (f *Finder) SkillFolders() (paths []string) {
 }
 
 // tooWide reports whether showing a real path would also show what is no skill's.
-func (f *Finder) tooWide(real string) bool {
-	holds := func(private string) bool { return realpath.Within(private, real) }
-	return dirs.WhyUnfit(real) != "" || realpath.Within(real, f.own...) || slices.ContainsFunc(slices.Concat(f.own, f.others), holds)
+func (f *Finder) tooWide(target string) bool {
+	holds := func(private string) bool { return realpath.Within(private, target) }
+	return dirs.WhyUnfit(target) != "" || realpath.Within(target, f.own...) || slices.ContainsFunc(slices.Concat(f.own, f.others), holds)
 }

@@ -143,9 +143,9 @@ func (s collection) describe(added []Skill) string {
 }
 
 // isPersonalSkill reports whether a real path is one of the user's own skills, or a folder with some.
-func (f *Finder) isPersonalSkill(real string) bool {
+func (f *Finder) isPersonalSkill(target string) bool {
 	for _, s := range f.personal {
-		if slices.ContainsFunc(s.files, func(file skills.File) bool { return file.Err == nil && realpath.Within(file.Real, real) }) {
+		if slices.ContainsFunc(s.files, func(file skills.File) bool { return file.Err == nil && realpath.Within(file.Real, target) }) {
 			return true
 		}
 	}

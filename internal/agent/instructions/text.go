@@ -30,11 +30,11 @@ type source struct {
 
 // addText adds a file and then what it imports, and reports whether the model now has its text.
 func (found *Found) addText(s source) bool {
-	real := realpath.Of(s.path)
-	if found.given[real] {
+	target := realpath.Of(s.path)
+	if found.given[target] {
 		return true
 	}
-	text, err := found.read(s, real)
+	text, err := found.read(s, target)
 	switch {
 	case err != nil && s.importer != "":
 		found.note(s.path, Faulty, fmt.Sprintf("%s imports it, but %v", s.importer, err))
@@ -46,10 +46,10 @@ func (found *Found) addText(s source) bool {
 		found.note(s.path, PassedOver, "it is empty")
 		return false
 	}
-	found.given[real] = true
+	found.given[target] = true
 
 	// Users copy one text to each agent's folder. In a project, where a file is matters too.
-	if found.given[text] && !realpath.Within(real, found.finder.root) {
+	if found.given[text] && !realpath.Within(target, found.finder.root) {
 		found.note(s.path, PassedOver, "another file has the same text")
 		return true
 	}
@@ -62,17 +62,17 @@ func (found *Found) addText(s source) bool {
 		found.note(s.path, Loaded, "imported by "+s.importer)
 	}
 	for _, name := range importsIn(text) {
-		found.addImport(s, real, name)
+		found.addImport(s, target, name)
 	}
 	return true
 }
 
 // read returns a file's text as the model is to have it.
-func (found *Found) read(s source, real string) (string, error) {
+func (found *Found) read(s source, target string) (string, error) {
 	if s.hops > maxHops {
 		return "", fmt.Errorf("it is more than %d imports deep", maxHops)
 	}
-	text, err := s.open.Text(real, maxBytes)
+	text, err := s.open.Text(target, maxBytes)
 	if err != nil {
 		return "", err
 	}
@@ -93,15 +93,15 @@ func (found *Found) read(s source, real string) (string, error) {
 
 // addImport adds the file that a word after "@" names. Most words that name no file are
 // people or packages, so only a missing Markdown file is reported.
-func (found *Found) addImport(from source, real, word string) {
+func (found *Found) addImport(from source, target, word string) {
 	f := found.finder
 	next := source{open: from.open, importer: f.forUser(from.path), hops: from.hops + 1}
-	if realpath.Within(real, f.root) && f.root != f.home {
+	if realpath.Within(target, f.root) && f.root != f.home {
 		next.open = f.openInProject // even if one of the user's own files led here
 	}
 	name := bareName(word)
 	// A link's imports may be meant from where it is, or from where it leads.
-	for _, dir := range []string{filepath.Dir(real), filepath.Dir(from.path)} {
+	for _, dir := range []string{filepath.Dir(target), filepath.Dir(from.path)} {
 		for _, spelling := range []string{word, name, strings.ReplaceAll(name, `\`, "/")} {
 			next.path = f.resolve(dir, spelling)
 			if info, err := os.Stat(next.path); err == nil && !info.IsDir() {
@@ -111,7 +111,7 @@ func (found *Found) addImport(from source, real, word string) {
 		}
 	}
 	if strings.EqualFold(filepath.Ext(name), ".md") {
-		found.note(f.resolve(filepath.Dir(real), name), PassedOver, next.importer+" imports it, but there is no such file")
+		found.note(f.resolve(filepath.Dir(target), name), PassedOver, next.importer+" imports it, but there is no such file")
 	}
 }
 

@@ -53,14 +53,14 @@ func find(dir string, s *search) []File {
 	return s.files
 }
 
-func (s *search) folder(path, real string) {
-	if s.visited[real] || len(s.visited) > maxFolders {
+func (s *search) folder(path, target string) {
+	if s.visited[target] || len(s.visited) > maxFolders {
 		return
 	}
-	s.visited[real] = true
-	entries, err := s.list(real)
+	s.visited[target] = true
+	entries, err := s.list(target)
 	if err != nil {
-		s.files = append(s.files, File{Name: filepath.Base(path), Path: path, Real: real, Err: err})
+		s.files = append(s.files, File{Name: filepath.Base(path), Path: path, Real: target, Err: err})
 		return
 	}
 	isSkill := slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), FileName) })
@@ -69,32 +69,32 @@ func (s *search) folder(path, real string) {
 		if slices.Contains(neverSearched, name) || isSkill && slices.Contains(resources, name) {
 			continue
 		}
-		child, realChild := filepath.Join(path, name), filepath.Join(real, name)
+		child, childTarget := filepath.Join(path, name), filepath.Join(target, name)
 		isFolder := entry.IsDir()
 		if entry.Type()&fs.ModeSymlink != 0 {
-			realChild = realpath.Of(realChild)
+			childTarget = realpath.Of(childTarget)
 			// A link to nothing is reported where it may have been a skill.
-			isFolder = dirs.IsFolder(realChild) || !isSkill && !dirs.Exists(realChild)
+			isFolder = dirs.IsFolder(childTarget) || !isSkill && !dirs.Exists(childTarget)
 		}
 		switch {
 		case isFolder:
-			s.folder(child, realChild)
+			s.folder(child, childTarget)
 		case strings.EqualFold(name, FileName):
-			s.file(child, realChild)
+			s.file(child, childTarget)
 		case strings.EqualFold(filepath.Ext(name), ".md") && (s.everyFile || path == s.top && !isSkill):
-			s.file(child, realChild)
+			s.file(child, childTarget)
 		}
 	}
 }
 
-func (s *search) list(real string) ([]fs.DirEntry, error) {
+func (s *search) list(target string) ([]fs.DirEntry, error) {
 	if len(s.visited) > maxFolders {
 		return nil, fmt.Errorf("the search ends here, after %d folders; move out those that hold no skill", maxFolders)
 	}
-	if !dirs.IsFolder(real) {
-		return nil, fmt.Errorf("there is no folder at %s", real)
+	if !dirs.IsFolder(target) {
+		return nil, fmt.Errorf("there is no folder at %s", target)
 	}
-	folder, err := s.open(real)
+	folder, err := s.open(target)
 	if err != nil {
 		return nil, withoutPath(err)
 	}
@@ -104,11 +104,11 @@ func (s *search) list(real string) ([]fs.DirEntry, error) {
 	return entries, withoutPath(err)
 }
 
-func (s *search) file(path, real string) {
-	f := File{Path: path, Real: real}
+func (s *search) file(path, target string) {
+	f := File{Path: path, Real: target}
 	f.Name = filepath.Base(f.Place())
 	f.Front, f.Err = f.read(s.open)
-	if f.HasFolder() && s.isOnlyForUser(filepath.Dir(real)) {
+	if f.HasFolder() && s.isOnlyForUser(filepath.Dir(target)) {
 		f.ForModel = false
 	}
 	if s.everyFile || f.HasFolder() || f.Front.Text("description") != "" {

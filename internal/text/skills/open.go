@@ -14,35 +14,35 @@ import (
 )
 
 // An Opener opens a file or a folder by its real path, or says why that may not be read.
-type Opener func(real string) (*os.File, error)
+type Opener func(target string) (*os.File, error)
 
 // Inside returns an Opener that stays in a folder, even if links change meanwhile.
 func Inside(top string) Opener {
-	return func(real string) (*os.File, error) {
-		if !realpath.Within(real, top) {
-			return nil, fmt.Errorf("it leads out of %s, to %s", top, real)
+	return func(target string) (*os.File, error) {
+		if !realpath.Within(target, top) {
+			return nil, fmt.Errorf("it leads out of %s, to %s", top, target)
 		}
-		rel, _ := filepath.Rel(top, real) // both are absolute
+		rel, _ := filepath.Rel(top, target) // both are absolute
 		return os.OpenInRoot(top, rel)
 	}
 }
 
 // Text returns that of an ordinary file of at most limit bytes, with LF line endings
 // and no byte order mark. Its error reads on from the file's name.
-func (open Opener) Text(real string, limit int) (string, error) {
-	_, clean, err := open.read(real, limit)
+func (open Opener) Text(target string, limit int) (string, error) {
+	_, clean, err := open.read(target, limit)
 	return string(clean), err
 }
 
-func (open Opener) read(real string, limit int) (raw, clean []byte, err error) {
-	info, err := os.Stat(real)
+func (open Opener) read(target string, limit int) (raw, clean []byte, err error) {
+	info, err := os.Stat(target)
 	if err != nil {
 		return nil, nil, withoutPath(err)
 	}
 	if !info.Mode().IsRegular() { // opening a pipe would wait for ever
 		return nil, nil, errors.New("it is not an ordinary file")
 	}
-	file, err := open(real)
+	file, err := open(target)
 	if err != nil {
 		return nil, nil, withoutPath(err)
 	}
