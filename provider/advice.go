@@ -149,7 +149,6 @@ var parameterFixes = []parameterFix{
 
 	{named: `tool.?choice|function calling mode`, fix: `set "structuredOutput": "tool-auto"`},
 	{named: `response.?format|json.?schema|text\.format|output_(config\.)?format|response.?mime.?type|structured output`, fix: `set "structuredOutput": "tool"`},
-	{api: apiResponses, named: `reasoning.summar`, fix: `verify your organization with the provider, or set "samplingParams": {"reasoning": {"summary": null}}`},
 	{named: `effort|\breasoning\b|thinking`, said: refusedWords + `|must be|should be|one of`, fix: `ask for another level of reasoning or none, or set "supportsReasoningEffort": false`},
 
 	{named: `image|vision|multi.?modal`, said: `support|unknown variant|not a multi|not (allowed|enabled)`, fix: `choose a model that reads images, or set "images": false`},
