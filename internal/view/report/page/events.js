@@ -79,6 +79,7 @@ const describers = {
   skill_attached: (d) => ({ title: `Skill ${d.name}`, note: d.hash.slice(0, 12) }),
   memory_read: (d) => ({ title: `Read memory ${d.key}`, note: !d.found && "not found" }),
   memory_write: (d) => ({ title: `Wrote memory ${d.key}` }),
+  server_question: (d) => ({ title: `Question of the MCP server ${d.server}`, tone: "tool", note: d.action, parts: [...part("", d.message), ...part("Link", d.url), ...fields("", d.values)] }),
   job_status: (d) => ({ title: d.stopped ? `Stopped job ${d.job}` : `Job ${d.job} is open at ${d.url}`, tone: "tool", note: clip(d.command, 300) }),
   git_state: (d) => ({ title: "Before the task", parts: part("State of the repository", d, { folded: true }) }),
   file_changes: (d) => d.changes && { title: "Changed", tone: "tool", note: joined(clip(d.changes.map((c) => c.path).join(", "), 300), d.more && `${d.more} more`) },
