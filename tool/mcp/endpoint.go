@@ -199,13 +199,19 @@ func (e *endpoint) sendWith(req *http.Request, token string) (*http.Response, er
 	return http.DefaultTransport.RoundTrip(req)
 }
 
-func (e *endpoint) gone() bool { return false }
+// endsSession knows that SSE has one stream for all requests, which the SDK closes at any failure.
+func (e *endpoint) endsSession(err error) bool {
+	return e.speaks == SSE || errors.Is(err, sdk.ErrConnectionClosed)
+}
 
-// clean also drops the SDK's wrapping of a refusal, which says all by itself.
+// clean also drops the SDK's wrapping of a refusal or a network's error, which say all by themselves.
 func (e *endpoint) clean(err error) error {
 	secrets := redact.New(append(e.tokens.used.all(), e.secrets...)...)
 	if r, ok := errors.AsType[*refusal](err); ok {
 		return &refusal{secrets.Text(r.text), r.kind}
+	}
+	if broken, ok := errors.AsType[*url.Error](err); ok {
+		err = fmt.Errorf("the connection to it failed: %w", broken.Err)
 	}
 	return withoutSecrets(err, secrets)
 }

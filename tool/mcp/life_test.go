@@ -222,7 +222,9 @@ func TestACallThatIsCutOffIsNotRepeated(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			var calls atomic.Int32
 			server := newServer()
-			site := httptest.NewServer(transport(server))
+			site := httptest.NewUnstartedServer(transport(server))
+			site.Config.SetKeepAlivesEnabled(false) // or the next call could take a connection that is being cut
+			site.Start()
 			t.Cleanup(site.Close)
 			addTool(server, "pay", func(context.Context, *sdk.CallToolRequest) string {
 				calls.Add(1)

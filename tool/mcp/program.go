@@ -91,13 +91,8 @@ func (p *program) transport() sdk.Transport {
 	return &sdk.IOTransport{Reader: p.stdout, Writer: p.stdin, MaxLineLength: maxMessage}
 }
 
-func (p *program) gone() bool {
-	select {
-	case <-p.process.Done():
-		return true
-	default:
-		return false
-	}
+func (p *program) endsSession(err error) bool {
+	return errors.Is(err, sdk.ErrConnectionClosed) || p.exited(exitPatience)
 }
 
 func (p *program) clean(err error) error { return withoutSecrets(err, p.secrets) }

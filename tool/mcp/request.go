@@ -139,7 +139,13 @@ func (k *keeper) interpret(ctx context.Context, s *session, r request, err error
 	if visits, ok, _ := sdk.ParseURLElicitationRequiredError(err); ok && len(visits) > 0 {
 		return k.requestVisits(ctx, visits)
 	}
-	if _, refused := errors.AsType[*refusal](err); refused || isAnswer(err) {
+	if isAnswer(err) {
+		return s.link.clean(err)
+	}
+	if s.link.endsSession(err) {
+		s.end(err) // now, or the next request could be sent before the SDK has noticed
+	}
+	if _, refused := errors.AsType[*refusal](err); refused {
 		return s.link.clean(err)
 	}
 	if errors.Is(err, context.Canceled) {

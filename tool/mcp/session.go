@@ -33,8 +33,8 @@ type session struct {
 // A link is the way to one server.
 type link interface {
 	transport() sdk.Transport
-	// gone reports whether the server is known to have stopped.
-	gone() bool
+	// endsSession reports whether a request's failure leaves the session of no use.
+	endsSession(error) bool
 	// clean takes the link's secrets out of an error.
 	clean(error) error
 	// explain is clean, and adds what the link knows about a failure.
@@ -186,7 +186,7 @@ func (s *session) awaitListChange() bool {
 	}
 }
 
-func (s *session) alive() bool { return s.ctx.Err() == nil && !s.link.gone() }
+func (s *session) alive() bool { return s.ctx.Err() == nil }
 
 func (s *session) explain(err error) error {
 	if s.link == nil {
