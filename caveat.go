@@ -18,8 +18,12 @@ func caveatsOf(info model.Info, ask Ask) (caveats []string) {
 		caveats = append(caveats, fmt.Sprintf("%s is not in the catalog, so %s a guess, from %s; run `astralis models --refresh`, or correct them in the config",
 			info.Name, guessed, info.GuessedFrom))
 	}
-	if ask.Reasoning != "" && info.FixedReasoning {
+	switch {
+	case ask.Reasoning == "":
+	case info.FixedReasoning:
 		caveats = append(caveats, fmt.Sprintf("%s is not known to take a level of reasoning, so %q is not sent", info.Name, ask.Reasoning))
+	case len(info.ReasoningLevels) > 0 && !slices.Contains(info.ReasoningLevels, ask.Reasoning):
+		caveats = append(caveats, fmt.Sprintf("%s has no level of reasoning %q, so the nearest of %q is sent", info.Name, ask.Reasoning, info.ReasoningLevels))
 	}
 	switch {
 	case ask.Temperature == nil || ask.NoTemperature:

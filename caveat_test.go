@@ -40,6 +40,10 @@ func TestARunIsToldEachCaveatOnce(t *testing.T) {
 			info: model.Info{ReasoningFixesTemperature: true}, ask: astralis.Ask{Reasoning: model.ReasoningLow, Temperature: new(0.5)},
 			want: "while it reasons, so 0.5 is not sent",
 		},
+		"another level": {
+			info: model.Info{ReasoningLevels: []model.Reasoning{"high", "max"}}, ask: astralis.Ask{Reasoning: model.ReasoningLow},
+			want: `no level of reasoning "low"`,
+		},
 		"not asked for": {info: fixed},
 		"honoured":      {ask: astralis.Ask{Reasoning: model.ReasoningHigh, Temperature: new(0.5)}},
 	} {

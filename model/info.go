@@ -23,6 +23,8 @@ type Info struct {
 	FixedTemperature bool `json:"fixedTemperature,omitempty"`
 	// FixedReasoning marks a model that can't be told how hard to think.
 	FixedReasoning bool `json:"fixedReasoning,omitempty"`
+	// ReasoningLevels, if not empty, are the only ones that it takes. For another it is sent the nearest.
+	ReasoningLevels []Reasoning `json:"reasoningLevels,omitempty"`
 	// ReasoningFixesTemperature marks a model that takes no temperature with a level of reasoning.
 	ReasoningFixesTemperature bool `json:"reasoningFixesTemperature,omitempty"`
 	// Images marks a model that reads images.

@@ -24,6 +24,7 @@ const (
 
 // newAdapter returns the adapter for the protocol in e.Info.API.
 func newAdapter(e endpoint.Endpoint) (model.Provider, error) {
+	e.Info.ReasoningLevels = e.Efforts
 	switch e.Info.API {
 	case apiChat:
 		return openaichat.New(e), nil

@@ -208,7 +208,7 @@ func (h *hosted) open(ctx context.Context, id string) (model.Provider, error) {
 		return nil, err
 	}
 	m := h.facts(id)
-	if !m.IsCataloged() && h.usual.url != "" {
+	if !m.IsCataloged() && h.usual.url != "" || m.Price == nil && h.listsPrices {
 		models, _ := list(ctx, h.server(m)) // the model may work even so
 		if found, ok := models.find(id); ok {
 			m = found.over(m)

@@ -18,6 +18,8 @@ type builtin struct {
 	api string
 	// variants are for models that take another protocol or path. The first match applies.
 	variants []variant
+	// listsPrices is set if its own list of models has prices, for those that the catalog lacks.
+	listsPrices bool
 	// choice is the model to use when its key is found and no model is named. It is
 	// empty where a key is often set for other ends, or no one model suits.
 	choice string
@@ -39,7 +41,7 @@ var builtins = sync.OnceValue(func() []builtin {
 		{name: "anthropic", keys: keys("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", subscriptionVariable), url: "https://api.anthropic.com", api: apiMessages, choice: "claude-sonnet-5-5"},
 		{name: "openai", keys: keys("OPENAI_API_KEY"), url: "https://api.openai.com/v1", api: apiResponses, choice: "gpt-6.1-sol"},
 		{name: "google", keys: keys("GEMINI_API_KEY", "GOOGLE_API_KEY"), url: "https://generativelanguage.googleapis.com/v1beta", api: apiGemini, choice: "gemini-3.7-flash"},
-		{name: "openrouter", keys: keys("OPENROUTER_API_KEY"), url: "https://openrouter.ai/api/v1", api: apiChat, choice: "anthropic/claude-sonnet-5"},
+		{name: "openrouter", keys: keys("OPENROUTER_API_KEY"), url: "https://openrouter.ai/api/v1", api: apiChat, listsPrices: true, choice: "anthropic/claude-sonnet-5.5"},
 		{name: "xai", keys: keys("XAI_API_KEY"), url: "https://api.x.ai/v1", api: apiResponses, choice: "grok-4.5"},
 		{name: "deepseek", keys: keys("DEEPSEEK_API_KEY"), url: "https://api.deepseek.com", api: apiChat, choice: "deepseek-v4-pro"},
 		{name: "mistral", keys: keys("MISTRAL_API_KEY"), url: "https://api.mistral.ai/v1", api: apiChat, choice: "mistral-large-latest"},
@@ -63,11 +65,11 @@ var builtins = sync.OnceValue(func() []builtin {
 		{name: "xiaomi-token-plan-ams", keys: keys("XIAOMI_TOKEN_PLAN_AMS_API_KEY"), url: "https://token-plan-ams.xiaomimimo.com/v1", api: apiChat, choice: "mimo-v2.6-pro"},
 		{name: "xiaomi-token-plan-sgp", keys: keys("XIAOMI_TOKEN_PLAN_SGP_API_KEY"), url: "https://token-plan-sgp.xiaomimimo.com/v1", api: apiChat, choice: "mimo-v2.6-pro"},
 		{name: "together", keys: keys("TOGETHER_API_KEY"), url: "https://api.together.ai/v1", api: apiChat, choice: "zai-org/GLM-5.3"},
-		{name: "baseten", keys: keys("BASETEN_API_KEY"), url: "https://inference.baseten.co/v1", api: apiChat, choice: "zai-org/GLM-5.2"},
-		{name: "fireworks", keys: keys("FIREWORKS_API_KEY"), url: "https://api.fireworks.ai/inference/v1", api: apiChat, choice: "accounts/fireworks/routers/kimi-k3-us"},
+		{name: "baseten", keys: keys("BASETEN_API_KEY"), url: "https://inference.baseten.co/v1", api: apiChat, choice: "zai-org/GLM-5.3"},
+		{name: "fireworks", keys: keys("FIREWORKS_API_KEY"), url: "https://api.fireworks.ai/inference/v1", api: apiChat, choice: "accounts/fireworks/models/kimi-k3"},
 		{name: "nvidia", keys: keys("NVIDIA_API_KEY"), url: "https://integrate.api.nvidia.com/v1", api: apiChat, choice: "z-ai/glm-5.3-flash"},
-		{name: "vercel-ai-gateway", keys: keys("AI_GATEWAY_API_KEY"), url: "https://ai-gateway.vercel.sh", api: apiMessages, choice: "anthropic/claude-sonnet-5"},
-		{name: "opencode", keys: keys("OPENCODE_API_KEY"), url: "https://opencode.ai/inference", api: apiChat, variants: openCodeVariants, choice: "claude-sonnet-5"},
+		{name: "vercel-ai-gateway", keys: keys("AI_GATEWAY_API_KEY"), url: "https://ai-gateway.vercel.sh", api: apiMessages, choice: "anthropic/claude-sonnet-5.5"},
+		{name: "opencode", keys: keys("OPENCODE_API_KEY"), url: "https://opencode.ai/inference", api: apiChat, variants: openCodeVariants, choice: "claude-sonnet-5-5"},
 		{name: "opencode-go", keys: keys("OPENCODE_API_KEY"), url: "https://opencode.ai/inference/go", api: apiChat, variants: append([]variant{{"minimax-", apiMessages, "/anthropic"}}, openCodeVariants...)},
 		{
 			name: "github-copilot", keys: keys("COPILOT_GITHUB_TOKEN"), keyHeader: "Authorization", url: "https://api.individual.githubcopilot.com", api: apiChat,

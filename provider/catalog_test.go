@@ -2,6 +2,7 @@ package provider_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -26,6 +27,7 @@ func TestPricesAndLimitsOfCommonModels(t *testing.T) {
 		"openai/gpt-6.2-sol":                                "272000 true 2/10 4/15",
 		"azure/gpt-6.1-sol":                                 "1050000 true 2/10 4/15",
 		"deepseek/deepseek-flash":                           "1000000 true 0.3/1.2 0.3/1.2",
+		"deepseek/deepseek-v4-flash":                        "1000000 true 0.3/1.2 0.3/1.2",
 		"deepseek/deepseek-v4-pro":                          "1000000 false 1.32/3.96 1.32/3.96",
 		"google/gemini-3.7-flash":                           "1048576 true 1.5/7.5 1.5/7.5",
 		"google-vertex/gemini-3.7-flash":                    "1048576 true 1.5/7.5 1.5/7.5",
@@ -75,6 +77,29 @@ func TestAGuessGivesWayToTheServerAndTheConfig(t *testing.T) {
 	models, err := r.Models(t.Context(), false)
 	if last := models[len(models)-1]; err != nil || last.Name != "openai/gpt-99-sol" || !last.Default || !last.GuessedPrice {
 		t.Errorf("got %+v, %v", last, err)
+	}
+}
+
+func TestOpenRouterIsAskedForAPriceThatTheCatalogLacks(t *testing.T) {
+	known := catalog.Embedded().Models("openrouter")
+	id := known[slices.IndexFunc(known, func(m catalog.Model) bool { return m.Price == nil })].ID
+	fakeNetwork(t, map[string]string{"openrouter.ai/api/v1/models": fmt.Sprintf(`{"data":[{"id":%q,"pricing":{"prompt":"0.000007"}}]}`, id)})
+	withKeys(t, "OPENROUTER_API_KEY")
+	if info := describe(t, router(t, "{}"), "openrouter/"+id); info.CheckPriced() != nil || info.Price.Input != 7 {
+		t.Errorf("got %+v", info)
+	}
+}
+
+func TestAModelTellsTheOnlyLevelsThatItTakes(t *testing.T) {
+	withKeys(t, "DEEPSEEK_API_KEY ANTHROPIC_API_KEY")
+	for name, want := range map[string]string{
+		"deepseek/deepseek-v4-pro":    "[high max]",
+		"anthropic/claude-sonnet-5-5": "[low medium high xhigh max]",
+		"anthropic/claude-haiku-4-5":  "[]", // it is given a budget for any level
+	} {
+		if got := fmt.Sprint(describe(t, router(t, "{}"), name).ReasoningLevels); got != want {
+			t.Errorf("%s: got %s, want %s", name, got, want)
+		}
 	}
 }
 

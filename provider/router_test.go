@@ -215,7 +215,7 @@ func TestWhatIsKnownOfHostedModels(t *testing.T) {
 		"openai/o3":                                 "openai-responses tool true &{2 8 0.5 0 []}",
 		"openai/gpt-4o":                             "openai-responses tool false &{2.5 10 1.25 0 []}",
 		"google/gemini-3.7-flash":                   "google-generative-ai tool true &{1.5 7.5 0.15 0 []}",
-		"deepseek/deepseek-v4-flash":                "openai-completions tool-auto true <nil>",
+		"deepseek/deepseek-v4-flash":                "openai-completions tool-auto true &{0.3 1.2 0.006 0 []}",
 		"github-copilot/claude-opus-4.8":            "anthropic-messages tool-auto true &{5 25 0.5 6.25 []}",
 		"github-copilot/gpt-4o":                     "openai-completions tool-auto false <nil>",
 	} {

@@ -25,6 +25,9 @@ func newAdapter(e endpoint.Endpoint) *adapter {
 	a.Reasons = a.Reasons || a.modern
 	a.Quirks.ThinkingLevels = a.Quirks.ThinkingLevels || a.modern
 	a.Info.FixedReasoning = !a.Reasons
+	if !a.Quirks.ThinkingLevels {
+		a.Info.ReasoningLevels = nil // each level has its own budget
+	}
 	return a
 }
 

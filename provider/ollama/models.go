@@ -171,6 +171,7 @@ func learn(ctx context.Context, s wire.Server) (*wire.Server, error) {
 		s.Efforts = []model.Reasoning{model.ReasoningLow, model.ReasoningMedium, model.ReasoningHigh}
 	}
 	s.Info.FixedReasoning = !s.HasEfforts()
+	s.Info.ReasoningLevels = s.Efforts
 	return &s, nil
 }
 

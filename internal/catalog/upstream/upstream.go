@@ -103,11 +103,17 @@ func priceOf(id string, p model.Price) *model.Price {
 	return &p
 }
 
+type key struct{ provider, id string }
+
+// successors gives the model that a provider serves, and bills, under a retired id.
+var successors = map[key]string{
+	{"deepseek", "deepseek-v4-flash"}: "deepseek-flash", // api-docs.deepseek.com/quick_start/pricing, as quoted in BerriAI/litellm#37255
+}
+
 // merge returns the main models, and the extra ones that they lack. Where the
 // extra source prices any model of a provider lower than the main one does, it
 // is out of date there, and none of its prices for that provider is kept.
 func merge(main, extra []catalog.Model) (all []catalog.Model) {
-	type key struct{ provider, id string }
 	known := map[key]catalog.Model{}
 	add := func(m catalog.Model) {
 		if _, ok := known[key{m.Provider, m.ID}]; !ok {
@@ -118,6 +124,12 @@ func merge(main, extra []catalog.Model) (all []catalog.Model) {
 	for _, m := range main {
 		add(m)
 	}
+	for retired, successor := range successors {
+		if m, ok := known[key{retired.provider, successor}]; ok {
+			m.ID = retired.id
+			add(m)
+		}
+	}
 	outdated := map[string]bool{}
 	for _, m := range extra {
 		sure := known[key{m.Provider, m.ID}].Price
@@ -127,7 +139,7 @@ func merge(main, extra []catalog.Model) (all []catalog.Model) {
 	}
 	for _, m := range extra {
 		if outdated[m.Provider] {
-			m.Price = nil
+			m.Price = priceOf(m.ID, model.Price{}) // only an id that says "free" still holds
 		}
 		add(m)
 	}

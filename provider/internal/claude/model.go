@@ -56,11 +56,17 @@ func (v Version) Describe(info *model.Info) {
 // DescribeThinking adds to the server's Info what [Version.Settings] does with a level of reasoning.
 func (v Version) DescribeThinking(s *wire.Server) {
 	s.Info.FixedReasoning = !v.thinks(s)
+	if !v.takesLevels(s) {
+		s.Info.ReasoningLevels = nil // each level has its own budget
+	}
 	s.Info.ReasoningFixesTemperature = v.thinks(s) && !s.Info.FixedTemperature
 }
 
 // thinks reports whether the model can be told how hard to think.
 func (v Version) thinks(s *wire.Server) bool { return s.Reasons || v >= thinking }
+
+// takesLevels reports whether the model is given an effort, and not a budget of tokens.
+func (v Version) takesLevels(s *wire.Server) bool { return v >= adaptive || s.Quirks.ThinkingLevels }
 
 // Settings are a request's options, in a combination that the model accepts.
 type Settings struct {
@@ -89,9 +95,8 @@ func (v Version) Settings(s *wire.Server, req *model.Request) Settings {
 	}
 	settings := Settings{MaxTokens: cmp.Or(s.MaxTokens(req), fallback)}
 	level := s.Reasoning(req)
-	takesLevels := v >= adaptive || s.Quirks.ThinkingLevels
 	switch {
-	case v >= alwaysThinks, takesLevels && (level != "" || s.MayThink(req)):
+	case v >= alwaysThinks, v.takesLevels(s) && (level != "" || s.MayThink(req)):
 		settings.Thinking = Thinking{Type: "adaptive"}
 		if !s.Quirks.NoReasoningSummary {
 			// Without a summary, the stream is silent for as long as the model thinks.
