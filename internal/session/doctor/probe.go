@@ -196,7 +196,10 @@ func (p *prober) showImage(ctx context.Context) provider.Check {
 // judge passes an answer that has the wanted word. A wrong one only warns, since the
 // server took the request and the model may be at fault.
 func judge(id, finding, wanted, answer string, err error) provider.Check {
+	stopped, _ := errors.AsType[*astralis.AgentError](err)
 	switch {
+	case stopped != nil && stopped.Limit == astralis.TurnLimit:
+		return warned(id, "the server took each request, but the model kept calling its tool and gave no answer", "")
 	case err != nil:
 		return failed(id, err)
 	case !strings.Contains(strings.ToLower(answer), wanted):
