@@ -155,7 +155,7 @@ func (g *gateway) call(ctx context.Context, size *journal.ContextSize, try int) 
 	if err == nil {
 		usage = reply.Usage
 		estimate = r.budget.estimate(room, reply)
-		err = g.checkWhole(usage)
+		err = g.checkWhole(reply)
 	}
 	if err == nil && (!room.short || reply.Stop != model.StopLength) {
 		response := journal.InferenceResponse{
@@ -200,6 +200,8 @@ func (g *gateway) reserve(ctx context.Context) (reservation, error) {
 		return reservation{}, ctx.Err()
 	case r.opts.Provider == nil:
 		return reservation{}, errNoProvider
+	case r.opts.Budget.USD > 0 && g.info.CheckPriced() != nil && g.infoRecorded:
+		return reservation{}, misconfigured("%v; this step keeps the price that it began with, so a new one needs a new run", g.info.CheckPriced())
 	case r.opts.Budget.USD > 0 && g.info.CheckPriced() != nil:
 		return reservation{}, misconfigured("%v", g.info.CheckPriced())
 	}
@@ -210,7 +212,13 @@ func (g *gateway) reserve(ctx context.Context) (reservation, error) {
 	return room, err
 }
 
-var errStalled = errors.New("stalled")
+// pingPatience is for how many stall timeouts pings alone keep a call alive. A gateway may send them for ever.
+const pingPatience = 10
+
+var (
+	errStalled   = errors.New("stalled")
+	errOnlyPings = errors.New("only pings")
+)
 
 // stream calls the provider, passes on its deltas, and prices the reply. It gives up on
 // a call that stalls.
@@ -219,42 +227,58 @@ func (g *gateway) stream(ctx context.Context, request *model.Request) (reply *mo
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	began := time.Now()
+	grew := began
 	patience := cmp.Or(opts.StallTimeout, defaultStallTimeout)
 	timer := time.AfterFunc(patience, func() { cancel(errStalled) })
 	defer timer.Stop()
 
 	err = guard(func() (err error) {
 		reply, err = opts.Provider.Generate(ctx, request, func(d model.Delta) {
-			if firstDelta == 0 && d.Text != "" { // one with no text is only a sign of life
-				firstDelta = time.Since(began)
+			defer timer.Reset(patience)
+			if d.Text == "" { // only a sign of life
+				if time.Since(grew)/pingPatience >= patience {
+					cancel(errOnlyPings)
+				}
+				return
 			}
-			if opts.OnDelta != nil && d.Text != "" && !request.Origin.Summary {
+			grew = time.Now()
+			firstDelta = cmp.Or(firstDelta, grew.Sub(began))
+			if opts.OnDelta != nil && !request.Origin.Summary {
 				d.StepID = g.step.id
 				opts.OnDelta(d)
 			}
-			timer.Reset(patience)
 		})
 		return err
 	})
 	switch {
 	case err != nil && errors.Is(context.Cause(ctx), errStalled):
 		return nil, 0, &model.Error{Kind: model.Stalled, Message: fmt.Sprintf("nothing came for %s; if the model is just slow, raise the stall timeout", patience)}
+	case err != nil && errors.Is(context.Cause(ctx), errOnlyPings):
+		return nil, 0, &model.Error{Kind: model.Stalled, Message: fmt.Sprintf("only pings came for %s; if the model is just slow, raise the stall timeout", pingPatience*patience)}
 	case err != nil:
 		return nil, 0, err
 	case reply == nil:
 		return nil, 0, errors.New("the provider returned neither a reply nor an error")
 	}
-	if reply.Usage != nil {
-		usage := *reply.Usage
-		usage.Total = usage.Input + usage.Output
-		if usage.Cost == nil && g.info.Price != nil {
-			usage.Cost = new(g.info.Price.Of(usage))
-		}
-		priced := *reply
-		priced.Usage = &usage
-		reply = &priced
+	return g.priced(reply), firstDelta, nil
+}
+
+// priced returns the reply with its total of tokens and its cost.
+func (g *gateway) priced(reply *model.Reply) *model.Reply {
+	if reply.Usage == nil {
+		return reply
 	}
-	return reply, firstDelta, nil
+	usage := *reply.Usage
+	if cached := usage.CacheRead + usage.CacheWrite; cached > usage.Input {
+		usage.Input += cached // they are no part of it, so the server has counted them apart
+	}
+	usage.Total = usage.Input + usage.Output
+	if usage.Cost == nil && g.info.Price != nil {
+		usage.Cost = new(g.info.Price.Of(usage))
+	}
+	priced := *reply
+	priced.Usage = &usage
+	return &priced
 }
 
 // gatewayError returns a provider's error as a step reports it: with the model's

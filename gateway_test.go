@@ -62,6 +62,24 @@ func TestStall(t *testing.T) {
 	})
 }
 
+func TestPingsAloneKeepACallAliveForTenTimeouts(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := &streaming{generate: func(ctx context.Context, stream func(model.Delta)) (*model.Reply, error) {
+			time.Sleep(30 * time.Second)
+			stream(model.Delta{Kind: model.DeltaText, Text: "."})
+			for ctx.Err() == nil {
+				time.Sleep(30 * time.Second)
+				stream(model.Delta{})
+			}
+			return nil, ctx.Err()
+		}}
+		began := time.Now()
+		_, err := new(disk).run(t, sayOnce, astralis.Options{Provider: p, StallTimeout: time.Minute})
+		equal(t, as[*astralis.GatewayError](t, err, "only pings came for 10m0s").Kind, model.Stalled)
+		equal(t, time.Since(began), 630*time.Second)
+	})
+}
+
 func TestProviderThatReturnsNothing(t *testing.T) {
 	p := &streaming{generate: func(context.Context, func(model.Delta)) (*model.Reply, error) { return nil, nil }}
 	expect[*astralis.GatewayError](t, errOf(new(disk).run(t, sayOnce, astralis.Options{Provider: p})), "neither")

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net/http"
 	"strings"
-	"time"
 
 	"github.com/astralis-go/astralis/model"
 )
@@ -25,8 +24,6 @@ type Draft struct {
 	// shown is set once anything was shown, and unreported while bytes have come that led to no delta.
 	shown      bool
 	unreported bool
-	// lastSent is when the latest delta with text was sent.
-	lastSent time.Time
 }
 
 // A Part is a block that is still arriving.
@@ -43,7 +40,6 @@ type Part struct {
 // NewDraft starts the reply to req that resp holds. Stream is told of all that is written.
 func (s *Server) NewDraft(req *model.Request, resp *http.Response, stream func(model.Delta)) *Draft {
 	d := &Draft{server: s, request: req, stream: stream, source: model.Source{Server: resp.Request.URL.Host}}
-	d.lastSent = time.Now()
 	d.sorter.start(d)
 	return d
 }
@@ -109,7 +105,6 @@ func (d *Draft) Show(kind model.BlockType, text string) {
 func (d *Draft) send(kind model.BlockType, text string) {
 	if text != "" {
 		d.unreported = false
-		d.lastSent = time.Now()
 		d.stream(model.Delta{Kind: model.DeltaKind(kind), Text: text})
 	}
 }

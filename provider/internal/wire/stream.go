@@ -73,16 +73,13 @@ func (d *Draft) Body(resp *http.Response) *bufio.Reader {
 	return bufio.NewReader(pulse{http.MaxBytesReader(nil, resp.Body, maxBody), d})
 }
 
-// maxPinging is how long pings alone count as progress. A gateway may send them for ever.
-const maxPinging = time.Hour
-
 type pulse struct {
 	body  io.Reader
 	draft *Draft
 }
 
 func (p pulse) Read(buf []byte) (int, error) {
-	if p.draft.unreported && time.Since(p.draft.lastSent) < maxPinging {
+	if p.draft.unreported {
 		p.draft.stream(model.Delta{})
 	}
 	n, err := p.body.Read(buf)

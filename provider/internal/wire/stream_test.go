@@ -48,7 +48,7 @@ func TestEvents(t *testing.T) {
 	}
 }
 
-func TestPingsAloneCountAsProgressForAnHour(t *testing.T) {
+func TestEachPingIsASignOfLife(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		body, server := io.Pipe()
 		go func() {
@@ -61,7 +61,7 @@ func TestPingsAloneCountAsProgressForAnHour(t *testing.T) {
 		resp := &http.Response{Request: httptest.NewRequest(http.MethodPost, "/", nil), Body: body}
 		pings := 0
 		draft := new(wire.Server).NewDraft(new(model.Request), resp, func(model.Delta) { pings++ })
-		if err := draft.Read(t.Context(), resp, nil); !errors.Is(err, wire.ErrCut) || pings != 2 {
+		if err := draft.Read(t.Context(), resp, nil); !errors.Is(err, wire.ErrCut) || pings != 10 {
 			t.Errorf("got %d pings, %v", pings, err)
 		}
 	})
