@@ -33,7 +33,7 @@ func TestManualListsEveryEventAndField(t *testing.T) {
 		journal.InferenceRequest{}, journal.InferenceResponse{}, journal.InferenceError{}, journal.ModelCaveat{}, journal.ContextCut{}, journal.AgentNotice{},
 		journal.ToolCall{}, journal.ToolResult{}, journal.ToolBlocked{}, journal.AgentLenientMode{},
 		coder.Prompt{}, coder.ChatMoved{}, changes.GitState{}, changes.Record{}, changes.Summary{}, coder.UndoStart{},
-		changes.GitMoves{}, jobstatus.Event{},
+		changes.GitMoves{}, jobstatus.Event{}, coder.ServerQuestion{},
 	} {
 		shapes[string(p.EventType())] = reflect.TypeOf(p)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -27,23 +28,24 @@ func (r *Router) Probe(ctx context.Context, name string, try func(context.Contex
 	if ctx.Err() != nil || !settingMayCure(err) || first.needsOtherSetting.Load() {
 		return c.fail(err)
 	}
-	shown := err
 	for _, setting := range []model.StructuredOutput{model.ViaJSONSchema, model.ViaTool, model.ViaToolAuto} {
 		other := info
 		other.StructuredOutput = setting
 		if setting == info.StructuredOutput {
 			continue
 		}
-		failure := try(ctx, &fixedModel{Router: r, info: other})
-		if setting == model.ViaJSONSchema {
-			shown = failure // the others' errors advise this setting
-		}
-		if failure == nil {
-			return c.fail(failf(`set "structuredOutput": %q on %s in the config; that works, whereas %q fails: %v`, setting, info.Name, info.StructuredOutput, err))
+		if try(ctx, &fixedModel{Router: r, info: other}) == nil {
+			return c.fail(failf(`set "structuredOutput": %q on %s in the config; that works, whereas %q fails: %v`, setting, info.Name, info.StructuredOutput, causeOf(err)))
 		}
 	}
 	const fix = "turn on tool calling in the server, or use another model"
-	return c.fail(fixedBy(fix, "%s gave no typed result under any structuredOutput: %v", info.Name, shown))
+	return c.fail(fixedBy(fix, "%s gave no typed result under any structuredOutput: %v", info.Name, causeOf(err)))
+}
+
+// causeOf returns an error's text without its own advice on structuredOutput, which the probe has tried.
+func causeOf(err error) string {
+	isAdvice := func(clause string) bool { return strings.Contains(clause, `set "structuredOutput"`) }
+	return strings.Join(slices.DeleteFunc(strings.Split(err.Error(), "; "), isAdvice), "; ")
 }
 
 // settingMayCure reports whether another structuredOutput might not fail in this way.
