@@ -53,7 +53,8 @@ func (g *gateway) tellCaveats() error {
 
 // hadCaveat reports whether the run was told a caveat in an earlier turn, or before it was resumed.
 func (r *run) hadCaveat(message string) bool {
-	return r.past != nil && slices.ContainsFunc(r.past.Events, func(e *journal.Event) bool {
+	past := r.opts.Past
+	return past != nil && slices.ContainsFunc(past.Events, func(e *journal.Event) bool {
 		if e.Type != journal.TypeModelCaveat {
 			return false
 		}

@@ -68,3 +68,13 @@ func TestARunIsToldEachCaveatOnce(t *testing.T) {
 		})
 	}
 }
+
+func TestALaterTurnIsNotToldACaveatAgain(t *testing.T) {
+	d := new(disk)
+	for range 2 {
+		opts := d.open(t, describedAs(model.Info{GuessedFrom: "lab/old"}, at.Text("hi")))
+		must(t, errOf(sayOnce.Run(t.Context(), none{}, opts)))
+	}
+	equal(t, len(payloads[journal.InferenceResponse](t, d)), 2)
+	equal(t, len(payloads[journal.ModelCaveat](t, d)), 1)
+}

@@ -7,10 +7,13 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
 	"github.com/astralis-go/astralis/internal/eval"
+	"github.com/astralis-go/astralis/internal/view/feed"
+	"github.com/astralis-go/astralis/journal"
 )
 
 // An evalJob has the flags of eval.
@@ -67,9 +70,10 @@ func (j *evalJob) run(ctx context.Context, args []string) error {
 
 	bar := progressBar{redraw: canRedraw(os.Stderr)}
 	j.plan.OnProgress = bar.show
+	j.plan.Options.Observe(bar.noteCaveat)
 	report, err := eval.Run(ctx, j.plan)
 	if bar.redraw && bar.started {
-		fmt.Fprint(os.Stderr, "\r\x1b[K") // clears the bar
+		fmt.Fprint(os.Stderr, clearLine)
 	}
 	if report == nil {
 		return err
@@ -124,10 +128,29 @@ func (r *passRate) Set(text string) error {
 	return errors.New("give a share from 0 to 1, or a percentage with its % sign")
 }
 
+const clearLine = "\r\x1b[K"
+
 // A progressBar is redrawn on a terminal. Elsewhere it is a line for each tenth.
 type progressBar struct {
 	redraw, started bool
 	tenths          int
+	// caveats has each that was told, since every run has them again.
+	caveats sync.Map
+}
+
+// noteCaveat tells the user of a caveat about a model, once, on a line above the bar.
+func (b *progressBar) noteCaveat(e journal.Event) {
+	if e.Type != journal.TypeModelCaveat {
+		return
+	}
+	caveat := feed.Gist(&e)
+	if _, told := b.caveats.LoadOrStore(caveat, true); told {
+		return
+	}
+	if b.redraw {
+		fmt.Fprint(os.Stderr, clearLine)
+	}
+	note("note: %s", caveat)
 }
 
 func (b *progressBar) show(p eval.Progress) {
@@ -139,7 +162,7 @@ func (b *progressBar) show(p eval.Progress) {
 	counts := fmt.Sprintf("%d/%d runs, %d passed, %d failed", done, p.Total, p.Passed, p.Failed)
 	if b.redraw {
 		filled := done * width / p.Total
-		fmt.Fprintf(os.Stderr, "\r\x1b[K%s%s %s", strings.Repeat("█", filled), strings.Repeat("░", width-filled), counts)
+		fmt.Fprintf(os.Stderr, clearLine+"%s%s %s", strings.Repeat("█", filled), strings.Repeat("░", width-filled), counts)
 	} else if !b.started || done*10/p.Total > b.tenths {
 		note("%s", counts)
 	}
