@@ -40,7 +40,7 @@ func (e *Error) Error() string {
 
 // Transient reports whether the same request may succeed later.
 func (e *Error) Transient() bool {
-	return e.Kind == RateLimit || e.Kind == Outage || e.Kind == Stalled
+	return e.Kind == RateLimit || e.Kind == Outage || e.Kind == Stalled || e.Kind == Adapted
 }
 
 // An ErrorKind is a class of failure. It is empty for one that fits no class,
@@ -63,6 +63,9 @@ const (
 	Outage ErrorKind = "outage"
 	// Stalled is a stream that sent nothing for too long.
 	Stalled ErrorKind = "stalled"
+	// Adapted is a refusal that showed the provider what the server needs. The same
+	// call may be made again at once, and the engine does so even with no retries.
+	Adapted ErrorKind = "adapted"
 	// Refused is a reply that the model declined to give, or that was filtered.
 	Refused ErrorKind = "refused"
 	// CutOff is a reply that hit its output limit.

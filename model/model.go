@@ -99,6 +99,9 @@ type Reply struct {
 	// Usage is nil if the server reported none.
 	Usage  *Usage `json:"usage,omitempty"`
 	Source Source `json:"source,omitzero"`
+	// Caveats say what the provider had to leave out of the request. The engine
+	// records each once in a run, as an event of its own.
+	Caveats []string `json:"-"`
 }
 
 // A Source says where a reply came from, as far as the server has told.

@@ -134,6 +134,7 @@ type exchange struct {
 	// model is new for each exchange unless it is set, so that none learns from another.
 	model  string
 	system string
+	prompt string
 	deltas []model.Delta
 }
 
@@ -150,7 +151,7 @@ func (x *exchange) call(t *testing.T, open func(endpoint.Endpoint) model.Provide
 		return &http.Response{StatusCode: http.StatusOK, Header: header, Body: io.NopCloser(io.MultiReader(body...))}, nil
 	})
 	p := open(endpoint.Endpoint{BaseURL: "http://fake:1", Model: cmp.Or(x.model, wire.NewCallID()), APIKey: "key"})
-	req := &model.Request{System: x.system, Messages: []model.Message{{Role: model.RoleUser, Content: model.TextContent("go")}}}
+	req := &model.Request{System: x.system, Messages: []model.Message{{Role: model.RoleUser, Content: model.TextContent(cmp.Or(x.prompt, "go"))}}}
 	return p.Generate(t.Context(), req, func(d model.Delta) { x.deltas = append(x.deltas, d) })
 }
 
@@ -244,6 +245,61 @@ func TestAMarkedEndDoesNotPassWhatIsPlainlyUnfinished(t *testing.T) {
 		if !errors.Is(err, wire.ErrCut) {
 			t.Errorf("%s: got %v", event, err)
 		}
+	}
+}
+
+func TestDoneAfterAStreamThatBrokeOffIsNoReply(t *testing.T) {
+	for protocol, streams := range map[string][][]string{
+		"chat": {
+			{"TEXT", `{"choices":[{"finish_reason":"timeout"}]}`},
+			{"TEXT", `{"choices":[{"finish_reason":"upstream_error"}]}`},
+			{"TEXT", `{"detail":"it broke"}`},
+			{"TEXT", `{"type":"error","message":"it broke"}`},
+			{"TEXT", `{"code":502,"message":"it broke"}`},
+			{"TEXT", `{"choices":null,"base_resp":{"status_code":1013,"status_msg":"it broke"}}`},
+		},
+		"messages": {
+			{`{"type":"content_block_start","index":0,"content_block":{"type":"text"}}`, "TEXT"},
+			{dialects["messages"].rest[0], `{"type":"content_block_delta","delta":{"type":"input_json_delta","partial_json":""}}`},
+		},
+		"responses": {
+			{`{"type":"response.output_item.added","item":{"type":"message"}}`, "TEXT"},
+			{dialects["responses"].rest[0]},
+		},
+	} {
+		d := dialects[protocol]
+		for _, events := range streams {
+			body := strings.Replace(sse(append(events, "[DONE]")), "TEXT", fmt.Sprintf(d.text, `"Half"`), 1)
+			reply, err := (&exchange{pieces: []string{body}}).call(t, d.open)
+			if failure, ok := errors.AsType[*model.Error](err); !ok || failure.Kind != model.Outage {
+				t.Errorf("%s, %s: got %s", protocol, events, gist(reply, err))
+			}
+		}
+	}
+}
+
+func TestAMadeUpReasonToStopIsReadByItsWords(t *testing.T) {
+	chat := dialects["chat"]
+	for reason, want := range map[string]model.StopReason{
+		"context_length_exceeded": model.StopLength, "token_limit": model.StopLength, "stop_token": model.StopEnd, "finished": model.StopEnd,
+	} {
+		x := exchange{pieces: []string{sse([]string{fmt.Sprintf(`{"choices":[{"delta":{"content":"Hi"},"finish_reason":%q}]}`, reason)})}}
+		if reply, err := x.call(t, chat.open); err != nil || reply.Stop != want {
+			t.Errorf("%s: got %+v, %v", reason, reply, err)
+		}
+	}
+}
+
+func TestResponsesWithNoDeltasAndHalfAList(t *testing.T) {
+	d := dialects["responses"]
+	x := exchange{pieces: []string{sse([]string{
+		`{"type":"response.output_text.done","text":"Hi."}`,
+		d.rest[0],
+		`{"type":"response.function_call_arguments.done","arguments":"{\"n\":1}"}`,
+		`{"type":"response.completed","response":{"output":[{"type":"reasoning","summary":[]}]}}`,
+	})}}
+	if got := gist(x.call(t, d.open)); got != `Hi. read{"n":1}` {
+		t.Errorf("got %s", got)
 	}
 }
 

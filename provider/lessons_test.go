@@ -12,19 +12,24 @@ import (
 
 func TestARefusalThatShowsAQuirkIsCuredByARetryOrBySettingIt(t *testing.T) {
 	const responsesReply = `data: {"type":"response.completed","response":{"output":[{"type":"message","content":[{"type":"output_text","text":"hi"}]}]}}` + "\n\n"
-	for key, c := range map[string]struct {
-		api, reply, message string
-		refuses             func(body string) bool
+	const template = `{"error":{"code":500,"message":"Error: Jinja Exception: After the optional system message, conversation roles must alternate user and assistant roles"}}`
+	lacksReply := func(body string) bool { return strings.Count(body, `"assistant"`) == 1 }
+	hasSummary := func(body string) bool { return strings.Contains(body, `"summary"`) }
+	for _, c := range []struct {
+		key, api, reply string
+		refuses         func(body string) bool
+		status          int
+		body            string
 	}{
-		"replyAfterResults": {
-			"openai-completions", chatReply, "Unexpected role 'user' after role 'tool'",
-			func(body string) bool { return strings.Count(body, `"assistant"`) == 1 },
-		},
-		"noReasoningSummary": {
-			"openai-responses", responsesReply, "Your organization must be verified to generate reasoning summaries.",
-			func(body string) bool { return strings.Contains(body, `"summary"`) },
+		{"replyAfterResults", "openai-completions", chatReply, lacksReply, 400, `{"message":"Unexpected role 'user' after role 'tool'"}`},
+		{"replyAfterResults", "openai-completions", chatReply, lacksReply, 500, template},
+		{"replyAfterResults", "openai-completions", chatReply, lacksReply, 200, sse([]string{template, "[DONE]"})},
+		{
+			"noReasoningSummary", "openai-responses", responsesReply, hasSummary,
+			400, `{"error":{"message":"Your organization must be verified to generate reasoning summaries."}}`,
 		},
 	} {
+		key := c.key
 		isolate(t)
 		refusesAll := false
 		useTransport(t, func(r *http.Request) (*http.Response, error) {
@@ -33,8 +38,8 @@ func TestARefusalThatShowsAQuirkIsCuredByARetryOrBySettingIt(t *testing.T) {
 				return resp, nil
 			}
 			if body, _ := io.ReadAll(r.Body); refusesAll || c.refuses(string(body)) {
-				resp.StatusCode = http.StatusBadRequest
-				resp.Body = io.NopCloser(strings.NewReader(refusal(400, c.message)[4:]))
+				resp.StatusCode = c.status
+				resp.Body = io.NopCloser(strings.NewReader(c.body))
 			}
 			return resp, nil
 		})
@@ -53,7 +58,7 @@ func TestARefusalThatShowsAQuirkIsCuredByARetryOrBySettingIt(t *testing.T) {
 		}
 
 		p := open("")
-		if failure, failed := call(p); !failed || !failure.Transient() || !strings.Contains(failure.Fix, key) {
+		if failure, failed := call(p); !failed || failure.Kind != model.Adapted || !strings.Contains(failure.Fix, key) {
 			t.Errorf("%s: the first call gave %v", key, failure)
 		}
 		if failure, failed := call(p); failed {
@@ -63,7 +68,7 @@ func TestARefusalThatShowsAQuirkIsCuredByARetryOrBySettingIt(t *testing.T) {
 			t.Errorf("%s: with the setting: %v", key, failure)
 		}
 		refusesAll = true
-		if failure, failed := call(p); !failed || failure.Transient() {
+		if failure, failed := call(p); !failed || failure.Kind == model.Adapted {
 			t.Errorf("%s: a refusal that the quirk does not cure gave %v", key, failure)
 		}
 	}

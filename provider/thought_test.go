@@ -99,6 +99,21 @@ func TestTagsThatThePromptAsksForStay(t *testing.T) {
 	wantText(t, gist(x.call(t, d.open)), text)
 }
 
+func TestTagsThatTheUserAsksAboutStay(t *testing.T) {
+	d := dialects["chat"]
+	const reasoned = `{"choices":[{"delta":{"reasoning_content":"Hm."}}]}`
+	for text, first := range map[string]string{
+		"{{ reasoning }}\n</think>\n{{ answer }}": d.first,
+		"<think>\nA plan\n</think>\nAn answer":    reasoned,
+	} {
+		x := exchange{prompt: "Show <think> and </think> in use.", pieces: []string{sse(append([]string{first}, d.events(text)...))}}
+		reply, err := x.call(t, d.open)
+		if err != nil || reply.Content.Text() != text || x.shown(model.DeltaText) != text {
+			t.Errorf("%q: got %q", text, gist(reply, err))
+		}
+	}
+}
+
 func TestAModelThatLeftOutTheOpeningTagIsExpectedToAgain(t *testing.T) {
 	d := dialects["chat"]
 	for i, turn := range []struct{ text, shown string }{

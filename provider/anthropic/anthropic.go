@@ -32,7 +32,7 @@ func New(e endpoint.Endpoint) model.Provider {
 	a.BaseURL = strings.TrimSuffix(a.BaseURL, "/v1")
 	a.version.Describe(&a.Info)
 	a.version.DescribeThinking(&a.Server)
-	return wire.WithPortableTools(a)
+	return a.Provider(a)
 }
 
 type adapter struct {

@@ -20,6 +20,9 @@ func (a *adapter) read(ctx context.Context, req *model.Request, resp *http.Respo
 	if err := r.blocks.Read(ctx, resp, r.read); err != nil {
 		return nil, err
 	}
+	if r.inBlock && r.blocks.Reason == "" { // a gateway's [DONE] after a stream that broke off
+		return nil, wire.ErrCut
+	}
 	if r.blocks.Reason == "tool_use" && r.tokens.Output >= limit { // Ollama does not say that it cut the calls short
 		r.blocks.Reason = "max_tokens"
 	}
@@ -62,6 +65,8 @@ type reader struct {
 	blocks *claude.Blocks
 	// index is that of the latest block, for an event that gives none.
 	index int
+	// inBlock is set from a block's start until its end, or until a call has arguments to be judged by.
+	inBlock bool
 	// tokens.Input leaves out cached tokens, as the server does.
 	tokens model.Usage
 }
@@ -82,14 +87,18 @@ func (r *reader) read(name string, data []byte) (done bool, err error) {
 	case "message_start":
 		r.readHead(gjson.ParseBytes(e.Message))
 	case "content_block_start":
+		r.inBlock = true
 		r.start(e.ContentBlock)
 	case "content_block_delta":
 		r.add(e.Delta)
+	case "content_block_stop":
+		r.inBlock = false
 	case "message_delta":
 		r.count(gjson.ParseBytes(e.Usage))
 		r.blocks.Stop(e.Delta.StopReason)
 		r.blocks.Detail = cmp.Or(e.Delta.StopDetails.Explanation, r.blocks.Detail)
 	case "message_stop":
+		r.inBlock = false
 		return true, nil
 	case "message", "":
 		if e.Content != nil {
@@ -141,7 +150,9 @@ func (r *reader) add(p piece) {
 		r.blocks.Seal(r.index).Redacted = p.Data
 	case "input_json_delta":
 		if r.blocks.Has(r.index, model.ToolCall) { // or else it is for a tool that the server runs itself
-			r.blocks.At(r.index, model.ToolCall).Write(gjson.ParseBytes(p.PartialJSON).String())
+			call := r.blocks.At(r.index, model.ToolCall)
+			call.Write(gjson.ParseBytes(p.PartialJSON).String())
+			r.inBlock = !call.HasArguments()
 		}
 	}
 }

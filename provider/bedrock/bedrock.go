@@ -32,7 +32,7 @@ func New(e endpoint.Endpoint, region string) model.Provider {
 	if a.version == 0 && !a.nova && a.Info.StructuredOutput == "" {
 		a.Info.StructuredOutput = model.ViaToolAuto // most others refuse to be forced
 	}
-	return wire.WithPortableTools(a)
+	return a.Provider(a)
 }
 
 type adapter struct {

@@ -14,7 +14,10 @@ import (
 
 // New returns a provider of one model. The base URL includes the version, as in
 // "https://generativelanguage.googleapis.com/v1beta".
-func New(e endpoint.Endpoint) model.Provider { return wire.WithPortableTools(newAdapter(e)) }
+func New(e endpoint.Endpoint) model.Provider {
+	a := newAdapter(e)
+	return a.Provider(a)
+}
 
 func newAdapter(e endpoint.Endpoint) *adapter {
 	a := &adapter{Server: wire.NewServer(e, "google-generative-ai", "X-Goog-Api-Key")}

@@ -58,7 +58,7 @@ func Vertex(e endpoint.Endpoint, p Project) (model.Provider, error) {
 	case e.APIKey == "":
 		v.Sign = v.authorize
 	}
-	return wire.WithPortableTools(v), nil
+	return v.Provider(v), nil
 }
 
 func vertexHost(location string) string {

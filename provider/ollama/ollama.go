@@ -22,7 +22,8 @@ const DefaultContextWindow = 32768
 // as in "http://127.0.0.1:11434"; a final /v1 is ignored. On first use it asks
 // the server for whatever the endpoint leaves unsaid about the model.
 func New(e endpoint.Endpoint) model.Provider {
-	return wire.WithPortableTools(&adapter{given: newServer(e)})
+	a := &adapter{given: newServer(e)}
+	return a.given.Provider(a)
 }
 
 func newServer(e endpoint.Endpoint) wire.Server {

@@ -18,7 +18,7 @@ import (
 func New(e endpoint.Endpoint) model.Provider {
 	a := &adapter{wire.NewServer(e, "openai-completions", "Authorization")}
 	a.Info.FixedReasoning = !a.HasEfforts()
-	return wire.WithPortableTools(a)
+	return a.Provider(a)
 }
 
 type adapter struct{ wire.Server }

@@ -78,7 +78,8 @@ func (r *reader) read(_ string, data []byte) (done bool, err error) {
 	}
 	var id, name, object string
 	var choice, usage gjson.Result
-	for key, value := range gjson.ParseBytes(data).ForEach {
+	event := gjson.ParseBytes(data)
+	for key, value := range event.ForEach {
 		switch key.Str {
 		case "error":
 			if wire.IsError(value) {
@@ -96,7 +97,7 @@ func (r *reader) read(_ string, data []byte) (done bool, err error) {
 			choice = value.Get("0")
 		}
 	}
-	if object == "error" { // vLLM's
+	if !choice.Exists() && wire.IsBareError(event) {
 		return false, r.server.Fail(0, nil, data)
 	}
 	r.draft.Identify(id, name)

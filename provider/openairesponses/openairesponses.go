@@ -21,7 +21,7 @@ func New(e endpoint.Endpoint) model.Provider {
 	if e.Quirks.ChatGPTPlan {
 		a.Fail = planFailure
 	}
-	return wire.WithPortableTools(a)
+	return a.Provider(a)
 }
 
 type adapter struct{ wire.Server }

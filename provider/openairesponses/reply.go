@@ -21,6 +21,9 @@ func (a *adapter) read(ctx context.Context, req *model.Request, resp *http.Respo
 	if err := r.draft.Read(ctx, resp, r.read); err != nil {
 		return nil, err
 	}
+	if r.inItem && r.draft.Reason == "" { // a gateway's [DONE] after a stream that broke off
+		return nil, wire.ErrCut
+	}
 	return r.reply(limit)
 }
 
@@ -35,6 +38,8 @@ type reader struct {
 	// text and calls are what has come of items that are not done.
 	text  strings.Builder
 	calls []*openCall
+	// inItem is set from an item's start until its end, or until a call has arguments to be judged by.
+	inItem bool
 }
 
 type openCall struct {
@@ -52,21 +57,36 @@ func (r *reader) read(name string, data []byte) (done bool, err error) {
 		delta := event.Get("delta").Str
 		r.text.WriteString(delta)
 		r.draft.Show(model.Text, delta)
+	case "response.output_text.done":
+		r.inItem = false
+		if r.text.Len() == 0 {
+			r.text.WriteString(event.Get("text").Str)
+		}
 	case "response.reasoning_summary_text.delta", "response.reasoning_text.delta", "response.reasoning.delta":
 		r.draft.Show(model.Thinking, event.Get("delta").Str)
 	case "response.reasoning_summary_part.done":
 		r.draft.Show(model.Thinking, "\n\n")
 	case "response.function_call_arguments.delta":
-		r.addArguments(event.Get("item_id").Str, event.Get("delta").Str)
+		delta := event.Get("delta").Str
+		r.inItem = r.inItem && delta == ""
+		r.draft.Show(model.ToolCall, delta)
+		r.callOf(event).arguments.WriteString(delta)
+	case "response.function_call_arguments.done":
+		r.inItem = false
+		if call := r.callOf(event); call.arguments.Len() == 0 {
+			call.arguments.WriteString(event.Get("arguments").String())
+		}
 	case "response.created":
 		r.identify(event.Get("response"))
 	case "response.output_item.added":
+		r.inItem = true
 		if added := event.Get("item"); added.Get("type").Str == "function_call" {
 			it, err := readItem(added)
 			r.calls = append(r.calls, &openCall{item: it})
 			return false, err
 		}
 	case "response.output_item.done":
+		r.inItem = false
 		return false, r.finishItem(event.Get("item"))
 	case "response.completed", "response.done":
 		return true, r.readEnd(event.Get("response"), "completed")
@@ -87,16 +107,16 @@ func (r *reader) identify(response gjson.Result) {
 	r.draft.Identify(response.Get("id").Str, response.Get("model").Str)
 }
 
-// addArguments adds to the open call with that id, or else to the latest.
-func (r *reader) addArguments(id, delta string) {
-	r.draft.Show(model.ToolCall, delta)
-	i := slices.IndexFunc(r.calls, func(c *openCall) bool { return id != "" && c.ID == id })
-	if i < 0 {
-		i = len(r.calls) - 1
+// callOf returns the open call that an event names, or else the latest, or else one that is not kept.
+func (r *reader) callOf(event gjson.Result) *openCall {
+	id := event.Get("item_id").Str
+	if i := slices.IndexFunc(r.calls, func(c *openCall) bool { return id != "" && c.ID == id }); i >= 0 {
+		return r.calls[i]
 	}
-	if i >= 0 {
-		r.calls[i].arguments.WriteString(delta)
+	if len(r.calls) == 0 {
+		return new(openCall)
 	}
+	return r.calls[len(r.calls)-1]
 }
 
 func (r *reader) finishItem(value gjson.Result) error {
@@ -186,10 +206,11 @@ func (r *reader) reply(limit int) (*model.Reply, error) {
 }
 
 // output joins two accounts of the reply. A ChatGPT plan lists no items at the
-// end, and Azure gives encrypted reasoning only there.
+// end, a gateway may list only the reasoning, and Azure gives that encrypted only there.
 func (r *reader) output() []item {
+	streamed := slices.Concat(r.done, r.unfinished())
 	if len(r.listed) == 0 {
-		return append(r.done, r.unfinished()...)
+		return streamed
 	}
 	encrypted := map[string]string{}
 	for _, it := range r.done {
@@ -198,7 +219,11 @@ func (r *reader) output() []item {
 	for i, it := range r.listed {
 		r.listed[i].EncryptedContent = cmp.Or(it.EncryptedContent, encrypted[it.ID])
 	}
-	return r.listed
+	isSaid := func(it item) bool { return it.Type == "message" || it.Type == "function_call" }
+	if slices.ContainsFunc(r.listed, isSaid) {
+		return r.listed
+	}
+	return append(r.listed, slices.DeleteFunc(streamed, func(it item) bool { return !isSaid(it) })...)
 }
 
 // unfinished returns the items that the stream began and did not say were done.

@@ -36,6 +36,7 @@ var protocolDemands = map[string]demands{
 	"anthropic-messages":      {thinkingLeads: true, stillGIFs: true, animatedGIFs: true, images: imageLoad{100, 20e6}},
 	"bedrock-converse-stream": {thinkingLeads: true, stillGIFs: true, animatedGIFs: true, images: imageLoad{20, 12e6}},
 	"google-generative-ai":    {images: imageLoad{3000, 12e6}},
+	"google-vertex":           {images: imageLoad{3000, 12e6}},
 	"ollama":                  {template: true},
 }
 

@@ -38,8 +38,20 @@ func endingOf(reason string) ending {
 	case "error", "network_error", "abort", "insufficient_system_resource", "incomplete", "failed", "cancelled":
 		return abandoned
 	}
-	if strings.Contains(strings.ToLower(reason), "malformed_function_call") { // gateways add words of their own
+	return endingByWords(strings.ToLower(reason))
+}
+
+// endingByWords reads a reason that a gateway has made up, so that a failure does not pass for a plain end.
+func endingByWords(reason string) ending {
+	switch {
+	case strings.Contains(reason, "malformed_function_call"):
 		return unparsed
+	case containsAny(reason, "filter", "safety", "moderat", "blocked"):
+		return declined
+	case containsAny(reason, "error", "fail", "abort", "cancel", "interrupt", "timeout", "timed_out", "time_limit", "rate_limit", "overload", "disconnect"):
+		return abandoned
+	case containsAny(reason, "length", "limit", "max_", "truncat", "repetition"):
+		return limitReached
 	}
 	return unknownEnding
 }
@@ -93,6 +105,7 @@ func (d *Draft) unexplainedEnd() (*model.Reply, error) {
 // reply lets the content decide why a complete reply stopped, since many servers end a tool call with "stop".
 func (d *Draft) reply(cutOff bool) *model.Reply {
 	reply := &model.Reply{Content: d.content(cutOff), Stop: model.StopEnd, Usage: d.Usage, Source: d.source}
+	reply.Caveats = d.server.imageCaveats(d.request)
 	switch {
 	case cutOff:
 		reply.Stop = model.StopLength

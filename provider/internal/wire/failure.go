@@ -21,6 +21,13 @@ func IsError(member gjson.Result) bool {
 	return !slices.Contains([]string{"", "null", "false", `""`, "{}"}, member.Raw)
 }
 
+// IsBareError reports whether an event that holds no part of a reply is an error with
+// no member "error", as from vLLM, FastAPI or MiniMax.
+func IsBareError(event gjson.Result) bool {
+	return event.Get("object").Str == "error" || event.Get("type").Str == "error" || event.Get("detail").Exists() ||
+		statusWithin(0, event) != 0 || event.Get("base_resp.status_code").Int() != 0
+}
+
 // Failure sorts an error that a server sent, in any of the shapes in use. For
 // one inside a stream, status is zero and header is nil.
 func Failure(status int, header http.Header, body []byte) *model.Error {

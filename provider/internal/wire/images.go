@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bytes"
+	"fmt"
 	"slices"
 
 	"github.com/astralis-go/astralis/internal/text/picture"
@@ -37,6 +38,28 @@ type imageLoad struct{ count, bytes int }
 
 func (l imageLoad) exceeds(limit imageLoad) bool {
 	return limit.count > 0 && l.count > limit.count || limit.bytes > 0 && l.bytes > limit.bytes
+}
+
+// imageCaveats tells the user of the images that [Server.History] leaves out of a request.
+func (s *Server) imageCaveats(req *model.Request) []string {
+	var load imageLoad
+	for _, m := range req.Messages {
+		for _, image := range m.Content.Images() {
+			load.count++
+			load.bytes += len(image.Data)
+		}
+	}
+	if load.count == 0 {
+		return nil
+	}
+	if !s.Info.Images {
+		return []string{s.Info.Name + ` is not known to read images, so they are not sent; if it does, set "images": true on the model in the config`}
+	}
+	if limit := s.demands().images; load.exceeds(limit) {
+		return []string{fmt.Sprintf("%s takes at most %d images or %d MB of them in a request, so the oldest are not sent",
+			s.Info.Name, limit.count, limit.bytes/1e6)}
+	}
+	return nil
 }
 
 // limitImages puts notes in place of the oldest images, where there are too many for

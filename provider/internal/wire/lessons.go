@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"context"
 	"errors"
 	"regexp"
 	"strings"
@@ -16,7 +17,9 @@ import (
 type lesson struct {
 	// refusal is a regular expression for the server's words, in small letters.
 	refusal string
-	quirk   func(*endpoint.Quirks) *bool
+	// cause takes the place of those words, which may be a template's stack trace.
+	cause string
+	quirk func(*endpoint.Quirks) *bool
 	// key is the quirk's name in a config.
 	key    string
 	source string
@@ -25,15 +28,17 @@ type lesson struct {
 var lessons = [...]lesson{
 	{
 		refusal: `must alternate|after role .?tool|expected last role|invalid_request_message_order`,
+		cause:   "the server refuses a user's message straight after a tool's result",
 		quirk:   func(q *endpoint.Quirks) *bool { return &q.ReplyAfterResults },
 		key:     "replyAfterResults",
-		source:  "zed-industries/zed#37021; mistralai/mistral-vibe#578",
+		source:  "zed-industries/zed#37021; mistralai/mistral-vibe#578; llama.cpp b9222, seen",
 	},
 	{
 		refusal: `reasoning.summar`,
+		cause:   "the server refuses to summarize the model's reasoning, as OpenAI does for an organization that is not verified",
 		quirk:   func(q *endpoint.Quirks) *bool { return &q.NoReasoningSummary },
 		key:     "noReasoningSummary",
-		source:  "OpenAI, for an organization that is not verified",
+		source:  "continuedev/continue#12031",
 	},
 }
 
@@ -51,6 +56,19 @@ func (s *Server) KnownQuirks() endpoint.Quirks {
 	return quirks
 }
 
+// A learner is an adapter that takes lessons from its server's refusals, whether
+// those come as a status or inside a stream.
+type learner struct {
+	model.Provider
+	server *Server
+}
+
+func (l learner) Generate(ctx context.Context, req *model.Request, stream func(model.Delta)) (*model.Reply, error) {
+	used := l.server.KnownQuirks()
+	reply, err := l.Provider.Generate(ctx, req, stream)
+	return reply, l.server.learn(err, used)
+}
+
 // learn takes a lesson from the refusal of a request that was made with the given
 // quirks. If there is one, it returns an error that can be retried at once.
 func (s *Server) learn(err error, used endpoint.Quirks) error {
@@ -63,11 +81,13 @@ func (s *Server) learn(err error, used endpoint.Quirks) error {
 			continue
 		}
 		s.learned[i].Store(true)
-		curable := *failure
-		curable.Kind = model.Outage
-		curable.RetryAfter = time.Millisecond
-		curable.Fix = `a retry allows for this, and "quirks": {"` + l.key + `": true} on the model in the config does so from the start`
-		return &curable
+		return &model.Error{
+			Kind:       model.Adapted,
+			Status:     failure.Status,
+			RetryAfter: time.Millisecond,
+			Message:    l.cause,
+			Fix:        `the next call allows for that, and "quirks": {"` + l.key + `": true} on the model in the config does so from the start`,
+		}
 	}
 	return err
 }

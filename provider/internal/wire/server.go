@@ -40,6 +40,12 @@ func NewServer(e endpoint.Endpoint, api, keyHeader string) Server {
 	return Server{Endpoint: e, Fail: Failure, learned: new(learned)}
 }
 
+// Provider returns the adapter that embeds s, with what every protocol has on top:
+// tools that no server refuses, and lessons from the server's refusals.
+func (s *Server) Provider(adapter model.Provider) model.Provider {
+	return portableTools{learner{adapter, s}}
+}
+
 // Describe implements [model.Provider].
 func (s *Server) Describe(_ context.Context, name string) (model.Info, error) {
 	if name != "" && name != s.Info.Name && name != s.Model {
@@ -73,13 +79,11 @@ func HeaderSecrets(headers map[string]string) []string {
 // path under the base URL. Headers are further names and values, in turn. It
 // returns a successful response, a [*model.Error] or the context's error.
 func (s *Server) Post(ctx context.Context, path string, body Body, headers ...string) (*http.Response, error) {
-	quirks := s.KnownQuirks()
 	data, err := body.encode(s.Info.SamplingParams)
 	if err != nil {
 		return nil, &model.Error{Message: "cannot encode the request: " + err.Error()}
 	}
-	resp, err := s.do(ctx, http.MethodPost, path, data, headers...)
-	return resp, s.learn(err, quirks)
+	return s.do(ctx, http.MethodPost, path, data, headers...)
 }
 
 // Get decodes the JSON at a path under the base URL into v.

@@ -4,34 +4,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/astralis-go/astralis/model"
 )
-
-// A marker is a pair of tags that models write round their reasoning. A server
-// that does not parse them leaves both in the text.
-type marker struct {
-	open  string
-	close string
-	// plain marks tags that a prompt may ask for. They are then part of the answer.
-	plain bool
-}
-
-var markers = []marker{
-	{open: "<think>", close: "</think>"},
-	{open: "<seed:think>", close: "</seed:think>"},
-	{open: "[THINK]", close: "[/THINK]"},
-	{open: "◁think▷", close: "◁/think▷"},
-	{open: "<|channel>thought", close: "<channel|>"},
-	{open: "<|channel|>analysis<|message|>", close: "<|end|><|start|>assistant<|channel|>final<|message|>"},
-	{open: "<thinking>", close: "</thinking>", plain: true},
-	{open: "<thought>", close: "</thought>", plain: true},
-	{open: "<reasoning>", close: "</reasoning>", plain: true},
-}
 
 // unopened holds, by model, the marker whose opening tag its last reply lacked,
 // as happens when the chat template puts that tag in the prompt.
@@ -50,6 +27,8 @@ type sorter struct {
 	held   string
 	// quoted is set if the reasoning so far ends in a quotation mark.
 	quoted bool
+	// apart is set if the reply began with reasoning that the server had parsed out.
+	apart bool
 	// answer is what has been shown as the answer.
 	answer strings.Builder
 }
@@ -79,6 +58,7 @@ func (s *sorter) start(d *Draft) {
 func (s *sorter) noteApart(kind model.BlockType) {
 	if kind == model.Thinking && s.state == atStart {
 		s.marker = marker{}
+		s.apart = true
 	}
 }
 
@@ -164,20 +144,15 @@ func overlap(text, tag string) int {
 }
 
 // opening returns the marker that text starts with, if there is one that the prompt did not ask for.
+// A model that reasons in tags does so whatever it is asked, unless its reasoning has come apart.
 func (s *sorter) opening(text string) (marker, bool) {
 	for _, m := range markers {
 		if strings.HasPrefix(text, m.open) {
-			return m, !m.plain || !mentions(s.draft.request, m.open)
+			mayBeAsked := m.plain || s.apart
+			return m, !mayBeAsked || !mentions(s.draft.request, m.open)
 		}
 	}
 	return marker{}, false
-}
-
-// mentions reports whether the system prompt or the user has used a tag.
-func mentions(req *model.Request, tag string) bool {
-	return strings.Contains(req.System, tag) || slices.ContainsFunc(req.Messages, func(m model.Message) bool {
-		return m.Role == model.RoleUser && strings.Contains(m.Content.Text(), tag)
-	})
 }
 
 // finish moves the reasoning that starts the text of blocks into a block of its own,
@@ -235,26 +210,15 @@ func (s *sorter) splitOpened(text string, cutOff bool) (thought, answer string) 
 	return strings.Join(thoughts, "\n"), text
 }
 
-// cutUnquoted cuts text at the first tag that is not quoted, or else at the first.
-func cutUnquoted(text, tag string) (before, after string, found bool) {
-	for at := 0; ; at += len(tag) {
-		i := strings.Index(text[at:], tag)
-		if i < 0 {
-			return strings.Cut(text, tag)
-		}
-		at += i
-		if !endsInQuote(text[:at]) {
-			return text[:at], text[at+len(tag):], true
-		}
-	}
-}
-
-// splitUnopened divides text at a closing tag that has no opening one, unless
-// the text is JSON or the reply has its reasoning elsewhere.
+// splitUnopened divides text at a closing tag that has no opening one, unless the text
+// is JSON, the reply has its reasoning elsewhere, or the tag is the user's and new from this model.
 func (s *sorter) splitUnopened(text string, blocks model.Content) (thought, answer string) {
 	reasoned := slices.ContainsFunc(blocks, func(b model.Block) bool { return b.Type == model.Thinking && b.Text != "" })
 	for _, m := range markers {
 		if m.plain || !strings.Contains(text, m.close) || gjson.Valid(text) {
+			continue
+		}
+		if _, expected := unopened.Load(s.key()); !expected && isAskedAbout(s.draft.request, m.close) {
 			continue
 		}
 		at := endOfThought(text, m)
@@ -269,67 +233,3 @@ func (s *sorter) splitUnopened(text string, blocks model.Content) (thought, answ
 	}
 	return "", text
 }
-
-// endOfThought returns the place of the first closing tag that is used and not
-// just mentioned, or -1. It passes over code, and gives up at an opening tag.
-func endOfThought(text string, m marker) int {
-	var inFence, inSpan bool
-	for i := 0; i < len(text); i++ {
-		rest := text[i:]
-		switch {
-		case strings.HasPrefix(rest, "```"), strings.HasPrefix(rest, "~~~"):
-			inFence = !inFence
-			i += len(rest) - len(strings.TrimLeft(rest, "`~")) - 1
-		case rest[0] == '`':
-			inSpan = !inSpan
-		case rest[0] == '\n':
-			inSpan = false
-		case inFence, inSpan:
-		case strings.HasPrefix(rest, m.open):
-			return -1
-		case strings.HasPrefix(rest, m.close) && standsApart(text[:i], rest[len(m.close):]):
-			return i
-		}
-	}
-	return -1
-}
-
-// standsApart reports whether a tag between two texts is no part of a sentence.
-func standsApart(before, after string) bool {
-	said := strings.TrimRightFunc(before, unicode.IsSpace)
-	last, _ := utf8.DecodeLastRuneInString(said)
-	switch {
-	case continuesSentence(after), last == ':', last == '：':
-		return false
-	case said == "", strings.HasSuffix(before, "\n"):
-		return true
-	case trimStart(after) == "":
-		return said == before && strings.ContainsRune(".!?。", last)
-	case said == before: // no space leads up to it
-		return !endsInQuote(said) && !strings.ContainsRune("([{<*_|/\\（「", last)
-	}
-	return strings.ContainsRune(".!?。", last) && !strings.Contains(before[len(said):], "\n")
-}
-
-// continuesSentence reports whether text reads as the rest of a sentence: it
-// starts with punctuation, or with a space and a small letter.
-func continuesSentence(text string) bool {
-	word, spaced := strings.CutPrefix(text, " ")
-	first, _ := utf8.DecodeRuneInString(word)
-	if spaced {
-		return unicode.IsLower(first)
-	}
-	return strings.ContainsRune(",;:)，、", first) || first == '.' && !strings.HasPrefix(word, "..")
-}
-
-func endsInQuote(text string) bool {
-	last, size := utf8.DecodeLastRuneInString(text)
-	if last == '`' {
-		return !strings.HasSuffix(text, "```")
-	}
-	// A mark that closes a quotation has no space before it.
-	before, _ := utf8.DecodeLastRuneInString(text[:len(text)-size])
-	return strings.ContainsRune(`"'“‘`, last) && !unicode.IsLetter(before) && !strings.ContainsRune(".!?", before)
-}
-
-func trimStart(text string) string { return strings.TrimLeftFunc(text, unicode.IsSpace) }

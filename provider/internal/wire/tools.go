@@ -11,10 +11,8 @@ import (
 	"github.com/astralis-go/astralis/model"
 )
 
-// WithPortableTools returns an adapter that offers each tool under a name and schema
+// portableTools is an adapter that offers each tool under a name and schema
 // that no server refuses. Its caller sees only the tools' own names.
-func WithPortableTools(adapter model.Provider) model.Provider { return portableTools{adapter} }
-
 type portableTools struct{ model.Provider }
 
 func (p portableTools) Generate(ctx context.Context, req *model.Request, stream func(model.Delta)) (*model.Reply, error) {

@@ -14,22 +14,29 @@ func TestOldImagesGiveWaySeldom(t *testing.T) {
 			continue
 		}
 		var previous *request
+		shown := 0
 		changes := 0
 		const rounds, each = 30, 4
 		adapter := s.serve(t, func(r *request) (reply, int) {
 			if previous != nil && r.fingerprint(len(previous.turns)) != previous.fingerprint(len(previous.turns)) {
 				changes++
 			}
-			if previous = r; len(r.all(picture)) < each {
+			previous = r
+			shown = len(r.all(picture))
+			if shown < each {
 				t.Errorf("%s is not shown the newest images", s.name())
 			}
 			return reply{content: model.Content{{Type: model.Thinking, Text: "A thought."}, look}}, http.StatusOK
 		})
 		req := imagesRequest()
 		said := model.Content{look}
-		for range rounds {
+		for round := range rounds {
 			addImages(req, s.name(), said, slices.Repeat(model.Content{pngBlock(blankPNG(16, 16))}, each))
-			said = send(t, adapter, req).Content
+			got := send(t, adapter, req)
+			said = got.Content
+			if leftOut := shown < (round+1)*each; leftOut != (len(got.Caveats) > 0) {
+				t.Errorf("%s was shown %d images in round %d, with the caveats %q", s.name(), shown, round, got.Caveats)
+			}
 		}
 		if changes > rounds/2 {
 			t.Errorf("%s: the start changed in %d of %d requests", s.name(), changes, rounds)
