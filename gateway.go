@@ -162,6 +162,10 @@ func (g *gateway) call(ctx context.Context, size *journal.ContextSize, try int) 
 			Model: event.Model, RequestHash: event.RequestHash, Reply: *reply, Estimate: estimate,
 			TokensPerByte: r.budget.learnRate(room, reply.Usage), FirstDeltaMs: int(firstDelta.Milliseconds()),
 		}
+		g.caveats = reply.Caveats
+		if err := g.tellCaveats(); err != nil {
+			return modelReply{}, 0, err
+		}
 		seq, err = s.write(&response)
 		return modelReply{response, seq}, 0, err
 	}
@@ -303,6 +307,8 @@ const (
 	// maxRetryAfter is the longest wait that a server can ask for. Past it the
 	// call fails, and the run can be resumed later.
 	maxRetryAfter = 15 * time.Minute
+	// maxAdaptations is how many tries past its retries a call gets, for a provider that has adapted to a refusal.
+	maxAdaptations = 2
 )
 
 // errSuperseded ends the retries of a request that its step would no longer send.
@@ -327,6 +333,9 @@ func (g *gateway) callWithRetries(ctx context.Context, size *journal.ContextSize
 // backoff returns how long to wait before another try, or 0 for no more tries.
 func backoff(err error, try, retries int) time.Duration {
 	cause, ok := errors.AsType[*model.Error](err)
+	if ok && cause.Kind == model.Adapted {
+		retries += maxAdaptations
+	}
 	switch {
 	case !ok || !cause.Transient() || try >= retries || cause.RetryAfter > maxRetryAfter:
 		return 0

@@ -110,6 +110,7 @@ func TestRetries(t *testing.T) {
 		return astralistest.Fail(&model.Error{Kind: model.RateLimit, Status: 429, Message: "slow down", RetryAfter: wait})
 	}
 	down := astralistest.Fail(&model.Error{Kind: model.Outage, Message: "down"})
+	adapted := astralistest.Fail(&model.Error{Kind: model.Adapted, Message: "now known", RetryAfter: time.Second})
 	for name, c := range map[string]struct {
 		retries     int
 		failures    []astralistest.Reply
@@ -121,6 +122,8 @@ func TestRetries(t *testing.T) {
 		"retry after":       {2, []astralistest.Reply{limited(7 * time.Second), limited(time.Minute)}, 3, 67 * time.Second, 67 * time.Second, false},
 		"backoff":           {3, []astralistest.Reply{down, down, down}, 4, 3500 * time.Millisecond, 7 * time.Second, false},
 		"used up":           {1, []astralistest.Reply{down, down}, 2, time.Second / 2, time.Second, true},
+		"adapted":           {0, []astralistest.Reply{adapted}, 2, time.Second, time.Second, false},
+		"adapted for ever":  {0, []astralistest.Reply{adapted, adapted, adapted}, 3, 2 * time.Second, 2 * time.Second, true},
 		"too long a wait":   {3, []astralistest.Reply{limited(time.Hour)}, 1, 0, 0, true},
 		"not for a refusal": {3, []astralistest.Reply{astralistest.Fail(&model.Error{Kind: model.Quota, Message: "pay"})}, 1, 0, 0, true},
 	} {
@@ -138,6 +141,19 @@ func TestRetries(t *testing.T) {
 				}
 			})
 		})
+	}
+}
+
+func TestWhatAProviderLeftOutIsToldOnce(t *testing.T) {
+	leftOut := func(context.Context, *model.Request) (*model.Reply, error) {
+		return &model.Reply{Content: model.TextContent("hi"), Stop: model.StopEnd, Caveats: []string{"no images"}}, nil
+	}
+	w := askingTwice(astralis.Ask{Prompt: "Hello"})
+	d := new(disk)
+	for _, last := range []journal.Type{journal.TypeInferenceResponse, journal.TypeModelCaveat, journal.TypeInferenceRequest} {
+		d.succeeds(t, w, describedAs(model.Info{}, leftOut), "hi")
+		equal(t, payloads[journal.ModelCaveat](t, d), []journal.ModelCaveat{{Message: "no images"}})
+		d.crashAfter(t, last, "1")
 	}
 }
 

@@ -34,6 +34,7 @@ func TestTheAdvisedSettingCuresARefusedParameter(t *testing.T) {
 		{`"supportsReasoningEffort": true,`, `"reasoning_effort"`, "Model m does not support parameter reasoningEffort."},
 		{`"images": true,`, `"image_url"`, "unknown variant `image_url`, expected `text`"},
 		{`"images": true,`, `"image_url"`, "No endpoints found that support image input"},
+		{`"quirks": {"toolStream": true},`, `"tool_stream"`, "tools.0.custom.eager_input_streaming: Extra inputs are not permitted"},
 		{``, `"tool_choice"`, "Thinking mode does not support this tool_choice"},
 		{``, `"tools"`, "registry.ollama.ai/library/m does not support tools"},
 		{`"structuredOutput": "json-schema",`, `"response_format"`, "This response_format type is unavailable now"},
@@ -57,6 +58,25 @@ func TestTheAdvisedSettingCuresARefusedParameter(t *testing.T) {
 			t.Errorf("no setting in: %v", err)
 		} else if err := askWithEverything(t, setting[1]+","); err != nil {
 			t.Errorf("with %s: %v", setting[1], err)
+		}
+	}
+}
+
+func TestARefusedSpareFieldIsNamed(t *testing.T) {
+	for message, want := range map[string]string{
+		"Unrecognized request argument supplied: include":           `{"include": null}`,
+		"Unknown parameter: 'prompt_cache_key'.":                    `{"prompt_cache_key": null}`,
+		"output_config: Extra inputs are not permitted":             `{"output_config": null}`,
+		"thinking.adaptive.display: Extra inputs are not permitted": `"noReasoningSummary"`,
+		"Invalid request, which must include a store":               "",
+	} {
+		isolate(t)
+		useTransport(t, func(*http.Request) (*http.Response, error) {
+			return &http.Response{StatusCode: http.StatusBadRequest, Body: io.NopCloser(strings.NewReader(refusal(400, message)[4:]))}, nil
+		})
+		failure, ok := errors.AsType[*model.Error](askWithEverything(t, ""))
+		if !ok || !strings.Contains(failure.Fix, want) || want == "" && failure.Fix != "" {
+			t.Errorf("%s: got %v", message, failure)
 		}
 	}
 }

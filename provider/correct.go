@@ -84,6 +84,7 @@ func correctQuirks(q *endpoint.Quirks, given config.Quirks) {
 	override(&q.NestedEffort, given.NestedEffort)
 	override(&q.CacheControl, given.CacheControl)
 	override(&q.ReplyAfterResults, given.ReplyAfterResults)
+	override(&q.ToolStream, given.ToolStream)
 	override(&q.NoReasoningSummary, given.NoReasoningSummary)
 }
 
