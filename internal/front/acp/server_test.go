@@ -241,7 +241,7 @@ func TestAProjectNeedsTrust(t *testing.T) {
 
 	u.Run("astralis", "trust")
 	e.open()
-	contains(t, u.Run("ls"), "started")
+	u.Run("sh", "-c", "for try in $(seq 900); do test -e started && exit; sleep 0.1; done; false") // it starts in the background
 }
 
 func TestTheEditorsServerOverHTTP(t *testing.T) {

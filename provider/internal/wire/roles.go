@@ -1,6 +1,10 @@
 package wire
 
-import "github.com/astralis-go/astralis/model"
+import (
+	"strings"
+
+	"github.com/astralis-go/astralis/model"
+)
 
 // A Message is one of a protocol whose roles must alternate. B is its kind of block.
 type Message[B any] struct {
@@ -33,7 +37,7 @@ const (
 )
 
 // takeTurns has a history start with the user, and the model never speak twice in a row.
-// For a chat template, the user does not do so either.
+// For a chat template, it also joins messages from the user.
 func (d demands) takeTurns(history []model.Message) []model.Message {
 	out := make([]model.Message, 0, len(history))
 	last := model.RoleAssistant
@@ -43,7 +47,7 @@ func (d demands) takeTurns(history []model.Message) []model.Message {
 			out = append(out, model.Message{Role: model.RoleUser, Content: model.TextContent(fillerPrompt)})
 		case m.Role == model.RoleUser && last == model.RoleTool && d.replyAfterResults:
 			out = append(out, model.Message{Role: model.RoleAssistant, Content: model.TextContent(fillerReply)})
-		case m.Role == model.RoleUser && last == model.RoleUser && d.template:
+		case m.Role == model.RoleUser && last == model.RoleUser && d.joins(out[len(out)-1], m):
 			joined := &out[len(out)-1].Content
 			if m.Content[0].Type == model.Text {
 				m.Content[0].Text = "\n\n" + m.Content[0].Text
@@ -56,3 +60,13 @@ func (d demands) takeTurns(history []model.Message) []model.Message {
 	}
 	return out
 }
+
+// joins reports whether two messages in the user's role are sent as one. A notice or a
+// summary always is. Two prompts stay apart unless the roles must alternate, since the
+// user may have stopped the first, and one message would seem to ask for both.
+func (d demands) joins(first, second model.Message) bool {
+	return d.template && (d.replyAfterResults || isAside(first) || isAside(second))
+}
+
+// isAside reports whether a message is in brackets, as those that the engine writes are.
+func isAside(m model.Message) bool { return strings.HasPrefix(m.Content[0].Text, "[") }
