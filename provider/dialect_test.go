@@ -249,10 +249,14 @@ func TestAMarkedEndDoesNotPassWhatIsPlainlyUnfinished(t *testing.T) {
 }
 
 func TestDoneAfterAStreamThatBrokeOffIsNoReply(t *testing.T) {
+	chatArguments := func(piece string) string {
+		return fmt.Sprintf(`{"choices":[{"delta":{"tool_calls":[{"function":{"name":"read","arguments":%q}}]}}]}`, piece)
+	}
 	for protocol, streams := range map[string][][]string{
 		"chat": {
 			{"TEXT", `{"choices":[{"finish_reason":"timeout"}]}`},
 			{"TEXT", `{"choices":[{"finish_reason":"upstream_error"}]}`},
+			{chatArguments(`{"a":[`), chatArguments(`{"n":`), chatArguments(`{"n":1}`)},
 			{"TEXT", `{"detail":"it broke"}`},
 			{"TEXT", `{"type":"error","message":"it broke"}`},
 			{"TEXT", `{"code":502,"message":"it broke"}`},

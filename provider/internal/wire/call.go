@@ -44,7 +44,7 @@ func (p *Part) arguments() string {
 		return ""
 	case gjson.Valid(all):
 		return all
-	case p.previous != "" && strings.HasPrefix(p.latest, p.previous) && IsObject(p.latest):
+	case !p.inParts && IsObject(p.latest):
 		return p.latest // each piece held all the arguments so far
 	}
 	return cmp.Or(soleObject(all), all)

@@ -32,9 +32,9 @@ type Part struct {
 	model.Block
 	draft *Draft
 	text  strings.Builder
-	// latest and previous are the last two pieces of text.
-	latest   string
-	previous string
+	// latest is the last piece of text, and inParts is set once one did not repeat the one before.
+	latest  string
+	inParts bool
 }
 
 // NewDraft starts the reply to req that resp holds. Stream is told of all that is written.
@@ -83,7 +83,7 @@ func (p *Part) Write(text string) {
 		return
 	}
 	p.text.WriteString(text)
-	p.previous = p.latest
+	p.inParts = p.inParts || !strings.HasPrefix(text, p.latest)
 	p.latest = text
 	p.draft.Show(p.Type, text)
 }
