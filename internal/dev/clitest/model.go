@@ -117,7 +117,9 @@ func (m *Model) next(body []byte, messages []gjson.Result) (reply, prompt string
 		if role == "assistant" {
 			rounds++
 		} else if role == "user" && !strings.HasPrefix(content.Str, "[") {
-			rounds, prompt = 0, content.String() // a list of parts stays JSON
+			rounds = 0
+			// A list of parts stays JSON, and a notice that was joined to the prompt is left off.
+			prompt, _, _ = strings.Cut(content.String(), "\n\n[")
 		}
 	}
 	m.mu.Lock()
