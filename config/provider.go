@@ -49,7 +49,7 @@ type Quirks struct {
 	NestedEffort        *bool `json:"nestedEffort,omitzero" jsonschema_description:"Whether the level of reasoning is sent as reasoning.effort, in place of reasoning_effort."`
 	CacheControl        *bool `json:"cacheControl,omitzero" jsonschema_description:"Whether the prompt is marked with cache_control on Chat Completions."`
 	ToolStream          *bool `json:"toolStream,omitzero" jsonschema_description:"Whether a tool call's arguments are asked for as they are written."`
-	ReplyAfterResults   *bool `json:"replyAfterResults,omitzero" jsonschema_description:"Whether a short reply is put between a tool's result and a message from the user."`
+	AlternateRoles      *bool `json:"alternateRoles,omitzero" jsonschema_description:"Whether two prompts in a row are joined, and a short reply is put between a tool's result and a prompt."`
 	NoReasoningSummary  *bool `json:"noReasoningSummary,omitzero" jsonschema_description:"Whether the request for a summary of the reasoning is left out."`
 }
 

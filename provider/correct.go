@@ -83,7 +83,7 @@ func correctQuirks(q *endpoint.Quirks, given config.Quirks) {
 	override(&q.ReasoningContent, given.ReasoningContent)
 	override(&q.NestedEffort, given.NestedEffort)
 	override(&q.CacheControl, given.CacheControl)
-	override(&q.ReplyAfterResults, given.ReplyAfterResults)
+	override(&q.AlternateRoles, given.AlternateRoles)
 	override(&q.ToolStream, given.ToolStream)
 	override(&q.NoReasoningSummary, given.NoReasoningSummary)
 }

@@ -21,9 +21,10 @@ func TestARefusalThatShowsAQuirkIsCuredByARetryOrBySettingIt(t *testing.T) {
 		status          int
 		body            string
 	}{
-		{"replyAfterResults", "openai-completions", chatReply, lacksReply, 400, `{"message":"Unexpected role 'user' after role 'tool'"}`},
-		{"replyAfterResults", "openai-completions", chatReply, lacksReply, 500, template},
-		{"replyAfterResults", "openai-completions", chatReply, lacksReply, 200, sse([]string{template, "[DONE]"})},
+		{"alternateRoles", "openai-completions", chatReply, lacksReply, 400, `{"message":"Unexpected role 'user' after role 'tool'"}`},
+		{"alternateRoles", "openai-completions", chatReply, lacksReply, 400, `{"message":"m does not support successive user or assistant messages"}`},
+		{"alternateRoles", "openai-completions", chatReply, lacksReply, 500, template},
+		{"alternateRoles", "openai-completions", chatReply, lacksReply, 200, sse([]string{template, "[DONE]"})},
 		{
 			"noReasoningSummary", "openai-responses", responsesReply, hasSummary,
 			400, `{"error":{"message":"Your organization must be verified to generate reasoning summaries."}}`,

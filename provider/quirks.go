@@ -119,7 +119,7 @@ func fieldQuirks() []quirk {
 
 		{providers: "openrouter", family: "claude", effect: cacheControl, source: piAI},
 		{providers: "mistral", effect: shortCallIDs, source: piAI},
-		{providers: "mistral", effect: replyAfterResults, source: "zed-industries/zed#37021"},
+		{providers: "mistral", effect: alternateRoles, source: "zed-industries/zed#37021"},
 		{providers: "mistral", effect: noStreamOptions, source: piAI},
 		{providers: "mistral", effect: imagesUpTo(8), source: "earendil-works/pi#120"},
 		{providers: "groq", effect: imagesUpTo(5), source: "earendil-works/pi#120"},
@@ -153,7 +153,7 @@ func noReasoningSummary(e *endpoint.Endpoint)  { e.Quirks.NoReasoningSummary = t
 func toolStream(e *endpoint.Endpoint)          { e.Quirks.ToolStream = true }
 func cacheControl(e *endpoint.Endpoint)        { e.Quirks.CacheControl = true }
 func shortCallIDs(e *endpoint.Endpoint)        { e.Quirks.ShortCallIDs = true }
-func replyAfterResults(e *endpoint.Endpoint)   { e.Quirks.ReplyAfterResults = true }
+func alternateRoles(e *endpoint.Endpoint)      { e.Quirks.AlternateRoles = true }
 func noStreamOptions(e *endpoint.Endpoint)     { e.Quirks.NoStreamOptions = true }
 func initiator(e *endpoint.Endpoint)           { e.Quirks.Initiator = true }
 

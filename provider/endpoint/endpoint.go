@@ -59,8 +59,9 @@ type Quirks struct {
 	NoReasoningSummary bool
 	// ReasoningContent puts reasoning_content on every assistant message.
 	ReasoningContent bool
-	// ReplyAfterResults puts a short reply between a tool's result and a message from the user.
-	ReplyAfterResults bool
+	// AlternateRoles joins two prompts in a row, and puts a short reply between a tool's
+	// result and a message from the user.
+	AlternateRoles bool
 	// ShortCallIDs makes each tool call's id nine letters and digits.
 	ShortCallIDs bool
 	// NoStreamOptions leaves out the request for usage.

@@ -9,10 +9,10 @@ import (
 // package conformance give the source of each.
 type demands struct {
 	// template is set if a chat template may lay out the messages. Many refuse two in a
-	// row from the user.
+	// row from the user, so a notice is joined to its neighbour.
 	template bool
-	// replyAfterResults is set if the user may not speak straight after a tool's result.
-	replyAfterResults bool
+	// alternateRoles is set if the user may not speak twice in a row, or straight after a tool's result.
+	alternateRoles bool
 	// bareCalls is set if a message with calls may have no text.
 	bareCalls bool
 	// shortIDs is set if a call's id must be nine letters and digits.
@@ -49,7 +49,7 @@ var familyDemands = []struct {
 	apply func(*demands)
 }{
 	{mistrals, func(d *demands) { d.shortIDs = true }},
-	{append([]string{"gemma"}, mistrals...), func(d *demands) { d.replyAfterResults = true }},
+	{append([]string{"gemma"}, mistrals...), func(d *demands) { d.alternateRoles = true }},
 	{[]string{"gemini"}, func(d *demands) { d.stillGIFs, d.animatedGIFs = false, false }},
 }
 
@@ -61,7 +61,7 @@ func (s *Server) demands() demands {
 	if s.Info.API == "bedrock-converse-stream" && !containsAny(id, "claude", "amazon.nova") {
 		d.template = true
 		d.textResults = true
-		d.replyAfterResults = true
+		d.alternateRoles = true
 		d.bareCalls = containsAny(id, "meta.llama", "mistral.")
 	}
 	for _, family := range familyDemands {
@@ -71,7 +71,7 @@ func (s *Server) demands() demands {
 	}
 	quirks := s.KnownQuirks()
 	d.shortIDs = d.shortIDs || quirks.ShortCallIDs
-	d.replyAfterResults = d.replyAfterResults || quirks.ReplyAfterResults
+	d.alternateRoles = d.alternateRoles || quirks.AlternateRoles
 	d.images.count = cmp.Or(quirks.MaxImages, d.images.count)
 	return d
 }

@@ -27,11 +27,11 @@ type lesson struct {
 
 var lessons = [...]lesson{
 	{
-		refusal: `must alternate|after role .?tool|expected last role|invalid_request_message_order`,
-		cause:   "the server refuses a user's message straight after a tool's result",
-		quirk:   func(q *endpoint.Quirks) *bool { return &q.ReplyAfterResults },
-		key:     "replyAfterResults",
-		source:  "zed-industries/zed#37021; mistralai/mistral-vibe#578; llama.cpp b9222, seen",
+		refusal: `must alternate|successive user|after role .?tool|expected last role|invalid_request_message_order`,
+		cause:   "the server wants the user and the model to take turns",
+		quirk:   func(q *endpoint.Quirks) *bool { return &q.AlternateRoles },
+		key:     "alternateRoles",
+		source:  "zed-industries/zed#37021; mistralai/mistral-vibe#578; Aider-AI/aider#2974; llama.cpp b9222, seen",
 	},
 	{
 		refusal: `reasoning.summar`,

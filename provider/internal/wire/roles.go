@@ -45,7 +45,7 @@ func (d demands) takeTurns(history []model.Message) []model.Message {
 		switch {
 		case m.Role == model.RoleAssistant && last == model.RoleAssistant:
 			out = append(out, model.Message{Role: model.RoleUser, Content: model.TextContent(fillerPrompt)})
-		case m.Role == model.RoleUser && last == model.RoleTool && d.replyAfterResults:
+		case m.Role == model.RoleUser && last == model.RoleTool && d.alternateRoles:
 			out = append(out, model.Message{Role: model.RoleAssistant, Content: model.TextContent(fillerReply)})
 		case m.Role == model.RoleUser && last == model.RoleUser && d.joins(out[len(out)-1], m):
 			joined := &out[len(out)-1].Content
@@ -65,7 +65,7 @@ func (d demands) takeTurns(history []model.Message) []model.Message {
 // summary always is. Two prompts stay apart unless the roles must alternate, since the
 // user may have stopped the first, and one message would seem to ask for both.
 func (d demands) joins(first, second model.Message) bool {
-	return d.template && (d.replyAfterResults || isAside(first) || isAside(second))
+	return d.template && (d.alternateRoles || isAside(first) || isAside(second))
 }
 
 // isAside reports whether a message is in brackets, as those that the engine writes are.
