@@ -15,12 +15,14 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/astralis-go/astralis/internal/text/clip"
 	"github.com/astralis-go/astralis/internal/text/redact"
 )
 
 const (
 	sessionHeader   = "Mcp-Session-Id"
 	goodbyePatience = time.Second // Ctrl-C waits for this
+	maxComplaint    = 500
 )
 
 // An endpoint is a server that we reach at a URL, for one session.
@@ -115,32 +117,56 @@ func (e *endpoint) post(req *http.Request) (*http.Response, error) {
 		}
 		return nil, err
 	}
-	if forgotten(req, resp) {
-		resp.Body.Close()
+	complaint := complaintIn(resp)
+	if forgotten(req, resp.StatusCode, complaint) {
 		return nil, errForgotten
 	}
-	if f, ok := req.Context().Value(flightKey{}).(*flight); ok && resp.StatusCode/100 == 2 {
+	switch f, isFlight := req.Context().Value(flightKey{}).(*flight); {
+	case isFlight && resp.StatusCode/100 == 2:
 		f.delivered.Store(true)
+	case isFlight && resp.StatusCode >= http.StatusBadRequest && !isMessage(complaint):
+		return nil, e.turnedDown(f, resp, complaint)
 	}
 	e.refusedPost.Store(resp.StatusCode/100 == 4 && resp.StatusCode != http.StatusForbidden && resp.StatusCode != http.StatusTooManyRequests)
 	return resp, nil
+}
+
+// complaintIn returns the start of the body of a response that reports a failure, and leaves that to be read again.
+func complaintIn(resp *http.Response) []byte {
+	if resp.StatusCode < http.StatusBadRequest {
+		return nil
+	}
+	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxText)) // the status says enough
+	resp.Body.Close()
+	resp.Body = io.NopCloser(bytes.NewReader(body))
+	return body
+}
+
+// turnedDown returns the error of a request that failed in HTTP's terms, as at a gateway. Given
+// the response, the SDK would drop the reason, and for most statuses end a session that is sound.
+func (e *endpoint) turnedDown(f *flight, resp *http.Response, complaint []byte) error {
+	text := fmt.Sprintf("it answered %d %s", resp.StatusCode, http.StatusText(resp.StatusCode))
+	if len(complaint) > 0 && !strings.Contains(resp.Header.Get("Content-Type"), "html") {
+		text += ": " + clip.Line(e.knownSecrets().Text(string(complaint)), maxComplaint)
+	}
+	if resp.StatusCode >= http.StatusInternalServerError || f.delivered.Load() {
+		return errors.New(text) // it may have acted
+	}
+	return &refusal{text: text}
 }
 
 var errForgotten = &refusal{"it has forgotten our session", errUndelivered}
 
 // forgotten reports whether a response says that the server does not know our session. The protocol
 // asks for a 404, but servers built on the TypeScript SDK's examples send a 400 that names the session.
-func forgotten(req *http.Request, resp *http.Response) bool {
+func forgotten(req *http.Request, status int, complaint []byte) bool {
 	if req.Header.Get(sessionHeader) == "" {
 		return false
 	}
-	if resp.StatusCode != http.StatusBadRequest {
-		return resp.StatusCode == http.StatusNotFound
+	if status != http.StatusBadRequest {
+		return status == http.StatusNotFound
 	}
-	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxText))
-	resp.Body.Close()
-	resp.Body = io.NopCloser(bytes.NewReader(body))
-	text := strings.ToLower(string(body))
+	text := strings.ToLower(string(complaint))
 	return strings.Contains(text, "session id") || strings.Contains(text, "session not found") || strings.Contains(text, "not initialized")
 }
 
@@ -206,7 +232,7 @@ func (e *endpoint) endsSession(err error) bool {
 
 // clean also drops the SDK's wrapping of a refusal or a network's error, which say all by themselves.
 func (e *endpoint) clean(err error) error {
-	secrets := redact.New(append(e.tokens.used.all(), e.secrets...)...)
+	secrets := e.knownSecrets()
 	if r, ok := errors.AsType[*refusal](err); ok {
 		return &refusal{secrets.Text(r.text), r.kind}
 	}
@@ -214,6 +240,10 @@ func (e *endpoint) clean(err error) error {
 		err = fmt.Errorf("the connection to it failed: %w", broken.Err)
 	}
 	return withoutSecrets(err, secrets)
+}
+
+func (e *endpoint) knownSecrets() redact.Set {
+	return redact.New(append(e.tokens.used.all(), e.secrets...)...)
 }
 
 func (e *endpoint) explain(err error) error { return e.clean(err) }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/internal/text/schema"
 )
@@ -45,11 +47,17 @@ func (f Field) Parse(text string) (json.RawMessage, error) {
 	}
 	if rules, err := schema.Parse([]byte(f.rules)); err == nil { // the server checks what we can't
 		if faults := rules.Check(value); len(faults) > 0 {
+			if example, isTime := timeExamples[gjson.Get(f.rules, "format").Str]; isTime {
+				return nil, errors.New("write it like " + example)
+			}
 			return nil, errors.New(strings.Join(faults, "; "))
 		}
 	}
 	return value, nil
 }
+
+// timeExamples show the formats whose faults would be told in the terms of Go's layouts.
+var timeExamples = map[string]string{"date": "2030-12-31", "date-time": "2030-12-31T18:00:00Z"}
 
 func (f Field) read(text string) (json.RawMessage, error) {
 	switch f.Type {

@@ -217,6 +217,28 @@ func TestAForgottenSessionIsRenewed(t *testing.T) {
 	}
 }
 
+func TestAnHTTPFailureKeepsItsReasonAndTheSession(t *testing.T) {
+	var status atomic.Int32
+	handler := withSessions(newServer())
+	w := ready(t, mcp.Server{Headers: map[string]string{"Key": "dummy-secret"}, URL: serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if code := status.Load(); code != 0 && r.Method == http.MethodPost {
+			http.Error(w, "no quota for dummy-secret", int(code))
+			return
+		}
+		handler.ServeHTTP(w, r)
+	}))}, mcp.Options{})
+	for code, mayHaveActed := range map[int32]bool{400: false, 403: false, 413: false, 429: false, 500: true, 524: true} {
+		status.Store(code)
+		_, err := w.run(t.Context(), "c", "")
+		wantError(t, err, "no quota for [redacted secret]")
+		if err != nil && strings.Contains(err.Error(), "may or may not") != mayHaveActed {
+			t.Errorf("status %d gave: %v", code, err)
+		}
+		status.Store(0)
+		w.want("c", "", "I am c")
+	}
+}
+
 func TestACallThatIsCutOffIsNotRepeated(t *testing.T) {
 	for name, transport := range transports {
 		t.Run(name, func(t *testing.T) {

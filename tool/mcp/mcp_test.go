@@ -227,7 +227,7 @@ func TestCallTimeout(t *testing.T) {
 func TestOneBadServerDoesNotSpoilAnother(t *testing.T) {
 	set, err := connect(t, map[string]mcp.Server{
 		"silent":  {Command: "sleep", Args: []string{"600"}, StartTimeout: 50 * time.Millisecond},
-		"noisy":   wrapped(`head -c 1000000 /dev/zero >&2; echo '[info] starting'; echo; `),
+		"noisy":   wrapped(`head -c 1000000 /dev/zero >&2; echo '[info] starting'; echo; echo '{"level":30,"sent":{"jsonrpc":"2.0"}}'; echo "{'a': 1}"; `),
 		"broken":  {Command: "sh", Args: []string{"-c", "echo bad key $KEY >&2; exit 2"}, Env: map[string]string{"KEY": "dummy-secret"}},
 		"missing": {Command: "no-such-server"},
 		"empty":   {},

@@ -44,7 +44,7 @@ func (e *endpoint) relayNotices(req *http.Request, sink io.Writer, opened func()
 		resp, err := client.Do(req)
 		opened()
 		if err == nil {
-			lost := again && forgotten(req, resp)
+			lost := again && forgotten(req, resp.StatusCode, complaintIn(resp))
 			streams := isEventStream(resp)
 			if streams {
 				if again {

@@ -151,6 +151,17 @@ func TestAFormIsPutToTheCallThatAsks(t *testing.T) {
 	}
 }
 
+func TestAWrongDateGetsAnExample(t *testing.T) {
+	form := json.RawMessage(`{"type":"object","properties":{"born":{"type":"string","format":"date"}}}`)
+	address := serve(t, withSessions(askingServer(&sdk.ElicitParams{Message: "When?", RequestedSchema: form})))
+	w := ready(t, mcp.Server{URL: address}, mcp.Options{Elicit: func(_ context.Context, q mcp.Question) (mcp.Answer, error) {
+		_, err := q.Fields[0].Parse("1/2/2003")
+		return mcp.Answer{}, err
+	}})
+	_, err := w.run(t.Context(), "ask", "")
+	wantError(t, err, "write it like 2030-12-31")
+}
+
 func checkParse(t *testing.T, fields []mcp.Field) {
 	const refused = "refused"
 	for _, c := range []struct{ field, text, want string }{

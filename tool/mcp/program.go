@@ -15,6 +15,7 @@ import (
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
 
 	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/internal/sys/process"
@@ -130,30 +131,32 @@ func (p *program) exited(patience time.Duration) bool {
 	}
 }
 
-// A messageFilter passes on the lines that start a JSON object. Servers and their
-// wrappers print banners on stdout too, and the SDK would end the session at one.
+// A messageFilter passes on the lines that are JSON-RPC messages. Servers and their wrappers
+// print banners and logs on stdout too, some in JSON, and the SDK would end the session at one.
 type messageFilter struct {
-	dst           io.Writer
-	midLine, pass bool
+	dst  io.Writer
+	line []byte // as much of it as has come
 }
 
 func (f *messageFilter) Write(data []byte) (int, error) {
 	for part := range bytes.Lines(data) {
-		if !f.midLine {
-			part = bytes.TrimLeft(part, " \t\ufeff")
-			f.pass = bytes.HasPrefix(part, []byte("{"))
+		f.line = append(f.line, part...)
+		isTooLong := len(f.line) > maxMessage // which the SDK reports
+		if !isTooLong && !bytes.HasSuffix(part, []byte("\n")) {
+			continue
 		}
-		if len(part) > 0 {
-			f.midLine = part[len(part)-1] != '\n'
-		}
-		if f.pass {
-			if _, err := f.dst.Write(part); err != nil {
+		line := bytes.TrimLeft(f.line, " \t\ufeff")
+		f.line = nil
+		if bytes.HasPrefix(line, []byte("{")) && (isTooLong || isMessage(line)) {
+			if _, err := f.dst.Write(line); err != nil {
 				return 0, err
 			}
 		}
 	}
 	return len(data), nil
 }
+
+func isMessage(text []byte) bool { return gjson.GetBytes(text, "jsonrpc").Exists() }
 
 // A logTail keeps the end of what is written to it.
 type logTail struct {
