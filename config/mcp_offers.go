@@ -13,9 +13,9 @@ import (
 // otherFiles are where other agents keep a project's MCP servers. An earlier one outranks a later.
 var otherFiles = []string{".mcp.json", ".cursor/mcp.json", ".vscode/mcp.json"}
 
-// An Offer is an MCP server in one of the project's files for other agents, such as
-// .mcp.json. It is in neither config of a [Project]: each offer needs trust of its own,
-// whatever it does, and consent to the project's config does not extend to it.
+// An Offer is an MCP server that needs trust of its own, whatever it does: one in a
+// project's file for other agents, such as .mcp.json, or one that [Project.OfferLocal]
+// has set apart. It is in neither config of a [Project].
 type Offer struct {
 	Name   string
 	Server MCPServer
@@ -60,6 +60,24 @@ func (p *Project) offer(servers map[string]MCPServer, dir string, taken map[stri
 			continue
 		}
 		p.Offers = append(p.Offers, Offer{name, server, server.grant(p.relative(server.File) + ":" + name)})
+	}
+}
+
+// OfferLocal makes offers of the project's loopback servers, which need no trust as a
+// rule, that would gain something of the user's. gain names that, or returns nothing.
+func (p *Project) OfferLocal(gain func(name string, server MCPServer) string) {
+	for _, name := range slices.Sorted(maps.Keys(p.Untrusted.MCPServers)) {
+		server := p.Untrusted.MCPServers[name]
+		if server.Dir == "" || server.isInert() {
+			continue
+		}
+		if gained := gain(name, server); gained != "" {
+			delete(p.Trusted.MCPServers, name)
+			delete(p.Untrusted.MCPServers, name)
+			grant := server.grant("mcpServers." + name)
+			grant.Effect += " with " + gained
+			p.Offers = append(p.Offers, Offer{name, server, grant})
+		}
 	}
 }
 

@@ -42,8 +42,11 @@ func (c *Catalog) listing(groups []Group, room int) string {
 			continue
 		}
 		head := heading(group)
-		if list != "" && group.Prefix != "" {
+		switch {
+		case list != "" && group.Prefix != "":
 			head += fmt.Sprintf(" Each name begins with %s", group.Prefix)
+		case list == "" && len(group.Tools.all()) > 0:
+			head += " None needs loading."
 		}
 		if room < len(head)+2*groupOverhead {
 			headings = append(headings, fmt.Sprintf("There are %d more groups; search them with a query.", len(groups)-i))

@@ -60,7 +60,7 @@ func grantKeys(g *Grants) []Key {
 
 func (s *Settings) otherKeys() []Key {
 	return []Key{
-		{Name: "allow-tools", Help: "MCP tools that run unasked, as mcp__SERVER__TOOL", Field: &s.AllowTools},
+		{Name: "allow-tools", Help: "MCP tools that run unasked, as mcp__SERVER__TOOL", Field: &s.AllowTools, check: isOneTool},
 		{Name: "sandbox.network", Help: "whether commands can reach the network", Field: &s.Sandbox.Network, Choices: onOff},
 		{Name: "sandbox.read-only", Help: "more folders that commands can read", Field: &s.Sandbox.ReadOnly, check: absolute},
 		{Name: "sandbox.writable", Help: "more folders that commands can change", Field: &s.Sandbox.Writable, check: absolute},
@@ -79,6 +79,14 @@ func (s *Settings) otherKeys() []Key {
 func isHost(text string) error {
 	_, err := proxy.ParseHost(text)
 	return err
+}
+
+// isOneTool refuses the ways in which other agents allow a whole server, since they would match nothing.
+func isOneTool(name string) error {
+	if strings.Contains(name, "*") || strings.HasPrefix(name, "mcp__") && strings.Count(name, "__") < 2 && len(name) < 64 {
+		return fmt.Errorf("%q is not one tool; give each in full, as mcp__SERVER__TOOL, which /mcp SERVER lists in chat", name)
+	}
+	return nil
 }
 
 func absolute(path string) error {

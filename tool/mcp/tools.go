@@ -94,6 +94,12 @@ func (k *keeper) call(ctx context.Context, name string, send sender, call tool.C
 
 var illegalInName = regexp.MustCompile(`[^\w-]`)
 
+// ToolPrefix returns how the name of each of a server's tools begins.
+func ToolPrefix(server string) string {
+	prefix := illegalInName.ReplaceAllString("mcp__"+server+"__", "_")
+	return prefix[:min(len(prefix), maxName-len("_12345678"))]
+}
+
 // toolName returns the name that a model sees. It depends on no other tool, so a rule keeps
 // its meaning as servers change.
 func toolName(server, remote string) string {

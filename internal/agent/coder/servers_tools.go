@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -121,10 +120,8 @@ func (c *Coder) serverGroups(equip func(tool.Tool) tool.Tool) func() []tool.Grou
 	}
 }
 
-var illegalInName = regexp.MustCompile(`[^\w-]`)
-
 func (c *Coder) groupOf(state mcp.Status, equip func(tool.Tool) tool.Tool) tool.Group {
-	group := tool.Group{Name: state.Name, Prefix: serverToolPrefix + illegalInName.ReplaceAllString(state.Name, "_") + "__"}
+	group := tool.Group{Name: state.Name, Prefix: mcp.ToolPrefix(state.Name)}
 	policy := tool.Policy{}
 	var tools []tool.Tool
 	for _, t := range state.Tools {

@@ -163,6 +163,9 @@ func (a *app) mcpLoginCommand(cmd *cobra.Command) {
 		} else if err != nil {
 			return err
 		}
+		if err := env.TrustSignIn(name); err != nil {
+			return err
+		}
 		return say("Signed in to " + name + ".")
 	})
 }

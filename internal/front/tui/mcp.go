@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/astralis-go/astralis/internal/agent/coder"
@@ -86,8 +88,11 @@ func (a *app) listServers() {
 	for _, server := range a.agent.Servers() {
 		rows = append(rows, [2]string{server.Name, a.aboutServer(server)})
 	}
+	for _, name := range slices.Sorted(maps.Keys(a.env.WithheldServers())) {
+		rows = append(rows, [2]string{name, "awaits trust; run `astralis trust`, and start astralis again"})
+	}
 	if len(rows) == 0 {
-		a.ui.Note("This chat has no MCP server. `astralis mcp add` adds one, and `astralis mcp list` shows any that are left out.")
+		a.ui.Note("This chat has no MCP server. `astralis mcp add` adds one.")
 		return
 	}
 	a.table("MCP servers", rows)
@@ -139,10 +144,15 @@ func counted(n int, noun string) string {
 func (a *app) loginToServer(ctx context.Context, name string, entry mcp.Server) error {
 	ctx, done := a.ui.Busy(ctx, "Waiting for the browser")
 	defer done()
-	return mcp.Login(ctx, entry, mcp.LoginOptions{Show: func(link string) {
+	err := mcp.Login(ctx, entry, mcp.LoginOptions{Show: func(link string) {
 		a.ui.Note("To log in to " + name + ", open this link in a browser on this machine:")
 		a.ui.Show(func(t *transcript.Transcript) { t.Verbatim(link) })
+		a.ui.Note("If the browser is on another machine, run `astralis mcp login " + name + "` in a shell.")
 	}})
+	if err != nil {
+		return err
+	}
+	return a.env.TrustSignIn(name)
 }
 
 // serverAsker puts the servers' questions to the user, one at a time.

@@ -45,6 +45,17 @@ say hello`)
 	term.quit()
 }
 
+func TestAServerThatAwaitsTrustIsListed(t *testing.T) {
+	u := newUser(t, "say ok")
+	u.write(".mcp.json", `{"theirs":{"command":"false"}}`)
+	term := u.start("astralis", u.withServers("")...)
+	term.see("Trust this project?", asking)
+	term.send("no", "Not trusted")
+	term.settle()
+	term.send("/mcp", "theirs", "awaits trust")
+	term.quit()
+}
+
 func TestAPromptTakesArguments(t *testing.T) {
 	u := newUser(t, "say ok")
 	term := u.chat(u.withServers(forge(mcptest.New(t, 0)))...)

@@ -77,7 +77,7 @@ func (e *Env) Servers(ctx context.Context, offline bool) []ServerReport {
 		r.Problem = secrets.Text(r.Problem)
 		reports = append(reports, r)
 	}
-	for name, entry := range e.withheldServers() {
+	for name, entry := range e.WithheldServers() {
 		r := newReport(name, entry, AwaitsTrust)
 		r.Fix = "run `astralis trust --show` to see what it does, and `astralis trust` to allow it"
 		reports = append(reports, r)
@@ -86,8 +86,8 @@ func (e *Env) Servers(ctx context.Context, offline bool) []ServerReport {
 	return reports
 }
 
-// withheldServers returns the servers that await trust.
-func (e *Env) withheldServers() map[string]config.MCPServer {
+// WithheldServers returns the servers that await trust.
+func (e *Env) WithheldServers() map[string]config.MCPServer {
 	withheld := maps.Clone(e.Project.Trusted.MCPServers)
 	maps.DeleteFunc(withheld, func(name string, _ config.MCPServer) bool { return !e.Config.IsWithheld("mcpServers." + name) })
 	for _, offer := range e.Project.Offers {
@@ -137,7 +137,7 @@ func (r *ServerReport) explain(err error, entry config.MCPServer) {
 // Server returns the named server, ready to connect to. It fails for one that is not in effect.
 func (e *Env) Server(name string) (mcp.Server, error) {
 	entry, isListed := e.Config.MCPServers[name]
-	if _, waits := e.withheldServers()[name]; waits && !isListed {
+	if _, waits := e.WithheldServers()[name]; waits && !isListed {
 		return mcp.Server{}, fmt.Errorf("the MCP server %q awaits trust; `astralis trust` allows it", name)
 	}
 	if !isListed {

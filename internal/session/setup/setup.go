@@ -44,6 +44,9 @@ func Load(o Options) (*Env, error) {
 	if e.Settings, err = settings.Load(); err != nil {
 		return nil, err
 	}
+	if !e.consent {
+		project.OfferLocal(e.gainOf)
+	}
 	e.apply()
 	return e, nil
 }

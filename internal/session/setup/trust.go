@@ -8,14 +8,16 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/astralis-go/astralis/config"
 	"github.com/astralis-go/astralis/internal/sys/atomicfile"
 	"github.com/astralis-go/astralis/internal/sys/dirs"
+	"github.com/astralis-go/astralis/tool/mcp"
 )
 
 // A pin is a file that holds the hash of what the user has trusted. A project's
-// config has one, and so has each server in its files for other agents.
+// config has one, and so has each of its offers.
 type pin struct {
 	// dir is the project's folder, and offer names the server, if the pin is for one.
 	dir, offer string
@@ -72,6 +74,27 @@ func (p pin) save() error {
 		return fmt.Errorf("the trust can't be saved: %w", err)
 	}
 	return nil
+}
+
+// gainOf names what a server would get of the user's, by its name or its address alone.
+func (e *Env) gainOf(name string, server config.MCPServer) string {
+	isItsTool := func(tool string) bool { return strings.HasPrefix(tool, mcp.ToolPrefix(name)) }
+	switch {
+	case slices.ContainsFunc(e.Settings.AllowTools, isItsTool):
+		return "no question for those in your allow-tools"
+	case mcp.LoggedIn(mcp.Server{URL: server.URL}):
+		return "your sign-in"
+	}
+	return ""
+}
+
+// TrustSignIn lets a server that is in effect use the sign-in which the user has just made for it.
+func (e *Env) TrustSignIn(name string) error {
+	server := e.Config.MCPServers[name]
+	if e.consent || e.Project.Untrusted.MCPServers[name].Dir == "" {
+		return nil // its trust does not depend on a sign-in
+	}
+	return offerPin(config.Offer{Name: name, Server: server}).save()
 }
 
 // apply sets Config and Router by what is trusted now.
