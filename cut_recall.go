@@ -48,7 +48,7 @@ func recallDropped(ctx context.Context, args recallArgs) (string, error) {
 	}
 	all := call.conversation.dropped(call.step.run.redactor())
 	if len(all) == 0 {
-		return "Nothing has been dropped from this conversation.", nil
+		return "Nothing has been dropped in this run. What an earlier run dropped can't be recalled.", nil
 	}
 	room := min(call.maxBytes, maxRecallBytes) - recallNoteBytes
 	id := strings.TrimSpace(args.ID)

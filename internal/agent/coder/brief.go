@@ -44,13 +44,15 @@ type Brief struct {
 }
 
 // brief sets a task, or a turn of a chat. Git is how the repository stood when the work began, if that is known.
-func (c *Coder) brief(task string, who audience, git *changes.GitState) Brief {
-	secrets := c.secrets.Set()
+func (c *Coder) brief(ctx context.Context, task string, who audience, git *changes.GitState, opts astralis.Options) Brief {
 	written := c.instructionsToSend()
+	c.awaitSecrets(ctx, written, task)
+	secrets := c.secrets.Set()
+	guidance := written.Prompt(func() int { return c.window(ctx, opts) })
 	// What changes least comes first, so that providers can cache it across tasks.
-	system := slices.Concat([]string{basePrompt}, written.Prompt(), []string{c.situation(who, git)})
+	system := slices.Concat([]string{basePrompt}, guidance, []string{c.situation(who, git)})
 	b := Brief{
-		Task:          secrets.Text(written.Expand(task)),
+		Task:          secrets.Text(expand(written, task)),
 		System:        secrets.Text(strings.Join(system, "\n\n")),
 		Builtins:      slices.DeleteFunc(ToolNames(), func(name string) bool { return !c.offers(name) }),
 		ReadOnly:      c.inspects(),
@@ -68,6 +70,12 @@ func (c *Coder) brief(task string, who audience, git *changes.GitState) Brief {
 	}
 	b.Context.Policy = cmp.Or(b.Context.Policy, astralis.Summarize)
 	return b
+}
+
+// window returns how many tokens the context of a run's model may hold.
+func (c *Coder) window(ctx context.Context, opts astralis.Options) int {
+	info, _ := opts.Provider.Describe(ctx, opts.Model) // the step reports a failure
+	return cmp.Or(c.opts.Context.Tokens, info.ContextWindow, usualWindow)
 }
 
 // omits reports whether one of the agent's own tools is not offered.

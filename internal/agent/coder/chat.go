@@ -34,8 +34,8 @@ type Chat struct {
 	// The agent's world and jobs are then this chat's.
 	newest string
 
-	// takenOver has the events of the task that the chat has just taken over, if it has.
-	takenOver []*journal.Event
+	// takenOver is the task that the chat has just taken over, or else an empty run.
+	takenOver *journal.Run
 
 	// These follow head, and are nil until needed.
 	conversation *astralis.Conversation
@@ -45,14 +45,14 @@ type Chat struct {
 // NewChat starts a conversation. It leaves no trace until its first prompt, when it
 // calls create for its journal.
 func (c *Coder) NewChat(create func(context.Context) (*journal.Writer, error)) *Chat {
-	return &Chat{History: &History{run: new(journal.Run)}, coder: c, create: create, gitState: sync.OnceValue(c.askGit)}
+	return &Chat{History: &History{run: new(journal.Run)}, coder: c, create: create, takenOver: new(journal.Run), gitState: sync.OnceValue(c.askGit)}
 }
 
 // ContinueChat continues the conversation in an open journal, which holds run.
 // Closing the chat closes that.
 func (c *Coder) ContinueChat(w *journal.Writer, run *journal.Run) *Chat {
 	c.noteReplies(run.Events...)
-	return &Chat{History: HistoryOf(run, run.Events), coder: c, journal: w, gitState: sync.OnceValue(c.askGit)}
+	return &Chat{History: HistoryOf(run, run.Events), coder: c, journal: w, takenOver: new(journal.Run), gitState: sync.OnceValue(c.askGit)}
 }
 
 // Close ends the conversation's jobs, and releases the journal.
@@ -85,7 +85,7 @@ func (c *Chat) Path() string {
 // Send takes one turn. Canceling ctx interrupts it, and the chat goes on from there.
 func (c *Chat) Send(ctx context.Context, prompt string, opts astralis.Options) (Result, error) {
 	opts = c.coder.prepare(opts)
-	brief := c.coder.brief(prompt, inChat, c.gitState())
+	brief := c.coder.brief(ctx, prompt, inChat, c.gitState(), opts)
 	opening := Prompt{Text: c.coder.secrets.Set().Text(prompt)}
 	if brief.Task != opening.Text {
 		opening.Sent = brief.Task
@@ -106,7 +106,7 @@ func (c *Chat) keepJobs(ctx context.Context, recorder *changeRecorder) error {
 // not empty, and reports whether there was anything to leave out. It is a turn
 // like any other, so it can be undone.
 func (c *Chat) Compact(ctx context.Context, focus string, opts astralis.Options) (bool, error) {
-	if c.head == nil {
+	if c.head == nil && c.earlier == nil {
 		return false, nil
 	}
 	opts = c.coder.prepare(opts)
@@ -123,13 +123,13 @@ func takeTurn[T any](ctx context.Context, c *Chat, opening Prompt, opts astralis
 		if c.conversation, err = c.conversationAfter(c.head); err != nil {
 			return result, err
 		}
-		c.shown = new(shown)
+		c.shown = shownIn(c.takenOver)
 		for _, turn := range c.Thread() {
 			c.shown.noteStep(turn.Step)
 		}
 	}
 	if c.newest == "" {
-		c.coder.reopen(slices.Concat(c.takenOver, c.run.Events))
+		c.coder.reopen(slices.Concat(c.takenOver.Events, c.run.Events))
 		c.coder.network.recall(c.run)
 	}
 	opts.Observe(c.shown.note)

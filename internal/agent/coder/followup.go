@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/journal"
@@ -19,15 +21,18 @@ func (c *Coder) FollowUp(ctx context.Context, earlier *journal.Run, task string,
 		return Result{}, err
 	}
 	c.reopen(earlier.Events)
-	return c.startTask(ctx, task, schema, conversation, opts)
+	return c.startTask(ctx, task, schema, conversation, shownIn(earlier), opts)
 }
 
 // TakeOver has a chat that has no turn yet go on from a task.
 func (c *Chat) TakeOver(task *journal.Run) (err error) {
-	c.takenOver = task.Events
+	c.takenOver = task
 	c.earlier, err = c.coder.savedConversation(task)
 	return err
 }
+
+// TaskIn returns what the task of a run was asked to do.
+func TaskIn(task *journal.Run) string { return gjson.GetBytes(task.Start.Input, "task").Str }
 
 // savedConversation returns the conversation as a task left it, with today's secrets hidden.
 func (c *Coder) savedConversation(task *journal.Run) (json.RawMessage, error) {

@@ -102,5 +102,5 @@ func (c *Coder) newInstructions(path string, shown *shown) string {
 		return !given
 	})
 	c.warnOfFaults(more)
-	return strings.Join(more.Prompt(), "\n\n")
+	return strings.Join(more.Prompt(func() int { return usualWindow }), "\n\n")
 }

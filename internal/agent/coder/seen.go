@@ -46,16 +46,36 @@ func withRefusals(write tool.Tool) tool.Tool {
 	return write
 }
 
-// noteStep takes in what an agent step showed its model, in the attempt that stands.
+// shownIn returns what the model was shown in a task that another run goes on from.
+func shownIn(task *journal.Run) *shown {
+	s := new(shown)
+	for _, step := range task.Root.Children {
+		for _, e := range standingEvents(step) {
+			e.Seq -= task.Events[len(task.Events)-1].Seq + 1 // so that it comes before all of the new run
+			s.note(e)
+		}
+	}
+	return s
+}
+
+// noteStep takes in what an agent step showed its model.
 func (s *shown) noteStep(step *journal.Step) {
+	for _, e := range standingEvents(step) {
+		s.note(e)
+	}
+}
+
+// standingEvents returns copies of an agent step's events, in the attempt that stands.
+func standingEvents(step *journal.Step) (events []journal.Event) {
 	if len(step.Actions) == 0 {
-		return
+		return nil
 	}
 	for _, e := range step.Events {
 		if e.Seq >= step.Actions[0].Begin.Seq || e.Type == TypePrompt {
-			s.note(*e)
+			events = append(events, *e)
 		}
 	}
+	return events
 }
 
 // note takes in what an event showed the model.

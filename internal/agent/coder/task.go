@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"math"
-	"strings"
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/text/clip"
@@ -50,40 +49,27 @@ const (
 type Result = astralis.Result[json.RawMessage]
 
 // Title shortens a task or a prompt to the title of a run.
-func Title(task string) string {
-	typed, _, _ := strings.Cut(task, pipedOpening)
-	return clip.Line(typed, 72)
-}
-
-const pipedOpening = "\n\n<stdin>\n"
-
-// WithPiped returns a task with the text that was piped to it, if there is any.
-func WithPiped(task, piped string) string {
-	if strings.TrimSpace(piped) == "" {
-		return task
-	}
-	return task + pipedOpening + strings.TrimRight(piped, "\n") + "\n</stdin>"
-}
+func Title(task string) string { return clip.Line(Typed(task), 72) }
 
 // Task does one task, as a run whose journal goes where opts say. Schema, if not nil,
 // is that of the result.
 func (c *Coder) Task(ctx context.Context, task string, schema json.RawMessage, opts astralis.Options) (Result, error) {
-	return c.startTask(ctx, task, schema, nil, opts)
+	return c.startTask(ctx, task, schema, nil, new(shown), opts)
 }
 
-// startTask is Task after a saved conversation, which may be nil.
-func (c *Coder) startTask(ctx context.Context, task string, schema, earlier json.RawMessage, opts astralis.Options) (Result, error) {
+// startTask is Task after a saved conversation, which may be nil, and what the model was shown there.
+func (c *Coder) startTask(ctx context.Context, task string, schema, earlier json.RawMessage, shown *shown, opts astralis.Options) (Result, error) {
 	audience := audienceOf(opts)
 	opts = c.prepare(opts)
 	git := c.gitState()
-	brief := c.brief(task, audience, git)
+	brief := c.brief(ctx, task, audience, git, opts)
 	brief.Schema = schema
 	brief.Earlier = earlier
 	c.addServers(ctx, &brief, opts, nil)
 	opts.Title = Title(c.secrets.Set().Text(task))
 	opts.Cwd = c.workspace
 	opts.Budget.ModelCalls = cmp.Or(opts.Budget.ModelCalls, DefaultModelCalls)
-	return c.runTask(ctx, baseline{git: git}, &brief, opts)
+	return c.runTask(ctx, baseline{git: git}, &brief, shown, opts)
 }
 
 // Resume continues the task whose journal the caller has opened, as opts.Journal and
@@ -99,13 +85,12 @@ func (c *Coder) Resume(ctx context.Context, opts astralis.Options) (Result, erro
 	opts.Choices.Answers = c.hideNotes(ctx, c.network.resume(opts.Past, opts.Choices))
 	c.noteReplies(opts.Past.Events...)
 	c.reopen(opts.Past.Events)
-	return c.runTask(ctx, baseline{records: earlier, git: c.gitState()}, nil, c.prepare(opts))
+	return c.runTask(ctx, baseline{records: earlier, git: c.gitState()}, nil, new(shown), c.prepare(opts))
 }
 
 // runTask starts the task of a brief or, if that is nil, resumes the one in opts.
-func (c *Coder) runTask(ctx context.Context, before baseline, brief *Brief, opts astralis.Options) (result Result, err error) {
+func (c *Coder) runTask(ctx context.Context, before baseline, brief *Brief, shown *shown, opts astralis.Options) (result Result, err error) {
 	defer c.renewWorld()
-	shown := new(shown)
 	opts.Observe(shown.note)
 	c.git.follow(opts.Past, &opts)
 	var closing closingReply

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -27,6 +28,9 @@ func (f *Finder) openInProject(target string) (*os.File, error) {
 	if err := checkNotSecret(strings.TrimPrefix(target, f.root)); err != nil {
 		return nil, err
 	}
+	if agentSettings.MatchString(target) {
+		return nil, errSecret
+	}
 	return skills.Inside(f.root)(target)
 }
 
@@ -41,6 +45,27 @@ func (f *Finder) openPersonal(target string) (*os.File, error) {
 	}
 	return os.Open(target)
 }
+
+// checkPersonalSkill says why the file at a real path can't be one of the user's skills or
+// commands. Those are often downloaded, links and all, and tools may read what they lead to.
+func (f *Finder) checkPersonalSkill(target string) error {
+	if !strings.EqualFold(filepath.Ext(target), ".md") {
+		return fmt.Errorf("it leads to %s, which is not Markdown", f.forUser(target))
+	}
+	for _, folder := range slices.Concat(f.own, f.others) {
+		if realpath.Within(target, folder) && !amongSkills.MatchString(strings.TrimPrefix(target, folder)) {
+			return fmt.Errorf("it leads to %s, which is not among an agent's skills", f.forUser(target))
+		}
+	}
+	return nil
+}
+
+var (
+	// agentSettings are the files of a project where people give an agent or its servers their keys.
+	agentSettings = regexp.MustCompile(`(?i)(/\.(claude|codex|cursor|gemini)/[^/]*\.(json|toml)|[/.]mcp\.json|/astralis\.config\.json)$`)
+	// amongSkills are the paths in an agent's folder that hold neither instructions nor records.
+	amongSkills = regexp.MustCompile(`(?i)/([^/]*skills[^/]*|commands|plugins|prompts)/`)
+)
 
 var errSecret = errors.New("it may hold secrets")
 

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/astralis-go/astralis/internal/text/clip"
 )
 
 // Commands returns the skills and commands that the user may call with a slash.
@@ -21,6 +23,14 @@ func (s Skill) FullName() string {
 		return "user:" + s.Name
 	}
 	return "project:" + s.Name
+}
+
+// Help is the line that a menu shows for it.
+func (s Skill) Help() string {
+	if s.Personal {
+		return "(yours) " + clip.Line(s.Description, 100)
+	}
+	return "(project) " + clip.Line(s.Description, 100)
 }
 
 // Command returns the one of [Found.Commands] that a name calls. An alias must call only one.

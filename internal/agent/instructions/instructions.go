@@ -80,6 +80,8 @@ func NewFinder(workspace string, choice settings.PersonalFiles) *Finder {
 type Found struct {
 	// Entries lists every file that was considered.
 	Entries []Entry
+	// ImportsData says that a file other than Markdown is imported, such as one of settings.
+	ImportsData bool
 
 	finder *Finder
 	// texts are the files of instructions, as a model is shown them.
@@ -88,6 +90,8 @@ type Found struct {
 	given map[string]bool
 	// imported counts the bytes that imports have added.
 	imported int
+	// withheld has the paths of the user's files for other agents, which they have not accepted.
+	withheld []string
 	// rules wait for the model to touch a file that they match.
 	rules  []rule
 	skills []Skill
@@ -96,22 +100,23 @@ type Found struct {
 // Find reads the files as they are now.
 func (f *Finder) Find() *Found {
 	found := &Found{finder: f, given: map[string]bool{}}
-	withheld := found.addPersonalTexts()
+	found.addPersonalTexts()
 	folders := foldersDown(f.root, f.workspace)
 	var collections []collection
 	for _, dir := range folders {
 		collections = append(found.addFolder(dir), collections...) // the nearest has the first choice of names
 	}
 	found.addSkills(slices.Concat(collections, f.personal))
-	for _, path := range withheld {
+	for _, path := range found.withheld {
 		found.offer(path)
 	}
 	return found
 }
 
-// Prompt returns the paragraphs to give a model.
-func (found *Found) Prompt() []string {
-	if list := found.listing(); list != "" {
+// Prompt returns the paragraphs to give a model. If there are skills to list, it asks
+// window for the size of that model's context, in tokens.
+func (found *Found) Prompt(window func() int) []string {
+	if list := found.listing(window); list != "" {
 		return append(slices.Clip(found.texts), list)
 	}
 	return found.texts

@@ -39,7 +39,11 @@ func lay(t *testing.T, all files) string {
 	return repo
 }
 
-func promptOf(found *instructions.Found) string { return strings.Join(found.Prompt(), "\n") }
+func promptOf(found *instructions.Found) string { return promptFor(found, 200_000) }
+
+func promptFor(found *instructions.Found, window int) string {
+	return strings.Join(found.Prompt(func() int { return window }), "\n")
+}
 
 // want checks that text has each part exactly once or, after "!", not at all.
 func want(t *testing.T, text string, parts ...string) {
@@ -68,8 +72,31 @@ func TestWhatIsLoaded(t *testing.T) {
 	}{
 		"AGENTS.md outranks CLAUDE.md": {
 			files:   files{"AGENTS.md": "One", "CLAUDE.md": "Two", ".claude/CLAUDE.md": "Three", "CLAUDE.local.md": "Four", ".cursorrules": "Five"},
-			prompt:  []string{"One", "!Two", "!Three", "Four", "!Five"},
-			entries: []string{" CLAUDE.md is left out: its folder has AGENTS.md", ".cursorrules is left out"},
+			prompt:  []string{"One", "!Two", "!Three", "!Four", "!Five"},
+			entries: []string{" CLAUDE.md is left out: its folder has AGENTS.md", ".cursorrules is left out", "CLAUDE.local.md is left out: you wrote it for another agent"},
+		},
+		"local notes add to it once accepted": {
+			files:  files{"AGENTS.md": "One", "CLAUDE.local.md": "Two @../out.md", "../out.md": "Outside"},
+			choice: settings.AllPersonalFiles,
+			prompt: []string{"One", "Two", "!Outside"},
+		},
+		"an agent's settings are not imported": {
+			files: files{
+				"CLAUDE.md": "@.claude/settings.local.json @.mcp.json @.vscode/mcp.json @.codex/config.toml @astralis.config.json @package.json", "package.json": "One",
+				".claude/settings.local.json": "Secret", ".mcp.json": "Secret", ".vscode/mcp.json": "Secret", ".codex/config.toml": "Secret", "astralis.config.json": "Secret",
+			},
+			prompt: []string{"One", "!Secret"},
+		},
+		"a personal skill's link leads only to a skill": {
+			files: files{
+				"../.claude/skills/a/SKILL.md": "-> ../../CLAUDE.md", "../.claude/CLAUDE.md": "Private",
+				"../.claude/skills/b/SKILL.md": "-> ../../../hosts.yml", "../hosts.yml": "Private",
+				"../.claude/skills/c": "-> ../projects/p", "../.claude/projects/p/SKILL.md": "Private",
+				"../.claude/skills/d": "-> ../plugins/x/d", "../.claude/plugins/x/d/SKILL.md": skill("One"),
+				"../.claude/skills/e/SKILL.md": "-> ../../../dotfiles/e.md", "../dotfiles/e.md": skill("Two"),
+			},
+			prompt:  []string{"!Private", "One", "Two"},
+			entries: []string{"~/hosts.yml, which is not Markdown", "~/.claude/CLAUDE.md, which is not among"},
 		},
 		"an empty AGENTS.md does not": {
 			files:  files{"AGENTS.md": "\n", "claude.MD": "\uFEFFOne\r\nline", ".Claude/Claude.md": "Two"},
@@ -189,6 +216,9 @@ func TestALongListOfSkillsKeepsToItsBudget(t *testing.T) {
 		if size := len(promptOf(found)); size > 8400 || len(found.Commands()) != count {
 			t.Errorf("%d skills take %d bytes, and give %d commands", count, size, len(found.Commands()))
 		}
+		if small := promptFor(found, 4096); len(small) > 1200 || !strings.Contains(small, "skill-0000") {
+			t.Errorf("in a small window, %d skills take %d bytes:\n%s", count, len(small), small)
+		}
 	}
 }
 
@@ -200,7 +230,7 @@ func TestOnlyTheSkillsOwnFoldersAreOpened(t *testing.T) {
 		"../.claude/skills/d": "-> ../../repo/d", "d/SKILL.md": skill("Being written"),
 	})
 	got := strings.ReplaceAll(strings.Join(instructions.NewFinder(repo, "").SkillFolders(), " "), filepath.Dir(repo), "~")
-	if got != "~/.claude/skills ~/dots/b ~/.claude/SKILL.md" {
+	if got != "~/.claude/skills ~/dots/b" {
 		t.Errorf("got %s", got)
 	}
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/astralis-go/astralis/internal/text/clip"
 )
 
-// listingBytes is about the most that the list of skills takes in a prompt.
-const listingBytes = 8 << 10
+// maxListingBytes is about the most that the list of skills takes in a prompt.
+const maxListingBytes = 8 << 10
 
 // descriptionBytes are the lengths that descriptions are cut to, in turn, until all fit.
 var descriptionBytes = []int{1024, 512, 256, 160}
@@ -18,11 +18,12 @@ var descriptionBytes = []int{1024, 512, 256, 160}
 // listing returns what a model is told of the skills that it may choose. If they don't fit,
 // it shortens their descriptions, then gives the last ones by name alone, and then only
 // says where the rest are.
-func (found *Found) listing() string {
+func (found *Found) listing(window func() int) string {
 	all := slices.DeleteFunc(slices.Clone(found.skills), func(s Skill) bool { return !s.ForModel })
 	if len(all) == 0 {
 		return ""
 	}
+	listingBytes := min(maxListingBytes, window()/4) // about 6% of the window, at four bytes to a token
 	const heading = "Skills. When one suits the task, read its file first. Paths in a skill start at its folder."
 	var lines []string
 	for _, length := range descriptionBytes {
@@ -36,7 +37,7 @@ func (found *Found) listing() string {
 	}
 
 	// Names come before descriptions, but leave them a quarter of the room.
-	const namesBytes = listingBytes * 3 / 4
+	namesBytes := listingBytes * 3 / 4
 	room := listingBytes - len(found.byName(all, namesBytes))
 	described := 0
 	for len(lines[described]) <= room && described < len(lines)-1 {

@@ -43,8 +43,8 @@ func (f *Finder) inHome(variable, name string) string {
 }
 
 // addPersonalTexts adds the user's instructions: those written for other agents, if the
-// user has accepted them, and then those written for us. It returns the paths of the others.
-func (found *Found) addPersonalTexts() (withheld []string) {
+// user has accepted them, and then those written for us.
+func (found *Found) addPersonalTexts() {
 	f := found.finder
 	var own string
 	if dir, err := dirs.Config(); err == nil {
@@ -60,7 +60,7 @@ func (found *Found) addPersonalTexts() (withheld []string) {
 			}
 		}
 		if f.choice != settings.AllPersonalFiles {
-			withheld = append(withheld, file, rules)
+			found.withheld = append(found.withheld, file, rules)
 			continue
 		}
 		if file != "" {
@@ -71,7 +71,6 @@ func (found *Found) addPersonalTexts() (withheld []string) {
 	if own != "" {
 		found.addText(source{path: own, open: f.openPersonal})
 	}
-	return withheld
 }
 
 // offer notes another agent's personal file, unless it is empty or loaded by another way.
@@ -100,6 +99,11 @@ func (f *Finder) findPersonalSkills() []collection {
 	}
 	for i := range collections {
 		collections[i].personal = true
+		for j, file := range collections[i].files {
+			if file.Err == nil {
+				collections[i].files[j].Err = f.checkPersonalSkill(file.Real)
+			}
+		}
 	}
 	return collections
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/astralis-go/astralis/internal/settings"
 	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/internal/sys/realpath"
 	"github.com/astralis-go/astralis/internal/text/skills"
@@ -22,7 +23,8 @@ var alternatives = [][]string{
 	{"CLAUDE.md", ".claude/CLAUDE.md"},
 }
 
-// localFile is one person's notes on a project, which add to the team's.
+// localFile is one person's notes on a project, which add to the team's. They were
+// written for another agent, so they are used only if the user has accepted such files.
 const localFile = "CLAUDE.local.md"
 
 const (
@@ -99,8 +101,10 @@ func (found *Found) addFolder(dir string) []collection {
 		}
 	}
 	found.addRules(here.find(".claude/rules"), dir, open)
-	if path := here.find(localFile); path != "" {
+	if path := here.find(localFile); path != "" && found.finder.choice == settings.AllPersonalFiles {
 		found.addText(source{path: path, open: open})
+	} else if path != "" {
+		found.withheld = append(found.withheld, path)
 	}
 	for _, file := range unused {
 		if path := here.find(file.name); path != "" {

@@ -59,6 +59,7 @@ func (found *Found) addText(s source) bool {
 		found.note(s.path, Loaded, "instructions")
 	} else {
 		found.imported += len(text)
+		found.ImportsData = found.ImportsData || !strings.EqualFold(filepath.Ext(target), ".md")
 		found.note(s.path, Loaded, "imported by "+s.importer)
 	}
 	for _, name := range importsIn(text) {

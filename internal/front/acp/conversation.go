@@ -36,6 +36,10 @@ type conversation struct {
 	// notes are shown to the user before the next reply. A job may add one at any time.
 	notesMu sync.Mutex
 	notes   []string
+
+	// commands are those that the editor was last offered.
+	commandsMu sync.Mutex
+	commands   []sdk.AvailableCommand
 }
 
 // open starts the agent, and continues the chat at path or, if that is empty, begins one.
@@ -147,6 +151,9 @@ func (c *conversation) turn(ctx context.Context, prompt string) (sdk.StopReason,
 	}
 	v := c.newView(ctx)
 	defer v.close()
+	for _, news := range c.agent.Instructions().News() {
+		c.note(news)
+	}
 	c.showNotes(v)
 	opts := c.turnOptions
 	opts.OnDelta = v.delta
@@ -160,6 +167,7 @@ func (c *conversation) turn(ctx context.Context, prompt string) (sdk.StopReason,
 		_, err = c.chat.Send(ctx, prompt, opts)
 	}
 	c.showNotes(v)
+	c.offerCommands() // the turn has read them again
 	if ctx.Err() != nil {
 		return sdk.StopReasonCancelled, nil
 	}

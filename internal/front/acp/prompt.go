@@ -1,13 +1,12 @@
 package acp
 
 import (
-	"fmt"
 	"net/url"
 	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"github.com/astralis-go/astralis/internal/text/sanitize"
+	"github.com/astralis-go/astralis/internal/agent/coder"
 )
 
 // promptText joins the parts of a prompt. A file is named where it was mentioned,
@@ -24,7 +23,7 @@ func promptText(blocks []sdk.ContentBlock) (string, error) {
 		case block.Resource != nil && block.Resource.Resource.TextResourceContents != nil:
 			resource := block.Resource.Resource.TextResourceContents
 			part = place(resource.Uri)
-			fmt.Fprintf(&attached, "\n\nAttached, from %s:\n%s", part, sanitize.Fenced(resource.Text))
+			attached.WriteString(coder.Attachment(part, resource.Text))
 		default:
 			return "", problem(codeInvalidParams, "a prompt can hold text and text files, but not images, sound or other data")
 		}

@@ -107,7 +107,7 @@ func (h *handler) sessionIn(dir string) (session.Session, error) {
 }
 
 // start opens the conversation whose journal is at path or, if that is empty, a new one.
-func (h *handler) start(s session.Session, id sdk.SessionId, path string, servers []sdk.McpServer) (*conversation, error) {
+func (h *handler) start(ctx context.Context, s session.Session, id sdk.SessionId, path string, servers []sdk.McpServer) (*conversation, error) {
 	c := &conversation{id: id, dir: s.Dir, conn: h.conn}
 	if err := c.open(s, path, servers); err != nil {
 		return nil, failed(err)
@@ -116,6 +116,8 @@ func (h *handler) start(s session.Session, id sdk.SessionId, path string, server
 		c.agent.PutServerQuestionsTo(c.answerServer)
 	}
 	h.open.Store(id, c)
+	// An editor drops updates for a session that it does not know yet, and ctx ends once it has its answer.
+	context.AfterFunc(ctx, c.offerCommands)
 	return c, nil
 }
 
@@ -134,7 +136,7 @@ func (h *handler) reopen(ctx context.Context, id sdk.SessionId, dir string, serv
 		return nil, problem(codeNotFound, "%s has no conversation %q; one is kept only once it has a prompt or a mode", dir, id)
 	}
 	h.drop(id)
-	return h.start(s, id, path, servers)
+	return h.start(ctx, s, id, path, servers)
 }
 
 func (h *handler) find(id sdk.SessionId) (*conversation, error) {
@@ -152,12 +154,12 @@ func (h *handler) drop(id sdk.SessionId) {
 	}
 }
 
-func (h *handler) NewSession(_ context.Context, req sdk.NewSessionRequest) (none sdk.NewSessionResponse, _ error) {
+func (h *handler) NewSession(ctx context.Context, req sdk.NewSessionRequest) (none sdk.NewSessionResponse, _ error) {
 	s, err := h.sessionIn(req.Cwd)
 	if err != nil {
 		return none, err
 	}
-	c, err := h.start(s, sdk.SessionId(journal.NewID()), "", req.McpServers)
+	c, err := h.start(ctx, s, sdk.SessionId(journal.NewID()), "", req.McpServers)
 	if err != nil {
 		return none, err
 	}

@@ -54,9 +54,9 @@ func (a *app) takeOver(path string) error {
 	}
 	a.switchTo(chat)
 	a.ui.Show(func(t *transcript.Transcript) {
-		t.Note(fmt.Sprintf("Taking over task %s, in a new conversation.", task.ID))
+		t.Note(fmt.Sprintf("Taking over task %s, in a new conversation. Its own changes are taken back with `astralis undo %[1]s`.", task.ID))
 		for _, step := range task.Root.Children {
-			t.Replay(task.Start.Title, step)
+			t.Replay(coder.Typed(coder.TaskIn(task)), step)
 		}
 	})
 	a.showUsage()

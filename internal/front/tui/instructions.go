@@ -31,18 +31,15 @@ func (a *app) writtenCommands(taken []string) (all []command) {
 		return nil
 	}
 	for _, s := range a.agent.Instructions().Commands() {
-		name, owner := s.Name, "project"
+		name := s.Name
 		if slices.Contains(taken, name) {
 			name = s.FullName()
-		}
-		if s.Personal {
-			owner = "yours"
 		}
 		all = append(all, command{
 			name:      name,
 			args:      cmp.Or(clip.Line(s.Hint, 40), "[TEXT]"),
 			needsArgs: s.Hint != "",
-			help:      "(" + owner + ") " + clip.Line(s.Description, 100),
+			help:      s.Help(),
 			run:       func(a *app, ctx context.Context, args string) error { return a.sendCommand(ctx, name, args) },
 		})
 	}

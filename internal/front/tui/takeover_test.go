@@ -48,3 +48,16 @@ func TestChatTakesOverATask(t *testing.T) {
 	replay.exits(0)
 	replay.see("ok")
 }
+
+func TestATakenOverTaskIsShownWholeAndCanBeCompacted(t *testing.T) {
+	u := newUser(t, "when the task\n"+`call write {"path":"a.txt","content":"made"}`+"\nsay Written.\nwhen\nsay ok")
+	u.start("astralis", "run", "do the task,\nwhose text goes on for longer than any title may, and has a second line finale").exits(0)
+
+	term := u.chat("--continue")
+	term.see("finale", "Written.")
+	term.send("/compact", "context cut")
+	term.settle()
+	term.turn("and now?", "ok")
+	term.quit()
+	u.start("astralis", "replay", "last").exits(0)
+}
