@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -109,6 +110,9 @@ func (m *Model) Requests() [][]byte {
 	return slices.Clip(m.requests)
 }
 
+// joinedNotice finds a notice that an adapter has joined to a prompt.
+var joinedNotice = regexp.MustCompile(`\n\n\[[A-Z]`)
+
 // next returns the reply to a request, and its last prompt.
 func (m *Model) next(body []byte, messages []gjson.Result) (reply, prompt string) {
 	rounds := 0
@@ -118,8 +122,7 @@ func (m *Model) next(body []byte, messages []gjson.Result) (reply, prompt string
 			rounds++
 		} else if role == "user" && !strings.HasPrefix(content.Str, "[") {
 			rounds = 0
-			// A list of parts stays JSON, and a notice that was joined to the prompt is left off.
-			prompt, _, _ = strings.Cut(content.String(), "\n\n[")
+			prompt = joinedNotice.Split(content.String(), 2)[0] // a list of parts stays JSON
 		}
 	}
 	m.mu.Lock()
