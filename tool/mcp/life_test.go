@@ -5,6 +5,7 @@ package mcp_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -305,6 +306,23 @@ func TestChangedListsAreFollowed(t *testing.T) {
 			server.RemoveTools("c")
 			w.until(func(status mcp.Status) bool { return !offering("c")(status) })
 		})
+	}
+}
+
+func TestAProgramsCallReturnsWithTheToolsThatItAdded(t *testing.T) {
+	// A server that notifies just before it replies. Its list has a tool for the number of calls.
+	const script = `n=0
+	while read -r line; do
+		id=${line#*'"id":'}; reply='{"jsonrpc":"2.0","id":'${id%%,*}',"result":'
+		case $line in
+		*'"initialize"'*) echo "$reply"'{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"s"}}}' ;;
+		*tools/list*) echo "$reply"'{"tools":[{"name":"t'$n'"}]}}' ;;
+		*tools/call*) n=$((n+1)); printf '%s\n' '{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}' "$reply"'{"content":[]}}' ;;
+		esac
+	done`
+	w := ready(t, mcp.Server{Command: "sh", Args: []string{"-c", script}}, mcp.Options{})
+	for n := range 30 {
+		w.want(fmt.Sprint("t", n), "", "")
 	}
 }
 

@@ -38,7 +38,9 @@ type program struct {
 	secrets redact.Set
 }
 
-func startProgram(server Server) (link, error) {
+// startProgram calls listChanged at each notice of a change, before any later reply is read. The
+// SDK may hand over the reply first, and a call would then return without the tools that it added.
+func startProgram(server Server, listChanged func()) (link, error) {
 	if server.BeforeStart != nil {
 		if err := server.BeforeStart(); err != nil {
 			return nil, err
@@ -61,7 +63,7 @@ func startProgram(server Server) (link, error) {
 	stdout, messages := io.Pipe()
 	ctx, kill := context.WithCancel(context.Background())
 	p := &program{kill: kill, stdin: stdin, stdout: stdout, secrets: secrets}
-	cmd.Stdout = &messageFilter{dst: messages}
+	cmd.Stdout = &messageFilter{dst: messages, listChanged: listChanged}
 	cmd.Stderr = secrets.Writer(&p.log)
 	if p.process, err = process.Start(ctx, cmd); err != nil {
 		kill()
@@ -134,8 +136,9 @@ func (p *program) exited(patience time.Duration) bool {
 // A messageFilter passes on the lines that are JSON-RPC messages. Servers and their wrappers
 // print banners and logs on stdout too, some in JSON, and the SDK would end the session at one.
 type messageFilter struct {
-	dst  io.Writer
-	line []byte // as much of it as has come
+	dst         io.Writer
+	listChanged func()
+	line        []byte // as much of it as has come
 }
 
 func (f *messageFilter) Write(data []byte) (int, error) {
@@ -147,10 +150,14 @@ func (f *messageFilter) Write(data []byte) (int, error) {
 		}
 		line := bytes.TrimLeft(f.line, " \t\ufeff")
 		f.line = nil
-		if bytes.HasPrefix(line, []byte("{")) && (isTooLong || isMessage(line)) {
-			if _, err := f.dst.Write(line); err != nil {
-				return 0, err
-			}
+		if !bytes.HasPrefix(line, []byte("{")) || !isTooLong && !isMessage(line) {
+			continue
+		}
+		if strings.HasSuffix(gjson.GetBytes(line, "method").Str, "/list_changed") {
+			f.listChanged()
+		}
+		if _, err := f.dst.Write(line); err != nil {
+			return 0, err
 		}
 	}
 	return len(data), nil

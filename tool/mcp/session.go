@@ -111,7 +111,7 @@ func (k *keeper) try(ctx, round context.Context, transport Transport, version st
 	case (k.server.Command == "") == (k.server.URL == ""):
 		err = errors.New("it needs either a command or a url")
 	case k.server.Command != "":
-		s.link, err = startProgram(k.server)
+		s.link, err = startProgram(k.server, s.markStale)
 	default:
 		s.link, err = newEndpoint(s, transport, k.tokens)
 	}

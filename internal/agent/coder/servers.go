@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/astralis-go/astralis/tool"
@@ -22,6 +23,8 @@ type servers struct {
 	// stop ends the goroutine that follows the connection, and waits for it.
 	stop func()
 
+	// stale is set from a change of a server until the states are next read.
+	stale atomic.Bool
 	// refreshing is held while the states are read and told, and guards warned.
 	refreshing sync.Mutex
 	// warned has each problem that the user has been told of, by server.
@@ -52,11 +55,13 @@ func (c *Coder) StartServers() {
 	s.changed = make(chan struct{})
 	news := make(chan struct{}, 1)
 	s.conn = mcp.Start(s.entries, mcp.Options{Elicit: c.answerServer, Changed: func(mcp.Status) {
+		s.stale.Store(true)
 		select {
 		case news <- struct{}{}:
 		default: // the refresh that is due will see this too
 		}
 	}})
+	s.stale.Store(true)
 	c.refreshServers()
 
 	ctx, cancel := context.WithCancel(context.Background())
@@ -77,11 +82,14 @@ func (c *Coder) StartServers() {
 	}
 }
 
-// refreshServers takes up the servers' states, and warns once of each problem.
+// refreshServers takes up the servers' states if they have changed, and warns once of each problem.
 func (c *Coder) refreshServers() {
 	s := &c.servers
 	s.refreshing.Lock()
 	defer s.refreshing.Unlock()
+	if !s.stale.Swap(false) {
+		return
+	}
 	states := s.conn.Servers()
 	c.noteTokens()
 	for i, state := range states {
@@ -172,6 +180,7 @@ func (c *Coder) RestartServer(name string) {
 	s.refreshing.Lock()
 	delete(s.warned, name)
 	s.conn.Restart(name)
+	s.stale.Store(true)
 	s.refreshing.Unlock()
 	c.refreshServers()
 }

@@ -127,7 +127,7 @@ func (c *Coder) groupOf(state mcp.Status, equip func(tool.Tool) tool.Tool) tool.
 	for _, t := range state.Tools {
 		if c.offers(t.Name) {
 			policy[t.Name] = tool.RuleFunc(c.extraRule)
-			tools = append(tools, equip(t))
+			tools = append(tools, equip(c.followingChanges(t)))
 		}
 	}
 	var err error
@@ -145,4 +145,14 @@ func (c *Coder) groupOf(state mcp.Status, equip func(tool.Tool) tool.Tool) tool.
 		group.Problem = c.Redact(fmt.Sprint(state.Err))
 	}
 	return group
+}
+
+// followingChanges returns a server's tool, after whose call the next request has any tools that it added.
+func (c *Coder) followingChanges(t tool.Tool) tool.Tool {
+	wrapped := t
+	wrapped.Run = func(ctx context.Context, call tool.Call) (tool.Result, error) {
+		defer c.refreshServers()
+		return t.Run(ctx, call)
+	}
+	return wrapped
 }

@@ -52,7 +52,7 @@ func (e *Env) AddServers(ctx context.Context, scope Scope, entries map[string]st
 	}
 	return path, e.edit(ctx, path, func(text []byte) (_ []byte, err error) {
 		for _, name := range slices.Sorted(maps.Keys(entries)) {
-			if _, err := withoutServer(text, name); err == nil {
+			if _, err := withoutServer(text, name, e.listsIn(path)); err == nil {
 				return nil, fmt.Errorf("it already has a server named %q; choose another name, or first run `astralis mcp remove`", name)
 			}
 			if text, err = jsonedit.Set(text, []byte(entries[name]), "mcpServers", name); err != nil {
@@ -72,7 +72,10 @@ func (e *Env) RemoveServer(ctx context.Context, scope Scope, name string) (strin
 	}
 	having := slices.DeleteFunc(slices.Concat(e.Project.Files, e.Project.MCPFiles), func(path string) bool {
 		text, _ := os.ReadFile(path) // it has just been loaded
-		_, err := withoutServer(text, name)
+		if slices.Contains(e.Project.MCPFiles, path) && !namesServer(text, name) {
+			return true
+		}
+		_, err := withoutServer(text, name, e.listsIn(path))
 		return err != nil || scope != "" && (scope == User) != (path == userFile)
 	})
 	switch {
@@ -83,11 +86,27 @@ func (e *Env) RemoveServer(ctx context.Context, scope Scope, name string) (strin
 	case scope == "" && slices.Contains(e.Project.MCPFiles, having[0]):
 		return "", fmt.Errorf("%q is in %s, which other agents use too; to remove it from there, add --scope project", name, having[0])
 	}
-	return having[0], e.edit(ctx, having[0], func(text []byte) ([]byte, error) { return withoutServer(text, name) })
+	return having[0], e.edit(ctx, having[0], func(text []byte) ([]byte, error) { return withoutServer(text, name, e.listsIn(having[0])) })
 }
 
-func withoutServer(text []byte, name string) (edited []byte, err error) {
-	for _, list := range [][]string{{"mcpServers"}, {"mcpServers", "mcpServers"}, {"servers"}, {"mcp", "servers"}} {
+// namesServer tells a server in another agent's file from that file's other keys.
+func namesServer(text []byte, name string) bool {
+	list, _ := config.ParseMCP("", text) // a broken file has none
+	_, isServer := list.Servers[name]
+	return isServer
+}
+
+// listsIn returns the keys under which a file may have servers.
+func (e *Env) listsIn(path string) [][]string {
+	lists := [][]string{{"mcpServers"}, {"mcpServers", "mcpServers"}, {"servers"}, {"mcp", "servers"}}
+	if slices.Contains(e.Project.MCPFiles, path) {
+		lists = append(lists, []string{"mcp"}, []string{"mcp_servers"}, []string{"context_servers"}, nil)
+	}
+	return lists
+}
+
+func withoutServer(text []byte, name string, lists [][]string) (edited []byte, err error) {
+	for _, list := range lists {
 		if edited, err = jsonedit.Delete(text, append(list, name)...); !errors.Is(err, jsonedit.ErrNotFound) {
 			break
 		}

@@ -102,10 +102,10 @@ func newReport(name string, entry config.MCPServer, state mcp.State) ServerRepor
 	return ServerReport{Name: name, File: entry.File, Target: Target(entry), State: state}
 }
 
-// Target returns a server's command or address, without a query or a key of a well-known shape.
+// Target returns a server's command or address, without a password, a query or a key of a well-known shape.
 func Target(entry config.MCPServer) string {
 	address, _, _ := strings.Cut(entry.URL, "?")
-	target := strings.Join(append([]string{entry.Command + address}, entry.Args...), " ")
+	target := redact.Addresses(strings.Join(append([]string{entry.Command + address}, entry.Args...), " "))
 	return redact.New(redact.Keys(target)...).Text(target)
 }
 
