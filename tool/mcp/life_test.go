@@ -16,6 +16,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -307,6 +308,22 @@ func TestChangedListsAreFollowed(t *testing.T) {
 			w.until(func(status mcp.Status) bool { return !offering("c")(status) })
 		})
 	}
+}
+
+func TestAChangeBeforeTheSubscriptionIsNotMissed(t *testing.T) {
+	server := newServer()
+	handler := stateless(server)
+	changed := make(chan struct{})
+	w := ready(t, mcp.Server{URL: serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Mcp-Method") == "subscriptions/listen" {
+			<-changed
+		}
+		handler.ServeHTTP(w, r)
+	}))}, mcp.Options{})
+	addTool(server, "new", saying("I am new"))
+	time.Sleep(100 * time.Millisecond) // the server's notice, which it holds back briefly, goes to nobody
+	close(changed)
+	w.until(offering("new"))
 }
 
 func TestAProgramsCallReturnsWithTheToolsThatItAdded(t *testing.T) {

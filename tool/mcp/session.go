@@ -148,6 +148,7 @@ func (s *session) newClient(takesQuestions bool) *sdk.Client {
 	}
 	client := sdk.NewClient(&sdk.Implementation{Name: "astralis", Version: "1"}, opts)
 	client.AddSendingMiddleware(s.keepListening)
+	client.AddReceivingMiddleware(s.catchUp)
 	return client
 }
 
@@ -165,6 +166,17 @@ func (s *session) keepListening(next sdk.MethodHandler) sdk.MethodHandler {
 			}
 			s.markStale() // a notice may have been missed
 		}
+	}
+}
+
+// catchUp reads the lists again once the server has begun to send notices. The SDK
+// does not wait for that, so a change may have come in between.
+func (s *session) catchUp(next sdk.MethodHandler) sdk.MethodHandler {
+	return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
+		if method == "notifications/subscriptions/acknowledged" {
+			s.markStale()
+		}
+		return next(ctx, method, req)
 	}
 }
 

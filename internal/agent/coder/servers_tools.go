@@ -1,7 +1,6 @@
 package coder
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -58,9 +57,8 @@ func (c *Coder) addServers(ctx context.Context, brief *Brief, opts astralis.Opti
 		defined = c.readyServerTools(ctx, chatPatience)
 	}
 	defined = slices.DeleteFunc(defined, func(t model.Tool) bool { return !isServerTool(t.Name) || !c.offers(t.Name) })
-	info, _ := opts.Provider.Describe(ctx, opts.Model) // the step reports a failure
 	brief.OnDemand = true
-	if fitWindow(defined, cmp.Or(brief.Context.Tokens, info.ContextWindow, usualWindow)) {
+	if fitWindow(defined, c.window(ctx, opts)) {
 		brief.ServerTools = defined
 	}
 }
