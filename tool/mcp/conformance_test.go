@@ -36,7 +36,8 @@ func TestConformance(t *testing.T) {
 	results := t.TempDir()
 	suite := exec.Command(need.Program(t, "mcp-conformance"),
 		"client", "--suite", "all", "--command", os.Args[0], "--timeout", "120000", "--output-dir", results)
-	suite.Env = append(os.Environ(), "ROLE=conformance", "GORACE=atexit_sleep_ms=0")
+	// Tokens are kept by address, so those of an earlier run would spare a login on any port that is used again.
+	suite.Env = append(os.Environ(), "ROLE=conformance", "GORACE=atexit_sleep_ms=0", "XDG_CONFIG_HOME="+t.TempDir())
 	out, _ := suite.CombinedOutput() // the results say more than its status
 
 	ran := 0
