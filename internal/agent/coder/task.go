@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"math"
 
 	"github.com/astralis-go/astralis"
@@ -131,27 +130,4 @@ func (c *closingReply) note(e journal.Event) {
 		reply, _ := journal.Decode[journal.InferenceResponse](&e) // it has just been encoded
 		c.text = reply.Content.Text()
 	}
-}
-
-// A jobsEnding deals with the jobs that an agent step has left running.
-type jobsEnding func(context.Context, *changeRecorder) error
-
-// work runs one agent step, and records what it changes.
-func (c *Coder) work(ctx context.Context, name string, brief Brief, loop astralis.Loop, before baseline, shown *shown, leaveJobs jobsEnding) (reply json.RawMessage, err error) {
-	recorder, err := c.startRecorder(ctx, before)
-	if err != nil {
-		return nil, err
-	}
-	defer c.jobs.recordIn(ctx)()
-	loop.Inbox = c.jobs.inbox
-	loop.WrapUp = !c.opts.NoClosingReply
-	loop.Tools, err = c.toolSet(ctx, brief, recorder, shown)
-	if err == nil {
-		reply, err = brief.run(ctx, name, loop)
-	}
-	closeErr := errors.Join(leaveJobs(ctx, recorder), recorder.close(ctx))
-	if err != nil {
-		return reply, err
-	}
-	return reply, closeErr
 }
