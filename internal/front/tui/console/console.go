@@ -6,20 +6,11 @@
 package console
 
 import (
-	"context"
-	"errors"
-	"fmt"
-	"io"
 	"os"
-	"os/signal"
-	"runtime/debug"
-	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
-	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
 
 	"github.com/astralis-go/astralis"
@@ -30,7 +21,6 @@ import (
 	"github.com/astralis-go/astralis/internal/settings/keys"
 	"github.com/astralis-go/astralis/internal/settings/theme"
 	"github.com/astralis-go/astralis/internal/view/activity"
-	"github.com/astralis-go/astralis/journal"
 )
 
 // Options set up a console.
@@ -90,14 +80,6 @@ type Console struct {
 	inEditor, ended bool
 }
 
-// busy describes what the user is waiting for, and can stop.
-type busy struct {
-	label    string
-	began    time.Time
-	cancel   func()
-	stopping bool
-}
-
 // New returns a console, or an error if the options name no theme.
 func New(opts Options) (*Console, error) {
 	c := &Console{
@@ -136,80 +118,6 @@ func colours() colorprofile.Profile {
 	return colorprofile.Env(os.Environ())
 }
 
-// Run shows the console for as long as work runs. The work's context ends when the
-// user exits or the process is told to.
-func (c *Console) Run(ctx context.Context, work func(context.Context) error) error {
-	ctx, c.stop = signal.NotifyContext(ctx, syscall.SIGTERM, syscall.SIGHUP)
-	defer c.stop()
-	interrupts := make(chan os.Signal, 1)
-	signal.Notify(interrupts, os.Interrupt)
-	defer signal.Stop(interrupts)
-
-	show := c.readLines
-	refresh := func() { c.locked(func() {}) }
-	if !c.isPlain() {
-		program := tea.NewProgram(teaModel{c}, tea.WithInput(terminalInput{os.Stdin, c.stop}), tea.WithOutput(c.opts.Out), tea.WithFPS(screen.FramesPerSecond),
-			tea.WithColorProfile(c.profile), tea.WithoutSignalHandler(), tea.WithFilter(c.filter))
-		refresh = func() { program.Send(staleMsg{}) }
-		show = func(<-chan struct{}) error {
-			_, err := program.Run()
-			return err
-		}
-	}
-	c.screen.Begin()
-	var workErr error
-	worked, shown := make(chan struct{}), make(chan struct{})
-	defer close(shown)
-	go func() {
-		defer close(worked)
-		defer c.change(func() { c.ended = true })
-		defer func() {
-			if fault := recover(); fault != nil { // dying here would leave the terminal raw
-				workErr = fmt.Errorf("a fault in astralis: %v\n%s", fault, debug.Stack())
-			}
-		}()
-		workErr = work(ctx)
-	}()
-	go each(interrupts, shown, func() { c.change(c.signalled) })
-	go each(c.stale, shown, func() {
-		refresh()
-		time.Sleep(time.Second / screen.FramesPerSecond)
-	})
-	showErr := show(worked)
-	c.stop()
-	<-worked
-	if workErr != nil || errors.Is(showErr, syscall.EIO) { // the terminal has been closed
-		return workErr
-	}
-	return showErr
-}
-
-// A terminalInput tells of the end of a terminal that sent no signal, which Bubble Tea would wait out for ever.
-type terminalInput struct {
-	*os.File
-	ended func()
-}
-
-func (in terminalInput) Read(p []byte) (int, error) {
-	n, err := in.File.Read(p)
-	if errors.Is(err, io.EOF) {
-		in.ended()
-	}
-	return n, err
-}
-
-// each calls f for every value that comes, until done is closed.
-func each[T any](values <-chan T, done <-chan struct{}, f func()) {
-	for {
-		select {
-		case <-values:
-			f()
-		case <-done:
-			return
-		}
-	}
-}
-
 // nudge puts a token in a channel, unless one is there.
 func nudge(to chan<- struct{}) {
 	select {
@@ -234,115 +142,6 @@ func (c *Console) locked(f func()) {
 func (c *Console) change(f func()) {
 	c.locked(f)
 	c.redraw()
-}
-
-func (c *Console) renderDelta() {
-	if c.deltaText.Len() > 0 {
-		c.delta.Text = c.deltaText.String()
-		c.deltaText.Reset()
-		c.transcript.Delta(c.delta)
-	}
-}
-
-// maxDelta is the most text that waits for a frame, and so the most that a key waits for.
-const maxDelta = 2 << 10
-
-// Delta shows a part of a reply, or of a command's output.
-func (c *Console) Delta(d astralis.Delta) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if d.Kind != c.delta.Kind || d.StepID != c.delta.StepID || c.deltaText.Len() > maxDelta {
-		c.renderDelta()
-	}
-	c.delta = d
-	c.deltaText.WriteString(d.Text)
-	c.redraw()
-}
-
-// Event shows an event of the agent.
-func (c *Console) Event(e journal.Event) {
-	c.change(func() {
-		c.transcript.Event(&e)
-		c.status.Usage.Add(&e)
-	})
-}
-
-// Follow returns the function that shows the events of a workflow, until the console stops being busy.
-func (c *Console) Follow() func(journal.Event) {
-	steps := new(activity.Tally)
-	c.change(func() { c.steps = steps })
-	return func(e journal.Event) {
-		c.change(func() {
-			if ended := steps.Add(&e); ended != "" {
-				c.transcript.Note(ended)
-			}
-		})
-	}
-}
-
-// Show lets f print. F must not call the console.
-func (c *Console) Show(f func(*transcript.Transcript)) { c.change(func() { f(c.transcript) }) }
-
-// Note prints a remark.
-func (c *Console) Note(text string) { c.change(func() { c.transcript.Note(text) }) }
-
-// Done prints news of a success.
-func (c *Console) Done(text string) { c.change(func() { c.transcript.Done(text) }) }
-
-// Warn prints what is wrong, but does not stop the work.
-func (c *Console) Warn(err error) { c.change(func() { c.transcript.Warning(err.Error()) }) }
-
-// Busy shows that the user is waiting, until done is called. If they stop
-// waiting, the context ends.
-func (c *Console) Busy(ctx context.Context, label string) (_ context.Context, done func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	c.change(func() { c.busy = &busy{label: label, began: time.Now(), cancel: cancel} })
-	return ctx, func() {
-		cancel()
-		c.change(func() {
-			c.transcript.Finish()
-			c.busy, c.steps = nil, nil
-		})
-	}
-}
-
-// EachMessage calls handle for the user's messages, one at a time, until ctx ends.
-func (c *Console) EachMessage(ctx context.Context, handle func(context.Context, string)) {
-	for ctx.Err() == nil {
-		var message string
-		c.change(func() {
-			if len(c.queue) > 0 {
-				message, c.queue = c.queue[0], c.queue[1:]
-			} else {
-				c.plainPrompt("\n> ")
-			}
-		})
-		if message != "" {
-			handle(ctx, message)
-			continue
-		}
-		select {
-		case <-c.arrived:
-		case <-ctx.Done():
-		}
-	}
-}
-
-// GiveBack puts a message, and all that are queued, back in the composer.
-func (c *Console) GiveBack(message string) { c.change(func() { c.giveBack(message) }) }
-
-func (c *Console) giveBack(message string) {
-	if message == "" && len(c.queue) == 0 {
-		return
-	}
-	parts := slices.Concat([]string{message}, c.queue, []string{c.composer.Text()})
-	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
-	if !c.isPlain() {
-		c.composer.Set(strings.Join(parts, "\n\n"))
-	} else if len(c.queue) > 0 {
-		c.transcript.Note("Not sent:\n" + strings.Join(c.queue, "\n"))
-	}
-	c.queue = nil
 }
 
 // Remember adds a message to those that the up key brings back.
@@ -378,6 +177,3 @@ func (c *Console) setTheme(name string) error {
 	}
 	return err
 }
-
-// Exit ends the work.
-func (c *Console) Exit() { c.stop() }
