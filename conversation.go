@@ -156,9 +156,9 @@ func (c *Conversation) setHead(system string, tools []model.Tool) {
 	c.unsign(len(c.messages))
 }
 
-// prompt adds a user's message. It first closes the last reply's calls that have no
-// outcome, in the way that the given rules do.
-func (c *Conversation) prompt(text string, rules int) {
+// prompt adds a user's message, which has the files before the text. It first closes
+// the last reply's calls that have no outcome, in the way that the given rules do.
+func (c *Conversation) prompt(text string, rules int, files ...model.Block) {
 	began := c.callBegan
 	c.closeCalls(func(call model.Block) journal.ToolResult {
 		says := "Not run: the step stopped before this call."
@@ -173,7 +173,8 @@ func (c *Conversation) prompt(text string, rules int) {
 		began = false
 		return journal.ToolResult{IsError: true, Content: model.TextContent(says)}
 	})
-	c.add(entry{Message: model.Message{Role: model.RoleUser, Content: model.TextContent(text)}}, 0)
+	content := slices.Concat(files, model.TextContent(text))
+	c.add(entry{Message: model.Message{Role: model.RoleUser, Content: content}}, 0)
 }
 
 const notAccepted = "Not accepted."

@@ -14,6 +14,9 @@ import (
 // An Ask is what a step puts to a model. Only Prompt is required.
 type Ask struct {
 	Prompt string
+	// Files come before the prompt. Each is a PNG, JPEG, GIF or WebP image, a PDF, or
+	// text in UTF-8. One that the model can't read fails the step before any call.
+	Files  []model.File
 	System string
 	// Skills are added to the system prompt in full.
 	Skills []Skill
@@ -55,7 +58,7 @@ func infer[T any](ctx context.Context, s *step, ask Ask) (answer T, seq int, err
 		return answer, 0, err
 	}
 	q.frame(nil)
-	q.conversation.prompt(ask.Prompt, currentRules)
+	q.conversation.prompt(ask.Prompt, currentRules, q.files...)
 	for {
 		if err := q.replayNotices(); err != nil {
 			return answer, 0, err
@@ -80,7 +83,8 @@ func infer[T any](ctx context.Context, s *step, ask Ask) (answer T, seq int, err
 type asker struct {
 	*gateway
 	shape
-	system string // with the skills
+	system string        // with the skills
+	files  model.Content // which go with the prompt
 
 	maxRepairs int
 	repairs    int // since the last usable reply
@@ -108,6 +112,10 @@ func newAsker[T any](ctx context.Context, s *step, ask Ask) (*asker, error) {
 	}
 	g.conversation = new(Conversation)
 	q := &asker{gateway: g, shape: shape, system: ask.System, maxRepairs: ask.Repairs}
+	q.files, err = attach(g.info, ask.Files)
+	if err != nil {
+		return nil, err
+	}
 	for _, skill := range ask.Skills {
 		q.system = paragraphs(q.system, skill.render())
 		if err := record(ctx, journal.SkillAttached{Name: skill.Name, Hash: skill.Hash}); err != nil {

@@ -29,6 +29,8 @@ type Info struct {
 	ReasoningFixesTemperature bool `json:"reasoningFixesTemperature,omitempty"`
 	// Images marks a model that reads images.
 	Images bool `json:"images,omitempty"`
+	// PDF marks a model that reads PDFs.
+	PDF bool `json:"pdf,omitempty"`
 	// MayCutPrompts marks a server that may drop part of a long prompt, where others
 	// would refuse it. A call fails if its count of tokens shows that.
 	MayCutPrompts bool `json:"mayCutPrompts,omitempty"`

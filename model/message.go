@@ -2,6 +2,7 @@ package model
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 )
 
@@ -47,9 +48,16 @@ type Block struct {
 	Name      string `json:"name,omitempty"`
 	Arguments string `json:"arguments,omitempty"`
 
-	// MediaType and Data make up an Image.
+	// MediaType and Data make up an Image or a PDF. Name is that of the file, if it
+	// has one, and Pages is how many a PDF has.
 	MediaType string `json:"mediaType,omitempty"`
 	Data      []byte `json:"data,omitempty"`
+	Pages     int    `json:"pages,omitempty"`
+
+	// Blob and Size stand in for Data in a journal's events: they are the SHA-256 under
+	// which the run keeps the bytes, and their number. A provider always gets Data.
+	Blob string `json:"blob,omitempty"`
+	Size int    `json:"size,omitempty"`
 
 	// Opaque is what the provider needs to send the block back intact, such as
 	// a signature or encrypted reasoning.
@@ -65,7 +73,11 @@ const (
 	Thinking BlockType = "thinking"
 	ToolCall BlockType = "toolCall"
 	Image    BlockType = "image"
+	PDF      BlockType = "pdf"
 )
+
+// IsFile reports whether the block is an Image or a PDF.
+func (b Block) IsFile() bool { return b.Type == Image || b.Type == PDF }
 
 // TextContent returns content that is just text.
 func TextContent(text string) Content { return Content{{Type: Text, Text: text}} }
@@ -87,9 +99,12 @@ func (c Content) Calls() []Block { return c.only(ToolCall) }
 // Images returns the images, in order.
 func (c Content) Images() []Block { return c.only(Image) }
 
-func (c Content) only(kind BlockType) (blocks []Block) {
+// Files returns the images and the PDFs, in order.
+func (c Content) Files() []Block { return c.only(Image, PDF) }
+
+func (c Content) only(kinds ...BlockType) (blocks []Block) {
 	for _, b := range c {
-		if b.Type == kind {
+		if slices.Contains(kinds, b.Type) {
 			blocks = append(blocks, b)
 		}
 	}
