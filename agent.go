@@ -141,7 +141,7 @@ func (s *step) checkDepth() error {
 // converse is the agent loop. It goes round until a reply has the answer.
 func converse[T any](ctx context.Context, a *agent, prompt string) (answer T, err error) {
 	a.frame(a.tools)
-	a.conversation.prompt(prompt, a.step.rules())
+	a.conversation.prompt(prompt, a.step.rules(), a.files...)
 	for a.rounds < a.MaxTurns {
 		reply, problem := a.nextReply(ctx)
 		if problem == nil && !a.isFinal(reply) {

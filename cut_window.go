@@ -46,8 +46,6 @@ const (
 	tokensPerByte = 0.3
 	// messageOverhead is what framing adds to a message, in bytes.
 	messageOverhead = 32
-	// imageBytes is the text that costs about as many tokens as an image.
-	imageBytes = 6000
 )
 
 // A window is the limits of one agent, worked out.
@@ -123,9 +121,7 @@ func (c *Conversation) bytes() int { return c.size.Bytes() }
 func contentBytes(content model.Content) (n int) {
 	for _, b := range content {
 		n += len(b.Text) + len(b.Name) + len(b.Arguments)
-		if b.Type == model.Image {
-			n += imageBytes
-		}
+		n += fileBytes(b)
 	}
 	return n
 }
