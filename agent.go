@@ -34,6 +34,8 @@ type Loop struct {
 	// outside since. It must not block. The messages are journaled, so a replay
 	// sends the same ones and does not call it.
 	Inbox func() []Incoming
+	// Steering, if set, brings what the user says while the agent works. It is journaled likewise.
+	Steering *Steering
 }
 
 // An Incoming is a message that reaches an agent while it works, such as the news that a build has ended.

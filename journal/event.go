@@ -59,6 +59,7 @@ const (
 	TypeModelCaveat       Type = "model_caveat"
 	TypeContextCut        Type = "context_cut"
 	TypeAgentNotice       Type = "agent_notice"
+	TypePinsCarried       Type = "pins_carried"
 	TypeToolCall          Type = "tool_call"
 	TypeToolResult        Type = "tool_result"
 	TypeToolBlocked       Type = "tool_blocked"
@@ -78,7 +79,7 @@ func (t Type) Reserved() bool {
 	case TypeRunStart, TypeRunEnd, TypeRunError, TypeRunInterrupted, TypeRunParked, TypeRunResumed,
 		TypeStepStart, TypeStepEnd, TypeStepError, TypeStepReused, TypeStepChanged, TypeStepParked, TypeBatchStart, TypeBatchEnd,
 		TypeInferenceRequest, TypeInferenceResponse, TypeInferenceError, TypeModelCaveat, TypeContextCut, TypeAgentNotice,
-		TypeToolCall, TypeToolResult, TypeToolBlocked, TypeAgentLenientMode,
+		TypeToolCall, TypeToolResult, TypeToolBlocked, TypeAgentLenientMode, TypePinsCarried,
 		TypeApproval, TypeVerification, TypeMemoryRead, TypeMemoryWrite, TypeSkillAttached:
 		return true
 	}

@@ -46,7 +46,14 @@ func (c ContextCut) Message() model.Message {
 	return model.Message{Role: model.RoleUser, Content: model.TextContent(c.Summary)}
 }
 
-// AgentNotice is a message that the engine, and not the user, sends to a model.
+// PinsCarried opens an agent step whose conversation has pins from earlier steps.
+type PinsCarried struct {
+	// Pins has the text of each, by its name.
+	Pins map[string]string `json:"pins"`
+}
+
+// AgentNotice is a message that is sent to a model between its replies. It is the engine's
+// own, unless its reason is [NoticeSteering].
 type AgentNotice struct {
 	Reason NoticeReason `json:"reason"`
 	Text   string       `json:"text"`
@@ -75,6 +82,10 @@ const (
 	NoticeInbox NoticeReason = "inbox"
 	// NoticeTools lists the tools that can be loaded on demand, in place of any earlier such list.
 	NoticeTools NoticeReason = "tools"
+	// NoticePins gives the conversation's pins again, after a cut.
+	NoticePins NoticeReason = "pins"
+	// NoticeSteering is what the user said while the agent worked, in their own words.
+	NoticeSteering NoticeReason = "steering"
 )
 
 // Message returns the notice as a part of a conversation.
@@ -87,3 +98,6 @@ func (ContextCut) EventType() Type { return TypeContextCut }
 
 // EventType implements [Payload].
 func (AgentNotice) EventType() Type { return TypeAgentNotice }
+
+// EventType implements [Payload].
+func (PinsCarried) EventType() Type { return TypePinsCarried }

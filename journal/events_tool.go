@@ -26,6 +26,8 @@ type ToolResult struct {
 	Unknown    bool            `json:"outcomeUnknown,omitempty"`
 	Details    json.RawMessage `json:"details,omitempty"`
 	Structured json.RawMessage `json:"structuredContent,omitempty"`
+	// Pins are the texts that the call pinned, by name. An empty one takes a pin away.
+	Pins map[string]string `json:"pins,omitempty"`
 	// Steps counts the children that the step has by now, since a tool may start some.
 	Steps int `json:"steps,omitempty"`
 	// BuiltIn is not stored. It marks the result of a built-in tool, whose details keep
@@ -61,6 +63,8 @@ const (
 	ByApprover  Blocker = "approver"
 	// ByEngine is a call from a reply that was cut off, or after the step had failed.
 	ByEngine Blocker = "engine"
+	// BySteering is a call that had not begun when a message came from the user.
+	BySteering Blocker = "steering"
 )
 
 // Message returns the refusal as a part of a conversation.

@@ -96,6 +96,10 @@ type Result struct {
 	Details json.RawMessage `json:"details,omitempty"`
 	// Structured is the result as a JSON value, if the tool has one.
 	Structured json.RawMessage `json:"structuredContent,omitempty"`
+	// Pins are texts, by name, that an agent must not forget. Its conversation keeps the
+	// latest of each name, and gives them to the model again after every context cut.
+	// An empty text takes a pin away.
+	Pins map[string]string `json:"pins,omitempty"`
 }
 
 // An Image is an encoded picture.
