@@ -13,12 +13,21 @@ import (
 )
 
 // Commands returns the skills and commands that the user may call with a slash.
+// A built-in one gives way to any of theirs that has its name.
 func (found *Found) Commands() []Skill {
-	return slices.DeleteFunc(slices.Clone(found.skills), func(s Skill) bool { return !s.ForUser })
+	written := slices.DeleteFunc(slices.Clone(found.skills), func(s Skill) bool { return !s.ForUser })
+	free := slices.DeleteFunc(builtins(), func(s Skill) bool { return indexOf(written, s.Name) >= 0 })
+	return append(free, written...)
 }
+
+// NeedsArguments reports whether a menu should wait for more after the name.
+func (s Skill) NeedsArguments() bool { return s.Hint != "" && !s.BuiltIn }
 
 // FullName calls a skill even where something else has its name.
 func (s Skill) FullName() string {
+	if s.BuiltIn {
+		return "astralis:" + s.Name
+	}
 	if s.Personal {
 		return "user:" + s.Name
 	}
@@ -27,6 +36,9 @@ func (s Skill) FullName() string {
 
 // Help is the line that a menu shows for it.
 func (s Skill) Help() string {
+	if s.BuiltIn {
+		return s.Description
+	}
 	if s.Personal {
 		return "(yours) " + clip.Line(s.Description, 100)
 	}
@@ -37,7 +49,7 @@ func (s Skill) Help() string {
 func (found *Found) Command(name string) (Skill, bool) {
 	name = strings.ToLower(name)
 	var byAlias []Skill
-	for _, s := range found.Commands() {
+	for _, s := range append(found.Commands(), builtins()...) { // one that gave way keeps its full name
 		if name == s.Name || name == s.FullName() {
 			return s, true
 		}
@@ -51,18 +63,30 @@ func (found *Found) Command(name string) (Skill, bool) {
 	return byAlias[0], true
 }
 
+// Called returns the command that a message calls, if it does, and the arguments.
+func (found *Found) Called(message string) (s Skill, args string, ok bool) {
+	call, isCall := strings.CutPrefix(message, "/")
+	if !isCall {
+		return Skill{}, "", false
+	}
+	args = strings.TrimLeftFunc(call, func(r rune) bool { return !unicode.IsSpace(r) })
+	s, ok = found.Command(strings.TrimSuffix(call, args))
+	return s, strings.TrimSpace(args), ok
+}
+
 // Expand returns a message as the model is to have it. One that calls a command is followed
 // by that command's text, with the arguments filled in. Any other stays as it is.
 func (found *Found) Expand(message string) string {
-	call, isCall := strings.CutPrefix(message, "/")
-	args := strings.TrimLeftFunc(call, func(r rune) bool { return !unicode.IsSpace(r) })
-	s, known := found.Command(strings.TrimSuffix(call, args))
-	if !isCall || !known {
+	s, args, ok := found.Called(message)
+	if !ok {
 		return message
+	}
+	if s.BuiltIn {
+		return fmt.Sprintf("%s\n\n<command>\n%s\n</command>", message, strings.TrimSpace(s.Body))
 	}
 	f := found.finder
 	body := strings.NewReplacer("${CLAUDE_SKILL_DIR}", filepath.Dir(s.Real), "${CLAUDE_PROJECT_DIR}", f.root).Replace(s.Body)
-	text := fmt.Sprintf("%s\n\n<command from=%q>\n%s\n</command>", message, f.forModel(s.Real), s.fill(body, strings.TrimSpace(args)))
+	text := fmt.Sprintf("%s\n\n<command from=%q>\n%s\n</command>", message, f.forModel(s.Real), s.fill(body, args))
 	if s.HasFolder() {
 		text += "\nPaths in this skill start at its folder."
 	}

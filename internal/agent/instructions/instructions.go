@@ -5,6 +5,7 @@
 //   - Where it looks: project.go and personal.go, with news.go. What it may read there: bounds.go.
 //   - A file and its imports: text.go, with markdown.go.
 //   - Skills and commands: skills.go; listing.go is what a model is told, and command.go what a slash does.
+//     builtin.go has the commands that come with Astralis.
 //
 // Nothing that it finds grants authority, and it runs nothing.
 package instructions

@@ -213,7 +213,7 @@ func TestALongListOfSkillsKeepsToItsBudget(t *testing.T) {
 		}
 		found := instructions.NewFinder(lay(t, all), "").Find()
 		want(t, promptOf(found), parts...)
-		if size := len(promptOf(found)); size > 8400 || len(found.Commands()) != count {
+		if size := len(promptOf(found)); size > 8400 || len(found.Commands()) != count+len(new(instructions.Found).Commands()) {
 			t.Errorf("%d skills take %d bytes, and give %d commands", count, size, len(found.Commands()))
 		}
 		if small := promptFor(found, 4096); len(small) > 1200 || !strings.Contains(small, "skill-0000") {

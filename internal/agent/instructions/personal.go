@@ -90,7 +90,13 @@ func (f *Finder) findPersonalSkills() []collection {
 	if f.home == "" {
 		return nil
 	}
-	collections := []collection{skillsIn(filepath.Join(f.home, ".agents", "skills"), f.openPersonal)}
+	var collections []collection
+	if dir, err := dirs.Config(); err == nil {
+		collections = append(collections, commandsIn(filepath.Join(dir, "commands"), f.openPersonal))
+	}
+	collections = append(collections,
+		skillsIn(filepath.Join(f.home, ".agents", "skills"), f.openPersonal),
+		commandsIn(filepath.Join(f.home, ".agents", "commands"), f.openPersonal))
 	skillsDir, commandsDir := filepath.Join(f.claudeFolder(), "skills"), filepath.Join(f.claudeFolder(), "commands")
 	if f.choice == settings.NoPersonalFiles {
 		collections = append(collections, collection{dir: skillsDir, declined: true}, collection{dir: commandsDir, declined: true})

@@ -114,6 +114,7 @@ func (found *Found) addFolder(dir string) []collection {
 	return []collection{
 		skillsIn(here.find(".agents/skills"), open),
 		skillsIn(here.find(".claude/skills"), open),
+		commandsIn(here.find(".agents/commands"), open),
 		commandsIn(here.find(".claude/commands"), open),
 	}
 }

@@ -18,6 +18,8 @@ type Skill struct {
 	skills.File
 	// Personal says that it is the user's own, and not the project's.
 	Personal bool
+	// BuiltIn says that it comes with Astralis, and ReadOnly that its turn may change nothing.
+	BuiltIn, ReadOnly bool
 	// aliases also call it, unless one is another's name.
 	aliases []string
 	// top is the folder that was searched for it.

@@ -8,7 +8,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"github.com/astralis-go/astralis/internal/agent/jobstatus"
+	"github.com/astralis-go/astralis/internal/agent/news"
 	"github.com/astralis-go/astralis/internal/text/sanitize"
 	"github.com/astralis-go/astralis/internal/view/activity"
 	"github.com/astralis-go/astralis/internal/view/feed"
@@ -58,8 +58,8 @@ func (v *view) event(e journal.Event) {
 	case feed.Notice:
 		v.note(activity.Notice(item.Decode()))
 	case feed.Other:
-		if news := jobstatus.Sentence(&e); news != "" {
-			v.note(news)
+		if text := news.Of(&e); text != "" {
+			v.note(text)
 		}
 	case feed.ContextCut:
 		v.note(activity.Cut(item.Decode(), false))

@@ -6,11 +6,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
+	"github.com/astralis-go/astralis/internal/front/slash"
 	"github.com/astralis-go/astralis/internal/front/tui/menu"
 	"github.com/astralis-go/astralis/internal/front/tui/transcript"
-	"github.com/astralis-go/astralis/internal/text/suggest"
 )
 
 // A command is what a slash and a name stand for.
@@ -34,12 +33,12 @@ func builtinCommands() []command {
 		{name: "diff", help: "show what this conversation has changed", run: (*app).diff},
 		{name: "undo", help: "take back the last turn's files and messages", run: (*app).undo},
 		{name: "redo", help: "reverse the last /undo", run: (*app).redo},
+		{name: "retry", help: "take back the last turn and send it again, or go on with one that broke off", run: (*app).retry},
 		{name: "jobs", args: "[stop ID|all]", help: "list the commands that run in the background, or stop some", run: (*app).jobs, atOnce: true},
 		{name: "mcp", args: "[reconnect|login] [NAME]", help: "show the MCP servers, or reconnect or log in to one", run: (*app).mcp},
 		{name: "context", help: "show what fills the model's context, and which files were loaded", run: (*app).contextUse},
 		{name: "compact", args: "[FOCUS]", help: "have the model summarize the conversation, to free its context", run: (*app).compact},
 		{name: "session", help: "show this conversation's size and cost", run: (*app).describe},
-		{name: "resume", args: "[ID]", help: "the same as /sessions", run: (*app).switchChat},
 		{name: "fork", help: "copy this conversation, up to a turn", run: (*app).fork},
 		{name: "tree", help: "go on from any turn, on any branch", run: (*app).tree},
 		{name: "export", args: "[FILE]", help: "save this conversation as Markdown", run: (*app).export},
@@ -52,12 +51,17 @@ func builtinCommands() []command {
 		{name: "allowed", help: "show or take back what always has allowed in this project", run: (*app).allowed},
 		{name: "hotkeys", help: "list the keys", run: (*app).hotkeys, atOnce: true},
 		{name: "quit", help: "exit", run: (*app).quit, atOnce: true},
-		{name: "exit", help: "the same as /quit", run: (*app).quit, atOnce: true},
 	}
 }
 
-// commands returns the built-in ones, and then those of mods.
+// commands returns them all, in the order of their claim to a name.
 func (a *app) commands() []command {
+	all := append(a.programmedCommands(), a.mcpCommands()...)
+	return append(all, a.writtenCommands(namesOf(all))...)
+}
+
+// programmedCommands returns the built-in ones, and then those of mods. It waits for nothing.
+func (a *app) programmedCommands() []command {
 	all := builtinCommands()
 	for _, c := range a.offer.Load().Commands {
 		all = append(all, command{name: c.Name, args: "[TEXT]", help: c.Help, run: func(a *app, ctx context.Context, args string) error {
@@ -69,8 +73,7 @@ func (a *app) commands() []command {
 			return ctx.Err()
 		}})
 	}
-	all = append(all, a.mcpCommands()...)
-	return append(all, a.writtenCommands(namesOf(all))...)
+	return all
 }
 
 func commandItems(commands []command) (items []menu.Item) {
@@ -84,18 +87,19 @@ func commandItems(commands []command) (items []menu.Item) {
 	return items
 }
 
-// parseCommand splits a message that starts with a slash. A path is not a command.
-func parseCommand(message string) (name, args string, ok bool) {
-	rest, ok := strings.CutPrefix(strings.TrimRight(message, " \n"), "/")
-	name, args = cutWord(rest)
-	return name, args, ok && !strings.ContainsAny(name, "/*")
+// aliasItems returns an item for each alias that no command's own name hides.
+func aliasItems(commands []command) (items []menu.Item) {
+	names := namesOf(commands)
+	for _, alias := range slash.Aliases() {
+		if name, args, ok := slash.Resolve(alias, "", names); ok && name != alias {
+			items = append(items, menu.Item{Label: "/" + alias, Detail: strings.TrimSpace("the same as /" + name + " " + args), Value: "/" + alias})
+		}
+	}
+	return items
 }
 
-// cutWord cuts text at its first white space.
-func cutWord(text string) (word, rest string) {
-	rest = strings.TrimLeftFunc(text, func(r rune) bool { return !unicode.IsSpace(r) })
-	return strings.TrimSuffix(text, rest), strings.TrimSpace(rest)
-}
+// parseCommand splits a message that starts with a slash.
+func parseCommand(message string) (name, args string, ok bool) { return slash.Parse(message) }
 
 func namesOf(commands []command) (names []string) {
 	for _, c := range commands {
@@ -107,43 +111,61 @@ func namesOf(commands []command) (names []string) {
 // runCommand runs a command of any kind. For a name that it does not know, it
 // first waits for the mods, or the MCP server, that are still starting.
 func (a *app) runCommand(ctx context.Context, typed, args string) error {
-	name := strings.ToLower(typed)
-	if !slices.Contains(namesOf(builtinCommands()), name) {
+	if !slices.Contains(namesOf(builtinCommands()), strings.ToLower(typed)) {
 		a.readCommands() // a file may have been written since
 	}
-	if !slices.Contains(namesOf(a.commands()), name) {
+	if _, _, known := a.findCommand(a.commands(), typed, args); !known {
 		if err := a.awaitMods(ctx); err != nil {
 			return err
 		}
-		if err := a.awaitPrompts(ctx, name); err != nil {
+		if err := a.awaitPrompts(ctx, strings.ToLower(typed)); err != nil {
 			return err
 		}
 	}
-	commands := a.commands()
-	at := slices.Index(namesOf(commands), name)
-	if at < 0 && a.isForModel(name) {
+	c, allArgs, known := a.findCommand(a.commands(), typed, args)
+	switch {
+	case known:
+		return c.call(a, ctx, allArgs)
+	case strings.Contains(typed, "."): // a file's name, as in /notes.txt
 		return a.sendCommand(ctx, typed, args)
 	}
-	if at < 0 {
-		return fmt.Errorf("there is no command /%s; try /%s, or start with a space to send it as a message", name, cmp.Or(suggest.Nearest(name, namesOf(commands)), "help"))
+	return slash.Unknown(typed, namesOf(a.commands()))
+}
+
+// findCommand returns the command that a name calls, and its arguments. Any name
+// of one that the user has written comes before an alias.
+func (a *app) findCommand(commands []command, typed, args string) (_ command, allArgs string, known bool) {
+	names := namesOf(commands)
+	if !slices.Contains(names, strings.ToLower(typed)) && a.isWritten(typed) {
+		return sending(typed), args, true
 	}
-	if commands[at].args == "" && args != "" {
-		return fmt.Errorf("/%s takes nothing after it", name)
+	name, allArgs, known := slash.Resolve(typed, args, names)
+	if !known {
+		return command{}, "", false
 	}
-	return commands[at].run(a, ctx, args)
+	return commands[slices.Index(names, name)], allArgs, true
+}
+
+func (c command) call(a *app, ctx context.Context, args string) error {
+	if c.args == "" && args != "" {
+		return fmt.Errorf("/%s takes nothing after it", c.name)
+	}
+	return c.run(a, ctx, args)
 }
 
 // runAtOnce starts a command that need not wait for the turn that is running, and
 // reports whether the message was one.
 func (a *app) runAtOnce(message string) bool {
-	name, args, isCommand := parseCommand(message)
-	atOnce := slices.ContainsFunc(builtinCommands(), func(c command) bool { return strings.EqualFold(c.name, name) && c.atOnce })
+	typed, args, isCommand := slash.Parse(message)
 	ctx := a.running.Load()
-	if !isCommand || !atOnce || ctx == nil {
+	if !isCommand || ctx == nil {
 		return false
 	}
-	a.background.Go(func() { a.report(a.runCommand(*ctx, name, args)) })
-	return true
+	c, args, _ := a.findCommand(a.programmedCommands(), typed, args)
+	if c.atOnce {
+		a.background.Go(func() { a.report(c.call(a, *ctx, args)) })
+	}
+	return c.atOnce
 }
 
 func (a *app) quit(context.Context, string) error {
@@ -161,7 +183,7 @@ func (a *app) help(context.Context, string) error {
 	for _, c := range a.commands() {
 		rows = append(rows, [2]string{strings.TrimSpace("/" + c.name + " " + c.args), c.help})
 	}
-	a.table("Commands", append(rows, [2]string{"@", "name a file in a message"}))
+	a.table("Commands", append(rows, [2]string{"@", "name a file in a message, to attach it; or a folder"}))
 	return nil
 }
 

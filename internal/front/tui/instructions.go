@@ -21,7 +21,9 @@ func (a *app) loadInstructions() {
 // readCommands reads the files afresh, and offers the commands that they have.
 func (a *app) readCommands() *instructions.Found {
 	found := a.agent.ReadInstructions()
-	a.ui.SetCommands(commandItems(a.commands()))
+	commands := a.commands()
+	a.ui.SetCommands(commandItems(commands))
+	a.ui.SetAliases(aliasItems(commands))
 	return found
 }
 
@@ -35,22 +37,26 @@ func (a *app) writtenCommands(taken []string) (all []command) {
 		if slices.Contains(taken, name) {
 			name = s.FullName()
 		}
-		all = append(all, command{
-			name:      name,
-			args:      cmp.Or(clip.Line(s.Hint, 40), "[TEXT]"),
-			needsArgs: s.Hint != "",
-			help:      s.Help(),
-			run:       func(a *app, ctx context.Context, args string) error { return a.sendCommand(ctx, name, args) },
-		})
+		c := sending(name)
+		c.args = cmp.Or(clip.Line(s.Hint, 40), c.args)
+		c.needsArgs = s.NeedsArguments()
+		c.help = s.Help()
+		all = append(all, c)
 	}
 	return all
 }
 
-// isForModel reports whether a name that no command has is still to be sent: it is a
-// skill's other name, or a file's, as in /notes.txt.
-func (a *app) isForModel(name string) bool {
+// sending returns the command that is sent as a message, under the given name.
+func sending(name string) command {
+	return command{name: name, args: "[TEXT]", run: func(a *app, ctx context.Context, args string) error {
+		return a.sendCommand(ctx, name, args)
+	}}
+}
+
+// isWritten reports whether a name is any of those of a skill, or of a command in a file.
+func (a *app) isWritten(name string) bool {
 	_, known := a.agent.Instructions().Command(name)
-	return known || strings.Contains(name, ".")
+	return known
 }
 
 // sendCommand sends a command as a message. The agent adds its text.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/astralis-go/astralis/internal/front/slash"
 	"github.com/astralis-go/astralis/internal/front/tui/console"
 	"github.com/astralis-go/astralis/internal/text/clip"
 	"github.com/astralis-go/astralis/tool"
@@ -15,7 +16,7 @@ import (
 
 // jobs lists the commands that run in the background, or stops some.
 func (a *app) jobs(_ context.Context, args string) error {
-	verb, which := cutWord(args)
+	verb, which := slash.CutWord(args)
 	switch {
 	case verb == "":
 		a.listJobs()

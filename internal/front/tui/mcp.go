@@ -10,6 +10,7 @@ import (
 
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/front/ask"
+	"github.com/astralis-go/astralis/internal/front/slash"
 	"github.com/astralis-go/astralis/internal/front/tui/console"
 	"github.com/astralis-go/astralis/internal/front/tui/transcript"
 	"github.com/astralis-go/astralis/internal/text/clip"
@@ -31,7 +32,7 @@ func (a *app) mcp(ctx context.Context, args string) error {
 		a.listServers()
 		return nil
 	}
-	verb, name := cutWord(args)
+	verb, name := slash.CutWord(args)
 	if _, err := a.server(args); err == nil || verb != "reconnect" && verb != "login" {
 		return a.showServer(args)
 	}

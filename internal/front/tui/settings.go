@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/astralis-go/astralis/internal/agent/mode"
+	"github.com/astralis-go/astralis/internal/front/slash"
 	"github.com/astralis-go/astralis/internal/front/tui/menu"
 	"github.com/astralis-go/astralis/internal/front/tui/transcript"
 	"github.com/astralis-go/astralis/internal/settings"
@@ -39,7 +40,7 @@ func (a *app) settings(ctx context.Context, args string) error {
 	if err != nil {
 		return err
 	}
-	name, value := cutWord(args)
+	name, value := slash.CutWord(args)
 	if name == "" {
 		var items []menu.Item
 		for _, key := range current.Keys(a.Session.Dir) {

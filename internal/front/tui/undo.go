@@ -3,65 +3,66 @@ package tui
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/agent/undo"
 	"github.com/astralis-go/astralis/internal/front/tui/console"
-	"github.com/astralis-go/astralis/internal/text/clip"
+	"github.com/astralis-go/astralis/internal/session"
 	"github.com/astralis-go/astralis/journal"
 )
 
 func (a *app) undo(ctx context.Context, _ string) error {
-	if turn := a.chat.Head(); turn != nil {
-		a.noteStopped(a.chat.StopJobsOf(turn))
+	moved, err := a.undoTurn(ctx)
+	if moved {
+		a.ui.Note("/redo brings it back.")
 	}
-	return a.takeBack(ctx, "Took back", a.Session.ChatUndo)
+	return err
 }
 
 func (a *app) redo(ctx context.Context, _ string) error {
-	return a.takeBack(ctx, "Brought back", a.Session.ChatRedo)
+	_, err := a.takeBack(ctx, a.Session.RedoTurn)
+	return err
 }
 
-// takeBack carries out an undo or a redo. Verb says what it did to the turn.
-func (a *app) takeBack(ctx context.Context, verb string, prepare func(context.Context, *coder.Chat) (*undo.Undo, error)) error {
+// retry tries the last turn again, with the model that is chosen now.
+func (a *app) retry(ctx context.Context, _ string) error {
+	retry, err := a.chat.Retry()
+	if err != nil || a.model == "" && !a.findModel(ctx) {
+		return err
+	}
+	if retry.Undo {
+		if moved, err := a.undoTurn(ctx); !moved || err != nil {
+			return err
+		}
+	}
+	return a.send(ctx, retry.Prompt)
+}
+
+func (a *app) undoTurn(ctx context.Context) (moved bool, err error) {
+	if turn := a.chat.Head(); turn != nil {
+		a.noteStopped(a.chat.StopJobsOf(turn))
+	}
+	return a.takeBack(ctx, a.Session.UndoTurn)
+}
+
+// takeBack carries out an undo or a redo, shows how it went, and reports whether it took place.
+func (a *app) takeBack(ctx context.Context, move func(context.Context, *coder.Chat, undo.Asker) (session.TakenBack, error)) (moved bool, err error) {
 	ctx, done := a.ui.Busy(ctx, "Putting files back")
 	defer done()
-	resume, err := a.chat.PauseForUndo(ctx)
-	defer func() { a.report(resume()) }()
-	if err != nil {
-		return err
-	}
-	u, err := prepare(ctx, a.chat)
-	if err != nil {
-		return err
-	}
-	_, err = u.Review(ctx, a.askAboutDoubts)
-	if errors.Is(err, undo.ErrDeclined) || errors.Is(err, console.ErrDismissed) {
+	taken, err := move(ctx, a.chat, a.askAboutDoubts)
+	switch {
+	case errors.Is(err, undo.ErrDeclined), errors.Is(err, console.ErrDismissed):
 		a.ui.Note("Nothing was undone.")
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	outcome, err := u.RunIn(ctx, a.chat)
-	if err != nil {
-		return err
-	}
-	if outcome.Unfinished {
-		return fmt.Errorf("not all came back, so the turn stays; try again once the cause is mended\n%s", undo.Report(outcome))
+		return false, nil
+	case taken.Report == "":
+		return false, err
+	case taken.Complete:
+		a.ui.Done(taken.Report)
+	default:
+		a.ui.Warn(errors.New(taken.Report))
 	}
 	a.showUsage()
-	what := fmt.Sprintf("%s “%s”", verb, clip.Line(u.Work.Title, 60))
-	if outcome.Complete() {
-		a.ui.Done(what + "\n" + u.Work.WithGit(undo.Report(outcome)))
-	} else {
-		a.ui.Warn(fmt.Errorf("%s, but not all of its files\n%s", what, u.Work.WithGit(undo.Report(outcome))))
-	}
-	if !u.Work.IsUndo() {
-		a.ui.Note("/redo brings it back.")
-	}
-	return nil
+	return true, err
 }
 
 func (a *app) askAboutDoubts(ctx context.Context, plan string) (undo.Answer, error) {

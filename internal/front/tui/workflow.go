@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/astralis-go/astralis/internal/front/slash"
 	"github.com/astralis-go/astralis/internal/front/tui/console"
 	"github.com/astralis-go/astralis/internal/front/tui/transcript"
 	"github.com/astralis-go/astralis/internal/session"
@@ -54,7 +55,7 @@ func (a *app) runWorkflow(ctx context.Context, args string) error {
 // cutPath takes a path from the start of args, as typed or as @ completes it.
 func cutPath(args string) (path, rest string) {
 	args = strings.TrimPrefix(args, "@")
-	path, rest = cutWord(args)
+	path, rest = slash.CutWord(args)
 	if quoted, err := strconv.QuotedPrefix(args); err == nil {
 		path, _ = strconv.Unquote(quoted) // it is known to be well formed
 		rest = strings.TrimSpace(args[len(quoted):])
@@ -74,10 +75,19 @@ func (a *app) launch(ctx context.Context, path string, input json.RawMessage) (s
 	defer prints.flush()
 	program.Stderr = prints
 	opts := a.Session.WorkflowOptions(a.env)
-	opts.Model = cmp.Or(a.env.Config.DefaultModel, a.model)
+	opts.Model = a.workflowModel()
 	opts.Approver = approver(a.ui, nil)
 	opts.Observe(a.ui.Follow())
 	return a.Session.StartWorkflow(ctx, program, input, opts)
+}
+
+// workflowModel is the chat's model if a flag named one. Otherwise the config's default comes
+// first, as it does for `astralis run`.
+func (a *app) workflowModel() string {
+	if a.Session.Engine.Model != "" {
+		return cmp.Or(a.model, a.Session.Engine.Model)
+	}
+	return cmp.Or(a.env.Config.DefaultModel, a.model)
 }
 
 // A printer shows the start of what a workflow prints, in whole lines.

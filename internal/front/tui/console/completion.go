@@ -16,8 +16,9 @@ const maxFilesOffered = 50
 
 // completion is the menu of commands or files for the word at the cursor.
 type completion struct {
-	commands []menu.Item
-	menu     *menu.Menu
+	// aliases are offered only where no command is, or when one is typed in full.
+	commands, aliases []menu.Item
+	menu              *menu.Menu
 	// word is what is being completed, and dismissed a word whose menu was closed.
 	word, dismissed string
 	// offered is the word that the menu was made for, which for files may lag.
@@ -42,7 +43,7 @@ func (c *Console) complete() tea.Cmd {
 	}
 	isCommand := strings.HasPrefix(word, "/") && alone
 	if m.dismissed != "" || !isCommand && !strings.HasPrefix(word, "@") {
-		*m = completion{commands: m.commands, dismissed: m.dismissed, searching: m.searching}
+		*m = completion{commands: m.commands, aliases: m.aliases, dismissed: m.dismissed, searching: m.searching}
 		return nil
 	}
 	m.word = word
@@ -63,9 +64,20 @@ func (c *Console) complete() tea.Cmd {
 	}
 }
 
+// SetAliases gives the other names of commands, as [Console.SetCommands] gives their own.
+func (c *Console) SetAliases(items []menu.Item) { c.change(func() { c.completion.aliases = items }) }
+
 // commandsLike returns those that start with a word, an exact match first.
-func (m *completion) commandsLike(word string) (items []menu.Item) {
-	for _, item := range m.commands {
+func (m *completion) commandsLike(word string) []menu.Item {
+	commands, aliases := startingWith(word, m.commands), startingWith(word, m.aliases)
+	if len(commands) == 0 || len(aliases) > 0 && aliases[0].Label == word {
+		return append(aliases, commands...)
+	}
+	return commands
+}
+
+func startingWith(word string, all []menu.Item) (items []menu.Item) {
+	for _, item := range all {
 		if item.Label == word {
 			items = append([]menu.Item{item}, items...)
 		} else if strings.HasPrefix(item.Label, word) {

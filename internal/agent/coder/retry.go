@@ -1,0 +1,43 @@
+package coder
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/journal"
+)
+
+// A Retry is how to try the last turn of a chat again.
+type Retry struct {
+	// Undo says that the turn is to be taken back first.
+	Undo bool
+	// Prompt is what to send.
+	Prompt string
+}
+
+// Retry returns how to try the last turn again. One that broke off after it had used
+// tools is continued, so that its work is not lost. Any other is done afresh.
+func (h *History) Retry() (Retry, error) {
+	turn := h.head
+	if turn == nil {
+		return Retry{}, errors.New("there is no turn to try again")
+	}
+	if turn.Step.Kind == journal.KindCompact {
+		return Retry{}, errors.New("the last turn was /compact; to summarize again, use /undo and then /compact")
+	}
+	brokeOff := turn.Step.Outcome == nil || turn.Step.Outcome.Type == journal.TypeStepError
+	usedTools := slices.ContainsFunc(turn.Step.Events, func(e *journal.Event) bool { return e.Type == journal.TypeToolCall })
+	if brokeOff && usedTools {
+		return Retry{Prompt: "Go on from where you were stopped."}, nil
+	}
+	return Retry{Undo: true, Prompt: turn.Prompt}, nil
+}
+
+// Cause returns why a turn failed. A turn is a single step, whose number and name mean nothing to the user.
+func Cause(err error) error {
+	if step, ok := errors.AsType[*astralis.StepError](err); ok {
+		return step.Err
+	}
+	return err
+}
