@@ -38,12 +38,15 @@ type reader struct {
 	// text and calls are what has come of items that are not done.
 	text  strings.Builder
 	calls []*openCall
+	// opened counts the calls that have begun.
+	opened int
 	// inItem is set from an item's start until its end, or until a call has arguments to be judged by.
 	inItem bool
 }
 
 type openCall struct {
 	item
+	index     int
 	arguments strings.Builder
 }
 
@@ -69,12 +72,14 @@ func (r *reader) read(name string, data []byte) (done bool, err error) {
 	case "response.function_call_arguments.delta":
 		delta := event.Get("delta").Str
 		r.inItem = r.inItem && delta == ""
-		r.draft.Show(model.ToolCall, delta)
-		r.callOf(event).arguments.WriteString(delta)
+		call := r.callOf(event)
+		call.arguments.WriteString(delta)
+		r.show(call, delta)
 	case "response.function_call_arguments.done":
 		r.inItem = false
 		if call := r.callOf(event); call.arguments.Len() == 0 {
 			call.arguments.WriteString(event.Get("arguments").String())
+			r.show(call, call.arguments.String())
 		}
 	case "response.created":
 		r.identify(event.Get("response"))
@@ -82,7 +87,8 @@ func (r *reader) read(name string, data []byte) (done bool, err error) {
 		r.inItem = true
 		if added := event.Get("item"); added.Get("type").Str == "function_call" {
 			it, err := readItem(added)
-			r.calls = append(r.calls, &openCall{item: it})
+			r.calls = append(r.calls, &openCall{item: it, index: r.opened})
+			r.opened++
 			return false, err
 		}
 	case "response.output_item.done":
@@ -101,6 +107,18 @@ func (r *reader) read(name string, data []byte) (done bool, err error) {
 		}
 	}
 	return false, nil
+}
+
+// show passes on a piece of a call's arguments.
+func (r *reader) show(call *openCall, text string) {
+	r.draft.ShowCall(call.index, model.Block{ID: call.CallID, Name: r.toolName(call.item)}, text)
+}
+
+func (r *reader) toolName(call item) string {
+	if r.server.Quirks.ChatGPTPlan {
+		return strings.TrimPrefix(call.Name, planNamespace+".")
+	}
+	return call.Name
 }
 
 func (r *reader) identify(response gjson.Result) {
@@ -248,10 +266,7 @@ func (r *reader) block(it item) (b model.Block, ok bool) {
 		b = model.Block{Type: model.Text, Text: join(it.Content, "")}
 		it.Role, it.Content = "", nil
 	case "function_call":
-		b = model.Block{Type: model.ToolCall, ID: it.CallID, Name: it.Name, Arguments: it.Arguments}
-		if r.server.Quirks.ChatGPTPlan {
-			b.Name = strings.TrimPrefix(it.Name, planNamespace+".")
-		}
+		b = model.Block{Type: model.ToolCall, ID: it.CallID, Name: r.toolName(it), Arguments: it.Arguments}
 		it.CallID, it.Arguments = "", ""
 	case "reasoning":
 		b = model.Block{Type: model.Thinking, Text: cmp.Or(join(it.Content, "\n\n"), join(it.Summary, "\n\n"))}

@@ -19,6 +19,7 @@ type Draft struct {
 	request *model.Request
 	source  model.Source
 	parts   []*Part
+	calls   int // how many of the parts are tool calls
 	stream  func(model.Delta)
 	sorter  sorter
 	// shown is set once anything was shown, and unreported while bytes have come that led to no delta.
@@ -31,6 +32,7 @@ type Part struct {
 	// Block holds all but the text or arguments that Write adds.
 	model.Block
 	draft *Draft
+	call  int // how many tool calls came before it
 	text  strings.Builder
 	// latest is the last piece of text, and inParts is set once one did not repeat the one before.
 	latest  string
@@ -59,7 +61,10 @@ func (d *Draft) IsEmpty() bool { return len(d.parts) == 0 && !d.shown }
 
 // Open starts a block after those so far.
 func (d *Draft) Open(b model.Block) *Part {
-	p := &Part{Block: b, draft: d}
+	p := &Part{Block: b, draft: d, call: d.calls}
+	if b.Type == model.ToolCall {
+		d.calls++
+	}
 	d.parts = append(d.parts, p)
 	return p
 }
@@ -85,10 +90,24 @@ func (p *Part) Write(text string) {
 	p.text.WriteString(text)
 	p.inParts = p.inParts || !strings.HasPrefix(text, p.latest)
 	p.latest = text
-	p.draft.Show(p.Type, text)
+	if p.Type == model.ToolCall {
+		p.draft.ShowCall(p.call, p.Block, text)
+	} else {
+		p.draft.Show(p.Type, text)
+	}
 }
 
-// Show passes a piece of a block on to the caller, and adds nothing to the reply.
+// ShowCall is [Draft.Show] for a piece of the arguments of a call, which has the given index among the calls.
+func (d *Draft) ShowCall(index int, call model.Block, text string) {
+	if text == "" {
+		return
+	}
+	d.shown = true
+	d.unreported = false
+	d.stream(model.Delta{Kind: model.DeltaToolCall, Text: text, Call: index, Tool: call.Name, CallID: call.ID})
+}
+
+// Show passes a piece of text or reasoning on to the caller, and adds nothing to the reply.
 func (d *Draft) Show(kind model.BlockType, text string) {
 	if text == "" {
 		return

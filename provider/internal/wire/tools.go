@@ -20,7 +20,12 @@ func (p portableTools) Generate(ctx context.Context, req *model.Request, stream 
 	sent := *req
 	sent.Tools = tools.list
 	sent.Messages = tools.renameCalls(req.Messages)
-	reply, err := p.Provider.Generate(ctx, &sent, stream)
+	reply, err := p.Provider.Generate(ctx, &sent, func(d model.Delta) {
+		if d.Tool != "" {
+			d.Tool = cmp.Or(tools.own[d.Tool].name, d.Tool)
+		}
+		stream(d)
+	})
 	if reply != nil {
 		tools.restoreNames(reply.Content)
 	}
