@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"github.com/astralis-go/astralis/internal/agent/changes"
-	"github.com/astralis-go/astralis/internal/agent/jobstatus"
+	"github.com/astralis-go/astralis/internal/agent/news"
 	"github.com/astralis-go/astralis/internal/text/clip"
 	"github.com/astralis-go/astralis/internal/text/sanitize"
 	"github.com/astralis-go/astralis/internal/view/feed"
@@ -105,8 +105,8 @@ func (l *Log) Event(e journal.Event) {
 		l.returnTo(item.Call)
 		l.result(item.Call.Result(), item.Call.OutputBytes)
 	case feed.Other:
-		if news := jobstatus.Sentence(&e); news != "" {
-			l.printf("%s", news)
+		if text := news.Of(&e); text != "" {
+			l.printf("%s", text)
 		}
 		l.workspace(&e)
 	}
