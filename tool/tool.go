@@ -31,6 +31,11 @@ type Tool struct {
 	// ReadOnly declares that the tool changes nothing. An agent then makes the
 	// calls of one reply to such tools at the same time. It can't start steps.
 	ReadOnly bool
+	// Parallel, if set, has an agent make each call as a step of its own, under which
+	// the tool may start more, such as a sub-agent. Calls that follow each other in a
+	// reply run at the same time if it returns true for them. It must go by the arguments
+	// alone, which may be invalid. The tool must be Repeatable, and is given no Output.
+	Parallel func(args json.RawMessage) bool
 	// Preview, if set, shows a person what a call would do, such as the diff of
 	// an edit, without doing it.
 	Preview func(ctx context.Context, call Call) (string, error)
