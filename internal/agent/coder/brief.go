@@ -41,6 +41,9 @@ type Brief struct {
 	NoTemperature bool     `json:"noTemperature,omitempty"`
 	Repairs       int      `json:"repairs,omitempty"`
 	MaxRepeats    int      `json:"maxRepeats,omitempty"`
+
+	// model, unless it is empty, is used in place of the run's. Only a sub-agent has one.
+	model string
 }
 
 // brief sets a task, or a turn of a chat. Git is how the repository stood when the work began, if that is known.
@@ -95,7 +98,7 @@ func (b Brief) run(ctx context.Context, name string, loop astralis.Loop) (json.R
 		}
 	}
 	ask := astralis.Ask{
-		Prompt: b.Task, System: b.System, Schema: b.Schema, Reasoning: b.Reasoning,
+		Prompt: b.Task, System: b.System, Schema: b.Schema, Reasoning: b.Reasoning, Model: b.model,
 		Temperature: b.Temperature, NoTemperature: b.NoTemperature, Repairs: b.Repairs,
 	}
 	loop.OnToolError = astralis.ReportRefusals
