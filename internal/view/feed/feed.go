@@ -160,9 +160,12 @@ func (f *Feed) Conversation(e *journal.Event) Item {
 	return item
 }
 
-// Delta takes a live delta. It returns [Text] or [ToolOutput], or nil for output of a
-// step that has no tool call open.
+// Delta takes a live delta. It returns [Text], [Withdrawn] or [ToolOutput]. It returns nil for
+// a recorded reply, which its event shows, and for output of a step that has no tool call open.
 func (f *Feed) Delta(d model.Delta) Item {
+	if d.Recorded {
+		return nil
+	}
 	step := f.step(d.StepID)
 	f.steps[step.ID] = step
 	switch d.Kind {
@@ -172,7 +175,9 @@ func (f *Feed) Delta(d model.Delta) Item {
 		}
 		step.Tool.write(d.Text)
 		return ToolOutput{Call: step.Tool, Text: d.Text}
-	case model.DeltaText:
+	case model.DeltaWithdrawn:
+		return step.streamed.withdraw(d)
+	case model.DeltaText, model.DeltaAnswer:
 		step.streamed.Text = true
 	case model.DeltaThinking:
 		step.streamed.Thinking = true
