@@ -42,7 +42,11 @@ func parentOf[O any](conn *pipe.Conn, op string, job pipe.Job[O]) (Parent[O], er
 		p.OnEvent = func(e journal.Event) { _ = conn.Notify(pipe.OpEvent, &e) }
 	}
 	if job.Deltas {
-		p.OnDelta = func(d model.Delta) { _ = conn.Notify(pipe.OpDelta, d) }
+		p.OnDelta = func(d model.Delta) {
+			if d.Reply == 0 || d.Kind == model.DeltaWithdrawn && !d.Recorded { // the parent shows replies itself
+				_ = conn.Notify(pipe.OpDelta, d)
+			}
+		}
 	}
 	if op != pipe.OpLead && op != pipe.OpBatch {
 		return p, nil
