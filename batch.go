@@ -80,7 +80,7 @@ func (d *definition) callForEachItem(ctx context.Context, b *batch.Batch) error 
 		ctx, cancel = context.WithDeadline(ctx, b.Deadline)
 		defer cancel()
 	}
-	s.newWorkerPool().work(ctx, slices.Sorted(maps.Keys(b.Items)), b.Concurrency, func(w *step, i int) error {
+	s.newWorkerPool(b.KeepGoing).work(ctx, slices.Sorted(maps.Keys(b.Items)), b.Concurrency, func(w *step, i int) error {
 		_, err := perform(ctx, w, func(ctx context.Context, _ *step) (json.RawMessage, error) { return d.call(ctx, b.Items[i]) })
 		return err
 	})

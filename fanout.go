@@ -19,37 +19,50 @@ import (
 // come from its item's index.
 //
 // After a worker fails no other starts. Those that are running finish, and the
-// error is a [*FanoutError] that lists every failure.
+// error is a [*FanoutError] that lists every failure. [FanoutAll] goes on instead.
 func Fanout[T, R any](ctx context.Context, name string, items []T, concurrency int, worker func(ctx context.Context, item T, index int) (R, error)) ([]R, error) {
-	return fanout(ctx, name, items, concurrency, worker, nil)
+	results, _, err := fanout[T, R]{worker: worker}.run(ctx, name, items, concurrency)
+	return results, err
 }
 
 // FanoutWorkflow is [Fanout] with a workflow for its worker. That has a name, so
 // "astralis run --temporal" can spread the items over other machines. For that,
 // define it at package level, and have it depend on nothing but its input.
 func FanoutWorkflow[T, R any](ctx context.Context, name string, items []T, concurrency int, sub *Workflow[T, R]) ([]R, error) {
-	return fanout(ctx, name, items, concurrency, func(ctx context.Context, item T, _ int) (result R, err error) {
-		text, err := toJSON("the item", item)
-		if err == nil {
-			text, err = sub.call(ctx, text)
-		}
-		if err == nil {
-			err = jsonx.Unmarshal(text, &result)
-		}
-		return result, err
-	}, &sub.definition)
+	results, _, err := fanout[T, R]{worker: sub.asWorker, sub: &sub.definition}.run(ctx, name, items, concurrency)
+	return results, err
 }
 
-// fanout runs the workers here, but for those that it can send to other machines. Sub
-// is the worker as a workflow, or nil.
-func fanout[T, R any](ctx context.Context, name string, items []T, concurrency int, worker func(context.Context, T, int) (R, error), sub *definition) ([]R, error) {
+// asWorker calls the workflow as the worker of a fan-out.
+func (w *Workflow[In, Out]) asWorker(ctx context.Context, item In, _ int) (result Out, err error) {
+	text, err := toJSON("the item", item)
+	if err == nil {
+		text, err = w.call(ctx, text)
+	}
+	if err == nil {
+		err = jsonx.Unmarshal(text, &result)
+	}
+	return result, err
+}
+
+// A fanout is a way to work on items.
+type fanout[T, R any] struct {
+	worker func(context.Context, T, int) (R, error)
+	sub    *definition // the worker as a workflow, or nil
+	// keepGoing is true if a worker's failure stops no other, and does not fail the step.
+	keepGoing bool
+}
+
+// run runs the workers here, but for those that it can send to other machines. It returns
+// their results, and their failures by the index of the item.
+func (f fanout[T, R]) run(ctx context.Context, name string, items []T, concurrency int) (_ []R, failures map[int]error, _ error) {
 	s, done, err := nextChild(ctx, journal.KindFanout, name)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer done()
 	s.items = len(items)
-	return perform(ctx, s, func(ctx context.Context, s *step) ([]R, error) {
+	results, err := perform(ctx, s, func(ctx context.Context, s *step) ([]R, error) {
 		if concurrency < 1 {
 			return nil, misconfigured("the concurrency is %d, and must be at least 1", concurrency)
 		}
@@ -57,8 +70,9 @@ func fanout[T, R any](ctx context.Context, name string, items []T, concurrency i
 			return nil, err
 		}
 		results := make([]R, len(items))
-		pool := s.newWorkerPool()
-		away := &spread{workerPool: pool, sub: sub}
+		pool := s.newWorkerPool(f.keepGoing)
+		failures = pool.failures
+		away := &spread{workerPool: pool, sub: f.sub}
 		away.item = func(i int) (json.RawMessage, error) { return toJSON("the item", items[i]) }
 		away.result = func(i int, output json.RawMessage) error { return jsonx.Unmarshal(output, &results[i]) }
 		here, err := away.take(len(items))
@@ -66,30 +80,35 @@ func fanout[T, R any](ctx context.Context, name string, items []T, concurrency i
 			return nil, err
 		}
 		pool.work(ctx, here, concurrency, func(w *step, i int) (err error) {
-			results[i], err = perform(ctx, w, func(ctx context.Context, _ *step) (R, error) { return worker(ctx, items[i], i) })
+			results[i], err = perform(ctx, w, func(ctx context.Context, _ *step) (R, error) { return f.worker(ctx, items[i], i) })
 			return err
 		})
 		away.send(ctx, concurrency)
 		return results, pool.outcome(ctx)
 	})
+	if err == nil {
+		s.countFailedItems(len(failures))
+	}
+	return results, failures, err
 }
 
 // A workerPool is the workers of a fan-out, and how they have fared.
 type workerPool struct {
-	fanout   *step
-	stopping atomic.Bool // a worker has failed, so no new one starts
-	skipped  atomic.Bool // an item was left out for that, or for a cancel
-	mu       sync.Mutex
-	failures map[int]error // by the index of the item
+	fanout    *step
+	keepGoing bool        // as for a fanout
+	stopping  atomic.Bool // a worker has failed, so no new one starts
+	skipped   atomic.Bool // an item was left out for that, or for a cancel
+	mu        sync.Mutex
+	failures  map[int]error // by the index of the item
 }
 
 // newWorkerPool returns the pool of a fan-out. It starts no new worker if the record has a
-// failure, of the fan-out or of a worker, that is not being retried.
-func (s *step) newWorkerPool() *workerPool {
-	p := &workerPool{fanout: s, failures: map[int]error{}}
+// failure that is not being retried: of the fan-out or, unless it keeps going, of a worker.
+func (s *step) newWorkerPool(keepGoing bool) *workerPool {
+	p := &workerPool{fanout: s, keepGoing: keepGoing, failures: map[int]error{}}
 	s.children = s.items
 	staysFailed := func(w *journal.Step) bool { return w.Status() == journal.StatusFailed && !w.Stale }
-	p.stopping.Store(s.failureStands() || s.past != nil && slices.ContainsFunc(s.past.Children, staysFailed))
+	p.stopping.Store(s.failureStands() || !keepGoing && s.past != nil && slices.ContainsFunc(s.past.Children, staysFailed))
 	return p
 }
 
@@ -141,7 +160,9 @@ func (p *workerPool) skips(ctx context.Context) bool {
 }
 
 func (p *workerPool) fail(i int, err error) {
-	p.stopping.Store(true)
+	if !p.keepGoing {
+		p.stopping.Store(true)
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.failures[i] = err
@@ -153,7 +174,7 @@ func (p *workerPool) outcome(ctx context.Context) error {
 	switch {
 	case s.startsNoWorkers():
 		return s.halt(cmp.Or(s.run.interruption(), s.stopReason()))
-	case len(p.failures) > 0:
+	case len(p.failures) > 0 && !p.keepGoing:
 		failed := &FanoutError{Indexes: slices.Sorted(maps.Keys(p.failures))}
 		for _, i := range failed.Indexes {
 			failed.Errs = append(failed.Errs, p.failures[i])

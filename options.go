@@ -23,6 +23,10 @@ type Options struct {
 	Budget Budget `json:"budget,omitzero"`
 	// Retries is how often a call is made again after a rate limit or an outage.
 	Retries int `json:"retries,omitempty"`
+	// Cache reuses the valid answers that earlier runs with Cache, and with the same
+	// RunsDir, got to the same requests. They are kept in the user's cache folder.
+	// A run that began with it keeps it when it is resumed.
+	Cache bool `json:"cache,omitempty"`
 	// StallTimeout ends a call that sends nothing for this long. The default is
 	// five minutes, since a local model may be that slow to start.
 	StallTimeout time.Duration `json:"stallTimeout,omitempty"`

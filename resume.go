@@ -17,8 +17,8 @@ import (
 // (journal/reopen.go), and each step then replays what stands (replay_step.go).
 
 // resume takes up the last turn of the run at path, or of opts.Past if opts.Journal is
-// set, and sees it to its end. A run that is done is only replayed, unless the user has
-// chosen something. Nothing is written if the options or the choices are refused.
+// set, and sees it to its end. A run that is done is only replayed, unless it has failed
+// items or the user has chosen something. Nothing is written if the options or the choices are refused.
 func (d *definition) resume(ctx context.Context, path string, opts Options) (rawResult, error) {
 	if err := opts.check(); err != nil {
 		return rawResult{}, err
@@ -35,7 +35,8 @@ func (d *definition) resume(ctx context.Context, path string, opts Options) (raw
 	}
 	past := opts.Past
 	choices := opts.Choices
-	if past.Status == journal.StatusDone && len(choices.Redo)+len(choices.Supply)+len(choices.Answers) == 0 {
+	retry := itemsToRetry(past)
+	if past.Status == journal.StatusDone && len(retry)+len(choices.Redo)+len(choices.Supply)+len(choices.Answers) == 0 {
 		return d.replayTurn(ctx, path, past, len(past.Turns)-1, choices.Input)
 	}
 	unstarted := rawResult{RunID: past.ID, Journal: path}
@@ -61,6 +62,7 @@ func (d *definition) resume(ctx context.Context, path string, opts Options) (raw
 	resumed := journal.RunResumed{
 		Launch:    r.launch(),
 		Redo:      choices.Redo,
+		Retry:     retry,
 		Supplied:  slices.Sorted(maps.Keys(choices.Supply)),
 		Answers:   answers,
 		AskAgain:  choices.AskAgain,
@@ -72,6 +74,18 @@ func (d *definition) resume(ctx context.Context, path string, opts Options) (raw
 		return unstarted, err
 	}
 	return r.takeUp(input, resumed)
+}
+
+// itemsToRetry returns the ids of the failed items of a run that has ended. One that
+// stopped short has none, since it is to end as it would have.
+func itemsToRetry(past *journal.Run) (ids []string) {
+	if past.LastTurn().Outcome == nil {
+		return nil
+	}
+	for _, worker := range past.FailedItems() {
+		ids = append(ids, worker.ID)
+	}
+	return ids
 }
 
 // isFreshFork reports whether a run is a fork that has done nothing of its own yet.

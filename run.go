@@ -34,6 +34,8 @@ type run struct {
 	// changed is set once a step has ended otherwise than it had before.
 	changed   atomic.Bool
 	questions openQuestions
+	// failedItems counts the workers that fan-outs have gone on past, and that a resume would try again.
+	failedItems atomic.Int64
 
 	ctx    context.Context
 	cancel context.CancelCauseFunc
@@ -125,6 +127,7 @@ func (r *run) execute(input json.RawMessage, opening journal.Payload) (rawResult
 	}
 	if err == nil {
 		result.Output = output
+		result.FailedItems = int(r.failedItems.Load())
 	}
 	return result, err
 }
@@ -150,7 +153,7 @@ func (r *run) closingEvent(output json.RawMessage, err error) (journal.Payload, 
 	if err != nil {
 		return journal.RunError{Workflow: r.name, Failed: r.describeFailure(err)}, err
 	}
-	return journal.RunEnd{Workflow: r.name, Output: output}, nil
+	return journal.RunEnd{Workflow: r.name, Output: output, FailedItems: int(r.failedItems.Load())}, nil
 }
 
 // describeFailure describes err, with the deepest step that failed and what it met. It

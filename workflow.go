@@ -64,6 +64,9 @@ type Result[Out any] struct {
 	Journal string `json:"journal"`
 	// Spend covers the whole run, over all its resumes.
 	Spend journal.Spend `json:"spend"`
+	// FailedItems counts, in a run that succeeded, the failures that [FanoutAll] has
+	// gone on past. [Workflow.Resume] tries those items again.
+	FailedItems int `json:"failedItems,omitempty"`
 }
 
 // Run starts a run. If it stops short of an outcome, as when ctx is canceled,
@@ -78,8 +81,9 @@ func (w *Workflow[In, Out]) Run(ctx context.Context, input In, opts Options) (Re
 
 // Resume continues the run whose journal is at path, in that journal. What has
 // finished is replayed and not done again, and the error that ended the run,
-// if any, is tried again. If the code no longer does what a finished step
-// recorded, it stops with the difference, and a run that was parked stays so.
+// if any, is tried again, as are the failed items of a run that has ended. If the
+// code no longer does what a finished step recorded, it stops with the difference,
+// and a run that was parked stays so.
 func (w *Workflow[In, Out]) Resume(ctx context.Context, path string, opts Options) (Result[Out], error) {
 	return typed[Out](w.resume(ctx, path, opts))
 }
@@ -93,7 +97,7 @@ func (w *Workflow[In, Out]) Replay(ctx context.Context, path string) (Result[Out
 
 // typed decodes the output of a run that succeeded.
 func typed[Out any](raw Result[json.RawMessage], err error) (Result[Out], error) {
-	result := Result[Out]{RunID: raw.RunID, Journal: raw.Journal, Spend: raw.Spend}
+	result := Result[Out]{RunID: raw.RunID, Journal: raw.Journal, Spend: raw.Spend, FailedItems: raw.FailedItems}
 	if err == nil {
 		err = jsonx.Unmarshal(raw.Output, &result.Output)
 	}

@@ -47,6 +47,8 @@ type Fork struct {
 type RunEnd struct {
 	Workflow string          `json:"workflow"`
 	Output   json.RawMessage `json:"output"`
+	// FailedItems counts the run's [Run.FailedItems].
+	FailedItems int `json:"failedItems,omitempty"`
 }
 
 // RunError is the outcome of a workflow that failed.
@@ -111,6 +113,8 @@ type RunResumed struct {
 	Launch
 	// Redo lists steps that the user chose to run afresh.
 	Redo []string `json:"redo,omitempty"`
+	// Retry lists the [Run.FailedItems] that are tried again.
+	Retry []string `json:"retry,omitempty"`
 	// Supplied lists steps whose results the user gives.
 	Supplied []string `json:"supplied,omitempty"`
 	// Answers are those that the user gives, less any that came too late.

@@ -9,7 +9,7 @@ import (
 // that the engine and every view agree on which outcomes stand.
 
 // resume takes in a run_resumed. It takes back the error that ended the run, and
-// the outcomes of the steps that the user chose to redo or to supply.
+// the outcomes of the items to retry and of the steps that the user chose to redo or to supply.
 func (r *Run) resume(e *Event) error {
 	resumed, err := Decode[RunResumed](e)
 	if err != nil {
@@ -30,13 +30,18 @@ func (r *Run) resume(e *Event) error {
 	}
 	r.Root.Outcome = nil
 	r.LastTurn().Outcome = nil
-	named := slices.Concat(resumed.Redo, resumed.Supplied, resumed.Stale)
+	named := slices.Concat(resumed.Redo, resumed.Retry, resumed.Supplied, resumed.Stale)
 	for _, answer := range resumed.Answers {
 		named = append(named, answer.StepID)
 	}
 	for _, id := range named {
 		if r.steps[id] == nil {
 			return fmt.Errorf("event %d names step %s, which has not started", e.Seq, id)
+		}
+	}
+	for _, id := range resumed.Retry {
+		if err := r.retryItem(r.steps[id], resumed.Rules); err != nil {
+			return err
 		}
 	}
 	for _, id := range resumed.Redo {
@@ -48,6 +53,38 @@ func (r *Run) resume(e *Event) error {
 	for _, id := range resumed.Stale {
 		r.steps[id].Stale = true
 	}
+	return nil
+}
+
+// FailedItems returns the failed workers of the fan-outs that went on past them, in the
+// last turn and in the order of the tree. It leaves out those inside a step whose code
+// a resume does not run again, such as a Do.
+func (r *Run) FailedItems() (failed []*Step) {
+	var search func(parent *Step)
+	search = func(parent *Step) {
+		for _, s := range parent.Children {
+			if !s.Kind.HoldsCode() || s.Supplied || s.Stale || !r.LastTurn().Holds(s.ID) {
+				continue
+			}
+			if s.Kind == KindWorker && s.Status() == StatusFailed && parent.Status() == StatusDone {
+				failed = append(failed, s)
+			}
+			search(s)
+		}
+	}
+	search(&r.Root)
+	return failed
+}
+
+// HoldsCode reports whether the workflow's own code runs in a step of this kind even when it is replayed.
+func (k Kind) HoldsCode() bool { return k == KindFanout || k == KindWorker || k == KindGo }
+
+// retryItem reopens a failed worker, and the steps that went on past it.
+func (r *Run) retryItem(worker *Step, rules int) error {
+	if err := r.retry(worker, rules); err != nil {
+		return err
+	}
+	worker.reopen()
 	return nil
 }
 

@@ -2,7 +2,6 @@ package session
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"time"
@@ -45,8 +44,7 @@ func follow(ctx context.Context, place runs.Run, going func() bool, onEvent func
 			return result, err
 		case !live:
 			result.Journal = place.Path
-			result.Output, err = outcomeOf(last)
-			return result, err
+			return withOutcome(result, last)
 		case going():
 			time.Sleep(pollEvery)
 		default:
@@ -58,19 +56,23 @@ func follow(ctx context.Context, place runs.Run, going func() bool, onEvent func
 
 func isRunning(place runs.Run) bool { return peek(place.Path).Status == journal.StatusRunning }
 
-// outcomeOf returns what the process that wrote a journal's last event returned.
-func outcomeOf(last *journal.Event) (json.RawMessage, error) {
+// withOutcome returns what the process that wrote a journal's last event returned, given the rest of its result.
+func withOutcome(result Result, last *journal.Event) (Result, error) {
+	result.Output = nil
+	result.FailedItems = 0
 	stop := journal.RunInterrupted{Reason: journal.Crashed, Message: "the run's process has gone"}
 	switch last.Type {
 	case journal.TypeRunEnd:
 		end, err := journal.Decode[journal.RunEnd](last)
-		return end.Output, err
+		result.Output = end.Output
+		result.FailedItems = end.FailedItems
+		return result, err
 	case journal.TypeRunError:
 		failed, err := journal.Decode[journal.RunError](last)
 		if err != nil {
-			return nil, err
+			return result, err
 		}
-		return nil, failed.Cause.Err()
+		return result, failed.Cause.Err()
 	case journal.TypeRunParked:
 		stop = journal.RunInterrupted{Reason: journal.Waiting}
 		if parked, _ := journal.Decode[journal.RunParked](last); parked.Stopped != nil {
@@ -79,8 +81,8 @@ func outcomeOf(last *journal.Event) (json.RawMessage, error) {
 	case journal.TypeRunInterrupted:
 		var err error
 		if stop, err = journal.Decode[journal.RunInterrupted](last); err != nil {
-			return nil, err
+			return result, err
 		}
 	}
-	return nil, &astralis.InterruptedError{Reason: stop.Reason, Message: stop.Message, StepID: stop.Step, Limit: stop.Limit}
+	return result, &astralis.InterruptedError{Reason: stop.Reason, Message: stop.Message, StepID: stop.Step, Limit: stop.Limit}
 }

@@ -131,7 +131,7 @@ func (j *Job) runRemote(ctx context.Context) (Result, error) {
 	case now.Events == 0:
 		return Result{}, &astralis.InterruptedError{Reason: journal.Canceled, Message: "the run was canceled before it began"}
 	case result.Journal != "" && closing != nil: // someone else's order may have begun since
-		result.Output, err = outcomeOf(closing)
+		result, err = withOutcome(result, closing)
 		if closing.Seq <= before {
 			j.Unchanged = closing
 		}

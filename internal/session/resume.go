@@ -55,7 +55,7 @@ func (j *Job) carryOver() {
 	j.Options.Budget = j.Session.Engine.Budget.Or(p.Launch.Budget).Or(j.Options.Budget)
 	// A run that was willing to wait still is.
 	j.Options.Park = p.Status == journal.StatusParked || resume.Read(p).Answered
-	if p.Status == journal.StatusDone && len(j.choices.Redo)+len(j.choices.Supply) == 0 {
+	if p.Status == journal.StatusDone && len(p.FailedItems())+len(j.choices.Redo)+len(j.choices.Supply) == 0 {
 		j.Unchanged = p.Last()
 	}
 	for step := range p.Root.Descendants() {

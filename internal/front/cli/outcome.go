@@ -18,6 +18,7 @@ import (
 const (
 	statusFailed      = 1
 	statusParked      = 3
+	statusFailedItems = 4
 	statusInterrupted = 130
 )
 
@@ -111,6 +112,11 @@ func (a *app) conclude(result session.Result, err error, e ending) error {
 			note("%s", line)
 		}
 	}
+	status := statusOf(err)
+	if err == nil && result.FailedItems > 0 {
+		status = statusFailedItems
+		a.noteFailedItems(result, e)
+	}
 	if err == nil && a.afterSuccess != nil {
 		a.afterSuccess(result.RunID)
 	}
@@ -122,7 +128,22 @@ func (a *app) conclude(result session.Result, err error, e ending) error {
 		note("spent: %s", result.Spend)
 	}
 	note("journal: %s", result.Journal)
-	return exitStatus(statusOf(err))
+	return exitStatus(status)
+}
+
+// noteFailedItems says which items a run that is done has gone on past, and how to try them again.
+func (a *app) noteFailedItems(result session.Result, e ending) {
+	items, those := fmt.Sprintf("%d items", result.FailedItems), "those"
+	if result.FailedItems == 1 {
+		items, those = "1 item", "that one"
+	}
+	note("done, but %s failed", items)
+	for _, line := range session.ListFailedItems(result.Journal) {
+		note("  %s", line)
+	}
+	if !e.replay {
+		note("retry just %s with: %s", those, a.commandOn("resume", result.RunID, e.flags...))
+	}
 }
 
 // printOutput prints a run's result as JSON or, if asText is set and it is a string, as that text.

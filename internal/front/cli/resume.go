@@ -38,7 +38,8 @@ func (a *app) continuesRun(cmd *cobra.Command, newJob func(context.Context) (*se
 func (a *app) resumeCommand(cmd *cobra.Command) {
 	var supplied []string
 	cmd.Long = `Continue a run in its own journal. Nothing that finished is done or paid for again,
-and the error that ended the run is tried again.
+and the error that ended the run is tried again. So are the failed items of a fan-out
+that went on past them, once the run has ended.
 
 A task takes its mode from this command and your settings, and never from the journal.`
 	a.continuesRun(cmd, func(ctx context.Context) (*session.Job, error) {

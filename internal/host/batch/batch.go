@@ -27,6 +27,8 @@ type Batch struct {
 	Concurrency int                     `json:"concurrency"`
 	Deadline    time.Time               `json:"deadline,omitzero"`
 	Grant       Grant                   `json:"grant"`
+	// KeepGoing is true if an item's failure stops no other.
+	KeepGoing bool `json:"keepGoing,omitempty"`
 }
 
 // An Ancestor is a step that a batch lies under.
