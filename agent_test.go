@@ -222,12 +222,12 @@ func TestAgentsCannotNestForever(t *testing.T) {
 func chat(t *testing.T, d *disk, loop astralis.Loop, prompt string, replies ...astralistest.Reply) ([]model.Message, error) {
 	t.Helper()
 	m := &astralistest.Model{Script: script{"turn": replies}}
-	opts := astralis.Options{Provider: m, Journal: store.NewWriter(d, "memory", "run", 0)}
+	opts := astralis.Options{Provider: m, Journal: store.NewWriter(d, d, "memory", "run", 0)}
 	loop.MaxTurns, loop.Conversation = 9, new(astralis.Conversation)
 	if len(d.data) > 0 {
 		var err error
 		opts.Past = d.read(t)
-		opts.Journal = store.NewWriter(d, "memory", "run", len(opts.Past.Events))
+		opts.Journal = store.NewWriter(d, d, "memory", "run", len(opts.Past.Events))
 		loop.Conversation, err = astralis.LoadConversation(opts.Past, strconv.Itoa(len(opts.Past.Root.Children)))
 		must(t, err)
 	}

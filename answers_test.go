@@ -83,7 +83,7 @@ func TestAYesIsNotForARedoOrAFork(t *testing.T) {
 	var d, fork disk
 	w := sending(askFirst(t, sendTool(new(int))))
 	d.stoppedAt(t, w, astralis.Options{Approver: sayYes}, journal.TypeApproval, "1")
-	must(t, d.read(t).ForkTo(store.NewWriter(&fork, "memory", "fork", 0), "2"))
+	must(t, d.read(t).ForkTo(store.NewWriter(&fork, &fork, "memory", "fork", 0), "2"))
 	stopped(t, errOf(fork.run(t, w, parking)), journal.Waiting)
 	stopped(t, errOf(d.run(t, w, redoing(parking, "1"))), journal.Waiting)
 }

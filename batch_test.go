@@ -44,7 +44,7 @@ func TestFanoutWorkflowLeavesTheJournalOfAFanout(t *testing.T) {
 
 func TestAMergedBatchKeepsItsRequests(t *testing.T) {
 	part, d := lookUps(t, true), new(disk)
-	w := store.NewWriter(d, "memory", "whole", 0)
+	w := store.NewWriter(d, d, "memory", "whole", 0)
 	_, err := w.Write("", part.Start)
 	must(t, err)
 	for _, p := range []journal.Payload{part.Step("1").StepStart, journal.BatchStart{Key: "out"}, journal.BatchStart{Key: "in"}} {

@@ -63,6 +63,9 @@ func (c *Conversation) loadFrom(run *journal.Run, last *journal.Event) error {
 	request, _ := journal.Decode[journal.InferenceRequest](last) // Head has decoded it
 	c.setHead(system, tools)
 	for _, m := range stored {
+		if err := loadFiles(run, m.Content); err != nil {
+			return err
+		}
 		c.put(m.Message, messageSlot{messageInfo: infoOfEvent(m.Event), seq: m.Event.Seq})
 	}
 	c.unsign(min(request.Context.Unsigned, len(stored)))
@@ -77,7 +80,7 @@ func (c *Conversation) loadFrom(run *journal.Run, last *journal.Event) error {
 		case action.End == nil:
 			c.callBegan = true
 		default:
-			if err := c.addEvent(action.End); err != nil {
+			if err := c.addEvent(run, action.End); err != nil {
 				return err
 			}
 		}
@@ -87,7 +90,11 @@ func (c *Conversation) loadFrom(run *journal.Run, last *journal.Event) error {
 }
 
 // addEvent adds the message that an event holds. A cut that no request followed is passed over.
-func (c *Conversation) addEvent(e *journal.Event) error {
+func (c *Conversation) addEvent(run *journal.Run, e *journal.Event) error {
+	e, err := withFiles(run, e)
+	if err != nil {
+		return err
+	}
 	message, err := e.Message()
 	switch {
 	case err != nil:
@@ -140,7 +147,7 @@ func logBefore(run *journal.Run, request *journal.Event) []entry {
 		step = previous
 	}
 	slices.Reverse(parts)
-	return slices.Concat(parts...)
+	return slices.DeleteFunc(slices.Concat(parts...), func(e entry) bool { return loadFiles(run, e.Content) != nil })
 }
 
 // openingOf returns the messages that a step brought to its conversation, and the

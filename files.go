@@ -18,10 +18,10 @@ import (
 // This file turns the files of an Ask into the content of a message.
 
 const (
-	// imageTextBytes is the text that costs about as many tokens as an image.
-	imageTextBytes = 6000
-	// pageTextBytes is that for a page of a PDF, which a model gets both as a picture and as text.
-	pageTextBytes = 8000
+	// imageWeight is the text that costs about as many tokens as an image.
+	imageWeight = 6000
+	// pageWeight is that for a page of a PDF, which a model gets both as a picture and as text.
+	pageWeight = 8000
 	// maxTextBytes is the size of the largest text file, which is more than any window holds.
 	maxTextBytes = 8 << 20
 )
@@ -31,27 +31,29 @@ const (
 func fileBytes(b model.Block) int {
 	switch b.Type {
 	case model.Image:
-		return imageTextBytes
+		return imageWeight
 	case model.PDF:
-		return pageTextBytes * max(1, b.Pages)
+		return pageWeight * max(1, b.Pages)
 	}
 	return 0
 }
 
-// attach returns the blocks in which a model gets the files, or why it can't.
-func attach(info model.Info, files []model.File) (model.Content, error) {
-	var content model.Content
+// attach checks the files, and keeps them for the prompt in the form in which the model gets them.
+func (q *asker) attach(files []model.File) error {
 	for i, file := range files {
-		blocks, err := blocksOf(file)
+		block, err := blockOf(file)
 		if err == nil {
-			err = checkReads(info, blocks)
+			err = checkReads(q.info, model.Content{block})
 		}
 		if err != nil {
-			return nil, misconfigured("the file %s can't be sent: %v", cmp.Or(file.Name, "at index "+strconv.Itoa(i)), err)
+			return misconfigured("the file %s can't be sent: %v", cmp.Or(file.Name, "at index "+strconv.Itoa(i)), err)
 		}
-		content = append(content, blocks...)
+		if block.Type == model.Image && !bytes.Equal(block.Data, file.Data) {
+			q.caveats = append(q.caveats, "an image with a side over 2,000 pixels, or of over 3 MB, is made smaller before it is sent and stored")
+		}
+		q.files = append(q.files, block)
 	}
-	return content, nil
+	return nil
 }
 
 // checkReads returns an error, with the fix, if content has a kind of file that a model does not read.
@@ -68,41 +70,29 @@ func checkReads(info model.Info, content model.Content) error {
 	return nil
 }
 
-// blocksOf checks a file, and returns it as any model that reads its kind can take it.
+// blockOf checks a file, and returns it as any model that reads its kind can take it.
 // The bytes decide the kind, since a media type often comes from a name or an upload.
-func blocksOf(file model.File) (model.Content, error) {
+func blockOf(file model.File) (model.Block, error) {
 	stated, _, _ := strings.Cut(strings.ToLower(file.MediaType), ";")
 	switch {
 	case len(file.Data) == 0:
-		return nil, errors.New("it is empty")
+		return model.Block{}, errors.New("it is empty")
 	case pdf.Is(file.Data):
 		pages, err := pdf.Pages(file.Data)
-		return model.Content{{Type: model.PDF, Name: file.Name, MediaType: pdf.MediaType, Data: file.Data, Pages: pages}}, err
+		return model.Block{Type: model.PDF, Name: file.Name, MediaType: pdf.MediaType, Data: file.Data, Pages: pages}, err
 	case imagefile.MediaType(file.Data) != "":
-		return imageBlocks(file)
+		fitted, err := picture.Fit(file.Data)
+		return model.Block{Type: model.Image, Name: file.Name, MediaType: fitted.MediaType, Data: fitted.Data}, err
 	case stated == pdf.MediaType || stated == "" && strings.HasSuffix(strings.ToLower(file.Name), ".pdf"):
-		return nil, errors.New("it does not start as a PDF does")
+		return model.Block{}, errors.New("it does not start as a PDF does")
 	case strings.HasPrefix(stated, "image/") && stated != "image/svg+xml":
-		return nil, errors.New("it is not a PNG, JPEG, GIF or WebP image: convert it to one")
+		return model.Block{}, errors.New("it is not a PNG, JPEG, GIF or WebP image: convert it to one")
 	case !utf8.Valid(file.Data) || bytes.IndexByte(file.Data, 0) >= 0:
-		return nil, errors.New("it is not a PNG, JPEG, GIF or WebP image, a PDF, or text in UTF-8: convert it to one")
+		return model.Block{}, errors.New("it is not a PNG, JPEG, GIF or WebP image, a PDF, or text in UTF-8: convert it to one")
 	case len(file.Data) > maxTextBytes:
-		return nil, fmt.Errorf("a text may have at most %d MiB", maxTextBytes>>20)
+		return model.Block{}, fmt.Errorf("a text may have at most %d MiB", maxTextBytes>>20)
 	}
-	return model.Content{textBlock(file)}, nil
-}
-
-// imageBlocks returns an image, and a note if it had to be made smaller.
-func imageBlocks(file model.File) (model.Content, error) {
-	fitted, err := picture.Fit(file.Data)
-	if err != nil {
-		return nil, err
-	}
-	content := model.Content{{Type: model.Image, Name: file.Name, MediaType: fitted.MediaType, Data: fitted.Data}}
-	if fitted.Note != "" {
-		content = append(content, model.Block{Type: model.Text, Text: "[" + fitted.Note + "]\n"})
-	}
-	return content, nil
+	return textBlock(file), nil
 }
 
 // textBlock returns a text file as a part of the prompt. So every model reads it, and

@@ -89,6 +89,7 @@ func (d *disk) read(t testing.TB) *journal.Run {
 	if err != nil {
 		t.Fatalf("%v\n%s", err, d.data)
 	}
+	run.Blobs = d
 	return run
 }
 
@@ -113,12 +114,12 @@ func (d *disk) runIn(ctx context.Context, t testing.TB, w *flow, opts astralis.O
 func (d *disk) open(t testing.TB, opts astralis.Options) astralis.Options {
 	t.Helper()
 	if len(d.data) == 0 {
-		opts.Journal = store.NewWriter(d, "memory", "run", 0)
+		opts.Journal = store.NewWriter(d, d, "memory", "run", 0)
 		return opts
 	}
 	opts.Past = d.read(t)
 	d.data = d.data[:len(d.data)-len(opts.Past.Torn)]
-	opts.Journal = store.NewWriter(d, "memory", opts.Past.ID, len(opts.Past.Events))
+	opts.Journal = store.NewWriter(d, d, "memory", opts.Past.ID, len(opts.Past.Events))
 	return opts
 }
 
@@ -126,6 +127,7 @@ func (d *disk) save(t testing.TB) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), journal.FileName)
 	must(t, os.WriteFile(path, d.data, 0o600))
+	d.saveBlobs(t, path)
 	return path
 }
 

@@ -112,10 +112,6 @@ func newAsker[T any](ctx context.Context, s *step, ask Ask) (*asker, error) {
 	}
 	g.conversation = new(Conversation)
 	q := &asker{gateway: g, shape: shape, system: ask.System, maxRepairs: ask.Repairs}
-	q.files, err = attach(g.info, ask.Files)
-	if err != nil {
-		return nil, err
-	}
 	for _, skill := range ask.Skills {
 		q.system = paragraphs(q.system, skill.render())
 		if err := record(ctx, journal.SkillAttached{Name: skill.Name, Hash: skill.Hash}); err != nil {
@@ -127,7 +123,7 @@ func newAsker[T any](ctx context.Context, s *step, ask Ask) (*asker, error) {
 		q.options.Temperature = cmp.Or(ask.Temperature, new(0.0))
 	}
 	q.caveats = caveatsOf(g.info, ask)
-	return q, nil
+	return q, q.attach(ask.Files)
 }
 
 // usualMaxTokens is the model's own limit on a reply, or half its window if that is less.

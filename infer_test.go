@@ -226,7 +226,7 @@ func TestBadOptions(t *testing.T) {
 		"budget":           {Budget: astralis.Budget{ModelCalls: -1}},
 		"negative":         {Retries: -1},
 		"name of a folder": {RunID: "../elsewhere"},
-		"Options.Past":     {Journal: store.NewWriter(new(disk), "", "run", 3)},
+		"Options.Past":     {Journal: store.NewWriter(new(disk), nil, "", "run", 3)},
 	} {
 		opts.RunsDir = t.TempDir()
 		expect[*astralis.ConfigError](t, errOf(w.Run(t.Context(), none{}, opts)), says)

@@ -138,7 +138,7 @@ func TestForkAtEveryStep(t *testing.T) {
 		for step := range first.record.Root.Descendants() {
 			w := newWorld(t, first.program, nil)
 			w.failures = w.repairs
-			must(t, first.record.ForkTo(store.NewWriter(w.disk, "memory", "run", 0), step.ID))
+			must(t, first.record.ForkTo(store.NewWriter(w.disk, w.disk, "memory", "run", 0), step.ID))
 			copied := w.disk.read(t)
 			if output, _ := w.finish(t, false); output != first.output {
 				t.Fatalf("forked at %s, the output is\n%s\nand not\n%s\n%s", step.ID, output, first.output, w.disk.data)

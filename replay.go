@@ -96,5 +96,5 @@ func (d *definition) inputOf(past *journal.Run, turn *journal.Turn, given json.R
 	case turn.Start.Redacted:
 		return nil, misconfigured("a secret was redacted from the input of run %s, so it can be resumed only if the input is given again", past.ID)
 	}
-	return turn.Input, nil
+	return past.WithFiles(turn.Input)
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/astralis-go/astralis/internal/store/runfile"
 	"github.com/astralis-go/astralis/internal/text/redact"
 	"github.com/astralis-go/astralis/journal"
 )
@@ -37,7 +38,7 @@ func endedWith(outcome *journal.Event, output json.RawMessage, failure error) bo
 		return err == nil && redact.Matches(was.Error, failure.Error())
 	}
 	was, err := journal.Decode[journal.StepEnd](outcome)
-	return err == nil && redact.Matches(string(was.Output), string(output))
+	return err == nil && redact.Matches(string(runfile.Detached(was.Output)), string(runfile.Detached(output)))
 }
 
 // checkOutdated is for a step whose result came from a function or a person. If an earlier

@@ -39,7 +39,7 @@ func Create(runsDir, runID string) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return (*Writer)(runfile.NewAppender(f, path, runID, 0)), nil
+	return (*Writer)(runfile.NewAppender(f, runfile.BlobsBeside(path), path, runID, 0)), nil
 }
 
 // Open locks a journal to add to it, and returns what it holds. It fails with
@@ -58,7 +58,9 @@ func Open(path string) (*Writer, *Run, error) {
 		_ = f.Close()
 		return nil, nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return (*Writer)(runfile.NewAppender(f, path, run.ID, len(run.Events))), run, nil
+	blobs := runfile.BlobsBeside(path)
+	run.Blobs = blobs
+	return (*Writer)(runfile.NewAppender(f, blobs, path, run.ID, len(run.Events))), run, nil
 }
 
 // Load reads the journal at path, which may still be being written.
@@ -69,6 +71,7 @@ func load(f *os.File) (*Run, error) {
 	run, err := Read(f)
 	if err == nil {
 		run.Status = run.Status.unlessCrashed(live)
+		run.Blobs = runfile.BlobsBeside(f.Name())
 	}
 	return run, err
 }

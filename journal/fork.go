@@ -42,6 +42,9 @@ func (r *Run) ForkTo(w *Writer, before string) error {
 	}
 	kept[0].Data = data
 	kept[0].Time = time.Time{} // the new run starts now
+	if err := r.copyBlobs(w, kept); err != nil {
+		return err
+	}
 	if err := w.Append(kept); err != nil {
 		return err
 	}

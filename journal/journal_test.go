@@ -186,7 +186,7 @@ func TestForkNeedsAPlaceInTheTree(t *testing.T) {
 	run, err := journal.Read(strings.NewReader(finished))
 	must(t, err)
 	for id, ok := range map[string]bool{"1": true, "2": true, "": false, "0": false, "d": false, "5.1": false, ".1": false} {
-		if err := run.ForkTo(store.NewWriter(discard{io.Discard}, "", "fork", 0), id); (err == nil) != ok {
+		if err := run.ForkTo(store.NewWriter(discard{io.Discard}, nil, "", "fork", 0), id); (err == nil) != ok {
 			t.Errorf("forking at %q gave %v", id, err)
 		}
 	}
@@ -226,7 +226,7 @@ func FuzzRead(f *testing.F) {
 		}
 		for step := range run.Root.Descendants() {
 			resume.Sealed(step)
-			_ = run.ForkTo(store.NewWriter(discard{io.Discard}, "", "fork", 0), step.ID)
+			_ = run.ForkTo(store.NewWriter(discard{io.Discard}, nil, "", "fork", 0), step.ID)
 		}
 		if copied, err := journal.Read(bytes.NewReader(again)); err != nil || copied.Spend().Calls != run.Spend().Calls || len(copied.Events) != len(run.Events) {
 			t.Fatalf("written out again, it gives %v", err)

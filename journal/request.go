@@ -16,6 +16,7 @@ type Stored struct {
 }
 
 // Request returns the whole request of the inference_request with the given seq.
+// Its images and PDFs are as the events have them: [Run.Blob] returns their bytes.
 func (r *Run) Request(seq int) (*model.Request, error) {
 	system, tools, err := r.Head(seq)
 	if err != nil {

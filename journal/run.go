@@ -48,6 +48,8 @@ type Run struct {
 	Turns []Turn
 	// Torn is an unfinished last line, which was skipped.
 	Torn []byte
+	// Blobs is the folder beside the journal, for a run from [Load] or [Open]. It may be nil.
+	Blobs Blobs
 
 	steps map[string]*Step
 	tally *tally

@@ -31,6 +31,9 @@ type Info struct {
 	Images bool `json:"images,omitempty"`
 	// PDF marks a model that reads PDFs.
 	PDF bool `json:"pdf,omitempty"`
+	// EmbeddingAPI marks a provider that takes requests with [Options.Embed]. Whether this
+	// model can answer them is up to its server.
+	EmbeddingAPI bool `json:"embeddingApi,omitempty"`
 	// MayCutPrompts marks a server that may drop part of a long prompt, where others
 	// would refuse it. A call fails if its count of tokens shows that.
 	MayCutPrompts bool `json:"mayCutPrompts,omitempty"`

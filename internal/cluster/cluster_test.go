@@ -47,7 +47,7 @@ func withOpenBatch(t *testing.T, key string) shared.Folder {
 	if err != nil {
 		t.Fatal(err)
 	}
-	w := store.NewWriter(log, "", "run", 0)
+	w := store.NewWriter(log, nil, "", "run", 0)
 	_, started := w.Write("", journal.RunStart{Workflow: "all", FormatVersion: journal.FormatVersion})
 	_, sent := w.Write("", journal.BatchStart{Key: key})
 	if err := errors.Join(started, sent, w.Sync()); err != nil {

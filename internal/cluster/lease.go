@@ -19,8 +19,9 @@ type lease struct {
 	ctx     context.Context
 	abandon context.CancelCauseFunc
 
-	log  *shared.Log
-	past *journal.Run // as it was found
+	log   *shared.Log
+	blobs store.RunBlobs
+	past  *journal.Run // as it was found
 	// lines are the past and the batches that have been merged since, which a child starts from.
 	lines  []byte
 	writer *journal.Writer // for the worker's own events
@@ -43,7 +44,8 @@ func (w *Worker) withLease(ctx context.Context, ref Ref, epoch int64, work func(
 	if l.past, err = store.ReadLines(l.lines); err != nil {
 		return damaged("the journal of "+ref.ID(), err)
 	}
-	l.writer = store.NewWriter(l.log, "", ref.Run, len(l.past.Events))
+	l.blobs = store.BlobsOf(context.WithoutCancel(ctx), shared.Store{Bucket: w.Bucket}, ref.Run)
+	l.writer = store.NewWriter(l.log, l.blobs, "", ref.Run, len(l.past.Events))
 	if folder, ok := w.Bucket.(shared.Folder); ok && ref.Batch == "" {
 		defer shared.InFolder(string(folder)).KeepFetching(ctx, ref.Run)() //nolint:errcheck // the segments are the record
 	}

@@ -125,7 +125,7 @@ func (w *Worker) stop(l *lease, why journal.RunInterrupted) error {
 // if another attempt would do no better.
 func (w *Worker) runChild(l *lease, j launcher.Job, spread func(context.Context, launcher.Job) (batch.Result, error)) error {
 	j.Options.Provider = fencedProvider{w.Options.Provider, l.log}
-	err := w.Program.Host(l.ctx, j, launcher.Host{Past: l.lines, Store: childSink{l.log, l}, Spread: spread})
+	err := w.Program.Host(l.ctx, j, launcher.Host{Past: l.lines, Store: childSink{l.log, l}, Blobs: l.blobs, Spread: spread})
 	if err := l.log.Sync(); err != nil {
 		return err
 	}

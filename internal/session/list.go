@@ -39,10 +39,14 @@ func (s Session) Load(ctx context.Context, ref string) (*journal.Run, runs.Run, 
 		return nil, place, err
 	}
 	run, err := journal.Load(place.Path)
-	if err == nil && run.Status != journal.StatusRunning {
+	if err != nil {
+		return nil, place, err
+	}
+	run.Blobs = place.Blobs(ctx)
+	if run.Status != journal.StatusRunning {
 		s.NoteTorn(place.Path, run.Torn)
 	}
-	return run, place, err
+	return run, place, nil
 }
 
 // NoteTorn notes a last line that was cut short, if there is one.

@@ -29,6 +29,9 @@ func (s Session) Replay(ctx context.Context, target Target) (Replayed, error) {
 	if err != nil {
 		return Replayed{}, err
 	}
+	if err := j.place.FetchBlobs(ctx, j.past); err != nil {
+		return Replayed{}, err
+	}
 	start := j.past.Start
 	j.past = nil // the replay reads it for itself
 	isChat := start.Workflow == coder.ChatWorkflow

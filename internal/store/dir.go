@@ -6,10 +6,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 
 	"github.com/astralis-go/astralis/internal/store/runfile"
-	"github.com/astralis-go/astralis/internal/sys/atomicfile"
 	"github.com/astralis-go/astralis/journal"
 )
 
@@ -71,19 +69,15 @@ func (d Dir) List(ctx context.Context) (list []journal.Summary, _ error) {
 
 // PutBlob implements [Store].
 func (d Dir) PutBlob(_ context.Context, runID string, data []byte) (string, error) {
-	return WriteBlob(runID, data, func(key string) error {
-		path := filepath.Join(string(d), key)
-		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-			return err
-		}
-		defer runfile.SyncFolder(filepath.Dir(path))
-		return atomicfile.Write(path, data, 0o600)
-	})
+	if err := runfile.CheckID(runID); err != nil {
+		return "", err
+	}
+	return runfile.BlobsBeside(d.Path(runID)).PutBlob(data)
 }
 
 // Blob implements [Store].
 func (d Dir) Blob(_ context.Context, runID, hash string) ([]byte, error) {
-	return ReadBlob(runID, hash, func(key string) ([]byte, error) { return os.ReadFile(filepath.Join(string(d), key)) })
+	return runfile.BlobsBeside(d.Path(runID)).Blob(hash)
 }
 
 // ReadFile is [Store.Read] for the journal at any path.

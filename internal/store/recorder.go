@@ -6,13 +6,14 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/astralis-go/astralis/internal/store/runfile"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/internal/text/redact"
 	"github.com/astralis-go/astralis/journal"
 )
 
-// A Recorder writes a run's events. It keeps secrets out of them, and shows each
-// to an observer. It is safe for concurrent use.
+// A Recorder writes a run's events. It keeps secrets and the bytes of files out of
+// them, and shows each to an observer. It is safe for concurrent use.
 type Recorder struct {
 	*journal.Writer
 	// Hide, if set before the first write, takes the secrets out of the text that [journal.Verbatim]
@@ -31,11 +32,16 @@ func NewRecorder(w *journal.Writer, observe func(journal.Event)) *Recorder {
 	return &Recorder{Writer: w, observe: observe}
 }
 
-// Write is [journal.Writer.Write], with the secrets taken out.
+// Write is [journal.Writer.Write], with the secrets taken out and the files stored as blobs.
 func (r *Recorder) Write(stepID string, p journal.Payload) (int, error) {
 	data, err := jsonx.Marshal(p)
 	if err != nil {
 		return 0, fmt.Errorf("%s %w: %w", p.EventType(), journal.ErrUnencodable, err)
+	}
+	if slices.Contains(mayHoldFiles, p.EventType()) {
+		if data, err = runfile.Detach(data, r.Blobs().PutBlob); err != nil {
+			return 0, err
+		}
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -46,6 +52,16 @@ func (r *Recorder) Write(stepID string, p journal.Payload) (int, error) {
 	}
 	return events[0].Seq, nil
 }
+
+// mayHoldFiles are the events whose files are stored as blobs, and put back by the engine
+// when it reads them. A run's output and a question stay whole, since others read those.
+var mayHoldFiles = []journal.Type{
+	journal.TypeRunStart, journal.TypeRunResumed, journal.TypeStepEnd,
+	journal.TypeInferenceRequest, journal.TypeToolResult, journal.TypeAgentNotice,
+}
+
+// Blobs returns those of the run.
+func (r *Recorder) Blobs() RunBlobs { return (*runfile.Appender)(r.Writer).Blobs() }
 
 // Merge ends a batch, by copying from its journal all that lies under the
 // fan-out. The store gets that in one write.

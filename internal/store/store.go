@@ -6,10 +6,6 @@ package store
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
-	"fmt"
-	"io/fs"
-	"path"
 
 	"github.com/astralis-go/astralis/internal/store/runfile"
 	"github.com/astralis-go/astralis/journal"
@@ -56,8 +52,8 @@ type Sink = runfile.Sink
 
 // NewWriter returns a writer to a sink that already holds the given number of
 // events. Path says where that is. Closing the writer closes the sink.
-func NewWriter(sink Sink, path, runID string, events int) *journal.Writer {
-	return (*journal.Writer)(runfile.NewAppender(sink, path, runID, events))
+func NewWriter(sink Sink, blobs RunBlobs, path, runID string, events int) *journal.Writer {
+	return (*journal.Writer)(runfile.NewAppender(sink, blobs, path, runID, events))
 }
 
 // ReadLines is [journal.Read] for a journal that may not have begun. With no
@@ -67,31 +63,4 @@ func ReadLines(lines []byte) (*journal.Run, error) {
 		return new(journal.Run), nil
 	}
 	return journal.Read(bytes.NewReader(lines))
-}
-
-// Blobs is the name of the folder, in that of a run, that holds its blobs.
-const Blobs = "blobs"
-
-// Hash returns the name of a blob: its SHA-256, in hexadecimal.
-func Hash(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
-
-// WriteBlob has write store data under its key, a path whose parts are joined by "/", and returns its hash.
-func WriteBlob(runID string, data []byte, write func(key string) error) (string, error) {
-	if err := runfile.CheckID(runID); err != nil {
-		return "", err
-	}
-	hash := Hash(data)
-	return hash, write(path.Join(runID, Blobs, hash))
-}
-
-// ReadBlob gets a blob from read, by its key, and refuses one that no longer has its hash.
-func ReadBlob(runID, hash string, read func(key string) ([]byte, error)) ([]byte, error) {
-	if !runfile.IsName(runID) || !runfile.IsName(hash) {
-		return nil, fs.ErrNotExist
-	}
-	data, err := read(path.Join(runID, Blobs, hash))
-	if err == nil && Hash(data) != hash {
-		return nil, fmt.Errorf("the blob %s of run %s is damaged", hash, runID)
-	}
-	return data, err
 }

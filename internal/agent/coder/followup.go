@@ -36,8 +36,12 @@ func TaskIn(task *journal.Run) string { return gjson.GetBytes(task.Start.Input, 
 
 // savedConversation returns the conversation as a task left it, with today's secrets hidden.
 func (c *Coder) savedConversation(task *journal.Run) (json.RawMessage, error) {
+	input, err := task.WithFiles(task.Start.Input)
+	if err != nil {
+		return nil, err
+	}
 	var brief Brief
-	if err := jsonx.Unmarshal(task.Start.Input, &brief); err != nil {
+	if err := jsonx.Unmarshal(input, &brief); err != nil {
 		return nil, err
 	}
 	saved := brief.Earlier // if it made no request, it has added nothing to that

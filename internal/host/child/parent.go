@@ -57,14 +57,17 @@ func parentOf[O any](conn *pipe.Conn, op string, job pipe.Job[O]) (Parent[O], er
 		}
 	}
 	p.Journal = func(runID string) *journal.Writer {
-		return store.NewWriter(sink{conn}, job.Journal, runID, len(p.Past.Events))
+		return store.NewWriter(sink{conn}, pipe.Blobs{Conn: conn}, job.Journal, runID, len(p.Past.Events))
 	}
 	lines, err := os.ReadFile(job.Journal)
 	if err != nil {
 		return p, err
 	}
-	p.Past, err = store.ReadLines(lines)
-	return p, err
+	if p.Past, err = store.ReadLines(lines); err != nil {
+		return p, err
+	}
+	p.Past.Blobs = pipe.Blobs{Conn: conn}
+	return p, nil
 }
 
 // A provider has the parent make the model calls.

@@ -20,6 +20,8 @@ type Host struct {
 	// Past is what Store holds so far.
 	Past  []byte
 	Store store.Sink
+	// Blobs are those of the run, which its batches share.
+	Blobs store.RunBlobs
 	// Spread has some machine do a batch.
 	Spread func(context.Context, Job) (batch.Result, error)
 }
@@ -49,6 +51,7 @@ func (h *Host) serve(conn *pipe.Conn) {
 	pipe.Listen(conn, pipe.OpAppend, func(lines string) {
 		_, _ = h.Store.Write([]byte(lines)) // the next sync fails too
 	})
+	pipe.ServeBlobs(conn, h.Blobs)
 	pipe.Handle(conn, pipe.OpSync, func(context.Context, struct{}, func()) (struct{}, error) {
 		return struct{}{}, h.Store.Sync()
 	})

@@ -18,6 +18,7 @@ type Sink interface {
 // concurrent use, and writes nothing more after the sink has failed once.
 type Appender struct {
 	sink        Sink
+	blobs       Blobs
 	runID, path string
 
 	mu     sync.Mutex
@@ -27,12 +28,15 @@ type Appender struct {
 }
 
 // NewAppender returns an appender to a sink that already holds so many lines.
-func NewAppender(sink Sink, path, runID string, lines int) *Appender {
-	return &Appender{sink: sink, path: path, runID: runID, lines: lines}
+func NewAppender(sink Sink, blobs Blobs, path, runID string, lines int) *Appender {
+	return &Appender{sink: sink, blobs: blobs, path: path, runID: runID, lines: lines}
 }
 
 // RunID returns the id of the run.
 func (a *Appender) RunID() string { return a.runID }
+
+// Blobs returns where the files go that the lines refer to.
+func (a *Appender) Blobs() Blobs { return a.blobs }
 
 // Path returns where the journal is.
 func (a *Appender) Path() string { return a.path }

@@ -15,6 +15,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"strings"
 	"time"
 
@@ -58,7 +59,12 @@ func (s Store) Create(ctx context.Context, runID string) (*journal.Writer, error
 	if err := s.Bucket.Create(ctx, segmentKey(journalOf(runID), 0), claimOf(s.Epoch)); err != nil {
 		return nil, err
 	}
-	return store.NewWriter(&Log{bucket: s.Bucket, name: journalOf(runID), next: 1}, s.Dir.Path(runID), runID, 0), nil
+	return s.writer(ctx, &Log{bucket: s.Bucket, name: journalOf(runID), next: 1}, runID, 0), nil
+}
+
+// writer returns one to a run's log, which may outlast ctx.
+func (s Store) writer(ctx context.Context, log *Log, runID string, events int) *journal.Writer {
+	return store.NewWriter(log, store.BlobsOf(context.WithoutCancel(ctx), s, runID), s.Dir.Path(runID), runID, events)
 }
 
 // Open implements [store.Store].
@@ -74,7 +80,8 @@ func (s Store) Open(ctx context.Context, runID string) (*journal.Writer, *journa
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", journalOf(runID), err)
 	}
-	return store.NewWriter(log, s.Dir.Path(runID), runID, len(run.Events)), run, nil
+	run.Blobs = store.BlobsOf(context.WithoutCancel(ctx), s, runID)
+	return s.writer(ctx, log, runID, len(run.Events)), run, nil
 }
 
 // Read implements [store.Store]. Later events reach the cursor when they have been
@@ -108,13 +115,22 @@ func (s Store) List(ctx context.Context) ([]journal.Summary, error) {
 
 // PutBlob implements [store.Store].
 func (s Store) PutBlob(ctx context.Context, runID string, data []byte) (string, error) {
-	return store.WriteBlob(runID, data, func(key string) error { return create(ctx, s.Bucket, key, data) })
+	if err := runfile.CheckID(runID); err != nil {
+		return "", err
+	}
+	hash := store.Hash(data)
+	return hash, create(ctx, s.Bucket, blobKey(runID, hash), data)
 }
 
 // Blob implements [store.Store].
 func (s Store) Blob(ctx context.Context, runID, hash string) ([]byte, error) {
-	return store.ReadBlob(runID, hash, func(key string) ([]byte, error) { return s.Bucket.Read(ctx, key) })
+	if !runfile.IsName(runID) {
+		return nil, fs.ErrNotExist
+	}
+	return runfile.ReadBlob(hash, func() ([]byte, error) { return s.Bucket.Read(ctx, blobKey(runID, hash)) })
 }
+
+func blobKey(runID, hash string) string { return runID + "/" + store.Blobs + "/" + hash }
 
 // fetchEvery is how often a bucket is asked about a run that is being followed.
 const fetchEvery = 200 * time.Millisecond

@@ -3,6 +3,7 @@ package textdiff
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
@@ -31,7 +32,7 @@ func JSON(before, after []byte) string { return Text(indent(before), indent(afte
 
 // Requests compares two requests to a model.
 func Requests(before, after *model.Request) string {
-	return cmp.Or(Text(request(before), request(after)), "(the difference is in data that is not text, such as an id or an image)")
+	return cmp.Or(Text(request(before), request(after)), "(the difference is in data that is not text, such as an id)")
 }
 
 func request(r *model.Request) string {
@@ -46,9 +47,12 @@ func request(r *model.Request) string {
 	return strings.Join(parts, "\n")
 }
 
-// Content lays out the text and the tool calls of a message.
+// Content lays out the files, the text and the tool calls of a message.
 func Content(c model.Content) string {
 	var parts []string
+	for _, file := range c.Files() {
+		parts = append(parts, File(file))
+	}
 	if text := c.Text(); text != "" {
 		parts = append(parts, text)
 	}
@@ -56,6 +60,15 @@ func Content(c model.Content) string {
 		parts = append(parts, call.Name+" "+indent([]byte(call.Arguments)))
 	}
 	return strings.Join(parts, "\n")
+}
+
+// File lays out an image or a PDF, in the same way whether the block has its bytes or their hash.
+func File(b model.Block) string {
+	hash := b.Blob
+	if hash == "" {
+		hash = fmt.Sprintf("%x", sha256.Sum256(b.Data))
+	}
+	return fmt.Sprintf("[%s, sha256 %s]", strings.TrimSpace(b.MediaType+" "+b.Name), hash)
 }
 
 func indent(text []byte) string {

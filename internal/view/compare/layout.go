@@ -1,13 +1,12 @@
 package compare
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/astralis-go/astralis/internal/text/textdiff"
 	"github.com/astralis-go/astralis/model"
 )
 
@@ -28,8 +27,8 @@ func layOutMessage(m model.Message) string {
 		switch {
 		case b.Type == model.ToolCall:
 			text.WriteString(b.Name + " " + layOutJSON([]byte(b.Arguments)) + "\n")
-		case b.Type == model.Image:
-			fmt.Fprintf(&text, "[%s, sha256 %x]\n", b.MediaType, sha256.Sum256(b.Data))
+		case b.IsFile():
+			text.WriteString(textdiff.File(b) + "\n")
 		case b.Text == "":
 		case b.Type == model.Thinking:
 			text.WriteString("[thinking] " + b.Text + "\n")
