@@ -30,6 +30,8 @@ const (
 	KindRecall Kind = "recall"
 	// KindCatalog gives the definitions of tools that are loaded on demand.
 	KindCatalog Kind = "catalog"
+	// KindAgent gives a job to a sub-agent.
+	KindAgent Kind = "agent"
 )
 
 func (k Kind) worksOnFiles() bool { return k == KindRead || k == KindSearch || k == KindEdit }
@@ -53,6 +55,7 @@ var builtIns = map[string]builtIn{
 	"bash":    {kind: KindExecute, verb: "Run", subject: subjectArgs.command, aliases: []string{"shell"}},
 	"job":     {kind: KindJob, verb: "Job", subject: subjectArgs.job},
 	"recall":  {kind: KindRecall, verb: "Recall", subject: subjectArgs.recalled},
+	"agent":   {kind: KindAgent, verb: "Agent", subject: subjectArgs.delegated},
 	LoadTools: {kind: KindCatalog, verb: "Load tools", subject: subjectArgs.loaded},
 }
 
@@ -67,6 +70,9 @@ type subjectArgs struct {
 	Names any `json:"names"`
 	Wait  any `json:"wait"`
 	Stop  any `json:"stop"`
+
+	Name   any `json:"name"`
+	Prompt any `json:"prompt"`
 }
 
 func (a subjectArgs) path() string    { return cmp.Or(a.Path, ".") }
@@ -82,6 +88,16 @@ func (a subjectArgs) loaded() string {
 	names, _ := a.Names.([]any)
 	query, _ := a.Query.(string)
 	return strings.TrimSpace(fmt.Sprintln(append(names, query)...))
+}
+
+// delegated returns the first line of a sub-agent's prompt, after its name if it has one.
+func (a subjectArgs) delegated() string {
+	prompt, _ := a.Prompt.(string)
+	line, _, _ := strings.Cut(strings.TrimSpace(prompt), "\n")
+	if name, _ := a.Name.(string); name != "" {
+		return name + ": " + line
+	}
+	return line
 }
 
 func (a subjectArgs) job() string {
@@ -136,13 +152,16 @@ func Describe(name string, args json.RawMessage) Description {
 	if _, hasID := known.ID.(float64); tool.kind == KindJob && !hasID {
 		return d // a workflow's own tool may have so common a name
 	}
+	if tool.kind == KindAgent && known.Prompt == nil {
+		return d // likewise
+	}
 	if ok {
 		d.Kind = tool.kind
 		d.Verb = tool.verb
 		d.Subject = tool.subject(known)
 		d.Unit = tool.unit
 	}
-	if d.Kind == KindJob || d.Kind == KindCatalog {
+	if d.Kind == KindJob || d.Kind == KindCatalog || d.Kind == KindAgent {
 		d.Target = d.Subject
 	}
 	return d
