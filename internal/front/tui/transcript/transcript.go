@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/astralis-go/astralis/internal/agent/changes"
-	"github.com/astralis-go/astralis/internal/agent/jobstatus"
+	"github.com/astralis-go/astralis/internal/agent/news"
 	"github.com/astralis-go/astralis/internal/settings/theme"
 	"github.com/astralis-go/astralis/internal/view/activity"
 	"github.com/astralis-go/astralis/internal/view/feed"
@@ -105,8 +105,8 @@ func (t *Transcript) Event(e *journal.Event) {
 	case feed.ToolRefused:
 		t.refused(item)
 	case feed.Other:
-		if news := jobstatus.Sentence(e); news != "" {
-			t.Note(news)
+		if text := news.Of(e); text != "" {
+			t.Note(text)
 		}
 		if summary, err := journal.Decode[changes.Summary](e); err == nil {
 			t.Finish()
