@@ -31,11 +31,27 @@ func (a *agent) callAll(ctx context.Context, reply modelReply) error {
 	defer reads.Wait()
 	readsCtx, cancel := context.WithCancel(ctx)
 	defer cancel() // ends the reads whose results were never wanted
-	for i, call := range calls {
-		recorded := a.step.nextRecorded() != nil
-		if !recorded && call.early == nil && a.step.isLive() {
-			startEarlyReads(readsCtx, &reads, calls[i:])
+	for next := 0; next < len(calls); {
+		if a.step.nextRecorded() == nil && calls[next].early == nil && a.step.isLive() {
+			startEarlyReads(readsCtx, &reads, calls[next:])
 		}
+		group := a.step.nextGroup(calls[next:])
+		next += len(group.calls)
+		if err := a.callGroup(ctx, group, blocks[next:]); err != nil {
+			return err
+		}
+	}
+	return a.checkRepeats()
+}
+
+// callGroup gives the calls of a group their outcomes. Since they may all have begun, one
+// that ends the step does so only after the last. Later are the reply's other calls.
+func (a *agent) callGroup(ctx context.Context, group *callGroup, later []model.Block) error {
+	defer group.running.Wait()
+	var fatal error
+	var fatalOutcome callOutcome
+	for _, call := range group.calls {
+		recorded := a.step.nextRecorded() != nil
 		outcome, err := call.perform(ctx)
 		a.conversation.callBegan = err != nil && call.began
 		if err != nil {
@@ -45,11 +61,15 @@ func (a *agent) callAll(ctx context.Context, reply modelReply) error {
 		if !recorded || !a.step.past.Again { // failures before a retry do not count against it
 			a.progress.note(call, outcome.entry)
 		}
-		if err := blameContext(ctx, a.fatalError(outcome)); err != nil {
-			return a.endEarly(outcome, blocks[i+1:], err)
+		if fatal == nil {
+			fatal = blameContext(ctx, a.fatalError(outcome))
+			fatalOutcome = outcome
 		}
 	}
-	return a.checkRepeats()
+	if fatal != nil {
+		return a.endEarly(fatalOutcome, later, fatal)
+	}
+	return nil
 }
 
 // newCall reads a call of a reply as its tool set would have it.
@@ -99,8 +119,8 @@ func (a *agent) skip(calls []model.Block, why string) (first int, _ error) {
 	return first, nil
 }
 
-// maxEarlyReads is how many calls of one reply run at the same time.
-const maxEarlyReads = 8
+// maxCallsAtOnce is how many calls of one reply run at the same time.
+const maxCallsAtOnce = 8
 
 // startEarlyReads runs the leading calls that only read and need no yes, if there are
 // several, all at once. Each is still judged and recorded in order, so a journal and
@@ -120,7 +140,7 @@ func startEarlyReads(ctx context.Context, reads *sync.WaitGroup, calls []*toolCa
 	if len(admitted) < 2 {
 		return
 	}
-	slots := make(chan struct{}, maxEarlyReads)
+	slots := make(chan struct{}, maxCallsAtOnce)
 	for i, admission := range admitted {
 		call := calls[i]
 		call.readOnly = true

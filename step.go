@@ -109,7 +109,7 @@ func nextChild(ctx context.Context, kind journal.Kind, name string) (child *step
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
-	case call != nil && call.readOnly:
+	case call != nil && call.apart == nil && call.readOnly:
 		return nil, nil, misconfigured("the tool %s is ReadOnly, so it may run beside others and can't start a step", call.name)
 	case s.phase != running:
 		return nil, nil, &NoActiveStepError{Ended: s.id}
@@ -208,7 +208,7 @@ func (s *step) idempotencyKey(ctx context.Context) string {
 	for at := s; at != nil; at = at.parent {
 		identity = fmt.Appendf(identity, "%s %q ", at.kind, at.name)
 	}
-	if call := currentCall(ctx); call != nil && call.step == s {
+	if call := currentCall(ctx); call != nil && (call.step == s || call.apart != nil && call.apart.step == s) {
 		identity = fmt.Append(identity, call.key, s.run.redactor().Text(string(call.args)))
 	}
 	return s.run.id + "/" + s.id + "/" + store.Hash(identity)[:16]

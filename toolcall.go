@@ -33,6 +33,7 @@ type toolCall struct {
 	maxBytes     int          // for the text of the result
 	early        *earlyCall   // if it was started ahead of the calls before it
 	unmatched    *model.Block // the call as it was sent, if the set had no tool for it
+	apart        *callStep    // if it is made as a step of its own
 
 	readOnly bool        // as its tool declares, once the call is admitted
 	began    bool        // in this process or on record
@@ -91,6 +92,9 @@ func (c *toolCall) perform(ctx context.Context) (callOutcome, error) {
 // wants that. It runs a call that they allow, and blocks any other.
 func (c *toolCall) judge(ctx context.Context) (callOutcome, error) {
 	s := c.step
+	if c.apart != nil && c.apart.isStarted() { // the policy allowed it then
+		return c.runAllowed(ctx, c.apart.admission)
+	}
 	if c.unmatched != nil { // its tool may have come since the reply, or be on its way
 		c.tools.Await(ctx, c.unmatched.Name, []byte(c.unmatched.Arguments))
 		c.interpret(*c.unmatched)
@@ -107,7 +111,7 @@ func (c *toolCall) judge(ctx context.Context) (callOutcome, error) {
 		admission.Question = cmp.Or(admission.Question, answer.Question.Question)
 	} else if admission.Question == "" || c.wasApproved(admission) {
 		s.run.questions.reached(s.id)
-		return c.run(ctx, admission)
+		return c.runAllowed(ctx, admission)
 	}
 	decision, err := c.ask(ctx, admission)
 	if err != nil {
@@ -116,7 +120,7 @@ func (c *toolCall) judge(ctx context.Context) (callOutcome, error) {
 	if !decision.Approved {
 		return c.block(journal.ToolBlocked{By: journal.ByApprover, Reason: rejected(decision).Error(), Approver: decision.Approver})
 	}
-	return c.run(ctx, admission)
+	return c.runAllowed(ctx, admission)
 }
 
 // refuse blocks a call that the tool set did not admit. If the run was parked at the

@@ -131,6 +131,8 @@ func newGate(t Tool, rule Rule) (*gate, error) {
 		return nil, errors.New("a name has 1 to 64 letters, digits, '_' and '-'")
 	case t.Run == nil:
 		return nil, errors.New("it has no Run function")
+	case t.Parallel != nil && (!t.Repeatable || t.ReadOnly):
+		return nil, errors.New("a tool with Parallel must be Repeatable, since a resumed run enters it again, and can't be ReadOnly, since it starts steps")
 	}
 	compiled, err := compileFor(t.kind, rule)
 	if err != nil {
