@@ -20,6 +20,8 @@ import (
 type Brief struct {
 	Task   string `json:"task"`
 	System string `json:"system"`
+	// Files are the images and PDFs that come with Task.
+	Files []model.File `json:"files,omitempty"`
 	// Earlier is the conversation of the task that this one follows up, if any.
 	Earlier json.RawMessage `json:"earlier,omitempty"`
 	// Builtins names the agent's own tools that are offered. Nil is all but job and recall.
@@ -99,7 +101,7 @@ func (b Brief) run(ctx context.Context, name string, loop astralis.Loop) (json.R
 	}
 	ask := astralis.Ask{
 		Prompt: b.Task, System: b.System, Schema: b.Schema, Reasoning: b.Reasoning, Model: b.model,
-		Temperature: b.Temperature, NoTemperature: b.NoTemperature, Repairs: b.Repairs,
+		Temperature: b.Temperature, NoTemperature: b.NoTemperature, Repairs: b.Repairs, Files: b.Files,
 	}
 	loop.OnToolError = astralis.ReportRefusals
 	loop.Context = b.Context
