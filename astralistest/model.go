@@ -56,7 +56,9 @@ func (m *Model) Generate(ctx context.Context, req *model.Request, stream func(mo
 		if block.Type == model.ToolCall && block.ID == "" {
 			reply.Content[i].ID = fmt.Sprintf("call_%d_%d", len(req.Messages), i)
 		}
-		stream(model.Delta{Kind: model.DeltaKind(block.Type), Text: block.Text + block.Arguments})
+	}
+	for _, d := range reply.Content.Deltas() {
+		stream(d)
 	}
 	return &reply, nil
 }
