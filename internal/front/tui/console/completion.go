@@ -2,7 +2,6 @@ package console
 
 import (
 	"context"
-	"strconv"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
@@ -10,6 +9,7 @@ import (
 	"github.com/astralis-go/astralis/internal/front/tui/lookup"
 	"github.com/astralis-go/astralis/internal/front/tui/menu"
 	"github.com/astralis-go/astralis/internal/settings/keys"
+	"github.com/astralis-go/astralis/internal/text/mention"
 )
 
 const maxFilesOffered = 50
@@ -103,10 +103,7 @@ func (c *Console) found(msg foundMsg) tea.Cmd {
 	}
 	items := make([]menu.Item, len(msg.paths))
 	for i, path := range msg.paths {
-		items[i] = menu.Item{Label: path, Value: "@" + path + " "}
-		if quoted := strconv.Quote(path); strings.Contains(path, " ") || quoted[1:len(quoted)-1] != path {
-			items[i].Value = "@" + quoted + " "
-		}
+		items[i] = menu.Item{Label: path, Value: mention.Of(path) + " "}
 	}
 	m.index = msg.index
 	m.setMenu(msg.word, items)

@@ -22,17 +22,18 @@ const maxFiles = 500_000
 // An Index is the names of a workspace's files at one time. The obscure ones are hidden or ignored.
 type Index struct{ ordinary, obscure []string }
 
-// Scan lists the files under root, less those of dependencies and of builds.
-// What can't be read is left out.
+// Scan lists the files and folders under root, the latter with a slash at the end, less
+// those of dependencies and of builds. What can't be read is left out.
 func Scan(ctx context.Context, root string) *Index {
 	var index Index
 	var mu sync.Mutex
 	_ = walk.Walk(ctx, root, walk.Options{VisitIgnored: true}, func(e walk.Entry) error {
+		name := e.Path
 		if e.Type.IsDir() {
 			if isGenerated(e) {
 				return fs.SkipDir
 			}
-			return nil
+			name += "/"
 		}
 		mu.Lock()
 		defer mu.Unlock()
@@ -41,17 +42,20 @@ func Scan(ctx context.Context, root string) *Index {
 			list = &index.obscure
 		}
 		if len(*list) < maxFiles {
-			*list = append(*list, e.Path)
+			*list = append(*list, name)
 		} else if list == &index.ordinary {
 			return fs.SkipAll
 		}
 		return nil
 	})
 	for _, list := range [][]string{index.ordinary, index.obscure} {
-		slices.SortFunc(list, func(a, b string) int { return cmp.Or(strings.Count(a, "/")-strings.Count(b, "/"), cmp.Compare(a, b)) })
+		slices.SortFunc(list, func(a, b string) int { return cmp.Or(depth(a)-depth(b), cmp.Compare(a, b)) })
 	}
 	return &index
 }
+
+// depth counts the folders above a file or a folder.
+func depth(path string) int { return strings.Count(strings.TrimSuffix(path, "/"), "/") }
 
 func isGenerated(e walk.Entry) bool {
 	switch e.Name() {
@@ -85,7 +89,7 @@ func exact(query string, paths []string) []string {
 	for _, p := range paths {
 		lower := strings.ToLower(p)
 		switch {
-		case glob && doublestar.MatchUnvalidated("**/"+query, lower), strings.Contains(path.Base(lower), query):
+		case glob && doublestar.MatchUnvalidated("**/"+query, lower), strings.Contains(path.Base(lower), query), lower == query:
 			byName = append(byName, p)
 		case strings.Contains(lower, query):
 			byPath = append(byPath, p)
