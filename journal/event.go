@@ -57,6 +57,8 @@ const (
 	TypeInferenceResponse Type = "inference_response"
 	TypeInferenceError    Type = "inference_error"
 	TypeModelCaveat       Type = "model_caveat"
+	TypeModelWait         Type = "model_wait"
+	TypeModelFallback     Type = "model_fallback"
 	TypeContextCut        Type = "context_cut"
 	TypeAgentNotice       Type = "agent_notice"
 	TypePinsCarried       Type = "pins_carried"
@@ -79,6 +81,7 @@ func (t Type) Reserved() bool {
 	case TypeRunStart, TypeRunEnd, TypeRunError, TypeRunInterrupted, TypeRunParked, TypeRunResumed,
 		TypeStepStart, TypeStepEnd, TypeStepError, TypeStepReused, TypeStepChanged, TypeStepParked, TypeBatchStart, TypeBatchEnd,
 		TypeInferenceRequest, TypeInferenceResponse, TypeInferenceError, TypeModelCaveat, TypeContextCut, TypeAgentNotice,
+		TypeModelWait, TypeModelFallback,
 		TypeToolCall, TypeToolResult, TypeToolBlocked, TypeAgentLenientMode, TypePinsCarried,
 		TypeApproval, TypeVerification, TypeMemoryRead, TypeMemoryWrite, TypeSkillAttached:
 		return true

@@ -20,6 +20,7 @@ const (
 	KindMemory  Kind = "memory"
 	KindDo      Kind = "do"
 	KindGo      Kind = "go"
+	KindEmbed   Kind = "embed"
 	// KindCompact is a context cut that was asked for.
 	KindCompact Kind = "compact"
 	// KindSummary is a model's summary of what a context cut leaves out.
@@ -120,6 +121,8 @@ type Question struct {
 type Decision struct {
 	Approved bool   `json:"approved"`
 	Note     string `json:"note,omitempty"`
+	// Edited, unless it is empty, is the question's details as the person changed them. The yes is to that.
+	Edited string `json:"edited,omitempty"`
 	// Approver says who or what answered, such as "terminal".
 	Approver string `json:"approver"`
 }

@@ -45,6 +45,9 @@ type Info struct {
 	GuessedPrice bool `json:"guessedPrice,omitempty"`
 	// SamplingParams is a JSON object that the provider merges into each request.
 	SamplingParams json.RawMessage `json:"samplingParams,omitempty"`
+	// Pace is shared by the models whose names start with the same "provider/". It alone
+	// is not journaled, so a resumed run goes by today's.
+	Pace Pace `json:"pace,omitzero"`
 }
 
 // CheckPriced returns an error, with the fix, unless a budget in dollars can rest on the price.

@@ -28,6 +28,8 @@ const (
 	KindJob Kind = "job"
 	// KindRecall reads only the agent's own conversation.
 	KindRecall Kind = "recall"
+	// KindTodo sets the agent's todo list.
+	KindTodo Kind = "todo"
 	// KindCatalog gives the definitions of tools that are loaded on demand.
 	KindCatalog Kind = "catalog"
 	// KindAgent gives a job to a sub-agent.
@@ -55,6 +57,7 @@ var builtIns = map[string]builtIn{
 	"bash":    {kind: KindExecute, verb: "Run", subject: subjectArgs.command, aliases: []string{"shell"}},
 	"job":     {kind: KindJob, verb: "Job", subject: subjectArgs.job},
 	"recall":  {kind: KindRecall, verb: "Recall", subject: subjectArgs.recalled},
+	"todo":    {kind: KindTodo, verb: "Todo", subject: subjectArgs.none, aliases: []string{"todowrite", "todo_write"}},
 	"agent":   {kind: KindAgent, verb: "Agent", subject: subjectArgs.delegated},
 	LoadTools: {kind: KindCatalog, verb: "Load tools", subject: subjectArgs.loaded},
 }
@@ -73,8 +76,26 @@ type subjectArgs struct {
 
 	Name   any `json:"name"`
 	Prompt any `json:"prompt"`
+	Todos  any `json:"todos"`
 }
 
+// fit reports whether the arguments can be those of the built-in tool of that kind.
+// A workflow's own tool may have a name as common as "job".
+func (a subjectArgs) fit(kind Kind) bool {
+	switch kind {
+	case KindJob:
+		_, isNumber := a.ID.(float64)
+		return isNumber
+	case KindAgent:
+		return a.Prompt != nil
+	case KindTodo:
+		return a.Todos != nil
+	default:
+		return true
+	}
+}
+
+func (subjectArgs) none() string      { return "" }
 func (a subjectArgs) path() string    { return cmp.Or(a.Path, ".") }
 func (a subjectArgs) command() string { return a.Command }
 
@@ -149,11 +170,8 @@ func Describe(name string, args json.RawMessage) Description {
 		Command: known.Command,
 	}
 	tool, ok := builtIns[name]
-	if _, hasID := known.ID.(float64); tool.kind == KindJob && !hasID {
-		return d // a workflow's own tool may have so common a name
-	}
-	if tool.kind == KindAgent && known.Prompt == nil {
-		return d // likewise
+	if !known.fit(tool.kind) {
+		return d
 	}
 	if ok {
 		d.Kind = tool.kind
@@ -161,7 +179,7 @@ func Describe(name string, args json.RawMessage) Description {
 		d.Subject = tool.subject(known)
 		d.Unit = tool.unit
 	}
-	if d.Kind == KindJob || d.Kind == KindCatalog || d.Kind == KindAgent {
+	if d.Kind == KindJob || d.Kind == KindCatalog || d.Kind == KindAgent || d.Kind == KindTodo {
 		d.Target = d.Subject
 	}
 	return d
