@@ -34,6 +34,10 @@ func (c *Conversation) hash(info model.Info, o model.Options) string {
 	if o.Temperature != nil {
 		h.number(math.Float64bits(*o.Temperature))
 	}
+	// A request with none of these has the hash that it had before they existed.
+	if len(o.Provider) > 0 || o.Embed {
+		h.text("more options").json(o.Provider).flag(o.Embed).number(uint64(o.Dimensions))
+	}
 	sum := h.sum()
 	return hex.EncodeToString(sum[:])
 }

@@ -38,6 +38,9 @@ type Ask struct {
 	// Schema, if set, is used in place of the JSON Schema of the result's type,
 	// which may then be [json.RawMessage].
 	Schema json.RawMessage
+	// ProviderOptions is a JSON object in the server's own terms, such as {"seed": 7}. It is
+	// merged into each request, after the model's samplingParams. A null removes a member.
+	ProviderOptions json.RawMessage
 }
 
 // Infer makes one model call, with no tools, and returns its answer as a T. A
@@ -106,6 +109,9 @@ func newAsker[T any](ctx context.Context, s *step, ask Ask) (*asker, error) {
 	case ask.Reasoning != "" && !slices.Contains(model.ReasoningLevels(), ask.Reasoning):
 		return nil, misconfigured("the reasoning level %q is not one of %q", ask.Reasoning, model.ReasoningLevels())
 	}
+	if err := checkProviderOptions(ask.ProviderOptions); err != nil {
+		return nil, err
+	}
 	g, err := s.openGateway(ctx, ask.Model)
 	if err != nil {
 		return nil, err
@@ -118,7 +124,7 @@ func newAsker[T any](ctx context.Context, s *step, ask Ask) (*asker, error) {
 			return nil, err
 		}
 	}
-	q.options = model.Options{MaxTokens: cmp.Or(ask.MaxTokens, usualMaxTokens(g.info)), Reasoning: ask.Reasoning}
+	q.options = model.Options{MaxTokens: cmp.Or(ask.MaxTokens, usualMaxTokens(g.info)), Reasoning: ask.Reasoning, Provider: ask.ProviderOptions}
 	if !g.info.FixedTemperature && !ask.NoTemperature {
 		q.options.Temperature = cmp.Or(ask.Temperature, new(0.0))
 	}

@@ -43,7 +43,7 @@ var importRules = []importRule{
 	{
 		why:      "the library holds nothing of the command",
 		packages: `root|./(astralistest|config|journal|mod|model|otelastralis|provider|sandbox|tool)`,
-		banned:   `./internal/(agent|cluster|eval|front|session|settings|starter|host/(launcher|library))`,
+		banned:   `./internal/(agent|cluster|eval/load|front|session|settings|starter|host/(launcher|library))`,
 	},
 	{why: "host knows nothing of who starts a run", packages: `./internal/host`, banned: `./internal/(agent|cluster|eval|session|view)`},
 	{why: "the cluster runs workflows for the session layer", packages: `./internal/cluster`, banned: `./internal/(agent|eval|session|view)`},

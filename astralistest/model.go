@@ -35,6 +35,7 @@ type Model struct {
 // Describe implements [model.Provider].
 func (m *Model) Describe(_ context.Context, name string) (model.Info, error) {
 	info := m.Info
+	info.EmbeddingAPI = true
 	info.Name = cmp.Or(name, info.Name, "scripted/model")
 	return info, nil
 }

@@ -68,6 +68,17 @@ func Call(tool string, args any) Reply {
 	}
 }
 
+// Vectors replies to one batch of an Embed step, with the vector that embed gives for each text.
+func Vectors(embed func(text string) []float32) Reply {
+	return func(_ context.Context, req *model.Request) (*model.Reply, error) {
+		reply := &model.Reply{Stop: model.StopEnd}
+		for _, m := range req.Messages {
+			reply.Vectors = append(reply.Vectors, embed(m.Content.Text()))
+		}
+		return reply, nil
+	}
+}
+
 // Together makes one reply of several, such as some text and two calls.
 func Together(replies ...Reply) Reply {
 	return func(ctx context.Context, req *model.Request) (*model.Reply, error) {
@@ -96,6 +107,8 @@ func (r Reply) WithUsage(input, output int) Reply {
 		if err != nil {
 			return nil, err
 		}
-		return &model.Reply{Content: reply.Content, Stop: reply.Stop, Usage: &model.Usage{Input: input, Output: output}}, nil
+		counted := *reply
+		counted.Usage = &model.Usage{Input: input, Output: output}
+		return &counted, nil
 	}
 }

@@ -71,6 +71,14 @@ type Options struct {
 	RequireTool bool `json:"requireTool,omitempty"`
 	// Format is a JSON Schema, of an object, for the text of the reply.
 	Format json.RawMessage `json:"format,omitempty"`
+	// Provider is a JSON object in the server's own terms, which is merged into the request.
+	Provider json.RawMessage `json:"provider,omitempty"`
+
+	// Embed asks for [Reply.Vectors], one for the text of each message, in place of a reply
+	// in words. Only a provider whose [Info] has EmbeddingAPI is asked for that.
+	Embed bool `json:"embed,omitempty"`
+	// Dimensions is how long each vector is to be.
+	Dimensions int `json:"dimensions,omitempty"`
 }
 
 // Reasoning is how hard a model thinks. A provider uses the nearest level that
@@ -96,6 +104,8 @@ func ReasoningLevels() []Reasoning {
 type Reply struct {
 	Content Content    `json:"content"`
 	Stop    StopReason `json:"stopReason"`
+	// Vectors answer a request with [Options.Embed].
+	Vectors []Vector `json:"vectors,omitempty"`
 	// Usage is nil if the server reported none.
 	Usage  *Usage `json:"usage,omitempty"`
 	Source Source `json:"source,omitzero"`

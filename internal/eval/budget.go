@@ -1,6 +1,8 @@
 package eval
 
 import (
+	"math"
+
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/journal"
 )
@@ -41,4 +43,24 @@ func (b *sharedBudget) add(amount astralis.Budget, sign int) {
 
 func amountOf(s journal.Spend) astralis.Budget {
 	return astralis.Budget{Tokens: s.Usage.Total, USD: s.USD(), ModelCalls: s.Calls}
+}
+
+// raisedBudget returns the caps of a run that may spend the allowance on top of what it has spent.
+func raisedBudget(was astralis.Budget, spent journal.Spend, allowance astralis.Budget) astralis.Budget {
+	return astralis.Budget{
+		Tokens:     raised(was.Tokens, spent.Usage.Total, allowance.Tokens),
+		USD:        raised(was.USD, spent.USD(), allowance.USD),
+		ModelCalls: raised(was.ModelCalls, spent.Calls, allowance.ModelCalls),
+	}
+}
+
+// raised returns one cap for a run: what it has spent and the allowance, or else no limit.
+func raised[N int | float64](was, spent, allowance N) N {
+	switch {
+	case allowance > 0:
+		return spent + allowance
+	case was > 0:
+		return math.MaxInt32 // since a resumed run keeps a cap that it is not given
+	}
+	return 0
 }

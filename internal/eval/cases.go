@@ -17,6 +17,7 @@ import (
 	"github.com/astralis-go/astralis/internal/text/clip"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/internal/text/schema"
+	"github.com/astralis-go/astralis/internal/text/suggest"
 	"github.com/astralis-go/astralis/internal/text/textfile"
 )
 
@@ -32,6 +33,8 @@ type Case struct {
 	Input json.RawMessage
 	// Expect holds some of the output's fields. With none, any valid output passes.
 	Expect json.RawMessage
+	// Requirement, unless it is empty, says in words what a judge must find of the output.
+	Requirement string
 
 	// Folder, if not nil, is copied for each run to work in. Check is then a shell
 	// command that must succeed there afterwards, once the paths in Restore have
@@ -39,6 +42,11 @@ type Case struct {
 	Folder  fs.FS
 	Check   string
 	Restore []string
+
+	// Input may name files, by paths that start at dir, where inputShape has a file.
+	// Files then changes whenever one of them does.
+	dir, files string
+	inputShape *shape
 }
 
 // A record is a case as a file has it: the fields of a JSON object, or the cells of a row.
@@ -54,16 +62,25 @@ type field struct {
 	cell  string
 }
 
-// readCases reads a JSONL or CSV file, and checks each case against the subject's
-// schemas, so that a mistake is found before anything is spent.
-func readCases(path string, subject Subject) ([]Case, error) {
+// Read sets the plan's Source and Cases from a JSONL or CSV file. It checks each case against
+// the subject's schemas, so that a mistake is found before anything is spent. It returns
+// the keys that it has no use for.
+func (p *Plan) Read(path string) (ignored []string, err error) {
+	if p.Source, err = filepath.Abs(path); err != nil {
+		return nil, err
+	}
+	r := &reader{subject: p.Subject, dir: filepath.Dir(p.Source)}
+	p.Cases, err = r.readCases(path)
+	return r.ignored, err
+}
+
+func (r *reader) readCases(path string) ([]Case, error) {
 	text, err := readText(path)
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{subject: subject, dir: filepath.Dir(path)}
-	r.schema, err = schema.Parse(subject.input)
-	if err := errors.Join(err, jsonx.Unmarshal(subject.input, &r.input), jsonx.Unmarshal(subject.output, &r.output)); err != nil {
+	r.schema, err = schema.Parse(r.subject.Input)
+	if err := errors.Join(err, jsonx.Unmarshal(r.subject.Input, &r.input), jsonx.Unmarshal(r.subject.Output, &r.output)); err != nil {
 		return nil, err
 	}
 	var records []record
@@ -118,6 +135,7 @@ type reader struct {
 	dir           string
 	schema        *schema.Schema
 	input, output *shape
+	ignored       []string
 }
 
 // A role is what a field is for.
@@ -130,7 +148,10 @@ const (
 	isFolder  role = "folder"
 	isCheck   role = "check"
 	isRestore role = "restore"
+	isJudge   role = "judge"
 	isNote    role = "note"
+	// isUnknown is for a key that is none of the others.
+	isUnknown role = "unknown"
 )
 
 // declared returns the role that a key spells out, if any, and the path after it.
@@ -146,7 +167,7 @@ func declared(key string) (role, []string) {
 	case len(path) > 1:
 	case word == "id":
 		return isName, nil
-	case word == isName, word == isFolder, word == isCheck, word == isRestore, word == isNote:
+	case word == isName, word == isFolder, word == isCheck, word == isRestore, word == isJudge, word == isNote:
 		return word, nil
 	}
 	return "", nil
@@ -172,8 +193,28 @@ func (r *reader) roleOf(key string, spelled map[role]bool) (role, []string, erro
 	case own != "":
 		return own, nil, nil
 	}
-	keys := slices.Concat([]string{"name"}, r.input.keys(isInput), r.output.keys(isExpect), []string{"folder", "check", "restore"})
-	return "", nil, fmt.Errorf(`%q is not one of %s; to have it ignored, write "#%[1]s"`, clip.Line(key, 60), strings.Join(keys, ", "))
+	if r.mayBeMistyped(path) {
+		return "", nil, r.unknownKey(key)
+	}
+	return isUnknown, nil, nil
+}
+
+// mayBeMistyped reports whether the path of an unknown key is close to one that means something.
+func (r *reader) mayBeMistyped(path []string) bool {
+	words := []string{"input", "expect", "expected", "judge", "folder", "check", "restore"}
+	for _, s := range []*shape{r.input, r.output} {
+		for name := range s.plain().Properties {
+			words = append(words, fold(name))
+		}
+	}
+	first := fold(path[0])
+	startsIt := func(word string) bool { return strings.HasPrefix(first, word) }
+	return suggest.Nearest(first, words) != "" || slices.ContainsFunc([]string{"input", "expect"}, startsIt)
+}
+
+func (r *reader) unknownKey(key string) error {
+	keys := slices.Concat([]string{"name"}, r.input.keys(isInput), r.output.keys(isExpect), []string{"judge", "folder", "check", "restore"})
+	return fmt.Errorf(`%q is not one of %s; to have it ignored, write "#%[1]s"`, clip.Line(key, 60), strings.Join(keys, ", "))
 }
 
 // knows reports whether a key could head a column.
@@ -192,12 +233,17 @@ func (r *reader) caseOf(record record) (c Case, err error) {
 	}
 	input, expect := tree{}, tree{}
 	words := map[role]string{}
+	var unknown []string
+	tests := false // whether any key says how the output is to be
 	for _, f := range record.fields {
 		role, path, err := r.roleOf(f.key, spelled)
 		if err != nil {
 			return c, err
 		}
+		tests = tests || role == isExpect || role == isJudge || role == isCheck
 		switch role {
+		case isUnknown:
+			unknown = append(unknown, f.key)
 		case isInput:
 			err = input.put(r.input, path, f, true)
 		case isExpect:
@@ -214,6 +260,15 @@ func (r *reader) caseOf(record record) (c Case, err error) {
 			return c, fmt.Errorf("%s: %w", f.key, err)
 		}
 	}
+	if len(unknown) > 0 && !tests { // it may be what is expected, without which anything would pass
+		return c, r.unknownKey(unknown[0])
+	}
+	for _, key := range unknown {
+		if !slices.Contains(r.ignored, key) {
+			r.ignored = append(r.ignored, key)
+		}
+	}
+	c.Requirement = words[isJudge]
 	c.Name = cmp.Or(words[isName], fmt.Sprint("line ", record.line))
 	c.Check = words[isCheck]
 	c.Input = input.json()
@@ -221,8 +276,8 @@ func (r *reader) caseOf(record record) (c Case, err error) {
 	if c.Input == nil {
 		c.Input = json.RawMessage("{}")
 	}
-	if violations := r.schema.Check(c.Input); violations != nil {
-		return c, fmt.Errorf("the input does not fit: %s", strings.Join(violations, "; "))
+	if err := r.checkInput(&c); err != nil {
+		return c, err
 	}
 	if err := r.output.admits(c.Expect); err != nil {
 		return c, fmt.Errorf("no output could match: %w", err)
@@ -230,10 +285,25 @@ func (r *reader) caseOf(record record) (c Case, err error) {
 	return c, r.addFolder(&c, words[isFolder])
 }
 
+// checkInput finds the files that a case's input names, and checks it against the subject's schema.
+func (r *reader) checkInput(c *Case) error {
+	c.dir = r.dir
+	c.inputShape = r.input
+	input, err := c.inputWithHashes()
+	if err != nil {
+		return err
+	}
+	if violations := r.schema.Check(input); violations != nil {
+		return fmt.Errorf("the input does not fit: %s", strings.Join(violations, "; "))
+	}
+	c.files = digest(string(input))
+	return nil
+}
+
 // addFolder gives the case its folder, if it has one, and checks all that goes with that.
 func (r *reader) addFolder(c *Case, folder string) error {
 	switch {
-	case folder == "" && r.subject.isAgent():
+	case folder == "" && r.subject.NeedsFolder:
 		return errors.New(`a coding task needs a "folder", a "task" and a "check"; to run a workflow, name it before the cases`)
 	case folder == "" && (c.Check != "" || len(c.Restore) > 0):
 		return errors.New(`"check" and "restore" need a "folder"`)

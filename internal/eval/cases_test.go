@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/astralis-go/astralis/internal/host/launcher"
 	"github.com/astralis-go/astralis/internal/text/schema"
 )
 
@@ -37,9 +36,10 @@ func read(t *testing.T, name, text string) (string, error) {
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	cases, err := readCases(path, Subject{program: new(launcher.Program), input: input.JSON, output: output.JSON})
+	plan := Plan{Subject: Subject{Input: input.JSON, Output: output.JSON}}
+	_, err := plan.Read(path)
 	var lines []string
-	for _, c := range cases {
+	for _, c := range plan.Cases {
 		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s %s %s", c.Name, c.Input, c.Expect)))
 	}
 	return strings.Join(lines, "\n"), err
@@ -55,6 +55,7 @@ func TestTheWaysToWriteOneCase(t *testing.T) {
 		"plain.csv":    "name,input.text,input.count,expect.kind,expect.isUrgent\na,\"x, y\",2,bug,true",
 		"typed.csv":    "ID, Text, Count, Kind, Is urgent, #owner\na, \"x, y\", 2.0 , Bug , Yes, me\n",
 		"excel.CSV":    "\ufeffsep=;\r\nText;;\r\n;;\r\nid;text;count;kind;is_urgent;\r\n;;;;;\r\na;x, y;2;bug;TRUE;\r\n",
+		"remarks.csv":  "id,text,count,kind,isUrgent,Remarks,Checked by\na,\"x, y\",2,bug,true,seen twice,QA",
 		"mac.csv":      "id,text,count,kind,isUrgent\ra,\"x, y\",2,bug,true\r",
 		"unicode.txt":  utf16,
 	} {

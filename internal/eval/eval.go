@@ -12,9 +12,8 @@ import (
 	"time"
 
 	"github.com/astralis-go/astralis"
-	"github.com/astralis-go/astralis/internal/session"
-	"github.com/astralis-go/astralis/internal/settings"
 	"github.com/astralis-go/astralis/journal"
+	"github.com/astralis-go/astralis/sandbox"
 )
 
 // DefaultCheckTimeout is how long a check may take.
@@ -28,23 +27,22 @@ var ErrOverBudget = errors.New("the budget is spent")
 
 // A Plan says what to run.
 type Plan struct {
-	// Session starts the runs. A case with no folder runs in the session's.
-	Session session.Session
 	Subject Subject
 	Cases   []Case
 	// Source names where the cases came from. An unfinished evaluation of the same
 	// source, by the same code, is continued unless Fresh is set.
 	Source string
 	Fresh  bool
-	// Bundled has [Plan.Load] take the tasks that come with Astralis, in place of a Source.
-	Bundled bool
 	// Models defaults to that of Options.
 	Models []string
+	// Judge is the model for the cases that have a requirement. It defaults to that of Options.
+	Judge string
 	// Repeat and Concurrency default to 1.
 	Repeat, Concurrency int
 	// Options are those of each run, except that the budget is for them all.
-	Options      astralis.Options
-	Sandbox      settings.Sandbox
+	Options astralis.Options
+	// Sandbox says how to confine the check of a folder. If it is nil, no case may have one.
+	Sandbox      func(workspace string) sandbox.Config
 	CheckTimeout time.Duration
 	// OnProgress, if set, is called at the start, and as each trial ends.
 	OnProgress func(Progress)
@@ -60,9 +58,10 @@ type evaluation struct {
 	dir          string
 	absDir       string
 	trials       []*trial
+	judgeFacts   string // all that is known of the judge
 	budget       sharedBudget
 	counts       map[Status]int // how often a trial has come to each
-	errorsInARow map[string]int // by model
+	errorsInARow map[string]int // by the caller of a trial
 }
 
 // Run carries out a plan. If it gets as far as starting, there is a report, even
@@ -81,7 +80,7 @@ func Run(ctx context.Context, plan Plan) (*Report, error) {
 	byStatus := map[Status][]*trial{}
 	for _, t := range e.trials {
 		e.review(t)
-		e.budget.add(amountOf(t.Spend), 1)
+		e.budget.add(amountOf(t.total()), 1)
 		e.counts[t.Status]++
 		byStatus[t.Status] = append(byStatus[t.Status], t)
 	}
@@ -113,17 +112,18 @@ func (e *evaluation) work(ctx context.Context, queue []*trial, concurrency int) 
 		*trial
 		amount astralis.Budget
 		before journal.Spend
+		caller string
 	}
 	returned := make(chan loan)
 	for running := 0; ; running-- {
 		for len(queue) > 0 && running < concurrency && stop == nil && ctx.Err() == nil {
 			t := queue[0]
-			if e.errorsInARow[t.Model] >= maxErrorsInARow {
+			if e.errorsInARow[t.caller()] >= maxErrorsInARow {
 				queue = queue[1:]
 				continue
 			}
-			l, ok := loan{trial: t, before: t.Spend}, true
-			if !t.ended { // a check costs nothing
+			l, ok := loan{trial: t, before: t.total(), caller: t.caller()}, true
+			if !t.ended || t.due != nil { // a check costs nothing
 				l.amount, ok = e.budget.lend(min(concurrency-running, len(queue)))
 			}
 			if !ok {
@@ -142,7 +142,7 @@ func (e *evaluation) work(ctx context.Context, queue []*trial, concurrency int) 
 		}
 
 		l := <-returned
-		e.budget.repay(l.amount, l.before, l.Spend)
+		e.budget.repay(l.amount, l.before, l.total())
 		switch caps := e.budget.caps; {
 		case l.unmetered && (caps.Tokens > 0 || caps.USD > 0):
 			stop = fmt.Errorf("a model did not say how many tokens it used (see %s), so only a budget in model calls can be kept", l.Journal)
@@ -154,11 +154,13 @@ func (e *evaluation) work(ctx context.Context, queue []*trial, concurrency int) 
 			if stop == nil {
 				stop = ErrOverBudget
 			}
+		case l.due != nil && l.Status == Pending: // the judge has a loan of its own
+			queue = append([]*trial{l.trial}, queue...)
 		}
 		if l.Status == Errored {
-			e.errorsInARow[l.Model]++
+			e.errorsInARow[l.caller]++
 		} else {
-			e.errorsInARow[l.Model] = 0
+			e.errorsInARow[l.caller] = 0
 		}
 		e.counts[l.Status]++
 		e.showProgress()

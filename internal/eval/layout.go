@@ -13,8 +13,6 @@ import (
 	"strconv"
 
 	"github.com/astralis-go/astralis"
-	"github.com/astralis-go/astralis/internal/agent/coder"
-	"github.com/astralis-go/astralis/internal/session/runs"
 	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/internal/store/runfile"
 	"github.com/astralis-go/astralis/internal/sys/atomicfile"
@@ -40,15 +38,20 @@ func (e *evaluation) open(ctx context.Context) (release func(), err error) {
 	if err != nil {
 		return nil, err
 	}
+	if slices.ContainsFunc(e.Cases, func(c Case) bool { return c.Requirement != "" }) {
+		if e.Judge, e.judgeFacts, err = e.describe(ctx, cmp.Or(e.Judge, e.Options.Model)); err != nil {
+			return nil, fmt.Errorf("the judge: %w", err)
+		}
+	}
 	if e.Repeat > maxTrials || len(e.Cases)*len(models)*e.Repeat > maxTrials {
 		return nil, fmt.Errorf("%d cases, %d models and %d repeats make over %d runs", len(e.Cases), len(models), e.Repeat, maxTrials)
 	}
-	evals := filepath.Join(cmp.Or(e.Options.RunsDir, astralis.DefaultRunsDir), runs.Evals)
+	evals := filepath.Join(cmp.Or(e.Options.RunsDir, astralis.DefaultRunsDir), store.Evals)
 	if err := runfile.MakeFolder(evals); err != nil {
 		return nil, err
 	}
 	// The evaluations of the same cases by the same code are numbered as a series.
-	series := filepath.Join(evals, digest(e.Subject.source, e.Subject.version, e.Source)[:8])
+	series := filepath.Join(evals, digest(e.Subject.Source, e.Subject.Version, e.Source)[:8])
 	release, err = filelock.TryAcquire(series + ".lock")
 	if errors.Is(err, filelock.ErrHeld) {
 		return nil, errors.New("these cases are being run by another process: wait for it, or give this one its own --runs-dir")
@@ -83,23 +86,30 @@ func (e *evaluation) describeModels(ctx context.Context) (facts []string, _ erro
 		names = []string{e.Options.Model}
 	}
 	for _, name := range names {
-		info, err := e.Options.Provider.Describe(ctx, name)
-		switch {
-		case err != nil:
-			return nil, err
-		case slices.Contains(e.Models, info.Name):
-			return nil, fmt.Errorf("%s is named twice: to run each case again, use --repeat", info.Name)
-		case e.Options.Budget.USD > 0 && info.CheckPriced() != nil:
-			return nil, info.CheckPriced()
-		}
-		text, err := jsonx.Marshal(info)
+		fullName, known, err := e.describe(ctx, name)
 		if err != nil {
 			return nil, err
 		}
-		e.Models = append(e.Models, info.Name)
-		facts = append(facts, string(text))
+		if slices.Contains(e.Models, fullName) {
+			return nil, fmt.Errorf("%s is named twice: to run each case again, use --repeat", fullName)
+		}
+		e.Models = append(e.Models, fullName)
+		facts = append(facts, known)
 	}
 	return facts, nil
+}
+
+// describe returns a model's full name, and all that is known of it.
+func (e *evaluation) describe(ctx context.Context, name string) (fullName, facts string, _ error) {
+	info, err := e.Options.Provider.Describe(ctx, name)
+	if err == nil && e.Options.Budget.USD > 0 {
+		err = info.CheckPriced()
+	}
+	if err != nil {
+		return "", "", err
+	}
+	text, err := jsonx.Marshal(info)
+	return info.Name, string(text), err
 }
 
 // listTrials names each run after all that goes into it, so that one is reused
@@ -121,7 +131,7 @@ func (e *evaluation) listTrials(models []string) (err error) {
 				return fmt.Errorf("%s: %w", c.Name, err)
 			}
 		}
-		key := digest(append([]string{e.absDir, string(c.Input), files, c.Check}, c.Restore...)...)
+		key := digest(append([]string{e.absDir, string(c.Input), c.files, files, c.Check}, c.Restore...)...)
 		alike[key]++
 		for repeat := 1; repeat <= e.Repeat; repeat++ {
 			for m, name := range e.Models {
@@ -139,6 +149,9 @@ func (e *evaluation) listTrials(models []string) (err error) {
 
 // placeForCopies returns a folder outside any project, having checked that the sandbox works there.
 func (e *evaluation) placeForCopies() (string, error) {
+	if e.Sandbox == nil {
+		return "", errors.New("a case with a folder needs the astralis command")
+	}
 	dir, err := dirs.State("eval")
 	if err == nil {
 		err = os.MkdirAll(dir, 0o700)
@@ -146,7 +159,7 @@ func (e *evaluation) placeForCopies() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	box, err := sandbox.New(coder.SandboxConfig(dir, e.Sandbox))
+	box, err := sandbox.New(e.Sandbox(dir))
 	if err != nil {
 		return "", err
 	}

@@ -18,6 +18,8 @@ type Report struct {
 	// Dir holds the journals.
 	Dir    string  `json:"dir"`
 	Models []Score `json:"models"`
+	// Judge is the model that graded outputs, if the cases need one.
+	Judge  string  `json:"judge,omitempty"`
 	Trials []Trial `json:"runs"`
 }
 
@@ -26,20 +28,23 @@ type Score struct {
 	Model  string `json:"model"`
 	Passed int    `json:"passed"`
 	Failed int    `json:"failed"`
-	// Unjudged counts the runs with no verdict, which only Spend includes.
+	// Unjudged counts the runs with no verdict, which only Costs include.
 	Unjudged int      `json:"unjudged"`
 	PassRate *float64 `json:"passRate"`
 	// Agreement is the share of repeated cases whose repeats all gave one answer.
-	Agreement     *float64      `json:"agreement"`
-	MedianSeconds *float64      `json:"medianSeconds"`
-	P95Seconds    *float64      `json:"p95Seconds"`
-	Spend         journal.Spend `json:"spend"`
+	Agreement     *float64 `json:"agreement"`
+	MedianSeconds *float64 `json:"medianSeconds"`
+	P95Seconds    *float64 `json:"p95Seconds"`
+	Costs
 }
 
 func (e *evaluation) report() *Report {
 	r := &Report{Dir: e.dir}
+	if e.judgeFacts != "" {
+		r.Judge = e.Judge
+	}
 	for _, model := range e.Models {
-		r.Models = append(r.Models, e.score(model))
+		r.Models = append(r.Models, e.scoreOf(model))
 	}
 	for _, t := range e.trials {
 		shown := t.Trial
@@ -51,7 +56,7 @@ func (e *evaluation) report() *Report {
 	return r
 }
 
-func (e *evaluation) score(model string) Score {
+func (e *evaluation) scoreOf(model string) Score {
 	s := Score{Model: model}
 	var seconds []float64
 	answers := map[*Case][]string{}
@@ -59,7 +64,7 @@ func (e *evaluation) score(model string) Score {
 		if t.Model != model {
 			continue
 		}
-		s.Spend = sum(s.Spend, t.Spend)
+		s.add(t.Costs)
 		switch t.Status {
 		case Passed:
 			s.Passed++
@@ -89,13 +94,9 @@ func (e *evaluation) score(model string) Score {
 	return s
 }
 
-func sum(a, b journal.Spend) journal.Spend {
-	total := a
-	total.AddUsage(&b.Usage)
-	total.Calls = a.Calls + b.Calls
-	total.Reported = a.Reported + b.Reported
-	total.Priced = a.Priced + b.Priced
-	return total
+// Below returns the scores of the models that passed less than a share of their runs.
+func (r *Report) Below(minPass float64) []Score {
+	return slices.DeleteFunc(slices.Clone(r.Models), func(s Score) bool { return s.PassRate != nil && *s.PassRate >= minPass-1e-9 })
 }
 
 func share(part, whole int) *float64 {
@@ -126,8 +127,10 @@ func (r *Report) String() string {
 			title += fmt.Sprint(", repeat ", t.Repeat)
 		}
 		fmt.Fprintf(&text, "%s\n  %s\n", sanitize.Line(title), sanitize.Line(clip.Line(t.Reason, 300)))
-		if t.Journal != "" {
-			fmt.Fprintf(&text, "  %s\n", sanitize.Line(t.Journal))
+		for _, path := range []string{t.Journal, t.JudgeJournal} {
+			if path != "" {
+				fmt.Fprintf(&text, "  %s\n", sanitize.Line(path))
+			}
 		}
 	}
 	if text.Len() > 0 {
@@ -135,20 +138,34 @@ func (r *Report) String() string {
 	}
 
 	rows := []string{"MODEL\tPASSED\tRATE\tAGREEMENT\tMEDIAN\tP95\tCALLS\tTOKENS\tCOST"}
+	var all Costs
 	for _, s := range r.Models {
+		all.add(s.Costs)
 		passed := fmt.Sprintf("%d/%d", s.Passed, s.Passed+s.Failed)
 		if s.Unjudged > 0 {
 			passed += fmt.Sprintf(" (%d left)", s.Unjudged)
 		}
-		rows = append(rows, strings.Join([]string{
-			sanitize.Line(s.Model), passed, Percent(s.PassRate), Percent(s.Agreement), duration(s.MedianSeconds), duration(s.P95Seconds), fmt.Sprint(s.Spend.Calls),
-			known(fmt.Sprint(s.Spend.Usage.Total), s.Spend.Reported, s.Spend.Calls), known(fmt.Sprintf("$%.4f", s.Spend.USD()), s.Spend.Priced, s.Spend.Calls),
-		}, "\t"))
+		cells := []string{sanitize.Line(s.Model), passed, Percent(s.PassRate), Percent(s.Agreement), duration(s.MedianSeconds), duration(s.P95Seconds), spendCells(s.Spend)}
+		rows = append(rows, strings.Join(cells, "\t"))
+	}
+	const noScore = "\t\t\t\t\t\t"
+	if all.OtherSpend.Calls > 0 {
+		rows = append(rows, "(steps with their own model)"+noScore+spendCells(all.OtherSpend))
+	}
+	if all.JudgeSpend.Calls > 0 {
+		rows = append(rows, "(judge: "+sanitize.Line(r.Judge)+")"+noScore+spendCells(all.JudgeSpend))
 	}
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	_, _ = fmt.Fprintln(table, strings.Join(rows, "\n")) // a builder takes anything
 	_ = table.Flush()
 	return text.String()
+}
+
+// spendCells returns the calls, the tokens and the cost, with tabs between them.
+func spendCells(s journal.Spend) string {
+	tokens := known(fmt.Sprint(s.Usage.Total), s.Reported, s.Calls)
+	cost := known(fmt.Sprintf("$%.4f", s.USD()), s.Priced, s.Calls)
+	return fmt.Sprintf("%d\t%s\t%s", s.Calls, tokens, cost)
 }
 
 // Percent rounds down, so that only a perfect score shows as 100%.

@@ -91,6 +91,12 @@ func (s *shape) parse(cell string) (json.RawMessage, error) {
 		}
 	}
 	value := jsontext.Value(word)
+	switch {
+	case s.isFile() && value.Kind() != '{':
+		return jsonx.AppendString(nil, word), nil
+	case s.Items.isFile() && value.Kind() != '[':
+		return jsonx.Marshal([]string{word})
+	}
 	switch s.Type {
 	case "boolean":
 		yes, err := strconv.ParseBool(strings.NewReplacer("yes", "true", "no", "false").Replace(strings.ToLower(word)))

@@ -2,16 +2,16 @@ package eval
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"io/fs"
-	"math"
 	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/astralis-go/astralis"
-	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/sys/atomicfile"
 	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
@@ -41,9 +41,11 @@ type Trial struct {
 	Status Status `json:"status"`
 	Reason string `json:"reason,omitempty"`
 	// Seconds leaves out the check, and any pause before a resume.
-	Seconds float64       `json:"seconds"`
-	Spend   journal.Spend `json:"spend"`
-	Journal string        `json:"journal,omitempty"`
+	Seconds float64 `json:"seconds"`
+	Costs
+	Journal string `json:"journal,omitempty"`
+	// JudgeJournal is that of the run that graded the output, if one has.
+	JudgeJournal string `json:"judgeJournal,omitempty"`
 }
 
 func (t *Trial) judged() bool { return t.Status == Passed || t.Status == Failed }
@@ -67,6 +69,16 @@ type trial struct {
 	overBudget bool
 	// unmetered says that a model did not report its tokens.
 	unmetered bool
+	// due is the judgement that the output waits for, if it does.
+	due *judgement
+}
+
+// caller names the model that the trial's next attempt calls.
+func (t *trial) caller() string {
+	if t.due != nil {
+		return "the judge"
+	}
+	return t.Model
 }
 
 func (t *trial) set(status Status, reason string) {
@@ -86,25 +98,26 @@ func (t *trial) verdictFile() string { return filepath.Join(filepath.Dir(t.Journ
 // earlier command ran is judged just as a new one is.
 func (e *evaluation) review(t *trial) {
 	t.set(Pending, "")
-	if info, err := os.Stat(t.Journal); errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
-		return
-	}
-	t.begun = true
-	run, err := journal.Load(t.Journal)
+	t.due = nil
+	run, err := loadRun(t.Journal)
+	t.begun = run != nil || err != nil
 	if err != nil {
 		t.set(Errored, err.Error())
+	}
+	if run == nil {
 		return
 	}
-	t.Spend = run.Spend()
+	t.Costs = costsOf(run)
 	t.budget = run.Launch.Budget
 	t.ended = run.Status == journal.StatusDone
 	t.overBudget = false
-	t.measure(run)
+	t.unmetered = isUnmetered(run)
+	t.Seconds = elapsed(run).Seconds()
 
 	switch run.Status {
 	case journal.StatusDone:
 		end, _ := journal.Decode[journal.RunEnd](run.Last()) // the status came from that event
-		t.judge(end)
+		e.score(t, end.Output)
 	case journal.StatusFailed:
 		failure, _ := run.Root.Failure() // likewise
 		t.failWithError(failure.Error)
@@ -119,7 +132,7 @@ func (e *evaluation) review(t *trial) {
 			t.failWithError(stop.Message)
 		case stop.Reason != journal.OverBudget:
 			t.set(Errored, stop.Message)
-		case stop.Limit == journal.LimitAgentDepth, e.Subject.isAgent() && t.Spend.Calls >= coder.DefaultModelCalls:
+		case stop.Limit == journal.LimitAgentDepth, e.Subject.MaxModelCalls > 0 && t.ofRun().Calls >= e.Subject.MaxModelCalls:
 			t.failWithError(stop.Message) // the limit is the run's own
 		default:
 			t.overBudget = true
@@ -128,34 +141,48 @@ func (e *evaluation) review(t *trial) {
 	}
 }
 
-// measure sets how long the run worked, and whether its tokens are all known.
-func (t *trial) measure(run *journal.Run) {
+// loadRun reads a journal. It returns nil if the run has not begun.
+func loadRun(path string) (*journal.Run, error) {
+	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
+		return nil, nil
+	}
+	return journal.Load(path)
+}
+
+// elapsed returns how long a run worked.
+func elapsed(run *journal.Run) time.Duration {
 	var clock feed.Clock
 	for _, e := range run.Events {
 		clock.Add(e)
-		if e.Type == journal.TypeInferenceResponse && t.Spend.Reported < t.Spend.Calls {
-			reply, err := journal.Decode[journal.InferenceResponse](e)
-			t.unmetered = t.unmetered || err == nil && reply.Usage == nil
-		}
 	}
-	t.Seconds = clock.Elapsed.Seconds()
+	return clock.Elapsed
 }
 
-// judge gives the verdict on a run that has a result. One whose check is still to
-// be run stays pending.
-func (t *trial) judge(end journal.RunEnd) {
-	answer, misses := match(t.input.Expect, end.Output, "")
+// score gives the verdict on a run's output. One that waits for its check or its
+// judge stays pending. The judge is asked only about an output that has passed the rest.
+func (e *evaluation) score(t *trial, output json.RawMessage) {
+	answer, misses := match(t.input.Expect, output, "")
+	if t.input.Expect == nil && (t.input.Folder != nil || t.input.Requirement != "") {
+		answer = "" // its words may differ
+	}
 	if t.input.Folder != nil {
 		var v verdict
 		if text, err := os.ReadFile(t.verdictFile()); err != nil || jsonx.Unmarshal(text, &v) != nil {
 			return
 		}
-		if t.input.Expect == nil {
-			answer = ""
-		}
 		if v.Failure != "" {
 			answer += " and a failed check"
 			misses = append(misses, v.Failure)
+		}
+	}
+	if t.input.Requirement != "" && misses == nil {
+		grade := e.reviewJudgement(t, output)
+		if grade == nil {
+			return
+		}
+		if !grade.Passes {
+			answer += " and a failing grade"
+			misses = []string{"the judge: " + grade.Reason}
 		}
 	}
 	t.answer = digest(answer)
@@ -188,29 +215,28 @@ func isOutOfReach(err error) bool {
 
 // attempt takes a trial as far as it can go on the given allowance.
 func (e *evaluation) attempt(ctx context.Context, t *trial, allowance astralis.Budget) {
+	if t.due != nil {
+		e.askJudge(ctx, t, allowance)
+		return
+	}
 	t.stuck = t.begun && t.workspace != "" && !dirs.Exists(t.workspace)
 	if t.stuck {
 		return
 	}
 	err := t.prepare()
 	if err == nil && !t.ended {
-		opts := e.Options
-		opts.Model = t.Model
-		opts.RunID = t.runID
-		opts.Title = "eval: " + t.Case
-		opts.Budget = e.budgetOf(t, allowance)
-		_, err = e.run(ctx, t, opts)
+		err = e.run(ctx, t, allowance)
 		t.stuck = t.begun && needsAChoice(err)
 		e.review(t)
 	}
-	if t.ended && !t.judged() {
+	if t.ended && !t.judged() && t.due == nil {
 		err = e.check(ctx, t)
 		e.review(t)
 	}
 	if t.Status == Pending && !t.overBudget && err != nil && ctx.Err() == nil {
 		t.set(Errored, err.Error())
 	}
-	if t.judged() && t.workspace != "" {
+	if (t.judged() || t.due != nil) && t.workspace != "" {
 		_ = os.RemoveAll(t.workspace) // one that stays does no harm
 	}
 }
@@ -231,7 +257,7 @@ func (t *trial) prepare() error {
 
 // check runs the case's check, and keeps the verdict beside the journal.
 func (e *evaluation) check(ctx context.Context, t *trial) error {
-	v, err := t.input.check(ctx, coder.SandboxConfig(t.workspace, e.Sandbox), e.CheckTimeout)
+	v, err := t.input.check(ctx, e.Sandbox(t.workspace), e.CheckTimeout)
 	if err != nil {
 		return err
 	}
@@ -239,26 +265,28 @@ func (e *evaluation) check(ctx context.Context, t *trial) error {
 	return atomicfile.Write(t.verdictFile(), text, 0o600)
 }
 
-// budgetOf returns the caps of a run that may spend the allowance on top of what it has.
-func (e *evaluation) budgetOf(t *trial, allowance astralis.Budget) astralis.Budget {
-	b := astralis.Budget{
-		Tokens:     raised(t.budget.Tokens, t.Spend.Usage.Total, allowance.Tokens),
-		USD:        raised(t.budget.USD, t.Spend.USD(), allowance.USD),
-		ModelCalls: raised(t.budget.ModelCalls, t.Spend.Calls, allowance.ModelCalls),
+// run starts a trial's run or, if it has begun, resumes it.
+func (e *evaluation) run(ctx context.Context, t *trial, allowance astralis.Budget) error {
+	input, err := t.input.inputWithFiles()
+	if err != nil {
+		return err
 	}
-	if e.Subject.isAgent() {
-		b.ModelCalls = min(b.ModelCalls, coder.DefaultModelCalls)
+	a := Attempt{Input: input, Workspace: t.workspace, Options: e.runOptions(t.runID, t.Model, "eval: "+t.Case)}
+	a.Options.Budget = raisedBudget(t.budget, t.ofRun(), allowance)
+	if most := e.Subject.MaxModelCalls; most > 0 {
+		a.Options.Budget.ModelCalls = min(a.Options.Budget.ModelCalls, most)
 	}
-	return b
+	if t.begun {
+		a.Resume = t.Journal
+	}
+	return e.Subject.Run(ctx, a)
 }
 
-// raised returns one cap for a run: what it has spent and the allowance, or else no limit.
-func raised[N int | float64](was, spent, allowance N) N {
-	switch {
-	case allowance > 0:
-		return spent + allowance
-	case was > 0:
-		return math.MaxInt32 // since a resumed run keeps a cap that it is not given
-	}
-	return 0
+func (e *evaluation) runOptions(runID, model, title string) astralis.Options {
+	opts := e.Options
+	opts.RunsDir = e.absDir
+	opts.RunID = runID
+	opts.Model = model
+	opts.Title = title
+	return opts
 }

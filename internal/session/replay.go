@@ -8,6 +8,7 @@ import (
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/coder"
+	"github.com/astralis-go/astralis/internal/eval"
 	"github.com/astralis-go/astralis/internal/session/runs"
 	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/journal"
@@ -36,9 +37,12 @@ func (s Session) Replay(ctx context.Context, target Target) (Replayed, error) {
 	j.past = nil // the replay reads it for itself
 	isChat := start.Workflow == coder.ChatWorkflow
 	replay := coder.Replay
-	if isChat {
+	switch {
+	case isChat:
 		replay = coder.ReplayChat
-	} else if j.Source != "" {
+	case start.Workflow == eval.JudgeWorkflow:
+		replay = eval.ReplayJudge
+	case j.Source != "":
 		program, err := s.Build(ctx, j.Source, nil)
 		if err != nil {
 			return Replayed{}, err

@@ -4,6 +4,7 @@ package endpoint
 
 import (
 	"context"
+	"net/http"
 
 	"github.com/astralis-go/astralis/model"
 )
@@ -26,6 +27,10 @@ type Endpoint struct {
 	KeyHeader string
 	// Headers are added to each request.
 	Headers map[string]string
+	// HTTPClient, if set, makes the requests. Unless it has a CheckRedirect of its own it
+	// follows no redirect, which could hand the key to another host. Give it no Timeout,
+	// since that would cut off a long reply.
+	HTTPClient *http.Client
 
 	// Info is what Describe returns. Its Name defaults to Model.
 	Info model.Info

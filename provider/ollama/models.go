@@ -161,9 +161,13 @@ func learn(ctx context.Context, s wire.Server) (*wire.Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := nestSamplingParams(&s.Info); err != nil {
+	parameters, window, err := nestParameters(s.Info.SamplingParams)
+	if err != nil {
 		return nil, &model.Error{Message: "bad samplingParams: " + err.Error()}
 	}
+	s.Info.SamplingParams = parameters
+	s.Info.ContextWindow = cmp.Or(window, s.Info.ContextWindow)
+	s.Info.EmbeddingAPI = true
 	s.Info = c.complete(s.Info)
 	if !c.can("thinking") {
 		s.Efforts = nil // asking for a level would be an error
@@ -175,15 +179,15 @@ func learn(ctx context.Context, s wire.Server) (*wire.Server, error) {
 	return &s, nil
 }
 
-// nestSamplingParams moves parameters written for Chat Completions to where
-// Ollama reads them, and takes num_ctx as the context window.
-func nestSamplingParams(info *model.Info) (err error) {
-	if info.SamplingParams == nil {
-		return nil
+// nestParameters moves parameters written for Chat Completions to where Ollama reads
+// them. It takes out num_ctx, and returns that as the context window, or 0.
+func nestParameters(parameters json.RawMessage) (nested json.RawMessage, window int, err error) {
+	if len(parameters) == 0 {
+		return nil, 0, nil
 	}
 	var flat map[string]json.RawMessage
-	if err := jsonx.Unmarshal(info.SamplingParams, &flat); err != nil {
-		return err
+	if err := jsonx.Unmarshal(parameters, &flat); err != nil {
+		return nil, 0, err
 	}
 	options := map[string]json.RawMessage{}
 	top := map[string]any{"options": &options}
@@ -191,9 +195,9 @@ func nestSamplingParams(info *model.Info) (err error) {
 		switch name {
 		case "options":
 			if err := jsonx.Unmarshal(value, &options); err != nil {
-				return err
+				return nil, 0, err
 			}
-		case "keep_alive", "think":
+		case "keep_alive", "think", "tools", "truncate":
 			top[name] = value
 		case "reasoning_effort":
 			top["think"] = value
@@ -211,10 +215,8 @@ func nestSamplingParams(info *model.Info) (err error) {
 			options[name] = value
 		}
 	}
-	if window, err := strconv.Atoi(string(options["num_ctx"])); err == nil && window > 0 {
-		info.ContextWindow = window
-	}
+	window, _ = strconv.Atoi(string(options["num_ctx"])) // zero is "not set"
 	delete(options, "num_ctx")
-	info.SamplingParams, err = jsonx.Marshal(top)
-	return err
+	nested, err = jsonx.Marshal(top)
+	return nested, max(window, 0), err
 }

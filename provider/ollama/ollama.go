@@ -53,6 +53,14 @@ func (a *adapter) Generate(ctx context.Context, req *model.Request, stream func(
 	if err != nil {
 		return nil, err
 	}
+	nested := *req
+	if nested.Options.Provider, _, err = nestParameters(req.Options.Provider); err != nil {
+		return nil, &model.Error{Message: "bad ProviderOptions: " + err.Error()}
+	}
+	req = &nested
+	if req.Options.Embed {
+		return embed(ctx, s, req)
+	}
 	body := encode(s, req)
 	resp, err := s.Post(ctx, "/api/chat", wire.NewBody(req, body, "messages", body.Messages))
 	if failure, ok := errors.AsType[*model.Error](err); ok && failure.Kind == model.Overflow {

@@ -18,12 +18,16 @@ import (
 func New(e endpoint.Endpoint) model.Provider {
 	a := &adapter{wire.NewServer(e, "openai-completions", "Authorization")}
 	a.Info.FixedReasoning = !a.HasEfforts()
+	a.Info.EmbeddingAPI = true
 	return a.Provider(a)
 }
 
 type adapter struct{ wire.Server }
 
 func (a *adapter) Generate(ctx context.Context, req *model.Request, stream func(model.Delta)) (*model.Reply, error) {
+	if req.Options.Embed {
+		return a.EmbedAsOpenAI(ctx, req)
+	}
 	body := a.encode(req)
 	resp, err := a.Post(ctx, "/chat/completions", wire.NewBody(req, body, "messages", body.Messages), a.RequestHeaders(req)...)
 	if err != nil {

@@ -18,6 +18,7 @@ import (
 func New(e endpoint.Endpoint) model.Provider {
 	a := &adapter{wire.NewServer(e, "openai-responses", "Authorization")}
 	a.Info.FixedReasoning = !a.HasEfforts()
+	a.Info.EmbeddingAPI = !e.Quirks.ChatGPTPlan
 	if e.Quirks.ChatGPTPlan {
 		a.Fail = planFailure
 	}
@@ -27,6 +28,9 @@ func New(e endpoint.Endpoint) model.Provider {
 type adapter struct{ wire.Server }
 
 func (a *adapter) Generate(ctx context.Context, req *model.Request, stream func(model.Delta)) (*model.Reply, error) {
+	if req.Options.Embed {
+		return a.EmbedAsOpenAI(ctx, req)
+	}
 	body := a.encode(req)
 	resp, err := a.Post(ctx, "/responses", wire.NewBody(req, body, "input", body.Input), a.RequestHeaders(req)...)
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/astralis-go/astralis/internal/eval"
+	"github.com/astralis-go/astralis/internal/eval/load"
 	"github.com/astralis-go/astralis/internal/view/feed"
 	"github.com/astralis-go/astralis/journal"
 )
@@ -20,6 +21,7 @@ import (
 type evalJob struct {
 	*app
 	plan    eval.Plan
+	bundled bool
 	minPass passRate
 }
 
@@ -29,6 +31,7 @@ func (a *app) evalCommand(cmd *cobra.Command) {
 between repeats, latency and cost. With no WORKFLOW, the cases are coding tasks.
 
   {"name": "crash", "input": {"text": "It will not start."}, "expect": {"category": "bug"}}
+  {"input": {"text": "Where is my refund?"}, "judge": "It apologizes, and promises no date."}
   {"folder": "calc", "task": "Fix the parser.", "check": "go test ./..."}
 
 The budget is for all the runs together. If they stop early, the same command goes on from there.
@@ -36,35 +39,38 @@ The budget is for all the runs together. If they stop early, the same command go
 Exit status: 0 done, 1 below --min-pass or unfinished, 130 interrupted.`
 	cmd.Example = `  astralis eval workflow.go cases.csv --repeat 3 --min-pass 90%
   astralis eval --bundled --model ollama/qwen3:4b --model ollama/qwen3:32b`
-	cmd.Args = oneOrTwoUnless(&j.plan.Bundled)
+	cmd.Args = oneOrTwoUnless(&j.bundled)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error { return j.run(cmd.Context(), args) }
 	a.limitFlags(cmd)
 	set := cmd.Flags()
 	set.StringArrayVar(&j.plan.Models, "model", nil, "a model to score, as `provider/id`; give it once for each")
+	set.StringVar(&j.plan.Judge, "judge", "", "the `model` that grades the cases that have a \"judge\" (default: the default model)")
 	set.IntVar(&j.plan.Concurrency, "concurrency", 4, "how many runs go on at once")
 	set.IntVar(&j.plan.Repeat, "repeat", 1, "how many times each case runs on each model")
 	set.Var(&j.minPass, "min-pass", "fail if a model passes less than this, such as 0.9 or 90%")
 	j.plan.CheckTimeout = eval.DefaultCheckTimeout
 	set.Var((*seconds)(&j.plan.CheckTimeout), "check-timeout", "`seconds` that the check of a coding task may take")
-	set.BoolVar(&j.plan.Bundled, "bundled", false, "use the ten coding tasks that come with astralis, in place of CASES")
+	set.BoolVar(&j.bundled, "bundled", false, "use the ten coding tasks that come with astralis, in place of CASES")
 	set.BoolVar(&j.plan.Fresh, "fresh", false, "start again, even if the last try at these cases is unfinished")
 	a.jsonFlag(cmd, "print the scores, and every run, as JSON")
 	fromEnv(cmd, "model")
 }
 
 func (j *evalJob) run(ctx context.Context, args []string) error {
-	if !j.plan.Bundled {
+	if !j.bundled {
 		j.plan.Source, args = args[len(args)-1], args[:len(args)-1]
 	}
 	workflow := strings.Join(args, "")                                  // there is one at most
 	if named, _ := j.NamesWorkflow(workflow); len(args) > 0 && !named { // its advice is about tasks
 		return fmt.Errorf("there is no workflow at %s: name a .go file or a folder, and then the cases", workflow)
 	}
-	if named, _ := j.NamesWorkflow(j.plan.Source); named { // Load reports a missing file
+	if named, _ := j.NamesWorkflow(j.plan.Source); named { // loadCases reports a missing file
 		return fmt.Errorf("%s is not a file of cases; usage: astralis eval [WORKFLOW] CASES", j.plan.Source)
 	}
-	j.plan.Session = j.Session
-	if err := j.plan.Load(ctx, workflow); err != nil {
+	if err := load.Subject(ctx, &j.plan, j.Session, workflow); err != nil {
+		return err
+	}
+	if err := j.loadCases(); err != nil {
 		return err
 	}
 
@@ -79,6 +85,23 @@ func (j *evalJob) run(ctx context.Context, args []string) error {
 		return err
 	}
 	return j.report(report, err)
+}
+
+// loadCases fills in the plan's cases, and tells the user what it leaves out.
+func (j *evalJob) loadCases() (err error) {
+	if j.bundled {
+		var leftOut []string
+		j.plan.Cases, leftOut, err = load.Bundled(j.plan.Subject)
+		for _, why := range leftOut {
+			note("left out: %s", why)
+		}
+		return err
+	}
+	ignored, err := j.plan.Read(j.plan.Source)
+	if err == nil && len(ignored) > 0 {
+		note("ignored, since neither the input nor the output has such a field: %q", ignored)
+	}
+	return err
 }
 
 // report prints the scores and returns the status. Stopped is why the evaluation is unfinished, if it is.
@@ -100,11 +123,9 @@ func (j *evalJob) report(report *eval.Report, stopped error) (err error) {
 		note("stopped: %v; %s to go on", stopped, advice)
 		return status
 	}
-	for _, score := range report.Models {
-		if *score.PassRate < float64(j.minPass)-1e-9 {
-			note("below --min-pass %s: %s passed %s", &j.minPass, score.Model, eval.Percent(score.PassRate))
-			err = exitStatus(statusFailed)
-		}
+	for _, score := range report.Below(float64(j.minPass)) {
+		note("below --min-pass %s: %s passed %s", &j.minPass, score.Model, eval.Percent(score.PassRate))
+		err = exitStatus(statusFailed)
 	}
 	return err
 }

@@ -22,9 +22,6 @@ import (
 	"github.com/astralis-go/astralis/journal"
 )
 
-// Evals is the folder, in one for runs, that holds a folder of runs for each evaluation.
-const Evals = "evals"
-
 // A Catalog finds the runs of one folder, in the stores that they are kept in.
 type Catalog struct {
 	// Dir is the absolute path of that folder. Relative paths are taken from it.
@@ -171,7 +168,7 @@ func (c Catalog) Journals(ctx context.Context) ([]string, error) {
 	folders := c.folders(true)
 	paths := journalsIn(folders, "")
 	for _, folder := range folders {
-		paths = append(paths, journalsIn(subfolders(filepath.Join(string(folder), Evals)), "")...)
+		paths = append(paths, journalsIn(subfolders(filepath.Join(string(folder), store.Evals)), "")...)
 	}
 	return paths, nil
 }

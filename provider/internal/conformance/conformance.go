@@ -55,6 +55,8 @@ func (p Protocol) Run(t *testing.T) {
 	t.Run("redirect", p.redirect)
 	t.Run("cancel", p.cancel)
 	t.Run("request", p.request)
+	t.Run("provider options", p.providerOptions)
+	t.Run("the caller's HTTP client", p.ownClient)
 	t.Run("images", p.images)
 	t.Run("history", p.history)
 	t.Run("a conversation that grows and changes", p.conversation)

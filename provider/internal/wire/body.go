@@ -2,6 +2,8 @@ package wire
 
 import (
 	"bytes"
+	"encoding/json"
+	"errors"
 	"reflect"
 
 	"github.com/astralis-go/astralis/internal/text/jsonx"
@@ -13,9 +15,11 @@ import (
 // round, so each item is encoded once and its bytes are kept.
 type Body struct {
 	fields any
-	name   string
-	items  [][]byte
-	err    error
+	// options are the step's own, for the provider.
+	options json.RawMessage
+	name    string
+	items   [][]byte
+	err     error
 }
 
 // NewBody returns the object fields, with list as its last member. Neither may be changed afterwards.
@@ -38,19 +42,19 @@ func NewBody[T any](req *model.Request, fields any, name string, list []T) Body 
 	if key.id != "" && len(list) >= minKeptItems {
 		keepSent(&sentList{key: key, list: list, items: items})
 	}
-	return Body{fields: fields, name: name, items: items}
+	return Body{fields: fields, options: req.Options.Provider, name: name, items: items}
 }
 
-// encode returns the JSON, with the members of extra laid over the fields.
-func (b Body) encode(extra []byte) ([]byte, error) {
-	if b.err != nil {
-		return nil, b.err
-	}
+// encode returns the JSON, with the model's parameters and then the step's laid over the fields.
+func (b Body) encode(parameters json.RawMessage) ([]byte, error) {
 	fields, err := jsonx.Marshal(b.fields)
-	if err == nil && len(extra) > 0 {
-		fields, err = Merge(fields, extra)
+	if err := errors.Join(b.err, err); err != nil {
+		return nil, &model.Error{Message: "cannot encode the request: " + err.Error()}
 	}
-	if err != nil {
+	if err := checkReplaceable(b.name, parameters, b.options); err != nil {
+		return nil, err
+	}
+	if fields, err = Overlay(fields, parameters, b.options); err != nil {
 		return nil, err
 	}
 	head := bytes.TrimSuffix(fields, []byte("}"))

@@ -19,7 +19,7 @@ var Client = sync.OnceValue(func() *http.Client { return newClient(true) })
 
 func newClient(keepAlive bool) *http.Client {
 	return &http.Client{
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		CheckRedirect: followNone,
 		Transport: &http.Transport{
 			Proxy:                  http.ProxyFromEnvironment,
 			OnProxyConnectResponse: checkTunnel,
@@ -36,6 +36,18 @@ func newClient(keepAlive bool) *http.Client {
 			WriteBufferSize: 16 << 10,
 		},
 	}
+}
+
+func followNone(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+
+// withoutRedirects returns a copy of a caller's client that follows none, unless the caller has a rule for them.
+func withoutRedirects(client *http.Client) *http.Client {
+	if client == nil || client.CheckRedirect != nil {
+		return client
+	}
+	careful := *client
+	careful.CheckRedirect = followNone
+	return &careful
 }
 
 var oneShotClient = sync.OnceValue(func() *http.Client { return newClient(false) })
@@ -82,14 +94,18 @@ func noteCertificateRequest(request *tls.CertificateRequestInfo) (*tls.Certifica
 	return new(tls.Certificate), nil
 }
 
-// send makes a request, on a connection of its own if the host needs that.
-// It returns a response of any status, a [*model.Error] or the context's error.
-func send(req *http.Request) (*http.Response, error) {
+// send makes a request, on a connection of its own if the host needs that. Client is nil for
+// the shared one. It returns a response of any status, a [*model.Error] or the context's error.
+func send(client *http.Client, req *http.Request) (*http.Response, error) {
 	known, _ := hosts.LoadOrStore(req.URL.Scheme+"://"+req.URL.Host, new(host))
 	to := known.(*host)
-	client := Client()
-	if to.hangsUp.Load() {
+	req.Close = to.hangsUp.Load()
+	switch {
+	case client != nil:
+	case req.Close:
 		client = oneShotClient()
+	default:
+		client = Client()
 	}
 	resp, err := client.Do(req.WithContext(context.WithValue(req.Context(), hostKey{}, to)))
 	if err != nil {

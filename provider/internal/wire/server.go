@@ -37,6 +37,7 @@ func NewServer(e endpoint.Endpoint, api, keyHeader string) Server {
 	e.KeyHeader = cmp.Or(e.KeyHeader, keyHeader)
 	e.Info.Name = cmp.Or(e.Info.Name, e.Model)
 	e.Info.API = api
+	e.HTTPClient = withoutRedirects(e.HTTPClient)
 	return Server{Endpoint: e, Fail: Failure, learned: new(learned)}
 }
 
@@ -75,13 +76,13 @@ func HeaderSecrets(headers map[string]string) []string {
 	return secrets
 }
 
-// Post sends body as JSON, with the model's sampling parameters merged in, to a
+// Post sends body as JSON, with the model's and the step's parameters merged in, to a
 // path under the base URL. Headers are further names and values, in turn. It
 // returns a successful response, a [*model.Error] or the context's error.
 func (s *Server) Post(ctx context.Context, path string, body Body, headers ...string) (*http.Response, error) {
 	data, err := body.encode(s.Info.SamplingParams)
 	if err != nil {
-		return nil, &model.Error{Message: "cannot encode the request: " + err.Error()}
+		return nil, err
 	}
 	return s.do(ctx, http.MethodPost, path, data, headers...)
 }
@@ -101,6 +102,11 @@ func (s *Server) Fetch(ctx context.Context, method, path string, body []byte, he
 	if err != nil {
 		return nil, err
 	}
+	return s.readWhole(ctx, resp)
+}
+
+// readWhole reads and closes the body of a response that is not a stream.
+func (s *Server) readWhole(ctx context.Context, resp *http.Response) ([]byte, error) {
 	defer resp.Body.Close()
 	data, err := io.ReadAll(io.LimitReader(resp.Body, MaxLine))
 	if err != nil {
@@ -132,7 +138,7 @@ func (s *Server) do(ctx context.Context, method, path string, body []byte, heade
 			return nil, err
 		}
 	}
-	resp, err := send(req)
+	resp, err := send(s.HTTPClient, req)
 	if err != nil {
 		return nil, err
 	}

@@ -124,8 +124,8 @@ func TestRetryAfter(t *testing.T) {
 	}
 }
 
-func TestMerge(t *testing.T) {
-	got, err := wire.Merge([]byte(`{"a":1,"b":{"c":2,"d":3},"e":[4],"f":5}`), []byte(`{"a":{"z":0},"b":{"d":6},"f":null,"g":7}`))
+func TestOverlay(t *testing.T) {
+	got, err := wire.Overlay([]byte(`{"a":1,"b":{"c":2,"d":3},"e":[4],"f":5}`), []byte(`{"a":{"z":0},"b":{"d":6},"f":null,"g":7}`))
 	if want := `{"e":[4],"a":{"z":0},"b":{"c":2,"d":6},"g":7}`; err != nil || string(got) != want {
 		t.Errorf("got %s, %v", got, err)
 	}

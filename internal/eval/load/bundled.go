@@ -1,4 +1,4 @@
-package eval
+package load
 
 import (
 	"embed"
@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/tools/txtar"
 
+	"github.com/astralis-go/astralis/internal/eval"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/internal/text/schema"
 )
@@ -20,10 +21,10 @@ import (
 //go:embed tasks/*.txtar
 var tasks embed.FS
 
-// bundledCases returns the coding tasks that come with Astralis. It leaves out those
+// Bundled returns the coding tasks that come with Astralis. It leaves out those
 // whose interpreter or compiler is not installed, and says which.
-func bundledCases(subject Subject) (cases []Case, leftOut []string, _ error) {
-	input, err := schema.Parse(subject.input)
+func Bundled(subject eval.Subject) (cases []eval.Case, leftOut []string, _ error) {
+	input, err := schema.Parse(subject.Input)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -49,7 +50,7 @@ func bundledCases(subject Subject) (cases []Case, leftOut []string, _ error) {
 }
 
 // bundled returns one task, and the program that it needs.
-func bundled(name string) (c Case, needs string, err error) {
+func bundled(name string) (c eval.Case, needs string, err error) {
 	text, _ := tasks.ReadFile("tasks/" + name + ".txtar") // it is embedded
 	archive := txtar.Parse(text)
 	archive.Files = slices.DeleteFunc(archive.Files, func(f txtar.File) bool { return strings.HasPrefix(f.Name, "fix/") })
@@ -62,7 +63,7 @@ func bundled(name string) (c Case, needs string, err error) {
 	if err := jsonx.Unmarshal([]byte(first), &head); err != nil {
 		return c, "", err
 	}
-	c = Case{Name: name, Check: head.Check, Restore: head.Restore}
+	c = eval.Case{Name: name, Check: head.Check, Restore: head.Restore}
 	c.Input, _ = jsonx.Marshal(agentInput{fmt.Sprintf("%s\n\nCheck your work with `%s`.", strings.TrimSpace(task), c.Check)}) // plain data
 	c.Folder, err = txtar.FS(archive)
 	return c, head.Needs, err
