@@ -45,7 +45,7 @@ type Brief struct {
 	MaxRepeats    int      `json:"maxRepeats,omitempty"`
 
 	// model, unless it is empty, is used in place of the run's. Only a sub-agent has one.
-	model string
+	model string `json:"-"`
 }
 
 // brief sets a task, or a turn of a chat. Git is how the repository stood when the work began, if that is known.
