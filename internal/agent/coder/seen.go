@@ -1,6 +1,7 @@
 package coder
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -83,7 +84,7 @@ func (s *shown) note(e journal.Event) {
 	switch e.Type {
 	case TypePrompt:
 		prompt, _ := journal.Decode[Prompt](&e) // what is damaged has not been seen
-		s.files.NotePrompt(prompt.Text, e.Seq)
+		s.files.NotePrompt(cmp.Or(prompt.Sent, prompt.Text), e.Seq)
 	case changes.TypeFileChanges:
 		record, _ := journal.Decode[changes.Record](&e)
 		for _, change := range record.Changes {
