@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/resume"
@@ -20,14 +21,14 @@ type answers struct {
 	signal context.CancelFunc
 
 	unattended bool
-	// parked are the questions under the call that a resume enters again.
-	parked []journal.Question
+	// parked has the questions under each call that a resume enters again, by its agent's step.
+	parked map[string][]journal.Question
 	// repeated says that the present call is that one.
 	repeated bool
 }
 
 func newAnswers() answers {
-	a := answers{no: map[proxy.Host]error{}}
+	a := answers{no: map[proxy.Host]error{}, parked: map[string][]journal.Question{}}
 	a.next, a.signal = context.WithCancel(context.Background())
 	return a
 }
@@ -122,9 +123,11 @@ func (n *network) resume(past *journal.Run, choices astralis.Choices) map[string
 	if !choices.AskAgain {
 		n.recall(past)
 	}
-	for _, task := range past.Root.Children {
-		if !slices.Contains(choices.Redo, task.ID) {
-			n.parked = parkedQuestions(past, task)
+	state := resume.Read(past)
+	for step := range past.Root.Descendants() {
+		redone := slices.ContainsFunc(choices.Redo, func(id string) bool { return strings.HasPrefix(step.ID+".", id+".") })
+		if !redone && state.Step(step.ID).Call.Parked {
+			n.parked[step.ID] = parkedQuestions(past, step)
 		}
 	}
 	given := map[string]astralis.Decision{}
@@ -139,11 +142,8 @@ func (n *network) resume(past *journal.Run, choices astralis.Choices) map[string
 	return given
 }
 
-// parkedQuestions returns, in order, all that were put under the call that a task is parked in.
-func parkedQuestions(past *journal.Run, task *journal.Step) (questions []journal.Question) {
-	if !resume.Read(past).Step(task.ID).Call.Parked {
-		return nil
-	}
+// parkedQuestions returns, in order, all that were put under the call that an agent is parked in.
+func parkedQuestions(past *journal.Run, agent *journal.Step) (questions []journal.Question) {
 	byStep := map[string]journal.Question{}
 	for _, e := range past.Root.Events {
 		parked, _ := journal.Decode[journal.RunParked](e) // nothing waits in any other event
@@ -151,7 +151,7 @@ func parkedQuestions(past *journal.Run, task *journal.Step) (questions []journal
 			byStep[q.StepID] = q
 		}
 	}
-	for _, step := range task.Children {
+	for _, step := range agent.Children {
 		if q, ok := byStep[step.ID]; ok && !resume.Sealed(step) {
 			questions = append(questions, q)
 		}
@@ -162,7 +162,7 @@ func parkedQuestions(past *journal.Run, task *journal.Step) (questions []journal
 // askAgain comes back to the questions of a call that the run was parked in. The engine wants
 // them in their order, which the command may not repeat.
 func (n *network) askAgain(ctx context.Context) error {
-	questions := n.takeParked()
+	questions := n.takeParked(astralis.CurrentStep(ctx).ID)
 	for i, q := range questions {
 		decision, err := approve(ctx, q)
 		if err != nil {
@@ -175,10 +175,11 @@ func (n *network) askAgain(ctx context.Context) error {
 	return nil
 }
 
-func (n *network) takeParked() (questions []journal.Question) {
+func (n *network) takeParked(stepID string) []journal.Question {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	questions, n.parked = n.parked, nil
+	questions := n.parked[stepID]
+	delete(n.parked, stepID)
 	n.repeated = questions != nil
 	return questions
 }

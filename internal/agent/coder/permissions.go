@@ -126,7 +126,7 @@ func (c *Coder) extraPermission() mode.Permission {
 func (c *Coder) forbids(name string) bool {
 	p := c.Permissions()
 	switch tool.KindOf(name) {
-	case tool.KindRecall:
+	case tool.KindAgent, tool.KindRecall:
 		return false
 	case tool.KindRead, tool.KindSearch:
 		return p.Read == mode.Deny

@@ -37,7 +37,7 @@ type inspecting struct{}
 func (c *Coder) unlessInspecting(recorded, plain tool.Tool) tool.Tool {
 	either := recorded
 	either.Run = func(ctx context.Context, call tool.Call) (tool.Result, error) {
-		if tool.KindOf(plain.Name) == tool.KindExecute && c.inspects() {
+		if tool.KindOf(plain.Name) == tool.KindExecute && c.runsReadOnly(ctx) {
 			return plain.Run(context.WithValue(ctx, inspecting{}, true), call)
 		}
 		return recorded.Run(ctx, call)

@@ -212,8 +212,8 @@ func RecordsIn(steps ...*journal.Step) (records []changes.Record, err error) {
 	return records, nil
 }
 
-// eventsOf returns the events of a step at the top of a run, with those that the
-// workflow wrote after it and before the next step.
+// eventsOf returns the events of a step at the top of a run, with those of its sub-agents,
+// and those that the workflow wrote after it and before the next step.
 func eventsOf(step *journal.Step) []*journal.Event {
 	if len(step.Events) == 0 {
 		return nil
@@ -228,6 +228,9 @@ func eventsOf(step *journal.Step) []*journal.Event {
 		end = firstAfter(root.Children[next])
 	}
 	events := slices.Concat(step.Events, root.Events[min(firstAfter(step), end):end])
+	for below := range step.Descendants() {
+		events = append(events, below.Events...)
+	}
 	slices.SortFunc(events, func(a, b *journal.Event) int { return a.Seq - b.Seq })
 	return events
 }

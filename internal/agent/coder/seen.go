@@ -22,6 +22,8 @@ type shown struct {
 	// instructions has as its keys the folders and rules whose text has been handed out since
 	// the last cut of the context.
 	instructions sync.Map
+	// subAgents has a *shown for each that is at work, by the step of its call.
+	subAgents sync.Map
 }
 
 // checkedWrite returns the tool "write", for a model that has seen the given files.
@@ -64,6 +66,13 @@ func (s *shown) noteStep(step *journal.Step) {
 	for _, e := range standingEvents(step) {
 		s.note(e)
 	}
+	for _, call := range step.Children {
+		if call.Outcome == nil { // any sub-agent under it may go on
+			for _, sub := range call.Children {
+				s.noteStep(sub)
+			}
+		}
+	}
 }
 
 // standingEvents returns copies of an agent step's events, in the attempt that stands.
@@ -79,8 +88,9 @@ func standingEvents(step *journal.Step) (events []journal.Event) {
 	return events
 }
 
-// note takes in what an event showed the model.
+// note takes in what an event showed the model, or one of its sub-agents.
 func (s *shown) note(e journal.Event) {
+	s = s.toStep(e.StepID)
 	switch e.Type {
 	case TypePrompt:
 		prompt, _ := journal.Decode[Prompt](&e) // what is damaged has not been seen

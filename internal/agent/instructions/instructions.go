@@ -6,6 +6,7 @@
 //   - A file and its imports: text.go, with markdown.go.
 //   - Skills and commands: skills.go; listing.go is what a model is told, and command.go what a slash does.
 //     builtin.go has the commands that come with Astralis.
+//   - Definitions of sub-agents: agents.go.
 //
 // Nothing that it finds grants authority, and it runs nothing.
 package instructions
@@ -96,6 +97,7 @@ type Found struct {
 	// rules wait for the model to touch a file that they match.
 	rules  []rule
 	skills []Skill
+	agents []Agent
 }
 
 // Find reads the files as they are now.
@@ -108,6 +110,7 @@ func (f *Finder) Find() *Found {
 		collections = append(found.addFolder(dir), collections...) // the nearest has the first choice of names
 	}
 	found.addSkills(slices.Concat(collections, f.personal))
+	found.addAgents(folders)
 	for _, path := range found.withheld {
 		found.offer(path)
 	}

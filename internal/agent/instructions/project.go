@@ -40,7 +40,6 @@ var unused = []struct{ name, why string }{
 	{".github/copilot-instructions.md", notRead},
 	{".cursor/rules", "they are another agent's; to use one, add a line with @ and its path to AGENTS.md"},
 	{".codex/skills", "they are another agent's; to use one, link it into .agents/skills"},
-	{".claude/agents", "another agent's subagents are not used"},
 	{".claude/settings.json", notObeyed},
 	{".claude/settings.local.json", notObeyed},
 }
