@@ -75,7 +75,7 @@ func quoted(details string) (text string) {
 // isWorkflows reports whether a question is a workflow's own, and not about what a model may do.
 func isWorkflows(q astralis.Question) bool { return q.Tool == "" && coder.HostsAsked(q) == nil }
 
-// Approve is an [astralis.Approver]. A tool call or a host needs the whole word yes, or always.
+// Approve is an [astralis.Approver]. It asks until the answer is yes, no or, if that is offered, always.
 func (t *Terminal) Approve(ctx context.Context, q astralis.Question) (astralis.Decision, error) {
 	select {
 	case t.asking <- struct{}{}:
@@ -114,7 +114,7 @@ func (t *Terminal) Approve(ctx context.Context, q astralis.Question) (astralis.D
 		word, note, _ := strings.Cut(line, " ")
 		d := astralis.Decision{Approver: "terminal", Note: strings.TrimSpace(note)}
 		word = strings.ToLower(strings.TrimRight(word, ",.:"))
-		d.Approved = word == "yes" || word == "y" && isWorkflows(q)
+		d.Approved = word == "yes" || word == "y"
 		if d.Approved || word == "no" || word == "n" {
 			return d, nil
 		}

@@ -20,13 +20,14 @@ import (
 const (
 	// replayedTurns is how much of a conversation is shown when it is opened.
 	replayedTurns = 3
-	// maxCountedBytes is how much of the newest journals a list reads, for their titles and turns.
+	// maxCountedBytes is how much of the newest journals a list reads, for their titles, turns and content.
 	maxCountedBytes = 16 << 20
 )
 
 // restore opens the conversation that the chat begins in, and queues its first message, if it has one.
 func (a *app) restore(ctx context.Context) {
 	a.chat = a.Session.NewChat(a.agent, "")
+	a.ui.SearchAlso(a.earlierMessages)
 	var earlier []journal.Summary
 	if a.Continue {
 		earlier = a.Session.ChatsAndTasks(ctx)
@@ -134,18 +135,30 @@ func (a *app) newChat(context.Context, string) error {
 	return nil
 }
 
-// switchChat opens the conversation whose id starts as given, or offers a choice.
-func (a *app) switchChat(ctx context.Context, id string) (err error) {
-	items := a.listChats(ctx, id)
+// switchChat opens the conversation whose id starts as given. Otherwise it offers those
+// in which the given words were said, or all.
+func (a *app) switchChat(ctx context.Context, wanted string) (err error) {
+	all := a.Session.ChatsAndTasks(ctx)
+	named := slices.DeleteFunc(slices.Clone(all), func(c journal.Summary) bool { return !strings.HasPrefix(c.ID, wanted) })
+	var items []menu.Item
+	var query string
+	if len(named) > 0 {
+		items = a.listChats(named)
+	} else {
+		query = wanted
+		if items, err = a.searchChats(ctx, all, query); err != nil {
+			return err
+		}
+	}
 	switch {
-	case len(items) == 0 && id != "":
-		return fmt.Errorf("no conversation here has the id %s; /sessions lists them", id)
+	case len(items) == 0 && wanted != "":
+		return fmt.Errorf("no conversation here has the id or the words %q; /sessions lists them", wanted)
 	case len(items) == 0:
 		return errNoTurn
 	}
 	path := items[0].Value
-	if id == "" || len(items) > 1 {
-		if path, err = a.ui.Pick(ctx, "Choose a conversation", items); err != nil {
+	if wanted == "" || len(named) != 1 {
+		if path, err = a.ui.PickLike(ctx, "Choose a conversation", items, query); err != nil {
 			return err
 		}
 	}
@@ -167,28 +180,53 @@ func (a *app) switchChat(ctx context.Context, id string) (err error) {
 	return chat.MoveTo(ctx, chat.Head()) // which makes it the one to restore
 }
 
-// listChats returns an item, whose value is the journal's path, for each conversation
-// and task whose id starts as given.
-func (a *app) listChats(ctx context.Context, idStart string) (items []menu.Item) {
+// listChats returns an item for each conversation and task. Only the newest are read.
+func (a *app) listChats(chats []journal.Summary) (items []menu.Item) {
 	var counted int64
-	for _, c := range a.Session.ChatsAndTasks(ctx) {
-		if !strings.HasPrefix(c.ID, idStart) {
-			continue
-		}
-		detail := ago(c.Updated)
-		if c.Workflow == coder.TaskWorkflow {
-			detail += " · a task to take over"
-		} else if counted+c.Bytes <= maxCountedBytes {
+	for _, c := range chats {
+		read := counted+c.Bytes <= maxCountedBytes
+		if read {
 			counted += c.Bytes
-			if history, err := coder.ReadHistory(c.Path); err == nil { // choosing it says what is wrong
-				c.Title = history.Title()
-				detail += " · " + transcript.Count(len(history.Thread()), "turn")
-			}
 		}
-		detail += fmt.Sprintf(" · %s · %s", c.Status, c.ID)
-		items = append(items, menu.Item{Label: cmp.Or(c.Title, "(no title)"), Detail: detail, Value: c.Path, Current: c.ID == a.chat.Run().ID})
+		items = append(items, a.chatItem(c, read))
 	}
 	return items
+}
+
+// searchChats reads every conversation and task, and returns an item for each that has the words.
+func (a *app) searchChats(ctx context.Context, chats []journal.Summary, words string) (items []menu.Item, _ error) {
+	ctx, done := a.ui.Busy(ctx, "Searching the conversations")
+	defer done()
+	for _, c := range chats {
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		if item := a.chatItem(c, true); item.Content.Has(words) {
+			items = append(items, item)
+		}
+	}
+	return items, nil
+}
+
+// chatItem returns an item whose value is the journal's path. Unless that is read, its content is only its title.
+func (a *app) chatItem(c journal.Summary, read bool) menu.Item {
+	item := menu.Item{Detail: ago(c.Updated), Value: c.Path, Current: c.ID == a.chat.Run().ID, Content: menu.NewContent(c.Title)}
+	var history *coder.History
+	if read {
+		history, _ = coder.ReadHistory(c.Path) // choosing it says what is wrong
+	}
+	if history != nil {
+		item.Content = contentOf(history)
+	}
+	if c.Workflow == coder.TaskWorkflow {
+		item.Detail += " · a task to take over"
+	} else if history != nil {
+		c.Title = history.Title()
+		item.Detail += " · " + transcript.Count(len(history.Thread()), "turn")
+	}
+	item.Label = cmp.Or(c.Title, "(no title)")
+	item.Detail += fmt.Sprintf(" · %s · %s", c.Status, c.ID)
+	return item
 }
 
 func ago(t time.Time) string {

@@ -23,7 +23,9 @@ const (
 	Exit         Action = "exit"
 	Previous     Action = "previous"
 	Next         Action = "next"
+	Search       Action = "search"
 	Editor       Action = "editor"
+	PasteImage   Action = "paste-image"
 	Model        Action = "model"
 	Reasoning    Action = "reasoning"
 	ExpandTools  Action = "expand-tools"
@@ -45,16 +47,18 @@ type Map []Binding
 
 func defaults() Map {
 	return Map{
-		{Send, []string{"enter"}, "send the message, or queue it during a run"},
+		{Send, []string{"enter"}, "send the message; during a turn, the model gets it at its next call"},
 		{Newline, []string{"ctrl+j", "shift+enter"}, "start a new line"},
-		{Queue, []string{"alt+enter"}, "queue the message, even with a menu open"},
+		{Queue, []string{"alt+enter"}, "queue the message until the turn is over"},
 		{Complete, []string{"tab"}, "complete a command or a file"},
 		{Cancel, []string{"esc"}, "close a menu, or stop the run"},
-		{Interrupt, []string{"ctrl+c"}, "stop the run, clear the message, or exit"},
+		{Interrupt, []string{"ctrl+c"}, "stop the run, or clear the message; twice to exit"},
 		{Exit, []string{"ctrl+d"}, "exit, if the message is empty"},
 		{Previous, []string{"up", "ctrl+p"}, "go up, or to an earlier message"},
 		{Next, []string{"down", "ctrl+n"}, "go down, or to a later message"},
+		{Search, []string{"ctrl+r"}, "search the messages that you have sent in this folder"},
 		{Editor, []string{"ctrl+g"}, "edit the message in $VISUAL or $EDITOR"},
+		{PasteImage, []string{"ctrl+v", "alt+v"}, "attach the image on the clipboard"},
 		{Model, []string{"ctrl+l"}, "choose a model"},
 		{Reasoning, []string{"shift+tab"}, "change how hard the model thinks"},
 		{ExpandTools, []string{"ctrl+o"}, "expand or collapse tool results"},

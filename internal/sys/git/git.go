@@ -18,7 +18,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -60,15 +59,10 @@ func (r Runner) Command(ctx context.Context, filters []string, args ...string) *
 	return cmd
 }
 
-// findGit passes over any git that a sandboxed command could have written, as it
-// could in the bin of an active virtualenv.
+// findGit passes over any git that a sandboxed command could have written.
 func (r Runner) findGit() (string, error) {
-	inside := func(path string) bool { return realpath.Within(realpath.Of(path), r.Writable...) }
-	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
-		path, err := exec.LookPath(filepath.Join(dir, "git"))
-		if err == nil && filepath.IsAbs(dir) && !inside(dir) && !inside(path) {
-			return path, nil
-		}
+	if path, found := realpath.Program("git", r.Writable...); found {
+		return path, nil
 	}
 	return "git", errors.New("git was not found on PATH, outside the workspace")
 }

@@ -1,5 +1,7 @@
 package composer
 
+import "slices"
+
 // A History is the messages that were sent, and a place among them.
 type History struct {
 	entries []string
@@ -14,6 +16,13 @@ func (h *History) Add(text string) {
 		h.entries = append(h.entries, text)
 	}
 	h.back = 0
+}
+
+// Newest returns the messages, the newest first.
+func (h *History) Newest() []string {
+	messages := slices.Clone(h.entries)
+	slices.Reverse(messages)
+	return messages
 }
 
 // Step puts an earlier or a later message in the composer. The text that was

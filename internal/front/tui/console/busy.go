@@ -1,8 +1,11 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"time"
+
+	"github.com/astralis-go/astralis/internal/settings/keys"
 )
 
 // busy describes what the user is waiting for, and can stop.
@@ -38,22 +41,36 @@ func (c *Console) stopBusy() {
 	c.giveBack("")
 }
 
-// interrupt does the first that applies: it stops what is going on, clears the composer, or exits.
+// interrupt stops what is going on, or else clears the composer and warns that another
+// interrupt exits. So one too many, meant for a run that has just ended, loses nothing.
 func (c *Console) interrupt() {
 	switch {
 	case c.busy != nil && !c.busy.stopping:
+		c.mayExit = false
 		c.stopBusy()
-	case !c.composer.Empty():
-		c.history.Add(c.composer.Text())
-		c.composer.Set("")
-	default:
+	case c.mayExit && c.composer.Empty():
 		c.stop()
+	default:
+		c.clearDraft()
+		c.mayExit = true
+		c.flash = "Press " + cmp.Or(c.opts.Keys.Key(keys.Interrupt), "ctrl+c") + " again to exit"
+		c.plainPrompt("\n" + c.flash + "\n> ")
 	}
 }
 
-// signalled handles SIGINT, which is meant for the editor while that is open.
+// signalled handles SIGINT, which is meant for the editor while that is open. Only on a
+// plain terminal does it come from a key, and so need a warning.
 func (c *Console) signalled() {
-	if !c.inEditor {
-		c.interrupt()
+	if c.inEditor {
+		return
 	}
+	if !c.isPlain() {
+		c.mayExit = true
+	}
+	c.interrupt()
+}
+
+// isVisiblyBusy reports whether the user has waited for long enough to be shown it.
+func (c *Console) isVisiblyBusy() bool {
+	return c.busy != nil && time.Since(c.busy.began) >= spinAfter
 }

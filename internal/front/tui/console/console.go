@@ -6,11 +6,13 @@
 package console
 
 import (
+	"context"
 	"os"
 	"strings"
 	"sync"
 	"time"
 
+	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
 
 	"github.com/astralis-go/astralis"
@@ -33,6 +35,8 @@ type Options struct {
 	Fixed bool
 	// Expanded shows the start of each tool's result.
 	Expanded bool
+	// Quiet turns off the bell and the notifications.
+	Quiet bool
 
 	// Workspace is where @ looks for files. Without one, there is no composer.
 	Workspace string
@@ -48,8 +52,8 @@ type Console struct {
 	// stop ends the work.
 	stop func()
 	// Each of these holds at most one token: that the view is out of date, that a
-	// message is queued, and that a dialog is open.
-	stale, arrived, dialogOpen chan struct{}
+	// message is queued, that a dialog is open, and that the branch may have changed.
+	stale, arrived, dialogOpen, branchStale chan struct{}
 
 	mu         sync.Mutex
 	page       *theme.Page
@@ -61,14 +65,23 @@ type Console struct {
 	// steps follows the workflow that the user is waiting for, if there is one.
 	steps  *activity.Tally
 	status Status
+	branch string
 	// flash is a remark that lasts until the next key.
 	flash string
 
 	composer   *composer.Composer
 	history    composer.History
 	completion completion
+	pasted     pastedImages
 	queue      []string
+	steerer    steerer
 	lastKey    time.Time
+	attention  attention
+	// mayExit says that the last key was an interrupt, which warned that another exits.
+	mayExit bool
+	// search is nil unless one is open, and earlier gives it more to look through.
+	search  *search
+	earlier func(context.Context) []string
 
 	busy   *busy
 	dialog *dialog
@@ -78,6 +91,8 @@ type Console struct {
 	dark *bool
 	// inEditor says that an editor has the terminal, and ended that the work is over.
 	inEditor, ended bool
+	// errand is a command for Bubble Tea that the work has asked for.
+	errand tea.Cmd
 }
 
 // New returns a console, or an error if the options name no theme.
@@ -85,6 +100,8 @@ func New(opts Options) (*Console, error) {
 	c := &Console{
 		opts: opts, profile: colours(), page: &theme.Page{Width: 80},
 		stale: make(chan struct{}, 1), arrived: make(chan struct{}, 1), dialogOpen: make(chan struct{}, 1),
+		branchStale: make(chan struct{}, 1), attention: attention{place: placeOf(opts.Workspace)},
+		lastKey: time.Now(), // the one that launched it
 	}
 	// xterm and the Linux console cut long rows off; the others wrap them again.
 	reflows := os.Getenv("XTERM_VERSION") == "" && os.Getenv("TERM") != "linux"
@@ -127,6 +144,11 @@ func nudge(to chan<- struct{}) {
 }
 
 func (c *Console) isPlain() bool { return c.screen.Kind == screen.Plain }
+
+// write sends text straight to the terminal.
+func (c *Console) write(text string) {
+	_, _ = c.opts.Out.WriteString(text) // nobody is left to tell
+}
 
 func (c *Console) redraw() { nudge(c.stale) }
 

@@ -53,8 +53,17 @@ type dialog struct {
 
 // Pick has the user choose an item, and returns its value.
 func (c *Console) Pick(ctx context.Context, title string, items []menu.Item) (string, error) {
+	return c.PickLike(ctx, title, items, "")
+}
+
+// PickLike is [Console.Pick] with a query already typed.
+func (c *Console) PickLike(ctx context.Context, title string, items []menu.Item, query string) (string, error) {
 	d := &dialog{title: title, items: items, menu: menu.New(items), armed: true}
-	answer, err := c.showDialog(ctx, d, func() { c.plainMenu(d) })
+	answer, err := c.showDialog(ctx, d, func() {
+		d.field.Set(query)
+		d.filter()
+		c.plainMenu(d)
+	})
 	return answer.Word, err
 }
 
@@ -62,21 +71,21 @@ func (c *Console) Pick(ctx context.Context, title string, items []menu.Item) (st
 // Refusal says what a no does, which is always a choice.
 func (c *Console) Ask(ctx context.Context, q journal.Question, refusal string, choices ...Choice) (Answer, error) {
 	d := &dialog{choices: append(slices.Clip(choices), Choice{"no", refusal})}
-	return c.showDialog(ctx, d, func() {
-		c.transcript.Question(q)
-		c.screen.ScrollToEnd()
-		c.plainQuestion(d)
-	})
+	return c.showDialog(ctx, d, func() { c.pose(d, q) })
+}
+
+// pose prints the question of a dialog, and calls the user to it.
+func (c *Console) pose(d *dialog, q journal.Question) {
+	c.transcript.Question(q)
+	c.screen.ScrollToEnd()
+	c.plainQuestion(d)
+	c.alert(q.Question)
 }
 
 // Input prints a prompt, and returns the line that is typed after it appears, which may be empty.
 func (c *Console) Input(ctx context.Context, prompt string) (string, error) {
 	d := &dialog{}
-	answer, err := c.showDialog(ctx, d, func() {
-		c.transcript.Question(journal.Question{Question: prompt})
-		c.screen.ScrollToEnd()
-		c.plainQuestion(d)
-	})
+	answer, err := c.showDialog(ctx, d, func() { c.pose(d, journal.Question{Question: prompt}) })
 	if err == nil && answer.Word != "" {
 		c.Note(answer.Word)
 	}
@@ -121,7 +130,7 @@ func (c *Console) arm(now time.Time) time.Duration {
 		d.shown = now
 	}
 	quiet := pause
-	if !c.composer.Empty() {
+	if c.isComposing() {
 		quiet = typingPause
 	}
 	wait := max(d.shown.Add(pause).Sub(now), c.lastKey.Add(quiet).Sub(now))
@@ -166,14 +175,13 @@ func (c *Console) closeDialog(answer *Answer) {
 // answer takes what was typed in reply to a question.
 func (c *Console) answer(d *dialog, text string) {
 	text = strings.TrimSpace(text)
-	word := strings.ToLower(text)
+	word := answerWord(text)
 	first, note, _ := strings.Cut(text, " ")
-	first = strings.ToLower(strings.TrimRight(first, ",.:;"))
 	chosen := slices.ContainsFunc(d.choices, func(c Choice) bool { return c.Word == word })
 	switch {
 	case d.choices == nil:
 		c.closeDialog(&Answer{Word: text})
-	case first == "no" || first == "n":
+	case answerWord(first) == "no":
 		c.closeDialog(&Answer{Note: strings.TrimSpace(note)})
 	case chosen && !d.pasted:
 		c.closeDialog(&Answer{Word: word})
@@ -181,24 +189,42 @@ func (c *Console) answer(d *dialog, text string) {
 		c.flash, d.pasted = "A paste does not count. Type the answer.", false
 		d.field.Set("")
 	default:
-		c.flash = "Type one of these words in full. Only no takes a note."
+		c.flash = "Type one of these words. Only no takes a note."
 		c.plainPrompt(c.flash + "\n" + answerPrompt)
 	}
+}
+
+// answerWord returns the word that was meant, whatever its case and punctuation. Only yes and no can be shortened.
+func answerWord(typed string) string {
+	word := strings.ToLower(strings.TrimRight(typed, ",.:;!"))
+	switch word {
+	case "y":
+		return "yes"
+	case "n":
+		return "no"
+	}
+	return word
 }
 
 func (c *Console) dialogView(d *dialog) ([]string, *tea.Position) {
 	p := c.page
 	if d.menu != nil {
-		field, cursor := d.field.View(fieldRows, p.Accent, "Type to filter. "+c.opts.Keys.Key(keys.Cancel)+" closes")
-		rows := append([]string{p.Accent.Render("┃ ") + p.Bold.Render(theme.OneLine(d.title))}, field...)
-		cursor.Y++
-		return append(rows, d.menu.View(p, c.menuRows(len(rows)))...), &cursor
+		return c.menuView(d.title, d.field, d.menu)
 	}
 	rows, cursor := d.field.View(fieldRows, p.Warn, "Type your answer, then "+c.opts.Keys.Key(keys.Send))
 	if c.flash != "" {
 		rows = append(rows, transcript.Margin+p.Warn.Render(c.flash))
 	}
 	return append(rows, c.choiceRows(d)...), &cursor
+}
+
+// menuView shows a menu beneath its title and the field that filters it.
+func (c *Console) menuView(title string, field *composer.Composer, m *menu.Menu) ([]string, *tea.Position) {
+	p := c.page
+	typed, cursor := field.View(fieldRows, p.Accent, "Type to filter. "+c.opts.Keys.Key(keys.Cancel)+" closes")
+	rows := append([]string{p.Accent.Render("┃ ") + p.Bold.Render(theme.OneLine(title))}, typed...)
+	cursor.Y++
+	return append(rows, m.View(p, c.menuRows(len(rows)))...), &cursor
 }
 
 func (c *Console) choiceRows(d *dialog) (rows []string) {

@@ -2,7 +2,6 @@ package console
 
 import (
 	"strings"
-	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -13,8 +12,11 @@ import (
 var direction = map[keys.Action]int{keys.Previous: -1, keys.Next: 1, keys.PageUp: -1, keys.PageDown: 1}
 
 func (c *Console) key(key tea.KeyPressMsg) tea.Cmd {
-	c.flash, c.lastKey = "", time.Now()
+	c.touched()
 	action := c.opts.Keys.Action(key.String())
+	if action != keys.Interrupt {
+		c.mayExit = false
+	}
 	switch action {
 	case keys.Suspend:
 		return tea.Suspend
@@ -27,6 +29,8 @@ func (c *Console) key(key tea.KeyPressMsg) tea.Cmd {
 	default:
 		if d := c.dialog; d != nil && d.armed {
 			c.dialogKey(d, key, action)
+		} else if c.search != nil {
+			c.searchKey(c.search, key, action)
 		} else if c.opts.Workspace != "" {
 			return c.composerKey(key, action)
 		} else if action == keys.Cancel || action == keys.Interrupt {
@@ -45,7 +49,11 @@ func (c *Console) composerKey(key tea.KeyPressMsg, action keys.Action) tea.Cmd {
 		if message := c.composer.Text(); strings.TrimSpace(message) != "" {
 			c.composer.Set("")
 			c.history.Add(message)
-			c.submit(message)
+			if action == keys.Queue {
+				c.enqueue(message)
+			} else {
+				c.submit(message)
+			}
 		}
 	case keys.Newline:
 		c.composer.Replace("", "\n")
@@ -61,8 +69,12 @@ func (c *Console) composerKey(key tea.KeyPressMsg, action keys.Action) tea.Cmd {
 		}
 	case keys.Previous, keys.Next:
 		c.move(direction[action])
+	case keys.Search:
+		return c.openSearch()
 	case keys.Editor:
 		return c.edit()
+	case keys.PasteImage:
+		return c.pasteImage(&c.pasted)
 	case keys.Model:
 		c.submit("/model")
 	case keys.Reasoning:
@@ -74,9 +86,24 @@ func (c *Console) composerKey(key tea.KeyPressMsg, action keys.Action) tea.Cmd {
 	return c.complete()
 }
 
+// clearDraft empties the composer, and keeps what it held in the history.
+func (c *Console) clearDraft() {
+	if !c.composer.Empty() {
+		c.history.Add(c.composer.Text())
+		c.composer.Set("")
+	}
+}
+
+// isComposing reports whether the user is in the middle of a message, or of a search for one.
+func (c *Console) isComposing() bool { return !c.composer.Empty() || c.search != nil }
+
 // move goes to the row above or below and, past the edge, to another message.
 func (c *Console) move(by int) {
-	if last := len(c.queue) - 1; by < 0 && last >= 0 && c.composer.Empty() {
+	takesBack := by < 0 && c.composer.Empty()
+	last := len(c.queue) - 1
+	if takesBack && len(c.steerer.steering.Waiting()) > 0 {
+		c.composer.Set(strings.Join(c.steerer.steering.TakeBack(), "\n\n"))
+	} else if takesBack && last >= 0 {
 		c.composer.Set(c.queue[last])
 		c.queue = c.queue[:last]
 	} else if !c.composer.Move(by) {
@@ -86,13 +113,16 @@ func (c *Console) move(by int) {
 }
 
 func (c *Console) paste(text string) tea.Cmd {
-	c.flash, c.lastKey = "", time.Now()
+	c.touched()
 	field := c.composer
 	if d := c.dialog; d != nil && d.armed {
 		field, d.pasted = d.field, true
 		defer d.filter()
+	} else if s := c.search; s != nil {
+		field = s.field
+		defer s.filter()
 	}
-	if err := field.Paste(text); err != nil {
+	if err := field.Paste(c.withDropped(field, text)); err != nil {
 		c.flash = err.Error()
 	}
 	return c.complete()

@@ -27,6 +27,7 @@ func (m teaModel) Update(msg tea.Msg) (_ tea.Model, cmd tea.Cmd) {
 	switch msg := msg.(type) {
 	case staleMsg:
 		m.renderDelta()
+		cmd, m.errand = m.errand, nil
 	case tea.KeyPressMsg:
 		cmd = m.key(msg)
 		m.screen.Hurry()
@@ -43,6 +44,12 @@ func (m teaModel) Update(msg tea.Msg) (_ tea.Model, cmd tea.Cmd) {
 		_ = m.setTheme(m.opts.Theme) // it has been set before
 	case tea.MouseWheelMsg:
 		m.screen.Scroll(wheelRows[msg.Button])
+	case tea.FocusMsg:
+		m.setFocus(true)
+	case tea.BlurMsg:
+		m.setFocus(false)
+	case earlierMsg:
+		msg.search.add(msg.items)
 	case foundMsg:
 		cmd = m.found(msg)
 	}
@@ -50,7 +57,7 @@ func (m teaModel) Update(msg tea.Msg) (_ tea.Model, cmd tea.Cmd) {
 		return m, tea.Quit
 	}
 	m.setAlarm(time.Now())
-	return m, tea.Batch(cmd, m.screen.Flush())
+	return m, tea.Batch(cmd, m.takeNotification(), m.screen.Flush())
 }
 
 // setAlarm has the view redrawn when it next changes by itself. An idle one never does.
@@ -69,7 +76,10 @@ func (m teaModel) View() tea.View {
 		return m.screen.View(nil, nil)
 	}
 	m.screen.Title = m.title()
-	return m.screen.View(m.live())
+	view := m.screen.View(m.live())
+	view.WindowTitle = m.windowTitle()
+	view.ReportFocus = true
+	return view
 }
 
 func (c *Console) filter(m tea.Model, msg tea.Msg) tea.Msg {

@@ -30,6 +30,7 @@ func (c *Console) readLines(worked <-chan struct{}) error {
 
 // line takes what was typed, as a message or as the answer to a dialog.
 func (c *Console) line(text string) {
+	c.mayExit = false
 	switch d := c.dialog; {
 	case d == nil && strings.TrimSpace(text) == "":
 		nudge(c.arrived) // for a new prompt
@@ -48,7 +49,7 @@ func (c *Console) line(text string) {
 
 func (c *Console) plainPrompt(prompt string) {
 	if c.isPlain() {
-		_, _ = c.opts.Out.WriteString(prompt) // nobody is left to tell
+		c.write(prompt)
 	}
 }
 

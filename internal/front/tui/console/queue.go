@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"strings"
+
+	"github.com/astralis-go/astralis/internal/settings/keys"
 )
 
 // EachMessage calls handle for the user's messages, one at a time, until ctx ends.
@@ -19,6 +21,7 @@ func (c *Console) EachMessage(ctx context.Context, handle func(context.Context, 
 		})
 		if message != "" {
 			handle(ctx, message)
+			c.change(c.handled)
 			continue
 		}
 		select {
@@ -28,10 +31,32 @@ func (c *Console) EachMessage(ctx context.Context, handle func(context.Context, 
 	}
 }
 
+// handled follows each message.
+func (c *Console) handled() {
+	nudge(c.branchStale)
+	if len(c.queue) == 0 {
+		c.finished()
+	}
+}
+
+// Unsent prints a message that could not be sent. It stays in the history, and out of
+// the composer, where the next thing typed would be joined to it.
+func (c *Console) Unsent(message string) {
+	note := "That was not sent."
+	if key := c.opts.Keys.Key(keys.Previous); key != "" && !c.isPlain() {
+		note = "That was not sent. The key " + key + " brings it back."
+	}
+	c.change(func() {
+		c.transcript.Prompt(message)
+		c.transcript.Note(note)
+	})
+}
+
 // GiveBack puts a message, and all that are queued, back in the composer.
 func (c *Console) GiveBack(message string) { c.change(func() { c.giveBack(message) }) }
 
 func (c *Console) giveBack(message string) {
+	c.queue = c.steerer.ahead(c.queue)
 	if message == "" && len(c.queue) == 0 {
 		return
 	}
@@ -51,7 +76,15 @@ func (c *Console) Submit(message string) {
 	c.change(func() { c.submit(message) })
 }
 
+// submit gives a message to the turn that is running, if that takes it, and otherwise queues it.
 func (c *Console) submit(message string) {
+	c.screen.ScrollToEnd()
+	if !c.steerer.take(message) {
+		c.enqueue(message)
+	}
+}
+
+func (c *Console) enqueue(message string) {
 	c.screen.ScrollToEnd()
 	if c.opts.AtOnce == nil || !c.opts.AtOnce(message) {
 		c.queue = append(c.queue, message)

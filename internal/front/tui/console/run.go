@@ -21,6 +21,7 @@ import (
 func (c *Console) Run(ctx context.Context, work func(context.Context) error) error {
 	ctx, c.stop = signal.NotifyContext(ctx, syscall.SIGTERM, syscall.SIGHUP)
 	defer c.stop()
+	defer c.pasted.remove()
 	interrupts := make(chan os.Signal, 1)
 	signal.Notify(interrupts, os.Interrupt)
 	defer signal.Stop(interrupts)
@@ -32,6 +33,8 @@ func (c *Console) Run(ctx context.Context, work func(context.Context) error) err
 			tea.WithColorProfile(c.profile), tea.WithoutSignalHandler(), tea.WithFilter(c.filter))
 		refresh = func() { program.Send(staleMsg{}) }
 		show = func(<-chan struct{}) error {
+			c.write(pushTitle)
+			defer c.write(popTitle)
 			_, err := program.Run()
 			return err
 		}
@@ -49,8 +52,13 @@ func (c *Console) Run(ctx context.Context, work func(context.Context) error) err
 			}
 		}()
 		workErr = work(ctx)
+		if ctx.Err() == nil { // it has ended by itself, as a task does
+			c.change(c.finished)
+		}
 	}()
 	go each(interrupts, shown, func() { c.change(c.signalled) })
+	nudge(c.branchStale)
+	go each(c.branchStale, shown, c.readBranch)
 	go each(c.stale, shown, func() {
 		refresh()
 		time.Sleep(time.Second / screen.FramesPerSecond)

@@ -1,6 +1,8 @@
 package console
 
 import (
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/front/tui/transcript"
 	"github.com/astralis-go/astralis/internal/view/activity"
@@ -36,6 +38,9 @@ func (c *Console) Event(e journal.Event) {
 		c.transcript.Event(&e)
 		c.status.Usage.Add(&e)
 	})
+	if e.Type == journal.TypeToolResult {
+		nudge(c.branchStale)
+	}
 }
 
 // Follow returns the function that shows the events of a workflow, until the console stops being busy.
@@ -49,6 +54,14 @@ func (c *Console) Follow() func(journal.Event) {
 			}
 		})
 	}
+}
+
+// SetClipboard asks the terminal to put text on the clipboard, and reports whether it could ask.
+func (c *Console) SetClipboard(text string) bool {
+	if !c.isPlain() {
+		c.write(ansi.SetSystemClipboard(text))
+	}
+	return !c.isPlain()
 }
 
 // Show lets f print. F must not call the console.

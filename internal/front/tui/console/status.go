@@ -21,7 +21,8 @@ import (
 const (
 	maxWidgetRows = 8
 	maxJobRows    = 3
-	// minLeft is what the figures leave of a narrow line, for the mode and the model.
+	maxBranch     = 30
+	// minLeft is what the first figure leaves of a narrow line, for the mode and the model.
 	minLeft = 22
 )
 
@@ -32,6 +33,8 @@ type Status struct {
 	Usage            Usage
 	// Jobs are the commands that run in the background.
 	Jobs []tool.Job
+	// Todos is the agent's list.
+	Todos tool.TodoList
 	// Items and Widgets come from mods.
 	Items, Widgets []string
 }
@@ -77,6 +80,7 @@ func (c *Console) footer() []string {
 	if c.flash != "" {
 		rows = p.Paragraphs(transcript.Margin, p.Warn, c.flash)
 	}
+	rows = append(rows, transcript.TodoStatus(p, s.Todos)...)
 	rows = append(rows, c.jobRows()...)
 	if len(s.Items) > 0 {
 		rows = append(rows, transcript.Margin+p.Muted.Render(theme.OneLine(strings.Join(s.Items, " · "))))
@@ -112,12 +116,17 @@ func (c *Console) statusLine() string {
 			left += p.Muted.Render(" · " + theme.OneLine(part))
 		}
 	}
+	if c.branch != "" {
+		left += p.Muted.Render(" · on " + ansi.Truncate(theme.OneLine(c.branch), maxBranch, "…"))
+	}
 	right := ""
 	for i, part := range s.Usage.figures(p) {
+		room := p.Width - minLeft
 		if i > 0 {
 			part = p.Muted.Render(" · ") + part
+			room = p.Width - ansi.StringWidth(left) - 3
 		}
-		if ansi.StringWidth(right+part) <= p.Width-minLeft {
+		if ansi.StringWidth(right+part) <= room {
 			right += part
 		}
 	}

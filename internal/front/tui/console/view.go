@@ -27,7 +27,7 @@ const (
 // live returns the region that is redrawn, and the cursor's place in it.
 func (c *Console) live() ([]string, *tea.Position) {
 	input, cursor := c.input()
-	between := slices.Concat(c.progress(), c.queued(), []string{""})
+	between := slices.Concat(c.progress(), c.steerer.rows(c.page), c.queued(), []string{""})
 	output := c.transcript.Live()
 	if c.steps != nil {
 		output = c.page.Paragraphs(c.page.Accent.Render("○ "), "", c.steps.Status())
@@ -47,12 +47,15 @@ func (c *Console) input() ([]string, *tea.Position) {
 	if d := c.dialog; d != nil && d.armed {
 		return c.dialogView(d)
 	}
+	if s := c.search; s != nil {
+		return c.menuView("Search your messages", s.field, s.menu)
+	}
 	if c.opts.Workspace == "" {
 		return nil, nil
 	}
 	bar, hint := c.page.Accent, "Ask anything. / for commands, @ for files"
-	if c.busy != nil && time.Since(c.busy.began) >= spinAfter {
-		bar, hint = c.page.Muted, "Type to queue a message"
+	if c.isVisiblyBusy() {
+		bar, hint = c.page.Muted, c.steerer.hint(c.opts.Keys)
 	}
 	rows, cursor := c.composer.View(c.screen.Height/3, bar, hint)
 	if len(rows) == 1 {
@@ -68,10 +71,10 @@ func (c *Console) menuRows(taken int) int { return max(2, min(maxMenuRows, c.scr
 
 func (c *Console) progress() []string {
 	p := c.page
-	if d := c.dialog; d != nil && !d.armed && !c.composer.Empty() {
+	if d := c.dialog; d != nil && !d.armed && c.isComposing() {
 		return []string{"", p.Warn.Render("? A question is waiting, until you pause")}
 	}
-	if c.busy == nil || c.dialog != nil || time.Since(c.busy.began) < spinAfter {
+	if !c.isVisiblyBusy() || c.dialog != nil {
 		return nil
 	}
 	elapsed := time.Since(c.busy.began)

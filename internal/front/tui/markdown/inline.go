@@ -19,12 +19,19 @@ var inlineParser = parser.NewParser(
 		util.Prioritized(parser.NewLinkParser(), 2),
 		util.Prioritized(parser.NewAutoLinkParser(), 3),
 		util.Prioritized(parser.NewEmphasisParser(), 4),
+		util.Prioritized(strikeParser{}, 5),
 	),
+)
+
+// entities are the common ones. Any other is left as it is, since it could stand for a control character.
+var entities = strings.NewReplacer(
+	"&amp;", "&", "&lt;", "<", "&gt;", ">", "&quot;", `"`, "&#39;", "'", "&nbsp;", " ",
+	"&ndash;", "–", "&mdash;", "—", "&hellip;", "…", "&rarr;", "→", "&times;", "×", "&copy;", "©",
 )
 
 // inline renders the emphasis, code and links of one clean line.
 func inline(p *theme.Page, line string) string {
-	if line = strings.TrimSpace(line); !strings.ContainsAny(line, "*_`[<\\") {
+	if line = strings.TrimSpace(line); !strings.ContainsAny(line, "*_`[<\\~&") {
 		return line
 	}
 	source := []byte(line)
@@ -40,16 +47,20 @@ func span(p *theme.Page, source []byte, node ast.Node) string {
 	inner := children.String()
 	switch n := node.(type) {
 	case *ast.Text:
-		// Entities are left as they are: one could stand for a control character.
 		if n.IsRaw() {
 			return string(n.Value(source))
 		}
-		return string(util.UnescapePunctuations(n.Value(source)))
+		return entities.Replace(string(util.UnescapePunctuations(n.Value(source))))
 	case *ast.CodeSpan:
 		if p.Accent == "" {
 			return "`" + inner + "`"
 		}
 		return p.Accent.Render(inner)
+	case *struck:
+		if p.Struck == "" {
+			return "~~" + inner + "~~"
+		}
+		return p.Struck.Render(inner)
 	case *ast.Emphasis:
 		if n.Level == 1 {
 			return p.Italic.Render(inner)

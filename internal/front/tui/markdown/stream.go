@@ -59,15 +59,22 @@ func (s *Stream) Close() []string {
 	return s.take()
 }
 
-// Pending returns what Close would, and changes nothing.
+// Pending returns what Close would, with no row left for the terminal to wrap, and changes nothing.
 func (s *Stream) Pending() []string {
 	draft := *s
-	draft.table = slices.Clone(theme.Tail(s.table, maxLiveTableRows))
+	draft.table = slices.Clone(s.table)
+	if over := len(s.table) - maxLiveTableRows; over > 0 {
+		draft.table = slices.Delete(draft.table, 2, 2+over) // those after the head and its rule
+	}
 	if s.fence != nil {
 		draft.fence = new(*s.fence)
 		draft.fence.code.context = nil // reading it again for each frame would be slow
 	}
-	return draft.Close()
+	var rows []string
+	for _, row := range draft.Close() {
+		rows = append(rows, s.page.Fold("", "", row)...)
+	}
+	return rows
 }
 
 // cutLine returns the first line, if it has ended. One over maxLine is broken, at a space if it can be.

@@ -15,14 +15,26 @@ const (
 	minColumn        = 8
 )
 
-// flushTable renders the lines that began with a bar: as a table if the second is a
-// rule, and otherwise as prose.
+// holdForTable reports whether a line may be part of a table, and if so holds it. One line
+// is held at most, unless the second is the rule beneath a table's head.
+func (s *Stream) holdForTable(line string) bool {
+	if !strings.Contains(line, "|") {
+		return false
+	}
+	if len(s.table) == 1 && strings.Trim(line, "|-: ") != "" {
+		s.flushTable()
+	}
+	s.table = append(s.table, line)
+	return true
+}
+
+// flushTable renders the lines that are held: as a table, or as prose if there is only one.
 func (s *Stream) flushTable() {
 	p, lines := s.page, s.table
 	s.table = nil
-	if len(lines) < 2 || strings.Trim(lines[1], "|-: ") != "" {
+	if len(lines) < 2 {
 		for _, line := range lines {
-			s.prose(0, line)
+			s.prose(line)
 		}
 		return
 	}
@@ -32,14 +44,17 @@ func (s *Stream) flushTable() {
 	for _, line := range slices.Delete(lines, 1, 2) {
 		row := cells(line)
 		for i, cell := range row {
-			row[i] = inline(p, cell)
-			if table == nil { // it is the head
-				row[i] = p.Bold.Render(row[i])
-			}
 			if i == len(widths) {
 				widths = append(widths, 0)
 			}
-			widths[i] = max(widths[i], ansi.StringWidth(row[i]))
+			parts := strings.Split(inline(p, cell), "<br>")
+			for _, part := range parts {
+				widths[i] = max(widths[i], ansi.StringWidth(part))
+			}
+			if table == nil { // it is the head
+				p.Bold.Each(parts)
+			}
+			row[i] = strings.Join(parts, "\n")
 		}
 		table = append(table, row)
 	}
@@ -61,7 +76,8 @@ func (s *Stream) flushTable() {
 
 func cells(line string) []string {
 	const escaped = "\x00" // the line is clean, and has none
-	line = strings.TrimSuffix(strings.ReplaceAll(line[1:], `\|`, escaped), "|")
+	line = strings.NewReplacer(`\|`, escaped, "<br/>", "<br>", "<br />", "<br>").Replace(strings.TrimSpace(line))
+	line = strings.TrimSuffix(strings.TrimPrefix(line, "|"), "|")
 	row := strings.Split(line, "|")
 	for i, cell := range row {
 		row[i] = strings.ReplaceAll(strings.TrimSpace(cell), escaped, "|")
@@ -98,8 +114,12 @@ func (s *Stream) tableRow(row []string, widths []int, aligns []string) {
 			if y < len(cell) {
 				text = cell[y]
 			}
-			if i < len(aligns) && strings.HasSuffix(aligns[i], ":") && aligns[i][0] != ':' {
-				text = theme.Pad("", widths[i]-ansi.StringWidth(text)) + text
+			if i < len(aligns) && strings.HasSuffix(aligns[i], ":") {
+				spare := widths[i] - ansi.StringWidth(text)
+				if aligns[i][0] == ':' { // it is centred
+					spare /= 2
+				}
+				text = theme.Pad("", spare) + text
 			}
 			line += theme.Pad(text, widths[i]+columnGap)
 		}

@@ -19,6 +19,8 @@ type Item struct {
 	Value string
 	// Current marks the choice that is in effect.
 	Current bool
+	// Content, if there is any, is searched in place of the label.
+	Content *Content
 }
 
 // A Menu shows the items that match a query, and has one of them selected.
@@ -34,32 +36,50 @@ func New(items []Item) *Menu {
 	return &Menu{all: items, shown: items, selected: max(0, current)}
 }
 
-// Filter keeps the items whose label is like the query, best first, and then
-// those whose detail contains it, as every detail does an empty one.
+// Append adds items after the others, and leaves the selection in its place.
+func (m *Menu) Append(items []Item) {
+	m.all = slices.Concat(m.all, items)
+	m.shown = matching(m.all, m.query)
+}
+
+// Filter shows only the items that match a query, and selects the first.
 func (m *Menu) Filter(query string) {
 	if query == m.query {
 		return
 	}
 	m.query = query
 	m.selected = 0
-	m.shown = nil
+	m.shown = matching(m.all, query)
+}
+
+// matching returns the items whose label is like the query, best first, and then those
+// whose content or detail has it, as every detail does an empty one.
+func matching(items []Item, query string) (found []Item) {
 	matched := map[int]bool{}
-	for _, match := range fuzzy.FindFrom(query, labels(m.all)) {
-		m.shown = append(m.shown, m.all[match.Index])
+	for _, match := range fuzzy.FindFrom(query, labels(items)) {
+		found = append(found, items[match.Index])
 		matched[match.Index] = true
 	}
-	for i, item := range m.all {
-		if !matched[i] && strings.Contains(strings.ToLower(item.Detail), strings.ToLower(query)) {
-			m.shown = append(m.shown, item)
+	for i, item := range items {
+		inContent := item.Content != nil && item.Content.Has(query)
+		if !matched[i] && (inContent || strings.Contains(strings.ToLower(item.Detail), strings.ToLower(query))) {
+			found = append(found, item)
 		}
 	}
+	return found
 }
 
 // labels are items as a [fuzzy.Source].
 type labels []Item
 
-func (l labels) String(i int) string { return l[i].Label }
-func (l labels) Len() int            { return len(l) }
+func (l labels) Len() int { return len(l) }
+
+func (l labels) String(i int) string {
+	if l[i].Content != nil {
+		return "" // a sentence is like almost any query
+	}
+	return l[i].Label
+}
 
 // Move moves the selection, round the ends.
 func (m *Menu) Move(by int) {
@@ -81,6 +101,8 @@ func (m *Menu) View(p *theme.Page, height int) (rows []string) {
 	if len(m.shown) == 0 {
 		return []string{p.Muted.Render("  nothing matches")}
 	}
+	excerpt := m.excerpt(p)
+	height -= len(excerpt)
 	size := len(m.shown)
 	if size > height {
 		size = max(1, height-1)
@@ -99,6 +121,7 @@ func (m *Menu) View(p *theme.Page, height int) (rows []string) {
 		}
 		if top+i == m.selected {
 			rows = append(rows, p.Cut((p.Accent+p.Bold).Render("❯ "+label)+detail))
+			rows = append(rows, excerpt...)
 		} else {
 			rows = append(rows, p.Cut("  "+label+p.Muted.Render(detail)))
 		}
@@ -107,6 +130,19 @@ func (m *Menu) View(p *theme.Page, height int) (rows []string) {
 		rows = append(rows, p.Muted.Render(fmt.Sprintf("  %d of %d", m.selected+1, len(m.shown))))
 	}
 	return rows
+}
+
+// excerpt returns a row that shows where the selected item has the query, unless its label does.
+func (m *Menu) excerpt(p *theme.Page) []string {
+	item := m.shown[m.selected]
+	if item.Content == nil || NewContent(ansi.Truncate(item.Label, p.Width/2, "")).Has(m.query) {
+		return nil
+	}
+	text := item.Content.Excerpt(m.query)
+	if text == "" {
+		return nil
+	}
+	return []string{p.Cut(p.Muted.Render("  │ ") + theme.OneLine(text))}
 }
 
 func (item Item) label() string {

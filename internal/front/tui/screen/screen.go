@@ -137,8 +137,8 @@ func (s *Screen) Flush() tea.Cmd {
 	return tea.Tick(time.Until(s.heldUntil), func(time.Time) tea.Msg { return flushMsg{} })
 }
 
-// Filter turns a flush into a print of as many rows as fit above the live region.
-// Bubble Tea misplaces any more, and only here is that region sure not to grow first.
+// Filter turns a flush into a print of as many rows as fit above the live region, or of
+// one that is taller. Only here is that region sure not to grow first.
 func (s *Screen) Filter(_ tea.Model, msg tea.Msg) tea.Msg {
 	if _, ok := msg.(flushMsg); !ok {
 		return msg
@@ -154,14 +154,8 @@ func (s *Screen) Filter(_ tea.Model, msg tea.Msg) tea.Msg {
 	var batch []string
 	room := max(1, s.Height-len(s.live))
 	for used := 0; len(s.rows) > 0; {
-		// The terminal wraps a long row, so that it can be copied whole, if it fits.
-		height := 1 + max(0, ansi.StringWidth(s.rows[0])-1)/s.Page.Width
-		if height > room {
-			s.rows = slices.Replace(s.rows, 0, 1, s.Page.Fold("", "", s.rows[0])...)
-			height = 1
-		}
-		used += height
-		if used > room {
+		used += s.fitFirst()
+		if used > room && len(batch) > 0 {
 			break
 		}
 		batch = append(batch, s.rows[0])
@@ -171,6 +165,21 @@ func (s *Screen) Filter(_ tea.Model, msg tea.Msg) tea.Msg {
 	s.prints++
 	// The reset keeps a lone blank row from being taken for nothing to print.
 	return tea.Println(ansi.ResetStyle + strings.Join(batch, "\n"))()
+}
+
+// fitFirst returns the height of the first row that waits. A long one is left for the terminal
+// to wrap, so that it can be copied whole, unless wide characters at the edge would make
+// it taller than Bubble Tea reckons.
+func (s *Screen) fitFirst() (height int) {
+	height = 1 + max(0, ansi.StringWidth(s.rows[0])-1)/s.Page.Width
+	if height == 1 {
+		return 1
+	}
+	if folded := s.Page.Fold("", "", s.rows[0]); len(folded) > height {
+		s.rows = slices.Replace(s.rows, 0, 1, folded...)
+		return 1
+	}
+	return height
 }
 
 // Size returns the terminal's size now, or the last known if it does not say.

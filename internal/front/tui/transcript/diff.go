@@ -46,18 +46,20 @@ func (t *Transcript) Diff(path, diff string, limit int) (rows []string) {
 	if t.Added != "" { // with no tint to tell the lines apart, their colour must
 		code = markdown.ForLanguage(t.Page, strings.TrimPrefix(filepath.Ext(path), ".")).Lines(code)
 	}
+	changed := changedWords(all[:min(len(all), 2*len(lines))]) // a new form may lie past the limit
 	hang := Margin + strings.Repeat(" ", digits+3)
 	for i, line := range lines {
-		var colour, tint theme.Style
+		var colour, tint, mark theme.Style
 		switch line.Sign {
 		case unified.Remark:
 			rows = append(rows, t.Wrap(hang, hang, t.Muted.Render(line.Text))...)
 			continue
 		case unified.Added:
-			colour, tint = t.Good, t.Added
+			colour, tint, mark = t.Good, t.Added, t.AddedWord
 		case unified.Removed:
-			colour, tint = t.Bad, t.Removed
+			colour, tint, mark = t.Bad, t.Removed, t.RemovedWord
 		}
+		code[i] = mark.Mark(code[i], changed[i])
 		if tint == "" {
 			code[i] = colour.Render(code[i])
 		}

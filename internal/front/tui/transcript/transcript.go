@@ -93,15 +93,13 @@ func (t *Transcript) Event(e *journal.Event) {
 	case feed.ContextCut:
 		t.Note(activity.Cut(item.Decode(), false))
 	case feed.Notice:
-		if notice := item.Decode(); notice.Reason == journal.NoticeInbox || notice.Reason == journal.NoticeTools {
-			t.Note(activity.Notice(notice))
-		} else {
-			t.Warning(activity.Notice(notice))
-		}
+		t.notice(item.Decode())
 	case feed.ToolStarted:
 		t.activity = ""
 	case feed.ToolEnded:
-		t.endCall(item.Call)
+		if !t.planned(item) {
+			t.endCall(item.Call)
+		}
 	case feed.ToolRefused:
 		t.refused(item)
 	case feed.Other:
