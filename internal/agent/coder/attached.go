@@ -49,3 +49,12 @@ func (c *Coder) awaitSecrets(ctx context.Context, written *instructions.Found, m
 		_ = c.secrets.Wait(ctx) // if that is cut short, no request is made
 	}
 }
+
+// callsReadOnly reports whether a message calls a command whose turn may change nothing, as /review does.
+func (c *Coder) callsReadOnly(message string) bool {
+	if !strings.HasPrefix(message, "/") {
+		return false
+	}
+	called, _, _ := c.instructionsToSend().Called(Typed(message))
+	return called.ReadOnly
+}

@@ -6,14 +6,16 @@ import (
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/journal"
+	"github.com/astralis-go/astralis/model"
 )
 
 // A Retry is how to try the last turn of a chat again.
 type Retry struct {
 	// Undo says that the turn is to be taken back first.
 	Undo bool
-	// Prompt is what to send.
+	// Prompt is what to send, and Files what with.
 	Prompt string
+	Files  []model.File
 }
 
 // Retry returns how to try the last turn again. One that broke off after it had used
@@ -31,7 +33,8 @@ func (h *History) Retry() (Retry, error) {
 	if brokeOff && usedTools {
 		return Retry{Prompt: "Go on from where you were stopped."}, nil
 	}
-	return Retry{Undo: true, Prompt: turn.Prompt}, nil
+	files, err := h.FilesOf(turn)
+	return Retry{Undo: true, Prompt: turn.Prompt, Files: files}, err
 }
 
 // Cause returns why a turn failed. A turn is a single step, whose number and name mean nothing to the user.

@@ -62,6 +62,9 @@ func (c *Coder) startTask(ctx context.Context, task string, schema, earlier json
 	opts = c.prepare(opts)
 	git := c.gitState()
 	brief := c.brief(ctx, task, audience, git, opts)
+	if err := c.attach(ctx, &brief, task, nil, &opts); err != nil {
+		return Result{}, err
+	}
 	brief.Schema = schema
 	brief.Earlier = earlier
 	c.addServers(ctx, &brief, opts, nil)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/astralis-go/astralis/internal/agent/jobstatus"
 	"github.com/astralis-go/astralis/journal"
+	"github.com/astralis-go/astralis/model"
 )
 
 // Of returns what an event tells the user, which is not yet safe for a terminal.
@@ -26,6 +27,8 @@ const TypeAttached journal.Type = "attached"
 // Attached says what became of the files and folders that a message came with or named.
 type Attached struct {
 	Items []Attachment `json:"items"`
+	// Files are the images and PDFs among them, with which the turn is replayed or tried again.
+	Files []model.File `json:"files,omitempty"`
 }
 
 // EventType implements [journal.Payload].
