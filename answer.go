@@ -68,6 +68,7 @@ func (q *asker) formatWouldSuppress(tools []model.Tool) bool {
 // frame sets the system prompt, tools and options of the next requests, with whatever
 // in them asks for the answer.
 func (q *asker) frame(tools []model.Tool) {
+	tools = q.keepRecordedSchemas(tools)
 	system := q.system
 	switch {
 	case q.schema == nil, q.formatWouldSuppress(tools):
@@ -86,6 +87,10 @@ func (q *asker) frame(tools []model.Tool) {
 		}
 	}
 	q.conversation.setHead(system, tools)
+	q.noteUntyped(q.options.Format)
+	for _, t := range tools {
+		q.noteUntyped(t.Parameters)
+	}
 }
 
 // takesAsAnswer reports whether the text of a reply that was to call the result tool is
@@ -123,11 +128,33 @@ func answerOf[T any](q *asker, reply modelReply) (answer T, err error) {
 		text = calls[0].Arguments
 	}
 	meant := q.schema.Interpret([]byte(text), schema.Hints{})
+	answer, violations := decodeAnswer[T](q.shape, meant)
+	if violations == nil {
+		violations = validateAnswer[T](q, meant)
+	}
+	return answer, misfit(what, meant, violations)
+}
+
+// decodeAnswer checks an answer against its schema, and returns its value or the violations.
+func decodeAnswer[T any](sh shape, text []byte) (T, []string) {
 	var boxed box[T]
 	into := any(&boxed.Value)
-	if q.boxed {
+	if sh.boxed {
 		into = &boxed
 	}
-	err = misfit(what, meant, q.schema.Decode(meant, into))
-	return boxed.Value, err
+	violations := sh.schema.Decode(text, into)
+	return boxed.Value, violations
+}
+
+// validateAnswer returns the errors of the Validate methods in an answer that fits its
+// schema. They are given a copy, since a replay goes by the record and does not call them.
+func validateAnswer[T any](q *asker, text []byte) []string {
+	switch judged := q.step.judgementOnRecord(); {
+	case judged == turnedDown:
+		return []string{"/: it was turned down when it was recorded"}
+	case judged == accepted || !schema.Validates(reflect.TypeFor[T]()):
+		return nil
+	}
+	copied, _ := decodeAnswer[T](q.shape, text) // it has decoded before
+	return schema.Validate(&copied)
 }

@@ -41,6 +41,8 @@ type history struct {
 	// compacted is the seq of the cut of a Compact step, if one has come since the last request.
 	compacted int
 
+	pins pinBoard
+
 	// log has every message as it first was, whatever cuts have done since. For a
 	// conversation that was loaded, earlier reads those from before that.
 	log     []entry
@@ -67,6 +69,8 @@ type messageInfo struct {
 	author author
 	// listsTools is true for a notice of the tools that can be loaded.
 	listsTools bool
+	// steers is true for what the user said while the agent worked.
+	steers bool
 	// For a tool's message, status says in a few words how the call went, and wentWell
 	// is true if it neither failed nor was a command that exited with another status than 0.
 	status   string
@@ -185,9 +189,15 @@ func (c *Conversation) addNotice(notice journal.AgentNotice, seq int) {
 		return journal.ToolResult{IsError: true, Content: model.TextContent(notAccepted)}
 	})
 	c.add(entry{notice.Message(), infoOfNotice(notice)}, seq)
+	if notice.Reason == journal.NoticePins {
+		c.pins.due = false
+	}
 }
 
 func infoOfNotice(notice journal.AgentNotice) messageInfo {
+	if notice.Reason == journal.NoticeSteering {
+		return messageInfo{author: fromUser, steers: true}
+	}
 	return messageInfo{author: fromNotice, listsTools: notice.Reason == journal.NoticeTools}
 }
 

@@ -85,6 +85,7 @@ func (c *Conversation) loadFrom(run *journal.Run, last *journal.Event) error {
 			}
 		}
 	}
+	c.pins = pinsAfter(step)
 	c.accepted = step.Status() == journal.StatusDone
 	return nil
 }

@@ -24,17 +24,17 @@ var Options = json.JoinOptions(
 )
 
 // Marshal encodes v on one line. Equal values give equal bytes.
-func Marshal(v any) ([]byte, error) { return json.Marshal(v, Options) }
+func Marshal(v any) ([]byte, error) { return json.Marshal(v, optionsFor(v)) }
 
 // Append encodes v onto the end of buf.
-func Append(buf *bytes.Buffer, v any) error { return json.MarshalWrite(buf, v, Options) }
+func Append(buf *bytes.Buffer, v any) error { return json.MarshalWrite(buf, v, optionsFor(v)) }
 
 // Unmarshal decodes data into v.
-func Unmarshal(data []byte, v any) error { return json.Unmarshal(data, v, Options) }
+func Unmarshal(data []byte, v any) error { return json.Unmarshal(data, v, optionsFor(v)) }
 
 // Print writes v for a person to read, with a final newline.
 func Print(w io.Writer, v any) error {
-	return json.MarshalEncode(jsontext.NewEncoder(w, Options, jsontext.WithIndent("  ")), v)
+	return json.MarshalEncode(jsontext.NewEncoder(w, optionsFor(v), jsontext.WithIndent("  ")), v)
 }
 
 // AppendString appends text as a JSON string. Invalid UTF-8 is replaced, as in [Marshal].

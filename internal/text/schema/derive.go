@@ -25,6 +25,8 @@ type node struct {
 	Items       *node            `json:"items,omitempty"`
 	Defs        map[string]*node `json:"$defs,omitempty"`
 	keywords
+
+	own jsontext.Value // the schema that the type gives of itself, or nil
 }
 
 // properties keeps the order of a struct's fields, which is the order in which
@@ -57,6 +59,13 @@ type deriver struct {
 	open      []reflect.Type
 	recursive map[reflect.Type]string
 	defs      map[string]*node
+	findings
+}
+
+// findings are what came of the types that read their own JSON.
+type findings struct {
+	guessed bool
+	untyped []reflect.Type
 }
 
 // of returns the schema of t, or a reference to it if t is being derived further up.
@@ -84,12 +93,18 @@ func (d *deriver) byKind(t reflect.Type) (*node, error) {
 	case kind == reflect.Pointer:
 		n, err := d.of(t.Elem())
 		return nullable(n), err
+	case has[describer](t):
+		return ownSchema(t)
 	case t == reflect.TypeFor[time.Time]():
 		return &node{Type: "string", keywords: keywords{Format: "date-time"}}, nil
 	case t == reflect.TypeFor[json.Number]():
 		return &node{Type: "number"}, nil
-	case has[json.Unmarshaler](t), kind == reflect.Interface && t.NumMethod() == 0:
+	case t == reflect.TypeFor[json.RawMessage](), t == reflect.TypeFor[jsontext.Value](), kind == reflect.Interface && t.NumMethod() == 0:
 		return &node{}, nil
+	case has[json.Unmarshaler](t):
+		return d.ofUnmarshaler(t), nil
+	case has[union](t):
+		return d.ofUnion(t)
 	case has[encoding.TextUnmarshaler](t), kind == reflect.String,
 		kind == reflect.Slice && t.Elem().Kind() == reflect.Uint8:
 		return &node{Type: "string"}, nil
@@ -125,7 +140,7 @@ func (d *deriver) ofMap(t reflect.Type) (*node, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := jsonv2.Marshal(values)
+	text, err := values.MarshalJSON()
 	return &node{Type: "object", Additional: text}, err
 }
 
@@ -159,7 +174,7 @@ func (d *deriver) addField(n *node, field reflect.StructField, present bool) err
 	if slices.ContainsFunc(n.Properties, func(p property) bool { return p.name == name }) {
 		return fmt.Errorf("another field is also called %q in JSON; rename one", name)
 	}
-	optional := slices.Contains(options[1:], "omitempty") || slices.Contains(options[1:], "omitzero")
+	optional := isOptional(field)
 	if optional && t.Kind() == reflect.Pointer {
 		t = t.Elem() // nil is left out, so null never appears
 	}
@@ -178,10 +193,15 @@ func (d *deriver) addField(n *node, field reflect.StructField, present bool) err
 	return err
 }
 
+func isOptional(field reflect.StructField) bool {
+	options := strings.Split(field.Tag.Get("json"), ",")[1:]
+	return slices.Contains(options, "omitempty") || slices.Contains(options, "omitzero")
+}
+
 func nullable(n *node) *node { return &node{AnyOf: []*node{n, {Type: "null"}}} }
 
 func (n *node) nonNull() *node {
-	for n.AnyOf != nil {
+	for len(n.AnyOf) == 2 && n.AnyOf[1].Type == "null" {
 		n = n.AnyOf[0]
 	}
 	return n

@@ -37,7 +37,7 @@ const maxNesting = 64
 //   - JSON in a code fence, with a trailing comma, or with a raw line break in a string
 //   - a number, a boolean, a list or an object in quotes
 //   - one object for a list of them, or its properties in place of that list
-//   - null for an optional property
+//   - null for an optional property, or for the alternatives that are not chosen
 //   - a property's name in another case or style, or a synonym
 func (s *Schema) Interpret(data []byte, hints Hints) []byte {
 	root, err := s.validator()
@@ -64,7 +64,7 @@ func (h Hints) value(s *jsonschema.Schema, v jsontext.Value, depth int) jsontext
 	if s == nil || depth > maxNesting {
 		return v
 	}
-	v = convert(s, v)
+	s, v = h.choose(s, convert(s, v))
 	switch {
 	case v.Kind() == '{' && allows(s, '{'):
 		return h.object(s, v, depth)
@@ -115,7 +115,7 @@ func (h Hints) object(s *jsonschema.Schema, v jsontext.Value, depth int) jsontex
 	h.gather(s, fields)
 	for name, value := range fields {
 		property := s.Properties[name]
-		fields[name] = h.value(property, value, depth+1)
+		fields[name] = h.value(memberOf(s, name), value, depth+1)
 		if value.Kind() == 'n' && property != nil && property.Validate(nil) != nil && !slices.Contains(s.Required, name) {
 			delete(fields, name)
 		}
@@ -192,7 +192,7 @@ func resolve(s *jsonschema.Schema) *jsonschema.Schema {
 		if s == nil || s.Types != nil {
 			break
 		}
-		choices := slices.DeleteFunc(slices.Concat(s.AnyOf, s.OneOf), isNull)
+		choices := choicesOf(s)
 		switch {
 		case s.Ref != nil:
 			s = s.Ref
@@ -224,6 +224,13 @@ var typeNames = map[jsontext.Kind]string{'"': "string", '0': "number", 't': "boo
 
 // allows reports whether the schema's types include a kind of JSON value.
 func allows(s *jsonschema.Schema, kind jsontext.Kind) bool {
+	if choices := choicesOf(s); len(choices) > 1 {
+		return kind == 'n' || slices.ContainsFunc(choices, func(choice *jsonschema.Schema) bool { return hasType(choice, kind) })
+	}
+	return hasType(s, kind)
+}
+
+func hasType(s *jsonschema.Schema, kind jsontext.Kind) bool {
 	if s.Types == nil {
 		return true
 	}

@@ -6,18 +6,16 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
 	jsonv2 "github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/astralis-go/astralis/internal/text/jsonx"
@@ -31,6 +29,8 @@ type Schema struct {
 
 	validator func() (*jsonschema.Schema, error)
 	meter     *meter // nil unless it was parsed, and has references
+	isDerived bool
+	findings
 }
 
 var derived sync.Map // reflect.Type to *Schema
@@ -52,9 +52,12 @@ func For[T any]() (*Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Schema{JSON: text, Object: root.Type == "object"}
+	s := &Schema{JSON: text, Object: root.Type == "object", isDerived: true, findings: d.findings}
 	s.validator = sync.OnceValues(func() (*jsonschema.Schema, error) { return compile(newCompiler(), text) })
 	derived.Store(t, s)
+	if s.guessed || s.untyped != nil {
+		unusual.Store(string(text), s)
+	}
 	return s, nil
 }
 
@@ -140,8 +143,8 @@ func compile(c *jsonschema.Compiler, text []byte) (*jsonschema.Schema, error) {
 
 // Check lists each way in which data fails the schema, as "/path: problem".
 func (s *Schema) Check(data []byte) []string {
-	var value any
-	if err := jsonv2.Unmarshal(data, &value, jsontext.AllowInvalidUTF8(true)); err != nil {
+	value, err := parseValue(data)
+	if err != nil {
 		return []string{"malformed JSON: " + strings.TrimPrefix(err.Error(), "jsontext: ")}
 	}
 	validator, err := s.validator()
@@ -165,35 +168,25 @@ func (s *Schema) Decode(data []byte, v any) []string {
 	if list := s.Check(data); list != nil {
 		return list
 	}
-	err := jsonx.Unmarshal(data, v)
-	if misfit, ok := errors.AsType[*jsonv2.SemanticError](err); ok && misfit.JSONKind == '0' {
-		err = jsonx.Unmarshal(plainIntegers(data), v)
-	}
-	if misfit, ok := errors.AsType[*jsonv2.SemanticError](err); ok {
-		return []string{fmt.Sprintf("%s: does not fit a Go %s", cmp.Or(misfit.JSONPointer, "/"), misfit.GoType)}
-	} else if err != nil {
-		return []string{err.Error()}
-	}
-	return nil
+	return s.Store(data, v)
 }
 
-// plainIntegers respells 3.0 and 1e3, which are integers to a schema but not to Go.
-func plainIntegers(data []byte) (plain []byte) {
-	dec := jsontext.NewDecoder(bytes.NewBuffer(data), jsonx.Options)
-	copied := 0
-	for {
-		token, err := dec.ReadToken()
-		if err != nil {
-			return append(plain, data[copied:]...)
-		}
-		if token.Kind() != '0' {
-			continue
-		}
-		text, end := token.String(), int(dec.InputOffset())
-		if n, err := strconv.ParseFloat(text, 64); err == nil && n == math.Trunc(n) && math.Abs(n) < 1<<53 {
-			plain = append(plain, data[copied:end-len(text)]...)
-			plain = strconv.AppendInt(plain, int64(n), 10)
-			copied = end
-		}
+// Store is [Schema.Decode] without the check.
+func (s *Schema) Store(data []byte, v any) []string {
+	err := jsonx.Unmarshal(data, v)
+	if _, ok := errors.AsType[*jsonv2.SemanticError](err); ok {
+		err = jsonx.Unmarshal(s.plainIntegers(data), v)
 	}
+	if err == nil {
+		return nil
+	}
+	misfit, ok := errors.AsType[*jsonv2.SemanticError](err)
+	if !ok {
+		return []string{err.Error()}
+	}
+	problem := fmt.Sprintf("%s: does not fit a Go %s", cmp.Or(misfit.JSONPointer, "/"), misfit.GoType)
+	if t := misfit.GoType; misfit.Err != nil && t != nil && (has[json.Unmarshaler](t) || has[encoding.TextUnmarshaler](t)) {
+		problem += ": " + misfit.Err.Error() // the type's own words
+	}
+	return []string{problem}
 }

@@ -68,6 +68,8 @@ func (n *node) constrain(key, value string) (err error) {
 		"array":  {"minItems": &n.MinItems, "maxItems": &n.MaxItems},
 	}[n.Type]
 	switch {
+	case n.AnyOf != nil, n.own != nil && n.Type == "array" && counts[key] == nil:
+		return errors.New("this type takes no such keyword; check the value in a method Validate() error")
 	case counts[key] != nil:
 		count, err := strconv.ParseUint(value, 10, 31)
 		if err != nil {
