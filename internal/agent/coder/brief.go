@@ -34,6 +34,8 @@ type Brief struct {
 	// ServerTools are those that each request defines all the same.
 	OnDemand    bool         `json:"onDemand,omitempty"`
 	ServerTools []model.Tool `json:"serverTools,omitempty"`
+	// SubAgents is the tool "agent", which is offered if Builtins names it too.
+	SubAgents *SubAgents `json:"subAgents,omitempty"`
 
 	Schema    json.RawMessage        `json:"schema,omitempty"`
 	Context   astralis.ContextLimits `json:"context,omitzero"`
@@ -46,6 +48,8 @@ type Brief struct {
 
 	// model, unless it is empty, is used in place of the run's. Only a sub-agent has one.
 	model string `json:"-"`
+	// reader is set for a sub-agent that only reads.
+	reader *reader `json:"-"`
 }
 
 // brief sets a task, or a turn of a chat. Git is how the repository stood when the work began, if that is known.
@@ -74,6 +78,7 @@ func (c *Coder) brief(ctx context.Context, task string, who audience, git *chang
 		}
 	}
 	b.Context.Policy = cmp.Or(b.Context.Policy, astralis.Summarize)
+	b.SubAgents = c.offerSubAgents(ctx, b, opts)
 	return b
 }
 
