@@ -16,7 +16,7 @@ import (
 	"github.com/astralis-go/astralis/tool"
 )
 
-// A network is the way out for the commands of one task or conversation. Its proxy
+// A network is the way out for the commands of one task or conversation, and for fetch. Its proxy
 // starts as network_ready.go says, and network_decide.go decides each host.
 type network struct {
 	coder *Coder
@@ -42,12 +42,17 @@ type network struct {
 func (c *Coder) newNetwork() *network {
 	n := &network{coder: c, answers: newAnswers()}
 	n.life, n.end = context.WithCancel(context.Background())
-	n.gate = &proxy.Gate{Allowed: n.allowed, Decide: n.decide}
-	if c.boxConfig.Network {
-		n.gate = &proxy.Gate{Decide: func(context.Context, proxy.Request) error { return nil }}
-	}
+	n.gate = n.newGate(n.decide)
 	n.proxy = sync.OnceValues(n.startProxy)
 	return n
+}
+
+// newGate returns one that puts to decide each host that the user has not allowed.
+func (n *network) newGate(decide func(context.Context, proxy.Request) error) *proxy.Gate {
+	if n.coder.boxConfig.Network {
+		return &proxy.Gate{Decide: func(context.Context, proxy.Request) error { return nil }}
+	}
+	return &proxy.Gate{Allowed: n.allowed, Decide: decide}
 }
 
 // close returns when nothing more is being done to the world.
@@ -77,6 +82,9 @@ func (n *network) startProxy() (*proxy.Proxy, error) {
 
 // registryHosts returns those of the user's own registries.
 func registryHosts(box *sandbox.Sandbox) (hosts []proxy.Host) {
+	if box == nil {
+		return nil
+	}
 	for _, address := range box.Registries() {
 		if u, err := url.Parse(address); err == nil {
 			hosts = append(hosts, parseHosts(u.Host)...)
@@ -150,6 +158,16 @@ func (n *network) connect(ctx context.Context, launch *tool.Launch) error {
 		return run(ctx, command)
 	}
 	return nil
+}
+
+// connectUnasking gives a hook the hosts that are allowed already. It is no client, so it can ask about no other.
+func (n *network) connectUnasking(launch *tool.Launch) {
+	if !n.needsProxy() {
+		return
+	}
+	if p, err := n.proxy(); err == nil { // the model's own commands say why there is none
+		launch.Command.Env = append(launch.Command.Env, p.Env()...)
+	}
 }
 
 // needsProxy reports whether commands go through it. Those that share the host's network

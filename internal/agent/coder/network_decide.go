@@ -58,7 +58,8 @@ func (n *network) askAbout(ctx, connection context.Context, request proxy.Reques
 	if known, _ := n.verdict(request.Host); known || connection.Err() != nil {
 		return nil
 	}
-	q := n.question(ctx, request, clients)
+	q := n.question(ctx, request, "commands")
+	q.Details = commandsOf(clients)
 	decision, err := approve(ctx, q)
 	if err != nil {
 		return err

@@ -44,8 +44,8 @@ var publicRegistries = [][]string{
 	{"rubygems.org", "index.rubygems.org"},
 }
 
-// question returns what to ask about a request, which one of the clients has made.
-func (n *network) question(ctx context.Context, request proxy.Request, clients []*client) journal.Question {
+// question returns what to ask about a request, with no details yet. Who names those that a yes lets through.
+func (n *network) question(ctx context.Context, request proxy.Request, who string) journal.Question {
 	var rules, phrases []string
 	add := func(phrase string, hosts ...proxy.Host) {
 		phrases = append(phrases, phrase)
@@ -70,15 +70,19 @@ func (n *network) question(ctx context.Context, request proxy.Request, clients [
 			}
 		}
 	}
+	return journal.Question{
+		Name:     hostStep + strings.Join(rules, " "),
+		Question: fmt.Sprintf("Let %s connect to %s? They could send it anything that they can read.", who, strings.Join(phrases, " and ")),
+	}
+}
+
+// commandsOf lists those of the clients, newest first.
+func commandsOf(clients []*client) string {
 	var commands []string
 	for _, c := range slices.Backward(clients) {
 		commands = append(commands, clip.Line(c.Args.Command, 200))
 	}
-	return journal.Question{
-		Name:     hostStep + strings.Join(rules, " "),
-		Question: fmt.Sprintf("Let commands connect to %s? They could send it anything that they can read.", strings.Join(phrases, " and ")),
-		Details:  strings.Join(commands, "\n"),
-	}
+	return strings.Join(commands, "\n")
 }
 
 // rulesFor returns those that a yes to a name would add. One on the web's ports is asked about as a whole.

@@ -1,0 +1,56 @@
+package coder
+
+import (
+	"context"
+
+	"github.com/astralis-go/astralis/internal/text/redact"
+	"github.com/astralis-go/astralis/sandbox/proxy"
+	"github.com/astralis-go/astralis/tool"
+	"github.com/astralis-go/astralis/tool/web"
+)
+
+const fetchTool = "fetch"
+
+// fetchRule judges a call of fetch. Its hosts are decided one by one, as it comes to them.
+func fetchRule(r tool.Request) tool.Decision {
+	if markers := redact.Markers(string(r.Args)); len(markers) > 0 {
+		return refuseMarker(markers[0])
+	}
+	return tool.Allow()
+}
+
+// fetch returns the tool that reads web pages. In every mode, and with or without a sandbox, it
+// reaches the hosts that a command in the sandbox may, and asks about any other as a command does.
+func (n *network) fetch() tool.Tool {
+	t := tool.Fetch(n.getPage)
+	wrapped := t
+	wrapped.Run = func(ctx context.Context, call tool.Call) (tool.Result, error) {
+		if err := n.askAgain(ctx); err != nil {
+			return tool.Result{}, err
+		}
+		return t.Run(ctx, call)
+	}
+	return wrapped
+}
+
+// getPage gets a page for the call of ctx. The gate decides on the call's own goroutine, so it can ask there.
+func (n *network) getPage(ctx context.Context, url string) (tool.WebPage, error) {
+	gate := n.newGate(func(_ context.Context, request proxy.Request) error { return n.decideForFetch(ctx, request, url) })
+	defer gate.CloseIdleConnections()
+	return web.Reader{Transport: gate}.Get(ctx, url)
+}
+
+// decideForFetch returns why a host on the way to a page is refused, or nil.
+func (n *network) decideForFetch(ctx context.Context, request proxy.Request, url string) error {
+	if known, refusal := n.verdict(request.Host); known {
+		return refusal
+	}
+	q := n.question(ctx, request, "fetch and commands")
+	q.Details = fetchTool + " " + url // whole, since data can leave in it
+	decision, err := approve(ctx, q)
+	if err != nil {
+		return err
+	}
+	n.learn(q, decision)
+	return refusalOf(decision)
+}
