@@ -23,6 +23,7 @@ type Config struct {
 	MCPServers       map[string]MCPServer `json:"mcpServers,omitempty" jsonschema_description:"MCP servers whose tools a task or a chat may use, by name."`
 	Budget           model.Budget         `json:"budget,omitzero" jsonschema_description:"The most that one run may spend."`
 	Retries          int                  `json:"retries,omitempty" jsonschema:"minimum=0" jsonschema_description:"How many times a model call is repeated after a rate limit or an outage. The default is none for a workflow, and 5 for a task or a chat."`
+	Hooks            Hooks                `json:"hooks,omitzero" jsonschema_description:"Shell commands that a task or a chat runs before a tool, after an edit and at the end of a turn."`
 	TUI              TUI                  `json:"tui,omitzero" jsonschema_description:"Settings for chat."`
 
 	// Withheld lists what was left out for want of trust.

@@ -54,7 +54,7 @@ type Project struct {
 
 // Load reads the user's file and the project's. A setting in the project's
 // replaces the user's, a provider or MCP server is replaced whole, a provider's
-// correction is laid over the user's entry, and mods add up.
+// correction is laid over the user's entry, and mods and hooks add up.
 // A fault in either file is an [*Error], unless it is in one MCP server's entry.
 func Load(o Options) (*Project, error) {
 	dir, err := filepath.Abs(o.Dir)
@@ -131,6 +131,7 @@ func (p *Project) layer(base *Config, from source) (*Config, error) {
 	c.BuiltinProviders = cmp.Or(file.BuiltinProviders, base.BuiltinProviders)
 	c.Providers = layerProviders(base.Providers, file.Providers)
 	c.MCPServers = union(base.MCPServers, file.MCPServers)
+	c.Hooks = base.Hooks.With(file.Hooks)
 	c.TUI.Mods = slices.Clone(base.TUI.Mods)
 	for _, mod := range file.TUI.Mods {
 		c.TUI.Mods = append(c.TUI.Mods, resolve(from.dir, mod))

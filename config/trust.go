@@ -55,6 +55,8 @@ func (p *Project) withhold(own *Config) {
 		c.Budget = limit
 	}
 	p.withholdChat(&c.TUI, own.TUI)
+	p.withholdHooks(own.Hooks)
+	c.Hooks = own.Hooks
 	c.Withheld = p.Grants
 	p.Untrusted = &c
 }

@@ -111,6 +111,8 @@ func (e *UnavailableError) Error() string {
 type Command struct {
 	// Args are the program, which is looked up on PATH, and its arguments.
 	Args []string
+	// Stdin is the input. With nil there is none.
+	Stdin io.Reader
 	// Stdout and Stderr get the output in the order written, if they are one writer.
 	Stdout, Stderr io.Writer
 	// Locks are read-only to this command.
@@ -227,6 +229,7 @@ func (s *Sandbox) run(ctx context.Context, p *plan, protected []rule, command Co
 	if runtime.GOOS == "darwin" {
 		cmd.Env = withSeatbeltOptions(cmd.Env)
 	}
+	cmd.Stdin = command.Stdin
 	cmd.Stdout, cmd.Stderr = command.Stdout, command.Stderr
 	started, err := process.Start(ctx, cmd)
 	if err != nil {

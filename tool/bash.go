@@ -83,6 +83,9 @@ type AgentBashOptions struct {
 	// Outside, if set, is called before each command. True runs it outside the
 	// sandbox, whatever its arguments say.
 	Outside func() bool
+	// Env holds more variables, as NAME=VALUE, and Stdin the input, of each command, wherever it runs.
+	Env   []string
+	Stdin string
 	// Tmp, if set, returns the folder in which output that is too long for a result is
 	// kept whole. It is [sandbox.World.Tmp] for commands that run in a world.
 	Tmp func() (sandbox.Scratch, error)

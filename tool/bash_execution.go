@@ -8,6 +8,7 @@ import (
 	"io"
 	"os/exec"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -116,6 +117,10 @@ func (e *execution) command(in BashArgs) sandbox.Command {
 		Args:   []string{shellProgram(), "-c", "--", script},
 		Stdout: &lockedWriter{&e.outputMu, e.stdout},
 		Stderr: &lockedWriter{&e.outputMu, e.stderr},
+		Env:    slices.Clone(e.Env),
+	}
+	if e.Stdin != "" {
+		command.Stdin = strings.NewReader(e.Stdin)
 	}
 	if e.merged {
 		command.Stderr = command.Stdout
@@ -153,7 +158,8 @@ func (sh shell) prepare(ctx context.Context, launch *Launch) error {
 func (sh shell) runOutside(ctx context.Context, command sandbox.Command) (sandbox.Exit, error) {
 	cmd := exec.Command(command.Args[0], command.Args[1:]...)
 	cmd.Dir = sh.dir
-	cmd.Env = unattended.Environ(cmd.Environ())
+	cmd.Env = append(unattended.Environ(cmd.Environ()), command.Env...)
+	cmd.Stdin = command.Stdin
 	cmd.Stdout, cmd.Stderr = command.Stdout, command.Stderr
 	started, err := process.Start(ctx, cmd)
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/astralis-go/astralis/internal/agent/hook"
 	"github.com/astralis-go/astralis/internal/agent/mode"
 	"github.com/astralis-go/astralis/internal/settings/keys"
 	"github.com/astralis-go/astralis/internal/settings/theme"
@@ -53,7 +54,7 @@ var onOff = []string{"on", "off"}
 func grantKeys(g *Grants) []Key {
 	return []Key{
 		{Name: "allow-commands", Help: "commands that run unasked, in the sandbox; a last word * is any arguments", Field: &g.AllowCommands},
-		{Name: "allow-hosts", Help: "hosts that commands can reach, as HOST or HOST:PORT", Field: &g.AllowHosts, check: isHost},
+		{Name: "allow-hosts", Help: "hosts that commands and fetch can reach, as HOST or HOST:PORT", Field: &g.AllowHosts, check: isHost},
 		{Name: "allow-git", Help: "whether commands can commit, and otherwise write to git", Field: &g.AllowGit, Choices: onOff},
 	}
 }
@@ -65,6 +66,9 @@ func (s *Settings) otherKeys() []Key {
 		{Name: "sandbox.read-only", Help: "more folders that commands can read", Field: &s.Sandbox.ReadOnly, check: absolute},
 		{Name: "sandbox.writable", Help: "more folders that commands can change", Field: &s.Sandbox.Writable, check: absolute},
 		{Name: "sandbox.env", Help: "more variables for commands, as NAME or NAME=VALUE", Field: &s.Sandbox.Env},
+		{Name: "hooks.before-tool", Help: "commands that can refuse a tool call, as [TOOL:] COMMAND", Field: &s.Hooks.BeforeTool, check: hook.BeforeTool.Check},
+		{Name: "hooks.after-edit", Help: "commands that format or check $ASTRALIS_FILE, as [GLOB:] COMMAND", Field: &s.Hooks.AfterEdit, check: hook.AfterEdit.Check},
+		{Name: "hooks.end-of-turn", Help: "commands that run after the final reply, as [GLOB:] COMMAND", Field: &s.Hooks.EndOfTurn, check: hook.EndOfTurn.Check},
 		{Name: "personal-files", Help: "which of your files for other agents are used: none, skills or all", Field: &s.PersonalFiles, Choices: []string{"none", "skills", "all"}},
 		{Name: "observability", Help: "whether each run also leaves a trace with no content", Field: &s.Observability, Choices: onOff},
 		{Name: "expanded-tool-calls", Help: "whether the start of each tool's result is shown", Field: &s.ExpandedToolCalls, Choices: onOff},

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/astralis-go/astralis/config"
 	"github.com/astralis-go/astralis/internal/agent/mode"
 	"github.com/astralis-go/astralis/internal/sys/atomicfile"
 	"github.com/astralis-go/astralis/internal/sys/dirs"
@@ -29,6 +30,8 @@ type Settings struct {
 	// AllowTools names MCP tools that run unasked.
 	AllowTools []string `json:"allowTools,omitempty"`
 	Sandbox    Sandbox  `json:"sandbox,omitzero"`
+	// Hooks run in every project.
+	Hooks config.Hooks `json:"hooks,omitzero"`
 
 	PersonalFiles PersonalFiles `json:"personalFiles,omitempty"`
 

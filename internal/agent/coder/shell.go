@@ -16,30 +16,28 @@ func (c *Coder) bash(recorder *changeRecorder, jobs *tool.Jobs) tool.Tool {
 		Outside:     c.hasNoSandbox,
 		Jobs:        jobs,
 		Prepare: func(ctx context.Context, launch *tool.Launch) error {
-			return c.prepareLaunch(ctx, launch, recorder)
+			c.confine(launch, recorder, c.runsReadOnly(ctx))
+			return c.network.connect(ctx, launch)
 		},
 	})
 	return c.git.recording(bash)
 }
 
-// prepareLaunch gives a command its place in the sandbox, and its rights there.
-func (c *Coder) prepareLaunch(ctx context.Context, launch *tool.Launch, recorder *changeRecorder) error {
+// confine gives a command its place in the sandbox, and its rights to files and to git there.
+func (c *Coder) confine(launch *tool.Launch, recorder *changeRecorder, readOnly bool) {
 	// Where it runs.
 	launch.Run = c.runInWorld
 	launch.Publish = c.publisher()
 
 	// What it may change in the folders.
-	launch.Command.ReadOnly = c.runsReadOnly(ctx)
-	if !launch.Command.ReadOnly {
+	launch.Command.ReadOnly = readOnly
+	if !readOnly {
 		launch.Command.Locks = recorder.locks()
 		launch.Command.HoldsNoRepository = recorder.holdsNoRepository()
 	}
 
 	// What it may do to the repository.
 	c.prepareGit(launch)
-
-	// Which hosts it may reach.
-	return c.network.connect(ctx, launch)
 }
 
 // runInWorld runs a command, and tells the user of what has been set aside, which may be theirs.

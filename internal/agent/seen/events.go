@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/astralis-go/astralis/internal/agent/hook"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/tool"
@@ -33,10 +34,15 @@ func (f *Files) Note(e *journal.Event) {
 	case journal.TypeToolCall:
 		made, _ := journal.Decode[journal.ToolCall](e) // what is damaged has not been seen
 		f.call = callArgs{}
+		f.afterResult = nil
 		_ = jsonx.Unmarshal(made.Args, &f.call) // another tool's may not fit
 	case journal.TypeToolResult:
 		result, _ := journal.Decode[journal.ToolResult](e)
 		f.pending = append(f.pending, f.call.update(result, e.Seq))
+		f.pending = append(f.pending, f.afterResult...)
+		f.afterResult = nil
+	case hook.Type:
+		f.noteHook(e)
 	}
 }
 
@@ -53,9 +59,13 @@ func (f *Files) NoteChange(path, before, after string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	command := terminated(f.call.Command)
-	f.pending = append(f.pending, update{path: path, byModel: true, revise: func(file knownFile) knownFile {
+	u := update{path: path, byModel: true, revise: func(file knownFile) knownFile {
 		return file.withChange(before, after, command)
-	}})
+	}}
+	f.pending = append(f.pending, u)
+	if f.call.Content != "" { // the result of a write starts the file's story afresh
+		f.afterResult = append(f.afterResult, u)
+	}
 }
 
 // update returns what the result of the call, in event seq, adds to what the model knows.

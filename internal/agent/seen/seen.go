@@ -31,6 +31,9 @@ type Files struct {
 	call callArgs // of the last tool call that began
 	// pending come from the calls of the last reply. The model gets their results only with its next request.
 	pending []update
+	// afterResult holds what has happened to files during the last call. Some of it came after
+	// what the call's result tells of, as when a hook formats the file that the call wrote.
+	afterResult []update
 }
 
 // A shownText is one that may quote files: a prompt, a command with its output, or a search.
