@@ -64,6 +64,7 @@ func (s Session) AgentOptions(env *setup.Env) coder.Options {
 	opts.Permissions = permissions
 	opts.ShellByDefault = chosen == "" && s.Agent.Shell == ""
 	opts.Settings = env.Settings
+	opts.Settings.Hooks = env.Settings.Hooks.With(env.Config.Hooks)
 	opts.MCPServers = env.Config.MCPServers
 	opts.Warn = func(err error) { s.note("warning: %v", err) }
 	return opts
