@@ -63,6 +63,8 @@ func checkReads(info model.Info, content model.Content) error {
 		switch {
 		case b.Type == model.Image && !info.Images:
 			return fmt.Errorf(message, info.Name, "images", "images")
+		case b.Type == model.PDF && info.API == "ollama":
+			return errors.New("Ollama takes no PDFs: send each page as an image, or the text") //nolint:staticcheck // it is a name
 		case b.Type == model.PDF && !info.PDF:
 			return fmt.Errorf(message, info.Name, "PDFs", "pdf")
 		}

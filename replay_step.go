@@ -48,6 +48,10 @@ func takeRecorded[P journal.Payload](s *step) (P, error) {
 
 // decodeRecorded returns the data of an event. If that is damaged or has lost a secret, the step halts.
 func decodeRecorded[P journal.Payload](s *step, e *journal.Event) (P, error) {
+	e, err := withFiles(s.run.stored(), e)
+	if err != nil {
+		return *new(P), s.haltFor(journal.UnknownOutcome, "a file that %s recorded can't be read: %v", s.label(), err)
+	}
 	p, err := journal.Decode[P](e)
 	switch {
 	case err != nil:

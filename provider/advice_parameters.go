@@ -58,6 +58,7 @@ var parameterFixes = []parameterFix{
 	spareField("thinking"),
 	{named: `effort|\breasoning\b|thinking`, said: refusedWords + `|must be|should be|one of`, fix: `ask for another level of reasoning or none, or set "supportsReasoningEffort": false`},
 
+	{named: `\bpdfs?\b|file_data|input_file|["'\x60]file["'\x60]`, said: `support|unknown variant|invalid (value|type)|not (allowed|enabled)`, fix: `choose a model that reads PDFs, or set "pdf": false`},
 	{named: `image|vision|multi.?modal`, said: `support|unknown variant|not a multi|not (allowed|enabled)`, fix: `choose a model that reads images, or set "images": false`},
 	{named: `\btools?\b|function.?call`, said: `not support|n't support|unsupported|no endpoints|not enabled|unrecogni[sz]ed|not permitted`,
 		fix: `an agent needs a model with tools; for a typed step alone, set "structuredOutput": "json-schema"`},

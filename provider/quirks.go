@@ -32,7 +32,7 @@ const (
 
 // quirks are applied in order, so a later one overrules an earlier.
 var quirks = sync.OnceValue(func() []quirk {
-	return slices.Concat(resultQuirks(), reasoningQuirks(), fieldQuirks(), headerQuirks())
+	return slices.Concat(resultQuirks(), reasoningQuirks(), fieldQuirks(), headerQuirks(), pdfQuirks())
 })
 
 // resultQuirks say how a typed result is asked for. Package claude has what holds for Claude on any host.

@@ -120,6 +120,8 @@ func blocks(content model.Content) []block {
 			}
 		case model.Image:
 			out = append(out, block{Type: "image", Source: &source{"base64", b.MediaType, b.Data}})
+		case model.PDF:
+			out = append(out, block{Type: "document", Source: &source{"base64", b.MediaType, b.Data}})
 		case model.ToolCall:
 			out = append(out, block{Type: "tool_use", ID: b.ID, Name: b.Name, Input: wire.Arguments(b)})
 		case model.Thinking:

@@ -58,15 +58,18 @@ type message = wire.Message[block]
 // A block has one field set.
 type block struct {
 	Text       string          `json:"text,omitzero"`
-	Image      *image          `json:"image,omitzero"`
+	Image      *file           `json:"image,omitzero"`
+	Document   *file           `json:"document,omitzero"`
 	Reasoning  *reasoning      `json:"reasoningContent,omitzero"`
 	ToolUse    *toolUse        `json:"toolUse,omitzero"`
 	ToolResult *toolResult     `json:"toolResult,omitzero"`
 	CachePoint json.RawMessage `json:"cachePoint,omitzero"`
 }
 
-type image struct {
+// A file is an image or a document. Only a document has a name.
+type file struct {
 	Format string `json:"format"`
+	Name   string `json:"name,omitempty"`
 	Source struct {
 		Bytes []byte `json:"bytes"`
 	} `json:"source"`
@@ -107,6 +110,7 @@ func (a *adapter) encode(req *model.Request, history []model.Message) *request {
 	if len(req.Tools) == 0 {
 		history = callsAsText(history)
 	}
+	numberDocuments(history)
 	body := &request{System: blocks(model.TextContent(req.System)), Messages: wire.Alternate(history, a.messageBlocks)}
 	body.InferenceConfig.MaxTokens = settings.MaxTokens
 	body.InferenceConfig.Temperature = settings.Temperature
@@ -149,6 +153,20 @@ func (r *request) markForCache() {
 	}
 	for _, m := range claude.CacheEnds(r.Messages) {
 		m.Content = append(m.Content, mark)
+	}
+}
+
+// numberDocuments names each PDF by its place. Bedrock refuses a name that has a dot,
+// or that comes twice in a request.
+func numberDocuments(history []model.Message) {
+	n := 0
+	for _, m := range history {
+		for i, b := range m.Content {
+			if b.Type == model.PDF {
+				n++
+				m.Content[i].Name = fmt.Sprint("Document ", n)
+			}
+		}
 	}
 }
 
@@ -195,9 +213,13 @@ func blocks(content model.Content) []block {
 				out = append(out, block{Text: b.Text})
 			}
 		case model.Image:
-			picture := &image{Format: strings.TrimPrefix(b.MediaType, "image/")}
+			picture := &file{Format: strings.TrimPrefix(b.MediaType, "image/")}
 			picture.Source.Bytes = b.Data
 			out = append(out, block{Image: picture})
+		case model.PDF:
+			document := &file{Format: "pdf", Name: b.Name}
+			document.Source.Bytes = b.Data
+			out = append(out, block{Document: document})
 		case model.ToolCall:
 			out = append(out, block{ToolUse: &toolUse{b.ID, b.Name, wire.Arguments(b)}})
 		case model.Thinking:

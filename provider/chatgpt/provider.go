@@ -76,7 +76,7 @@ func (a *Account) Provider(m Model) model.Provider {
 		BaseURL: a.baseURL,
 		Model:   m.ID,
 		Info: model.Info{
-			Name: "chatgpt/" + m.ID, ContextWindow: m.ContextWindow, FixedTemperature: true, Images: true,
+			Name: "chatgpt/" + m.ID, ContextWindow: m.ContextWindow, FixedTemperature: true, Images: true, PDF: true,
 			StructuredOutput: model.ViaToolAuto, // OpenAI does not say that a plan may force a call
 		},
 		Reasons: true,

@@ -137,8 +137,8 @@ func (a *adapter) thinking(req *model.Request) thinkingConfig {
 
 // messages encodes a history. The results of one reply's calls share a message.
 func (a *adapter) messages(history []model.Message) []message {
-	if !a.modern { // older models take no image inside a result
-		history = wire.ImagesAfterResults(history)
+	if !a.modern { // older models take no file inside a result
+		history = wire.FilesAfterResults(history)
 	}
 	messages := make([]message, 0, len(history))
 	calls := map[string]*functionCall{}
@@ -152,7 +152,7 @@ func (a *adapter) messages(history []model.Message) []message {
 			}
 			result := response(m, calls[m.CallID])
 			if a.modern {
-				result.Parts = a.parts(m.Content.Images(), nil)
+				result.Parts = a.parts(m.Content.Files(), nil)
 			}
 			last := &messages[len(messages)-1]
 			last.Parts = append(last.Parts, part{FunctionResponse: result})
@@ -171,7 +171,7 @@ func (a *adapter) parts(content model.Content, calls map[string]*functionCall) [
 		k := wire.Unpack[opaque](b)
 		p := part{ThoughtSignature: k.Signature}
 		switch b.Type {
-		case model.Image:
+		case model.Image, model.PDF:
 			p.InlineData = &blob{b.MediaType, b.Data}
 		case model.ToolCall:
 			p.FunctionCall = &functionCall{ID: k.ID, Name: b.Name, Args: wire.Arguments(b)}

@@ -28,6 +28,7 @@ func New(e endpoint.Endpoint) model.Provider {
 
 func newServer(e endpoint.Endpoint) wire.Server {
 	e.BaseURL = strings.TrimSuffix(strings.TrimRight(e.BaseURL, "/"), "/v1")
+	e.Info.PDF = false // the protocol has no place for one
 	return wire.NewServer(e, "ollama", "Authorization")
 }
 

@@ -35,7 +35,7 @@ type request struct {
 
 type message struct {
 	Role string `json:"role"`
-	// Content is a string, which every server takes, or []part if there are images.
+	// Content is a string, which every server takes, or []part if there are files.
 	Content          any               `json:"content"`
 	ToolCalls        []toolCall        `json:"tool_calls,omitempty"`
 	ToolCallID       string            `json:"tool_call_id,omitempty"`
@@ -50,8 +50,12 @@ type part struct {
 	Type     string `json:"type"`
 	Text     string `json:"text,omitempty"`
 	ImageURL struct {
-		URL string `json:"url"`
+		URL wire.DataURL `json:"url"`
 	} `json:"image_url,omitzero"`
+	File struct {
+		Name string       `json:"filename"`
+		Data wire.DataURL `json:"file_data"`
+	} `json:"file,omitzero"`
 }
 
 type toolCall struct {
@@ -120,15 +124,21 @@ func (a *adapter) messages(req *model.Request) []message {
 }
 
 func userMessage(content model.Content) message {
-	if len(content.Images()) == 0 {
+	if len(content.Files()) == 0 {
 		return message{Role: "user", Content: content.Text()}
 	}
 	parts := make([]part, len(content))
 	for i, b := range content {
-		parts[i] = part{Type: "text", Text: b.Text}
-		if b.Type == model.Image {
-			parts[i] = part{Type: "image_url"}
-			parts[i].ImageURL.URL = wire.DataURL(b)
+		switch b.Type {
+		case model.Image:
+			parts[i].Type = "image_url"
+			parts[i].ImageURL.URL = wire.URLOf(b)
+		case model.PDF:
+			parts[i].Type = "file"
+			parts[i].File.Name = wire.PDFName(b)
+			parts[i].File.Data = wire.URLOf(b)
+		default:
+			parts[i] = part{Type: "text", Text: b.Text}
 		}
 	}
 	return message{Role: "user", Content: parts}

@@ -61,17 +61,19 @@ type item struct {
 	Namespace string `json:"namespace,omitempty"`
 	Name      string `json:"name,omitempty"`
 	Arguments string `json:"arguments,omitempty"`
-	// Output is a string, which every server takes, or []part if there are images.
+	// Output is a string, which every server takes, or []part if there are files.
 	Output any `json:"output,omitempty"`
 }
 
 type part struct {
-	Type        string     `json:"type"`
-	Text        *string    `json:"text,omitzero"`
-	Annotations []struct{} `json:"annotations,omitzero"`
-	Refusal     string     `json:"refusal,omitempty"`
-	ImageURL    string     `json:"image_url,omitempty"`
-	Detail      string     `json:"detail,omitempty"`
+	Type        string       `json:"type"`
+	Text        *string      `json:"text,omitzero"`
+	Annotations []struct{}   `json:"annotations,omitzero"`
+	Refusal     string       `json:"refusal,omitempty"`
+	ImageURL    wire.DataURL `json:"image_url,omitzero"`
+	Detail      string       `json:"detail,omitempty"`
+	FileName    string       `json:"filename,omitempty"`
+	FileData    wire.DataURL `json:"file_data,omitzero"`
 }
 
 func (a *adapter) encode(req *model.Request) *request {
@@ -118,7 +120,7 @@ func input(history []model.Message) []item {
 			items = appendAssistant(items, m.Content)
 		case m.Role == model.RoleTool:
 			result := item{Type: "function_call_output", CallID: m.CallID, Output: cmp.Or(m.Content.Text(), "(no text)")}
-			if len(m.Content.Images()) > 0 {
+			if len(m.Content.Files()) > 0 {
 				result.Output = inputParts(m.Content)
 			}
 			items = append(items, result)
@@ -132,9 +134,12 @@ func input(history []model.Message) []item {
 func inputParts(content model.Content) []part {
 	parts := make([]part, len(content))
 	for i, b := range content {
-		if b.Type == model.Image {
-			parts[i] = part{Type: "input_image", ImageURL: wire.DataURL(b), Detail: "auto"}
-		} else {
+		switch b.Type {
+		case model.Image:
+			parts[i] = part{Type: "input_image", ImageURL: wire.URLOf(b), Detail: "auto"}
+		case model.PDF:
+			parts[i] = part{Type: "input_file", FileName: wire.PDFName(b), FileData: wire.URLOf(b)}
+		default:
 			parts[i] = part{Type: "input_text", Text: &content[i].Text}
 		}
 	}

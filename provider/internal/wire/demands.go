@@ -20,23 +20,23 @@ type demands struct {
 	// thinkingLeads is set if thinking must be followed by what it led to.
 	thinkingLeads bool
 
-	// textResults is set if a tool's result can't hold an image.
+	// textResults is set if a tool's result can't hold an image or a PDF.
 	textResults bool
 	// stillGIFs and animatedGIFs say which GIFs the server reads.
 	stillGIFs, animatedGIFs bool
-	// images bounds those of one request.
-	images imageLoad
+	// files bounds the images and PDFs of one request.
+	files fileLoad
 }
 
-// protocolDemands has each protocol's, by its name. The bytes of images are what
+// protocolDemands has each protocol's, by its name. The bytes of files are what
 // leaves room for text in the largest request, once they are in base64.
 var protocolDemands = map[string]demands{
-	"openai-completions":      {template: true, textResults: true, stillGIFs: true, images: imageLoad{500, 33e6}},
-	"openai-responses":        {template: true, thinkingLeads: true, stillGIFs: true, images: imageLoad{500, 33e6}},
-	"anthropic-messages":      {thinkingLeads: true, stillGIFs: true, animatedGIFs: true, images: imageLoad{100, 20e6}},
-	"bedrock-converse-stream": {thinkingLeads: true, stillGIFs: true, animatedGIFs: true, images: imageLoad{20, 12e6}},
-	"google-generative-ai":    {images: imageLoad{3000, 12e6}},
-	"google-vertex":           {images: imageLoad{3000, 12e6}},
+	"openai-completions":      {template: true, textResults: true, stillGIFs: true, files: fileLoad{images: 500, bytes: 33e6}},
+	"openai-responses":        {template: true, thinkingLeads: true, stillGIFs: true, files: fileLoad{images: 500, bytes: 33e6}},
+	"anthropic-messages":      {thinkingLeads: true, stillGIFs: true, animatedGIFs: true, files: fileLoad{images: 100, bytes: 20e6}},
+	"bedrock-converse-stream": {thinkingLeads: true, stillGIFs: true, animatedGIFs: true, files: fileLoad{images: 20, pdfs: 5, bytes: 12e6}},
+	"google-generative-ai":    {files: fileLoad{images: 3000, bytes: 12e6}},
+	"google-vertex":           {files: fileLoad{images: 3000, bytes: 12e6}},
 	"ollama":                  {template: true},
 }
 
@@ -72,6 +72,6 @@ func (s *Server) demands() demands {
 	quirks := s.KnownQuirks()
 	d.shortIDs = d.shortIDs || quirks.ShortCallIDs
 	d.alternateRoles = d.alternateRoles || quirks.AlternateRoles
-	d.images.count = cmp.Or(quirks.MaxImages, d.images.count)
+	d.files.images = cmp.Or(quirks.MaxImages, d.files.images)
 	return d
 }

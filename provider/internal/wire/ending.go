@@ -105,7 +105,7 @@ func (d *Draft) unexplainedEnd() (*model.Reply, error) {
 // reply lets the content decide why a complete reply stopped, since many servers end a tool call with "stop".
 func (d *Draft) reply(cutOff bool) *model.Reply {
 	reply := &model.Reply{Content: d.content(cutOff), Stop: model.StopEnd, Usage: d.Usage, Source: d.source}
-	reply.Caveats = d.server.imageCaveats(d.request)
+	reply.Caveats = d.server.fileCaveats(d.request)
 	switch {
 	case cutOff:
 		reply.Stop = model.StopLength

@@ -27,15 +27,15 @@ func (s *Server) History(req *model.Request) []model.Message {
 		history = append(history, m)
 	}
 	history = pairCalls(history, d.shortIDs)
-	limitImages(history, d.images)
+	limitFiles(history, d.files)
 	if d.textResults {
-		history = ImagesAfterResults(history)
+		history = FilesAfterResults(history)
 	}
 	return d.takeTurns(history)
 }
 
 // content returns a copy of a message's content, less another model's thinking and
-// opaque data, and with no image that this model can't read.
+// opaque data, and with no file that this model can't read.
 func (s *Server) content(m model.Message, d demands) model.Content {
 	own := m.Model == s.Info.Name
 	dropsText := d.bareCalls && len(m.Content.Calls()) > 0
@@ -44,13 +44,18 @@ func (s *Server) content(m model.Message, d demands) model.Content {
 		if !own {
 			b.Opaque = nil
 		}
+		if b.IsFile() && b.Name != "" && m.Role == model.RoleUser {
+			content = append(content, nameOf(b))
+		}
 		switch {
 		case b.Type == model.Thinking && !own:
 			continue
 		case b.Type == model.Text && (dropsText || b.Text == "" && b.Opaque == nil):
 			continue
 		case b.Type == model.Image && !s.Info.Images:
-			b = imageNote("this model cannot read images")
+			b = fileNote(b, "this model cannot read images")
+		case b.Type == model.PDF && !s.Info.PDF:
+			b = fileNote(b, "this model cannot read PDFs")
 		case b.Type == model.Image:
 			b = d.readable(b)
 		}

@@ -64,6 +64,9 @@ type learner struct {
 }
 
 func (l learner) Generate(ctx context.Context, req *model.Request, stream func(model.Delta)) (*model.Reply, error) {
+	if err := l.server.checkFiles(req); err != nil {
+		return nil, err
+	}
 	used := l.server.KnownQuirks()
 	reply, err := l.Provider.Generate(ctx, req, stream)
 	return reply, l.server.learn(err, used)

@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"encoding/base64"
 	"encoding/json"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -22,9 +21,4 @@ func Arguments(call model.Block) json.RawMessage {
 type Function struct {
 	Type     string     `json:"type"`
 	Function model.Tool `json:"function"`
-}
-
-// DataURL returns an image as a data: URL.
-func DataURL(image model.Block) string {
-	return "data:" + image.MediaType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
 }

@@ -68,6 +68,7 @@ var (
 		{model.Overflow, `but the configured context size`},                                           // DS4; pi-ai
 		{model.Overflow, `greater than the context length`},                                           // LM Studio; pi-ai
 		{model.Overflow, `available context size|exceed_context_size|context size has been exceeded`}, // llama.cpp; seen
+		{model.Overflow, `is too large to process`},                                                   // llama.cpp, for a text to embed; seen
 		{model.Overflow, `too many tokens|token limit exceeded`},                                      // others; pi-ai
 
 		{model.Refused, `"content_filter"|content_policy_violation`},                           // OpenAI, Azure
