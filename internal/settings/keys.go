@@ -72,6 +72,7 @@ func (s *Settings) otherKeys() []Key {
 		{Name: "personal-files", Help: "which of your files for other agents are used: none, skills or all", Field: &s.PersonalFiles, Choices: []string{"none", "skills", "all"}},
 		{Name: "observability", Help: "whether each run also leaves a trace with no content", Field: &s.Observability, Choices: onOff},
 		{Name: "expanded-tool-calls", Help: "whether the start of each tool's result is shown", Field: &s.ExpandedToolCalls, Choices: onOff},
+		{Name: "quiet", Help: "whether chat keeps from ringing the bell and sending notifications", Field: &s.Quiet, Choices: onOff},
 		{Name: "theme", Help: "the colours of chat: " + strings.Join(theme.Names(), ", "), Field: &s.Theme, Choices: theme.Names(), check: theme.Check},
 		{Name: "keys", Help: "other keys for chat, as ACTION=KEY; /hotkeys lists the actions", Field: &s.KeyBindings, check: func(binding string) error {
 			_, err := keys.New(append(slices.Clip(s.KeyBindings), binding))

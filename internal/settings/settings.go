@@ -37,6 +37,8 @@ type Settings struct {
 
 	Observability     bool `json:"observability,omitempty"`
 	ExpandedToolCalls bool `json:"expandedToolCalls,omitempty"`
+	// Quiet turns off the bell and the notifications of chat.
+	Quiet bool `json:"quiet,omitempty"`
 
 	// Theme outranks the config's. KeyBindings holds ACTION=KEY.
 	Theme       string   `json:"theme,omitempty"`
