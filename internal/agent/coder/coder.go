@@ -6,6 +6,7 @@
 //   - What the model is told: brief.go, prompt.go and instructions.go.
 //   - What it can call: tools.go, and sandbox.go for its commands.
 //   - Its MCP servers, their tools and their questions: servers*.go.
+//   - Its sub-agents: subagents*.go.
 //   - What runs in the background: jobs.go, and jobs_changes.go for its undo.
 //   - Which hosts a command may reach: network*.go.
 //   - Whether a call is allowed, asked about or refused: permissions*.go.

@@ -20,6 +20,9 @@ func Replay(ctx context.Context, path string) (Result, error) {
 		if err == nil {
 			set, err = brief.withServers(set, nil)
 		}
+		if err == nil {
+			set, err = brief.withIdleSubAgents(set)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -132,6 +135,9 @@ func (r *chatReplay) replay(ctx context.Context, turn *Turn, conversation *astra
 		return nil, err
 	}
 	brief := Brief{Task: cmp.Or(turn.sent, turn.Prompt), System: r.system, Reasoning: first.Options.Reasoning, Context: noLimits}
+	if brief.Files, err = r.FilesOf(turn); err != nil {
+		return nil, err
+	}
 	brief.Temperature = first.Options.Temperature
 	brief.NoTemperature = brief.Temperature == nil
 	result, err := chatWorkflow(func(ctx context.Context) (json.RawMessage, error) {

@@ -29,7 +29,7 @@ func ToolNames() (names []string) {
 	for _, t := range idleBuiltins() {
 		names = append(names, t.Name)
 	}
-	return names
+	return append(names, agentTool)
 }
 
 // Equip replaces the options Extra, Only and Reasoning, between two turns.
@@ -105,6 +105,7 @@ func (c *Coder) toolSet(ctx context.Context, brief Brief, recorder *changeRecord
 	for i, t := range tools {
 		tools[i] = equip(t)
 	}
+	brief.reader.confine(policy, tools)
 	set, err := tool.NewSet(policy, tools...)
 	if err != nil {
 		return nil, err
