@@ -209,7 +209,9 @@ func (r *reader) mayBeMistyped(path []string) bool {
 	}
 	first := fold(path[0])
 	startsIt := func(word string) bool { return strings.HasPrefix(first, word) }
-	return suggest.Nearest(first, words) != "" || slices.ContainsFunc([]string{"input", "expect"}, startsIt)
+	nearest := suggest.Nearest(first, words)
+	isClose := nearest != "" && len(first) <= len(nearest)+2 // "checked by" is no slip for "check"
+	return isClose || slices.ContainsFunc([]string{"input", "expect"}, startsIt)
 }
 
 func (r *reader) unknownKey(key string) error {

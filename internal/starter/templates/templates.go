@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-//go:embed coding-task map-reduce pipeline research-with-memory
+//go:embed coding-task invoices map-reduce pipeline research-with-memory
 var source embed.FS
 
 // A Template is a starter project.
@@ -21,6 +21,7 @@ type Template struct {
 func All() []Template {
 	return []Template{
 		{"coding-task", "Plan a change, let a confined agent make it, and have another model check it."},
+		{"invoices", "Extract the invoices in a folder to a spreadsheet, paying only for new files."},
 		{"map-reduce", "Digest many documents in parallel, and merge the digests."},
 		{"pipeline", "Classify a message, branch on the typed answer, and summarise."},
 		{"research-with-memory", "Answer with a pinned skill and the notes of earlier runs."},
