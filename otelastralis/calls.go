@@ -33,8 +33,12 @@ func (r *run) startModelCall(s *step, e *journal.Event, request journal.Inferenc
 	if s.kind == journal.KindAgent {
 		s.span.SetAttributes(attrs...)
 	}
-	attrs = append(attrs, semconv.GenAIOperationNameChat)
 	options := request.Options
+	if options.Embed {
+		r.startCall(s, e, "embeddings "+id, trace.SpanKindClient, append(attrs, semconv.GenAIOperationNameEmbeddings))
+		return
+	}
+	attrs = append(attrs, semconv.GenAIOperationNameChat)
 	if options.Temperature != nil {
 		attrs = append(attrs, semconv.GenAIRequestTemperature(*options.Temperature))
 	}

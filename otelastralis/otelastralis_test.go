@@ -116,3 +116,18 @@ func TestContentOnRequest(t *testing.T) {
 	wantLine(t, lines, `gen_ai.tool.call.arguments={"text":"private text"}`, "gen_ai.tool.call.result=private result")
 	wantLine(t, lines, "execute_tool look: internal Error", "private failure")
 }
+
+func TestABatchOfEmbeddingsIsNoChat(t *testing.T) {
+	index := astralis.Define("index", func(ctx context.Context, text string) ([][]float32, error) {
+		return astralis.Embed(ctx, "index", astralis.Embedding{Texts: []string{text}})
+	})
+	spans := tracetest.NewSpanRecorder()
+	opts := at.Options(t, at.Script{"index": {at.Vectors(func(string) []float32 { return []float32{1} })}})
+	opts.OnEvent = otelastralis.Observe(t.Context(), sdk.NewTracerProvider(sdk.WithSpanProcessor(spans)), otelastralis.Options{})
+	if _, err := index.Run(t.Context(), "text", opts); err != nil {
+		t.Fatal(err)
+	}
+	if name := spans.Ended()[0].Name(); name != "embeddings model" {
+		t.Errorf("the call's span is %q", name)
+	}
+}
