@@ -196,6 +196,21 @@ func (b *budget) charge(r reservation, usage, estimate *model.Usage) {
 	b.release(r.held)
 }
 
+// cancel takes back a reservation whose call was not made.
+func (b *budget) cancel(r reservation) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.spent.Calls--
+	b.release(r.held)
+}
+
+// countCached counts a reply from the cache, which takes nothing from the budget.
+func (b *budget) countCached() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.spent.Cached++
+}
+
 // release ends a reservation, and wakes those who wait for room.
 func (b *budget) release(amount Budget) {
 	b.hold(amount, -1)

@@ -37,18 +37,23 @@ func caveatsOf(info model.Info, ask Ask) (caveats []string) {
 
 // tellCaveats records those of the step's caveats that the run does not have yet.
 func (g *gateway) tellCaveats() error {
-	r := g.step.run
 	for _, message := range g.caveats {
-		_, told := r.caveats.LoadOrStore(message, true)
-		if told || r.hadCaveat(message) {
-			continue
-		}
-		if _, err := g.step.write(journal.ModelCaveat{Message: message}); err != nil {
+		if err := g.step.tell(message); err != nil {
 			return err
 		}
 	}
 	g.caveats = nil
 	return nil
+}
+
+// tell records a caveat, unless the run has it.
+func (s *step) tell(message string) error {
+	_, told := s.run.caveats.LoadOrStore(message, true)
+	if told || s.run.hadCaveat(message) {
+		return nil
+	}
+	_, err := s.write(journal.ModelCaveat{Message: message})
+	return err
 }
 
 // hadCaveat reports whether the run was told a caveat in an earlier turn, or before it was resumed.

@@ -55,7 +55,7 @@ func (a *agent) chooseCut(ctx context.Context, p *cutPlan) (journal.ContextCut, 
 	if a.mustWrapUp() && a.step.run.budget.callsLeftInRun() == 1 { // the last call is better spent on that
 		return p.withListing(secrets), nil
 	}
-	return p.withSummary(ctx, a.step, Ask{Model: a.namedModel, MaxTokens: a.options.MaxTokens, NoTemperature: a.options.Temperature == nil})
+	return p.withSummary(ctx, a.step, Ask{Model: a.namedModel, Fallback: a.ask.Fallback, MaxTokens: a.options.MaxTokens, NoTemperature: a.options.Temperature == nil})
 }
 
 // cut records a cut of the conversation, and makes it.

@@ -105,6 +105,9 @@ func embedAll(ctx context.Context, s *step, embedding Embedding) (vectors [][]fl
 			s.cause = reply.seq
 			return nil, s.run.gatewayError(g.info.Name, err)
 		}
+		if err := g.cacheReplies(); err != nil {
+			return nil, err
+		}
 		for _, vector := range reply.Vectors {
 			vectors = append(vectors, vector)
 		}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -17,18 +16,24 @@ const modelCall = "its next model call"
 
 var errNoProvider = misconfigured("the run has no model to call: set Options.Provider")
 
-// A gateway is a step's way to one model. Nothing else calls a provider.
+// A gateway is a step's way to its model, and to its fallbacks. Nothing else calls a provider.
 type gateway struct {
 	step       *step
 	namedModel string // as the step's code names it, or empty for the run's default
-	info       model.Info
+	// info is of the model that it calls, and opened of the one that it began with.
+	info, opened model.Info
+	// paceIsDue is true if info is as a journal has it, without the pace.
+	paceIsDue bool
 	// conversation and options make up the next request.
 	conversation *Conversation
 	options      model.Options
 	// caveats are told before the next call, unless the run already has them.
-	caveats []string
+	caveats  []string
+	relay    relay
+	fallback fallback
+	reuse    reuse
 
-	// infoRecorded is true once a request that had a reply holds namedModel and info.
+	// infoRecorded is true once a request that had a reply holds namedModel and opened.
 	infoRecorded bool
 	// asked is true once the step has made a request, live or on record.
 	asked bool
@@ -45,11 +50,13 @@ type gateway struct {
 
 // openGateway learns what the step needs to know of its model: from the record,
 // if it has begun with one, so that its requests come out as they did.
-func (s *step) openGateway(ctx context.Context, named string) (*gateway, error) {
-	g := &gateway{step: s, namedModel: named}
+func (s *step) openGateway(ctx context.Context, named string, fallbacks ...string) (*gateway, error) {
+	g := &gateway{step: s, namedModel: named, fallback: fallback{left: fallbacks}}
 	if first := g.firstOnRecord(); first != nil {
 		if first.Named == named {
 			g.info = *first.Info
+			g.opened = g.info
+			g.paceIsDue = true
 			g.firstSeq = g.decodedSeq
 			return g, nil
 		}
@@ -59,9 +66,16 @@ func (s *step) openGateway(ctx context.Context, named string) (*gateway, error) 
 	}
 	err := s.goLive(modelCall)
 	if err == nil {
-		g.info, err = s.run.describe(ctx, cmp.Or(named, s.run.opts.Model))
+		g.info, err = g.describeFirst(ctx)
+		g.opened = g.info
 	}
 	return g, err
+}
+
+// withoutPace returns a model's facts as they are journaled.
+func withoutPace(info model.Info) model.Info {
+	info.Pace = model.Pace{}
+	return info
 }
 
 // describe returns what the provider says of a model, and keeps that for the rest of the run.
@@ -88,20 +102,57 @@ type modelReply struct {
 }
 
 // generate adds the model's next reply to the conversation, and returns it. The reply
-// is the one on record if there is one, and otherwise comes from a call. Size, which may
-// be nil, is recorded with the request.
+// is the one on record if there is one, and otherwise comes from the cache or a call. Size, which
+// may be nil, is recorded with the request.
 func (g *gateway) generate(ctx context.Context, size *journal.ContextSize) (modelReply, error) {
 	c := g.conversation
 	c.key = cmp.Or(c.key, g.step.id)
+	var hash string // only for the cache
+	if g.step.run.cache != nil {
+		hash = g.hash()
+		g.reuse.firstHash = cmp.Or(g.reuse.firstHash, hash)
+	}
 	reply, found, err := g.replayReply()
 	if !found && err == nil {
+		reply, err = g.obtain(ctx, size)
+	}
+	g.relay.end(g.step, reply.Content, err)
+	if err != nil {
+		return reply, err
+	}
+	if hash != "" {
+		g.noteExchange(hash, reply)
+	}
+	g.infoRecorded = true
+	c.addReply(reply)
+	return reply, nil
+}
+
+// obtain has the step go live, and gets a reply from the first of its models that has
+// one in the cache or is available.
+func (g *gateway) obtain(ctx context.Context, size *journal.ContextSize) (modelReply, error) {
+	if err := g.step.goLive(modelCall); err != nil {
+		return modelReply{}, err
+	}
+	if cause := g.fallback.undescribed; cause != nil {
+		if err := g.fallBack(ctx, cause); err != nil {
+			return modelReply{}, err
+		}
+	}
+	for ctx.Err() == nil {
+		reply, found, err := g.fromCache(ctx, size)
+		if found || err != nil {
+			return reply, err
+		}
 		reply, err = g.callWithRetries(ctx, size)
+		if err == nil {
+			return reply, nil
+		}
+		if err := g.fallBack(ctx, err); err != nil {
+			return reply, err
+		}
 	}
-	if err == nil {
-		g.infoRecorded = true
-		c.addReply(reply)
-	}
-	return reply, err
+	return modelReply{}, ctx.Err()
 }
 
 // request returns the next request.
@@ -124,30 +175,22 @@ func (g *gateway) call(ctx context.Context, size *journal.ContextSize, try int) 
 	if err != nil {
 		return modelReply{}, 0, err
 	}
+	turn, err := g.awaitTurn(ctx, room)
+	if err != nil {
+		r.budget.cancel(room)
+		return modelReply{}, 0, err
+	}
 	var usage, estimate *model.Usage
 	defer func() { r.budget.charge(room, usage, estimate) }()
 
-	if err := g.tellCaveats(); err != nil {
-		return modelReply{}, 0, err
-	}
-	event := journal.InferenceRequest{
-		Model: g.info.Name, API: g.info.API, RequestHash: g.hash(), HashVersion: journal.HashVersion,
-		Context: g.conversation.context(), Options: g.options, Size: size, BudgetMaxTokens: room.maxTokens,
-	}
-	if !g.infoRecorded {
-		event.Named = g.namedModel
-		event.Info = &g.info
-	}
-	seq, err := s.write(&event)
+	event, err := g.writeRequest(size, room.maxTokens)
 	if err != nil {
 		return modelReply{}, 0, err
 	}
-	g.asked = true
-	g.conversation.sent(seq)
-
 	request := g.request()
 	request.Options.MaxTokens = cmp.Or(room.maxTokens, g.options.MaxTokens)
 	reply, firstDelta, err := g.stream(ctx, request)
+	g.endTurn(turn, reply, err)
 	r.listedSecrets() // the provider may have read a key
 	if err == nil {
 		usage = reply.Usage
@@ -163,7 +206,7 @@ func (g *gateway) call(ctx context.Context, size *journal.ContextSize, try int) 
 		if err := g.tellCaveats(); err != nil {
 			return modelReply{}, 0, err
 		}
-		seq, err = s.write(&response)
+		seq, err := s.write(&response)
 		return modelReply{response, seq}, 0, err
 	}
 
@@ -187,6 +230,29 @@ func (g *gateway) call(ctx context.Context, size *journal.ContextSize, try int) 
 		return modelReply{}, 0, lost
 	}
 	return modelReply{}, wait, err
+}
+
+// writeRequest records the next request, after any caveats. BudgetMaxTokens is as in the event.
+func (g *gateway) writeRequest(size *journal.ContextSize, budgetMaxTokens int) (*journal.InferenceRequest, error) {
+	if err := g.tellCaveats(); err != nil {
+		return nil, err
+	}
+	event := &journal.InferenceRequest{
+		Model: g.info.Name, API: g.info.API, RequestHash: g.hash(), HashVersion: journal.HashVersion,
+		Context: g.conversation.context(), Options: g.options, Size: size, BudgetMaxTokens: budgetMaxTokens,
+		Fallback: g.fallback.standIn,
+	}
+	if !g.infoRecorded {
+		event.Named = g.namedModel
+		event.Info = new(withoutPace(g.opened))
+	}
+	seq, err := g.step.write(event)
+	if err != nil {
+		return nil, err
+	}
+	g.asked = true
+	g.conversation.sent(seq)
+	return event, nil
 }
 
 // reserve has the step go live, and makes room in the budget for a call. If there is
@@ -246,57 +312,4 @@ func (r *run) gatewayError(name string, err error) *GatewayError {
 	}
 	failed.Message = r.redactor().Text(failed.Message)
 	return failed
-}
-
-const (
-	maxBackoff = time.Minute
-	// maxRetryAfter is the longest wait that a server can ask for. Past it the
-	// call fails, and the run can be resumed later.
-	maxRetryAfter = 15 * time.Minute
-	// maxAdaptations is how many tries past its retries a call gets, for a provider that has adapted to a refusal.
-	maxAdaptations = 2
-)
-
-// errSuperseded ends the retries of a request that its step would no longer send.
-var errSuperseded = errors.New("the request is outdated")
-
-// callWithRetries makes a call until it has a reply, or fails in a way that is not retried.
-func (g *gateway) callWithRetries(ctx context.Context, size *journal.ContextSize) (modelReply, error) {
-	for try := 0; ; try++ {
-		reply, wait, err := g.call(ctx, size, try)
-		if wait == 0 {
-			return reply, err
-		}
-		if err := sleep(ctx, wait); err != nil {
-			return reply, err
-		}
-		if g.superseded != nil && g.superseded() {
-			return reply, errSuperseded
-		}
-	}
-}
-
-// backoff returns how long to wait before another try, or 0 for no more tries.
-func backoff(err error, try, retries int) time.Duration {
-	cause, ok := errors.AsType[*model.Error](err)
-	if ok && cause.Kind == model.Adapted {
-		retries += maxAdaptations
-	}
-	switch {
-	case !ok || !cause.Transient() || try >= retries || cause.RetryAfter > maxRetryAfter:
-		return 0
-	case cause.RetryAfter > 0:
-		return cause.RetryAfter
-	}
-	ceiling := min(time.Second<<min(try, 6), maxBackoff)
-	return ceiling/2 + rand.N(ceiling/2) // so that workers that failed together come back apart
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

@@ -22,6 +22,9 @@ type Ask struct {
 	Skills []Skill
 	// Model is "provider/model-id". The default is that of the run.
 	Model string
+	// Fallback names the models to go on with, in order, when the one before is unavailable:
+	// its retries are used up on an outage or a rate limit, or its key, quota or name is refused.
+	Fallback []string
 	// Temperature is 0 unless set, and is not sent to a model that refuses one.
 	// The journal then says so, if it was set.
 	Temperature *float64
@@ -33,13 +36,15 @@ type Ask struct {
 	Reasoning model.Reasoning
 	// Repairs is how many times in a row the model is told that its reply can't be
 	// used, and asked again. That is a reply that is empty, cut off or malformed,
-	// or an answer that does not fit. With none, such a reply fails the step.
+	// or an answer that does not fit its schema or fails its type's Validate method.
+	// With none, such a reply fails the step.
 	Repairs int
 	// Schema, if set, is used in place of the JSON Schema of the result's type,
 	// which may then be [json.RawMessage].
 	Schema json.RawMessage
 	// ProviderOptions is a JSON object in the server's own terms, such as {"seed": 7}. It is
 	// merged into each request, after the model's samplingParams. A null removes a member.
+	// A fallback at another provider is sent none of it.
 	ProviderOptions json.RawMessage
 }
 
@@ -62,19 +67,31 @@ func infer[T any](ctx context.Context, s *step, ask Ask) (answer T, seq int, err
 	}
 	q.frame(nil)
 	q.conversation.prompt(ask.Prompt, currentRules, q.files...)
+	q.fallback.refit = func() error {
+		q.tune()
+		q.frame(nil)
+		return nil
+	}
+	judge := func(reply modelReply) (answer T, _ error) {
+		if err := q.checkUsable(reply); err != nil {
+			return answer, err
+		}
+		return answerOf[T](q, reply)
+	}
+	q.reuse.accepts = func(reply modelReply) bool {
+		_, err := judge(reply)
+		return err == nil
+	}
 	for {
 		if err := q.replayNotices(); err != nil {
 			return answer, 0, err
 		}
 		reply, err := q.generate(ctx, nil)
 		if err == nil {
-			err = q.checkUsable(reply)
+			answer, err = judge(reply)
 		}
 		if err == nil {
-			answer, err = answerOf[T](q, reply)
-		}
-		if err == nil {
-			return answer, reply.seq, nil
+			return answer, reply.seq, q.cacheAnswer(reply)
 		}
 		if err := q.repair(reply, err); err != nil {
 			return answer, reply.seq, err
@@ -86,6 +103,7 @@ func infer[T any](ctx context.Context, s *step, ask Ask) (answer T, seq int, err
 type asker struct {
 	*gateway
 	shape
+	ask Ask
 	system string        // with the skills
 	files  model.Content // which go with the prompt
 
@@ -112,24 +130,39 @@ func newAsker[T any](ctx context.Context, s *step, ask Ask) (*asker, error) {
 	if err := checkProviderOptions(ask.ProviderOptions); err != nil {
 		return nil, err
 	}
-	g, err := s.openGateway(ctx, ask.Model)
+	g, err := s.openGateway(ctx, ask.Model, ask.Fallback...)
 	if err != nil {
 		return nil, err
 	}
 	g.conversation = new(Conversation)
-	q := &asker{gateway: g, shape: shape, system: ask.System, maxRepairs: ask.Repairs}
+	q := &asker{gateway: g, shape: shape, ask: ask, system: ask.System, maxRepairs: ask.Repairs}
 	for _, skill := range ask.Skills {
 		q.system = paragraphs(q.system, skill.render())
 		if err := record(ctx, journal.SkillAttached{Name: skill.Name, Hash: skill.Hash}); err != nil {
 			return nil, err
 		}
 	}
-	q.options = model.Options{MaxTokens: cmp.Or(ask.MaxTokens, usualMaxTokens(g.info)), Reasoning: ask.Reasoning, Provider: ask.ProviderOptions}
-	if !g.info.FixedTemperature && !ask.NoTemperature {
+	q.tune()
+	if err := q.attach(ask.Files); err != nil {
+		return nil, err
+	}
+	return q, q.checkFallbacks(ctx, q.files)
+}
+
+// tune sets the options that the Ask has for the step's present model, and adds the caveats about them.
+func (q *asker) tune() {
+	ask := &q.ask
+	q.options = model.Options{MaxTokens: cmp.Or(ask.MaxTokens, usualMaxTokens(q.info)), Reasoning: ask.Reasoning}
+	if !q.info.FixedTemperature && !ask.NoTemperature {
 		q.options.Temperature = cmp.Or(ask.Temperature, new(0.0))
 	}
-	q.caveats = caveatsOf(g.info, ask)
-	return q, q.attach(ask.Files)
+	q.caveats = append(q.caveats, caveatsOf(q.info, *ask)...)
+	switch {
+	case !q.atOtherProvider():
+		q.options.Provider = ask.ProviderOptions
+	case len(ask.ProviderOptions) > 0:
+		q.caveats = append(q.caveats, "the fallback "+q.info.Name+" is at another provider, so it is not sent the step's ProviderOptions")
+	}
 }
 
 // usualMaxTokens is the model's own limit on a reply, or half its window if that is less.

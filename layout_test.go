@@ -31,7 +31,7 @@ var importRules = []importRule{
 	{why: "model is the vocabulary of all the rest", packages: `./model`, banned: `root|\.`},
 	{why: "sys is the bottom layer", packages: `./internal/sys`, banned: aboveText + `|./model`},
 	{why: "text rests on sys and model alone", packages: `./internal/text`, banned: aboveText},
-	{why: "a journal can be read without the engine", packages: `./(journal|internal/(store|resume))`, banned: `root|./(tool|sandbox|provider|config)`},
+	{why: "a journal can be read without the engine", packages: `./(journal|internal/(answers|pace|store|resume))`, banned: `root|./(tool|sandbox|provider|config)`},
 	{why: "a tool can be used without the engine", packages: `./(tool|sandbox)`, banned: `root|./(journal|provider|config)`},
 	{why: "a provider can be used without the engine", packages: `./(provider|config)`, banned: `root|./(journal|tool)`},
 	{why: "the engine knows of no pipe", packages: `root`, banned: `./internal/host/pipe`, direct: true},

@@ -22,6 +22,7 @@ func Main[In, Out any](w *Workflow[In, Out]) {
 // withParent completes the options of a job with the parts that stay in the parent.
 func withParent(opts Options, parent child.Parent[Options]) Options {
 	opts.Provider = parent.Provider
+	opts.keeper = parent.Keeper
 	opts.Approver = parent.Approver
 	opts.OnEvent = parent.OnEvent
 	opts.OnDelta = parent.OnDelta

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/astralis-go/astralis/internal/host/batch"
+	"github.com/astralis-go/astralis/internal/pace"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
 )
@@ -24,7 +25,7 @@ type Options struct {
 	// Retries is how often a call is made again after a rate limit or an outage.
 	Retries int `json:"retries,omitempty"`
 	// Cache reuses the valid answers that earlier runs with Cache, and with the same
-	// RunsDir, got to the same requests. They are kept in the user's cache folder.
+	// RunsDir, got to the same requests. They are kept in RunsDir/.cache.
 	// A run that began with it keeps it when it is resumed.
 	Cache bool `json:"cache,omitempty"`
 	// StallTimeout ends a call that sends nothing for this long. The default is
@@ -71,6 +72,7 @@ type Options struct {
 
 	cluster batch.Cluster[Options] // set if other machines take part
 	code    string                 // which they all have
+	keeper pace.Keeper // set if the parent process paces the calls
 }
 
 func (o *Options) check() error {

@@ -101,7 +101,11 @@ func (g *gateway) match(e *journal.Event) (*journal.InferenceRequest, error) {
 		return nil, s.redoOrDiverge("it calls the model where the record has %s (event %d)", e.Type, e.Seq)
 	case was.HashVersion != journal.HashVersion:
 		return nil, s.diverge("its request was hashed by version %d, and this is version %d", was.HashVersion, journal.HashVersion)
-	case was.RequestHash == g.hash():
+	}
+	if err := g.followFallback(was); err != nil {
+		return nil, err
+	}
+	if was.RequestHash == g.hash() {
 		return was, nil
 	}
 	before, err := s.run.past.Request(e.Seq)
@@ -136,7 +140,7 @@ func isBuiltIn(t tool.Tool) bool { return t.BuiltIn() || t.Name == recallTool }
 // matchesNext reports whether the next action on record is the next request.
 func (g *gateway) matchesNext() bool {
 	was, err := g.decode(g.step.nextRecorded().Begin)
-	return err == nil && was.RequestHash == g.hash()
+	return err == nil && g.followFallback(was) == nil && was.RequestHash == g.hash()
 }
 
 // replayOutcome returns the outcome on record, if there is one. If the record has another

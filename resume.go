@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"path/filepath"
 	"slices"
 
 	"github.com/astralis-go/astralis/internal/resume"
@@ -49,6 +50,10 @@ func (d *definition) resume(ctx context.Context, path string, opts Options) (raw
 		opts.Model = defaultModelOf(past)
 	}
 	opts.Budget = opts.Budget.Or(past.Launch.Budget)
+	opts.Cache = opts.Cache || past.Launch.Cache
+	if opts.RunsDir == "" && path != "" {
+		opts.RunsDir = filepath.Dir(filepath.Dir(path)) // for the cache
+	}
 	state := resume.Read(past)
 	opts.Park = opts.Park || len(choices.Answers) > 0 || state.Answered // one answer is not a no to the other questions
 
@@ -142,6 +147,9 @@ func defaultModelOf(past *journal.Run) string {
 		for _, action := range step.Actions {
 			first, err := journal.Decode[journal.InferenceRequest](action.Begin)
 			if err == nil && first.Info != nil && first.Named == "" {
+				if first.Fallback != nil {
+					return first.Fallback.For
+				}
 				return first.Model
 			}
 		}

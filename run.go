@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/astralis-go/astralis/internal/answers"
 	"github.com/astralis-go/astralis/internal/resume"
 	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/internal/text/redact"
@@ -46,6 +47,10 @@ type run struct {
 
 	finder secretFinder // the provider, if it is one
 	models sync.Map     // a model.Info for each name that the provider has described
+	// outages has the models whose calls have found them unavailable, and undescribed
+	// those that could not be described for that reason.
+	outages, undescribed outageList
+	cache                *answers.Cache // nil without Options.Cache
 	// caveats has the messages that the user has been told.
 	caveats sync.Map
 
@@ -76,6 +81,9 @@ func newRun(ctx context.Context, d *definition, opts Options, past *journal.Run)
 		r.listedSecrets() // which tells the journal of them
 		r.finder, _ = opts.Provider.(secretFinder)
 	}
+	if opts.Cache && r.journal != nil {
+		r.cache = answers.In(cmp.Or(opts.RunsDir, DefaultRunsDir))
+	}
 	if r.finder != nil {
 		r.journal.Hide = func(text string) string { return r.finder.Redactor().Text(text) }
 	}
@@ -89,7 +97,7 @@ type hiddenDeadline struct{ context.Context }
 func (hiddenDeadline) Deadline() (time.Time, bool) { return time.Time{}, false }
 
 func (r *run) launch() journal.Launch {
-	return journal.Launch{PID: os.Getpid(), Model: r.opts.Model, Budget: r.opts.Budget, Code: r.opts.code}
+	return journal.Launch{PID: os.Getpid(), Model: r.opts.Model, Budget: r.opts.Budget, Cache: r.opts.Cache, Code: r.opts.code}
 }
 
 // execute writes the opening event, calls the workflow, and writes how it ended.

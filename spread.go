@@ -78,6 +78,7 @@ func (p *spread) send(ctx context.Context, concurrency int) {
 	}
 	if err := s.goLive(s.worker(p.queue[0]).label()); err != nil {
 		p.fail(p.queue[0], err)
+		p.skipped.Store(true)
 		return
 	}
 	concurrency = min(concurrency, len(p.queue))
@@ -121,7 +122,7 @@ func (p *spread) runLane(ctx context.Context, concurrency int) {
 // nextBatch takes about size items from the queue. Toward the end it takes fewer,
 // so that the lanes finish together.
 func (p *spread) nextBatch(size, concurrency int) *batch.Batch {
-	b := &batch.Batch{Key: rand.Text()[:12], Workflow: p.sub.name, Items: map[int]json.RawMessage{}, Concurrency: concurrency}
+	b := &batch.Batch{Key: rand.Text()[:12], Workflow: p.sub.name, Items: map[int]json.RawMessage{}, Concurrency: concurrency, KeepGoing: p.keepGoing}
 	for s := p.fanout; s.parent != nil; s = s.parent {
 		b.Path = slices.Insert(b.Path, 0, batch.Ancestor{Ordinal: ordinal(s.id), Kind: s.kind, Name: s.name})
 	}
@@ -151,7 +152,7 @@ func (p *spread) run(b *batch.Batch) (*journal.Run, error) {
 		return nil, err
 	}
 	// A batch gets only the options that hold on any machine.
-	opts := Options{Model: r.opts.Model, Retries: r.opts.Retries, StallTimeout: r.opts.StallTimeout, MaxAgentDepth: r.opts.MaxAgentDepth, Park: r.opts.Park}
+	opts := Options{Model: r.opts.Model, Retries: r.opts.Retries, StallTimeout: r.opts.StallTimeout, MaxAgentDepth: r.opts.MaxAgentDepth, Park: r.opts.Park, Cache: r.opts.Cache}
 	part := new(journal.Run)
 	var result batch.Result
 	for parts := p.lanes; ; parts = max(1, parts/4) {

@@ -15,10 +15,20 @@ type InferenceRequest struct {
 	// what was known of it. Only the first request of a step has them.
 	Named string      `json:"named,omitempty"`
 	Info  *model.Info `json:"modelInfo,omitempty"`
+	// Fallback is set if Model stands in for the step's own, which Info is then about.
+	Fallback *StandIn `json:"fallback,omitempty"`
 	// Size is how full the context was, for an agent.
 	Size *ContextSize `json:"size,omitempty"`
 	// BudgetMaxTokens is sent for Options.MaxTokens when the budget leaves less.
 	BudgetMaxTokens int `json:"budgetMaxTokens,omitempty"`
+}
+
+// A StandIn is a fallback that a step has moved to.
+type StandIn struct {
+	// Named is as the step's code has it, and For is the step's own model.
+	Named string `json:"named"`
+	For string `json:"for"`
+	Info model.Info `json:"modelInfo"`
 }
 
 // A Context is the prompt of a request. What an earlier event holds, it refers to.
@@ -74,6 +84,8 @@ type InferenceResponse struct {
 	TokensPerByte float64 `json:"tokensPerByte,omitempty"`
 	// FirstDeltaMs is the wait for the first part of a streamed reply.
 	FirstDeltaMs int `json:"firstDeltaMs,omitempty"`
+	// CachedFrom, if set, is the earlier run whose reply this is. No call was made for it.
+	CachedFrom string `json:"cachedFrom,omitempty"`
 }
 
 // Message returns the reply as a part of a conversation.
@@ -99,6 +111,40 @@ type InferenceError struct {
 type ModelCaveat struct {
 	Message string `json:"message"`
 }
+
+// A ModelWait is the time for which the step's next call has waited for its turn.
+type ModelWait struct {
+	Model string `json:"model"`
+	Reason WaitReason `json:"reason"`
+	Ms int `json:"ms"`
+}
+
+// A WaitReason says what a call has waited for.
+type WaitReason string
+
+const (
+	// WaitPace is a provider's requests or tokens a minute.
+	WaitPace WaitReason = "pace"
+	// WaitRateLimit is the slowing down after a server has refused a call for its rate.
+	WaitRateLimit WaitReason = "rate_limit"
+)
+
+// A ModelFallback says that a step goes on with another model.
+type ModelFallback struct {
+	From string `json:"from"`
+	To string `json:"to"`
+	// Error and Kind are of the call that found From unavailable, which may be another step's.
+	Error string `json:"error,omitempty"`
+	Kind model.ErrorKind `json:"kind,omitempty"`
+	// CachedFrom, in their place, is an earlier run in which To answered this request.
+	CachedFrom string `json:"cachedFrom,omitempty"`
+}
+
+// EventType implements [Payload].
+func (ModelWait) EventType() Type { return TypeModelWait }
+
+// EventType implements [Payload].
+func (ModelFallback) EventType() Type { return TypeModelFallback }
 
 // EventType implements [Payload].
 func (ModelCaveat) EventType() Type { return TypeModelCaveat }

@@ -27,6 +27,8 @@ type Launch struct {
 	// Model is the default model, as it was named.
 	Model  string `json:"model,omitempty"`
 	Budget Budget `json:"budget,omitzero"`
+	// Cache is true if it reuses the replies of earlier runs.
+	Cache bool `json:"cache,omitempty"`
 	// Code identifies the workflow's source, in a run on workers.
 	Code string `json:"code,omitempty"`
 }

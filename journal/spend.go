@@ -12,6 +12,8 @@ import (
 // Spend adds up model calls.
 type Spend struct {
 	Calls int `json:"calls"`
+	// Cached counts the replies that came from the cache, for which no call was made.
+	Cached int `json:"cached,omitempty"`
 	// Usage sums what was reported. Its cost is that of the calls with a price.
 	Usage model.Usage `json:"usage"`
 	// Reported and Priced count the calls whose usage and cost are known.
@@ -34,12 +36,18 @@ func (s *Spend) Add(e *Event) {
 			Usage         *model.Usage `json:"usage"`
 			Estimate      *model.Usage `json:"estimatedUsage"`
 			TokensPerByte float64      `json:"tokensPerByte"`
+			CachedFrom string `json:"cachedFrom"`
 		}
-		if jsonx.Unmarshal(e.Data, &data) == nil {
-			s.AddUsage(data.Usage)
-			s.AddEstimate(data.Estimate)
-			s.TokensPerByte = max(s.TokensPerByte, data.TokensPerByte)
+		if jsonx.Unmarshal(e.Data, &data) != nil {
+			return
 		}
+		if data.CachedFrom != "" {
+			s.Calls-- // its request was counted as one
+			s.Cached++
+		}
+		s.AddUsage(data.Usage)
+		s.AddEstimate(data.Estimate)
+		s.TokensPerByte = max(s.TokensPerByte, data.TokensPerByte)
 	}
 }
 
@@ -90,6 +98,9 @@ func (s Spend) String() string {
 	}
 	if s.USD() > 0 {
 		text += fmt.Sprintf(", $%.4f", s.USD())
+	}
+	if s.Cached > 0 {
+		text += fmt.Sprintf(", %d from the cache", s.Cached)
 	}
 	return text
 }

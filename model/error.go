@@ -43,6 +43,16 @@ func (e *Error) Transient() bool {
 	return e.Kind == RateLimit || e.Kind == Outage || e.Kind == Stalled || e.Kind == Adapted
 }
 
+// Unavailable reports whether the model can't be had for now, whatever the request.
+func (e *Error) Unavailable() bool {
+	const notFound = 404
+	switch e.Kind {
+	case RateLimit, Quota, Auth, NoModel, Outage, Stalled:
+		return true
+	}
+	return e.Status == notFound
+}
+
 // An ErrorKind is a class of failure. It is empty for one that fits no class,
 // such as a request that the server finds invalid.
 type ErrorKind string

@@ -83,6 +83,8 @@ func (r *Router) Describe(ctx context.Context, name string) (model.Info, error) 
 		return model.Info{}, err
 	}
 	info, err := to.Describe(ctx, "")
+	entry := r.config.Providers[to.source.id()]
+	info.Pace = model.Pace{RequestsPerMinute: entry.RequestsPerMinute, TokensPerMinute: entry.TokensPerMinute}
 	return info, advise(err, to.source, model.Info{})
 }
 

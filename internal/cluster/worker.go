@@ -10,6 +10,7 @@ import (
 	"github.com/astralis-go/astralis/internal/host/batch"
 	"github.com/astralis-go/astralis/internal/host/launcher"
 	"github.com/astralis-go/astralis/internal/store/shared"
+	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/journal"
 )
 
@@ -125,6 +126,7 @@ func (w *Worker) stop(l *lease, why journal.RunInterrupted) error {
 // if another attempt would do no better.
 func (w *Worker) runChild(l *lease, j launcher.Job, spread func(context.Context, launcher.Job) (batch.Result, error)) error {
 	j.Options.Provider = fencedProvider{w.Options.Provider, l.log}
+	j.Options.RunsDir = w.cacheHome()
 	err := w.Program.Host(l.ctx, j, launcher.Host{Past: l.lines, Store: childSink{l.log, l}, Blobs: l.blobs, Spread: spread})
 	if err := l.log.Sync(); err != nil {
 		return err
@@ -141,4 +143,14 @@ func (w *Worker) runChild(l *lease, j launcher.Job, spread func(context.Context,
 		return &Failure{err.Error()}
 	}
 	return err
+}
+
+// cacheHome returns the folder in which a child keeps its cache of answers, which is all
+// that it uses a RunsDir for. Only in a shared folder do all the workers have one cache.
+func (w *Worker) cacheHome() string {
+	if folder, ok := w.Bucket.(shared.Folder); ok {
+		return string(folder)
+	}
+	own, _ := dirs.Cache("answers") // with no home, it is the default
+	return own
 }

@@ -124,7 +124,7 @@ func (a *app) conclude(result session.Result, err error, e ending) error {
 		e.more()
 	}
 	a.StopObservers() // so that the journal's path stays the last line
-	if result.Spend.Calls > 0 && !e.replay {
+	if result.Spend.Calls+result.Spend.Cached > 0 && !e.replay {
 		note("spent: %s", result.Spend)
 	}
 	note("journal: %s", result.Journal)

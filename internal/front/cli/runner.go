@@ -27,6 +27,7 @@ func (a *app) jobFlags(cmd *cobra.Command) {
 	a.agentFlags(cmd)
 	a.jsonFlag(cmd, "write the run's events to stdout, as they are in the journal")
 	cmd.Flags().BoolVar(&a.park, "park", false, "with nobody to ask, stop with status 3 until approve or reject, in place of a no")
+	cmd.Flags().BoolVar(&a.Engine.Cache, "cache", false, "in a workflow, reuse the valid answers that earlier runs with --cache got to the same requests")
 	cmd.Flags().BoolVar(&a.detach, "detach", false, "go on in the background, and park at any question")
 	cmd.MarkFlagsMutuallyExclusive("json", "detach")
 }
@@ -42,6 +43,9 @@ func (a *app) do(ctx context.Context, job *session.Job, stdin []byte) error {
 	defer job.Close()
 	if err := job.Prepare(ctx); err != nil {
 		return err
+	}
+	if a.Engine.Cache && job.Agent != nil {
+		return errors.New("--cache is for a workflow, and this is a task: leave the flag out")
 	}
 	if a.cmd.Flags().Changed("model") && len(job.ModelKept) > 0 {
 		steps := clip.Line(strings.Join(job.ModelKept, ","), 200)

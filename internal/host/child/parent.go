@@ -7,6 +7,7 @@ import (
 
 	"github.com/astralis-go/astralis/internal/host/batch"
 	"github.com/astralis-go/astralis/internal/host/pipe"
+	"github.com/astralis-go/astralis/internal/pace"
 	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
@@ -15,6 +16,7 @@ import (
 // A Parent is what the astralis command does for one job. What it does not do is nil.
 type Parent[O any] struct {
 	Provider model.Provider
+	Keeper pace.Keeper
 	Approver func(context.Context, journal.Question) (journal.Decision, error)
 	OnEvent  func(journal.Event)
 	OnDelta  func(model.Delta)
@@ -31,7 +33,7 @@ type Parent[O any] struct {
 }
 
 func parentOf[O any](conn *pipe.Conn, op string, job pipe.Job[O]) (Parent[O], error) {
-	p := Parent[O]{Provider: &provider{conn: conn}, Code: job.Code}
+	p := Parent[O]{Provider: &provider{conn: conn}, Keeper: &keeper{conn: conn}, Code: job.Code}
 	if job.Approver {
 		p.Approver = func(ctx context.Context, q journal.Question) (journal.Decision, error) {
 			return pipe.Call[journal.Decision](ctx, conn, pipe.OpApprove, q, nil)

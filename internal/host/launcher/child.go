@@ -62,6 +62,7 @@ func (p *Program) Start(ctx context.Context, handlers func(*pipe.Conn)) (*Child,
 			hello <- h
 		}
 	})
+	servePace(c.Conn)
 	handlers(c.Conn)
 	go func() {
 		defer close(c.served)
