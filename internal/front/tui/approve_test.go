@@ -19,9 +19,9 @@ say noted`)
 	term.send("", asking)
 	term.paste("yes")
 	term.send("", "A paste does not count")
-	term.send("y", "in full")
+	term.send("ye", "one of these words")
 	u.wantFile("a.txt", "")
-	term.send("es", "● Write a.txt", "done", "noted", "┃ yes")
+	term.send(backspace, "● Write a.txt", "done", "noted", "┃ yes")
 	if !strings.HasSuffix(u.file("a.txt"), "the end\n") {
 		t.Error("the file was not written")
 	}

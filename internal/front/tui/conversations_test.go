@@ -323,7 +323,7 @@ func TestAChosenModelIsNotSwappedForAGuess(t *testing.T) {
 	u.write("../.config/astralis/astralis.config.json", strings.Replace(u.model.Config(), `"defaultModel": "fake/m",`, "", 1))
 	term := u.chat()
 	term.see("none yet", "gone/m, which you last chose")
-	term.send("private", "/model looks again", "/model looks again", "┃ private")
+	term.send("private", "/model looks again", "/model looks again", "❯ private", "That was not sent")
 	if n := len(u.model.Requests()); n != 0 {
 		t.Errorf("%d requests went to a model that nobody chose", n)
 	}
@@ -337,8 +337,8 @@ func TestAFirstLaunchLeadsToAModel(t *testing.T) {
 	u.env = append(u.env, "ASTRALIS_CHATGPT_SERVER="+server.URL)
 	term := u.chat()
 	term.see("none yet", "/login", "ANTHROPIC_API_KEY", "Ollama")
-	term.send("hello", "Ollama", "Ollama", "┃ hello")
-	term.send(ctrlC+"/login", "Continue with ChatGPT", server.URL)
+	term.send("hello", "Ollama", "Ollama", "❯ hello", "That was not sent", idle)
+	term.send("/login", "Continue with ChatGPT", server.URL)
 	// The link is written in one piece, for the terminal to wrap.
 	check(t, chatgpttest.Browse(regexp.MustCompile(regexp.QuoteMeta(server.URL)+`[^\s\x1b]+`).FindString(term.raw())))
 	term.see("Signed in as "+chatgpttest.Email, choosing, chatgpttest.Model)

@@ -126,7 +126,7 @@ say ready`)
 	term.see("❯ think", "thinking", "! Interrupted")
 	term.turn("again", "ready")
 	u.lastRequest("outcome unknown", `!"next"`)
-	term.press(ctrlC)
+	term.press(ctrlC, ctrlC)
 	term.exits(0)
 }
 

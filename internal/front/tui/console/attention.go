@@ -97,11 +97,18 @@ func (c *Console) finished() {
 // alert calls a user who is away. The bell is for every terminal, and for tmux, which
 // marks the window. The notification is for the terminals that can show one.
 func (c *Console) alert(news string) {
+	if c.ring() {
+		c.attention.notification = tea.Notify("astralis · "+c.attention.place, theme.OneLine(clip.Line(news, 200)))
+	}
+}
+
+// ring rings the bell for a user who is away, and reports whether it has.
+func (c *Console) ring() bool {
 	if c.opts.Quiet || c.isPlain() || !c.isAway() {
-		return
+		return false
 	}
 	c.write(string(rune(ansi.BEL)))
-	c.attention.notification = tea.Notify("astralis · "+c.attention.place, theme.OneLine(clip.Line(news, 200)))
+	return true
 }
 
 // takeNotification returns the command that sends the notification, if one waits.

@@ -53,7 +53,8 @@ func (c *Console) Run(ctx context.Context, work func(context.Context) error) err
 		}()
 		workErr = work(ctx)
 		if ctx.Err() == nil { // it has ended by itself, as a task does
-			c.change(c.finished)
+			// A notification may begin with a query, whose answer would reach the shell.
+			c.locked(func() { c.ring() })
 		}
 	}()
 	go each(interrupts, shown, func() { c.change(c.signalled) })

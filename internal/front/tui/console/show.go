@@ -7,13 +7,15 @@ import (
 	"github.com/astralis-go/astralis/internal/front/tui/transcript"
 	"github.com/astralis-go/astralis/internal/view/activity"
 	"github.com/astralis-go/astralis/journal"
+	"github.com/astralis-go/astralis/model"
 )
 
 func (c *Console) renderDelta() {
 	if c.deltaText.Len() > 0 {
-		c.delta.Text = c.deltaText.String()
+		joined := c.delta
+		joined.Text = c.deltaText.String()
 		c.deltaText.Reset()
-		c.transcript.Delta(c.delta)
+		c.transcript.Delta(joined)
 	}
 }
 
@@ -24,11 +26,16 @@ const maxDelta = 2 << 10
 func (c *Console) Delta(d astralis.Delta) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if d.Kind != c.delta.Kind || d.StepID != c.delta.StepID || c.deltaText.Len() > maxDelta {
+	text := d.Text
+	d.Text = ""
+	if d != c.delta || c.deltaText.Len() > maxDelta {
 		c.renderDelta()
 	}
 	c.delta = d
-	c.deltaText.WriteString(d.Text)
+	c.deltaText.WriteString(text)
+	if d.Kind == model.DeltaWithdrawn { // which has no text to wait with
+		c.transcript.Delta(d)
+	}
 	c.redraw()
 }
 

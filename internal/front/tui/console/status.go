@@ -33,6 +33,8 @@ type Status struct {
 	Usage            Usage
 	// Jobs are the commands that run in the background.
 	Jobs []tool.Job
+	// Planning says that plan mode is on.
+	Planning bool
 	// Todos is the agent's list.
 	Todos tool.TodoList
 	// Items and Widgets come from mods.
@@ -110,7 +112,11 @@ func (c *Console) jobRows() (rows []string) {
 
 func (c *Console) statusLine() string {
 	p, s := c.page, c.status
-	left := transcript.Margin + ModeStyle(p.Theme, s.Permissions).Render(s.Permissions.Name())
+	left := transcript.Margin
+	if s.Planning {
+		left += p.Accent.Render("plan") + p.Muted.Render(", then ")
+	}
+	left += ModeStyle(p.Theme, s.Permissions).Render(s.Permissions.Name())
 	for _, part := range []string{s.Model, s.Reasoning} {
 		if part != "" {
 			left += p.Muted.Render(" · " + theme.OneLine(part))

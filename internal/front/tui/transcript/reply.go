@@ -22,7 +22,8 @@ func (t *Transcript) say(part feed.Text) {
 	var style theme.Style
 	switch part.Kind {
 	case model.DeltaToolCall:
-		t.activity = "Preparing a tool call"
+		t.draft.add(part)
+		t.activity = t.draft.progress()
 		t.endReply()
 		return
 	case model.DeltaThinking:

@@ -91,6 +91,9 @@ func (t *Transcript) finished(c call, lines int) []string {
 	var outcome string
 	mark, style := t.Good.Render("●"), t.Muted
 	text := result.Shown()
+	if lines == fullLines { // all that the model was given
+		text = result.Content.Text()
+	}
 	switch {
 	case result.Unknown:
 		mark = t.Warn.Render("!")
@@ -103,6 +106,8 @@ func (t *Transcript) finished(c call, lines int) []string {
 		outcome = t.Bad.Render(fmt.Sprint("exit ", result.ExitCode))
 	case c.isCommand() && result.Job != 0:
 		outcome = t.Muted.Render(activity.JobState(result))
+	case c.isCommand() && result.KilledBackground:
+		outcome = t.Warn.Render("what it left running was killed")
 	case c.Kind == tool.KindEdit:
 		rows := []string{t.summary(mark, c, t.lineCounts(result.Added, result.Removed))}
 		if c.previewed {
@@ -173,7 +178,7 @@ func (t *Transcript) refused(item feed.ToolRefused) {
 	delete(t.previewed, item.StepID)
 	bar := Margin + t.Muted.Render("│ ")
 	rows := []string{t.summary(t.Warn.Render("⊘"), newCall(item.Call), t.Warn.Render("not run"))}
-	rows = append(rows, t.Wrap(bar, bar, t.Muted.Render(theme.OneLine(item.Decode().Reason)))...)
+	rows = append(rows, t.Wrap(bar, bar, t.Muted.Render(theme.OneLine(whyRefused(item.Decode()))))...)
 	t.Item(rows...)
 }
 

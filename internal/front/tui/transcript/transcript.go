@@ -33,6 +33,7 @@ type Transcript struct {
 
 	feed     feed.Feed
 	reply    *reply
+	draft    draft
 	activity string
 	// previewed has, by step id, the id of the call whose diff a question has shown.
 	previewed map[string]string
@@ -64,8 +65,14 @@ func (t *Transcript) Replay(prompt string, step *journal.Step) {
 
 // Delta takes a part of a reply, or of a command's output.
 func (t *Transcript) Delta(d model.Delta) {
-	if text, ok := t.feed.Delta(d).(feed.Text); ok {
-		t.say(text)
+	switch item := t.feed.Delta(d).(type) {
+	case feed.Text:
+		t.say(item)
+	case feed.Withdrawn:
+		t.endReply()
+		if item.Note != "" {
+			t.Note(item.Note)
+		}
 	}
 }
 
@@ -80,6 +87,7 @@ func (t *Transcript) Event(e *journal.Event) {
 		t.activity = "Summarizing"
 	case feed.Requested:
 		t.activity = "Waiting for the model"
+		t.draft = draft{}
 	case feed.Replied:
 		t.replied(item)
 	case feed.ModelFailed:

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/dev/feedtest"
 	"github.com/astralis-go/astralis/internal/front/tui/transcript"
@@ -59,6 +61,54 @@ func TestADiffKeepsLinesThatLookLikeItsHeader(t *testing.T) {
 	r := record(t)
 	r.Block(r.Diff("a.sql", "--- a/a.sql\n+++ b/a.sql\n@@ -9,2 +9,2 @@\n--- old\n+++ new\n same\n@@ -20 +20,0 @@\n-gone\n", 100)...)
 	r.printed("\n   9 - -- old\n   9 + ++ new\n  10   same\n       ⋮\n  20 - gone")
+}
+
+func TestADiffMarksTheWordsThatChanged(t *testing.T) {
+	r := record(t)
+	r.Width, r.AddedWord, r.RemovedWord = 80, "<", "<"
+	r.Block(r.Diff("a.txt", "@@ -1,2 +1,3 @@\n-limit := größe + 1\n-nothing alike\n+// why\n+limit := maß + 1\n+x()\n", 100)...)
+	for i, row := range r.rows {
+		r.rows[i] = strings.ReplaceAll(row, ansi.ResetStyle, ">")
+	}
+	r.printed("\n  1 - limit := <größe> + 1\n  2 - nothing alike\n  1 + // why\n  2 + limit := <maß> + 1\n  3 + x()")
+}
+
+func TestALongCallShowsItsProgress(t *testing.T) {
+	r := record(t)
+	for _, step := range []struct {
+		call             int
+		tool, text, want string
+	}{
+		{0, "", "", "Preparing a tool call"},
+		{0, "write", `{"path":"sr`, "Writing a file"},
+		{0, "write", `c/a.go","content":"one\`, "Writing src/a.go"},
+		{0, "write", `ntwo \\n\n`, "Writing src/a.go · 2 lines"},
+		{1, "bash", `{"command":"` + strings.Repeat("x", 2000), "Preparing a call of bash · 2.0 kB"},
+	} {
+		r.Delta(model.Delta{Kind: model.DeltaToolCall, Call: step.call, Tool: step.tool, Text: step.text})
+		if got := r.Activity(); got != step.want {
+			t.Errorf("after %.20s it says %q, want %q", step.text, got, step.want)
+		}
+	}
+}
+
+func TestWhatIsForTheModelIsLeftOut(t *testing.T) {
+	r := record(t)
+	r.Width = 80
+	r.event(journal.ToolCall{Tool: "bash", Args: []byte(`{"command":"ls"}`)})
+	r.event(journal.ToolResult{Tool: "bash", Content: model.TextContent("[own]\n[exit code 2]\n[Tell the user.]\n"), Details: []byte(`{"exitCode":2,"notes":2}`)})
+	r.printed("\n✗ Run ls  exit 2\n  │ [own]")
+	r.ToggleExpanded()
+	r.printed("\n✗ Run ls  exit 2\n  │ [own]\n  │ [exit code 2]\n  │ [Tell the user.]")
+
+	for reason, want := range map[string]string{
+		"no edits; do not try another way, and tell the user what is left to do": "no edits",
+		"not there; tell the user, who can add it":                               "not there; you can add it",
+		"one reason; and another":                                                "one reason; and another",
+	} {
+		r.event(journal.ToolBlocked{Tool: "write", Args: []byte(`{"path":"a"}`), By: journal.ByPolicy, Reason: reason})
+		r.printed("\n⊘ Write a  not run\n  │ " + want)
+	}
 }
 
 func TestCallsOfTwoStepsStayApart(t *testing.T) {
