@@ -58,6 +58,7 @@ var aliases = map[string]string{
 	"resume":      "sessions",
 	"rewind":      "undo",
 	"sandbox":     "mode",
+	"search":      "sessions",
 	"shortcuts":   "hotkeys",
 	"skills":      "context",
 	"stats":       "session",

@@ -10,6 +10,8 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+
+	"github.com/astralis-go/astralis/internal/sys/realpath"
 )
 
 // A reader is a command that prints the clipboard's image as a PNG, in some encoding.
@@ -49,17 +51,19 @@ func fromBase64(out []byte) ([]byte, error) {
 }
 
 // Image returns the clipboard's image as a PNG. An error says what to do instead.
-func Image(ctx context.Context) ([]byte, error) {
+// It passes over a program in the workspace, which a command could have put there.
+func Image(ctx context.Context, workspace string) ([]byte, error) {
 	all := readers()
 	if len(all) == 0 {
 		return nil, errors.New("there is no clipboard here, as over SSH; name the image's file with @")
 	}
 	why := errors.New("it takes wl-paste or xclip to read the clipboard; install one, or drag the file here")
 	for _, r := range all {
-		out, err := exec.CommandContext(ctx, r.command[0], r.command[1:]...).Output()
-		if errors.Is(err, exec.ErrNotFound) {
+		program, found := realpath.Program(r.command[0], workspace)
+		if !found {
 			continue
 		}
+		out, err := exec.CommandContext(ctx, program, r.command[1:]...).Output()
 		if err == nil {
 			out, err = r.decode(out)
 		}

@@ -52,7 +52,7 @@ func (c *Console) pasteImage(pasted *pastedImages) tea.Cmd {
 		ctx, cancel := context.WithTimeout(context.Background(), clipboardWait)
 		defer cancel()
 		var path string
-		image, err := clipboard.Image(ctx)
+		image, err := clipboard.Image(ctx, c.opts.Workspace)
 		if err == nil {
 			path, err = pasted.save(image)
 		}
