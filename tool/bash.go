@@ -145,6 +145,8 @@ type BashDetails struct {
 	StdoutBytes  int64 `json:"stdoutBytes"`
 	StderrBytes  int64 `json:"stderrBytes"`
 	OmittedBytes int64 `json:"omittedBytes,omitzero"`
+	// Notes counts the notes for a model that follow the output, each a line in brackets.
+	Notes int `json:"notes,omitzero"`
 	// KilledBackground is true if processes outlived the command, and were killed.
 	KilledBackground bool `json:"killedBackground,omitzero"`
 	// Job is the id of a command that is a job, and URLs are where the user can open its ports.

@@ -257,6 +257,7 @@ func (e *execution) result(call Call, more ...string) (Result, error) {
 		more,
 		e.jobNotes(job, details),
 	)
+	details.Notes = len(notes)
 	room := maxBashText
 	if call.MaxBytes > 0 {
 		room = min(room, max(call.MaxBytes-len(appendNotes("", notes))-clipNotesSize, minBashText))
