@@ -145,3 +145,6 @@ func changedIn(records []changes.Record) (paths []string) {
 	slices.Sort(paths)
 	return slices.Compact(paths)
 }
+
+// asJournaled returns the command of a hook as its events have it.
+func (c *Coder) asJournaled(h hook.Hook) string { return c.secrets.Current().Text(h.Command) }

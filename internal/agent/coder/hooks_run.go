@@ -32,7 +32,7 @@ const noSandboxForHooks = "it can't run, since there is no sandbox here. " +
 // is no error: the event says so.
 func (r *changeRecorder) runHook(ctx context.Context, h hook.Hook, input hookInput) (hook.Event, error) {
 	c := r.coder
-	run := hook.Event{Point: h.Point, Command: c.secrets.Current().Text(h.Command)}
+	run := hook.Event{Point: h.Point, Command: c.asJournaled(h)}
 	unbound := c.Permissions().Unbound
 	if !unbound && c.sandboxProblem() != nil {
 		run.Failure = noSandboxForHooks
@@ -51,7 +51,9 @@ func (r *changeRecorder) runHook(ctx context.Context, h hook.Hook, input hookInp
 	run.DurationMs = time.Since(began).Milliseconds()
 
 	c.describeHook(ctx, &run, result, err)
-	r.addChanges(ctx, &run, r.recordsFrom(earlier))
+	if h.Point != hook.BeforeTool { // which can change nothing
+		r.addChanges(ctx, &run, r.recordsFrom(earlier))
+	}
 	return run, astralis.Record(ctx, run)
 }
 

@@ -2,6 +2,9 @@ package coder
 
 import (
 	"context"
+	"encoding/hex"
+	"errors"
+	"regexp"
 
 	"github.com/astralis-go/astralis/internal/text/redact"
 	"github.com/astralis-go/astralis/sandbox/proxy"
@@ -35,9 +38,23 @@ func (n *network) fetch() tool.Tool {
 
 // getPage gets a page for the call of ctx. The gate decides on the call's own goroutine, so it can ask there.
 func (n *network) getPage(ctx context.Context, url string) (tool.WebPage, error) {
+	if holdsSecret(url, n.coder.secrets.Current()) {
+		return tool.WebPage{}, errSecretInAddress
+	}
 	gate := n.newGate(func(_ context.Context, request proxy.Request) error { return n.decideForFetch(ctx, request, url) })
 	defer gate.CloseIdleConnections()
 	return web.Reader{Transport: gate}.Get(ctx, url)
+}
+
+var errSecretInAddress = errors.New("the address holds a secret, and so was not fetched. Leave that out, or tell the user what you need")
+
+// holdsSecret reports whether an address has a secret in it, plainly or with percent signs.
+func holdsSecret(address string, secrets redact.Set) bool {
+	decoded := regexp.MustCompile(`%[[:xdigit:]]{2}`).ReplaceAllStringFunc(address, func(escape string) string {
+		b, _ := hex.DecodeString(escape[1:]) // the pattern has checked it
+		return string(b)
+	})
+	return secrets.Text(address) != address || secrets.Text(decoded) != decoded
 }
 
 // decideForFetch returns why a host on the way to a page is refused, or nil.

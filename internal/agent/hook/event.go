@@ -35,6 +35,18 @@ type Change struct {
 // EventType implements [journal.Payload].
 func (Event) EventType() journal.Type { return Type }
 
+// TypeStart is the type of [Start] in a journal.
+const TypeStart journal.Type = "hook_start"
+
+// A Start comes before the run of a hook at the end of a turn. No tool call is open
+// then, so nothing else would tell a view or a resume that it has begun.
+type Start struct {
+	Command string `json:"command"`
+}
+
+// EventType implements [journal.Payload].
+func (Start) EventType() journal.Type { return TypeStart }
+
 // In returns the run of a hook that e records, if it does.
 func In(e *journal.Event) (_ Event, ok bool) {
 	if e.Type != Type {
