@@ -74,7 +74,7 @@ func (a *agent) callGroup(ctx context.Context, group *callGroup, later []model.B
 
 // newCall reads a call of a reply as its tool set would have it.
 func (a *agent) newCall(block model.Block) *toolCall {
-	call := &toolCall{step: a.step, tools: a.Tools, conversation: a.conversation, id: block.ID, takesImages: a.info.Images}
+	call := &toolCall{step: a.step, tools: a.Tools, conversation: a.conversation, id: block.ID, takesImages: a.info.Images, takesPDFs: a.info.PDF}
 	call.interpret(block)
 	return call
 }

@@ -82,30 +82,56 @@ func describeCall(name, args string, secrets redact.Set) string {
 	return clip.Line(secrets.Text(name+" "+args), 100)
 }
 
-// refusedImages is the policy of a cut that takes out images.
-const refusedImages ContextPolicy = "refused-images"
+// refusedFiles is the policy of a cut that takes out images and PDFs.
+const refusedFiles ContextPolicy = "refused-images"
 
-func isImage(b model.Block) bool { return b.Type == model.Image }
+func hasFile(m model.Message) bool { return slices.ContainsFunc(m.Content, model.Block.IsFile) }
 
-func hasImage(m model.Message) bool { return slices.ContainsFunc(m.Content, isImage) }
+func (c *Conversation) hasFiles() bool { return slices.ContainsFunc(c.messages, hasFile) }
 
-func (c *Conversation) hasImages() bool { return slices.ContainsFunc(c.messages, hasImage) }
+func (c *Conversation) hasImages() bool { return len(c.suspectFiles()) > 0 }
 
-// withoutImages returns a cut for a request that was refused, perhaps for an image.
-// It takes out those that no reply has followed or, if there are none, all of them.
 func (c *Conversation) withoutImages(refusal *GatewayError) journal.ContextCut {
+	return c.withoutSuspectFiles(refusal)
+}
+
+// suspectFiles returns the indexes of the messages whose files to take out of a request that
+// was refused: those that no reply has followed or, if there are none, all. The files of the
+// latest prompt stay, since an answer made without them would be wrong.
+func (c *Conversation) suspectFiles() []int {
 	items := c.items()
-	from := items[max(0, lastIndex(items, item.isReply))].start
-	if !slices.ContainsFunc(c.messages[from:], hasImage) {
-		from = 0
-	}
-	cut := keepingAll(refusedImages, items)
-	note := model.TextContent("\n[An image was left out, since the provider refused the request that held it: " + clip.Line(refusal.Message, 200) + "]")
-	for i, m := range c.messages {
-		if i >= from && hasImage(m) {
-			text := slices.DeleteFunc(slices.Clone(m.Content), isImage)
-			cut.Stubs = append(cut.Stubs, journal.Stub{Message: i, Content: append(text, note...)})
+	prompt := lastIndex(items, item.isPrompt)
+	reply := lastIndex(items, item.isReply)
+	var all, unanswered []int
+	for i, it := range items {
+		for j, e := range it.entries {
+			if i == prompt || !hasFile(e.Message) {
+				continue
+			}
+			all = append(all, it.start+j)
+			if i >= reply {
+				unanswered = append(unanswered, it.start+j)
+			}
 		}
+	}
+	if unanswered != nil {
+		return unanswered
+	}
+	return all
+}
+
+// withoutSuspectFiles returns a cut for a request that was refused, perhaps for a file.
+func (c *Conversation) withoutSuspectFiles(refusal *GatewayError) journal.ContextCut {
+	cut := keepingAll(refusedFiles, c.items())
+	for _, i := range c.suspectFiles() {
+		content := c.messages[i].Content
+		what := "An image"
+		if len(content.Images()) == 0 {
+			what = "A PDF"
+		}
+		note := "\n[" + what + " was left out, since the provider refused the request that held it: " + clip.Line(refusal.Message, 200) + "]"
+		text := slices.DeleteFunc(slices.Clone(content), model.Block.IsFile)
+		cut.Stubs = append(cut.Stubs, journal.Stub{Message: i, Content: append(text, model.TextContent(note)...)})
 	}
 	return cut
 }

@@ -20,8 +20,6 @@ import (
 const (
 	// imageWeight is the text that costs about as many tokens as an image.
 	imageWeight = 6000
-	// pageWeight is that for a page of a PDF, which a model gets both as a picture and as text.
-	pageWeight = 8000
 	// maxTextBytes is the size of the largest text file, which is more than any window holds.
 	maxTextBytes = 8 << 20
 )
@@ -33,7 +31,7 @@ func fileBytes(b model.Block) int {
 	case model.Image:
 		return imageWeight
 	case model.PDF:
-		return pageWeight * max(1, b.Pages)
+		return pdf.PageWeight * max(1, b.Pages)
 	}
 	return 0
 }

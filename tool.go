@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/astralis-go/astralis/journal"
+	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/tool"
 )
 
@@ -30,8 +31,12 @@ func Tool(ctx context.Context, tools *tool.Set, name string, args any) (tool.Res
 		}
 		recorded := outcome.result
 		result = tool.Result{Text: recorded.Content.Text(), Details: recorded.Details, Structured: recorded.Structured}
-		for _, image := range recorded.Content.Images() {
-			result.Images = append(result.Images, tool.Image{MediaType: image.MediaType, Data: image.Data})
+		for _, b := range recorded.Content.Files() {
+			if b.Type == model.PDF {
+				result.PDFs = append(result.PDFs, model.File{Name: b.Name, MediaType: b.MediaType, Data: b.Data})
+			} else {
+				result.Images = append(result.Images, tool.Image{MediaType: b.MediaType, Data: b.Data})
+			}
 		}
 		return result, nil
 	})

@@ -28,8 +28,9 @@ type toolCall struct {
 
 	// These are set only for an agent's call.
 	conversation *Conversation
-	key          string       // tells it from the other calls of its step
-	takesImages  bool         // whether the model does
+	key          string // tells it from the other calls of its step
+	takesImages  bool   // whether the model does
+	takesPDFs    bool
 	maxBytes     int          // for the text of the result
 	early        *earlyCall   // if it was started ahead of the calls before it
 	unmatched    *model.Block // the call as it was sent, if the set had no tool for it

@@ -8,7 +8,6 @@ import (
 
 	"github.com/astralis-go/astralis/internal/text/clip"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
-	"github.com/astralis-go/astralis/internal/text/picture"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/tool"
@@ -62,7 +61,7 @@ func (c *toolCall) run(ctx context.Context, admission tool.Admission) (callOutco
 
 // invoke runs the tool, and writes nothing. Output may be nil.
 func (c *toolCall) invoke(ctx context.Context, admission tool.Admission, output func(tool.Stream, string)) (result tool.Result, err error) {
-	call := tool.Call{Args: admission.Args, Output: output, MaxBytes: c.maxBytes}
+	call := tool.Call{Args: admission.Args, Output: output, MaxBytes: c.maxBytes, TakesPDFs: c.takesPDFs}
 	if c.forModel() {
 		call.Secrets = c.step.run.secretValues()
 	}
@@ -111,7 +110,7 @@ func (c *toolCall) ended(result journal.ToolResult, seq int) callOutcome {
 }
 
 // recordOf turns what a tool returned into what is recorded. If a model is to read
-// that, secrets are taken out, and the text and the images are made to fit.
+// that, secrets are taken out, and the text and the files are made to fit.
 func (c *toolCall) recordOf(result tool.Result, err error) journal.ToolResult {
 	text := result.Text
 	secrets := c.step.run.redactor()
@@ -130,15 +129,9 @@ func (c *toolCall) recordOf(result tool.Result, err error) journal.ToolResult {
 	if result.Notice != "" {
 		text += "\n\n" + result.Notice
 	}
-	var images model.Content
-	for _, image := range result.Images {
-		shown, note := c.fitImage(image, err != nil)
-		images = append(images, shown...)
-		if note != "" {
-			text += "\n[" + note + "]"
-		}
-	}
-	content := append(model.TextContent(strings.ToValidUTF8(text, "\uFFFD")), images...)
+	files, notes := c.fitFiles(result, err != nil)
+	text += notes
+	content := append(model.TextContent(strings.ToValidUTF8(text, "\uFFFD")), files...)
 	recorded := journal.ToolResult{Content: content, IsError: err != nil, BuiltIn: builtIn}
 	if err != nil {
 		recorded.Cause = new(journal.FailureOf(err))
@@ -153,24 +146,6 @@ func (c *toolCall) recordOf(result tool.Result, err error) journal.ToolResult {
 		recorded.Structured = asJSON(result.Structured)
 	}
 	return recorded
-}
-
-// fitImage returns an image as a model can take it, or nothing, with a note
-// if it was changed or left out. A tool step gets it as it is.
-func (c *toolCall) fitImage(image tool.Image, failed bool) (_ model.Content, note string) {
-	switch {
-	case !c.forModel():
-		return model.Content{{Type: model.Image, MediaType: image.MediaType, Data: image.Data}}, ""
-	case !c.takesImages:
-		return nil, "The image was left out, since this model does not read images."
-	case failed:
-		return nil, "An image was left out, since providers refuse one in an error."
-	}
-	fitted, err := picture.Fit(image.Data)
-	if err != nil {
-		return nil, fmt.Sprintf("An image was left out: %v.", err)
-	}
-	return model.Content{{Type: model.Image, MediaType: fitted.MediaType, Data: fitted.Data}}, fitted.Note
 }
 
 // The statuses of a call, but for a command's.

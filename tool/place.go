@@ -32,9 +32,10 @@ type place struct {
 	approved bool // it lies outside, and a person has said yes to that
 
 	// These are of the call that works there.
-	secrets  []string
-	hidden   func() redact.Set // all that is kept from the model
-	maxBytes int
+	secrets   []string
+	hidden    func() redact.Set // all that is kept from the model
+	maxBytes  int
+	takesPDFs bool
 }
 
 // placeOf returns the place of a path that the rule has judged. One outside Root is reached
@@ -123,6 +124,7 @@ func placed[In, Out any](verb string, run func(context.Context, place, In) (Out,
 		call.place.secrets = call.Secrets
 		call.place.hidden = redact.FromContext(ctx, call.Secrets)
 		call.place.maxBytes = call.MaxBytes
+		call.place.takesPDFs = call.TakesPDFs
 		err = ctx.Err()
 		if err == nil {
 			out, err = run(ctx, call.place, in)

@@ -8,16 +8,17 @@ import (
 	"io"
 	"strings"
 
+	"github.com/astralis-go/astralis/internal/text/pdf"
 	"github.com/astralis-go/astralis/internal/text/picture/imagefile"
 	"github.com/astralis-go/astralis/internal/text/redact"
 	"github.com/astralis-go/astralis/internal/text/search"
 )
 
-// Read returns the tool "read", which gives a range of a text file's lines, or
-// an image. Like every file tool, it needs a [PathRule] and works in its Root.
+// Read returns the tool "read", which gives a range of a text file's lines, an image
+// or a PDF. Like every file tool, it needs a [PathRule] and works in its Root.
 func Read() Tool {
 	return fileTool("read",
-		"Read a text file, up to 1024 lines or 32 KB a call, or view an image (PNG, JPEG, GIF, WebP). "+
+		"Read a text file, up to 1024 lines or 32 KB a call, or view an image (PNG, JPEG, GIF, WebP) or PDF. "+
 			"In every tool, paths start at the workspace or /.", read)
 }
 
@@ -44,10 +45,13 @@ func read(ctx context.Context, at place, args readArgs) (Result, error) {
 	if mediaType := imageType(head[:n]); mediaType != "" {
 		return readImage(at, f, mediaType)
 	}
+	if pdf.Is(head[:n]) {
+		return readPDF(ctx, at, f, args)
+	}
 
 	var r search.Reader
 	r.Reset(f)
-	lines := lineRange{at: at, first: max(args.Offset, 1), limit: pageSize(args.Limit, maxPageItems)}
+	lines := newLineRange(at, args)
 	for !lines.more || info.Size() <= maxCountedBytes {
 		block, err := r.Next()
 		if errors.Is(err, io.EOF) {
@@ -69,6 +73,7 @@ func read(ctx context.Context, at place, args readArgs) (Result, error) {
 type lineRange struct {
 	at           place
 	first, limit int
+	notes        []string // for the result, whatever lines it has
 
 	text     strings.Builder
 	size     int // of text, once it is made UTF-8
@@ -77,6 +82,10 @@ type lineRange struct {
 	more     bool // a line after the last one kept has been seen
 	cutBytes int  // the length of the line that is kept only in part
 	inBase64 bool // the last line kept was one of a notebook's that hold nothing else
+}
+
+func newLineRange(at place, args readArgs) *lineRange {
+	return &lineRange{at: at, first: max(args.Offset, 1), limit: pageSize(args.Limit, maxPageItems)}
 }
 
 func (r *lineRange) take(block []byte) {
@@ -111,7 +120,7 @@ func (r *lineRange) withoutBase64(line string) string {
 // keep adds a line if there is room. Of a first line that is too long, it adds the start.
 func (r *lineRange) keep(line string) {
 	size := shownSize(line)
-	if r.size+size > r.at.room() {
+	if r.size+size > r.at.room(r.notes...) {
 		if r.page.Shown > 0 {
 			r.more = true
 			return
@@ -147,7 +156,7 @@ func (r *lineRange) cutNote(keptBytes int) string {
 // result returns the page of a file of that size, with notes on what it leaves out.
 func (r *lineRange) result(size int64) (Result, error) {
 	r.page.Path = r.at.recorded(r.at.path)
-	var notes []string
+	notes := r.notes
 	if r.cutBytes > 0 {
 		notes = append(notes, r.cutNote(r.text.Len()))
 	}

@@ -66,6 +66,8 @@ type Call struct {
 	// MaxBytes, unless it is zero, is as much text as the model has room for. A
 	// longer result loses its middle, so a tool that pages should stop before it.
 	MaxBytes int
+	// TakesPDFs is set if the model reads PDFs. A tool may give any other their text instead.
+	TakesPDFs bool
 
 	place place // set by the path rule that admitted the call
 }
@@ -96,6 +98,8 @@ type Result struct {
 	Notice string `json:"notice,omitempty"`
 	// Images are shown to models that take them.
 	Images []Image `json:"images,omitempty"`
+	// PDFs are shown to models that take them.
+	PDFs []model.File `json:"pdfs,omitempty"`
 	// Details holds counters and the like, for programs and the journal. A model
 	// does not see it.
 	Details json.RawMessage `json:"details,omitempty"`

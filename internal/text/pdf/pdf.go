@@ -1,4 +1,4 @@
-// Package pdf checks a PDF and counts its pages, without rendering it.
+// Package pdf checks a PDF, counts its pages and finds its text, without rendering it.
 package pdf
 
 import (
@@ -15,6 +15,10 @@ const MediaType = "application/pdf"
 
 // MaxBytes is the size of the largest PDF that any provider takes in a request.
 const MaxBytes = 50_000_000
+
+// PageWeight is the length of a text that costs about as many tokens as a page, which a
+// model gets both as a picture and as text.
+const PageWeight = 8000
 
 // maxUnpacked bounds the memory and the time that a small file can claim.
 const maxUnpacked = 64 << 20

@@ -69,10 +69,12 @@ func Write(w io.Writer, run *journal.Run) error {
 	for events := range slices.Chunk(run.Events, eventsPerBlock) {
 		_, _ = out.WriteString("</script>\n" + `<script type="application/jsonl" class="events">`)
 		for _, e := range events {
-			_, _ = fmt.Fprintf(out, "[%d,%s,%s]\n", outline.clock[e.Seq], inert(jsonx.AppendString(nil, string(e.Type))), inert(e.Data))
+			_, _ = fmt.Fprintf(out, "[%d,%s,%s]\n", outline.clock[e.Seq], inert(jsonx.AppendString(nil, string(e.Type))), inert(withoutVectors(e)))
 		}
 	}
-	_, _ = out.WriteString("</script>\n<script>" + script + "</script>\n")
+	_, _ = out.WriteString("</script>\n")
+	writeFiles(out, run)
+	_, _ = out.WriteString("<script>" + script + "</script>\n")
 	return out.Flush()
 }
 

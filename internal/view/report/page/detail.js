@@ -2,25 +2,31 @@
 
 const EVENTS_PER_PAGE = 100;
 
-function partView({ label, text, folded, image }, pattern) {
-  const body = () => {
-    if (!image) return textBlock(text, pattern);
-    const img = el("img");
-    img.alt = `An image of type ${image.mediaType}`;
-    if (/^image\/(png|jpeg|gif|webp)$/.test(image.mediaType)) img.src = `data:${image.mediaType};base64,${image.data}`;
-    return img;
-  };
+// fileView shows an image, or offers a PDF. An older journal has an image's bytes in its event.
+function fileView(file) {
+  const stored = byId(`file-${file.blob}`), type = stored?.dataset.type ?? file.mediaType, data = stored?.textContent ?? file.data;
+  if (stored?.dataset.problem) return el("p", "bad", `It can't be read: ${stored.dataset.problem}`);
+  if (!data || !/^(image\/(png|jpeg|gif|webp)|application\/pdf)$/.test(type)) {
+    return el("p", "quiet", joined("This page does not hold the file", file.blob && `the run has it as blobs/${file.blob}`));
+  }
+  const url = `data:${type};base64,${data}`;
+  if (type !== "application/pdf") return Object.assign(el("img"), { alt: file.name ?? `An image of type ${type}`, src: url });
+  return Object.assign(el("a", "", "Save the PDF"), { href: url, download: `${String(file.name ?? "document").replace(/\.pdf$/i, "")}.pdf` });
+}
+
+function partView({ label, text, folded, file }, pattern) {
+  const body = () => (file ? fileView(file) : textBlock(text, pattern));
   return folded ? fold(label, body, pattern?.test(text)) : el("div", "", label && el("div", "label", label), body());
 }
 
 function changesView({ files, more, outside, problems }) {
   const remark = (text) => el("p", "label", text);
-  const fileView = (file, i) => fold(
+  const changeView = (file, i) => fold(
     [file.path, el("span", "tally quiet", file.status), file.added && el("span", "tally good", `+${file.added}`), file.removed && el("span", "tally bad", `−${file.removed}`)],
     () => [file.diff && textBlock(file.diff, null, diffLines), ...(file.notes ?? []).map(remark)],
     i < 5 && (file.diff ?? "").split("\n").length < 40, "file");
   return [
-    ...files.map(fileView),
+    ...files.map(changeView),
     more && remark(`${count(more, "more path")} changed.`),
     outside && remark(`Changed by something else meanwhile: ${outside.join(", ")}`),
     ...(problems ?? []).map(remark),

@@ -14,9 +14,22 @@ function fields(label, value) {
   return [...(rest.length ? part(label, Object.fromEntries(rest)) : []), ...long.flatMap(([name, text]) => part(joined(label, name), text))];
 }
 
+const filePart = (label, file) => ({
+  label: joined(label, { image: "image", pdf: "PDF" }[file.type] ?? "file", file.name, file.pages && count(file.pages, "page"), file.size && count(file.size, "byte")),
+  text: "", file,
+});
+
+// filesIn finds the files in a step's result or a run's input.
+function filesIn(value) {
+  if (value === null || typeof value !== "object") return [];
+  return "mediaType" in value && typeof value.blob === "string" ? [value] : Object.values(value).flatMap(filesIn);
+}
+
+const valueParts = (value) => [...fields("", value), ...filesIn(value).map((file) => ({ ...filePart("", file), folded: true }))];
+
 function contentParts(label, content) {
   return (content ?? []).flatMap((block) => {
-    if (block.type === "image") return [{ label: joined(label, "image"), text: "", image: block }];
+    if (block.type === "image" || block.type === "pdf") return [filePart(label, block)];
     if (block.type === "thinking") return part("Thinking", block.text, { folded: true });
     if (block.type !== "toolCall") return part(label, block.text);
     try {
@@ -39,14 +52,14 @@ const usageNote = (u) => (u ? joined(`${number(u.input)} in`, u.cacheRead && `${
 const failure = (d) => ({ title: "Failed", tone: "bad", note: d.cause?.type, parts: [...part("", d.error), ...fields("Details", d.details)], goTo: d.failedStepId });
 
 const describers = {
-  run_start: (d) => ({ title: "Input", note: joined(d.source, d.cwd), parts: fields("", d.input) }),
+  run_start: (d) => ({ title: "Input", note: joined(d.source, d.cwd), parts: valueParts(d.input) }),
   run_end: (d) => ({ title: "Output", tone: "good", parts: fields("", d.output) }),
   run_error: failure,
   run_interrupted: (d) => ({ title: "Interrupted", tone: "warn", note: d.reason, parts: part("", d.message), goTo: d.step }),
   run_parked: (d) => ({ title: "Waiting for an answer", tone: "warn", parts: d.waiting.flatMap((q) => [...part(`Step ${q.stepId}`, q.question), ...part("Details", q.details)]), goTo: d.waiting[0]?.stepId }),
   run_resumed: (d) => ({ title: d.extend ? "Continued" : d.forked ? "Forked" : "Resumed", note: d.redo && `redoing ${d.redo.join(", ")}` }),
   step_start: (d) => d.attempt > 1 && { title: `Attempt ${d.attempt}`, tone: "warn" },
-  step_end: (d) => ({ title: "Result", tone: "good", parts: fields("", d.output) }),
+  step_end: (d) => ({ title: "Result", tone: "good", parts: valueParts(d.output) }),
   step_error: failure,
   step_reused: () => ({ title: "Reused", note: "the resumed run came to the same result" }),
   step_parked: (d) => ({ title: "Parked", tone: "warn", note: d.deadline && `the question lapses at ${d.deadline}` }),
@@ -62,7 +75,7 @@ const describers = {
   },
   inference_response: (d) => ({
     title: d.stopReason === "length" ? "Reply, cut off" : "Reply", tone: d.stopReason === "length" ? "warn" : "model",
-    note: joined(usageNote(d.usage), d.firstDeltaMs && `first text after ${duration(d.firstDeltaMs * 1e3)}`), parts: contentParts("", d.content),
+    note: joined(d.vectors && count(d.vectors, "vector"), usageNote(d.usage), d.firstDeltaMs && `first text after ${duration(d.firstDeltaMs * 1e3)}`), parts: contentParts("", d.content),
   }),
   inference_error: (d) => ({ title: "The model call failed", tone: "bad", note: joined(d.kind, d.retryInMs && `tried again after ${duration(d.retryInMs * 1e3)}`), parts: part("", d.error) }),
   context_cut: (d) => ({ title: "Context cut", tone: "warn", note: joined(d.policy, `kept ${d.items.filter((i) => i.kept).length} of ${d.items.length}`, d.stubs && `shortened ${d.stubs.length}`), parts: part("Summary", d.summary) }),
