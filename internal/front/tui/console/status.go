@@ -53,7 +53,11 @@ type Usage struct {
 func (u *Usage) Add(e *journal.Event) {
 	before := u.Usage.Total
 	u.Spend.Add(e)
-	switch item := u.feed.Conversation(e).(type) {
+	item := u.feed.Conversation(e)
+	if strings.Count(e.StepID, ".") > 1 { // a sub-agent has a context of its own
+		return
+	}
+	switch item := item.(type) {
 	case feed.ContextCut:
 		u.Context = *cmp.Or(item.Decode().Size, &u.Context)
 	case feed.Requested:

@@ -201,6 +201,7 @@ func (t *Transcript) ToggleExpanded() string {
 func (t *Transcript) Question(q journal.Question) {
 	t.endReply()
 	rows := t.Paragraphs((t.Warn + t.Bold).Render("? "), t.Bold, sanitize.Exact(q.Question))
+	rows = append(t.asker(q), rows...)
 	about := tool.Describe(q.Tool, q.Args)
 	code := func(language, text string) {
 		for _, line := range markdown.ForLanguage(t.Page, language).Lines(theme.Clean(sanitize.Exact(text))) {

@@ -32,6 +32,7 @@ type Transcript struct {
 	listing bool
 
 	feed     feed.Feed
+	subs     feed.SubAgents
 	reply    *reply
 	draft    draft
 	activity string
@@ -65,6 +66,9 @@ func (t *Transcript) Replay(prompt string, step *journal.Step) {
 
 // Delta takes a part of a reply, or of a command's output.
 func (t *Transcript) Delta(d model.Delta) {
+	if t.subs.Of(d.StepID) != nil {
+		return
+	}
 	switch item := t.feed.Delta(d).(type) {
 	case feed.Text:
 		t.say(item)
@@ -78,7 +82,11 @@ func (t *Transcript) Delta(d model.Delta) {
 
 // Event takes the next event.
 func (t *Transcript) Event(e *journal.Event) {
-	switch item := t.feed.Conversation(e).(type) {
+	item := t.feed.Conversation(e)
+	if t.delegated(e, item) {
+		return
+	}
+	switch item := item.(type) {
 	case feed.StepStarted:
 		if feed.ParentID(e.StepID) == "" && item.Step.Start().Kind == journal.KindAgent { // a turn begins
 			t.calls, t.thoughts = nil, ""
@@ -136,9 +144,10 @@ func (t *Transcript) gitMoves() {
 // Finish prints whatever was left unfinished by a run that has stopped.
 func (t *Transcript) Finish() {
 	t.endReply()
-	for _, call := range t.feed.ToolCalls() {
+	for _, call := range t.ownCalls() {
 		t.endCall(call)
 	}
+	t.finishSubAgents()
 	t.feed = feed.Feed{}
 	clear(t.previewed)
 	t.activity = ""
@@ -146,7 +155,8 @@ func (t *Transcript) Finish() {
 
 // Live returns the rows that are not finished: those of each running call, and of the reply that is arriving.
 func (t *Transcript) Live() (rows []string) {
-	for _, call := range t.feed.ToolCalls() {
+	rows = t.subAgentRows()
+	for _, call := range t.ownCalls() {
 		rows = append(rows, t.running(call)...)
 	}
 	if t.reply == nil {
