@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/internal/text/schema"
 	"github.com/astralis-go/astralis/internal/text/textdiff"
@@ -91,6 +93,8 @@ func (q *asker) frame(tools []model.Tool) {
 	for _, t := range tools {
 		q.noteUntyped(t.Parameters)
 	}
+	viaTool := q.schema != nil && !q.viaFormat()
+	q.relay.form = answerForm{due: viaTool || q.options.Format != nil, boxed: q.boxed, onlyTool: viaTool && len(tools) == 1}
 }
 
 // takesAsAnswer reports whether the text of a reply that was to call the result tool is
@@ -100,8 +104,21 @@ func (q *asker) takesAsAnswer(text string) bool {
 	if s.nextIs(journal.TypeAgentNotice) || s.nextRecorded() == nil && s.failureStands() {
 		return false
 	}
-	meant := q.schema.Interpret([]byte(text), schema.Hints{})
-	return q.schema.Check(meant) == nil
+	return q.schema.Check(q.interpret(text)) == nil
+}
+
+// interpret returns what a model meant by the text of an answer. Beyond the readings of
+// [schema.Schema.Interpret], it takes a value that fits but has come without its box.
+func (sh shape) interpret(text string) []byte {
+	meant := sh.schema.Interpret([]byte(text), schema.Hints{})
+	if !sh.boxed || sh.schema.Check(meant) == nil || gjson.GetBytes(meant, "value").Exists() || !gjson.ValidBytes(meant) {
+		return meant
+	}
+	inBox := sh.schema.Interpret(fmt.Appendf(nil, `{"value":%s}`, meant), schema.Hints{})
+	if sh.schema.Check(inBox) != nil {
+		return meant
+	}
+	return inBox
 }
 
 // answerOf takes the answer from a final reply, or returns a [*SchemaValidationError].
@@ -127,7 +144,7 @@ func answerOf[T any](q *asker, reply modelReply) (answer T, err error) {
 	default:
 		text = calls[0].Arguments
 	}
-	meant := q.schema.Interpret([]byte(text), schema.Hints{})
+	meant := q.interpret(text)
 	answer, violations := decodeAnswer[T](q.shape, meant)
 	if violations == nil {
 		violations = validateAnswer[T](q, meant)
@@ -156,5 +173,13 @@ func validateAnswer[T any](q *asker, text []byte) []string {
 		return nil
 	}
 	copied, _ := decodeAnswer[T](q.shape, text) // it has decoded before
-	return schema.Validate(&copied)
+	return validate(q.shape, copied)
+}
+
+// validate calls the Validate methods in an answer. Their errors have the paths that the model knows.
+func validate[T any](sh shape, answer T) []string {
+	if sh.boxed {
+		return schema.Validate(&box[T]{answer})
+	}
+	return schema.Validate(&answer)
 }

@@ -11,6 +11,9 @@ import (
 
 // A Conversation carries messages from one [Agent] step to the next. The zero
 // Conversation is empty. Only one step may use it at a time.
+//
+// A *Conversation can be saved as JSON, and so can be part of an input, a result or a
+// value in memory. [NewConversation] starts one from example turns.
 type Conversation struct {
 	inUse atomic.Bool
 	history

@@ -26,6 +26,7 @@ var (
 // a call that stalls.
 func (g *gateway) stream(ctx context.Context, request *model.Request) (reply *model.Reply, firstDelta time.Duration, err error) {
 	opts := &g.step.run.opts
+	callers := ctx
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	began := time.Now()
@@ -34,6 +35,8 @@ func (g *gateway) stream(ctx context.Context, request *model.Request) (reply *mo
 	timer := time.AfterFunc(patience, func() { cancel(errStalled) })
 	defer timer.Stop()
 
+	g.relay.begin(g.step)
+	defer func() { g.relay.endCall(callers, reply, err) }()
 	err = guard(func() (err error) {
 		reply, err = opts.Provider.Generate(ctx, request, func(d model.Delta) {
 			defer timer.Reset(patience)
@@ -45,10 +48,7 @@ func (g *gateway) stream(ctx context.Context, request *model.Request) (reply *mo
 			}
 			grew = time.Now()
 			firstDelta = cmp.Or(firstDelta, grew.Sub(began))
-			if opts.OnDelta != nil && !request.Origin.Summary {
-				d.StepID = g.step.id
-				opts.OnDelta(d)
-			}
+			g.relay.pass(d)
 		})
 		return err
 	})

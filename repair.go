@@ -59,6 +59,9 @@ func (s *step) replyStood() bool {
 // otherwise the error that the step fails with.
 func (q *asker) repair(reply modelReply, problem error) error {
 	s := q.step
+	if reply.seq != 0 {
+		q.relay.withdraw(model.WithdrawnRejected)
+	}
 	reason, text := noticeFor(reply, problem)
 	if reason != "" && (q.repairs < q.maxRepairs || s.nextIs(journal.TypeAgentNotice)) {
 		return q.notify(reason, text)

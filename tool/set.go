@@ -146,7 +146,7 @@ func newGate(t Tool, rule Rule) (*gate, error) {
 			return nil, err
 		}
 	}
-	if !t.schema.Object {
+	if !t.schema.Object && !t.schema.OneOf {
 		return nil, errors.New("its arguments must be a JSON object, such as a struct")
 	}
 	var parameters struct {

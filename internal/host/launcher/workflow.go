@@ -142,17 +142,31 @@ func serve(conn *pipe.Conn, opts astralis.Options) {
 		return pipe.FromProvider{Info: info, Secrets: opts.Provider.Secrets()}, forChild(err)
 	})
 	pipe.Handle(conn, pipe.OpGenerate, func(ctx context.Context, req model.Request, progress func()) (pipe.FromProvider, error) {
+		shown := false
+		show := func(d model.Delta) {
+			if opts.OnDelta != nil && !req.Origin.Summary {
+				shown = true
+				d.StepID = req.Origin.StepID
+				d.StepName = req.Origin.StepName
+				opts.OnDelta(d)
+			}
+		}
 		lastProgress := time.Now()
 		reply, err := opts.Provider.Generate(ctx, &req, func(d model.Delta) {
-			if opts.OnDelta != nil && d.Text != "" && !req.Origin.Summary {
-				d.StepID = req.Origin.StepID
-				opts.OnDelta(d)
+			if d.Text != "" {
+				show(d)
 			}
 			if time.Since(lastProgress) > progressEvery {
 				lastProgress = time.Now()
 				progress()
 			}
 		})
+		switch { // the child has seen none of the deltas, so it can't take them back
+		case shown && err != nil && ctx.Err() != nil:
+			show(model.Delta{Kind: model.DeltaWithdrawn, Reason: model.WithdrawnCanceled})
+		case shown && err != nil:
+			show(model.Delta{Kind: model.DeltaWithdrawn, Reason: model.WithdrawnFailed})
+		}
 		return pipe.FromProvider{Reply: reply, Secrets: opts.Provider.Secrets()}, forChild(err)
 	})
 }

@@ -26,6 +26,8 @@ type Schema struct {
 	JSON json.RawMessage
 	// Object is true if every acceptable value is an object.
 	Object bool
+	// OneOf is true for a struct that embeds [OneOf]. Its values are objects, though the schema does not say so at its top.
+	OneOf bool
 
 	validator func() (*jsonschema.Schema, error)
 	meter     *meter // nil unless it was parsed, and has references
@@ -53,6 +55,7 @@ func For[T any]() (*Schema, error) {
 		return nil, err
 	}
 	s := &Schema{JSON: text, Object: root.Type == "object", isDerived: true, findings: d.findings}
+	s.OneOf = has[union](t) && root.AnyOf != nil
 	s.validator = sync.OnceValues(func() (*jsonschema.Schema, error) { return compile(newCompiler(), text) })
 	derived.Store(t, s)
 	if s.guessed || s.untyped != nil {
