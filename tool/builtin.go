@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/astralis-go/astralis/internal/text/jsonx"
@@ -34,6 +35,8 @@ const (
 	KindCatalog Kind = "catalog"
 	// KindAgent gives a job to a sub-agent.
 	KindAgent Kind = "agent"
+	// KindFetch reads a web page. Its details are [FetchDetails].
+	KindFetch Kind = "fetch"
 )
 
 func (k Kind) worksOnFiles() bool { return k == KindRead || k == KindSearch || k == KindEdit }
@@ -59,6 +62,7 @@ var builtIns = map[string]builtIn{
 	"recall":  {kind: KindRecall, verb: "Recall", subject: subjectArgs.recalled},
 	"todo":    {kind: KindTodo, verb: "Todo", subject: subjectArgs.none, aliases: []string{"todowrite", "todo_write"}},
 	"agent":   {kind: KindAgent, verb: "Agent", subject: subjectArgs.delegated},
+	"fetch":   {kind: KindFetch, verb: "Fetch", subject: subjectArgs.address, aliases: []string{"webfetch", "web_fetch"}},
 	LoadTools: {kind: KindCatalog, verb: "Load tools", subject: subjectArgs.loaded},
 }
 
@@ -77,6 +81,7 @@ type subjectArgs struct {
 	Name   any `json:"name"`
 	Prompt any `json:"prompt"`
 	Todos  any `json:"todos"`
+	URL    any `json:"url"`
 }
 
 // fit reports whether the arguments can be those of the built-in tool of that kind.
@@ -88,6 +93,8 @@ func (a subjectArgs) fit(kind Kind) bool {
 		return isNumber
 	case KindAgent:
 		return a.Prompt != nil
+	case KindFetch:
+		return a.address() != ""
 	case KindTodo:
 		return a.Todos != nil
 	default:
@@ -98,6 +105,11 @@ func (a subjectArgs) fit(kind Kind) bool {
 func (subjectArgs) none() string      { return "" }
 func (a subjectArgs) path() string    { return cmp.Or(a.Path, ".") }
 func (a subjectArgs) command() string { return a.Command }
+
+func (a subjectArgs) address() string {
+	url, _ := a.URL.(string)
+	return url
+}
 
 func (a subjectArgs) recalled() string {
 	id, _ := a.ID.(string)
@@ -179,7 +191,7 @@ func Describe(name string, args json.RawMessage) Description {
 		d.Subject = tool.subject(known)
 		d.Unit = tool.unit
 	}
-	if d.Kind == KindJob || d.Kind == KindCatalog || d.Kind == KindAgent || d.Kind == KindTodo {
+	if slices.Contains([]Kind{KindJob, KindCatalog, KindAgent, KindTodo, KindFetch}, d.Kind) {
 		d.Target = d.Subject
 	}
 	return d

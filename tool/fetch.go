@@ -12,9 +12,6 @@ import (
 	"github.com/astralis-go/astralis/internal/text/redact"
 )
 
-// KindFetch is the kind of [Fetch]. Its details are [FetchDetails].
-const KindFetch Kind = "fetch"
-
 // A WebPage is what is at an address, as text.
 type WebPage struct {
 	// URL is where it was found, after any redirects.
