@@ -24,7 +24,7 @@ type Brief struct {
 	Files []model.File `json:"files,omitempty"`
 	// Earlier is the conversation of the task that this one follows up, if any.
 	Earlier json.RawMessage `json:"earlier,omitempty"`
-	// Builtins names the agent's own tools that are offered. Nil is all but job and recall.
+	// Builtins names the agent's own tools that are offered. Nil is those of the first release.
 	Builtins []string `json:"builtins,omitzero"`
 	// ReadOnly says that commands can change none of the user's files, even after a resume.
 	ReadOnly bool `json:"readOnly,omitempty"`
@@ -91,7 +91,7 @@ func (c *Coder) window(ctx context.Context, opts astralis.Options) int {
 // omits reports whether one of the agent's own tools is not offered.
 func (b Brief) omits(builtin tool.Tool) bool {
 	if b.Builtins == nil {
-		return builtin.Name == jobTool || builtin.Name == "recall"
+		return slices.Contains([]string{jobTool, "recall", fetchTool, "todo"}, builtin.Name)
 	}
 	return !slices.Contains(b.Builtins, builtin.Name)
 }

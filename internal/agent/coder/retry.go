@@ -28,6 +28,9 @@ func (h *History) Retry() (Retry, error) {
 	if turn.Step.Kind == journal.KindCompact {
 		return Retry{}, errors.New("the last turn was /compact; to summarize again, use /undo and then /compact")
 	}
+	if turn.IsCommand() {
+		return Retry{}, errors.New("the last turn was a command of your own; type it again to run it")
+	}
 	brokeOff := turn.Step.Outcome == nil || turn.Step.Outcome.Type == journal.TypeStepError
 	usedTools := slices.ContainsFunc(turn.Step.Events, func(e *journal.Event) bool { return e.Type == journal.TypeToolCall })
 	if brokeOff && usedTools {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/astralis-go/astralis/internal/agent/hook"
 	"github.com/astralis-go/astralis/internal/agent/jobstatus"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
@@ -17,6 +18,9 @@ func Of(e *journal.Event) string {
 	if e.Type == TypeAttached {
 		attached, _ := journal.Decode[Attached](e) // a damaged one reads as empty
 		return attached.String()
+	}
+	if text := hook.Sentence(e); text != "" {
+		return text
 	}
 	return jobstatus.Sentence(e)
 }
