@@ -29,7 +29,7 @@ func TestATurnAt60Columns(t *testing.T) {
 	term.see("astralis", "model      fake/m", "workspace  ~/work", "mode       auto")
 	term.turn("change it",
 		"● Read a.go  3 lines\n● Edit a.go  +1 -1", "3 - const answer = 1", "3 + const answer = 2",
-		"  Done\n\n  It is two now:\n\n  • see a.go\n\n    const answer = 2", "1 file changed")
+		"  Done\n\n  It is two now:\n\n  • see a.go\n\nconst answer = 2", "1 file changed")
 	term.see("auto · fake/m", "1% context · 330 tokens · $0.0006")
 	term.shows("!│ package a")
 	term.press(ctrlO)
@@ -48,7 +48,7 @@ func TestColoursFollowTheTerminalAndTheUser(t *testing.T) {
 	}{
 		"a light terminal":    {want: lightTint},
 		"the config's theme":  {config: `{"tui":{"theme":"dark"}}`, want: darkTint},
-		"the user's theme":    {config: `{"tui":{"theme":"dark"}}`, settings: `{"theme":"terminal"}`, want: "\x1b[32mconst answer = 2"},
+		"the user's theme":    {config: `{"tui":{"theme":"dark"}}`, settings: `{"theme":"terminal"}`, want: "\x1b[32mconst answer = \x1b[7m2"},
 		"the theme mono":      {settings: `{"theme":"mono"}`},
 		"NO_COLOR, any value": {env: "NO_COLOR=please"},
 	} {

@@ -62,7 +62,11 @@ func (t *Transcript) running(from *feed.ToolCall) []string {
 	c := newCall(from)
 	c.running = true
 	rows := []string{"", t.summary(t.Accent.Render("○"), c, "")}
-	return append(rows, t.excerpt(c, c.output, briefLines, t.Muted)...)
+	lines := briefLines
+	if t.byUser {
+		lines = expandedLines
+	}
+	return append(rows, t.excerpt(c, c.output, lines, t.Muted)...)
 }
 
 // endCall prints a call that has ended, or that the run has left without a result.
@@ -76,7 +80,9 @@ func (t *Transcript) endCall(from *feed.ToolCall) {
 	c.previewed = c.result.CallID != "" && t.previewed[stepID] == c.result.CallID
 	delete(t.previewed, stepID)
 	lines := 0
-	if t.Expanded {
+	if t.byUser {
+		lines = fullLines
+	} else if t.Expanded {
 		lines = expandedLines
 	}
 	t.Item(t.finished(c, lines)...)
@@ -91,7 +97,7 @@ func (t *Transcript) finished(c call, lines int) []string {
 	var outcome string
 	mark, style := t.Good.Render("●"), t.Muted
 	text := result.Shown()
-	if lines == fullLines { // all that the model was given
+	if lines == fullLines && !t.byUser { // all that the model was given
 		text = result.Content.Text()
 	}
 	switch {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/astralis-go/astralis/internal/agent/changes"
+	"github.com/astralis-go/astralis/internal/agent/hook"
 	"github.com/astralis-go/astralis/internal/agent/news"
 	"github.com/astralis-go/astralis/internal/settings/theme"
 	"github.com/astralis-go/astralis/internal/view/activity"
@@ -43,6 +44,8 @@ type Transcript struct {
 	calls    []call
 	thoughts string
 	moves    changes.GitMoves // to show with the summary
+	// byUser says that the turn is a command of the user's own, whose output they asked for.
+	byUser bool
 }
 
 // New returns a transcript that gives its finished rows to out.
@@ -88,8 +91,8 @@ func (t *Transcript) Event(e *journal.Event) {
 	}
 	switch item := item.(type) {
 	case feed.StepStarted:
-		if feed.ParentID(e.StepID) == "" && item.Step.Start().Kind == journal.KindAgent { // a turn begins
-			t.calls, t.thoughts = nil, ""
+		if kind := item.Step.Start().Kind; feed.ParentID(e.StepID) == "" && (kind == journal.KindAgent || kind == journal.KindTool) {
+			t.beginTurn(kind == journal.KindTool)
 		}
 	case feed.Summarizing:
 		t.activity = "Summarizing"
@@ -119,6 +122,11 @@ func (t *Transcript) Event(e *journal.Event) {
 	case feed.ToolRefused:
 		t.refused(item)
 	case feed.Other:
+		if e.Type == hook.TypeStart {
+			t.activity = "Running a hook"
+		} else if e.Type == hook.Type {
+			t.activity = ""
+		}
 		if text := news.Of(e); text != "" {
 			t.Note(text)
 		}
@@ -131,6 +139,13 @@ func (t *Transcript) Event(e *journal.Event) {
 			t.moves = t.moves.Then(moves)
 		}
 	}
+}
+
+// beginTurn forgets the turn before.
+func (t *Transcript) beginTurn(byUser bool) {
+	t.calls = nil
+	t.thoughts = ""
+	t.byUser = byUser
 }
 
 // gitMoves prints what the turn did to HEAD and the refs.
