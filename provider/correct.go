@@ -43,6 +43,7 @@ func correct(e *endpoint.Endpoint, provider config.Provider) (err error) {
 	e.Info.MaxTokens = cmp.Or(m.MaxTokens, e.Info.MaxTokens)
 	e.Info.StructuredOutput = cmp.Or(m.StructuredOutput, e.Info.StructuredOutput)
 	override(&e.Info.Images, m.Images)
+	override(&e.Info.PDF, m.PDF)
 	override(&e.Info.MayCutPrompts, m.MayCutPrompts)
 	override(&e.Quirks.DeveloperRole, m.SupportsDeveloperRole)
 	correctReasoning(e, m)
