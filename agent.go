@@ -72,7 +72,11 @@ func Agent[T any](ctx context.Context, name string, ask Ask, loop Loop) (T, erro
 			return answer, err
 		}
 		defer func() { leave(a.asked) }()
-		return converse[T](ctx, a, ask.Prompt)
+		if err := a.recordPins(ctx); err != nil {
+			return answer, err
+		}
+		defer a.stopListening()
+		return converse[T](a.listen(ctx), a, ask.Prompt)
 	})
 }
 
@@ -86,6 +90,7 @@ type agent struct {
 	askedForFormat bool
 
 	progress progress
+	listener listener
 	// rounds counts the model's replies, and liveRounds those that were not replayed.
 	rounds, liveRounds int
 }
@@ -268,7 +273,13 @@ func (a *agent) prepare(ctx context.Context, room int) error {
 	if err := a.deliverInbox(); err != nil {
 		return err
 	}
+	if err := a.deliverSteering(); err != nil {
+		return err
+	}
 	if err := a.cutToFit(ctx, room); err != nil {
+		return err
+	}
+	if err := a.remindOfPins(room); err != nil {
 		return err
 	}
 	return a.announceLimit()

@@ -41,7 +41,7 @@ func (p *cutPlan) share(eighths int) int { return p.room * eighths / 8 }
 // list of tools to load, the latest exchange, and the model's latest answers to the user.
 func (w window) newPlan(c *Conversation, room int) *cutPlan {
 	p := &cutPlan{window: w, conversation: c, items: c.items(), room: room, used: c.size.System + c.size.Tools}
-	p.prompt = lastIndex(p.items, item.isPrompt)
+	p.prompt = lastIndex(p.items, func(it item) bool { return it.isPrompt() && !it.first().steers })
 	p.latest = lastIndex(p.items, item.isReply)
 	p.keep(p.prompt, "the current prompt")
 	p.keep(0, "the first prompt")
@@ -74,7 +74,7 @@ func (p *cutPlan) keepPrompts() {
 	}
 }
 
-// keepLatest keeps the current prompt's latest exchange, and the notices after it.
+// keepLatest keeps the current prompt's latest exchange, and the notices and steering after it.
 // One that is too large goes. But where the prompts leave no room for any, it stays
 // and so fails the step, since the model would otherwise never see a result.
 func (p *cutPlan) keepLatest() {
@@ -82,6 +82,8 @@ func (p *cutPlan) keepLatest() {
 	for i := max(p.prompt, p.latest) + 1; i < len(p.items); i++ {
 		if p.items[i].first().author == fromNotice {
 			p.keep(i, "a notice about the latest exchange")
+		} else if p.items[i].first().steers {
+			p.keep(i, "the user's words, which the model has yet to see")
 		}
 	}
 	if p.latest > p.prompt && (!roomToWork || p.fits(p.latest, p.room-p.conversation.size.Summary)) {

@@ -1,6 +1,7 @@
 package astralis
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,53 +17,50 @@ import (
 // A pinBoard has the pins of a conversation.
 type pinBoard struct {
 	// texts is replaced and never changed, since snapshots share it.
-	texts map[string]string
+	texts journal.Pins
 	// due is true from a cut until the model has been given the pins again.
 	due bool
 }
 
-// update sets the given pins, and takes away those that are empty.
-func (b *pinBoard) update(changes map[string]string) {
-	if len(changes) == 0 {
-		return
-	}
-	texts := map[string]string{}
-	maps.Copy(texts, b.texts)
-	maps.Copy(texts, changes)
-	maps.DeleteFunc(texts, func(_, text string) bool { return text == "" })
-	b.texts = texts
-}
+// Pins returns the texts that tools have pinned to the conversation, by name.
+func (c *Conversation) Pins() map[string]string { return maps.Clone(c.pins.texts) }
+
+// noteCut has the model reminded of the pins, if there are any.
+func (b *pinBoard) noteCut() { b.due = len(b.texts) > 0 }
+
+func (b *pinBoard) update(changes journal.Pins) { b.texts = b.texts.With(changes) }
 
 // pinsAfter returns the pins as an agent step left them.
-func pinsAfter(step *journal.Step) (board pinBoard) {
-	for _, e := range step.Events {
-		if e.Type == journal.TypePinsCarried {
-			carried, _ := journal.Decode[journal.PinsCarried](e) // a damaged one has none
-			board.texts = carried.Pins
-		}
+func pinsAfter(step *journal.Step) pinBoard { return pinBoard{texts: step.Pins()} }
+
+// recordPins journals those that the step begins with, so that its own events tell how it leaves them.
+func (a *agent) recordPins(ctx context.Context) error {
+	if len(a.conversation.pins.texts) == 0 {
+		return nil
 	}
-	for _, action := range step.Actions {
-		if action.End != nil && action.End.Type == journal.TypeToolResult {
-			result, _ := journal.Decode[journal.ToolResult](action.End) // likewise
-			board.update(result.Pins)
-		}
-	}
-	return board
+	return record(ctx, journal.PinsCarried{Pins: a.conversation.pins.texts})
 }
 
-// reminder returns the pins as a notice of about maxBytes at most, or nothing if there are none.
-// The longest are shortened to fit.
-func (b *pinBoard) reminder(maxBytes int) string {
-	if len(b.texts) == 0 {
-		return ""
+// remindOfPins gives the model the pins again, if a cut has been made since it last
+// was. They take what is left of room, and no more than a third of it.
+func (a *agent) remindOfPins(room int) error {
+	c := a.conversation
+	if !c.pins.due || !a.step.isLive() {
+		return nil
 	}
+	return a.notify(journal.NoticePins, c.pins.reminder(min(room/3, room-c.bytes()-2*messageOverhead)))
+}
+
+// reminder returns the pins as a notice of about maxBytes at most. The longest are shortened to fit.
+func (b *pinBoard) reminder(maxBytes int) string {
 	names := slices.Sorted(maps.Keys(b.texts))
 	slices.SortStableFunc(names, func(x, y string) int { return len(b.texts[x]) - len(b.texts[y]) })
 	var text strings.Builder
 	text.WriteString("The context has been cut. These still stand, in place of any earlier version.")
 	for i, name := range names {
+		fmt.Fprintf(&text, "\n\n## %s\n", name)
 		share := max(0, maxBytes-text.Len()) / (len(names) - i)
-		fmt.Fprintf(&text, "\n\n## %s\n%s", name, clip.Middle(b.texts[name], share, "the context has no room for them"))
+		text.WriteString(clip.Middle(b.texts[name], share, "the context has no room for them"))
 	}
 	return text.String()
 }

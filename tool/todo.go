@@ -42,6 +42,7 @@ type todoArgs struct {
 // touches nothing else, so its rule can be [Unrestricted].
 func Todo() Tool {
 	t := Func("todo", "Set your whole todo list, which the user sees. Use it for work of 3 or more steps, and update it as you go.", setTodos)
+	t.kind = KindTodo
 	t.ReadOnly = true
 	t.Repeatable = true
 	return t

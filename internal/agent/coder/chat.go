@@ -9,10 +9,12 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/changes"
 	"github.com/astralis-go/astralis/journal"
+	"github.com/astralis-go/astralis/model"
 )
 
 // A Chat is a conversation, and its journal. It is not safe for concurrent use.
@@ -21,6 +23,11 @@ type Chat struct {
 	*History
 	// MaxModelCalls caps the model calls for one prompt. The default is [DefaultModelCalls].
 	MaxModelCalls int
+	// Steering, if set, brings what the user says during a turn.
+	Steering *astralis.Steering
+
+	planning atomic.Bool
+	outbox   outbox
 
 	coder *Coder
 	// journal is nil until there is something to write, when create makes it.
@@ -52,7 +59,9 @@ func (c *Coder) NewChat(create func(context.Context) (*journal.Writer, error)) *
 // Closing the chat closes that.
 func (c *Coder) ContinueChat(w *journal.Writer, run *journal.Run) *Chat {
 	c.noteReplies(run.Events...)
-	return &Chat{History: HistoryOf(run, run.Events), coder: c, journal: w, takenOver: new(journal.Run), gitState: sync.OnceValue(c.askGit)}
+	chat := &Chat{History: HistoryOf(run, run.Events), coder: c, journal: w, takenOver: new(journal.Run), gitState: sync.OnceValue(c.askGit)}
+	chat.followPlanning(nil)
+	return chat
 }
 
 // Close ends the conversation's jobs, and releases the journal.
@@ -82,17 +91,31 @@ func (c *Chat) Path() string {
 	return c.journal.Path()
 }
 
-// Send takes one turn. Canceling ctx interrupts it, and the chat goes on from there.
-func (c *Chat) Send(ctx context.Context, prompt string, opts astralis.Options) (Result, error) {
+// Send takes one turn, for a prompt and any files that come with it. Canceling ctx
+// interrupts it, and the chat goes on from there.
+func (c *Chat) Send(ctx context.Context, prompt string, opts astralis.Options, files ...model.File) (Result, error) {
+	if c.coder.callsReadOnly(prompt) {
+		release := c.coder.holdReadOnly()
+		defer release()
+	}
 	opts = c.coder.prepare(opts)
 	brief := c.coder.brief(ctx, prompt, inChat, c.gitState(), opts)
+	if err := c.coder.attach(ctx, &brief, prompt, files, &opts); err != nil {
+		return Result{}, err
+	}
+	brief.Task = c.sinceLastReply(ctx, opts) + brief.Task
 	opening := Prompt{Text: c.coder.secrets.Set().Text(prompt)}
 	if brief.Task != opening.Text {
 		opening.Sent = brief.Task
 	}
 	return takeTurn(ctx, c, opening, opts, func(ctx context.Context) (json.RawMessage, error) {
 		c.coder.addServers(ctx, &brief, opts, c.conversation)
-		loop := astralis.Loop{MaxTurns: cmp.Or(c.MaxModelCalls, DefaultModelCalls), Conversation: c.conversation}
+		if c.Planning() {
+			var end func()
+			ctx, end = c.beginPlanning(ctx, &brief)
+			defer end()
+		}
+		loop := astralis.Loop{MaxTurns: cmp.Or(c.MaxModelCalls, DefaultModelCalls), Conversation: c.conversation, Steering: c.Steering}
 		return c.coder.work(ctx, turnStep, brief, loop, baseline{}, c.shown, c.keepJobs)
 	})
 }
@@ -135,6 +158,7 @@ func takeTurn[T any](ctx context.Context, c *Chat, opening Prompt, opts astralis
 	opts.Observe(c.shown.note)
 	c.coder.git.follow(c.run, &opts)
 	opening.After = c.head.ID()
+	opening.Plan = c.Planning()
 	if len(c.turns) == 0 {
 		opening.Earlier = c.earlier
 	}
@@ -144,6 +168,7 @@ func takeTurn[T any](ctx context.Context, c *Chat, opening Prompt, opts astralis
 		first.Do(func() {
 			c.newest = step.ID
 			err = astralis.Record(ctx, opening)
+			c.recordUnsent(ctx)
 		})
 		return err
 	}})
@@ -171,9 +196,11 @@ func Extend[T any](ctx context.Context, c *Chat, opts astralis.Options, body fun
 		if addErr := c.run.Add(e); addErr != nil && err == nil {
 			err = addErr
 		}
+		from := c.head
 		c.follow(e)
 		if e.Type == TypeChatMoved {
 			c.conversation = nil
+			c.followPlanning(from)
 		}
 	}
 	return result, err

@@ -3,6 +3,7 @@
 // chat is a series of them in one journal. The caller says where journals go.
 //
 //   - Running: task.go and chat.go; history.go is a chat's tree of turns.
+//   - Plan mode: planning.go. unsent.go keeps the messages that wait for the model.
 //   - What the model is told: brief.go, prompt.go and instructions.go.
 //   - What it can call: tools.go, and sandbox.go for its commands.
 //   - Its MCP servers, their tools and their questions: servers*.go.
@@ -115,6 +116,7 @@ type Coder struct {
 	permissions    mode.Permissions
 	shellByDefault bool // the option, until the user chooses a mode
 	grants         settings.Grants
+	holds          int // how many turns hold the agent read-only, whatever the user's mode
 }
 
 // New prepares the agent, with no MCP server yet. Close it afterwards.

@@ -10,6 +10,7 @@ import (
 const (
 	TypePrompt    journal.Type = "prompt"
 	TypeChatMoved journal.Type = "chat_moved"
+	TypeUnsent    journal.Type = "unsent"
 	TypeUndoStart journal.Type = "undo_start"
 )
 
@@ -18,6 +19,8 @@ type Prompt struct {
 	// Text is what the user typed. Sent is what the model got, if that is more, as for a command.
 	Text string `json:"text"`
 	Sent string `json:"sent,omitempty"`
+	// Plan says that the turn began in plan mode.
+	Plan bool `json:"plan,omitempty"`
 	// After is the step of the turn that this one follows, if any.
 	After string `json:"after,omitempty"`
 	// Earlier is the conversation of the task that the chat took over. Only its first prompt has it.

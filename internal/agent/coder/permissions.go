@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/mode"
@@ -29,14 +30,43 @@ func (c *Coder) policy(extras []tool.Tool, files *seen.Files) (policy tool.Polic
 	write.Preview = tool.Write().Preview // whoever is asked sees all that the call would replace
 	policy["bash"] = tool.All(tool.RuleFunc(c.gitRule), tool.RuleFunc(c.shellRule))
 	policy["recall"] = tool.Unrestricted{}
+	policy["todo"] = tool.Unrestricted{}
 	return policy, edit, withRefusals(write)
 }
 
-// Permissions returns those in effect.
+// Permissions returns those in effect: the user's, unless a turn holds the agent read-only.
 func (c *Coder) Permissions() mode.Permissions {
+	c.mu.Lock()
+	p := c.permissions
+	held := c.holds > 0
+	c.mu.Unlock()
+	if !held {
+		return p
+	}
+	p = p.LimitedTo(mode.ReadOnly)
+	if !c.canInspect(p) {
+		p.Shell = mode.Deny
+	}
+	return p
+}
+
+// ChosenPermissions returns the user's, whether or not a turn holds the agent read-only.
+func (c *Coder) ChosenPermissions() mode.Permissions {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.permissions
+}
+
+// holdReadOnly limits the agent to mode read-only until release is first called. The user's
+// mode stays as it is, and jobs that are running go on.
+func (c *Coder) holdReadOnly() (release func()) {
+	add := func(holds int) {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.holds += holds
+	}
+	add(1)
+	return sync.OnceFunc(func() { add(-1) })
 }
 
 // SetPermissions changes them, from the next tool call on. It refuses to let
@@ -94,6 +124,9 @@ func (c *Coder) decide(permission mode.Permission, what, question string) tool.D
 }
 
 func (c *Coder) refuseByMode(what string) tool.Decision {
+	if c.Permissions() != c.ChosenPermissions() {
+		return tool.Refuse("this turn is read-only for now, and does not allow " + what + "; do not try another way")
+	}
 	return tool.Refuse(fmt.Sprintf("mode %s does not allow %s; do not try another way, and tell the user what is left to do", c.Permissions().Name(), what))
 }
 
@@ -111,22 +144,23 @@ func (c *Coder) extraRule(r tool.Request) tool.Decision {
 // extraPermission returns the permission for MCP tools and those of mods. Neither the sandbox
 // nor undo covers them, so only the user's own choice lets them run unasked.
 func (c *Coder) extraPermission() mode.Permission {
+	shell := c.Permissions().Shell
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch {
-	case c.permissions.Shell == mode.Inspect:
+	case shell == mode.Inspect:
 		return mode.Deny
-	case c.shellByDefault && c.permissions.Shell == mode.Allow:
+	case c.shellByDefault && shell == mode.Allow:
 		return mode.AskFirst
 	}
-	return c.permissions.Shell
+	return shell
 }
 
 // forbids reports whether every call of the named tool would be refused.
 func (c *Coder) forbids(name string) bool {
 	p := c.Permissions()
 	switch tool.KindOf(name) {
-	case tool.KindAgent, tool.KindRecall:
+	case tool.KindAgent, tool.KindRecall, tool.KindTodo:
 		return false
 	case tool.KindRead, tool.KindSearch:
 		return p.Read == mode.Deny

@@ -46,11 +46,12 @@ func (c *Coder) hideNotes(ctx context.Context, answers map[string]astralis.Decis
 	return hidden
 }
 
-// hideNote redacts the note of a decision, as the user's messages are redacted.
+// hideNote redacts what the user wrote in a decision, as their messages are redacted.
 func (c *Coder) hideNote(ctx context.Context, decision astralis.Decision) astralis.Decision {
-	if decision.Note != "" {
+	if decision.Note != "" || decision.Edited != "" {
 		_ = c.secrets.Wait(ctx) // if that is cut short, what has been found is still hidden
 		decision.Note = c.secrets.Current().Text(decision.Note)
+		decision.Edited = c.secrets.Current().Text(decision.Edited)
 	}
 	return decision
 }

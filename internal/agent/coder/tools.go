@@ -12,7 +12,7 @@ import (
 
 // builtins returns the agent's own tools, given those that depend on the workspace.
 func builtins(edit, write, bash, job tool.Tool) []tool.Tool {
-	return []tool.Tool{tool.Read(), tool.Ls(), tool.Find(), tool.Grep(), edit, write, bash, job, astralis.RecallTool()}
+	return []tool.Tool{tool.Read(), tool.Ls(), tool.Find(), tool.Grep(), edit, write, bash, job, astralis.RecallTool(), tool.Todo()}
 }
 
 // idleBuiltins returns the agent's own tools, for their definitions alone.
@@ -105,6 +105,7 @@ func (c *Coder) toolSet(ctx context.Context, brief Brief, recorder *changeRecord
 	for i, t := range tools {
 		tools[i] = equip(t)
 	}
+	tools = append(tools, planningTools(brief, policy)...)
 	brief.reader.confine(policy, tools)
 	set, err := tool.NewSet(policy, tools...)
 	if err != nil {

@@ -22,6 +22,9 @@ func (c *Coder) work(ctx context.Context, name string, brief Brief, loop astrali
 	loop.WrapUp = !c.opts.NoClosingReply
 	loop.Tools, err = c.toolSet(ctx, brief, recorder, shown)
 	if err == nil {
+		err = c.addSubAgents(&loop, brief, recorder, shown)
+	}
+	if err == nil {
 		reply, err = brief.run(ctx, name, loop)
 	}
 	closeErr := errors.Join(leaveJobs(ctx, recorder), recorder.close(ctx))

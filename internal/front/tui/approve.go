@@ -8,6 +8,7 @@ import (
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/agent/mode"
+	"github.com/astralis-go/astralis/internal/agent/plan"
 	"github.com/astralis-go/astralis/internal/front/tui/console"
 	"github.com/astralis-go/astralis/internal/front/tui/menu"
 	"github.com/astralis-go/astralis/internal/settings"
@@ -16,6 +17,9 @@ import (
 // approver puts questions to the user. The agent is nil for those of a workflow.
 func approver(ui *console.Console, agent *coder.Coder) astralis.Approver {
 	return func(ctx context.Context, q astralis.Question) (astralis.Decision, error) {
+		if agent != nil && plan.IsQuestion(q) {
+			return askAboutPlan(ctx, ui, agent, q)
+		}
 		choices := []console.Choice{{Word: "yes", Meaning: "allow it"}}
 		refusal := "refuse; a note may follow"
 		var offer settings.Grants
@@ -90,7 +94,7 @@ func setMode(ui *console.Console, agent *coder.Coder, m mode.Mode) error {
 	if err := agent.SetPermissions(m.Permissions()); err != nil {
 		return err
 	}
-	ui.SetStatus(func(status *console.Status) { status.Permissions = agent.Permissions() })
+	ui.SetStatus(func(status *console.Status) { status.Permissions = agent.ChosenPermissions() })
 	ui.Done("Mode " + string(m) + ": " + modeHelp[m])
 	return nil
 }

@@ -53,6 +53,8 @@ type app struct {
 	agent *coder.Coder
 	chat  *coder.Chat
 	mods  *mods.Host
+	// followed is the chat whose unsent messages have been shown.
+	followed *coder.Chat
 	// model is the name of the one in use, or empty if there is none yet.
 	model string
 	// lastRun is the journal of the last /run.
@@ -99,6 +101,9 @@ func Chat(ctx context.Context, opts Options) (journalPath string, err error) {
 		if err := a.open(ctx); ctx.Err() == nil && err != nil {
 			return err
 		}
+		if a.chat != nil {
+			a.followChat()
+		}
 		a.ui.EachMessage(ctx, a.handle)
 		return nil
 	})
@@ -114,6 +119,7 @@ func newConsole(env *setup.Env, opts console.Options) (_ *console.Console, err e
 		return nil, fmt.Errorf("%w; `astralis settings remove keys ...` or `unset keys` mends that", err)
 	}
 	opts.Theme = cmp.Or(env.Settings.Theme, env.Config.TUI.Theme)
+	opts.Quiet = env.Settings.Quiet
 	opts.Expanded = env.Settings.ExpandedToolCalls
 	return console.New(opts)
 }
@@ -133,34 +139,49 @@ func (a *app) close() {
 }
 
 // handle runs a command, or sends a message to the model. With no model, the message
-// goes back to the composer.
+// is not sent.
 func (a *app) handle(ctx context.Context, message string) {
+	defer a.followChat()
 	if name, args, ok := parseCommand(message); ok {
 		a.report(a.runCommand(ctx, name, args))
-	} else if a.model == "" && !a.findModel(ctx) {
-		a.ui.GiveBack(message)
+	} else if isShellCommand(message) {
+		a.report(a.runShell(ctx, message))
 	} else {
-		a.report(a.send(ctx, message))
+		a.sendIfModel(ctx, message)
 	}
 }
 
+func (a *app) sendIfModel(ctx context.Context, message string) {
+	if a.model == "" && !a.findModel(ctx) {
+		a.ui.Unsent(message)
+		return
+	}
+	a.report(a.send(ctx, message))
+}
+
 // send takes one turn.
-func (a *app) send(ctx context.Context, message string) error {
+func (a *app) send(ctx context.Context, message string, files ...model.File) error {
 	a.ui.Show(func(t *transcript.Transcript) { t.Prompt(message) })
+	a.chat.Steering = new(astralis.Steering)
+	stopSteering := a.ui.Steer(a.chat.Steering, a.steers, a.chat.KeepUnsent)
+	defer stopSteering()
 	ctx, done := a.busy(ctx, "Working")
 	defer done()
 	a.agent.Equip(a.offer.Load().Tools, *a.only.Load(), *a.reasoning.Load())
 	if a.Fenced {
 		a.chat.MaxModelCalls = cmp.Or(a.env.Config.TUI.MaxTurns, config.DefaultMaxTurns)
 	}
-	_, err := a.chat.Send(ctx, message, a.turnOptions())
+	_, err := a.chat.Send(ctx, message, a.turnOptions(), files...)
+	if _, unsent := errors.AsType[*coder.UnsentError](err); unsent {
+		a.ui.GiveBack(message)
+	}
 	if err != nil && ctx.Err() == nil {
 		a.ui.GiveBack("") // what was queued may count on this turn
 	}
 	if stop, ok := errors.AsType[*astralis.AgentError](err); ok && stop.Limit == astralis.TurnLimit {
 		return fmt.Errorf("%w; send \"go on\" to continue", stop)
 	}
-	return withoutStep(err)
+	return coder.Cause(err)
 }
 
 // compact has the model summarise the conversation.
@@ -172,7 +193,7 @@ func (a *app) compact(ctx context.Context, focus string) error {
 	if err == nil && !cut {
 		a.ui.Note("There is nothing to leave out yet.")
 	}
-	return withoutStep(err)
+	return coder.Cause(err)
 }
 
 func (a *app) turnOptions() astralis.Options {
@@ -182,15 +203,8 @@ func (a *app) turnOptions() astralis.Options {
 	opts.OnDelta = a.ui.Delta
 	opts.Observe(a.ui.Event)
 	opts.Observe(a.mods.Event)
+	opts.Observe(a.planFollower())
 	return opts
-}
-
-// withoutStep returns the cause of a turn's failure, since a turn has but the one step.
-func withoutStep(err error) error {
-	if step, ok := errors.AsType[*astralis.StepError](err); ok {
-		return step.Err
-	}
-	return err
 }
 
 // busy is [console.Console.Busy] for long work, during which some commands run at once.

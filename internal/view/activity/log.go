@@ -33,6 +33,7 @@ type Log struct {
 
 	mu      sync.Mutex
 	feed    feed.Feed
+	subs    feed.SubAgents
 	named   *feed.ToolCall // the call that was named last
 	midLine bool
 	unsaved string           // the last problem with saving files
@@ -58,7 +59,7 @@ func (l *Log) Delta(d model.Delta) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	output, ok := l.feed.Delta(d).(feed.ToolOutput)
-	if !ok || d.Text == "" {
+	if !ok || d.Text == "" || l.subs.Of(d.StepID) != nil {
 		return
 	}
 	before := output.Call.OutputBytes - len(d.Text)
@@ -72,7 +73,11 @@ func (l *Log) Delta(d model.Delta) {
 func (l *Log) Event(e journal.Event) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	switch item := l.feed.Add(&e).(type) {
+	item := l.feed.Add(&e)
+	if l.delegated(&e, item) {
+		return
+	}
+	switch item := item.(type) {
 	case feed.StepEnded:
 		if l.Steps {
 			l.printf("%s", stepLine(item))
@@ -103,7 +108,9 @@ func (l *Log) Event(e journal.Event) {
 		l.printf("  not run: %s", item.Decode().Reason)
 	case feed.ToolEnded:
 		l.returnTo(item.Call)
-		l.result(item.Call.Result(), item.Call.OutputBytes)
+		if !l.planned(item) {
+			l.result(item.Call.Result(), item.Call.OutputBytes)
+		}
 	case feed.Other:
 		if text := news.Of(&e); text != "" {
 			l.printf("%s", text)

@@ -55,10 +55,14 @@ var notices = map[journal.NoticeReason]string{
 	journal.NoticeLastReply: "One model call is left, so the model is asked where it got to.",
 	journal.NoticeGoOn:      "The model is told to go on.",
 	journal.NoticeTools:     "The model is told which tools it can load.",
+	journal.NoticePins:      "The model is reminded of what is pinned, such as its plan and todo list.",
 }
 
 // Notice tells the user why the model was sent a notice, whose own words are for the model.
 func Notice(n journal.AgentNotice) string {
+	if n.Reason == journal.NoticeSteering {
+		return "The user says: " + n.Text
+	}
 	return cmp.Or(notices[n.Reason], strings.TrimSuffix(strings.TrimPrefix(n.Text, "["), "]"))
 }
 

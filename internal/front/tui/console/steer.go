@@ -3,6 +3,8 @@ package console
 import (
 	"fmt"
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/front/tui/transcript"
@@ -15,12 +17,62 @@ import (
 type steerer struct {
 	// steering is nil while no turn takes any.
 	steering *astralis.Steering
-	accepts  func(message string) bool
+	accepts  func(message string, queued []string) bool
+
+	// queued and waiting are as they were last noted. Waiting has the steering and then the
+	// queue, and changed gets a token whenever that changes.
+	queued, waiting []string
+	changed         chan struct{}
+}
+
+// Steer has the messages that accepts is true for go to a turn's steering, and not to the queue,
+// until stop is called. What is still waiting there then is the next message. Keep is told of
+// all that waits, in both places, at the start and after each change.
+func (c *Console) Steer(steering *astralis.Steering, accepts func(message string, queued []string) bool, keep func(waiting []string)) (stop func()) {
+	changed := make(chan struct{}, 1)
+	c.change(func() {
+		c.steerer = steerer{steering: steering, accepts: accepts, changed: changed}
+		c.steerer.noteWaiting(c.queue)
+	})
+	report := func() {
+		var waiting []string
+		c.locked(func() { waiting = c.steerer.waiting })
+		keep(waiting) // outside the lock, since it may cause an event
+	}
+	report()
+	var reporting sync.WaitGroup
+	reporting.Go(func() {
+		for range changed {
+			report()
+		}
+	})
+	return func() {
+		c.change(func() {
+			if late := steering.TakeBack(); len(late) > 0 {
+				c.queue = slices.Insert(c.queue, 0, strings.Join(late, "\n\n"))
+			}
+			c.steerer = steerer{}
+		})
+		close(changed)
+		reporting.Wait()
+	}
+}
+
+// noteWaiting must follow whatever may have changed the steering or the queue.
+func (s *steerer) noteWaiting(queue []string) {
+	if s.steering == nil {
+		return
+	}
+	s.queued = slices.Clone(queue)
+	if waiting := slices.Concat(s.steering.Waiting(), queue); !slices.Equal(waiting, s.waiting) {
+		s.waiting = waiting
+		nudge(s.changed)
+	}
 }
 
 // take passes a message on to the running turn, and reports whether it was one for that.
 func (s steerer) take(message string) bool {
-	if s.steering == nil || !s.accepts(message) {
+	if s.steering == nil || !s.accepts(message, s.queued) {
 		return false
 	}
 	s.steering.Send(message)

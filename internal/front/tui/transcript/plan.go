@@ -33,7 +33,7 @@ func (t *Transcript) planned(call feed.ToolEnded) bool {
 	if !found {
 		return false
 	}
-	if proposal.Verdict == plan.Edited || t.previewed[call.StepID] != proposal.Plan {
+	if t.previewed[call.StepID] != proposal.Plan {
 		t.Plan(proposal.Plan)
 	}
 	delete(t.previewed, call.StepID)
