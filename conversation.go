@@ -225,8 +225,8 @@ func (c *Conversation) closeCalls(outcomeOf func(call model.Block) journal.ToolR
 
 // addReply adds a model's reply, and learns from its usage how many tokens the request had.
 func (c *Conversation) addReply(reply modelReply) {
-	// A count of over a token a byte is due to an image, and says nothing of the text.
-	if u := reply.Usage; u != nil && u.Input > 0 && (u.Input <= c.bytes() || !c.hasImages()) {
+	// A count of over a token a byte is due to a file, and says nothing of the text.
+	if u := reply.Usage; u != nil && u.Input > 0 && (u.Input <= c.bytes() || !c.hasFiles()) {
 		c.countedBytes = c.bytes()
 		c.countedTokens = u.Input
 	}
