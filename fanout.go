@@ -20,6 +20,9 @@ import (
 //
 // After a worker fails no other starts. Those that are running finish, and the
 // error is a [*FanoutError] that lists every failure. [FanoutAll] goes on instead.
+//
+// A worker that returns no error although its last model was unavailable, as with a
+// refused key, counts among [Result.FailedItems], and a resume tries it again.
 func Fanout[T, R any](ctx context.Context, name string, items []T, concurrency int, worker func(ctx context.Context, item T, index int) (R, error)) ([]R, error) {
 	results, _, err := fanout[T, R]{worker: worker}.run(ctx, name, items, concurrency)
 	return results, err
@@ -62,6 +65,7 @@ func (f fanout[T, R]) run(ctx context.Context, name string, items []T, concurren
 	}
 	defer done()
 	s.items = len(items)
+	pool := new(workerPool)
 	results, err := perform(ctx, s, func(ctx context.Context, s *step) ([]R, error) {
 		if concurrency < 1 {
 			return nil, misconfigured("the concurrency is %d, and must be at least 1", concurrency)
@@ -70,8 +74,7 @@ func (f fanout[T, R]) run(ctx context.Context, name string, items []T, concurren
 			return nil, err
 		}
 		results := make([]R, len(items))
-		pool := s.newWorkerPool(f.keepGoing)
-		failures = pool.failures
+		pool = s.newWorkerPool(f.keepGoing)
 		away := &spread{workerPool: pool, sub: f.sub}
 		away.item = func(i int) (json.RawMessage, error) { return toJSON("the item", items[i]) }
 		away.result = func(i int, output json.RawMessage) error { return jsonx.Unmarshal(output, &results[i]) }
@@ -87,9 +90,9 @@ func (f fanout[T, R]) run(ctx context.Context, name string, items []T, concurren
 		return results, pool.outcome(ctx)
 	})
 	if err == nil {
-		s.countFailedItems(len(failures))
+		s.countFailedItems(len(pool.failures) + int(pool.unanswered.Load()))
 	}
-	return results, failures, err
+	return results, pool.failures, err
 }
 
 // A workerPool is the workers of a fan-out, and how they have fared.
@@ -98,8 +101,10 @@ type workerPool struct {
 	keepGoing bool        // as for a fanout
 	stopping  atomic.Bool // a worker has failed, so no new one starts
 	skipped   atomic.Bool // an item was left out for that, or for a cancel
-	mu        sync.Mutex
-	failures  map[int]error // by the index of the item
+	// unanswered counts the workers that have succeeded although their model was unavailable.
+	unanswered atomic.Int64
+	mu         sync.Mutex
+	failures   map[int]error // by the index of the item
 }
 
 // newWorkerPool returns the pool of a fan-out. It starts no new worker if the record has a
@@ -145,7 +150,10 @@ func (p *workerPool) work(ctx context.Context, indexes []int, concurrency int, r
 // noteEnd takes in how the worker of item i has ended: it may have halted, or failed with err.
 func (p *workerPool) noteEnd(w *step, i int, err error) {
 	p.fanout.inheritHalt(w)
-	if err != nil && w.stopReason() == nil {
+	switch {
+	case err == nil && w.unanswered:
+		p.unanswered.Add(1)
+	case err != nil && w.stopReason() == nil:
 		p.fail(i, err)
 	}
 }

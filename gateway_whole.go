@@ -114,12 +114,11 @@ func sumText(messages []model.Message, measure func(string) int) (sum int) {
 func bytesOf(text string) int { return len(text) }
 
 // mayShrink reports whether the added messages could rightly make a prompt shorter.
-// Many templates keep reasoning only until the user speaks again, and a new image
+// Many templates keep reasoning only until the user speaks again, and a new file
 // may push older ones out of a request.
 func mayShrink(all, added []model.Message) bool {
-	hasImage := func(m model.Message) bool { return len(m.Content.Images()) > 0 }
 	isUsers := func(m model.Message) bool { return m.Role == model.RoleUser }
 	isReasoning := func(b model.Block) bool { return b.Type == model.Thinking }
 	reasons := func(m model.Message) bool { return slices.ContainsFunc(m.Content, isReasoning) }
-	return slices.ContainsFunc(added, hasImage) || slices.ContainsFunc(added, isUsers) && slices.ContainsFunc(all, reasons)
+	return slices.ContainsFunc(added, hasFile) || slices.ContainsFunc(added, isUsers) && slices.ContainsFunc(all, reasons)
 }

@@ -234,6 +234,7 @@ func (p *spread) collect(b *batch.Batch, part *journal.Run) {
 			if err != nil {
 				err = w.wrap(err)
 			}
+			w.unanswered = w.past.ItemFailure() != nil
 			p.noteEnd(w, i, err)
 		}
 	}

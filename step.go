@@ -32,6 +32,8 @@ type step struct {
 	cause   int // the seq of the event that the step is failing on, or 0
 	// asked is true once the step has come to a question in this process.
 	asked bool
+	// unanswered is true if its last child that calls a model has found that unavailable.
+	unanswered bool
 	// effectDone is true once an effect that is not safe to repeat has succeeded.
 	effectDone bool
 
@@ -95,7 +97,11 @@ func inStep[T any](ctx context.Context, kind journal.Kind, name string, body fun
 		return zero, err
 	}
 	defer done()
-	return perform(ctx, s, body)
+	value, err := perform(ctx, s, body)
+	if kind.CallsModel() {
+		s.parent.unanswered = unavailability(err) != nil
+	}
+	return value, err
 }
 
 // nextChild takes the next id under the step that ctx belongs to. No other can

@@ -64,7 +64,7 @@ type Result[Out any] struct {
 	Journal string `json:"journal"`
 	// Spend covers the whole run, over all its resumes.
 	Spend journal.Spend `json:"spend"`
-	// FailedItems counts, in a run that succeeded, the failures that [FanoutAll] has
+	// FailedItems counts, in a run that succeeded, the failures that fan-outs have
 	// gone on past. [Workflow.Resume] tries those items again.
 	FailedItems int `json:"failedItems,omitempty"`
 }

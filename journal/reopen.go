@@ -1,8 +1,12 @@
 package journal
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/astralis-go/astralis/model"
 )
 
 // This file decides what a resume takes back. The tree does so as it is read, so
@@ -56,9 +60,9 @@ func (r *Run) resume(e *Event) error {
 	return nil
 }
 
-// FailedItems returns the failed workers of the fan-outs that went on past them, in the
-// last turn and in the order of the tree. It leaves out those inside a step whose code
-// a resume does not run again, such as a Do.
+// FailedItems returns the workers that have an [Step.ItemFailure], of the fan-outs that went
+// on past them, in the last turn and in the order of the tree. It leaves out those inside a
+// step whose code a resume does not run again, such as a Do.
 func (r *Run) FailedItems() (failed []*Step) {
 	var search func(parent *Step)
 	search = func(parent *Step) {
@@ -66,7 +70,7 @@ func (r *Run) FailedItems() (failed []*Step) {
 			if !s.Kind.HoldsCode() || s.Supplied || s.Stale || !r.LastTurn().Holds(s.ID) {
 				continue
 			}
-			if s.Kind == KindWorker && s.Status() == StatusFailed && parent.Status() == StatusDone {
+			if parent.Status() == StatusDone && s.ItemFailure() != nil {
 				failed = append(failed, s)
 			}
 			search(s)
@@ -76,12 +80,43 @@ func (r *Run) FailedItems() (failed []*Step) {
 	return failed
 }
 
+// ItemFailure returns the step that a worker's item has failed on, or nil. That is the worker if
+// it failed. If it succeeded, it is its last step that calls a model, if that model was unavailable:
+// the worker has handled an error that says nothing of the item.
+func (s *Step) ItemFailure() *Step {
+	switch {
+	case s.Kind != KindWorker || s.Outcome == nil:
+		return nil
+	case s.Status() == StatusFailed:
+		return s
+	}
+	for _, child := range slices.Backward(s.Children) {
+		if child.Stale || !child.Kind.CallsModel() {
+			continue
+		}
+		if child.Status() != StatusFailed {
+			return nil
+		}
+		failure, _ := child.Failure() // a damaged one has no cause
+		if cause, ok := errors.AsType[*model.Error](failure.Cause.Err()); ok && cause.Unavailable() {
+			return child
+		}
+		return nil
+	}
+	return nil
+}
+
+// CallsModel reports whether a step of this kind gets its result from a model.
+func (k Kind) CallsModel() bool { return k == KindInfer || k == KindAgent || k == KindEmbed }
+
 // HoldsCode reports whether the workflow's own code runs in a step of this kind even when it is replayed.
 func (k Kind) HoldsCode() bool { return k == KindFanout || k == KindWorker || k == KindGo }
 
-// retryItem reopens a failed worker, and the steps that went on past it.
+// retryItem reopens the step that a worker's item has failed on, and the steps that went on past it.
 func (r *Run) retryItem(worker *Step, rules int) error {
-	if err := r.retry(worker, rules); err != nil {
+	failed := cmp.Or(worker.ItemFailure(), worker)
+	failed.staleLaterSiblings()
+	if err := r.retry(failed, rules); err != nil {
 		return err
 	}
 	worker.reopen()

@@ -17,6 +17,7 @@ type limit struct {
 	pace model.Pace
 	// The next call may begin once both of these have come.
 	nextRequest, nextTokens time.Time
+	last                    time.Time // when a call last went
 	// excess is how many more tokens than their prompts' estimates recent calls have used.
 	// It is known once counted is true.
 	excess  int
@@ -25,9 +26,11 @@ type limit struct {
 
 // admit returns how long the next call must wait. If that is no time, it counts the call.
 func (l *limit) admit(now time.Time, turn *Turn) time.Duration {
-	if wait := max(l.nextRequest.Sub(now), l.nextTokens.Sub(now)); wait > 0 {
+	wait := max(l.nextRequest.Sub(now), l.nextTokens.Sub(now))
+	if wait > 0 && !now.Before(l.last) { // a test's clock starts anew
 		return wait
 	}
+	l.last = now
 	call := turn.Call
 	excess := l.excess
 	if !l.counted {

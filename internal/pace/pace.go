@@ -128,6 +128,9 @@ func (k *Local) find(call Call) (*slowdown, *limit) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	slowed := k.slowdowns[slowdownKey{call.Account, call.Model}]
+	if slowed != nil && slowed.isOver(time.Now()) {
+		slowed = nil
+	}
 	if call.Pace == (model.Pace{}) {
 		return slowed, nil
 	}
@@ -136,7 +139,7 @@ func (k *Local) find(call Call) (*slowdown, *limit) {
 		if k.limits == nil {
 			k.limits = map[limitKey]*limit{}
 		}
-		k.limits[key] = &limit{line: newLine(), pace: call.Pace}
+		k.limits[key] = &limit{pace: call.Pace}
 	}
 	return slowed, k.limits[key]
 }
@@ -155,7 +158,7 @@ func (k *Local) Done(o Outcome) {
 	switch {
 	case o.Refused:
 		k.forgetRecovered(now)
-		k.slowdowns[key] = cmp.Or(k.slowdowns[key], &slowdown{line: newLine()})
+		k.slowdowns[key] = cmp.Or(k.slowdowns[key], new(slowdown))
 		k.slowdowns[key].refuse(now, o)
 	case o.Answered && slowed != nil:
 		slowed.recover(o)

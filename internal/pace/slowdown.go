@@ -39,7 +39,7 @@ func (s *slowdown) admit(now time.Time) time.Duration {
 
 func (s *slowdown) isOver(now time.Time) bool {
 	since := now.Sub(s.pausedUntil)
-	return since >= forgetAfter || since >= 0 && s.gap < leastGap
+	return since >= forgetAfter || since >= 0 && s.gap < leastGap || now.Before(s.widened) // a test's clock starts anew
 }
 
 // refuse takes in a rate limit. Calls that were already out when the gap last doubled say nothing new of it.

@@ -22,7 +22,7 @@ func ListFailedItems(path string) (lines []string) {
 	var causes []string
 	workers := map[string][]*journal.Step{}
 	for _, worker := range run.FailedItems() {
-		cause := causeOf(run, worker)
+		cause := causeOf(run, worker.ItemFailure())
 		if workers[cause] == nil {
 			causes = append(causes, cause)
 		}
