@@ -147,6 +147,7 @@ func (s *step) checkDepth() error {
 
 // converse is the agent loop. It goes round until a reply has the answer.
 func converse[T any](ctx context.Context, a *agent, prompt string) (answer T, err error) {
+	prepareGateway[T](a)
 	a.frame(a.tools)
 	a.conversation.prompt(prompt, a.step.rules(), a.files...)
 	for a.rounds < a.MaxTurns {
@@ -162,7 +163,7 @@ func converse[T any](ctx context.Context, a *agent, prompt string) (answer T, er
 		}
 		if problem == nil {
 			a.conversation.accepted = true
-			return answer, nil
+			return answer, a.cacheReplies()
 		}
 		if err := a.reject(reply, problem); err != nil {
 			return answer, err
@@ -232,8 +233,8 @@ func (a *agent) nextReply(ctx context.Context) (modelReply, error) {
 			return reply, err
 		case failed.Kind == model.Overflow && a.window.newPlan(c, c.bytes()-1).leavesOut(): // the estimate was too low
 			room = c.bytes() - 1
-		case failed.Kind == "" && c.hasImages():
-			if err := a.step.cut(c, c.withoutImages(failed)); err != nil {
+		case failed.Kind == "" && len(c.suspectFiles()) > 0:
+			if err := a.step.cut(c, c.withoutSuspectFiles(failed)); err != nil {
 				return reply, err
 			}
 		default:

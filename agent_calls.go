@@ -32,7 +32,7 @@ func (a *agent) callAll(ctx context.Context, reply modelReply) error {
 	readsCtx, cancel := context.WithCancel(ctx)
 	defer cancel() // ends the reads whose results were never wanted
 	for next := 0; next < len(calls); {
-		if a.step.nextRecorded() == nil && calls[next].early == nil && a.step.isLive() {
+		if a.step.nextRecorded() == nil && calls[next].early == nil && a.step.isLive() && !a.isSteered() {
 			startEarlyReads(readsCtx, &reads, calls[next:])
 		}
 		group := a.step.nextGroup(calls[next:])
@@ -52,12 +52,13 @@ func (a *agent) callGroup(ctx context.Context, group *callGroup, later []model.B
 	var fatalOutcome callOutcome
 	for _, call := range group.calls {
 		recorded := a.step.nextRecorded() != nil
-		outcome, err := call.perform(ctx)
+		outcome, err := a.performUnlessSteered(ctx, call)
 		a.conversation.callBegan = err != nil && call.began
 		if err != nil {
 			return err
 		}
 		a.conversation.add(outcome.entry, outcome.seq)
+		a.conversation.pins.update(outcome.result.Pins)
 		if !recorded || !a.step.past.Again { // failures before a retry do not count against it
 			a.progress.note(call, outcome.entry)
 		}

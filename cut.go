@@ -114,6 +114,7 @@ func (c *Conversation) applyCut(cut journal.ContextCut, seq int) bool {
 		}
 	}
 	c.unsign(len(c.messages))
+	c.pins.noteCut()
 	if cut.After > 0 { // it is that of a Compact step
 		c.compacted = seq
 	}

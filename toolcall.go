@@ -208,6 +208,7 @@ func (c *toolCall) blocked(b journal.ToolBlocked, seq int) callOutcome {
 			b.Violations = []string{b.Reason}
 		}
 		o.err = &SchemaValidationError{What: "the call of " + c.name, Violations: b.Violations, Raw: asJSON(c.args)}
+	case journal.BySteering: // nothing went wrong, so it ends no step
 	case journal.ByApprover:
 		_, note, _ := strings.Cut(b.Reason, ": ") // the event stores the note only as part of the reason
 		o.err = &ApprovalRejectedError{Note: note, Approver: b.Approver}

@@ -145,6 +145,12 @@ func (c *toolCall) recordOf(result tool.Result, err error) journal.ToolResult {
 	if len(result.Structured) > 0 {
 		recorded.Structured = asJSON(result.Structured)
 	}
+	if len(result.Pins) > 0 {
+		recorded.Pins = map[string]string{}
+		for name, text := range result.Pins {
+			recorded.Pins[name] = secrets.Text(strings.ToValidUTF8(text, "\uFFFD"))
+		}
+	}
 	return recorded
 }
 

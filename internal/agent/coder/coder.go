@@ -9,6 +9,7 @@
 //   - Its MCP servers, their tools and their questions: servers*.go.
 //   - Its sub-agents: subagents*.go.
 //   - What runs in the background: jobs.go, and jobs_changes.go for its undo.
+//   - The user's hooks: hooks*.go. The user's own commands in a chat: chat_command.go.
 //   - Which hosts a command may reach: network*.go.
 //   - Whether a call is allowed, asked about or refused: permissions*.go.
 //     grants.go has what "always" keeps, and remedy.go the flags that would have spared a question.
@@ -107,6 +108,7 @@ type Coder struct {
 	jobs    *background
 	git     gitWork
 	network *network
+	hookLog hookLog
 	// warnOfSandbox keeps the warning that there is no sandbox from being repeated.
 	warnOfSandbox sync.Once
 	// warning is held around each use of the option Warn.
@@ -121,6 +123,9 @@ type Coder struct {
 
 // New prepares the agent, with no MCP server yet. Close it afterwards.
 func New(opts Options) (*Coder, error) {
+	if err := checkHooks(opts.Settings.Hooks); err != nil {
+		return nil, err
+	}
 	c := &Coder{opts: opts, jobs: newBackground(), servers: servers{conn: new(mcp.Connection)}}
 	var err error
 	if c.workspace, err = filepath.EvalSymlinks(opts.Workspace); err != nil { // it must exist
@@ -203,5 +208,6 @@ func (c *Coder) prepare(opts astralis.Options) astralis.Options {
 		}
 	}
 	opts.Observe(func(e journal.Event) { c.noteReplies(&e) })
+	c.hookLog.follow(&opts)
 	return opts
 }

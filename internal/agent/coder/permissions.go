@@ -30,6 +30,7 @@ func (c *Coder) policy(extras []tool.Tool, files *seen.Files) (policy tool.Polic
 	write.Preview = tool.Write().Preview // whoever is asked sees all that the call would replace
 	policy["bash"] = tool.All(tool.RuleFunc(c.gitRule), tool.RuleFunc(c.shellRule))
 	policy["recall"] = tool.Unrestricted{}
+	policy[fetchTool] = tool.RuleFunc(fetchRule)
 	policy["todo"] = tool.Unrestricted{}
 	return policy, edit, withRefusals(write)
 }
@@ -160,7 +161,7 @@ func (c *Coder) extraPermission() mode.Permission {
 func (c *Coder) forbids(name string) bool {
 	p := c.Permissions()
 	switch tool.KindOf(name) {
-	case tool.KindAgent, tool.KindRecall, tool.KindTodo:
+	case tool.KindAgent, tool.KindFetch, tool.KindRecall, tool.KindTodo:
 		return false
 	case tool.KindRead, tool.KindSearch:
 		return p.Read == mode.Deny

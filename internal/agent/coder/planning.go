@@ -52,7 +52,8 @@ func (t *Turn) beganPlanning() bool {
 
 func (t *Turn) acceptedPlan() bool {
 	return slices.ContainsFunc(t.Step.Events, func(e *journal.Event) bool {
-		return e.Type == journal.TypeToolResult && gjson.GetBytes(e.Data, "pins."+plan.Pin).Exists()
+		proposal, found := plan.ProposalIn(e)
+		return found && proposal.Verdict != plan.Refused
 	})
 }
 

@@ -11,13 +11,13 @@ import (
 )
 
 // builtins returns the agent's own tools, given those that depend on the workspace.
-func builtins(edit, write, bash, job tool.Tool) []tool.Tool {
-	return []tool.Tool{tool.Read(), tool.Ls(), tool.Find(), tool.Grep(), edit, write, bash, job, astralis.RecallTool(), tool.Todo()}
+func builtins(edit, write, bash, job, fetch tool.Tool) []tool.Tool {
+	return []tool.Tool{tool.Read(), tool.Ls(), tool.Find(), tool.Grep(), edit, write, bash, job, astralis.RecallTool(), fetch, tool.Todo()}
 }
 
 // idleBuiltins returns the agent's own tools, for their definitions alone.
 func idleBuiltins() []tool.Tool {
-	return builtins(tool.Edit(), tool.Write(), tool.AgentBash("", nil, tool.AgentBashOptions{}), tool.NewJobs(nil).Tool())
+	return builtins(tool.Edit(), tool.Write(), tool.AgentBash("", nil, tool.AgentBashOptions{}), tool.NewJobs(nil).Tool(), tool.Fetch(nil))
 }
 
 func indexOf(tools []tool.Tool, name string) int {
@@ -89,7 +89,7 @@ func (c *Coder) toolSet(ctx context.Context, brief Brief, recorder *changeRecord
 		jobs = c.jobs.Jobs
 		policy[jobTool] = tool.Unrestricted{}
 	}
-	tools := append(slices.DeleteFunc(builtins(edit, write, c.bash(recorder, jobs), job), brief.omits), extras...)
+	tools := append(slices.DeleteFunc(builtins(edit, write, c.bash(recorder, jobs), job, c.network.fetch()), brief.omits), extras...)
 	equip := func(t tool.Tool) tool.Tool {
 		if isServerTool(t.Name) {
 			t = notingQuestions(t)
@@ -100,7 +100,7 @@ func (c *Coder) toolSet(ctx context.Context, brief Brief, recorder *changeRecord
 		if c.mayWrite(t) {
 			t = c.unlessInspecting(recorder.amongJobs(t), t)
 		}
-		return recorder.goingFirst(c.hidingSecrets(c.withInstructions(t, shown)))
+		return recorder.hooked(recorder.goingFirst(c.hidingSecrets(c.withInstructions(t, shown))))
 	}
 	for i, t := range tools {
 		tools[i] = equip(t)
@@ -115,9 +115,9 @@ func (c *Coder) toolSet(ctx context.Context, brief Brief, recorder *changeRecord
 }
 
 // mayWrite reports whether undo must know what the tool's calls change. An MCP
-// server's own claim that its tool is read-only is not relied on. Recall and job change
-// no file, but are not ReadOnly since they can't run beside other calls.
+// server's own claim that its tool is read-only is not relied on. Recall, job and fetch
+// change no file, but are not ReadOnly since they can't run beside other calls.
 func (c *Coder) mayWrite(t tool.Tool) bool {
-	harmless := t.ReadOnly || tool.KindOf(t.Name) == tool.KindRecall || t.BuiltIn() && t.Name == jobTool
+	harmless := t.ReadOnly || tool.KindOf(t.Name) == tool.KindRecall || t.BuiltIn() && (t.Name == jobTool || t.Name == fetchTool)
 	return isServerTool(t.Name) || !harmless
 }

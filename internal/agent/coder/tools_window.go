@@ -11,7 +11,7 @@ import (
 const smallWindow = 32_000
 
 // beyondCore names the other built-in tools.
-var beyondCore = []string{"agent", "fetch", "todo"}
+var beyondCore = []string{agentTool, fetchTool, "todo"}
 
 // fitted returns the named tools, less those that the window of a run's model is too small for.
 // Tools that the user has asked for by name stay.

@@ -27,6 +27,9 @@ func (c *Coder) work(ctx context.Context, name string, brief Brief, loop astrali
 	if err == nil {
 		reply, err = brief.run(ctx, name, loop)
 	}
+	if err == nil {
+		err = recorder.endTurn(ctx, reply)
+	}
 	closeErr := errors.Join(leaveJobs(ctx, recorder), recorder.close(ctx))
 	if err != nil {
 		return reply, err

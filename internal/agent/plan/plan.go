@@ -3,6 +3,8 @@
 package plan
 
 import (
+	"bytes"
+
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/journal"
 )
@@ -39,8 +41,12 @@ type Proposal struct {
 	Note    string  `json:"note,omitempty"`
 }
 
-// ProposalIn returns the proposal that a tool's result holds, if it holds one.
-func ProposalIn(result journal.ToolResult) (p Proposal, found bool) {
+// ProposalIn returns the proposal that an event holds, if that is a result of [Tool].
+func ProposalIn(e *journal.Event) (p Proposal, found bool) {
+	if e.Type != journal.TypeToolResult || !bytes.Contains(e.Data, []byte(Tool)) { // most need not be decoded
+		return p, false
+	}
+	result, _ := journal.Decode[journal.ToolResult](e) // a damaged one has none
 	found = result.Tool == Tool && jsonx.Unmarshal(result.Details, &p) == nil && p.Verdict != ""
 	return p, found
 }

@@ -189,7 +189,7 @@ func (l *Log) workspace(e *journal.Event) {
 		}
 	case changes.TypeWorkspaceChanges:
 		if summary, err := journal.Decode[changes.Summary](e); err == nil {
-			l.printf("%s", strings.Join(append(l.moves.Lines(), changesText(summary)), "\n"))
+			l.printf("%s", strings.Join(append(l.moves.Lines(), Changes(summary)), "\n"))
 			l.moves = changes.GitMoves{}
 		}
 	}

@@ -1,6 +1,7 @@
 package activity
 
 import (
+	"github.com/astralis-go/astralis/internal/agent/plan"
 	"github.com/astralis-go/astralis/internal/view/feed"
 	"github.com/astralis-go/astralis/tool"
 )
@@ -9,7 +10,7 @@ var todoMarks = map[tool.TodoStatus]string{tool.TodoPending: "[ ]", tool.TodoInP
 
 // planned shows a call that set the todo list or proposed a plan, and reports whether it was one.
 func (l *Log) planned(call feed.ToolEnded) bool {
-	if proposal, found := call.Proposal(); found {
+	if proposal, found := plan.ProposalIn(call.Event); found {
 		l.printf("  %s", proposal.Outcome())
 		return true
 	}

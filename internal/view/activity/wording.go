@@ -75,8 +75,8 @@ func JobState(r feed.Result) string {
 	return fmt.Sprintf("%s as job %d", state, r.Job)
 }
 
-// changesText lists what a run changed, and then the diffs.
-func changesText(s changes.Summary) string {
+// Changes lists what a run changed, and then the diffs.
+func Changes(s changes.Summary) string {
 	var out strings.Builder
 	switch {
 	case len(s.Files) > 0:

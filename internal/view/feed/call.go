@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"strings"
 
 	"github.com/astralis-go/astralis/internal/text/jsonx"
@@ -120,18 +119,19 @@ func (c *ToolCall) Result() (r Result) {
 	return r
 }
 
-// Shown returns the text of a result for a person. That of a job loses its last
-// note, which tells the model what the details tell a view.
+// Shown returns the text of a result for a person. That of a command loses the notes
+// that follow its output, which are for the model.
 func (r Result) Shown() string {
-	text := r.Content.Text()
-	if r.Job == 0 {
-		return text
+	notes := r.Notes
+	if notes == 0 && r.Job != 0 { // an older journal has no count, but a job always has a note
+		notes = 1
 	}
-	note := fmt.Sprintf("[Job %d ", r.Job)
-	at := strings.LastIndex(text, note)
-	if at < 0 {
-		return text
+	lines := strings.SplitAfter(r.Content.Text(), "\n")
+	for i := len(lines) - 1; i >= 0 && notes > 0; i-- {
+		if strings.HasPrefix(lines[i], "[") && strings.HasSuffix(strings.TrimSpace(lines[i]), "]") {
+			lines[i] = ""
+			notes--
+		}
 	}
-	_, after, _ := strings.Cut(text[at:], "\n")
-	return text[:at] + after
+	return strings.Join(lines, "")
 }

@@ -26,6 +26,7 @@ type Facts struct {
 	IsError      bool                 `json:"isError,omitzero"`
 	By           string               `json:"by,omitzero"`
 	Approved     *bool                `json:"approved,omitzero"`
+	CachedFrom   string               `json:"cachedFrom,omitzero"`
 	Forked       bool                 `json:"forked,omitzero"`
 }
 
@@ -59,6 +60,10 @@ type gist struct {
 	Question    string          `json:"question"`
 	Verdict     string          `json:"verdict"`
 	Key         string          `json:"key"`
+	CachedFrom  string          `json:"cachedFrom"`
+	From        string          `json:"from"`
+	To          string          `json:"to"`
+	Ms          int             `json:"ms"`
 	Content     model.Content   `json:"content"`
 	Args        json.RawMessage `json:"args"`
 }
@@ -83,7 +88,14 @@ func Gist(e *journal.Event) string {
 	case journal.TypeInferenceRequest:
 		return fmt.Sprintf("%s %.12s", g.Model, g.RequestHash)
 	case journal.TypeInferenceResponse:
+		if g.CachedFrom != "" {
+			return g.Model + " from the cache, of run " + g.CachedFrom
+		}
 		return g.Model + " stop=" + g.Stop
+	case journal.TypeModelWait:
+		return fmt.Sprintf("%s waited %d ms (%s)", g.Model, g.Ms, g.Reason)
+	case journal.TypeModelFallback:
+		return g.From + " to " + g.To
 	case journal.TypeToolCall:
 		return ToolOf(g.Tool, g.Args).String()
 	case journal.TypeToolResult:

@@ -29,7 +29,7 @@ func (t *Transcript) planned(call feed.ToolEnded) bool {
 		t.Todos(list)
 		return true
 	}
-	proposal, found := call.Proposal()
+	proposal, found := plan.ProposalIn(call.Event)
 	if !found {
 		return false
 	}
