@@ -19,8 +19,13 @@ import (
 // This file runs a command that the user types in a chat, and tells the model what has
 // happened since its last reply.
 
-// CommandMark begins the prompt of such a command.
-const CommandMark = "!"
+// commandMark begins the prompt of such a command.
+const commandMark = "!"
+
+// IsCommand reports whether a message is a command for the user's shell. A Markdown image is not.
+func IsCommand(message string) bool {
+	return strings.HasPrefix(message, commandMark) && !strings.HasPrefix(message, "![")
+}
 
 // userCommandTimeout is as good as none: the user is there to interrupt.
 const userCommandTimeout = 24 * time.Hour
@@ -28,16 +33,20 @@ const userCommandTimeout = 24 * time.Hour
 // IsCommand reports whether the turn is a command of the user's, in which no model took part.
 func (t *Turn) IsCommand() bool { return t.Step.Kind == journal.KindTool }
 
-// RunCommand runs a command of the user's own, outside the sandbox and whatever the mode. It is a
-// turn like any other, so it can be undone, and the model is shown it with the next prompt.
+// RunCommand runs a message for which [IsCommand] holds, outside the sandbox and whatever the mode. It
+// is a turn like any other, so it can be undone, and the model is shown it with the next prompt.
 // Canceling ctx ends the command, and keeps its output so far.
-func (c *Chat) RunCommand(ctx context.Context, command string, opts astralis.Options) error {
+func (c *Chat) RunCommand(ctx context.Context, message string, opts astralis.Options) error {
+	command := strings.TrimSpace(strings.TrimPrefix(message, commandMark))
+	if command == "" {
+		return errors.New("put a command after the !, as in !git status, or start with a space to send it as a message")
+	}
 	opts = c.coder.prepare(opts)
 	if err := c.coder.secrets.Wait(ctx); err != nil {
 		return err
 	}
 	redacted := c.coder.secrets.Current().Text(command)
-	_, err := takeTurn(ctx, c, Prompt{Text: CommandMark + redacted}, opts, func(ctx context.Context) (done struct{}, _ error) {
+	_, err := takeTurn(ctx, c, Prompt{Text: commandMark + redacted}, opts, func(ctx context.Context) (done struct{}, _ error) {
 		recorder, err := c.coder.startRecorder(ctx, baseline{})
 		if err != nil {
 			return done, err
@@ -120,12 +129,12 @@ func commandReport(turn *Turn) string {
 			output = strings.TrimSuffix(result.Content.Text(), "\n")
 		}
 	}
-	return fmt.Sprintf("The user ran this, outside the sandbox:\n$ %s\n%s", strings.TrimPrefix(turn.Prompt, CommandMark), output)
+	return fmt.Sprintf("The user ran this, outside the sandbox:\n$ %s\n%s", strings.TrimPrefix(turn.Prompt, commandMark), output)
 }
 
 // hookReports tells a model of the hooks that failed or changed a file at the end of a turn, newest first.
 func hookReports(turn *Turn) (reports []string) {
-	for _, e := range slices.Backward(HooksAfter(turn.Step)) {
+	for _, e := range slices.Backward(hooksAfter(turn.Step)) {
 		if run, _ := hook.In(e); run.Failure != "" || len(run.Changes) > 0 {
 			reports = append(reports, run.ForModel())
 		}
@@ -133,7 +142,12 @@ func hookReports(turn *Turn) (reports []string) {
 	return reports
 }
 
-// HooksAfter returns the events of the hooks that ran at the end of a task or a turn.
-func HooksAfter(step *journal.Step) []*journal.Event {
+// ShownEvents returns what a view shows again of a task or a turn that is over: the
+// events of its step, and of the hooks that ran at its end.
+func ShownEvents(step *journal.Step) []*journal.Event {
+	return slices.Concat(step.Events, hooksAfter(step))
+}
+
+func hooksAfter(step *journal.Step) []*journal.Event {
 	return slices.DeleteFunc(eventsOf(step), func(e *journal.Event) bool { return e.Type != hook.Type || e.StepID != "" })
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/config"
 	"github.com/astralis-go/astralis/internal/agent/changes"
 	"github.com/astralis-go/astralis/internal/agent/hook"
@@ -73,6 +74,9 @@ func (r *changeRecorder) hookedBefore(t tool.Tool) tool.Tool {
 	wrapped.ReadOnly = false // so that calls go one at a time, and the journal has each with its own hooks
 	wrapped.Run = func(ctx context.Context, call tool.Call) (tool.Result, error) {
 		for _, h := range guards {
+			if r.coder.hookLog.hasPassed(ctx, r.coder.asJournaled(h)) {
+				continue
+			}
 			run, err := r.runHook(ctx, h, inputOf(t, call))
 			if err != nil {
 				return tool.Result{}, err
@@ -117,14 +121,39 @@ func (r *changeRecorder) hookedAfter(t tool.Tool) tool.Tool {
 
 // endTurn runs the hooks that follow the final reply of a task or a turn.
 func (r *changeRecorder) endTurn(ctx context.Context, reply json.RawMessage) error {
+	if len(r.coder.opts.Settings.Hooks.EndOfTurn) == 0 {
+		return nil
+	}
 	changed := changedIn(r.recordsFrom(0))
 	for _, h := range r.coder.hooksAt(hook.EndOfTurn, changed...) {
-		if _, err := r.runHook(ctx, h, hookInput{Reply: reply, Changed: changed}); err != nil {
+		if ctx.Err() != nil {
+			return nil
+		}
+		if err := r.runOnce(ctx, h, hookInput{Reply: reply, Changed: changed}); err != nil {
 			return err
 		}
 	}
 	return nil
 }
+
+// runOnce runs a hook at the end of a turn, unless it began there before the task was resumed.
+func (r *changeRecorder) runOnce(ctx context.Context, h hook.Hook, input hookInput) error {
+	command := r.coder.asJournaled(h)
+	switch r.coder.hookLog.stateAtEnd(command) {
+	case hookEnded:
+		return nil
+	case hookBegun:
+		return astralis.Record(ctx, hook.Event{Point: h.Point, Command: command, Failure: "cut short, and not run again"})
+	}
+	if err := astralis.Record(ctx, hook.Start{Command: command}); err != nil {
+		return err
+	}
+	_, err := r.runHook(ctx, h, input)
+	return err
+}
+
+// asJournaled returns the command of a hook as its events have it.
+func (c *Coder) asJournaled(h hook.Hook) string { return c.secrets.Current().Text(h.Command) }
 
 // recordsFrom returns the records of this task or turn, but for the first n.
 func (r *changeRecorder) recordsFrom(n int) []changes.Record {
@@ -145,6 +174,3 @@ func changedIn(records []changes.Record) (paths []string) {
 	slices.Sort(paths)
 	return slices.Compact(paths)
 }
-
-// asJournaled returns the command of a hook as its events have it.
-func (c *Coder) asJournaled(h hook.Hook) string { return c.secrets.Current().Text(h.Command) }

@@ -144,7 +144,7 @@ func (a *app) handle(ctx context.Context, message string) {
 	defer a.followChat()
 	if name, args, ok := parseCommand(message); ok {
 		a.report(a.runCommand(ctx, name, args))
-	} else if isShellCommand(message) {
+	} else if coder.IsCommand(message) {
 		a.report(a.runShell(ctx, message))
 	} else {
 		a.sendIfModel(ctx, message)

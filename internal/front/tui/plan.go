@@ -125,7 +125,7 @@ func (a *app) steers(message string, queued []string) bool {
 	_, _, isCommand := slash.Parse(message)
 	mentions := mention.In(message, func(string) bool { return false })
 	hasMedia := slices.ContainsFunc(mentions, func(m mention.Mention) bool { return mention.IsMedia(m.Path) })
-	return !isCommand && !isShellCommand(message) && !hasMedia && !slices.ContainsFunc(queued, beginsOtherWork)
+	return !isCommand && !coder.IsCommand(message) && !hasMedia && !slices.ContainsFunc(queued, beginsOtherWork)
 }
 
 func beginsOtherWork(message string) bool {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/settings/keys"
 )
 
@@ -62,6 +63,9 @@ func (c *Console) giveBack(message string) {
 	}
 	parts := slices.Concat([]string{message}, c.queue, []string{c.composer.Text()})
 	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
+	if len(parts) > 1 && coder.IsCommand(parts[0]) {
+		parts[0] = " " + parts[0] // or Enter would run the others in the shell too
+	}
 	if !c.isPlain() {
 		c.composer.Set(strings.Join(parts, "\n\n"))
 	} else if len(c.queue) > 0 {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/astralis-go/astralis/internal/agent/changes"
+	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/agent/hook"
 	"github.com/astralis-go/astralis/internal/agent/news"
 	"github.com/astralis-go/astralis/internal/settings/theme"
@@ -56,7 +57,7 @@ func New(page *theme.Page, out func(rows ...string)) *Transcript {
 // Replay prints a turn that is over, from its prompt and its agent step.
 func (t *Transcript) Replay(prompt string, step *journal.Step) {
 	t.Prompt(prompt)
-	for _, e := range step.Events {
+	for _, e := range coder.ShownEvents(step) {
 		t.Event(e)
 	}
 	t.Finish()
