@@ -2,6 +2,7 @@ package coder
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	"github.com/astralis-go/astralis/internal/agent/instructions"
@@ -12,8 +13,9 @@ import (
 
 // The openings of what is attached.
 const (
-	pipedOpening = "\n\n<stdin>\n"
-	fileOpening  = "\n\nAttached, from "
+	pipedOpening  = "\n\n<stdin>\n"
+	fileOpening   = "\n\nAttached, from "
+	promptOpening = "\n\n<prompt>\n"
 )
 
 // WithPiped returns a task with the text that was piped to it, if there is any.
@@ -24,6 +26,12 @@ func WithPiped(task, piped string) string {
 	return task + pipedOpening + strings.TrimRight(piped, "\n") + "\n</stdin>"
 }
 
+// ServerMessage returns the message for a prompt of an MCP server. The user has not typed
+// its text, so that calls no command and attaches no file.
+func ServerMessage(server, prompt, text string) string {
+	return fmt.Sprintf("Follow the prompt %q of %s.%s%s\n</prompt>", prompt, server, promptOpening, strings.TrimSpace(text))
+}
+
 // Attachment returns what to add to a message to attach the text of a file.
 func Attachment(name, text string) string {
 	return fileOpening + name + ":\n" + sanitize.Fenced(text)
@@ -31,8 +39,9 @@ func Attachment(name, text string) string {
 
 // Typed returns a message without what is attached to it.
 func Typed(message string) string {
-	message, _, _ = strings.Cut(message, pipedOpening)
-	message, _, _ = strings.Cut(message, fileOpening)
+	for _, opening := range []string{pipedOpening, fileOpening, promptOpening} {
+		message, _, _ = strings.Cut(message, opening)
+	}
 	return message
 }
 

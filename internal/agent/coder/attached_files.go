@@ -1,7 +1,6 @@
 package coder
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -60,7 +59,11 @@ type attachments struct {
 }
 
 func (c *Coder) gather(ctx context.Context, message string, given []model.File, opts astralis.Options) (all attachments) {
-	if named := c.mentionsIn(Typed(message)); len(named) > 0 {
+	// A message that is tried again comes with the images that it named, which may be gone by now.
+	named := slices.DeleteFunc(c.mentionsIn(Typed(message)), func(m mention.Mention) bool {
+		return slices.ContainsFunc(given, func(f model.File) bool { return f.Name == m.Path })
+	})
+	if len(named) > 0 {
 		reader := c.newMentionReader(audienceOf(opts))
 		room := min(maxAttachedBytes, c.window(ctx, opts)) // at four bytes to a token
 		for _, m := range named[:min(len(named), maxAttachments)] {
@@ -72,9 +75,7 @@ func (c *Coder) gather(ctx context.Context, message string, given []model.File, 
 		}
 	}
 	for _, file := range given {
-		if !slices.ContainsFunc(all.Files, func(f model.File) bool { return f.Name == file.Name && bytes.Equal(f.Data, file.Data) }) {
-			all.add(cmp.Or(file.Name, "an image"), attachmentOf(file), nil)
-		}
+		all.add(cmp.Or(file.Name, "an image"), attachmentOf(file), nil)
 	}
 	return all
 }

@@ -63,7 +63,7 @@ func (c *Coder) brief(ctx context.Context, task string, who audience, git *chang
 	b := Brief{
 		Task:          secrets.Text(expand(written, task)),
 		System:        secrets.Text(strings.Join(system, "\n\n")),
-		Builtins:      slices.DeleteFunc(ToolNames(), func(name string) bool { return !c.offers(name) }),
+		Builtins:      c.fitted(ctx, opts, slices.DeleteFunc(ToolNames(), func(name string) bool { return !c.offers(name) })),
 		ReadOnly:      c.inspects(),
 		Context:       c.opts.Context,
 		Reasoning:     c.opts.Reasoning,

@@ -58,6 +58,9 @@ func (c *Coder) Task(ctx context.Context, task string, schema json.RawMessage, o
 
 // startTask is Task after a saved conversation, which may be nil, and what the model was shown there.
 func (c *Coder) startTask(ctx context.Context, task string, schema, earlier json.RawMessage, shown *shown, opts astralis.Options) (Result, error) {
+	if c.callsReadOnly(task) {
+		defer c.holdReadOnly()()
+	}
 	audience := audienceOf(opts)
 	opts = c.prepare(opts)
 	git := c.gitState()

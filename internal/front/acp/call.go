@@ -7,6 +7,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/astralis-go/astralis/internal/agent/plan"
 	"github.com/astralis-go/astralis/internal/front/ask"
 	"github.com/astralis-go/astralis/internal/text/clip"
 	"github.com/astralis-go/astralis/internal/text/sanitize"
@@ -40,12 +41,22 @@ var kinds = map[tool.Kind]sdk.ToolKind{
 	tool.KindSearch:  sdk.ToolKindSearch,
 	tool.KindEdit:    sdk.ToolKindEdit,
 	tool.KindExecute: sdk.ToolKindExecute,
+	tool.KindTodo:    sdk.ToolKindThink,
+	tool.KindFetch:   sdk.ToolKindFetch,
 	tool.KindJob:     sdk.ToolKindExecute,
 }
 
-func (c *call) kind() sdk.ToolKind { return cmp.Or(kinds[c.tool.Kind], sdk.ToolKindOther) }
+func (c *call) kind() sdk.ToolKind {
+	if c.tool.Name == plan.Tool {
+		return sdk.ToolKindSwitchMode
+	}
+	return cmp.Or(kinds[c.tool.Kind], sdk.ToolKindOther)
+}
 
 func (c *call) title() string {
+	if c.tool.Name == plan.Tool {
+		return "Plan"
+	}
 	return sanitize.Line(clip.Line(c.tool.String(), 200))
 }
 

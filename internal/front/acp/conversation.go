@@ -1,13 +1,13 @@
 package acp
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"strconv"
 	"sync"
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/agent/mode"
 	"github.com/astralis-go/astralis/internal/session"
@@ -18,20 +18,22 @@ import (
 // A conversation is what the protocol calls a session: a chat with an agent of its
 // own, and so its own mode and MCP servers.
 type conversation struct {
-	id    sdk.SessionId
-	dir   string
-	conn  *sdk.AgentSideConnection
-	agent *coder.Coder
+	id      sdk.SessionId
+	dir     string
+	session session.Session
+	conn    *sdk.AgentSideConnection
+	agent   *coder.Coder
 	// permissions are those that it was opened with.
 	permissions mode.Permissions
-	turnOptions astralis.Options
+	picker      modelPicker
 
 	// life ends when the conversation is closed.
 	life context.Context
 	end  context.CancelFunc
 
-	mu   sync.Mutex // held for a whole turn
-	chat *coder.Chat
+	mu     sync.Mutex // held for a whole turn
+	chat   *coder.Chat
+	closed bool
 
 	// notes are shown to the user before the next reply. A job may add one at any time.
 	notesMu sync.Mutex
@@ -43,7 +45,8 @@ type conversation struct {
 }
 
 // open starts the agent, and continues the chat at path or, if that is empty, begins one.
-func (c *conversation) open(s session.Session, path string, servers []sdk.McpServer) error {
+func (c *conversation) open(path string, servers []sdk.McpServer) error {
+	s := c.session
 	env, err := s.Setup()
 	if err != nil {
 		return err
@@ -52,7 +55,7 @@ func (c *conversation) open(s session.Session, path string, servers []sdk.McpSer
 		c.note(session.Untrusted(env))
 	}
 	opts := s.AgentOptions(env)
-	opts.Permissions = opts.Permissions.LimitedTo(savedMode(c.dir, c.id))
+	opts.Permissions = opts.Permissions.LimitedTo(mode.Mode(modeChoice.saved(c.dir, c.id)))
 	opts.GivenServers = c.mcpServers(servers)
 	warn := opts.Warn
 	opts.Warn = func(err error) {
@@ -68,8 +71,14 @@ func (c *conversation) open(s session.Session, path string, servers []sdk.McpSer
 		c.agent.Close()
 		return err
 	}
+	if planning, err := strconv.ParseBool(planChoice.saved(c.dir, c.id)); err == nil {
+		c.chat.SetPlanning(planning)
+	}
 	c.permissions = c.agent.Permissions() // a default may have given way
-	c.turnOptions = s.TurnOptions(env)
+	c.picker.env = env
+	c.picker.name = cmp.Or(modelChoice.saved(c.dir, c.id), s.Engine.Model)
+	c.picker.reasoning = opts.Reasoning
+	c.picker.setReasoning(model.Reasoning(reasoningChoice.saved(c.dir, c.id)))
 	c.life, c.end = context.WithCancel(context.Background())
 	return nil
 }
@@ -107,9 +116,9 @@ func (c *conversation) close() {
 	c.end()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.chat != nil {
+	if !c.closed {
 		_ = c.chat.Close() // each turn has synced it
-		c.chat = nil
+		c.closed = true
 		c.agent.Close()
 	}
 }
@@ -126,72 +135,18 @@ func (c *conversation) newView(ctx context.Context) *view {
 func (c *conversation) replay(ctx context.Context) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.chat == nil {
+	if c.closed {
 		return
 	}
 	for _, turn := range c.chat.Thread() {
 		v := c.newView(ctx)
-		v.send(sdk.UpdateUserMessageText(turn.Prompt))
+		files, _ := c.chat.FilesOf(turn) // one that is lost is still named, by the turn's events
+		v.showMessage(message{text: turn.Prompt, files: files})
 		for _, e := range turn.Step.Events {
 			v.event(*e)
 		}
 		v.close()
 	}
-}
-
-// turn answers a prompt.
-func (c *conversation) turn(ctx context.Context, prompt string) (sdk.StopReason, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(c.life, cancel)()
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.chat == nil || ctx.Err() != nil {
-		return sdk.StopReasonCancelled, nil
-	}
-	v := c.newView(ctx)
-	defer v.close()
-	for _, news := range c.agent.Instructions().News() {
-		c.note(news)
-	}
-	c.showNotes(v)
-	opts := c.turnOptions
-	opts.OnDelta = v.delta
-	opts.Observe(v.event)
-	opts.Approver = func(ctx context.Context, q astralis.Question) (astralis.Decision, error) {
-		return c.ask(ctx, v, q, cancel)
-	}
-	// With no model, there is nothing worth a journal.
-	_, err := opts.Provider.Describe(ctx, opts.Model)
-	if err == nil {
-		_, err = c.chat.Send(ctx, prompt, opts)
-	}
-	c.showNotes(v)
-	c.offerCommands() // the turn has read them again
-	if ctx.Err() != nil {
-		return sdk.StopReasonCancelled, nil
-	}
-	return stopReason(err)
-}
-
-func (c *conversation) showNotes(v *view) {
-	for _, note := range c.takeNotes() {
-		v.note(note)
-	}
-}
-
-// stopReason says why a turn stopped, or returns the error to show the editor.
-func stopReason(err error) (sdk.StopReason, error) {
-	if err == nil {
-		return sdk.StopReasonEndTurn, nil
-	}
-	if stop, ok := errors.AsType[*astralis.AgentError](err); ok && stop.Limit == astralis.TurnLimit {
-		return sdk.StopReasonMaxTurnRequests, nil
-	}
-	if failure, ok := errors.AsType[*model.Error](err); ok && failure.Kind == model.CutOff {
-		return sdk.StopReasonMaxTokens, nil
-	}
-	return "", failed(err)
 }
 
 func (c *conversation) note(text string) {

@@ -2,17 +2,14 @@ package acp
 
 import (
 	"context"
-	"os"
-	"path/filepath"
+	"errors"
 	"slices"
 
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/mode"
-	"github.com/astralis-go/astralis/internal/sys/atomicfile"
-	"github.com/astralis-go/astralis/internal/sys/dirs"
-	"github.com/astralis-go/astralis/internal/sys/realpath"
+	"github.com/astralis-go/astralis/internal/agent/plan"
 )
 
 // customMode stands for permissions, set by flags, that are those of no mode.
@@ -26,25 +23,40 @@ var modeDescriptions = map[mode.Mode]string{
 	mode.Unbound:   "Edits files, and runs commands with all your rights, unasked",
 }
 
-// modes lists those on offer, with the one that the conversation was opened in.
+// modes lists those on offer, with the one that holds now.
 func (c *conversation) modes() *sdk.SessionModeState {
-	state := &sdk.SessionModeState{CurrentModeId: customMode}
+	state := &sdk.SessionModeState{CurrentModeId: c.currentMode()}
 	for _, m := range mode.All() {
 		state.AvailableModes = append(state.AvailableModes, sdk.SessionMode{Id: sdk.SessionModeId(m), Name: string(m), Description: new(modeDescriptions[m])})
-		if string(m) == c.permissions.Name() {
-			state.CurrentModeId = sdk.SessionModeId(m)
-		}
 	}
-	if state.CurrentModeId == customMode {
+	state.AvailableModes = append(state.AvailableModes, sdk.SessionMode{Id: planMode, Name: planMode, Description: new("Explores, and changes nothing until you accept a plan")})
+	if modeID(c.permissions) == customMode {
 		state.AvailableModes = append(state.AvailableModes, sdk.SessionMode{Id: customMode, Name: c.permissions.Name()})
 	}
 	return state
 }
 
-// setMode takes effect from the next tool call on, even in the middle of a turn.
+func (c *conversation) currentMode() sdk.SessionModeId {
+	if c.chat.Planning() {
+		return planMode
+	}
+	return modeID(c.agent.ChosenPermissions())
+}
+
+func modeID(p mode.Permissions) sdk.SessionModeId {
+	if slices.Contains(mode.All(), mode.Mode(p.Name())) {
+		return sdk.SessionModeId(p.Name())
+	}
+	return customMode
+}
+
+// setMode takes effect from the next tool call on, even in the middle of a turn. Plan mode begins and ends between turns.
 func (c *conversation) setMode(id sdk.SessionModeId) error {
 	if !slices.ContainsFunc(c.modes().AvailableModes, func(m sdk.SessionMode) bool { return m.Id == id }) {
-		return problem(codeInvalidParams, "there is no mode %q; the modes are %q", id, mode.All())
+		return problem(codeInvalidParams, "there is no mode %q; the modes are %q and %q", id, mode.All(), planMode)
+	}
+	if id == planMode {
+		return c.setPlanning(true)
 	}
 	permissions := c.permissions
 	if id != customMode {
@@ -53,37 +65,11 @@ func (c *conversation) setMode(id sdk.SessionModeId) error {
 	if err := c.agent.SetPermissions(permissions); err != nil {
 		return failed(err)
 	}
-	if err := saveMode(c.dir, c.id, id); err != nil {
-		return problem(codeFailed, "the mode holds only until the session is closed, since it can't be saved: %v", err)
-	}
-	return nil
+	return errors.Join(c.setPlanning(false), c.save(modeChoice, string(id)))
 }
 
-// Some clients start the agent anew for each request, and set a mode only once.
-// So the user's state folder keeps it, and a loaded session may do no more than
-// that allowed. It never grants anything: only flags and settings do.
-
-func modeFile(dir string, id sdk.SessionId) (string, error) {
-	return dirs.State("modes", dirs.Key(realpath.Of(dir)), dirs.Key(string(id)))
-}
-
-func saveMode(dir string, id sdk.SessionId, m sdk.SessionModeId) error {
-	path, err := modeFile(dir, id)
-	if err == nil {
-		err = os.MkdirAll(filepath.Dir(path), 0o700)
-	}
-	if err != nil {
-		return err
-	}
-	return atomicfile.Write(path, []byte(m), 0o600)
-}
-
-// savedMode returns the mode that was last set for a session, if any was.
-func savedMode(dir string, id sdk.SessionId) mode.Mode {
-	path, _ := modeFile(dir, id)
-	text, _ := os.ReadFile(path)
-	return mode.Mode(text)
-}
+// approverName is on record for each answer.
+const approverName = "editor"
 
 // The answers to a question.
 const (
@@ -93,29 +79,39 @@ const (
 )
 
 // ask puts a question to the editor's user. Only a yes that was on offer is one.
-func (c *conversation) ask(ctx context.Context, v *view, q astralis.Question, cancelTurn func()) (astralis.Decision, error) {
+func (t turn) ask(ctx context.Context, q astralis.Question) (astralis.Decision, error) {
+	if plan.IsQuestion(q) {
+		return t.askAboutPlan(ctx, q)
+	}
 	options := []sdk.PermissionOption{{OptionId: allow, Kind: sdk.PermissionOptionKindAllowOnce, Name: "Allow"}}
-	offer := c.agent.Offer(q)
+	offer := t.agent.Offer(q)
 	if !offer.IsEmpty() {
 		options = append(options, sdk.PermissionOption{OptionId: allowAlways, Kind: sdk.PermissionOptionKindAllowAlways, Name: "Always allow " + offer.String() + " in this project"})
 	}
 	options = append(options, sdk.PermissionOption{OptionId: reject, Kind: sdk.PermissionOptionKindRejectOnce, Name: "Reject"})
-	response, err := c.conn.RequestPermission(ctx, sdk.RequestPermissionRequest{SessionId: c.id, ToolCall: v.question(q), Options: options})
-	if err != nil {
-		return astralis.Decision{}, err
-	}
-	decision := astralis.Decision{Approver: "editor"}
-	switch chosen := response.Outcome.Selected; {
-	case chosen == nil: // which an editor answers when its user cancels the turn
-		cancelTurn()
-		return decision, context.Canceled
-	case chosen.OptionId == allow:
+	chosen, err := t.choose(ctx, t.view.question(q), options...)
+	decision := astralis.Decision{Approver: approverName}
+	switch {
+	case chosen == allow:
 		decision.Approved = true
-	case chosen.OptionId == allowAlways && !offer.IsEmpty():
+	case chosen == allowAlways && !offer.IsEmpty():
 		decision.Approved = true
-		if err := c.agent.Keep(offer); err != nil {
-			v.note(err.Error())
+		if err := t.agent.Keep(offer); err != nil {
+			t.view.note(err.Error())
 		}
 	}
-	return decision, nil
+	return decision, err
+}
+
+// choose returns the option that the editor's user picks for a call.
+func (t turn) choose(ctx context.Context, call sdk.ToolCallUpdate, options ...sdk.PermissionOption) (sdk.PermissionOptionId, error) {
+	response, err := t.conn.RequestPermission(ctx, sdk.RequestPermissionRequest{SessionId: t.id, ToolCall: call, Options: options})
+	if err != nil {
+		return "", err
+	}
+	if response.Outcome.Selected == nil { // which an editor answers when its user cancels the turn
+		t.cancel()
+		return "", context.Canceled
+	}
+	return response.Outcome.Selected.OptionId, nil
 }

@@ -4,6 +4,7 @@ package acp
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -70,6 +71,7 @@ const (
 	codeInvalidParams = -32602
 	codeFailed        = -32603
 	codeNotFound      = -32002
+	codeSignIn        = -32000
 )
 
 // problem returns an error whose message an editor shows. The SDK would give any
@@ -78,7 +80,16 @@ func problem(code int, format string, args ...any) error {
 	return &sdk.RequestError{Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
-func failed(err error) error { return problem(codeFailed, "%v", err) }
+// failed is problem for any error. An editor offers the ways to sign in for one that they could mend.
+func failed(err error) error {
+	if ready, ok := errors.AsType[*sdk.RequestError](err); ok {
+		return ready
+	}
+	if needsSignIn(err) {
+		return problem(codeSignIn, "%v", err)
+	}
+	return problem(codeFailed, "%v", err)
+}
 
 func (h *handler) Initialize(_ context.Context, req sdk.InitializeRequest) (sdk.InitializeResponse, error) {
 	elicitation := req.ClientCapabilities.Elicitation
@@ -86,11 +97,12 @@ func (h *handler) Initialize(_ context.Context, req sdk.InitializeRequest) (sdk.
 	return sdk.InitializeResponse{
 		ProtocolVersion: sdk.ProtocolVersionNumber,
 		AgentInfo:       &sdk.Implementation{Name: "astralis", Title: new("Astralis"), Version: h.Version},
-		AuthMethods:     []sdk.AuthMethod{},
+		AuthMethods:     authMethods(req.ClientCapabilities.Auth),
 		AgentCapabilities: sdk.AgentCapabilities{
+			Auth:               sdk.AgentAuthCapabilities{Logout: &sdk.LogoutCapabilities{}},
 			LoadSession:        true,
 			McpCapabilities:    sdk.McpCapabilities{Http: true, Sse: true},
-			PromptCapabilities: sdk.PromptCapabilities{EmbeddedContext: true},
+			PromptCapabilities: sdk.PromptCapabilities{EmbeddedContext: true, Image: true},
 			SessionCapabilities: sdk.SessionCapabilities{
 				List: &sdk.SessionListCapabilities{}, Resume: &sdk.SessionResumeCapabilities{}, Close: &sdk.SessionCloseCapabilities{},
 			},
@@ -108,8 +120,13 @@ func (h *handler) sessionIn(dir string) (session.Session, error) {
 
 // start opens the conversation whose journal is at path or, if that is empty, a new one.
 func (h *handler) start(ctx context.Context, s session.Session, id sdk.SessionId, path string, servers []sdk.McpServer) (*conversation, error) {
-	c := &conversation{id: id, dir: s.Dir, conn: h.conn}
-	if err := c.open(s, path, servers); err != nil {
+	c := &conversation{id: id, dir: s.Dir, session: s, conn: h.conn}
+	if err := c.open(path, servers); err != nil {
+		return nil, failed(err)
+	}
+	// An old conversation can be read with no model. Any other fault is the first prompt's to report.
+	if _, err := c.picker.find(ctx, ""); path == "" && needsSignIn(err) {
+		c.close()
 		return nil, failed(err)
 	}
 	if h.showsForms.Load() {
@@ -121,7 +138,7 @@ func (h *handler) start(ctx context.Context, s session.Session, id sdk.SessionId
 	return c, nil
 }
 
-// reopen continues a conversation of the user's own in the folder. One that has a mode
+// reopen continues a conversation of the user's own in the folder. One that has a choice saved
 // but no prompt yet has no journal, and starts again under its id.
 func (h *handler) reopen(ctx context.Context, id sdk.SessionId, dir string, servers []sdk.McpServer) (*conversation, error) {
 	s, err := h.sessionIn(dir)
@@ -132,8 +149,8 @@ func (h *handler) reopen(ctx context.Context, id sdk.SessionId, dir string, serv
 	chats := s.Chats(ctx, false)
 	if i := slices.IndexFunc(chats, func(chat journal.Summary) bool { return chat.ID == string(id) }); i >= 0 {
 		path = chats[i].Path
-	} else if savedMode(s.Dir, id) == "" {
-		return nil, problem(codeNotFound, "%s has no conversation %q; one is kept only once it has a prompt or a mode", dir, id)
+	} else if !hasChoices(s.Dir, id) {
+		return nil, problem(codeNotFound, "%s has no conversation %q; one is kept only once it has a prompt, a mode or a model", dir, id)
 	}
 	h.drop(id)
 	return h.start(ctx, s, id, path, servers)
@@ -163,7 +180,7 @@ func (h *handler) NewSession(ctx context.Context, req sdk.NewSessionRequest) (no
 	if err != nil {
 		return none, err
 	}
-	return sdk.NewSessionResponse{SessionId: c.id, Modes: c.modes()}, nil
+	return sdk.NewSessionResponse{SessionId: c.id, Modes: c.modes(), ConfigOptions: c.options(ctx)}, nil
 }
 
 func (h *handler) LoadSession(ctx context.Context, req sdk.LoadSessionRequest) (none sdk.LoadSessionResponse, _ error) {
@@ -172,7 +189,7 @@ func (h *handler) LoadSession(ctx context.Context, req sdk.LoadSessionRequest) (
 		return none, err
 	}
 	c.replay(ctx)
-	return sdk.LoadSessionResponse{Modes: c.modes()}, nil
+	return sdk.LoadSessionResponse{Modes: c.modes(), ConfigOptions: c.options(ctx)}, nil
 }
 
 func (h *handler) ResumeSession(ctx context.Context, req sdk.ResumeSessionRequest) (none sdk.ResumeSessionResponse, _ error) {
@@ -180,7 +197,7 @@ func (h *handler) ResumeSession(ctx context.Context, req sdk.ResumeSessionReques
 	if err != nil {
 		return none, err
 	}
-	return sdk.ResumeSessionResponse{Modes: c.modes()}, nil
+	return sdk.ResumeSessionResponse{Modes: c.modes(), ConfigOptions: c.options(ctx)}, nil
 }
 
 func (h *handler) CloseSession(_ context.Context, req sdk.CloseSessionRequest) (sdk.CloseSessionResponse, error) {
@@ -207,12 +224,16 @@ func (h *handler) ListSessions(ctx context.Context, req sdk.ListSessionsRequest)
 	return list, nil
 }
 
-func (h *handler) SetSessionMode(_ context.Context, req sdk.SetSessionModeRequest) (done sdk.SetSessionModeResponse, _ error) {
+func (h *handler) SetSessionMode(ctx context.Context, req sdk.SetSessionModeRequest) (done sdk.SetSessionModeResponse, _ error) {
 	c, err := h.find(req.SessionId)
 	if err != nil {
 		return done, err
 	}
-	return done, c.setMode(req.ModeId)
+	if err := c.setMode(req.ModeId); err != nil {
+		return done, failed(err)
+	}
+	c.showOptions(ctx)
+	return done, nil
 }
 
 func (h *handler) Prompt(ctx context.Context, req sdk.PromptRequest) (response sdk.PromptResponse, _ error) {
@@ -220,31 +241,18 @@ func (h *handler) Prompt(ctx context.Context, req sdk.PromptRequest) (response s
 	if err != nil {
 		return response, err
 	}
-	prompt, err := promptText(req.Prompt)
+	m, err := messageOf(req.Prompt)
 	if err != nil {
 		return response, err
 	}
-	response.StopReason, err = c.turn(ctx, prompt)
+	response.StopReason, err = c.answer(ctx, m)
 	return response, err
 }
 
 // Cancel has nothing to do, since the SDK cancels the context of the prompt.
 func (h *handler) Cancel(context.Context, sdk.CancelNotification) error { return nil }
 
-// The SDK requires the methods below, which Initialize does not offer.
-
-func (*handler) Authenticate(context.Context, sdk.AuthenticateRequest) (sdk.AuthenticateResponse, error) {
-	return sdk.AuthenticateResponse{}, sdk.NewMethodNotFound(sdk.AgentMethodAuthenticate)
-}
-
-func (*handler) Logout(context.Context, sdk.LogoutRequest) (sdk.LogoutResponse, error) {
-	return sdk.LogoutResponse{}, sdk.NewMethodNotFound(sdk.AgentMethodLogout)
-}
-
+// DeleteSession is not offered, but the SDK requires it.
 func (*handler) DeleteSession(context.Context, sdk.DeleteSessionRequest) (sdk.DeleteSessionResponse, error) {
 	return sdk.DeleteSessionResponse{}, sdk.NewMethodNotFound(sdk.AgentMethodSessionDelete)
-}
-
-func (*handler) SetSessionConfigOption(context.Context, sdk.SetSessionConfigOptionRequest) (sdk.SetSessionConfigOptionResponse, error) {
-	return sdk.SetSessionConfigOptionResponse{}, sdk.NewMethodNotFound(sdk.AgentMethodSessionSetConfigOption)
 }

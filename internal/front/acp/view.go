@@ -31,6 +31,7 @@ type view struct {
 
 	mu   sync.Mutex
 	feed feed.Feed
+	subs feed.SubAgents
 	seq  int // of the last event
 	// calls are those that have been shown and have no outcome yet, by step id.
 	calls map[string]*call
@@ -40,7 +41,11 @@ func (v *view) event(e journal.Event) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	v.seq = e.Seq
-	switch item := v.feed.Conversation(&e).(type) {
+	item := v.feed.Conversation(&e)
+	if v.delegated(&e, item) {
+		return
+	}
+	switch item := item.(type) {
 	case feed.Requested:
 		if size := v.feed.Facts(&e).Size; size != nil {
 			v.send(sdk.SessionUpdate{UsageUpdate: &sdk.SessionUsageUpdate{Used: int64(size.Tokens), Size: int64(size.TokenLimit)}})
@@ -70,7 +75,10 @@ func (v *view) event(e journal.Event) {
 		v.begin(e.StepID, item.Call.Tool())
 		v.end(e.StepID, sdk.ToolCallStatusFailed, plain("Not run: "+item.Decode().Reason))
 	case feed.ToolEnded:
-		if c := v.calls[e.StepID]; c != nil {
+		if list, set := item.Todos(); set && feed.ParentID(e.StepID) == "" {
+			v.showTodos(list)
+		}
+		if c := v.calls[e.StepID]; c != nil && !v.endProposal(item) {
 			status, content := c.outcome(item.Call.Result())
 			v.end(e.StepID, status, content...)
 		}
@@ -78,20 +86,31 @@ func (v *view) event(e journal.Event) {
 }
 
 // note shows something that the model did not say.
-func (v *view) note(text string) {
-	v.send(sdk.UpdateAgentMessageText("\n\n" + sanitize.Fenced("astralis: "+text) + "\n\n"))
+func (v *view) note(text string) { v.print("astralis: " + text) }
+
+// print shows text as it is, apart from what comes before and after.
+func (v *view) print(text string) {
+	v.send(sdk.UpdateAgentMessageText("\n\n" + sanitize.Fenced(sanitize.Text(text)) + "\n\n"))
 }
 
 func (v *view) delta(d model.Delta) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	switch item := v.feed.Delta(d).(type) {
+	item := v.feed.Delta(d)
+	if _, isOutput := item.(feed.ToolOutput); !isOutput && v.subs.Of(d.StepID) != nil {
+		return // what a sub-agent says is for its parent
+	}
+	switch item := item.(type) {
 	case feed.Text:
 		switch item.Kind {
 		case model.DeltaText:
 			v.send(sdk.UpdateAgentMessageText(item.Text))
 		case model.DeltaThinking:
 			v.send(sdk.UpdateAgentThoughtText(item.Text))
+		}
+	case feed.Withdrawn:
+		if item.Note != "" {
+			v.note(item.Note)
 		}
 	case feed.ToolOutput:
 		v.showOutputSoon(d.StepID, item.Call)

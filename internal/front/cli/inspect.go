@@ -8,15 +8,13 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"runtime"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/astralis-go/astralis/internal/sys/browser"
 	"github.com/astralis-go/astralis/internal/text/sanitize"
 	"github.com/astralis-go/astralis/internal/view/activity"
 	"github.com/astralis-go/astralis/internal/view/compare"
@@ -104,16 +102,8 @@ func (a *app) reportCommand(cmd *cobra.Command) {
 	a.takesRuns(cmd, 1, 1)
 }
 
-// openInBrowser does not wait, since the opener may last as long as the browser.
 func openInBrowser(path string) {
-	opener := "xdg-open"
-	if runtime.GOOS == "darwin" {
-		opener = "open"
-	}
-	if strings.HasPrefix(path, "-") {
-		path = "./" + path
-	}
-	if err := exec.Command(opener, path).Start(); err != nil {
+	if err := browser.Open(path); err != nil {
 		note("warning: the report is written, but you will have to open it yourself: %v", err)
 	}
 }

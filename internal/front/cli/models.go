@@ -115,21 +115,23 @@ func dateOf(e catalog.Edition) string { return e.Main.Date.UTC().Format(time.Dat
 
 func (a *app) loginCommand(cmd *cobra.Command) {
 	var opts chatgpt.LoginOptions
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		account, err := chatgpt.Open(chatgpt.Options{})
-		if err != nil {
-			return err
-		}
-		opts.Show = func(link string) {
-			note("Continue with ChatGPT. Open this link in a browser on this machine, within five minutes:\n\n%s\n", link)
-		}
-		who, err := account.Login(cmd.Context(), opts)
-		if err != nil {
-			return err
-		}
-		return say(fmt.Sprintf("Signed in as %s. `astralis models` lists your plan's models.", cmp.Or(who.Email, who.Subject)))
-	}
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return signIn(cmd.Context(), opts) }
 	cmd.Flags().BoolVar(&opts.NewAccount, "new-account", false, "sign in to another account than the last one used here")
+}
+
+func signIn(ctx context.Context, opts chatgpt.LoginOptions) error {
+	account, err := chatgpt.Open(chatgpt.Options{})
+	if err != nil {
+		return err
+	}
+	opts.Show = func(link string) {
+		note("Continue with ChatGPT. Open this link in a browser on this machine, within five minutes:\n\n%s\n", link)
+	}
+	who, err := account.Login(ctx, opts)
+	if err != nil {
+		return err
+	}
+	return say(fmt.Sprintf("Signed in as %s. `astralis models` lists your plan's models.", cmp.Or(who.Email, who.Subject)))
 }
 
 func (a *app) logoutCommand(cmd *cobra.Command) {

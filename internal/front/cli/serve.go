@@ -14,6 +14,7 @@ import (
 	"github.com/astralis-go/astralis/internal/front/mcpserver"
 	"github.com/astralis-go/astralis/internal/front/tui"
 	"github.com/astralis-go/astralis/internal/session"
+	"github.com/astralis-go/astralis/provider/chatgpt"
 )
 
 func (a *app) tuiCommand(cmd *cobra.Command) {
@@ -65,7 +66,12 @@ func (a *app) acpCommand(cmd *cobra.Command) {
 An editor starts this command, and names the folder of each conversation. The flags
 apply to them all. Trust, modes and the sandbox are the same as in a terminal.`
 	cmd.Example = "  astralis acp --mode ask"
+	var login bool
+	cmd.Flags().BoolVar(&login, acp.LoginFlag, false, "only sign in with ChatGPT, as an editor has it do in a terminal")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if login {
+			return signIn(cmd.Context(), chatgpt.LoginOptions{})
+		}
 		return acp.Server{Version: buildVersion(), Session: a.Session}.Serve(cmd.Context(), os.Stdin, os.Stdout)
 	}
 	a.chatFlags(cmd)

@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/text/clip"
+	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/tool/mcp"
 )
 
@@ -77,13 +79,15 @@ func (a *app) sendPrompt(ctx context.Context, server string, prompt mcp.Prompt, 
 		return err
 	case strings.TrimSpace(message.Text) == "":
 		return fmt.Errorf("the prompt %q of %s has no text", prompt.Name, server)
-	case len(message.Images) > 0:
-		a.ui.Warn(fmt.Errorf("the prompt has %s, which a message can't carry", counted(len(message.Images), "image")))
 	}
 	if a.model == "" && !a.findModel(ctx) {
 		return nil
 	}
-	return a.send(ctx, message.Text)
+	var images []model.File
+	for _, image := range message.Images {
+		images = append(images, model.File{MediaType: image.MediaType, Data: image.Data})
+	}
+	return a.send(ctx, coder.ServerMessage(server, prompt.Name, message.Text), images...)
 }
 
 // promptWord is a value, perhaps in quotes, and perhaps after "NAME=".

@@ -35,7 +35,7 @@ func (a *app) retry(ctx context.Context, _ string) error {
 			return err
 		}
 	}
-	return a.send(ctx, retry.Prompt)
+	return a.send(ctx, retry.Prompt, retry.Files...)
 }
 
 func (a *app) undoTurn(ctx context.Context) (moved bool, err error) {
