@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -208,9 +207,10 @@ func needsAChoice(err error) bool {
 
 // isOutOfReach reports whether a run failed for want of a model to talk to.
 func isOutOfReach(err error) bool {
+	const notFound, proxyAuthRequired = 404, 407 // net/http stays out of a workflow's tests
 	failed, ok := errors.AsType[*model.Error](err)
 	return ok && (failed.Kind == model.Auth || failed.Kind == model.Quota || failed.Transient() ||
-		failed.Status == http.StatusNotFound || failed.Status == http.StatusProxyAuthRequired)
+		failed.Status == notFound || failed.Status == proxyAuthRequired)
 }
 
 // attempt takes a trial as far as it can go on the given allowance.
