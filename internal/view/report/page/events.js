@@ -75,9 +75,11 @@ const describers = {
   },
   inference_response: (d) => ({
     title: d.stopReason === "length" ? "Reply, cut off" : "Reply", tone: d.stopReason === "length" ? "warn" : "model",
-    note: joined(d.vectors && count(d.vectors, "vector"), usageNote(d.usage), d.firstDeltaMs && `first text after ${duration(d.firstDeltaMs * 1e3)}`), parts: contentParts("", d.content),
+    note: joined(d.vectors && count(d.vectors, "vector"), d.cachedFrom ? `from the cache (run ${d.cachedFrom})` : usageNote(d.usage), d.firstDeltaMs && `first text after ${duration(d.firstDeltaMs * 1e3)}`), parts: contentParts("", d.content),
   }),
   inference_error: (d) => ({ title: "The model call failed", tone: "bad", note: joined(d.kind, d.retryInMs && `tried again after ${duration(d.retryInMs * 1e3)}`), parts: part("", d.error) }),
+  model_wait: (d) => ({ title: `Waited ${duration(d.ms * 1e3)}`, note: joined(d.model, d.reason === "pace" ? "to keep the pace" : "after a rate limit") }),
+  model_fallback: (d) => ({ title: `Fell back to ${d.to}`, tone: "warn", note: joined(`from ${d.from}`, d.cachedFrom && `as run ${d.cachedFrom} did`), parts: part("", d.error) }),
   context_cut: (d) => ({ title: "Context cut", tone: "warn", note: joined(d.policy, `kept ${d.items.filter((i) => i.kept).length} of ${d.items.length}`, d.stubs && `shortened ${d.stubs.length}`), parts: part("Summary", d.summary) }),
   agent_notice: (d) => ({ title: "Notice to the model", tone: "warn", note: d.reason.replaceAll("_", " "), parts: part("", d.text) }),
   tool_call: (d) => ({ title: `Call ${d.tool}`, tone: "tool", parts: fields("", d.args).map((p) => ({ ...p, label: p.label || "Arguments", folded: Boolean(d.toolCallId) })) }),
