@@ -11,12 +11,6 @@ import (
 
 // This file passes a step's replies on to Options.OnDelta.
 
-// The kinds of [Delta] that only the engine sends.
-const (
-	DeltaAnswer    = model.DeltaAnswer
-	DeltaWithdrawn = model.DeltaWithdrawn
-)
-
 // A relay labels the deltas of a step's replies, and sees to it that the text and the
 // answer that it has not withdrawn are those of the reply.
 type relay struct {

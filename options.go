@@ -72,7 +72,7 @@ type Options struct {
 
 	cluster batch.Cluster[Options] // set if other machines take part
 	code    string                 // which they all have
-	keeper pace.Keeper // set if the parent process paces the calls
+	keeper  pace.Keeper            // set if the parent process paces the calls
 }
 
 func (o *Options) check() error {
@@ -136,9 +136,11 @@ type Approver func(context.Context, Question) (Decision, error)
 
 // The kinds of [Delta].
 const (
-	DeltaText     = model.DeltaText
-	DeltaThinking = model.DeltaThinking
-	DeltaToolCall = model.DeltaToolCall
-	DeltaStdout   = model.DeltaStdout
-	DeltaStderr   = model.DeltaStderr
+	DeltaText      = model.DeltaText
+	DeltaThinking  = model.DeltaThinking
+	DeltaToolCall  = model.DeltaToolCall
+	DeltaAnswer    = model.DeltaAnswer
+	DeltaWithdrawn = model.DeltaWithdrawn
+	DeltaStdout    = model.DeltaStdout
+	DeltaStderr    = model.DeltaStderr
 )
