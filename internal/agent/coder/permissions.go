@@ -70,6 +70,13 @@ func (c *Coder) holdReadOnly() (release func()) {
 	return sync.OnceFunc(func() { add(-1) })
 }
 
+// isHeld reports whether a turn holds the agent read-only.
+func (c *Coder) isHeld() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.holds > 0
+}
+
 // SetPermissions changes them, from the next tool call on. It refuses to let
 // commands run unasked in a sandbox that does not work. Mode read-only may be left with no shell.
 func (c *Coder) SetPermissions(p mode.Permissions) error {
@@ -136,10 +143,13 @@ func (c *Coder) extraRule(r tool.Request) tool.Decision {
 	if markers := redact.Markers(string(r.Args)); len(markers) > 0 {
 		return refuseMarker(markers[0])
 	}
-	if slices.Contains(c.opts.Settings.AllowTools, r.Tool) {
-		return tool.Allow()
+	switch {
+	case !slices.Contains(c.opts.Settings.AllowTools, r.Tool):
+		return c.decide(c.extraPermission(), "calling "+r.Tool, "Call "+r.Tool+"? It runs outside the sandbox.")
+	case c.isHeld():
+		return tool.Ask("Call " + r.Tool + "? This turn is read-only, but nothing keeps that tool from making changes.")
 	}
-	return c.decide(c.extraPermission(), "calling "+r.Tool, "Call "+r.Tool+"? It runs outside the sandbox.")
+	return tool.Allow()
 }
 
 // extraPermission returns the permission for MCP tools and those of mods. Neither the sandbox

@@ -158,6 +158,7 @@ func (c *Console) locked(f func()) {
 	defer c.mu.Unlock()
 	c.renderDelta()
 	f()
+	c.steerer.noteWaiting(c.queue)
 }
 
 // change is [Console.locked], and then has the view drawn again.

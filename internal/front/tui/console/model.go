@@ -53,6 +53,7 @@ func (m teaModel) Update(msg tea.Msg) (_ tea.Model, cmd tea.Cmd) {
 	case foundMsg:
 		cmd = m.found(msg)
 	}
+	m.steerer.noteWaiting(m.queue)
 	if m.ended && m.screen.AllPrinted() {
 		return m, tea.Quit
 	}

@@ -30,10 +30,7 @@ type steerer struct {
 // all that waits, in both places, at the start and after each change.
 func (c *Console) Steer(steering *astralis.Steering, accepts func(message string, queued []string) bool, keep func(waiting []string)) (stop func()) {
 	changed := make(chan struct{}, 1)
-	c.change(func() {
-		c.steerer = steerer{steering: steering, accepts: accepts, changed: changed}
-		c.steerer.noteWaiting(c.queue)
-	})
+	c.change(func() { c.steerer = steerer{steering: steering, accepts: accepts, changed: changed} })
 	report := func() {
 		var waiting []string
 		c.locked(func() { waiting = c.steerer.waiting })
