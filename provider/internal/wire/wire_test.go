@@ -131,6 +131,13 @@ func TestOverlay(t *testing.T) {
 	}
 }
 
+func TestOverlayKeepsTheStepsToolsAndLimit(t *testing.T) {
+	got, err := wire.Overlay([]byte(`{"max_tokens":9,"tools":["result"]}`), []byte(`{"max_tokens":99,"tools":["search"]}`))
+	if want := `{"max_tokens":9,"tools":["result","search"]}`; err != nil || string(got) != want {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
 func TestRepeatedCallIDsBecomeUniqueAndStayPaired(t *testing.T) {
 	var req model.Request
 	for range 3 {

@@ -56,6 +56,7 @@ func TestOnTemporal(t *testing.T) {
 		"a mistyped queue":            mistypedQueue,
 		"retries":                     retries,
 		"mistakes":                    mistakes,
+		"typed values":                typedValues,
 	}
 	// They mostly wait, so more of them go at once than t.Parallel would allow.
 	var running sync.WaitGroup
