@@ -49,6 +49,9 @@ func (g *gateway) fromCache(ctx context.Context, size *journal.ContextSize) (rep
 		g.reuse.places = map[string]int{}
 	}
 	g.reuse.places[hash] = place
+	if entry.RunID == r.id && g.step.past != nil { // the step is being retried, and has had that reply
+		return reply, false, nil
+	}
 	if entry.Reply == nil {
 		if !slices.Contains(g.fallback.left, entry.Fallback) {
 			return reply, false, nil

@@ -122,6 +122,21 @@ func TestSamplesOfOneRequestStayApart(t *testing.T) {
 	equal(t, cached(t, dir, thrice, inTurn(), "azc"), "")
 }
 
+func TestARetryDoesNotReuseTheReplyThatItFailedOn(t *testing.T) {
+	w := define(func(ctx context.Context) (string, error) {
+		_, err := astralis.Verify(ctx, "check", astralis.Check{Claim: "It ships.", Evidence: "We ship."})
+		return "holds", err
+	})
+	finds := func(verdict string) *service {
+		return inTurn(at.Answer(map[string]any{"verdict": verdict, "findings": []string{"why"}}))
+	}
+	dir, d := t.TempDir(), new(disk)
+	_, err := d.run(t, w, astralis.Options{Provider: finds("fail"), RunsDir: dir, Cache: true})
+	expect[*astralis.VerificationFailedError](t, err)
+	d.succeeds(t, w, astralis.Options{Provider: finds("pass"), RunsDir: dir}, "holds")
+	equal(t, cached(t, dir, w, inTurn(), "holds"), "")
+}
+
 func TestAnAgentsRepliesAreReusedAndItsToolsRun(t *testing.T) {
 	dir, ran := t.TempDir(), 0
 	w := lookingUp(t, astralis.Ask{Repairs: 1}, &ran)

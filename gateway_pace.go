@@ -54,7 +54,9 @@ func (g *gateway) pace(ctx context.Context) model.Pace {
 
 func whyCallsWait(call pace.Call) string {
 	var limits []string
-	if n := call.Pace.RequestsPerMinute; n > 0 {
+	if n := call.Pace.RequestsPerMinute; n == 1 {
+		limits = append(limits, "1 request")
+	} else if n > 1 {
 		limits = append(limits, fmt.Sprintf("%d requests", n))
 	}
 	if n := call.Pace.TokensPerMinute; n > 0 {

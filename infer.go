@@ -103,7 +103,7 @@ func infer[T any](ctx context.Context, s *step, ask Ask) (answer T, seq int, err
 type asker struct {
 	*gateway
 	shape
-	ask Ask
+	ask    Ask
 	system string        // with the skills
 	files  model.Content // which go with the prompt
 

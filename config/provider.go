@@ -23,7 +23,7 @@ type Provider struct {
 	Extends   bool              `json:"extends,omitempty" jsonschema_description:"Whether to keep the key, protocol and other models of the built-in provider of this id, although both baseUrl and models are given."`
 
 	RequestsPerMinute int `json:"requestsPerMinute,omitempty" jsonschema:"minimum=1" jsonschema_description:"The most calls to begin in a minute, over all its models. They are spread evenly."`
-	TokensPerMinute int `json:"tokensPerMinute,omitempty" jsonschema:"minimum=1" jsonschema_description:"The most tokens to use in a minute, prompts and replies together."`
+	TokensPerMinute   int `json:"tokensPerMinute,omitempty" jsonschema:"minimum=1" jsonschema_description:"The most tokens to use in a minute, prompts and replies together."`
 }
 
 // A Model is one that a [Provider] serves. A fact that is zero or nil is left as Astralis knows it.
@@ -34,7 +34,7 @@ type Model struct {
 	MaxTokens               int                        `json:"maxTokens,omitempty" jsonschema:"minimum=1" jsonschema_description:"The most tokens to ask for in one reply."`
 	Reasoning               *bool                      `json:"reasoning,omitzero" jsonschema_description:"Whether the model produces reasoning."`
 	Images                  *bool                      `json:"images,omitzero" jsonschema_description:"Whether the model reads images."`
-	PDF *bool `json:"pdf,omitzero" jsonschema_description:"Whether the model reads PDFs."`
+	PDF                     *bool                      `json:"pdf,omitzero" jsonschema_description:"Whether the model reads PDFs."`
 	SupportsDeveloperRole   *bool                      `json:"supportsDeveloperRole,omitzero" jsonschema_description:"Whether to send the system prompt under the developer role."`
 	SupportsReasoningEffort *bool                      `json:"supportsReasoningEffort,omitzero" jsonschema_description:"Whether to send the level of reasoning that a step asks for."`
 	StructuredOutput        model.StructuredOutput     `json:"structuredOutput,omitempty" jsonschema:"enum=tool,enum=tool-auto,enum=json-schema" jsonschema_description:"How a typed result is asked for."`

@@ -26,9 +26,9 @@ type InferenceRequest struct {
 // A StandIn is a fallback that a step has moved to.
 type StandIn struct {
 	// Named is as the step's code has it, and For is the step's own model.
-	Named string `json:"named"`
-	For string `json:"for"`
-	Info model.Info `json:"modelInfo"`
+	Named string     `json:"named"`
+	For   string     `json:"for"`
+	Info  model.Info `json:"modelInfo"`
 }
 
 // A Context is the prompt of a request. What an earlier event holds, it refers to.
@@ -114,9 +114,9 @@ type ModelCaveat struct {
 
 // A ModelWait is the time for which the step's next call has waited for its turn.
 type ModelWait struct {
-	Model string `json:"model"`
+	Model  string     `json:"model"`
 	Reason WaitReason `json:"reason"`
-	Ms int `json:"ms"`
+	Ms     int        `json:"ms"`
 }
 
 // A WaitReason says what a call has waited for.
@@ -132,10 +132,10 @@ const (
 // A ModelFallback says that a step goes on with another model.
 type ModelFallback struct {
 	From string `json:"from"`
-	To string `json:"to"`
+	To   string `json:"to"`
 	// Error and Kind are of the call that found From unavailable, which may be another step's.
-	Error string `json:"error,omitempty"`
-	Kind model.ErrorKind `json:"kind,omitempty"`
+	Error string          `json:"error,omitempty"`
+	Kind  model.ErrorKind `json:"kind,omitempty"`
 	// CachedFrom, in their place, is an earlier run in which To answered this request.
 	CachedFrom string `json:"cachedFrom,omitempty"`
 }

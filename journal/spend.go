@@ -36,7 +36,7 @@ func (s *Spend) Add(e *Event) {
 			Usage         *model.Usage `json:"usage"`
 			Estimate      *model.Usage `json:"estimatedUsage"`
 			TokensPerByte float64      `json:"tokensPerByte"`
-			CachedFrom string `json:"cachedFrom"`
+			CachedFrom    string       `json:"cachedFrom"`
 		}
 		if jsonx.Unmarshal(e.Data, &data) != nil {
 			return

@@ -73,6 +73,9 @@ func (r *run) recordOutcome(span trace.Span, item feed.Item) {
 		span.SetAttributes(usageAttributes(reply.Usage)...)
 		span.SetAttributes(semconv.GenAIResponseFinishReasons(finishReason(reply.Stop)))
 		span.SetAttributes(sourceAttributes(reply.Source)...)
+		if reply.CachedFrom != "" {
+			span.SetAttributes(attribute.String("astralis.cached_from", reply.CachedFrom))
+		}
 		if reply.FirstDeltaMs > 0 {
 			span.SetAttributes(semconv.GenAIResponseTimeToFirstChunk(float64(reply.FirstDeltaMs) / 1000))
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"go.opentelemetry.io/otel/attribute"
 	sdk "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/sdk/trace/tracetest"
 	"go.opentelemetry.io/otel/trace"
@@ -87,6 +88,26 @@ func TestASpanSaysWhereItsReplyCameFrom(t *testing.T) {
 		return &model.Reply{Content: model.TextContent("hi"), Stop: model.StopEnd, Source: source}, nil
 	}
 	wantLine(t, traced(t, false, sourced), "gen_ai.response.id=resp_1", "gen_ai.response.model=gem-001", "server.address=::1 ", "server.port=8080")
+}
+
+func TestASpanSaysThatItsReplyWasReused(t *testing.T) {
+	greet := astralis.Define("greet", func(ctx context.Context, prompt string) (string, error) {
+		return astralis.Infer[string](ctx, "say", astralis.Ask{Prompt: prompt})
+	})
+	opts := at.Options(t, at.Script{"say": {at.Text("hi")}})
+	opts.Cache = true
+	first, err := greet.Run(t.Context(), "Hello", opts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	spans := tracetest.NewSpanRecorder()
+	opts.OnEvent = otelastralis.Observe(t.Context(), sdk.NewTracerProvider(sdk.WithSpanProcessor(spans)), otelastralis.Options{})
+	if _, err := greet.Run(t.Context(), "Hello", opts); err != nil {
+		t.Fatal(err)
+	}
+	if call := spans.Ended()[0]; !slices.Contains(call.Attributes(), attribute.String("astralis.cached_from", first.RunID)) {
+		t.Errorf("%s has %v", call.Name(), call.Attributes())
+	}
 }
 
 func TestSpansHoldNoContent(t *testing.T) {

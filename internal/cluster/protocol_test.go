@@ -9,13 +9,16 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/astralistest"
 	"github.com/astralis-go/astralis/internal/cluster"
 	"github.com/astralis-go/astralis/internal/dev/clitest"
 	"github.com/astralis-go/astralis/internal/host/launcher"
+	"github.com/astralis-go/astralis/internal/pace"
 	"github.com/astralis-go/astralis/internal/store/shared"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
@@ -29,6 +32,8 @@ type echo struct {
 	mu    sync.Mutex
 	calls []string
 	gates map[string]chan struct{}
+	// refused is the name of a step whose key is refused.
+	refused string
 }
 
 func (*echo) Secrets() []string { return []string{key} }
@@ -39,6 +44,9 @@ func (e *echo) Generate(ctx context.Context, req *model.Request, _ func(model.De
 	e.calls = append(e.calls, name)
 	gate := e.gates[name]
 	e.mu.Unlock()
+	if name == e.refused {
+		return nil, &model.Error{Kind: model.Auth, Status: 401, Message: "bad key"}
+	}
 	if gate != nil {
 		select {
 		case <-gate:
@@ -326,6 +334,51 @@ var protocolTests = map[string]func(*site){
 		s.stops(journal.StatusDone)
 		s.gave(`["a"]`)
 		s.equal(s.leaderModel.called(), "first last")
+	},
+
+	"a resume tries just the items that batches went on past": func(s *site) {
+		s.helperModel.refused = "a"
+		s.must(s.order(cluster.Order{Job: launcher.Job{Input: `{"all":true,"items":[` + ab + `]}`}}))
+		s.equal(len(s.stops(journal.StatusDone).FailedItems()), 1)
+		s.gave(`["","b"]`)
+		s.resume()
+		s.equal(len(s.stops(journal.StatusDone).FailedItems()), 0)
+		s.gave(`["a","b"]`)
+		s.equal(s.helperModel.called(), "a b")
+		s.equal(s.leaderModel.called(), "a first last")
+	},
+
+	"the leader and the batches have a cache in the store": func(s *site) {
+		cached := func(s *site, items string) journal.Spend {
+			job := launcher.Job{Input: `{"items":[` + items + `]}`, Options: astralis.Options{Cache: true, Budget: astralis.Budget{ModelCalls: 4}}}
+			s.must(s.order(cluster.Order{Job: job}))
+			return s.stops(journal.StatusDone).Spend()
+		}
+		s.equal(cached(s, ab).Calls, 4)
+		later := newSite(s.T, s.program)
+		s.must(os.CopyFS(filepath.Join(string(later.store.Dir), ".cache"), os.DirFS(filepath.Join(string(s.store.Dir), ".cache"))))
+		s.equal(cached(later, ab+`,{"name":"c"}`).Cached, 4)
+		later.gave(`["a","b","c"]`)
+		s.equal(later.leaderModel.called(), "")
+		s.equal(later.helperModel.called(), "c")
+	},
+
+	"a run waits out a rate limit that another on its worker has met": func(s *site) {
+		refusedCall := pace.Turn{Call: pace.Call{Model: "busy/m"}, Began: time.Now()}
+		pace.Process.Done(pace.Outcome{Turn: refusedCall, Refused: true, RetryAfter: time.Hour})
+		var waits atomic.Bool
+		s.leader.Observer = func(string) func(journal.Event) {
+			return func(e journal.Event) {
+				if strings.Contains(string(e.Data), "busy/m has met a rate limit") {
+					waits.Store(true)
+				}
+			}
+		}
+		s.must(s.order(cluster.Order{Job: launcher.Job{Input: `{"items":[]}`, Options: astralis.Options{Model: "busy/m"}}}))
+		s.eventually("the run to wait", waits.Load)
+		s.must(s.Cancel(s.ctx, run))
+		s.stops(journal.StatusInterrupted)
+		s.equal(s.leaderModel.called(), "")
 	},
 
 	"a batch whose process dies stops the run": func(s *site) {

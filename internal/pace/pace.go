@@ -165,6 +165,14 @@ func (k *Local) Done(o Outcome) {
 	}
 }
 
+// IsSlowing reports whether the calls to any model are held back after a rate limit.
+func (k *Local) IsSlowing() bool {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.forgetRecovered(time.Now())
+	return len(k.slowdowns) > 0
+}
+
 // forgetRecovered drops the slowdowns that are over. The caller holds k.mu.
 func (k *Local) forgetRecovered(now time.Time) {
 	if k.slowdowns == nil {

@@ -17,6 +17,8 @@ type Item struct {
 
 type Input struct {
 	Items []Item `json:"items"`
+	// All has the fan-out go on past an item that fails.
+	All bool `json:"all,omitempty"`
 }
 
 type Text struct {
@@ -43,12 +45,23 @@ var one = astralis.Define("one", func(ctx context.Context, item Item) (string, e
 	return text + ":approved", err
 })
 
+func each(ctx context.Context, in Input) (texts []string, _ error) {
+	if !in.All {
+		return astralis.FanoutWorkflow(ctx, "items", in.Items, 4, one)
+	}
+	outcomes, err := astralis.FanoutWorkflowAll(ctx, "items", in.Items, 1, one)
+	for _, outcome := range outcomes {
+		texts = append(texts, outcome.Value)
+	}
+	return texts, err
+}
+
 // all calls the model for "first" and "last" on the leader, and for each item in a batch.
 var all = astralis.Define("all", func(ctx context.Context, in Input) ([]string, error) {
 	if _, err := echo(ctx, "first"); err != nil {
 		return nil, err
 	}
-	texts, err := astralis.FanoutWorkflow(ctx, "items", in.Items, 4, one)
+	texts, err := each(ctx, in)
 	if err != nil {
 		return nil, err
 	}

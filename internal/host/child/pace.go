@@ -11,7 +11,7 @@ import (
 )
 
 // A keeper has the parent pace the model calls, so that all its children share a
-// provider's limits. With no limits, it asks nothing until a call has been refused.
+// provider's limits. With no limits, it asks nothing until a call has been refused, its own or another's.
 type keeper struct {
 	conn    *pipe.Conn
 	refused atomic.Bool

@@ -16,7 +16,7 @@ import (
 // A Parent is what the astralis command does for one job. What it does not do is nil.
 type Parent[O any] struct {
 	Provider model.Provider
-	Keeper pace.Keeper
+	Keeper   pace.Keeper
 	Approver func(context.Context, journal.Question) (journal.Decision, error)
 	OnEvent  func(journal.Event)
 	OnDelta  func(model.Delta)
@@ -33,7 +33,8 @@ type Parent[O any] struct {
 }
 
 func parentOf[O any](conn *pipe.Conn, op string, job pipe.Job[O]) (Parent[O], error) {
-	p := Parent[O]{Provider: &provider{conn: conn}, Keeper: &keeper{conn: conn}, Code: job.Code}
+	turns := &keeper{conn: conn}
+	p := Parent[O]{Provider: &provider{conn: conn, keeper: turns}, Keeper: turns, Code: job.Code}
 	if job.Approver {
 		p.Approver = func(ctx context.Context, q journal.Question) (journal.Decision, error) {
 			return pipe.Call[journal.Decision](ctx, conn, pipe.OpApprove, q, nil)
@@ -75,6 +76,7 @@ func parentOf[O any](conn *pipe.Conn, op string, job pipe.Job[O]) (Parent[O], er
 // A provider has the parent make the model calls.
 type provider struct {
 	conn    *pipe.Conn
+	keeper  *keeper
 	secrets atomic.Value // the []string that the parent last sent
 }
 
@@ -91,6 +93,9 @@ func (p *provider) Generate(ctx context.Context, req *model.Request, stream func
 
 func (p *provider) call(ctx context.Context, op string, in any, progress func()) (pipe.FromProvider, error) {
 	got, err := pipe.Call[pipe.FromProvider](ctx, p.conn, op, in, progress)
+	if got.Slowing {
+		p.keeper.refused.Store(true)
+	}
 	if got.Secrets != nil {
 		p.secrets.Store(got.Secrets)
 	}

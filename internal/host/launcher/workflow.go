@@ -13,6 +13,7 @@ import (
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/host/pipe"
+	"github.com/astralis-go/astralis/internal/pace"
 	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
@@ -139,7 +140,7 @@ func serve(conn *pipe.Conn, opts astralis.Options) {
 	}
 	pipe.Handle(conn, pipe.OpDescribe, func(ctx context.Context, name string, _ func()) (pipe.FromProvider, error) {
 		info, err := opts.Provider.Describe(ctx, name)
-		return pipe.FromProvider{Info: info, Secrets: opts.Provider.Secrets()}, forChild(err)
+		return pipe.FromProvider{Info: info, Secrets: opts.Provider.Secrets(), Slowing: pace.Process.IsSlowing()}, forChild(err)
 	})
 	pipe.Handle(conn, pipe.OpGenerate, func(ctx context.Context, req model.Request, progress func()) (pipe.FromProvider, error) {
 		shown := false
@@ -167,7 +168,7 @@ func serve(conn *pipe.Conn, opts astralis.Options) {
 		case shown && err != nil:
 			show(model.Delta{Kind: model.DeltaWithdrawn, Reason: model.WithdrawnFailed})
 		}
-		return pipe.FromProvider{Reply: reply, Secrets: opts.Provider.Secrets()}, forChild(err)
+		return pipe.FromProvider{Reply: reply, Secrets: opts.Provider.Secrets(), Slowing: pace.Process.IsSlowing()}, forChild(err)
 	})
 }
 

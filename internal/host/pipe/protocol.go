@@ -80,6 +80,8 @@ type FromProvider struct {
 	Reply *model.Reply `json:"reply,omitempty"`
 	// Secrets are all that it has by now.
 	Secrets []string `json:"secrets,omitempty"`
+	// Slowing is true if the parent is slowing down calls after a rate limit, which another child may have met.
+	Slowing bool `json:"slowing,omitempty"`
 }
 
 // When a run is shared between machines, the parent keeps the child's journal.

@@ -3,6 +3,7 @@ package trace
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -128,6 +129,9 @@ func (s *Summary) count(item feed.Item, facts feed.Facts) {
 		s.open[item.StepID] = call
 		s.Totals.Calls++
 	case feed.Replied:
+		if facts.CachedFrom != "" {
+			s.dropCall(item.StepID)
+		}
 		s.endCall(item.Source, facts)
 	case feed.ModelFailed:
 		s.endCall(item.Source, facts)
@@ -147,6 +151,15 @@ func (s *Summary) count(item feed.Item, facts feed.Facts) {
 	case feed.ContextCut:
 		s.ContextCuts++
 	}
+}
+
+// dropCall forgets a step's open call, which the cache has made needless.
+func (s *Summary) dropCall(stepID string) {
+	if i := slices.Index(s.Calls, s.open[stepID]); i >= 0 {
+		s.Calls = slices.Delete(s.Calls, i, i+1)
+		s.Totals.Calls--
+	}
+	delete(s.open, stepID)
 }
 
 func (s *Summary) endCall(end feed.Source, facts feed.Facts) {

@@ -116,6 +116,25 @@ func TestATraceTellsWhatTheJournalDoes(t *testing.T) {
 	})
 }
 
+func TestAReplyFromTheCacheIsNoCall(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		store := trace.Store(t.TempDir())
+		runsDir := t.TempDir()
+		for _, want := range []string{`"totals":{"calls":1,`, `"totals":{"calls":0,`} {
+			recorder := store.Record()
+			opts := options(t, recorder, at.Text("private reply"))
+			opts.RunsDir = runsDir
+			opts.Cache = true
+			result := must(flow.Run(t.Context(), "private prompt", opts))
+			if err := recorder.Close(); err != nil {
+				t.Fatal(err)
+			}
+			wantAll(t, must(store.Of(must(journal.Peek(result.Journal)))), `"source":"trace"`, want)
+		}
+		wantAll(t, must(store.Stats(nil, time.Time{})), `"runs":2,`, `"totals":{"calls":1,`)
+	})
+}
+
 func TestTheJournalMakesUpForATraceOfPartOfARun(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		for _, first := range []bool{true, false} {
