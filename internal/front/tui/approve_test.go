@@ -14,7 +14,7 @@ say done
 when
 say noted`)
 	term := u.chat("--mode", "ask")
-	term.press("write it", enter, "yes", enter, "yes")
+	term.press("write it", enter, "yes", altEnter, "yes")
 	term.see("? Change a.txt?", " 1 + x", "81 + the end", "queued: yes", asking)
 	term.send("", asking)
 	term.paste("yes")

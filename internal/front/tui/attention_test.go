@@ -72,6 +72,17 @@ func TestQuietLeavesOnlyTheTitle(t *testing.T) {
 	}
 }
 
+func TestATaskCallsItsUserToo(t *testing.T) {
+	term := newUser(t, editThenSay).start("astralis", "run", "edit it", "--mode", "ask")
+	term.see(asking)
+	before := term.bells() // a slow start counts as being away
+	term.press(focus, "y", enter, blur)
+	term.exits(0)
+	if n := term.bells() - before; n != 1 {
+		t.Errorf("%d bells rang for the end of a task", n)
+	}
+}
+
 func TestTwoQuickInterruptsOnlyStopTheRun(t *testing.T) {
 	term := newUser(t, "when think\nhang\nwhen\nsay still here").chat()
 	term.send("think", "esc to stop")

@@ -53,7 +53,7 @@ func TestALargePasteIsOnePrompt(t *testing.T) {
 func TestFileLookup(t *testing.T) {
 	u := newUser(t, "say ok")
 	for _, name := range []string{"docs/guide.md", "docs/my guide.md", "node_modules/guide.js", ".hidden/guide.txt", "only.log"} {
-		u.write(name, "private text")
+		u.write(name, "the text of "+name)
 	}
 	u.write(".gitignore", "*.log\n")
 	term := u.chat()
@@ -70,7 +70,7 @@ func TestFileLookup(t *testing.T) {
 	term.press(esc)
 	term.gone("only.log")
 	term.send("", "ok")
-	u.lastRequest("read @docs/guide.md and @only", "!private text")
+	u.lastRequest("read @docs/guide.md and @only", "the text of docs/guide.md", "!the text of only.log")
 }
 
 func TestTheCommandMenu(t *testing.T) {
@@ -96,7 +96,7 @@ when
 say later`)
 	term := u.chat("--mode", "unbound")
 	term.send("first", "○ Run")
-	term.press("second", enter, "thir", enter, up, "d", altEnter)
+	term.press("second", altEnter, "thir", altEnter, up, "d", altEnter)
 	term.send("/hotkeys", "Keys", "○ Run", "queued: second\n  queued: third")
 	u.write("go", "")
 	term.see("one", "❯ second", "later", "❯ third", "later")

@@ -338,7 +338,9 @@ func TestAFirstLaunchLeadsToAModel(t *testing.T) {
 	term := u.chat()
 	term.see("none yet", "/login", "ANTHROPIC_API_KEY", "Ollama")
 	term.send("hello", "Ollama", "Ollama", "❯ hello", "That was not sent", idle)
-	term.send("/login", "Continue with ChatGPT", server.URL)
+	term.press(up)
+	term.see("┃ hello")
+	term.send(ctrlC+"/login", "Continue with ChatGPT", server.URL)
 	// The link is written in one piece, for the terminal to wrap.
 	check(t, chatgpttest.Browse(regexp.MustCompile(regexp.QuoteMeta(server.URL)+`[^\s\x1b]+`).FindString(term.raw())))
 	term.see("Signed in as "+chatgpttest.Email, choosing, chatgpttest.Model)

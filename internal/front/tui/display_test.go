@@ -116,7 +116,7 @@ when
 say ready`)
 	term := u.chat("--mode", "unbound")
 	term.send("wait", "○ Run echo", "│ 42 so far", "esc to stop")
-	term.send("next", "queued: next")
+	term.send("next", "steering: next")
 	term.press(esc)
 	term.see("interrupted, outcome unknown", "42 so far", "! Interrupted", "┃ next")
 	term.press(ctrlC)
@@ -209,6 +209,22 @@ func TestAFailedTurnSaysWhy(t *testing.T) {
 	term.turn("again", "fine")
 	term.quit()
 	u.chat().see("Continuing", "✗ model fake/m", "the key is wrong")
+}
+
+func TestAFileThatIsStillArrivingShowsItsProgress(t *testing.T) {
+	term := newUser(t, `call write {"path":"a.txt","content":"1\n2\n3\n && wait 600000`).chat()
+	term.send("go", "Writing a.txt · 3 lines", "esc to stop")
+}
+
+func TestARefusalLeavesItsAdviceToTheModel(t *testing.T) {
+	u := newUser(t, `call write {"path":"a.txt","content":"a"}`+"\nsay sorry")
+	u.width = 200
+	term := u.chat("--mode", "read-only")
+	term.turn("go", "not run", "was not offered this tool", "sorry")
+	term.send("/mode ask")
+	term.send("/plan again", "❯ again", "does not allow", "sorry")
+	term.shows("!the tools are", "!another way")
+	u.lastRequest("the tools are", "do not try another way")
 }
 
 func TestAnEmptyReplyIsNotSilence(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 // A Span is a part of a line, in bytes of its text without styles.
 type Span struct{ Start, End int }
 
-// Mark adds the style to some parts of a line, which may have styles of its own. The
-// spans are in order, and do not overlap.
+// Mark gives the style to some parts of a line, in place of their own, whose colours
+// could be too faint on it. The spans are in order, and do not overlap.
 func (s Style) Mark(line string, spans []Span) string {
 	if s == "" || len(spans) == 0 {
 		return line
@@ -36,7 +36,7 @@ func (s Style) Mark(line string, spans []Span) string {
 			piece = piece[:min(len(piece), spans[0].Start-at)]
 		default:
 			piece = piece[:min(len(piece), spans[0].End-at)]
-			style += s
+			style = s
 		}
 		out.WriteString(style.Render(piece))
 		line = line[len(piece):]

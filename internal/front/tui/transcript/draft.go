@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/astralis-go/astralis/internal/agent/plan"
 	"github.com/astralis-go/astralis/internal/settings/theme"
 	"github.com/astralis-go/astralis/internal/text/clip"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
@@ -53,9 +54,12 @@ func (d *draft) add(part feed.Text) {
 // progress says what is being written, and how much of it has come. It is safe for a terminal.
 func (d *draft) progress() string {
 	doing := "Preparing a tool call"
-	if tool.KindOf(d.tool) == tool.KindEdit {
+	switch {
+	case tool.KindOf(d.tool) == tool.KindEdit:
 		doing = "Writing " + cmp.Or(d.path, "a file")
-	} else if d.tool != "" {
+	case d.tool == plan.Tool:
+		doing = "Writing a plan"
+	case d.tool != "":
 		doing = "Preparing a call of " + d.tool
 	}
 	doing = theme.OneLine(clip.Line(doing, 200))

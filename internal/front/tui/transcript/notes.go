@@ -8,20 +8,35 @@ import (
 
 // This file keeps what is written for the model out of what the user reads.
 
-// whyRefused returns why a call was not made, without what the agent's rules tell
-// the model to say to the user. What the user can do about it is kept.
+// adviceStarts are the words with which the agent's refusals go on to tell the model what to do.
+var adviceStarts = []string{
+	"; do not try another way",
+	". Do not try another way",
+	"; tell the user what",
+	"; say what is left to do",
+	"; leave it out",
+	". Leave that out",
+	"; use the file tools",
+}
+
+// withoutAdvice returns the cause of a refusal, and what the user can do about it.
+func withoutAdvice(refusal string) string {
+	for _, start := range adviceStarts {
+		refusal, _, _ = strings.Cut(refusal, start)
+	}
+	return strings.Replace(refusal, "; tell the user, who ", "; you ", 1)
+}
+
+// whyRefused tells the user why a call was not made.
 func whyRefused(b journal.ToolBlocked) string {
 	switch b.By {
 	case journal.BySteering:
 		return "your message came first"
 	case journal.ByPolicy:
-		why, advice, _ := strings.Cut(b.Reason, "; ")
-		if remedy, ok := strings.CutPrefix(advice, "tell the user, who "); ok {
-			return why + "; you " + remedy
+		if strings.HasPrefix(b.Reason, "no such tool;") { // and then a list of them all
+			return "the model was not offered this tool"
 		}
-		if strings.HasSuffix(advice, "what is left to do") {
-			return why
-		}
+		return withoutAdvice(b.Reason)
 	}
 	return b.Reason
 }

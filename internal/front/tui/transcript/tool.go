@@ -97,6 +97,9 @@ func (t *Transcript) finished(c call, lines int) []string {
 	var outcome string
 	mark, style := t.Good.Render("●"), t.Muted
 	text := result.Shown()
+	if result.IsError && c.Kind == tool.KindFetch { // which refuses a host as it runs
+		text = withoutAdvice(text)
+	}
 	if lines == fullLines && !t.byUser { // all that the model was given
 		text = result.Content.Text()
 	}

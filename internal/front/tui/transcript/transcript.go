@@ -11,6 +11,7 @@ import (
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/agent/hook"
 	"github.com/astralis-go/astralis/internal/agent/news"
+	"github.com/astralis-go/astralis/internal/agent/plan"
 	"github.com/astralis-go/astralis/internal/settings/theme"
 	"github.com/astralis-go/astralis/internal/view/activity"
 	"github.com/astralis-go/astralis/internal/view/feed"
@@ -173,7 +174,9 @@ func (t *Transcript) Finish() {
 func (t *Transcript) Live() (rows []string) {
 	rows = t.subAgentRows()
 	for _, call := range t.ownCalls() {
-		rows = append(rows, t.running(call)...)
+		if call.Tool().Name != plan.Tool { // the question about it shows the plan
+			rows = append(rows, t.running(call)...)
+		}
 	}
 	if t.reply == nil {
 		return rows

@@ -84,6 +84,7 @@ func TestALongCallShowsItsProgress(t *testing.T) {
 		{0, "write", `c/a.go","content":"one\`, "Writing src/a.go"},
 		{0, "write", `ntwo \\n\n`, "Writing src/a.go · 2 lines"},
 		{1, "bash", `{"command":"` + strings.Repeat("x", 2000), "Preparing a call of bash · 2.0 kB"},
+		{2, "propose_plan", `{"plan":"1. Look.\n`, "Writing a plan · 1 line"},
 	} {
 		r.Delta(model.Delta{Kind: model.DeltaToolCall, Call: step.call, Tool: step.tool, Text: step.text})
 		if got := r.Activity(); got != step.want {
@@ -103,11 +104,24 @@ func TestWhatIsForTheModelIsLeftOut(t *testing.T) {
 
 	for reason, want := range map[string]string{
 		"no edits; do not try another way, and tell the user what is left to do": "no edits",
+		"read-only for now; do not try another way":                              "read-only for now",
 		"not there; tell the user, who can add it":                               "not there; you can add it",
 		"one reason; and another":                                                "one reason; and another",
 	} {
 		r.event(journal.ToolBlocked{Tool: "write", Args: []byte(`{"path":"a"}`), By: journal.ByPolicy, Reason: reason})
 		r.printed("\n⊘ Write a  not run\n  │ " + want)
+	}
+
+	r.event(journal.ToolCall{Tool: "fetch", Args: []byte(`{"url":"https://example.com"}`)})
+	r.event(journal.ToolResult{Tool: "fetch", IsError: true, Content: model.TextContent("the user said no. Do not try another way to it")})
+	r.printed("\n✗ Fetch https://example.com\n  │ the user said no")
+}
+
+func TestAPlanThatAwaitsAnAnswerIsNotShownAsACall(t *testing.T) {
+	r := record(t)
+	r.event(journal.ToolCall{Tool: "propose_plan", Args: []byte(`{"plan":"Look."}`)})
+	if rows := r.Live(); len(rows) > 0 {
+		t.Errorf("it shows %q", rows)
 	}
 }
 
