@@ -24,7 +24,8 @@ type Script map[string][]Reply
 // A Model is a [model.Provider] that follows a script.
 type Model struct {
 	Script Script
-	// Info is what it says of any model. The default name is "scripted/model".
+	// Info is what it says of any model. With no Name, that is "scripted/model",
+	// and it reads images and PDFs.
 	Info model.Info
 
 	mu       sync.Mutex
@@ -36,6 +37,10 @@ type Model struct {
 func (m *Model) Describe(_ context.Context, name string) (model.Info, error) {
 	info := m.Info
 	info.EmbeddingAPI = true
+	if info.Name == "" {
+		info.Images = true
+		info.PDF = true
+	}
 	info.Name = cmp.Or(name, info.Name, "scripted/model")
 	return info, nil
 }

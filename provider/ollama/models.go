@@ -197,7 +197,7 @@ func nestParameters(parameters json.RawMessage) (nested json.RawMessage, window 
 			if err := jsonx.Unmarshal(value, &options); err != nil {
 				return nil, 0, err
 			}
-		case "keep_alive", "think", "tools", "truncate":
+		case "keep_alive", "think", "tools", "truncate", "messages", "stream": // the last two, to be refused there
 			top[name] = value
 		case "reasoning_effort":
 			top["think"] = value

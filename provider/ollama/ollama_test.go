@@ -16,7 +16,7 @@ import (
 // server returns the protocol of an Ollama that says the given things of itself and its models.
 func server(version, loaded string, cards map[string]string) conformance.Protocol {
 	return conformance.Protocol{
-		New: ollama.New, Encode: encode, ContentType: "application/x-ndjson", NoCache: true,
+		New: ollama.New, Encode: encode, ContentType: "application/x-ndjson", NoCache: true, NoPDF: true,
 		Overloaded: `{"error":"try later"}` + "\n",
 		Aside: func(w http.ResponseWriter, r *http.Request) bool {
 			switch r.URL.Path {

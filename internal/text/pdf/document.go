@@ -17,23 +17,34 @@ type document struct {
 	fonts   map[reference]*font
 	// room is how much work is left, in bytes unpacked or read. It bounds what a small file can claim.
 	room int
+	// memory is what its objects may still take.
+	memory int
 }
 
+// stepCost is the room that a step takes which reads no bytes, such as to follow a reference.
+// A list that many objects share would otherwise cost time without end.
+const stepCost = 32
+
 func parse(data []byte) *document {
-	d := &document{objects: map[reference]any{}, fonts: map[reference]*font{}, room: maxUnpacked}
+	d := &document{objects: map[reference]any{}, fonts: map[reference]*font{}, room: maxUnpacked, memory: maxObjectMemory}
 	for {
 		before, after, found := bytes.Cut(data, []byte("obj"))
-		if !found {
+		if !found || d.isSpent() {
 			return d
 		}
 		data = after
 		if id, ok := objectNumber(before); ok {
-			s := scanner{rest: after}
-			d.add(id, s.object())
+			s := scanner{rest: after, memory: d.memory}
+			value := s.object()
+			d.memory = s.memory
+			d.add(id, value)
 			data = s.rest
 		}
 	}
 }
+
+// isSpent reports whether the file has claimed all the work or memory that it may.
+func (d *document) isSpent() bool { return d.room <= 0 || d.memory <= 0 }
 
 // objectNumber returns the first of the two numbers that text ends with.
 func objectNumber(text []byte) (reference, bool) {
@@ -59,6 +70,9 @@ func (s *scanner) object() any {
 	return head
 }
 
+// maxPacked is the most objects that are taken from one stream.
+const maxPacked = 1 << 17
+
 func (d *document) add(id reference, value any) {
 	d.put(id, value)
 	packed, _ := value.(dict)
@@ -66,20 +80,23 @@ func (d *document) add(id reference, value any) {
 		return
 	}
 	// It has each object's number and offset, and then the objects in that order.
-	s := scanner{rest: d.unpack(packed)}
+	s := scanner{rest: d.unpack(packed), memory: d.memory}
 	var ids []reference
-	for range min(int(get[float64](d, packed["N"])), len(s.rest)/4, maxItems) {
+	for range min(int(get[float64](d, packed["N"])), len(s.rest)/4, maxPacked) {
 		number, _ := s.next()
 		ids = append(ids, reference(get[float64](d, number)))
 		s.next()
 	}
 	for _, id := range ids {
+		s.memory = d.memory
 		object, _ := s.next()
+		d.memory = s.memory
 		d.put(id, object)
 	}
 }
 
 func (d *document) put(id reference, value any) {
+	d.memory -= 2 * valueBytes
 	d.objects[id] = value
 	if object, ok := value.(dict); ok && object["Type"] == name("Catalog") {
 		d.catalog = object
@@ -106,10 +123,11 @@ func (d *document) listOf(value any) []any {
 // unpack returns the bytes of a stream, as far as they can be read.
 func (d *document) unpack(stream dict) []byte {
 	data := get[[]byte](d, stream[streamKey])
-	d.room -= len(data)
+	d.room -= len(data) + stepCost
 	for _, filter := range d.listOf(stream["Filter"]) {
+		d.room -= decoderCost
 		r := decoder(get[name](d, filter), data)
-		if r == nil {
+		if r == nil || d.isSpent() {
 			return nil
 		}
 		data, _ = io.ReadAll(io.LimitReader(r, int64(d.room))) // what came before any damage still counts
@@ -120,6 +138,9 @@ func (d *document) unpack(stream dict) []byte {
 	}
 	return data
 }
+
+// decoderCost is the room that it takes to start a decoder.
+const decoderCost = 1 << 10
 
 // decoder returns a reader that undoes a filter, or nil if it can't.
 func decoder(filter name, data []byte) io.Reader {
@@ -143,9 +164,10 @@ func (d *document) pages() (pages []dict) {
 	seen := map[reference]bool{}
 	var walk func(node, resources any, depth int)
 	walk = func(node, resources any, depth int) {
+		d.room -= stepCost
 		id, _ := node.(reference)
 		page := get[dict](d, node)
-		if page == nil || seen[id] || depth > maxDepth {
+		if page == nil || seen[id] || depth > maxDepth || d.isSpent() {
 			return
 		}
 		seen[id] = true

@@ -43,6 +43,7 @@ func (d *document) font(value any) *font {
 	if isShared && d.fonts[id] != nil {
 		return d.fonts[id]
 	}
+	d.room -= 8 * stepCost
 	about := get[dict](d, value)
 	f := &font{codeBytes: 1, letters: map[int]string{}, base: []rune(windowsLetters), widths: map[int]float64{}, usualWidth: 500}
 	if parts := d.listOf(about["DescendantFonts"]); len(parts) > 0 {
@@ -51,7 +52,7 @@ func (d *document) font(value any) *font {
 	}
 	for i, width := range get[[]any](d, about["Widths"]) {
 		f.widths[int(get[float64](d, about["FirstChar"]))+i] = get[float64](d, width)
-		d.room--
+		d.room -= stepCost
 	}
 	d.readEncoding(f, about["Encoding"])
 	d.readUnicodeMap(f, d.unpack(get[dict](d, about["ToUnicode"])))
@@ -70,11 +71,11 @@ func (d *document) readGlyphWidths(f *font, about dict) {
 		for i, width := range widths {
 			f.widths[(first+i)&maxCode] = get[float64](d, width)
 		}
-		d.room -= len(widths) + 1
+		d.room -= (len(widths) + 1) * stepCost
 		if widths == nil && len(list) >= 3 {
 			for code := max(first, 0); code <= min(int(get[float64](d, list[1])), maxCode); code++ {
 				f.widths[code] = get[float64](d, list[2])
-				d.room--
+				d.room -= stepCost
 			}
 			list = list[1:]
 		}
@@ -89,8 +90,8 @@ func (d *document) readEncoding(f *font, encoding any) {
 	}
 	code := 0
 	for _, item := range get[[]any](d, custom["Differences"]) {
-		d.room--
 		glyph, isName := item.(name)
+		d.room -= len(glyph) + stepCost
 		if !isName {
 			code = int(get[float64](d, item))
 			continue
@@ -122,16 +123,17 @@ func letterNamed(glyph string) string {
 
 // readUnicodeMap reads the sections of a CMap that give the text of codes.
 func (d *document) readUnicodeMap(f *font, data []byte) {
-	s := scanner{rest: data}
+	s := scanner{rest: data, memory: maxOperandMemory}
 	for value, ok := s.next(); ok; value, ok = s.next() {
 		switch value {
 		case keyword("beginbfchar"):
 			for list := s.listUpTo("endbfchar"); len(list) >= 2; list = list[2:] {
-				f.letters[codeOf(get[string](d, list[0]))] = fromUTF16(get[string](d, list[1]), 0)
+				code := codeIn(list[0])
+				d.readRange(f, code, code, list[1])
 			}
 		case keyword("beginbfrange"):
 			for list := s.listUpTo("endbfrange"); len(list) >= 3; list = list[3:] {
-				d.readRange(f, codeOf(get[string](d, list[0])), codeOf(get[string](d, list[1])), list[2])
+				d.readRange(f, codeIn(list[0]), codeIn(list[1]), list[2])
 			}
 		}
 	}
@@ -146,8 +148,14 @@ func (d *document) readRange(f *font, first, last int, target any) {
 			letter = fromUTF16(get[string](d, each[i]), 0)
 		}
 		f.letters[first+i] = letter
-		d.room -= len(letter) + 16
+		d.room -= len(letter) + stepCost
 	}
+}
+
+// codeIn returns the code that a value holds. It follows no reference, since a CMap has none.
+func codeIn(value any) int {
+	code, _ := value.(string)
+	return codeOf(code)
 }
 
 func codeOf(code string) (n int) {

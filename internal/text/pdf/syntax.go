@@ -3,6 +3,7 @@ package pdf
 import (
 	"bytes"
 	"encoding/hex"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -28,14 +29,20 @@ const (
 	delimiters = spaces + "()<>[]{}/%"
 	// maxDepth bounds how deep values, pages and forms are nested.
 	maxDepth = 32
-	// maxItems bounds a list, whose values take far more memory than their text.
-	maxItems = 1 << 17
+	// valueBytes and dictBytes are about the memory that a value takes, which is far more than its text.
+	valueBytes = 40
+	dictBytes  = 320
+	// maxObjectMemory bounds that memory for a file's objects, and maxOperandMemory for one operator.
+	maxObjectMemory  = 192 << 20
+	maxOperandMemory = 8 << 20
 )
 
 // A scanner reads one value after another.
 type scanner struct {
 	rest  []byte
 	depth int
+	// memory is what lists and dictionaries may still take. Past it, they are cut short.
+	memory int
 }
 
 // next returns the next value. At the end, ok is false.
@@ -45,6 +52,7 @@ func (s *scanner) next() (value any, ok bool) {
 	case len(s.rest) == 0:
 		return nil, false
 	case s.skip("<<"):
+		s.memory -= dictBytes
 		return dictOf(s.listUpTo(">>")), true
 	case s.skip(">>"):
 		return keyword(">>"), true
@@ -99,7 +107,7 @@ func (s *scanner) word(least int) string {
 func (s *scanner) listUpTo(end keyword) (list []any) {
 	s.depth++
 	defer func() { s.depth-- }()
-	for s.depth < maxDepth && len(list) < maxItems {
+	for s.depth < maxDepth && s.memory > 0 {
 		value, ok := s.next()
 		if !ok || value == end {
 			break
@@ -110,6 +118,7 @@ func (s *scanner) listUpTo(end keyword) (list []any) {
 			value = reference(number)
 		}
 		list = append(list, value)
+		s.memory -= valueBytes
 	}
 	return list
 }
@@ -170,7 +179,8 @@ func (s *scanner) appendEscape(text []byte) []byte {
 
 // fromHex decodes digits that may have spaces among them, and may lack a last zero.
 func fromHex(digits []byte) []byte {
-	digits = append(bytes.Join(bytes.Fields(digits), nil), '0')
+	digits = slices.DeleteFunc(slices.Clone(digits), func(c byte) bool { return c <= ' ' })
+	digits = append(digits, '0')
 	data, _ := hex.AppendDecode(nil, digits) // the zero may be one too many
 	return data
 }

@@ -10,6 +10,9 @@ import (
 	"unicode"
 )
 
+// ligatures spells out the letters that a font joins, so that a word can be searched for and copied.
+var ligatures = strings.NewReplacer("ﬀ", "ff", "ﬁ", "fi", "ﬂ", "fl", "ﬃ", "ffi", "ﬄ", "ffl")
+
 // Text returns the text of each page, in the order in which it is drawn. A page that
 // is only a picture has none, and a letter that its font does not name is U+FFFD.
 func Text(ctx context.Context, data []byte) ([]string, error) {
@@ -23,13 +26,16 @@ func Text(ctx context.Context, data []byte) ([]string, error) {
 		}
 		p := pen{document: d, state: state{page: identity(), stretch: 1}}
 		p.draw(content, get[dict](d, page["Resources"]), 0)
-		texts = append(texts, strings.TrimSpace(p.text.String()))
+		texts = append(texts, ligatures.Replace(strings.TrimSpace(p.text.String())))
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
+		if d.isSpent() {
+			break
+		}
 	}
 	switch {
-	case d.room <= 0:
+	case d.isSpent():
 		return nil, errors.New("the PDF unpacks to too much")
 	case d.isEncrypted():
 		return nil, errors.New("the PDF is encrypted")
@@ -85,7 +91,7 @@ type pen struct {
 }
 
 func (p *pen) draw(content []byte, resources dict, depth int) {
-	s := scanner{rest: content}
+	s := scanner{rest: content, memory: maxOperandMemory}
 	var operands []any
 	for value, ok := s.next(); ok && p.room > 0; value, ok = s.next() {
 		operator, isOperator := value.(keyword)
@@ -104,6 +110,7 @@ func (p *pen) draw(content []byte, resources dict, depth int) {
 			p.apply(operator, operands)
 		}
 		operands = operands[:0]
+		s.memory = maxOperandMemory
 	}
 }
 

@@ -168,7 +168,12 @@ func (o *outline) addSpend(row *step, call *feed.Call, last *journal.Event) {
 		o.Models = append(o.Models, &modelSpend{Model: facts.Model})
 	}
 	m := o.Models[i]
+	cached := facts.CachedFrom != ""
 	for _, spend := range []*journal.Spend{&m.Spend, &o.Spend} {
+		if cached {
+			spend.Cached++
+			continue
+		}
 		spend.Calls++
 		spend.AddUsage(facts.Usage)
 	}

@@ -39,6 +39,8 @@ type Protocol struct {
 	Signs bool
 	// NoCache is set if the protocol does not count cached tokens.
 	NoCache bool
+	// NoPDF is set if the protocol has no place for a PDF.
+	NoPDF bool
 	// Aside, if set, answers requests other than the model call, and reports whether it did.
 	Aside func(http.ResponseWriter, *http.Request) bool
 }
@@ -58,6 +60,7 @@ func (p Protocol) Run(t *testing.T) {
 	t.Run("provider options", p.providerOptions)
 	t.Run("the caller's HTTP client", p.ownClient)
 	t.Run("images", p.images)
+	t.Run("PDFs", p.pdfs)
 	t.Run("history", p.history)
 	t.Run("a conversation that grows and changes", p.conversation)
 	t.Run("credentials", p.credentials)
