@@ -84,6 +84,9 @@ func (c *conversation) offerCommands() {
 // handle carries out a command, or sends a message. The server's own names come first,
 // then those that the user has written, and then the aliases.
 func (t turn) handle(ctx context.Context, m message) error {
+	if coder.IsCommand(m.text) {
+		return t.runShell(ctx, m.text)
+	}
 	typed, args, isCommand := slash.Parse(m.text)
 	if !isCommand {
 		return t.send(ctx, m)

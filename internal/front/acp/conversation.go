@@ -142,7 +142,7 @@ func (c *conversation) replay(ctx context.Context) {
 		v := c.newView(ctx)
 		files, _ := c.chat.FilesOf(turn) // one that is lost is still named, by the turn's events
 		v.showMessage(message{text: turn.Prompt, files: files})
-		for _, e := range turn.Step.Events {
+		for _, e := range coder.ShownEvents(turn.Step) {
 			v.event(*e)
 		}
 		v.close()

@@ -53,15 +53,17 @@ func messageOf(blocks []sdk.ContentBlock) (m message, err error) {
 		return m, problem(codeInvalidParams, "the prompt is empty")
 	case m.text == "":
 		m.text = "See what is attached."
-	case m.text[0] == '/' && !startsWithSlash(blocks[0]):
+	case (m.text[0] == '/' || coder.IsCommand(m.text)) && !startsWith(blocks[0], m.text[:1]):
 		m.text = " " + m.text // a path, or what the user has kept from being a command
+	case coder.IsCommand(m.text) && len(blocks) > 1: // or the shell would run what is attached
+		return m, problem(codeInvalidParams, "a command after ! takes no file or mention; type the path, or start with a space to send it as a message")
 	}
 	m.text += attached
 	return m, nil
 }
 
-func startsWithSlash(block sdk.ContentBlock) bool {
-	return block.Text != nil && strings.HasPrefix(block.Text.Text, "/")
+func startsWith(block sdk.ContentBlock, mark string) bool {
+	return block.Text != nil && strings.HasPrefix(block.Text.Text, mark)
 }
 
 // joined puts a space between two parts that have none.

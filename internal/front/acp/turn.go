@@ -65,6 +65,15 @@ func (t turn) send(ctx context.Context, m message) error {
 	return err
 }
 
+// runShell runs a command of the user's own.
+func (t turn) runShell(ctx context.Context, message string) error {
+	opts, err := t.engineOptions(ctx)
+	if err != nil {
+		return err
+	}
+	return t.chat.RunCommand(ctx, message, opts)
+}
+
 // engineOptions returns those with which a step is shown in the editor, and asks there.
 func (t turn) engineOptions(ctx context.Context) (astralis.Options, error) {
 	opts, err := t.turnOptions(ctx)

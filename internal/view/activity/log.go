@@ -34,6 +34,7 @@ type Log struct {
 	mu      sync.Mutex
 	feed    feed.Feed
 	subs    feed.SubAgents
+	news    news.Queue
 	named   *feed.ToolCall // the call that was named last
 	midLine bool
 	unsaved string           // the last problem with saving files
@@ -73,6 +74,13 @@ func (l *Log) Delta(d model.Delta) {
 func (l *Log) Event(e journal.Event) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.show(e)
+	for _, text := range l.news.Next(&e) {
+		l.printf("%s", text)
+	}
+}
+
+func (l *Log) show(e journal.Event) {
 	item := l.feed.Add(&e)
 	if l.delegated(&e, item) {
 		return
@@ -112,9 +120,6 @@ func (l *Log) Event(e journal.Event) {
 			l.result(item.Call.Result(), item.Call.OutputBytes)
 		}
 	case feed.Other:
-		if text := news.Of(&e); text != "" {
-			l.printf("%s", text)
-		}
 		l.workspace(&e)
 	}
 }
