@@ -4,6 +4,8 @@ import (
 	"context"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
@@ -144,21 +146,33 @@ func (f answerForm) split(content model.Content) (text, answer string) {
 	if !f.due {
 		return text, ""
 	}
-	var finder answerFinder
 	calls := content.Calls()
 	if len(calls) == 0 {
-		answer, _ = finder.write(text, f.boxed)
+		answer = f.answerIn(text)
 		if answer != "" {
 			text = ""
 		}
 	}
 	for _, call := range calls {
 		if isResult(call) {
-			answer, _ = finder.write(call.Arguments, f.boxed)
+			answer = f.answerIn(call.Arguments)
 			break
 		}
 	}
 	return text, answer
+}
+
+// answerIn returns the JSON of the answer in a whole text, if it has one. Only now can a
+// value that has come without its box be told from prose.
+func (f answerForm) answerIn(text string) string {
+	answer, _ := new(answerFinder).write(text, f.boxed)
+	if answer != "" || !f.boxed {
+		return answer
+	}
+	if bare := strings.TrimRight(cutFence(text), "` \t\r\n"); gjson.Valid(bare) {
+		return bare
+	}
+	return ""
 }
 
 // withdraw takes back the latest reply, if any of it was sent.
@@ -232,10 +246,7 @@ func (f *answerFinder) write(text string, boxed bool) (answer, prose string) {
 // cutLeadIn returns text from the start of its answer on, which is nothing if that is yet
 // to come. It reports false if the text does not begin as an answer does.
 func cutLeadIn(text string, boxed bool) (rest string, ok bool) {
-	text = strings.TrimLeft(text, " \t\r\n")
-	if strings.HasPrefix(text, "`") {
-		text = strings.TrimLeft(text, "`jsonJSON \t\r\n")
-	}
+	text = cutFence(text)
 	if !boxed {
 		return text, text == "" || text[0] == '{'
 	}
@@ -250,4 +261,13 @@ func cutLeadIn(text string, boxed bool) (rest string, ok bool) {
 		text = strings.TrimLeft(text, " \t\r\n")
 	}
 	return text, true
+}
+
+// cutFence returns text without the white space and the code fence that it begins with.
+func cutFence(text string) string {
+	text = strings.TrimLeft(text, " \t\r\n")
+	if strings.HasPrefix(text, "`") {
+		return strings.TrimLeft(text, "`jsonJSON \t\r\n")
+	}
+	return text
 }

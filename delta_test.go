@@ -137,6 +137,21 @@ func TestAPartialAnswerIsNeverMisleading(t *testing.T) {
 	}
 }
 
+func TestAnAnswerWithoutItsBoxIsStreamedAsAnAnswer(t *testing.T) {
+	const sent = `{"reply":"No."}`
+	for _, c := range []struct {
+		reply at.Reply
+		want  wire
+	}{
+		{submits(sent), wire{"1 answer: " + sent}},
+		{at.Text("```json\n" + sent + "\n```"), wire{"1 text: ```json\n" + sent + "\n```", "1 withdrawn: corrected", "2 answer: " + sent}},
+	} {
+		var got wire
+		new(disk).succeeds(t, inferring[Action](0), dripped([]at.Reply{c.reply}, byLetter, got.add), sent)
+		equal(t, got, c.want)
+	}
+}
+
 func TestAPartialOfPlainText(t *testing.T) {
 	var partial astralis.Partial[string]
 	var seen []string

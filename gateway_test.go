@@ -55,10 +55,10 @@ func TestStall(t *testing.T) {
 			return nil, ctx.Err()
 		}}
 		began := time.Now()
-		_, err := new(disk).run(t, sayOnce, astralis.Options{Provider: p, StallTimeout: time.Minute, OnDelta: func(d astralis.Delta) { shown += d.StepID + d.Text }})
+		_, err := new(disk).run(t, sayOnce, astralis.Options{Provider: p, StallTimeout: time.Minute, OnDelta: func(d astralis.Delta) { shown += d.StepID + d.Text + string(d.Reason) }})
 		equal(t, as[*astralis.GatewayError](t, err, "nothing came for 1m0s").Kind, model.Stalled)
 		equal(t, time.Since(began), 210*time.Second)
-		equal(t, shown, "1.1.1.")
+		equal(t, shown, "1.1.1.1failed")
 	})
 }
 

@@ -33,6 +33,13 @@ func TestHashCoversEveryFieldOfARequest(t *testing.T) {
 	seen := map[string]string{hash(): "nothing"}
 	var vary func(path string, v reflect.Value)
 	vary = func(path string, v reflect.Value) {
+		switch path {
+		case "request.Block.Pages", "request.Block.Blob", "request.Block.Size":
+			return // these follow from Data, which a request always has
+		case "request.Options.Dimensions":
+			p.Options.Embed = true // no other request has any
+			defer func() { p.Options.Embed = false }()
+		}
 		switch v.Interface().(type) {
 		case bool:
 			v.SetBool(true)

@@ -187,6 +187,7 @@ func TestFormatKeepsToTheSubset(t *testing.T) {
 		return strings.Join(properties, ",")
 	}
 	const text, nullable = `{"type":"string"}`, `{"type":["string","null"]}`
+	oneOf := closed(`"value":{"anyOf":[` + closed(`"cash":`+closed("")) + "," + closed(`"due":{"type":["string","null"],"format":"date"}`) + `]}`)
 	f := protocol.Serve(t, protocol.Say("{}")...)
 	for schema, want := range map[string]string{
 		object(`"minimum":{"type":"number","minimum":1}`):                               closed(`"minimum":{"type":"number"}`),
@@ -195,6 +196,7 @@ func TestFormatKeepsToTheSubset(t *testing.T) {
 		object(`"a":{"type":"array","minItems":2,"items":{"oneOf":[{"const":1}]}}`):     closed(`"a":{"type":"array","items":{"anyOf":[{"const":1}]}}`),
 		object(`"a":{"type":"array","minItems":1,"items":` + object(`"b":`+text) + `}`): closed(`"a":{"type":"array","minItems":1,"items":` + closed(`"b":`+text) + `}`),
 		closed(many(10, text)): closed(many(10, text)),
+		oneOf:                  oneOf,
 
 		// The format would be refused, or would allow only an empty object.
 		object(`"a":{"type":"object","additionalProperties":` + text + `}`): "",

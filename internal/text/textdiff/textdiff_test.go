@@ -17,7 +17,7 @@ func TestDifferences(t *testing.T) {
 		"-  \"b\": 2\n+  \"b\": 3\n }": textdiff.JSON([]byte(`{"a":1,"b":2}`), []byte(`{"a":1,"b":3}`)),
 		"-{not\n+{JSON":                textdiff.JSON([]byte(`{not`), []byte(`{JSON`)),
 		" [user]\n-one\n+two":          textdiff.Requests(asking("", "one"), asking("", "two")),
-		"such as an id or an image)":   textdiff.Requests(asking("1", "one"), asking("2", "one")),
+		"such as an id)":               textdiff.Requests(asking("1", "one"), asking("2", "one")),
 		"+x\n… 142 more lines":         textdiff.Text("", strings.Repeat("x\n", 200)),
 	} {
 		if !strings.HasSuffix(got, want) {
