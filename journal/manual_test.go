@@ -30,15 +30,15 @@ func TestManualListsEveryEventAndField(t *testing.T) {
 		journal.RunStart{}, journal.RunEnd{}, journal.RunError{}, journal.RunInterrupted{}, journal.RunParked{}, journal.RunResumed{},
 		journal.StepStart{}, journal.StepEnd{}, journal.StepError{}, journal.StepReused{}, journal.StepChanged{}, journal.StepParked{}, journal.BatchStart{}, journal.BatchEnd{},
 		journal.Approval{}, journal.Verification{}, journal.MemoryRead{}, journal.MemoryWrite{}, journal.SkillAttached{},
-		journal.InferenceRequest{}, journal.InferenceResponse{}, journal.InferenceError{}, journal.ModelCaveat{}, journal.ContextCut{}, journal.AgentNotice{},
+		journal.InferenceRequest{}, journal.InferenceResponse{}, journal.InferenceError{}, journal.ModelCaveat{}, journal.ModelWait{}, journal.ModelFallback{}, journal.ContextCut{}, journal.AgentNotice{}, journal.PinsCarried{},
 		journal.ToolCall{}, journal.ToolResult{}, journal.ToolBlocked{}, journal.AgentLenientMode{},
-		coder.Prompt{}, coder.ChatMoved{}, changes.GitState{}, changes.Record{}, changes.Summary{}, coder.UndoStart{},
+		coder.Prompt{}, coder.ChatMoved{}, coder.Unsent{}, changes.GitState{}, changes.Record{}, changes.Summary{}, coder.UndoStart{},
 		changes.GitMoves{}, jobstatus.Event{}, coder.ServerQuestion{},
 	} {
 		shapes[string(p.EventType())] = reflect.TypeOf(p)
 	}
 	for _, object := range []any{
-		journal.Event{}, journal.Context{}, journal.Entry{}, journal.ContextSize{}, journal.ContextItem{}, journal.Stub{}, journal.Failure{}, journal.Budget{}, journal.Fork{},
+		journal.Event{}, journal.Context{}, journal.Entry{}, journal.ContextSize{}, journal.ContextItem{}, journal.Stub{}, journal.Failure{}, journal.Budget{}, journal.Fork{}, journal.StandIn{},
 		model.Block{}, model.Options{}, model.Info{}, model.Usage{},
 	} {
 		shapes[reflect.TypeOf(object).Name()] = reflect.TypeOf(object)

@@ -23,7 +23,7 @@ import (
 // planPrompt ends the system prompt of a turn in plan mode.
 const planPrompt = `
 
-Plan mode is on. Until the user accepts a plan, every edit is refused, and commands can change none of their files. Explore until you know what has to change. If the request is unclear in a way that matters, end your reply with a question. Then call propose_plan, and do not write the plan in a reply as well. If all that is asked is a question, just answer it.`
+Plan mode is on. Until the user accepts a plan, every edit is refused, commands can change none of their files, and most MCP tools are withheld. Explore until you know what has to change. If the request is unclear in a way that matters, end your reply with a question. Then call propose_plan, and do not write the plan in a reply as well. If all that is asked is a question, just answer it.`
 
 // maxPlanBytes bounds a plan that a model proposes, since that is sent again after each cut.
 const maxPlanBytes = 16 << 10

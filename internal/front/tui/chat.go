@@ -163,7 +163,7 @@ func (a *app) sendIfModel(ctx context.Context, message string) {
 func (a *app) send(ctx context.Context, message string, files ...model.File) error {
 	a.ui.Show(func(t *transcript.Transcript) { t.Prompt(message) })
 	a.chat.Steering = new(astralis.Steering)
-	stopSteering := a.ui.Steer(a.chat.Steering, a.steers, a.chat.KeepUnsent)
+	stopSteering := a.ui.Steer(a.chat.Steering, a.steers, a.keepUnsent)
 	defer stopSteering()
 	ctx, done := a.busy(ctx, "Working")
 	defer done()

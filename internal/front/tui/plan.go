@@ -122,10 +122,20 @@ func askAboutPlan(ctx context.Context, ui *console.Console, agent *coder.Coder, 
 // steers reports whether a message that is sent during a turn is for that turn. A command is
 // not, nor is an image, nor what follows a command that begins other work.
 func (a *app) steers(message string, queued []string) bool {
-	_, _, isCommand := slash.Parse(message)
 	mentions := mention.In(message, func(string) bool { return false })
 	hasMedia := slices.ContainsFunc(mentions, func(m mention.Mention) bool { return mention.IsMedia(m.Path) })
-	return !isCommand && !coder.IsCommand(message) && !hasMedia && !slices.ContainsFunc(queued, beginsOtherWork)
+	return !isAnyCommand(message) && !hasMedia && !slices.ContainsFunc(queued, beginsOtherWork)
+}
+
+// keepUnsent journals the messages that wait for the model. Commands are left out,
+// since the journal would not tell whether they ran.
+func (a *app) keepUnsent(waiting []string) {
+	a.chat.KeepUnsent(slices.DeleteFunc(slices.Clone(waiting), isAnyCommand))
+}
+
+func isAnyCommand(message string) bool {
+	_, _, isCommand := slash.Parse(message)
+	return isCommand || coder.IsCommand(message)
 }
 
 func beginsOtherWork(message string) bool {

@@ -51,6 +51,23 @@ const usageNote = (u) => (u ? joined(`${number(u.input)} in`, u.cacheRead && `${
 
 const failure = (d) => ({ title: "Failed", tone: "bad", note: d.cause?.type, parts: [...part("", d.error), ...fields("Details", d.details)], goTo: d.failedStepId });
 
+const todoMarks = { pending: "○", in_progress: "▸", completed: "✓" };
+
+function todoList(pinned) {
+  const items = pinned ? JSON.parse(pinned) : [];
+  return {
+    title: "Todo list", tone: "tool", note: `${items.filter((i) => i.status === "completed").length} of ${items.length} done`,
+    parts: part("", items.map((i) => `${todoMarks[i.status]} ${i.content}`).join("\n")),
+  };
+}
+
+// planning describes the result of a call that set the todo list or proposed a plan, and nothing else.
+function planning({ tool, pins, details }) {
+  if (tool === "todo" && pins?.todo !== undefined) return todoList(pins.todo);
+  if (tool !== "propose_plan" || !details?.verdict) return undefined;
+  return { title: `Plan ${details.verdict}`, tone: details.verdict === "refused" ? "warn" : "good", parts: [...part("", details.plan), ...part("Note", details.note)] };
+}
+
 const describers = {
   run_start: (d) => ({ title: "Input", note: joined(d.source, d.cwd), parts: valueParts(d.input) }),
   run_end: (d) => ({ title: "Output", tone: "good", parts: fields("", d.output) }),
@@ -81,14 +98,22 @@ const describers = {
   model_wait: (d) => ({ title: `Waited ${duration(d.ms * 1e3)}`, note: joined(d.model, d.reason === "pace" ? "to keep the pace" : "after a rate limit") }),
   model_fallback: (d) => ({ title: `Fell back to ${d.to}`, tone: "warn", note: joined(`from ${d.from}`, d.cachedFrom && `as run ${d.cachedFrom} did`), parts: part("", d.error) }),
   context_cut: (d) => ({ title: "Context cut", tone: "warn", note: joined(d.policy, `kept ${d.items.filter((i) => i.kept).length} of ${d.items.length}`, d.stubs && `shortened ${d.stubs.length}`), parts: part("Summary", d.summary) }),
-  agent_notice: (d) => ({ title: "Notice to the model", tone: "warn", note: d.reason.replaceAll("_", " "), parts: part("", d.text) }),
+  agent_notice: (d) => ({
+    ...(d.reason === "steering" ? { title: "The user wrote", tone: "model" } : { title: "Notice to the model", tone: "warn" }),
+    note: d.reason.replaceAll("_", " "), parts: part("", d.text),
+  }),
+  pins_carried: (d) => ({ title: "Pinned earlier", parts: Object.entries(d.pins).flatMap(([name, text]) => part(name, text, { folded: true })) }),
+  unsent: (d) => d.messages.length > 0 && { title: "Waiting for the model", parts: d.messages.flatMap((text) => part("", text, { folded: true })) },
   tool_call: (d) => ({ title: `Call ${d.tool}`, tone: "tool", parts: fields("", d.args).map((p) => ({ ...p, label: p.label || "Arguments", folded: Boolean(d.toolCallId) })) }),
-  tool_result: (d) => ({
+  tool_result: (d) => planning(d) ?? ({
     title: `${d.isError ? "Error from" : "Result of"} ${d.tool}`, tone: d.isError ? "bad" : "tool", note: d.outcomeUnknown && "outcome unknown",
     parts: [...contentParts("", d.content), ...part("Structured result", d.structuredContent, { folded: true }), ...part("Details", d.details, { folded: true })],
   }),
-  tool_blocked: (d) => ({ title: `Refused: ${d.tool}`, tone: "bad", note: `by ${d.by}`, parts: [...part("", d.reason), ...fields("Arguments", d.args)] }),
-  approval: (d) => ({ title: d.approved ? "Approved" : "Rejected", tone: d.approved ? "good" : "bad", note: `by ${d.approver}`, parts: [...part("", d.question), ...part("Details", d.details), ...part("Note", d.note)] }),
+  tool_blocked: (d) => ({
+    ...(d.by === "steering" ? { title: `Not run: ${d.tool}`, tone: "warn" } : { title: `Refused: ${d.tool}`, tone: "bad" }),
+    note: `by ${d.by}`, parts: [...part("", d.reason), ...fields("Arguments", d.args)],
+  }),
+  approval: (d) => ({ title: d.approved ? "Approved" : "Rejected", tone: d.approved ? "good" : "bad", note: `by ${d.approver}`, parts: [...part("", d.question), ...part("Details", d.details), ...part("As edited", d.edited), ...part("Note", d.note)] }),
   verification: (d) => ({ title: `Verdict: ${d.verdict}`, tone: d.verdict === "pass" ? "good" : "bad", parts: part("Findings", d.findings?.join("\n")) }),
   agent_lenient_mode: () => ({ title: "Lenient", note: "the model is shown its tools' errors, and goes on" }),
   skill_attached: (d) => ({ title: `Skill ${d.name}`, note: d.hash.slice(0, 12) }),
