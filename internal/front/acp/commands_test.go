@@ -47,7 +47,7 @@ func TestACommandTakesWhatWasTypedAndNotWhatWasAttached(t *testing.T) {
 
 	writeFile(t, u.Dir, ".claude/commands/ship.md", "Ship it.")
 	e.prompt("/ship", "end_turn")
-	equal(t, e.shown("available_commands_update", "availableCommands.#.name"), `[["fix","ship"]]`)
+	contains(t, e.shown("available_commands_update", "availableCommands.#.name"), `"undo"`, `"init","review","fix","ship"]]`)
 	e.prompt("again", "end_turn")
 	equal(t, e.shown("available_commands_update", "availableCommands"), `[]`)
 }

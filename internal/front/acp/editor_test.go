@@ -3,6 +3,7 @@ package acp_test
 import (
 	"context"
 	"encoding/json"
+	"io"
 	"log/slog"
 	"strings"
 	"sync"
@@ -37,7 +38,9 @@ func newEditor(t testing.TB, u *clitest.User, flags ...string) *editor {
 	elsewhere := *u // an editor need not start its agent in the project
 	elsewhere.Dir = u.Home
 	e := &editor{server: elsewhere.Serve(append([]string{"acp"}, flags...)...), user: u, t: t}
-	e.conn = sdk.NewClientSideConnection(e, e.server.Stdin, e.server.Stdout)
+	var ours, theirs wire
+	t.Cleanup(func() { checkSchema(t, &ours, &theirs) })
+	e.conn = sdk.NewClientSideConnection(e, io.MultiWriter(&ours, e.server.Stdin), io.TeeReader(e.server.Stdout, &theirs))
 	e.conn.SetLogger(slog.New(slog.DiscardHandler))
 	hello, err := e.conn.Initialize(t.Context(), sdk.InitializeRequest{ProtocolVersion: sdk.ProtocolVersionNumber})
 	if err != nil || !hello.AgentCapabilities.LoadSession {
@@ -97,6 +100,7 @@ func (e *editor) setMode(id sdk.SessionModeId) error {
 func (e *editor) send(blocks ...sdk.ContentBlock) string {
 	response, err := e.conn.Prompt(e.t.Context(), sdk.PromptRequest{SessionId: e.session, Prompt: blocks})
 	if err != nil {
+		lacks(e.t, err.Error(), "step ") // a turn's number and name mean nothing to the user
 		return err.Error()
 	}
 	return string(response.StopReason)
@@ -127,11 +131,28 @@ func (e *editor) shown(kind, path string) string {
 	return e.query(&e.updates, `#(sessionUpdate%"`+kind+`")#.`+path)
 }
 
+// said returns all the text of the last turn's reply.
+func (e *editor) said() (text string) {
+	for _, chunk := range gjson.Parse(e.shown("agent_message_chunk", "content.text")).Array() {
+		text += chunk.Str
+	}
+	return text
+}
+
 func contains(t testing.TB, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
 		if !strings.Contains(text, part) {
 			t.Errorf("%s\nlacks %s", text, part)
+		}
+	}
+}
+
+func lacks(t testing.TB, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if strings.Contains(text, part) {
+			t.Errorf("%s\nhas %s", text, part)
 		}
 	}
 }

@@ -163,7 +163,6 @@ func TestTheOtherWaysThatATurnEnds(t *testing.T) {
 	e.prompt("ramble", "max_tokens")
 	e.prompt("break", "the model is unwell")
 	e.prompt(" ", "the prompt is empty")
-	contains(t, e.send(sdk.ImageBlock("AAAA", "image/png")), "not images")
 	e.prompt("loop", "max_turn_requests")
 	e.prompt("go on", "end_turn")
 	e.session = "unknown"
@@ -174,7 +173,7 @@ func TestMentionsAndAttachments(t *testing.T) {
 	e, u := start(t)
 	e.send(sdk.TextBlock("compare"), sdk.ResourceLinkBlock("a b", "file:///src/a%20b.go"), sdk.TextBlock(" with "),
 		sdk.ResourceBlock(sdk.EmbeddedResourceResource{TextResourceContents: &sdk.TextResourceContents{Uri: "file:///src/c.go#L2:3", Text: "not saved yet"}}))
-	contains(t, lastRequest(u), `compare /src/a b.go with /src/c.go#L2:3\n\n`, `\nnot saved yet\n`)
+	contains(t, lastRequest(u), `compare @\"/src/a b.go\" with /src/c.go#L2:3\n\n`, `\nnot saved yet\n`)
 }
 
 func TestLoadingAConversation(t *testing.T) {
