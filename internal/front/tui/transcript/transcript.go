@@ -36,6 +36,7 @@ type Transcript struct {
 
 	feed     feed.Feed
 	subs     feed.SubAgents
+	news     news.Queue
 	reply    *reply
 	draft    draft
 	activity string
@@ -87,6 +88,13 @@ func (t *Transcript) Delta(d model.Delta) {
 
 // Event takes the next event.
 func (t *Transcript) Event(e *journal.Event) {
+	t.show(e)
+	for _, text := range t.news.Next(e) {
+		t.Note(text)
+	}
+}
+
+func (t *Transcript) show(e *journal.Event) {
 	item := t.feed.Conversation(e)
 	if t.delegated(e, item) {
 		return
@@ -128,9 +136,6 @@ func (t *Transcript) Event(e *journal.Event) {
 			t.activity = "Running a hook"
 		} else if e.Type == hook.Type {
 			t.activity = ""
-		}
-		if text := news.Of(e); text != "" {
-			t.Note(text)
 		}
 		if summary, err := journal.Decode[changes.Summary](e); err == nil {
 			t.Finish()
