@@ -12,6 +12,7 @@ import (
 
 	"github.com/astralis-go/astralis/internal/agent/changes"
 	"github.com/astralis-go/astralis/internal/agent/coder"
+	"github.com/astralis-go/astralis/internal/agent/hook"
 	"github.com/astralis-go/astralis/internal/agent/jobstatus"
 	"github.com/astralis-go/astralis/internal/dev/need"
 	"github.com/astralis-go/astralis/journal"
@@ -33,7 +34,7 @@ func TestManualListsEveryEventAndField(t *testing.T) {
 		journal.InferenceRequest{}, journal.InferenceResponse{}, journal.InferenceError{}, journal.ModelCaveat{}, journal.ModelWait{}, journal.ModelFallback{}, journal.ContextCut{}, journal.AgentNotice{}, journal.PinsCarried{},
 		journal.ToolCall{}, journal.ToolResult{}, journal.ToolBlocked{}, journal.AgentLenientMode{},
 		coder.Prompt{}, coder.ChatMoved{}, coder.Unsent{}, changes.GitState{}, changes.Record{}, changes.Summary{}, coder.UndoStart{},
-		changes.GitMoves{}, jobstatus.Event{}, coder.ServerQuestion{},
+		changes.GitMoves{}, jobstatus.Event{}, hook.Event{}, hook.Start{}, coder.ServerQuestion{},
 	} {
 		shapes[string(p.EventType())] = reflect.TypeOf(p)
 	}
