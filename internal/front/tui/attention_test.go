@@ -72,6 +72,18 @@ func TestQuietLeavesOnlyTheTitle(t *testing.T) {
 	}
 }
 
+// By default, tmux reports the focus when a client attaches, and never its move to another window.
+func TestInTmuxAUserWhoHasNotTypedIsAway(t *testing.T) {
+	u := newUser(t, "wait 5100 && say hello")
+	u.env = append(u.env, "TERM=tmux-256color")
+	term := u.chat()
+	term.press(focus, "hi", enter)
+	term.wrote(ansi.SetWindowTitle("done · work"))
+	if n := term.bells(); n != 1 {
+		t.Errorf("%d bells rang for the end of a turn", n)
+	}
+}
+
 func TestATaskCallsItsUserToo(t *testing.T) {
 	term := newUser(t, editThenSay).start("astralis", "run", "edit it", "--mode", "ask")
 	term.see(asking)

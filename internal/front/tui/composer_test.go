@@ -113,7 +113,7 @@ func TestTheExternalEditor(t *testing.T) {
 	u.lastRequest(`"draft and edited"`)
 	u.write("my editor", "#!/bin/sh\necho lost > \"$2\"; exit 3\n")
 	term.press("kept", ctrlG)
-	term.see("┃ kept", "The editor failed")
+	term.see("the editor failed", "┃ kept")
 }
 
 func TestKeysCanBeRebound(t *testing.T) {

@@ -3,6 +3,7 @@ package console
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -26,8 +27,10 @@ const (
 type attention struct {
 	// place names this window among others.
 	place string
-	// focused is nil until the terminal has reported its focus.
-	focused *bool
+	// blurred says that the terminal has reported the loss of its focus.
+	blurred bool
+	// reports says that it can be counted on to do so.
+	reports bool
 	// unseen says that the work ended while the user was away, and they are not back yet.
 	unseen bool
 	// notification waits for the next update to send it.
@@ -58,10 +61,18 @@ func (c *Console) windowTitle() string {
 
 // setFocus takes the terminal's report.
 func (c *Console) setFocus(focused bool) {
-	c.attention.focused = &focused
+	c.attention.blurred = !focused
+	c.attention.reports = !inTmux()
 	if focused {
 		c.userIsBack()
 	}
+}
+
+// inTmux reports whether the terminal may be tmux, which by default tells of the
+// focus when a client attaches, but not when that moves to another window.
+func inTmux() bool {
+	name := os.Getenv("TERM") // SSH passes this on, but not $TMUX
+	return os.Getenv("TMUX") != "" || strings.HasPrefix(name, "tmux") || strings.HasPrefix(name, "screen")
 }
 
 // touched records a key or a paste.
@@ -69,9 +80,7 @@ func (c *Console) touched() {
 	if c.isAway() {
 		c.userIsBack()
 	}
-	if c.attention.focused != nil {
-		*c.attention.focused = true // a report can be missed, as while an editor has the terminal
-	}
+	c.attention.blurred = false // a report can be missed, as while an editor has the terminal
 	c.flash = ""
 	c.lastKey = time.Now()
 }
@@ -82,10 +91,10 @@ func (c *Console) userIsBack() {
 }
 
 func (c *Console) isAway() bool {
-	if focused := c.attention.focused; focused != nil {
-		return !*focused
+	if c.attention.blurred {
+		return true
 	}
-	return time.Since(c.lastKey) >= awayAfter
+	return !c.attention.reports && time.Since(c.lastKey) >= awayAfter
 }
 
 // finished tells a user who is away that there is no more to wait for.

@@ -7,6 +7,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/astralis-go/astralis/internal/agent/plan"
 	"github.com/astralis-go/astralis/internal/front/tui/markdown"
 	"github.com/astralis-go/astralis/internal/settings/theme"
 	"github.com/astralis-go/astralis/internal/text/clip"
@@ -36,11 +37,16 @@ type call struct {
 	result feed.Result
 	// running is true until it has ended, and previewed if a question has just shown its diff.
 	running, previewed bool
+	// isPlan says that it proposes a plan, which is printed as Markdown and not as arguments.
+	isPlan bool
 }
 
 func newCall(from *feed.ToolCall) call {
 	c := call{Description: from.Tool().Description, output: from.Output(maxOutput)}
-	if c.Kind == tool.KindOther {
+	c.isPlan = from.Tool().Name == plan.Tool
+	if c.isPlan {
+		c.Verb, c.Subject = "Propose", "a plan"
+	} else if c.Kind == tool.KindOther {
 		c.Subject = clip.Line(c.Subject, 200)
 	}
 	return c
@@ -104,6 +110,10 @@ func (t *Transcript) finished(c call, lines int) []string {
 		text = result.Content.Text()
 	}
 	switch {
+	case result.Unknown && c.isPlan:
+		mark = t.Warn.Render("!")
+		outcome = t.Warn.Render("not answered")
+		text = ""
 	case result.Unknown:
 		mark = t.Warn.Render("!")
 		outcome = t.Warn.Render("interrupted, outcome unknown")

@@ -123,6 +123,8 @@ func TestAPlanThatAwaitsAnAnswerIsNotShownAsACall(t *testing.T) {
 	if rows := r.Live(); len(rows) > 0 {
 		t.Errorf("it shows %q", rows)
 	}
+	r.Finish()
+	r.printed("\n! Propose a plan  not answered")
 }
 
 func TestCallsOfTwoStepsStayApart(t *testing.T) {
