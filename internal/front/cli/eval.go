@@ -7,14 +7,11 @@ import (
 	"os"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/spf13/cobra"
 
 	"github.com/astralis-go/astralis/internal/eval"
 	"github.com/astralis-go/astralis/internal/eval/load"
-	"github.com/astralis-go/astralis/internal/view/feed"
-	"github.com/astralis-go/astralis/journal"
 )
 
 // An evalJob has the flags of eval.
@@ -76,7 +73,7 @@ func (j *evalJob) run(ctx context.Context, args []string) error {
 
 	bar := progressBar{redraw: canRedraw(os.Stderr)}
 	j.plan.OnProgress = bar.show
-	j.plan.Options.Observe(bar.noteCaveat)
+	j.plan.Options.Observe(noteCaveats(bar.note))
 	report, err := eval.Run(ctx, j.plan)
 	if bar.redraw && bar.started {
 		fmt.Fprint(os.Stderr, clearLine)
@@ -155,23 +152,14 @@ const clearLine = "\r\x1b[K"
 type progressBar struct {
 	redraw, started bool
 	tenths          int
-	// caveats has each that was told, since every run has them again.
-	caveats sync.Map
 }
 
-// noteCaveat tells the user of a caveat about a model, once, on a line above the bar.
-func (b *progressBar) noteCaveat(e journal.Event) {
-	if e.Type != journal.TypeModelCaveat {
-		return
-	}
-	caveat := feed.Gist(&e)
-	if _, told := b.caveats.LoadOrStore(caveat, true); told {
-		return
-	}
+// note writes a line above the bar.
+func (b *progressBar) note(line string) {
 	if b.redraw {
 		fmt.Fprint(os.Stderr, clearLine)
 	}
-	note("note: %s", caveat)
+	note("%s", line)
 }
 
 func (b *progressBar) show(p eval.Progress) {

@@ -107,7 +107,7 @@ func (a *app) watch(ctx context.Context, job *session.Job) error {
 		end.more = job.WatchRefusals()
 	}
 	if a.json || job.Agent == nil { // the views of a task show these themselves
-		job.Options.Observe(a.noteCaveat)
+		job.Options.Observe(noteCaveats(a.Note))
 	}
 	switch {
 	case a.json:
@@ -137,10 +137,18 @@ func (a *app) watch(ctx context.Context, job *session.Job) error {
 	return a.conclude(result, err, end)
 }
 
-// noteCaveat tells the user of an event that is a caveat about a model.
-func (a *app) noteCaveat(e journal.Event) {
-	if e.Type == journal.TypeModelCaveat {
-		a.Note("note: " + feed.Gist(&e))
+// noteCaveats returns an observer that says each caveat about a model once, although every
+// batch on a worker, and every run of an eval, has them again.
+func noteCaveats(say func(line string)) func(journal.Event) {
+	var told sync.Map
+	return func(e journal.Event) {
+		if e.Type != journal.TypeModelCaveat {
+			return
+		}
+		caveat := feed.Gist(&e)
+		if _, again := told.LoadOrStore(caveat, true); !again {
+			say("note: " + caveat)
+		}
 	}
 }
 
