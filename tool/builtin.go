@@ -64,6 +64,9 @@ var builtIns = map[string]builtIn{
 	"agent":   {kind: KindAgent, verb: "Agent", subject: subjectArgs.delegated},
 	"fetch":   {kind: KindFetch, verb: "Fetch", subject: subjectArgs.address, aliases: []string{"webfetch", "web_fetch"}},
 	LoadTools: {kind: KindCatalog, verb: "Load tools", subject: subjectArgs.loaded},
+
+	// The coding agent has this one in plan mode. Its plan is shown apart.
+	"propose_plan": {verb: "Propose a plan", subject: subjectArgs.none},
 }
 
 // subjectArgs are the arguments that say what a call is about.
