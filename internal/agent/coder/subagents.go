@@ -12,6 +12,7 @@ import (
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/instructions"
+	"github.com/astralis-go/astralis/internal/agent/mode"
 	"github.com/astralis-go/astralis/internal/text/clip"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/model"
@@ -153,7 +154,7 @@ func (d *delegator) cast(ctx context.Context, args agentArgs, raw json.RawMessag
 	r := role{
 		Title:    clip.Line(tool.Describe(agentTool, raw).Subject, maxTitle),
 		MaxTurns: min(maxSubAgentCalls, cmp.Or(definition.MaxTurns, maxSubAgentCalls)),
-		ReadOnly: offer.onlyReads(raw) || definition.ReadOnly,
+		ReadOnly: offer.onlyReads(raw) || definition.ReadOnly || c.changesNothing(),
 		Model:    offer.Named[args.Name].Model,
 	}
 	if why := offer.Named[args.Name].NoModel; why != "" {
@@ -174,13 +175,21 @@ func (d *delegator) cast(ctx context.Context, args agentArgs, raw json.RawMessag
 	return r, nil
 }
 
+// changesNothing reports whether the agent is read-only for now, as it is until a plan is accepted.
+func (c *Coder) changesNothing() bool {
+	p := c.Permissions()
+	return p.Write == mode.Deny && (p.Shell == mode.Inspect || p.Shell == mode.Deny)
+}
+
 // briefOf returns the brief of a sub-agent. A role may come from a journal that someone has
 // changed, which can do no harm: each call still has to pass the agent's policy.
 func (d *delegator) briefOf(r role, prompt string) Brief {
 	parent := d.parent
+	system := strings.TrimSuffix(parent.System, planPrompt) // the plan is its parent's, and may have been accepted by now
+	system = strings.Replace(system, string(inChat), string(approving), 1)
 	b := Brief{
 		Task:          prompt,
-		System:        parent.System + "\n\n" + r.Instructions,
+		System:        system + "\n\n" + r.Instructions,
 		Builtins:      append([]string{}, r.Builtins...),
 		Tools:         r.Tools,
 		OnDemand:      r.OnDemand,

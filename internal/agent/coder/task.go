@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"math"
+	"strings"
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/text/clip"
@@ -135,5 +136,7 @@ func (c *closingReply) note(e journal.Event) {
 	case e.Type == journal.TypeInferenceResponse && e.StepID == c.stepID:
 		reply, _ := journal.Decode[journal.InferenceResponse](&e) // it has just been encoded
 		c.text = reply.Content.Text()
+	case e.Type == journal.TypeInferenceResponse && strings.HasPrefix(c.stepID, e.StepID+"."):
+		*c = closingReply{} // it was a sub-agent's, whose parent has gone on
 	}
 }

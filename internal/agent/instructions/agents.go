@@ -82,6 +82,7 @@ func (found *Found) addAgents(folders []string) {
 }
 
 func (found *Found) addAgentsIn(dir string, personal bool) {
+	const needsDescription = "a sub-agent needs a description in its front matter, which says when to use it"
 	open := found.finder.openInProject
 	if personal {
 		open = found.finder.openPersonal
@@ -94,8 +95,10 @@ func (found *Found) addAgentsIn(dir string, personal bool) {
 			found.note(file.Path, Faulty, file.Err.Error())
 		case !strings.EqualFold(filepath.Ext(file.Real), ".md"):
 			found.note(file.Path, Faulty, "it leads to a file that is not Markdown")
+		case len(file.Front) == 0: // it may be a note that the definitions refer to
+			found.note(file.Path, PassedOver, needsDescription)
 		case file.Front.Text("description") == "":
-			found.note(file.Path, PassedOver, "a sub-agent needs a description in its front matter, which says when to use it")
+			found.note(file.Path, Faulty, needsDescription)
 		case agent.Name == "":
 			found.note(file.Path, Faulty, "its name has no letter or digit")
 		case taken:

@@ -10,27 +10,27 @@ import (
 )
 
 // delegated shows an item that is about a sub-agent, and reports whether that is all there is
-// to show of it. Several may work at once, so each line has the number of its own.
+// to show of it. Several may work at once, so each line has the step id of its own.
 func (l *Log) delegated(e *journal.Event, item feed.Item) bool {
 	sub, begun := l.subs.Add(e, item)
 	if sub == nil {
 		return l.delegating(item)
 	}
 	if begun {
-		l.printf("> agent [%d] %s", sub.Number, sub.Title)
+		l.printf("> agent [%s] %s", sub.ID, sub.Title)
 	}
 	switch item := item.(type) {
 	case feed.Replied: // that is for its parent
 	case feed.ToolStarted:
-		l.printf("  [%d] %s", sub.Number, clip.Line(item.Call.Tool().String(), 300))
+		l.printf("  [%s] %s", sub.ID, clip.Line(item.Call.Tool().String(), 300))
 	case feed.ToolRefused:
-		l.printf("  [%d] %s was not run: %s", sub.Number, clip.Line(item.Call.Tool().String(), 300), item.Decode().Reason)
+		l.printf("  [%s] %s was not run: %s", sub.ID, clip.Line(item.Call.Tool().String(), 300), item.Decode().Reason)
 	case feed.ToolEnded:
 		l.delegatedResult(sub, item.Call.Result())
 	case feed.Notice:
-		l.printf("  [%d] %s", sub.Number, Notice(item.Decode()))
+		l.printf("  [%s] %s", sub.ID, Notice(item.Decode()))
 	case feed.ContextCut:
-		l.printf("  [%d] %s", sub.Number, Cut(item.Decode(), l.Context))
+		l.printf("  [%s] %s", sub.ID, Cut(item.Decode(), l.Context))
 	default:
 		return false
 	}
@@ -41,11 +41,11 @@ func (l *Log) delegated(e *journal.Event, item feed.Item) bool {
 func (l *Log) delegatedResult(sub *feed.SubAgent, r feed.Result) {
 	switch {
 	case r.IsError:
-		l.printf("  [%d] failed: %s", sub.Number, clip.Line(r.Shown(), 300))
+		l.printf("  [%s] failed: %s", sub.ID, clip.Line(r.Shown(), 300))
 	case r.Diff != "":
 		l.printf("%s", strings.TrimRight(r.Diff, "\n"))
 	case r.ExitCode != 0:
-		l.printf("  [%d] exit status %d", sub.Number, r.ExitCode)
+		l.printf("  [%s] exit status %d", sub.ID, r.ExitCode)
 	}
 }
 
@@ -59,7 +59,7 @@ func (l *Log) delegating(item feed.Item) bool {
 			return false
 		}
 		if sub := l.subs.Close(item); sub != nil {
-			l.printf("< agent [%d] has ended, after %s", sub.Number, sub.Work())
+			l.printf("< agent [%s] has ended", sub.ID)
 		} else {
 			l.name("> %s", item.Call)
 		}

@@ -12,10 +12,8 @@ import (
 // A SubAgent is an agent step under a call of the tool "agent".
 type SubAgent struct {
 	// ID is that of the call's step, which holds all of the sub-agent's.
-	ID string
-	// Number counts the sub-agents of a view, from 1.
-	Number int
-	Title  string
+	ID    string
+	Title string
 	// Calls counts its tool calls, and Latest is the last of them, or nil.
 	Calls  int
 	Latest *ToolCall
@@ -36,8 +34,7 @@ func (a *SubAgent) Work() string {
 // The zero value is ready.
 type SubAgents struct {
 	// Open are those whose result the parent has yet to record, in the order of its calls.
-	Open  []*SubAgent
-	count int
+	Open []*SubAgent
 }
 
 // Add takes an event with its item. It returns the sub-agent that the event belongs to, or
@@ -49,8 +46,7 @@ func (s *SubAgents) Add(e *journal.Event, item Item) (sub *SubAgent, begun bool)
 		if !ok || !startsSubAgent(started) {
 			return nil, false
 		}
-		s.count++
-		sub = &SubAgent{ID: ParentID(e.StepID), Number: s.count, Title: started.Step.Start().Name}
+		sub = &SubAgent{ID: ParentID(e.StepID), Title: started.Step.Start().Name}
 		s.Open = append(s.Open, sub)
 		slices.SortFunc(s.Open, func(a, b *SubAgent) int { return journal.CompareIDs(a.ID, b.ID) })
 		return sub, true
