@@ -188,7 +188,7 @@ func TestToolStep(t *testing.T) {
 	equal(t, ran, []string{"bad"})
 
 	for _, images := range []bool{true, false} {
-		m := &astralistest.Model{Info: model.Info{Images: images}, Script: script{"agent": {calls("draw", none{}), answer(said{"seen"})}}}
+		m := &astralistest.Model{Info: model.Info{Name: "scripted/model", Images: images}, Script: script{"agent": {calls("draw", none{}), answer(said{"seen"})}}}
 		new(disk).succeeds(t, agentWith(astralis.Loop{Tools: tools, MaxTurns: 2}), astralis.Options{Provider: m}, "seen")
 		shown := m.Requests()[1].Messages[2].Content
 		equal(t, []bool{len(shown) == 2, !strings.Contains(shown.Text(), "left out")}, []bool{images, images})
