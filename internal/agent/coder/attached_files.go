@@ -14,6 +14,7 @@ import (
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/internal/text/mention"
 	"github.com/astralis-go/astralis/internal/text/pdf"
+	"github.com/astralis-go/astralis/internal/text/picture"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
 )
@@ -32,9 +33,9 @@ type UnsentError struct{ Reason string }
 func (e *UnsentError) Error() string { return e.Reason + ". Nothing was sent" }
 
 // attach adds to a brief the given images and PDFs, and what the message names. It has
-// the run's first step record what became of each.
-func (c *Coder) attach(ctx context.Context, brief *Brief, message string, given []model.File, opts *astralis.Options) error {
-	attached := c.gather(ctx, message, given, *opts)
+// the run's first step record what became of each. Attended says that the user is there.
+func (c *Coder) attach(ctx context.Context, brief *Brief, message string, given []model.File, attended bool, opts *astralis.Options) error {
+	attached := c.gather(ctx, message, given, attended, *opts)
 	if len(attached.Items) == 0 {
 		return nil
 	}
@@ -58,13 +59,13 @@ type attachments struct {
 	text string
 }
 
-func (c *Coder) gather(ctx context.Context, message string, given []model.File, opts astralis.Options) (all attachments) {
+func (c *Coder) gather(ctx context.Context, message string, given []model.File, attended bool, opts astralis.Options) (all attachments) {
 	// A message that is tried again comes with the images that it named, which may be gone by now.
 	named := slices.DeleteFunc(c.mentionsIn(Typed(message)), func(m mention.Mention) bool {
 		return slices.ContainsFunc(given, func(f model.File) bool { return f.Name == m.Path })
 	})
 	if len(named) > 0 {
-		reader := c.newMentionReader(audienceOf(opts))
+		reader := c.newMentionReader(attended)
 		room := min(maxAttachedBytes, c.window(ctx, opts)) // at four bytes to a token
 		for _, m := range named[:min(len(named), maxAttachments)] {
 			got, err := reader.read(ctx, m, room-len(all.text))
@@ -105,7 +106,7 @@ func (c *Coder) mentionsIn(typed string) []mention.Mention {
 	})
 }
 
-// checkTakes returns an [*UnsentError] if a run's model can't read one of the files.
+// checkTakes returns an [*UnsentError] if a run's model can't read one of the files, or one is damaged.
 func checkTakes(ctx context.Context, opts astralis.Options, files []model.File) error {
 	info, err := opts.Provider.Describe(ctx, opts.Model)
 	if err != nil {
@@ -120,8 +121,21 @@ func checkTakes(ctx context.Context, opts astralis.Options, files []model.File) 
 			return &UnsentError{fmt.Sprintf(`%s is not known to read %s, such as %s. Choose a model that does, or leave it out; if this one does, set "%s": true on it in the config`,
 				info.Name, kind, cmp.Or(file.Name, "this one"), key)}
 		}
+		if err := checkIntact(file.Data); err != nil {
+			return &UnsentError{fmt.Sprintf("%s can't be attached, since %v", cmp.Or(file.Name, "the file"), err)}
+		}
 	}
 	return nil
+}
+
+// checkIntact returns what the step would find wrong with an image or a PDF.
+func checkIntact(data []byte) (err error) {
+	if pdf.Is(data) {
+		_, err = pdf.Pages(data)
+	} else {
+		_, err = picture.Fit(data)
+	}
+	return err
 }
 
 // FilesOf returns the images and PDFs that a turn's message was sent with.

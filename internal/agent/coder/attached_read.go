@@ -39,15 +39,16 @@ func attachmentOf(file model.File) attachment {
 	return attachment{file: &file, size: fmt.Sprintf("%s, %d KB", kind, (len(file.Data)+999)/1000)}
 }
 
-// A mentionReader reads for the messages of one audience.
+// A mentionReader reads what one message names.
 type mentionReader struct {
 	coder *Coder
 	rule  tool.Rule
-	who   audience
+	// attended says that the user is there.
+	attended bool
 }
 
-func (c *Coder) newMentionReader(who audience) mentionReader {
-	return mentionReader{coder: c, who: who, rule: tool.All(fileBoundsOf(c).readable(), tool.RuleFunc(c.readRule))}
+func (c *Coder) newMentionReader(attended bool) mentionReader {
+	return mentionReader{coder: c, attended: attended, rule: tool.All(fileBoundsOf(c).readable(), tool.RuleFunc(c.readRule))}
 }
 
 // readArgs are those of both read and ls.
@@ -81,6 +82,8 @@ func (r mentionReader) read(ctx context.Context, m mention.Mention, room int) (a
 		return attachment{}, err
 	case page.Total == nil && page.Shown == 0, search.IsBinary(text):
 		return attachment{}, errors.New("it is not text, and is not named as an image or a PDF")
+	case m.First > 0 && page.Shown == 0:
+		return attachment{}, errors.New("the file ends before that line")
 	case page.CutLines > 0, page.NextOffset > 0 && (args.Limit == 0 || page.Shown < args.Limit):
 		return attachment{}, errNoRoom
 	}
@@ -110,7 +113,7 @@ func (r mentionReader) media(ctx context.Context, name string, args readArgs) (a
 		file.Data, err = readMedia(path)
 		return tool.Result{}, err
 	}
-	if _, err := r.call(ctx, load, args, r.who != unattended); err != nil {
+	if _, err := r.call(ctx, load, args, r.attended); err != nil {
 		return attachment{}, err
 	}
 	return attachmentOf(file), nil

@@ -100,7 +100,7 @@ func (c *Chat) Send(ctx context.Context, prompt string, opts astralis.Options, f
 	}
 	opts = c.coder.prepare(opts)
 	brief := c.coder.brief(ctx, prompt, inChat, c.gitState(), opts)
-	if err := c.coder.attach(ctx, &brief, prompt, files, &opts); err != nil {
+	if err := c.coder.attach(ctx, &brief, prompt, files, true, &opts); err != nil {
 		return Result{}, err
 	}
 	brief.Task = c.sinceLastReply(ctx, opts) + brief.Task

@@ -63,10 +63,11 @@ func (c *Coder) startTask(ctx context.Context, task string, schema, earlier json
 		defer c.holdReadOnly()()
 	}
 	audience := audienceOf(opts)
+	attended := opts.Approver != nil // until prepare adds one
 	opts = c.prepare(opts)
 	git := c.gitState()
 	brief := c.brief(ctx, task, audience, git, opts)
-	if err := c.attach(ctx, &brief, task, nil, &opts); err != nil {
+	if err := c.attach(ctx, &brief, task, nil, attended, &opts); err != nil {
 		return Result{}, err
 	}
 	brief.Schema = schema

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"text/tabwriter"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -119,11 +120,13 @@ func (t turn) handle(ctx context.Context, m message) error {
 }
 
 func (t turn) help(context.Context, string) error {
-	var rows []string
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, c := range t.allCommands() {
-		rows = append(rows, fmt.Sprintf("%-20s %s", strings.TrimSpace("/"+c.name+" "+c.args), c.help))
+		fmt.Fprintf(table, "/%s %s\t%s\n", c.name, c.args, c.help)
 	}
-	t.view.print(strings.Join(rows, "\n"))
+	_ = table.Flush() // a builder never fails
+	t.view.print(text.String())
 	return nil
 }
 

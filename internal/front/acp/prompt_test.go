@@ -26,6 +26,8 @@ func TestAnImageIsSentAndKept(t *testing.T) {
 
 	configure(t, u, "m", `"images": true`)
 	e.open()
+	damaged := base64.StdEncoding.EncodeToString(picture.Bytes()[:40])
+	contains(t, e.send(sdk.ImageBlock(damaged, "image/png")), "can't be decoded", "Nothing was sent")
 	equal(t, e.send(sdk.TextBlock("what is this?"), block), "end_turn")
 	contains(t, lastRequest(u), "data:image/png;base64,"+data)
 
