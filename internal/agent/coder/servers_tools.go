@@ -104,11 +104,14 @@ func (c *Coder) serverGroups(equip func(tool.Tool) tool.Tool) func() []tool.Grou
 	var mu sync.Mutex
 	var groups []tool.Group
 	var madeUntil <-chan struct{}
+	var madeFor mode.Permission // which changes when a plan is accepted
 	return func() []tool.Group {
 		mu.Lock()
 		defer mu.Unlock()
-		if states, changed := c.servers.current(); changed != madeUntil {
+		permission := c.extraPermission()
+		if states, changed := c.servers.current(); changed != madeUntil || permission != madeFor {
 			madeUntil = changed
+			madeFor = permission
 			groups = nil
 			for _, state := range states {
 				groups = append(groups, c.groupOf(state, equip))
