@@ -74,7 +74,8 @@ type PruneRequest struct {
 // Pruned is what was deleted, or would be.
 type Pruned struct {
 	IDs []string
-	// Bytes is the size of their journals, and CopyBytes that of the undo copies that no other run needs.
+	// Bytes is the size of their journals and blobs, and CopyBytes that of their undo
+	// copies. Neither counts what another run still needs.
 	Bytes, CopyBytes int64
 }
 
@@ -85,7 +86,9 @@ func (s Session) Prune(ctx context.Context, list []journal.Summary, req PruneReq
 		return time.Since(run.Updated) < req.OlderThan || run.Status == journal.StatusRunning || run.Status == journal.StatusParked
 	})
 	copies := undo.CopiesOf(old)
+	blobs := runs.BlobTally{}
 	for _, run := range old {
+		blobBytes := blobs.Freed(run.Path)
 		if !req.DryRun {
 			if err := runs.Remove(run.Path); err != nil {
 				s.note("warning: %s stays: %v", run.ID, err)
@@ -93,7 +96,7 @@ func (s Session) Prune(ctx context.Context, list []journal.Summary, req PruneReq
 			}
 		}
 		pruned.IDs = append(pruned.IDs, run.ID)
-		pruned.Bytes += run.Bytes
+		pruned.Bytes += run.Bytes + blobBytes
 	}
 	if !copies.Any() {
 		return pruned

@@ -1,10 +1,14 @@
 package runs
 
 import (
+	"cmp"
 	"context"
+	"os"
+	"path/filepath"
 
 	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/internal/store/runfile"
+	"github.com/astralis-go/astralis/internal/sys/posix"
 	"github.com/astralis-go/astralis/journal"
 )
 
@@ -41,4 +45,26 @@ func (r Run) FetchBlobs(ctx context.Context, run *journal.Run) error {
 		}
 	}
 	return nil
+}
+
+// A BlobTally follows the blobs of runs that are being deleted. Runs share a blob
+// through hard links, so it has, by inode, how many of those are left.
+type BlobTally map[uint64]int
+
+// Freed returns the bytes of the blobs beside a journal that no run has but this one
+// and those of earlier calls. Call it before the run is deleted.
+func (left BlobTally) Freed(journalPath string) (bytes int64) {
+	dir := filepath.Join(filepath.Dir(journalPath), store.Blobs)
+	blobs, _ := os.ReadDir(dir) // most runs have none
+	for _, blob := range blobs {
+		stat, err := posix.StatOf(filepath.Join(dir, blob.Name()))
+		if err != nil {
+			continue
+		}
+		left[stat.Inode] = cmp.Or(left[stat.Inode], stat.Links) - 1
+		if left[stat.Inode] == 0 {
+			bytes += stat.Size
+		}
+	}
+	return bytes
 }

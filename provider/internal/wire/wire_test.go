@@ -54,6 +54,7 @@ func TestEachVendorsWording(t *testing.T) {
 	for kind, answers := range map[model.ErrorKind][]answer{
 		model.Overflow: {
 			{400, `{"error":{"code":"1261","message":"Prompt too long"}}`},
+			{500, `{"error":{"code":500,"message":"input (902 tokens) is too large to process. increase the physical batch size (current batch size: 512)","type":"server_error"}}`},
 			{400, `{"code":"1261","message":"Prompt exceeds max length"}`},
 			{400, `invalid params, context window exceeds limit (2013)`},
 			{400, `The input (9 tokens) is longer than the model's context length (8 tokens).`},
