@@ -55,13 +55,11 @@ func TestSubAgentsAreHeldToTheCallsOfOneMessage(t *testing.T) {
 	d.chat.MaxModelCalls = 10
 	_, err := d.chat.Send(t.Context(), "Go.", astralis.Options{Provider: m})
 	must(t, err)
-	requests := m.Requests()
-	if len(requests) > 10+3 { // each sub-agent and their parent have a last word
-		t.Errorf("%d calls were made", len(requests))
+	if calls := len(m.Requests()); calls > 10+3 { // each sub-agent and their parent have a last word
+		t.Errorf("%d calls were made", calls)
 	}
-	messages := requests[len(requests)-1].Messages
-	if result := messages[len(messages)-1].Content.Text(); !strings.Contains(result, "used up") {
-		t.Errorf("the parent was told: %s", result)
+	if told, _ := lastResults(m, "1"); strings.Count(told, "used up") != 3 {
+		t.Errorf("the parent was told: %s", told)
 	}
 	_, err = coder.ReplayChat(t.Context(), d.chat.Path())
 	must(t, err)
