@@ -81,7 +81,11 @@ func (t *Transcript) ownCalls() []*feed.ToolCall {
 // finishSubAgents prints those whose result the run has stopped short of.
 func (t *Transcript) finishSubAgents() {
 	for _, sub := range t.subs.Open {
-		t.Item(t.subAgentRow(t.Warn.Render("!"), sub, t.Warn.Render("interrupted after "+sub.Work())))
+		state := "interrupted"
+		if sub.Calls > 0 {
+			state += " after " + sub.Work()
+		}
+		t.Item(t.subAgentRow(t.Warn.Render("!"), sub, t.Warn.Render(state)))
 	}
 	t.subs = feed.SubAgents{}
 }
