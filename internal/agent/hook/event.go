@@ -2,6 +2,7 @@ package hook
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/astralis-go/astralis/internal/text/clip"
@@ -105,5 +106,17 @@ func Sentence(e *journal.Event) string {
 	if !ok || !run.IsShown() {
 		return ""
 	}
+	run.Output = endsOf(run.Output)
 	return run.String()
+}
+
+// shownLines is how many lines of each end of a hook's output a view shows.
+const shownLines = 10
+
+func endsOf(output string) string {
+	lines := strings.Split(output, "\n")
+	if len(lines) <= 2*shownLines+1 {
+		return output
+	}
+	return strings.Join(slices.Replace(lines, shownLines, len(lines)-shownLines, "[more lines are in the journal]"), "\n")
 }
