@@ -44,6 +44,8 @@ func TestOnTemporal(t *testing.T) {
 		"an item fails":               itemFails,
 		"an item ends its process":    itemExits,
 		"S3":                          onS3,
+		"files":                       files,
+		"files on S3":                 filesOnS3,
 		"TLS and an API key":          overTLS,
 		"keys":                        keysStay,
 		"a deadline":                  deadline,
