@@ -175,3 +175,31 @@ func TestARefusalTakesOutAToolsFilesAndNeverThePrompts(t *testing.T) {
 	_, err := new(disk).run(t, w, scripted(script{"ask": {refuse, hashesOfFiles}}))
 	expect[*astralis.GatewayError](t, err, "bad file")
 }
+
+func TestAFileWithASecretIsNotStored(t *testing.T) {
+	const secret = "hunter2-hunter2"
+	settings := model.File{Name: "app.ini", Data: []byte("password=" + secret)}
+	plain := model.File{Name: "notes.txt", Data: []byte("Nothing private.")}
+	w := define(func(ctx context.Context) (string, error) {
+		// A worker's code runs again, so its result is only compared with the record.
+		_, err := astralis.Fanout(ctx, "make", []int{1}, 1, func(context.Context, int, int) (model.File, error) { return settings, nil })
+		if err != nil {
+			return "", err
+		}
+		files, err := astralis.Do(ctx, "read", func(context.Context) ([]model.File, error) { return []model.File{plain, settings}, nil })
+		if err != nil {
+			return "", err
+		}
+		return astralis.Infer[string](ctx, "ask", astralis.Ask{Prompt: "Look.", Files: files})
+	})
+	provider := &astralistest.Model{Script: script{"ask": {hashesOfFiles}}}
+	result, err := w.Run(t.Context(), none{}, astralis.Options{Provider: provider, RunsDir: t.TempDir(), Secrets: []string{secret}})
+	must(t, err)
+	equal(t, strings.Contains(provider.Requests()[0].Messages[0].Content.Text(), secret), true)
+	blobs, err := os.ReadDir(filepath.Join(filepath.Dir(result.Journal), store.Blobs))
+	must(t, err)
+	equal(t, len(blobs), 1)
+	equal(t, blobs[0].Name(), store.Hash(plain.Data))
+	_, err = w.Replay(t.Context(), result.Journal)
+	equal(t, stopped(t, err, journal.UnknownOutcome, "a secret was redacted"), "2")
+}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/astralis-go/astralis/internal/resume"
+	"github.com/astralis-go/astralis/internal/store/runfile"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/internal/text/redact"
 	"github.com/astralis-go/astralis/internal/text/textdiff"
@@ -203,7 +204,7 @@ func (s *step) compareOutcome(output json.RawMessage, err error) (stands bool, _
 		return true, nil
 	default:
 		end, _ := journal.Decode[journal.StepEnd](s.past.Outcome) // a damaged one differs
-		stop = s.redoOrDiverge("its result has changed\n%s", textdiff.JSON(end.Output, output))
+		stop = s.redoOrDiverge("its result has changed\n%s", textdiff.JSON(runfile.Detached(end.Output), runfile.Detached(output)))
 	}
 	return stop != nil, stop
 }

@@ -8,6 +8,8 @@ import (
 
 	"github.com/astralis-go/astralis/internal/store/runfile"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
+	"github.com/astralis-go/astralis/internal/text/pdf"
+	"github.com/astralis-go/astralis/internal/text/picture/imagefile"
 	"github.com/astralis-go/astralis/internal/text/redact"
 	"github.com/astralis-go/astralis/journal"
 )
@@ -38,15 +40,16 @@ func (r *Recorder) Write(stepID string, p journal.Payload) (int, error) {
 	if err != nil {
 		return 0, fmt.Errorf("%s %w: %w", p.EventType(), journal.ErrUnencodable, err)
 	}
+	withheld := false
 	if slices.Contains(mayHoldFiles, p.EventType()) {
-		if data, err = runfile.Detach(data, r.Blobs().PutBlob); err != nil {
+		if data, withheld, err = r.withoutFiles(data); err != nil {
 			return 0, err
 		}
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	data, redacted := r.withoutSecrets(p, data)
-	events := []journal.Event{{Type: p.EventType(), StepID: stepID, Data: data, Redacted: redacted}}
+	events := []journal.Event{{Type: p.EventType(), StepID: stepID, Data: data, Redacted: redacted || withheld}}
 	if err := r.append(events); err != nil {
 		return 0, err
 	}
@@ -58,6 +61,31 @@ func (r *Recorder) Write(stepID string, p journal.Payload) (int, error) {
 var mayHoldFiles = []journal.Type{
 	journal.TypeRunStart, journal.TypeRunResumed, journal.TypeStepEnd,
 	journal.TypeInferenceRequest, journal.TypeToolResult, journal.TypeAgentNotice,
+}
+
+// withoutFiles stores the files in an event's data, and puts their hashes in their place. A file
+// that has a secret is withheld: it is not stored, and a marker stands for its hash.
+func (r *Recorder) withoutFiles(data []byte) (_ []byte, withheld bool, err error) {
+	data, err = runfile.Detach(data, func(file []byte) (string, error) {
+		if r.hasSecret(file) {
+			withheld = true
+			return redact.Marker, nil
+		}
+		return r.Blobs().PutBlob(file)
+	})
+	return data, withheld, err
+}
+
+// hasSecret does not search an image or a PDF, whose bytes are not what it shows.
+func (r *Recorder) hasSecret(file []byte) bool {
+	if pdf.Is(file) || imagefile.MediaType(file) != "" {
+		return false
+	}
+	r.mu.Lock()
+	secrets := r.secrets
+	r.mu.Unlock()
+	text := string(file)
+	return secrets.Text(text) != text
 }
 
 // Blobs returns those of the run.

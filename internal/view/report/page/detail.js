@@ -7,7 +7,7 @@ function fileView(file) {
   const stored = byId(`file-${file.blob}`), type = stored?.dataset.type ?? file.mediaType, data = stored?.textContent ?? file.data;
   if (stored?.dataset.problem) return el("p", "bad", `It can't be read: ${stored.dataset.problem}`);
   if (!data || !/^(image\/(png|jpeg|gif|webp)|application\/pdf)$/.test(type)) {
-    return el("p", "quiet", joined("This page does not hold the file", file.blob && `the run has it as blobs/${file.blob}`));
+    return el("p", "quiet", joined("This page does not hold the file", file.blob && (/^\w+$/.test(file.blob) ? `the run has it as blobs/${file.blob}` : "it has a secret, so it was not stored")));
   }
   const url = `data:${type};base64,${data}`;
   if (type !== "application/pdf") return Object.assign(el("img"), { alt: file.name ?? `An image of type ${type}`, src: url });
