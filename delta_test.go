@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math/big"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -162,4 +163,19 @@ func TestAPartialOfPlainText(t *testing.T) {
 	})
 	new(disk).succeeds(t, inferring[string](0), opts, `"Hi"`)
 	equal(t, seen, []string{"Half a", "", "H", "Hi"})
+}
+
+func TestAPartialShowsNoHalfOfANumberInQuotes(t *testing.T) {
+	type line struct {
+		Count int      `json:"count,string"`
+		Share *big.Rat `json:"share"`
+		Note  string   `json:"note"`
+	}
+	var p astralis.Partial[line]
+	var seen []string
+	for _, c := range `{"count":"123","share":"1/30","note":"ab"}` {
+		p.Add(astralis.Delta{Kind: astralis.DeltaAnswer, Text: string(c)})
+		seen = append(seen, fmt.Sprint(p.Value()))
+	}
+	equal(t, slices.Compact(seen), []string{"{0 <nil> }", "{123 <nil> }", "{123 1/30 }", "{123 1/30 a}", "{123 1/30 ab}"})
 }

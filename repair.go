@@ -73,7 +73,7 @@ func (q *asker) repair(reply modelReply, problem error) error {
 // noticeFor returns what to tell a model of a problem, or nothing if it could not mend that.
 func noticeFor(reply modelReply, problem error) (journal.NoticeReason, string) {
 	if invalid, ok := errors.AsType[*SchemaValidationError](problem); ok {
-		return journal.NoticeInvalid, "Your answer was not accepted:\n- " + strings.Join(invalid.Violations, "\n- ") + "\nGive the whole answer again, corrected."
+		return journal.NoticeInvalid, "Your answer was not accepted:\n" + listViolations(invalid.Violations) + "\nGive the whole answer again, corrected."
 	}
 	callFailed := reply.seq == 0
 	failed, ok := errors.AsType[*GatewayError](problem)
@@ -93,6 +93,17 @@ func noticeFor(reply modelReply, problem error) (journal.NoticeReason, string) {
 	}
 	return journal.NoticeMalformed, "Your reply has a tool call written as text, so nothing ran. Make it as a real tool call. " +
 		"If it was only an example, give your answer again, with the example in a code fence and words after it."
+}
+
+// maxViolations is how many a notice lists. One mistake in each item of a long list would fill the context.
+const maxViolations = 50
+
+func listViolations(all []string) string {
+	list := "- " + strings.Join(all[:min(len(all), maxViolations)], "\n- ")
+	if len(all) > maxViolations {
+		list += fmt.Sprintf("\n- and %d more", len(all)-maxViolations)
+	}
+	return list
 }
 
 // notify sends the model a notice. It does nothing while the record lasts, since

@@ -80,6 +80,19 @@ func TestNumbersStayExact(t *testing.T) {
 	refusesAnswer[json.Number](t, `{"value":1e999999999}`, "over 1000 digits")
 }
 
+func TestANumberInQuotesStaysExact(t *testing.T) {
+	type quoted struct {
+		Total json.Number `json:"total,string"`
+	}
+	takesAnswer[quoted](t, `{"total":"1.50"}`, `{"total":"1.50"}`)
+	refusesAnswer[quoted](t, `{"total":"1,50"}`, "/total")
+	w := define(func(ctx context.Context) (string, error) {
+		got, err := astralis.Do(ctx, "sum", func(context.Context) (quoted, error) { return quoted{"1.50"}, nil })
+		return got.Total.String(), err
+	})
+	new(disk).succeeds(t, w, astralis.Options{}, "1.50")
+}
+
 func TestDates(t *testing.T) {
 	type dates struct {
 		Day      astralis.Date  `json:"day" jsonschema_description:"When."`
@@ -213,6 +226,15 @@ func TestAValidateErrorIsRepaired(t *testing.T) {
 		}
 	}
 	refusesAnswer[Bill](t, wrongBill, "the lines add up to 0.30")
+}
+
+func TestANoticeListsOnlyTheFirstViolations(t *testing.T) {
+	d := new(disk)
+	wrong := submits(`{"value":[` + strings.Repeat(`"x",`, 300) + `1]}`)
+	d.succeeds(t, inferring[[]int](1), scripted(script{"read": {wrong, submits(`{"value":[1]}`)}}), `[1]`)
+	notice := payloads[journal.AgentNotice](t, d)[0].Text
+	equal(t, strings.Count(notice, "want integer"), 50)
+	equal(t, strings.Contains(notice, "and 250 more"), true)
 }
 
 // A fickle is valid while fickleRefuses is false, as if its Validate method read the clock.

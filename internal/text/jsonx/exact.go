@@ -112,7 +112,8 @@ func writeNumber(enc *jsontext.Encoder, n stdjson.Number) error {
 
 // readNumber takes any string too, as earlier releases stored one.
 func readNumber(dec *jsontext.Decoder, n *stdjson.Number) error {
-	if dec.PeekKind() == '"' {
+	inQuotes, _ := json.GetOption(dec.Options(), json.StringifyNumbers) // as the field's tag may ask
+	if dec.PeekKind() == '"' && !inQuotes {
 		return errors.ErrUnsupported // so that it is read as a string
 	}
 	return (*v1.Number)(n).UnmarshalJSONFrom(dec)

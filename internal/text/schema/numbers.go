@@ -89,7 +89,7 @@ func (s *Schema) plainIntegers(data []byte) (plain []byte) {
 			continue
 		}
 		n, ok := new(big.Rat).SetString(text)
-		if !ok || !n.IsInt() || s.isDerived && s.holdsAt(dec.StackPointer(), takesFractions) {
+		if !ok || !n.IsInt() || s.of != nil && s.holdsAt(dec.StackPointer(), takesFractions) {
 			continue
 		}
 		end := int(dec.InputOffset())

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"bytes"
+	"reflect"
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -10,11 +11,11 @@ import (
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 )
 
-// SoFar returns what can be read of a value that is still arriving. A string that has
-// only begun is part of that if it is free text: half of a date or of an amount would mislead.
+// SoFar returns what can be read of a value of a derived schema that is still arriving. A string that
+// has only begun is part of that if it is free text: half of a date or of an amount would mislead.
 func (s *Schema) SoFar(value *jsonx.Prefix) []byte {
 	closed, end := value.ClosedInString()
-	if end == 0 || !s.holdsAt(lastPointer(closed[:end]), isFreeText) {
+	if end == 0 || !s.holdsAt(lastPointer(closed[:end]), isFreeText) || !s.storesAnyText(closed, end) {
 		closed = value.Closed()
 	}
 	return s.Interpret(closed, Hints{})
@@ -32,6 +33,13 @@ func lastPointer(start []byte) jsontext.Pointer {
 
 func isFreeText(s *jsonschema.Schema) bool {
 	return s.Types != nil && allows(s, '"') && s.Format == nil && s.Pattern == nil && s.Enum == nil && s.Const == nil
+}
+
+// storesAnyText reports whether the Go type takes other words in the string that ends at the given
+// offset. It does not if that is a number in quotes or a type that parses its text, which a schema can't show.
+func (s *Schema) storesAnyText(value []byte, end int) bool {
+	longer := slices.Concat(value[:end-1], []byte(" ?"), value[end-1:])
+	return s.Store(s.Interpret(longer, Hints{}), reflect.New(s.of).Interface()) == nil
 }
 
 // holdsAt reports whether the test holds for any of the schemas that a place in a value may have.

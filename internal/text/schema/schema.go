@@ -30,8 +30,8 @@ type Schema struct {
 	OneOf bool
 
 	validator func() (*jsonschema.Schema, error)
-	meter     *meter // nil unless it was parsed, and has references
-	isDerived bool
+	meter     *meter       // nil unless it was parsed, and has references
+	of        reflect.Type // nil unless it was derived
 	findings
 }
 
@@ -54,7 +54,7 @@ func For[T any]() (*Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Schema{JSON: text, Object: root.Type == "object", isDerived: true, findings: d.findings}
+	s := &Schema{JSON: text, Object: root.Type == "object", of: t, findings: d.findings}
 	s.OneOf = has[union](t) && root.AnyOf != nil
 	s.validator = sync.OnceValues(func() (*jsonschema.Schema, error) { return compile(newCompiler(), text) })
 	derived.Store(t, s)
