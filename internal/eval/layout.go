@@ -19,6 +19,7 @@ import (
 	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/internal/sys/filelock"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
+	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/sandbox"
 )
 
@@ -108,6 +109,7 @@ func (e *evaluation) describe(ctx context.Context, name string) (fullName, facts
 	if err != nil {
 		return "", "", err
 	}
+	info.Pace = model.Pace{} // a new limit changes no answer
 	text, err := jsonx.Marshal(info)
 	return info.Name, string(text), err
 }

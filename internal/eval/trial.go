@@ -68,6 +68,8 @@ type trial struct {
 	overBudget bool
 	// unmetered says that a model did not report its tokens.
 	unmetered bool
+	// fellBack says that another model has answered in place of the one under test.
+	fellBack bool
 	// due is the judgement that the output waits for, if it does.
 	due *judgement
 }
@@ -112,6 +114,15 @@ func (e *evaluation) review(t *trial) {
 	t.overBudget = false
 	t.unmetered = isUnmetered(run)
 	t.Seconds = elapsed(run).Seconds()
+	var excuse string
+	if excuse, t.fellBack = fallbackFrom(run, t.Model); !t.fellBack && t.ended {
+		excuse = itemOutOfReach(run)
+	}
+	if excuse != "" {
+		t.ended = false
+		t.set(Errored, excuse)
+		return
+	}
 
 	switch run.Status {
 	case journal.StatusDone:
@@ -213,13 +224,33 @@ func isOutOfReach(err error) bool {
 		failed.Status == notFound || failed.Status == proxyAuthRequired)
 }
 
+// fallbackFrom reports whether a run has moved on from the named model, and says how.
+func fallbackFrom(run *journal.Run, name string) (how string, _ bool) {
+	for _, e := range run.Events {
+		if move, err := journal.Decode[journal.ModelFallback](e); err == nil && move.From == name {
+			return "the fallback " + move.To + " was used: " + move.Error, true
+		}
+	}
+	return "", false
+}
+
+// itemOutOfReach returns the error of an item that a run has gone on past for want of a model, if there is one.
+func itemOutOfReach(run *journal.Run) string {
+	for _, worker := range run.FailedItems() {
+		if failure, _ := worker.ItemFailure().Failure(); isOutOfReach(failure.Cause.Err()) { // a damaged one has no cause
+			return failure.Error
+		}
+	}
+	return ""
+}
+
 // attempt takes a trial as far as it can go on the given allowance.
 func (e *evaluation) attempt(ctx context.Context, t *trial, allowance astralis.Budget) {
 	if t.due != nil {
 		e.askJudge(ctx, t, allowance)
 		return
 	}
-	t.stuck = t.begun && t.workspace != "" && !dirs.Exists(t.workspace)
+	t.stuck = t.fellBack || t.begun && t.workspace != "" && !dirs.Exists(t.workspace)
 	if t.stuck {
 		return
 	}
@@ -288,5 +319,6 @@ func (e *evaluation) runOptions(runID, model, title string) astralis.Options {
 	opts.RunID = runID
 	opts.Model = model
 	opts.Title = title
+	opts.Cache = false // or the repeats of a case would share one answer
 	return opts
 }
