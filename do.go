@@ -17,13 +17,21 @@ func Do[T any](ctx context.Context, name string, fn func(context.Context) (T, er
 
 // DoIdempotent is [Do] for code that is safe to run twice, such as a read, or a
 // request that carries [StepInfo.IdempotencyKey]. After a crash it runs again
-// without asking.
+// without asking. So it does when an item of a fan-out is retried, if it comes
+// directly before the [Infer] or [Embed] that the item failed on.
 func DoIdempotent[T any](ctx context.Context, name string, fn func(context.Context) (T, error)) (T, error) {
 	return do(ctx, name, true, fn)
 }
 
 func do[T any](ctx context.Context, name string, repeatable bool, fn func(context.Context) (T, error)) (T, error) {
-	return inStep(ctx, journal.KindDo, name, func(ctx context.Context, s *step) (zero T, _ error) {
+	var zero T
+	s, done, err := nextChild(ctx, journal.KindDo, name)
+	if err != nil {
+		return zero, err
+	}
+	defer done()
+	s.idempotent = repeatable
+	return perform(ctx, s, func(ctx context.Context, s *step) (T, error) {
 		if err := s.checkOutdated(repeatable); err != nil {
 			return zero, err
 		}

@@ -104,6 +104,52 @@ func TestARetryOfFailedItemsSurvivesACrashAtAnyLine(t *testing.T) {
 	}
 }
 
+// readingAll has one item, which is noted once, read from *file, and put to a model that may repair its answer.
+func readingAll(file *string, notes *int) *flow {
+	return define(func(ctx context.Context) (string, error) {
+		outcomes, err := astralis.FanoutAll(ctx, "each", []int{0}, 1, func(ctx context.Context, _, _ int) (int, error) {
+			if _, err := astralis.Do(ctx, "note", func(context.Context) (int, error) { *notes++; return *notes, nil }); err != nil {
+				return 0, err
+			}
+			text, err := astralis.DoIdempotent(ctx, "read", func(context.Context) (string, error) { return *file, nil })
+			if err != nil {
+				return 0, err
+			}
+			return astralis.Infer[int](ctx, "number", astralis.Ask{Prompt: text, Repairs: 1})
+		})
+		if err != nil {
+			return "", err
+		}
+		return fmt.Sprint(outcomes[0].Value), nil
+	})
+}
+
+func TestARetriedItemReadsItsInputAgain(t *testing.T) {
+	reader := func() *service {
+		return &service{reply: func(_ int, req *model.Request) at.Reply {
+			if req.Messages[0].Content.Text() == "seven" {
+				return at.Answer(7)
+			}
+			return at.Text("I can't read that.")
+		}}
+	}
+	file, notes := "", 0
+	d, w := new(disk), readingAll(&file, &notes)
+	equal(t, ends(t, d, w, reader()), "0, 1 failed, 0 calls")
+	file = "smudged"
+	equal(t, ends(t, d, w, reader()), "0, 1 failed, 2 calls")
+	first := strings.Count(string(d.data), "\n")
+	file = "seven"
+	equal(t, ends(t, d, w, reader()), "7, 0 failed, 1 calls")
+
+	lines := strings.SplitAfter(string(d.data), "\n")
+	for n := first; n < len(lines); n++ {
+		crashed := &disk{data: []byte(strings.Join(lines[:n], ""))}
+		crashed.succeeds(t, w, astralis.Options{Provider: reader()}, "7")
+	}
+	equal(t, notes, 1)
+}
+
 func TestAHandledErrorThatIsAboutTheItemStands(t *testing.T) {
 	d := new(disk)
 	equal(t, ends(t, d, pastFailures["handled"], failingOn(&model.Error{Kind: model.Refused}, "b")), "a!cd, 0 failed, 4 calls")

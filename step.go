@@ -23,6 +23,8 @@ type step struct {
 	kind   journal.Kind
 	name   string
 	items  int // of a fan-out
+	// idempotent is true for a DoIdempotent.
+	idempotent bool
 	// ctx is the context that its code is given, less the step itself.
 	ctx context.Context
 

@@ -123,7 +123,7 @@ func (s *step) startAttempt(redoSeq int) error {
 	s.attempt++
 	_, supplied := s.run.opts.Choices.Supply[s.id]
 	_, err := s.write(&journal.StepStart{
-		Kind: s.kind, Name: s.name, Attempt: s.attempt, RedoSeq: redoSeq, Supplied: supplied,
+		Kind: s.kind, Name: s.name, Attempt: s.attempt, RedoSeq: redoSeq, Supplied: supplied, Idempotent: s.idempotent,
 		Items: s.items, Finished: s.finishedWorkers(), Rules: s.rules(),
 	})
 	return err

@@ -47,10 +47,10 @@ type Fork struct {
 
 // RunEnd is the outcome of a workflow that returned a valid output.
 type RunEnd struct {
-	Workflow string          `json:"workflow"`
-	Output   json.RawMessage `json:"output"`
-	// FailedItems counts the run's [Run.FailedItems].
-	FailedItems int `json:"failedItems,omitempty"`
+	Workflow string `json:"workflow"`
+	// FailedItems counts the run's [Run.FailedItems]. It comes before the output, where [Peek] stops reading.
+	FailedItems int             `json:"failedItems,omitempty"`
+	Output      json.RawMessage `json:"output"`
 }
 
 // RunError is the outcome of a workflow that failed.

@@ -38,6 +38,8 @@ type StepStart struct {
 	RedoSeq int `json:"redoSeq,omitempty"`
 	// Supplied marks an attempt whose result the user gives.
 	Supplied bool `json:"supplied,omitempty"`
+	// Idempotent marks a Do that is safe to run twice.
+	Idempotent bool `json:"idempotent,omitempty"`
 	// Items counts those of a fan-out, and Finished those that earlier attempts did.
 	Items    int `json:"items,omitempty"`
 	Finished int `json:"finished,omitempty"`

@@ -26,6 +26,8 @@ type Summary struct {
 	Updated  time.Time `json:"updated"`
 	Events   int       `json:"events"`
 	Bytes    int64     `json:"bytes"`
+	// FailedItems counts, in a run that is done, the items that a resume would try again.
+	FailedItems int `json:"failedItems,omitempty"`
 	// Remote is true if the run is on other machines, and only their workers add to it.
 	Remote bool `json:"-"`
 }
@@ -59,10 +61,11 @@ func peek(f *os.File) (Summary, error) {
 		return Summary{}, err
 	}
 	last := cmp.Or(lastEvent(f, buf, info.Size()), first)
+	end, _ := Decode[RunEnd](last) // any other event has no failed items
 	return Summary{
 		ID: first.RunID, Path: f.Name(), Workflow: start.Workflow, Title: start.Title, Source: start.Source, Cwd: start.Cwd,
 		Status: last.Type.RunStatus().unlessCrashed(live), Began: first.Time, Updated: last.Time,
-		Events: last.Seq, Bytes: info.Size(), Remote: remote,
+		Events: last.Seq, Bytes: info.Size(), Remote: remote, FailedItems: end.FailedItems,
 	}, nil
 }
 
@@ -86,7 +89,7 @@ func peekLine(f *os.File, buf []byte, offset int64, stop, end string) (*Event, e
 	return e, nil
 }
 
-// lastEvent returns the last whole line without its data, or nil if that is the first.
+// lastEvent returns the last whole line without the data that may be large, or nil if that is the first.
 func lastEvent(f *os.File, buf []byte, size int64) *Event {
 	end := lastNewline(f, buf, size)
 	// A last line with no newline counts only if all of it parses. One that is too
@@ -102,7 +105,11 @@ func lastEvent(f *os.File, buf []byte, size int64) *Event {
 		start := lastNewline(f, buf, end)
 		// Blank lines are skipped, since peekLine would read on into the line after them.
 		if end-start > int64(len("\n\r")) {
-			if e, err := peekLine(f, buf, start, `,"data":`, "}"); err == nil {
+			e, err := peekLine(f, buf, start, `,"data":`, "}")
+			if err == nil && e.Type == TypeRunEnd {
+				e, err = peekLine(f, buf, start, `,"output":`, "}}")
+			}
+			if err == nil {
 				return e
 			}
 		}

@@ -119,8 +119,23 @@ func (r *Run) retryItem(worker *Step, rules int) error {
 	if err := r.retry(failed, rules); err != nil {
 		return err
 	}
+	worker.redoReads()
 	worker.reopen()
 	return nil
+}
+
+// redoReads has a worker read again what it gave to an Infer or an Embed that is being retried, since
+// the user may have mended that. Its reads are the idempotent steps directly before, which hold no others.
+func (s *Step) redoReads() {
+	retried := slices.IndexFunc(s.Children, func(child *Step) bool {
+		return child.Again && (child.Kind == KindInfer || child.Kind == KindEmbed)
+	})
+	for _, before := range slices.Backward(s.Children[:max(0, retried)]) {
+		if !before.Idempotent || before.Supplied || len(before.Children) > 0 {
+			return
+		}
+		before.redo()
+	}
 }
 
 // retry reopens a failed step, and those under it that made it fail. The step keeps

@@ -133,17 +133,25 @@ func (a *app) conclude(result session.Result, err error, e ending) error {
 
 // noteFailedItems says which items a run that is done has gone on past, and how to try them again.
 func (a *app) noteFailedItems(result session.Result, e ending) {
-	items, those := fmt.Sprintf("%d items", result.FailedItems), "those"
+	those := "those"
 	if result.FailedItems == 1 {
-		items, those = "1 item", "that one"
+		those = "that one"
 	}
-	note("done, but %s failed", items)
+	note("%s", doneBut(result.FailedItems))
 	for _, line := range session.ListFailedItems(result.Journal) {
 		note("  %s", line)
 	}
 	if !e.replay {
 		note("retry just %s with: %s", those, a.commandOn("resume", result.RunID, e.flags...))
 	}
+}
+
+// doneBut words the status of a run that is done with failed items.
+func doneBut(failedItems int) string {
+	if failedItems == 1 {
+		return "done, but 1 item failed"
+	}
+	return fmt.Sprintf("done, but %d items failed", failedItems)
 }
 
 // printOutput prints a run's result as JSON or, if asText is set and it is a string, as that text.

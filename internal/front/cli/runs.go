@@ -32,7 +32,11 @@ func (a *app) runsCommand(cmd *cobra.Command) {
 				what = cmp.Or(builtIn[what], what) + ": " + run.Title
 			}
 			took := run.Updated.Sub(run.Began).Round(100 * time.Millisecond)
-			rows = append(rows, []string{run.ID, string(run.Status), run.Began.Local().Format("2006-01-02 15:04"), took.String(), what})
+			status := string(run.Status)
+			if run.FailedItems > 0 {
+				status = doneBut(run.FailedItems)
+			}
+			rows = append(rows, []string{run.ID, status, run.Began.Local().Format("2006-01-02 15:04"), took.String(), what})
 		}
 		return sayTable(rows)
 	}
