@@ -79,6 +79,7 @@ func (c *Coder) brief(ctx context.Context, task string, who audience, git *chang
 	}
 	b.Context.Policy = cmp.Or(b.Context.Policy, astralis.Summarize)
 	b.SubAgents = c.offerSubAgents(ctx, b, opts)
+	c.warnOfIdleHooks()
 	return b
 }
 

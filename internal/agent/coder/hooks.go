@@ -34,6 +34,14 @@ func checkHooks(all config.Hooks) error {
 	return nil
 }
 
+// warnOfIdleHooks tells the user of hooks that wait for a tool which does not exist.
+func (c *Coder) warnOfIdleHooks() {
+	for _, text := range c.opts.Settings.Hooks.BeforeTool {
+		h, _ := hook.BeforeTool.Parse(text) // New has checked it
+		c.warnOfUnknownTools(fmt.Sprintf("the %s hook %q", h.Point, c.secrets.Current().Text(text)), h.Names())
+	}
+}
+
 // hooksAt returns the hooks of a point that are for any of the given tools or files.
 func (c *Coder) hooksAt(point hook.Point, subjects ...string) (hooks []hook.Hook) {
 	for _, text := range writtenHooks(c.opts.Settings.Hooks)[point] {

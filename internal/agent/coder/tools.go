@@ -3,7 +3,9 @@ package coder
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/model"
@@ -30,6 +32,20 @@ func ToolNames() (names []string) {
 		names = append(names, t.Name)
 	}
 	return append(names, agentTool)
+}
+
+// warnOfUnknownTools tells the user of each name that is no tool's. Where says what has
+// them. Those of MCP servers pass, since a server's tools can come at any time.
+func (c *Coder) warnOfUnknownTools(where string, names []string) {
+	for _, name := range names {
+		known := ToolNames()
+		for _, t := range c.opts.Extra {
+			known = append(known, strings.ToLower(t.Name))
+		}
+		if !slices.Contains(known, name) && !isServerTool(name) {
+			c.warnOnce(fmt.Sprintf("%s names the tool %q, and there is none; the tools are %s", where, name, strings.Join(known, ", ")))
+		}
+	}
 }
 
 // Equip replaces the options Extra, Only and Reasoning, between two turns.
