@@ -30,6 +30,8 @@ type network struct {
 	// startGettingReady returns a channel that is closed when that is done. It is nil if there is no shell.
 	startGettingReady atomic.Pointer[func() <-chan struct{}]
 	gettingReady      sync.Mutex
+	// fetchAsks is held while fetch asks about a host, so that parallel sub-agents do not ask about the same one.
+	fetchAsks sync.Mutex
 
 	mu sync.Mutex
 	// clients are the commands that are running, oldest first.

@@ -59,6 +59,8 @@ func holdsSecret(address string, secrets redact.Set) bool {
 
 // decideForFetch returns why a host on the way to a page is refused, or nil.
 func (n *network) decideForFetch(ctx context.Context, request proxy.Request, url string) error {
+	n.fetchAsks.Lock()
+	defer n.fetchAsks.Unlock()
 	if known, refusal := n.verdict(request.Host); known {
 		return refusal
 	}
