@@ -79,9 +79,6 @@ func (r Reader) Get(ctx context.Context, address string) (tool.WebPage, error) {
 // parseAddress reads an address. One with no scheme is taken for https.
 func parseAddress(address string) (*url.URL, error) {
 	address = strings.TrimSpace(address)
-	if len(address) > maxURLBytes {
-		return nil, fmt.Errorf("an address can have at most %d bytes", maxURLBytes)
-	}
 	if before, _, found := strings.Cut(address, "://"); !found || strings.ContainsAny(before, "/?#") {
 		address = "https://" + address
 	}
@@ -94,6 +91,8 @@ func parseAddress(address string) (*url.URL, error) {
 
 func checkAddress(target *url.URL) error {
 	switch {
+	case len(target.String()) > maxURLBytes:
+		return fmt.Errorf("an address can have at most %d bytes", maxURLBytes)
 	case target.Scheme != "http" && target.Scheme != "https", target.Hostname() == "":
 		return fmt.Errorf("%.300q is not an http or https address, and only those can be fetched", target.Redacted())
 	case target.User != nil:

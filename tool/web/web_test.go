@@ -40,6 +40,7 @@ func TestWhatAPageComesTo(t *testing.T) {
 		{html, "<pre><span>if</span> a &lt; b {\n\tc()\n}</pre>", "```\nif a < b {\n\tc()\n}\n```"},
 		{html, "<meta charset=latin1><p>caf\xe9", "café"},
 		{html, strings.Repeat("<div><ul>", 50_000) + "deep", "deep"},
+		{html, `<base href="/docs/"><a href=x>a</a>`, "[a](SITE/docs/x)"},
 		{"", "<!DOCTYPE html><p>untyped", "untyped"},
 		{"TEXT/PLAIN; charset=ISO-8859-1", "<p>caf\xe9", "<p>café"},
 		{"text/plain", "\ufeffa\r\nb", "a\nb"},
@@ -94,6 +95,26 @@ func TestEachRedirectMustPassTheGate(t *testing.T) {
 	} {
 		_, err := reader.Get(t.Context(), address)
 		wantError(t, err, reason)
+	}
+}
+
+func TestARedirectToAnOverlongAddressIsRefused(t *testing.T) {
+	site, reader := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/" {
+			http.Redirect(w, r, "/"+strings.Repeat("a", 9000), http.StatusFound)
+		}
+	})
+	_, err := reader.Get(t.Context(), site)
+	wantError(t, err, "at most 8192 bytes")
+}
+
+func TestAPageAtAVeryLongPathKeepsOnlyItsAbsoluteLinks(t *testing.T) {
+	site, reader := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `<p><a href="/x">a</a> <a href="https://example.com/">b</a>`)
+	})
+	page, err := reader.Get(t.Context(), site+strings.Repeat("/a", 1000))
+	if err != nil || page.Text != "a [b](https://example.com/)" {
+		t.Errorf("got %q, %v", page.Text, err)
 	}
 }
 

@@ -22,6 +22,9 @@ const (
 // Markdown returns the text of a page that was found at base. If that comes to more than
 // about limit bytes, it returns the start, and whole is false.
 func Markdown(page string, base *url.URL, limit int) (text string, whole bool) {
+	if len(base.EscapedPath()) > maxLinkBytes { // each link would take that long to work out, only to be left out
+		base = new(url.URL)
+	}
 	c := converter{base: base}
 	tokens := html.NewTokenizer(strings.NewReader(page))
 	for tokens.Next() != html.ErrorToken { // a string can only end
