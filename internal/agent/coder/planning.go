@@ -23,7 +23,7 @@ import (
 // planPrompt ends the system prompt of a turn in plan mode.
 const planPrompt = `
 
-Plan mode is on. Until the user accepts a plan, every edit is refused, commands can change none of their files, and most MCP tools are withheld. Explore until you know what has to change. If the request is unclear in a way that matters, end your reply with a question. Then call propose_plan, and do not write the plan in a reply as well. If all that is asked is a question, just answer it.`
+Plan mode is on: you can change nothing until the user accepts a plan. Explore, ask if the request is unclear, then give your plan only by propose_plan. A mere question needs none.`
 
 // maxPlanBytes bounds a plan that a model proposes, since that is sent again after each cut.
 const maxPlanBytes = 16 << 10
@@ -92,13 +92,13 @@ func planningTools(brief Brief, policy tool.Policy) []tool.Tool {
 		return nil
 	}
 	policy[plan.Tool] = tool.Unrestricted{}
-	propose := tool.Func(plan.Tool, "Show the user your plan, and wait for them to accept, edit or refuse it.", proposePlan)
+	propose := tool.Func(plan.Tool, "Put your plan to the user.", proposePlan)
 	propose.Repeatable = true
 	return []tool.Tool{propose}
 }
 
 type planArgs struct {
-	Plan string `json:"plan" jsonschema:"description=Short Markdown: the approach; numbered steps that name their files; how you will check the result"`
+	Plan string `json:"plan" jsonschema:"description=Short Markdown: approach; numbered steps with their files; checks"`
 }
 
 const pinnedPlanHeading = "The user accepted this plan. Follow it, unless it is done or they have since said otherwise.\n"
