@@ -101,7 +101,7 @@ func (d *delegator) run(ctx context.Context, call tool.Call) (tool.Result, error
 	}
 	r, err := astralis.DoIdempotent(ctx, "role", func(ctx context.Context) (role, error) { return d.cast(ctx, args, call.Args) })
 	if err != nil {
-		return tool.Result{}, causeOf(err)
+		return tool.Result{}, Cause(err)
 	}
 	brief := d.briefOf(r, args.Prompt)
 	callStep := astralis.CurrentStep(ctx).ID
@@ -126,17 +126,9 @@ func (d *delegator) run(ctx context.Context, call tool.Call) (tool.Result, error
 		result.Text = replies[len(replies)-1].Content.Text() // of one that did not finish, this says where it got to
 	}
 	if err != nil {
-		return result, fmt.Errorf("the sub-agent did not finish: %w", causeOf(err))
+		return result, fmt.Errorf("the sub-agent did not finish: %w", Cause(err))
 	}
 	return result, nil
-}
-
-// causeOf returns an error less the step that it came from, which means nothing to a model.
-func causeOf(err error) error {
-	if step, ok := errors.AsType[*astralis.StepError](err); ok {
-		return step.Err
-	}
-	return err
 }
 
 // cast works out the role of the sub-agent that a call asks for.
@@ -160,6 +152,7 @@ func (d *delegator) cast(ctx context.Context, args agentArgs, raw json.RawMessag
 	if why := offer.Named[args.Name].NoModel; why != "" {
 		c.warnOnce(fmt.Sprintf("the sub-agent %s runs on the same model as its parent, since %s", args.Name, why))
 	}
+	c.warnOfUnknownTools("the sub-agent "+args.Name, definition.OtherTools())
 	paragraphs := []string{subAgentPrompt}
 	if r.ReadOnly {
 		paragraphs = append(paragraphs, readerPrompt)

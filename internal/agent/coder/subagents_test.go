@@ -135,6 +135,24 @@ func TestTheUsersHooksHoldForASubAgent(t *testing.T) {
 	}
 }
 
+func TestAMisspeltToolInAHookOrADefinitionIsWarnedOf(t *testing.T) {
+	opts := coder.Options{Permissions: mode.Auto.Permissions()}
+	opts.Settings.Hooks.BeforeTool = []string{"Bsah,Write,mcp__db__query,ed*: exit 1"}
+	d := openDesk(t, newSession(t), opts)
+	var warnings string
+	d.agent.WarnTo(func(err error) { warnings += err.Error() + "\n" })
+	dir := filepath.Join(d.agent.Workspace(), ".agents", "agents")
+	must(t, os.MkdirAll(dir, 0o700))
+	must(t, os.WriteFile(filepath.Join(dir, "scout.md"), []byte("---\ndescription: d\ndisallowedTools: Wirte, WebSearch\n---"), 0o600))
+	job := fields{"prompt": "Look.", "name": "scout"}
+	_, err := d.chat.Send(t.Context(), "Go.", astralis.Options{Provider: delegating([]astralistest.Reply{astralistest.Text("Found.")}, job, job)})
+	must(t, err)
+	wantIn(t, warnings, `exit 1" names the tool "bsah"`, `the sub-agent scout names the tool "wirte"`)
+	if strings.Count(warnings, "names the tool") != 2 {
+		t.Errorf("the warnings are: %s", warnings)
+	}
+}
+
 func TestSubAgentsFetchOnlyFromAHostThatTheUserAllows(t *testing.T) {
 	var served atomic.Int32
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
@@ -148,12 +166,17 @@ func TestSubAgentsFetchOnlyFromAHostThatTheUserAllows(t *testing.T) {
 	}{{allowed: false, served: 0}, {allowed: true, served: 2}} {
 		job := fields{"prompt": "Look.", "readOnly": true}
 		m := delegating([]astralistest.Reply{astralistest.Call("fetch", fields{"url": site.URL}), astralistest.Text("Tried.")}, job, job)
+		var asked atomic.Int32
 		answer := func(context.Context, astralis.Question) (astralis.Decision, error) {
+			asked.Add(1)
 			return astralis.Decision{Approved: c.allowed}, nil
 		}
 		d := newDesk(t, mode.Auto)
 		_, err := d.chat.Send(t.Context(), "Go.", astralis.Options{Provider: m, Approver: answer})
 		must(t, err)
+		if asked.Load() != 1 {
+			t.Errorf("%+v: the user was asked %d times", c, asked.Load())
+		}
 		if told, _ := lastResults(m, "1.2.2"); served.Load() != c.served || strings.Contains(told, "the page") != c.allowed {
 			t.Errorf("%+v: %d pages were served, and a sub-agent was told: %s", c, served.Load(), told)
 		}

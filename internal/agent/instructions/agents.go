@@ -3,6 +3,7 @@ package instructions
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -47,14 +48,25 @@ func (found *Found) Agent(name string) (Agent, bool) {
 
 // Allows reports whether the definition leaves the sub-agent a tool of its parent's.
 func (a Agent) Allows(tool string) bool {
+	tool = strings.ToLower(tool)
 	covers := func(listed string) bool { // an MCP server's name stands for all its tools
-		return strings.EqualFold(listed, tool) || strings.HasPrefix(strings.ToLower(tool), listed+"__")
+		matches, _ := path.Match(listed, tool) // toolItem lets no malformed pattern through
+		return matches || strings.HasPrefix(tool, listed+"__")
 	}
 	return (a.allowed == nil || slices.ContainsFunc(a.allowed, covers)) && !slices.ContainsFunc(a.denied, covers)
 }
 
 // ListsTools reports whether the definition allows or denies any tool by name.
 func (a Agent) ListsTools() bool { return a.allowed != nil || a.denied != nil }
+
+// OtherTools returns the names in its lists that are not known to stand for a built-in tool or
+// for those of an MCP server. Each is that of a mod's tool, or is misspelt.
+func (a Agent) OtherTools() []string {
+	return slices.DeleteFunc(slices.Concat(a.allowed, a.denied), func(name string) bool {
+		isBuiltIn := slices.Contains(harmlessTools, name) || slices.Contains([]string{"edit", "write", "bash"}, name)
+		return isBuiltIn || strings.HasPrefix(name, "mcp") || strings.Contains(name, "*")
+	})
+}
 
 // addAgents adds the definitions in the project's folders, which go down to the workspace,
 // and then the user's own. Of two with one name, the nearer to the work is used.
@@ -183,8 +195,11 @@ var claudeTools = map[string][]string{
 	"bash":         {"bash", "job"},
 }
 
-// harmlessTools change no file. The last few are Claude Code's, which no sub-agent has here.
-var harmlessTools = []string{"read", "ls", "find", "grep", "fetch", "recall", "job", "websearch", "todowrite", "todoread", "bashoutput", "task", "agent", "skill"}
+// harmlessTools change no file. No sub-agent has those of the second line, most of which are Claude Code's.
+var harmlessTools = []string{
+	"read", "ls", "find", "grep", "fetch", "recall", "job",
+	"agent", "todo", "websearch", "todowrite", "todoread", "bashoutput", "killbash", "killshell", "task", "skill", "askuserquestion", "exitplanmode",
+}
 
 func ourNames(written string) []string {
 	name := strings.TrimSuffix(strings.ToLower(written), "__*")
@@ -199,6 +214,9 @@ func (a Agent) describe(unobeyed []string) string {
 	text := "the sub-agent " + a.Name
 	if a.ReadOnly {
 		text += ", which only reads"
+	}
+	if others := a.OtherTools(); len(others) > 0 {
+		text += "; not built in: " + clip.Line(strings.Join(others, ", "), 200)
 	}
 	if len(unobeyed) > 0 {
 		text += fmt.Sprintf("; ignored: %s", clip.Line(strings.Join(unobeyed, ", "), 200))

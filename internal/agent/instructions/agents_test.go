@@ -27,6 +27,9 @@ func TestADefinitionsToolsAreReadAsPeopleWriteThem(t *testing.T) {
 		"tools: Read, Bash(git diff:*)":     "read, only reads",
 		"tools: Read, mcp__db":              "read mcp__db__query",
 		"tools: mcp__db__*":                 "mcp__db__query",
+		"tools: mcp__db__q*":                "mcp__db__query",
+		"disallowedTools: mcp__*__query":    "read find grep edit write bash",
+		"tools: Read, KillShell":            "read, only reads",
 		"disallowedTools: Write, Edit":      "read find grep bash mcp__db__query",
 		"disallowedTools: Bash(rm -rf:*)":   "read find grep edit write mcp__db__query",
 		"tools: Bash\npermissionMode: plan": "bash, only reads",
@@ -49,7 +52,7 @@ func TestTheNearestDefinitionWinsAndTheRestAreExplained(t *testing.T) {
 	found := findIn(t, files{
 		".agents/agents/tester.md":       skill("the project's"),
 		"../.claude/agents/tester.md":    skill("the user's"),
-		"../.agents/agents/team/mine.md": "---\ndescription: d\npermissionMode: bypassPermissions\n---",
+		"../.agents/agents/team/mine.md": "---\ndescription: d\npermissionMode: bypassPermissions\ntools: Raed, Glob, WebSearch, mcp__db\n---",
 		".claude/agents/README.md":       "About these.",
 		".claude/agents/notes.md":        "No front matter.",
 		".claude/agents/link.md":         "-> ../../../private.md",
@@ -62,5 +65,5 @@ func TestTheNearestDefinitionWinsAndTheRestAreExplained(t *testing.T) {
 	if wanted := []string{"tester, the project's, false", "mine, d, true"}; !slices.Equal(got, wanted) {
 		t.Errorf("got %q, want %q", got, wanted)
 	}
-	want(t, fmt.Sprint(found.Entries), "another sub-agent has the name tester", "needs a description", "link.md is left out", "ignored: permissionMode", "!README")
+	want(t, fmt.Sprint(found.Entries), "another sub-agent has the name tester", "needs a description", "link.md is left out", "not built in: raed; ignored: permissionMode", "!README")
 }
