@@ -89,12 +89,6 @@ func hasFile(m model.Message) bool { return slices.ContainsFunc(m.Content, model
 
 func (c *Conversation) hasFiles() bool { return slices.ContainsFunc(c.messages, hasFile) }
 
-func (c *Conversation) hasImages() bool { return len(c.suspectFiles()) > 0 }
-
-func (c *Conversation) withoutImages(refusal *GatewayError) journal.ContextCut {
-	return c.withoutSuspectFiles(refusal)
-}
-
 // suspectFiles returns the indexes of the messages whose files to take out of a request that
 // was refused: those that no reply has followed or, if there are none, all. The files of the
 // latest prompt stay, since an answer made without them would be wrong.

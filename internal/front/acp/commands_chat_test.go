@@ -21,7 +21,7 @@ func TestTheServersOwnCommands(t *testing.T) {
 	}
 	e.prompt("/notes.txt is a file", "end_turn")
 	lacks(t, lastRequest(u), "create it")
-	e.prompt("/reveiw", "try /review")
+	e.prompt("/reviw", "try /review")
 	e.prompt("/undo twice", "takes nothing after it")
 	e.prompt(" /undo", "end_turn")
 	contains(t, lastRequest(u), "/notes.txt is a file", " /undo")
