@@ -133,12 +133,12 @@ func TestTaskAsksOnTheTerminalWhenItsOutputIsRedirected(t *testing.T) {
 	s.expect("OUTSIDE the sandbox")
 	s.expect("│ touch first\r\n  │ # and more")
 	s.expect("Type yes")
-	s.enter("y\n")
+	s.enter("perhaps\n")
 	s.expect("Type yes")
 	s.enter("no, use another name\n")
 	s.expect("touch second")
 	s.expect("Type yes")
-	s.enter("yes\n")
+	s.enter("y\n")
 	s.exits(0)
 
 	if got := u.Read("out"); got != "done\n" {
