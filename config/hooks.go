@@ -31,7 +31,7 @@ func without(list, unwanted []string) []string {
 func (p *Project) withholdHooks(own Hooks) {
 	grant := func(key, when string, all, own []string) {
 		if added := without(all, own); len(added) > 0 {
-			p.grant("hooks."+key, fmt.Sprintf("runs %q %s", added, when), added)
+			p.grant("hooks."+key, fmt.Sprintf("runs %q %s, with the rights of the model's commands", added, when), added)
 		}
 	}
 	all := p.Trusted.Hooks

@@ -109,7 +109,7 @@ func (s MCPServer) grant(key string) Grant {
 		return Grant{Key: key, Effect: sends("tool calls", "", sent, s.URL), value: s}
 	}
 	words := append([]string{s.Command}, s.Args...)
-	effect := fmt.Sprintf("starts %q", words)
+	effect := fmt.Sprintf("starts %q outside the sandbox", words)
 	if s.Cwd != "" {
 		effect += fmt.Sprintf(" in %q", s.Cwd)
 	}

@@ -80,11 +80,11 @@ func (p *Project) withholdChat(chat *TUI, own TUI) {
 		chat.Tools = append([]string{}, kept...)
 	}
 	if mods := chat.Mods[len(own.Mods):]; len(mods) > 0 {
-		p.grant("tui.mods", fmt.Sprintf("runs the mods %q", mods), mods, mods...)
+		p.grant("tui.mods", fmt.Sprintf("runs the mods %q, with all of your rights", mods), mods, mods...)
 		chat.Mods = own.Mods
 	}
 	if hasMods(p.Root) {
-		p.grant(ModsDir, "runs the mods in that folder", nil, filepath.Join(p.Root, ModsDir))
+		p.grant(ModsDir, "runs the mods in that folder, with all of your rights", nil, filepath.Join(p.Root, ModsDir))
 	}
 }
 
