@@ -32,6 +32,12 @@ func (t *Transcript) Item(rows ...string) {
 // Note prints a remark.
 func (t *Transcript) Note(text string) { t.Item(t.Paragraphs(Margin, t.Muted, text)...) }
 
+// footnote prints a remark as the end of the block above.
+func (t *Transcript) footnote(text string) {
+	t.listing = false
+	t.print(t.Paragraphs(Margin, t.Muted, text)...)
+}
+
 // Done prints news of a success.
 func (t *Transcript) Done(text string) { t.Item(t.Paragraphs(t.Good.Render("✓ "), "", text)...) }
 

@@ -89,8 +89,13 @@ func (t *Transcript) Delta(d model.Delta) {
 // Event takes the next event.
 func (t *Transcript) Event(e *journal.Event) {
 	t.show(e)
+	isCallPrinted := e.Type == journal.TypeToolResult && (t.Expanded || t.subs.Of(e.StepID) == nil)
 	for _, text := range t.news.Next(e) {
-		t.Note(text)
+		if isCallPrinted { // the news are of its hooks
+			t.footnote(text)
+		} else {
+			t.Note(text)
+		}
 	}
 }
 
@@ -132,9 +137,10 @@ func (t *Transcript) show(e *journal.Event) {
 	case feed.ToolRefused:
 		t.refused(item)
 	case feed.Other:
-		if e.Type == hook.TypeStart {
+		switch e.Type {
+		case hook.TypeStart:
 			t.activity = "Running a hook"
-		} else if e.Type == hook.Type {
+		case hook.Type:
 			t.activity = ""
 		}
 		if summary, err := journal.Decode[changes.Summary](e); err == nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/agent/hook"
 	"github.com/astralis-go/astralis/internal/dev/feedtest"
 	"github.com/astralis-go/astralis/internal/front/tui/transcript"
 	"github.com/astralis-go/astralis/internal/settings/theme"
@@ -55,6 +56,16 @@ func TestACommandShowsItsEndAndItsStatus(t *testing.T) {
 	r.event(journal.ToolCall{Tool: "bash", Args: []byte(`{"command":"make a-target-whose-name-is-far-too-long"}`)})
 	r.event(journal.ToolResult{Tool: "bash", Content: model.TextContent("1\n2\n3\n4\n5\n6\n10%\r100%\r\n"), Details: []byte(`{"exitCode":2}`)})
 	r.printed("\n✗ Run make a-target-whose-name-…  exit 2\n  │ … 1 more line\n  │ 2\n  │ 3\n  │ 4\n  │ 5\n  │ 6\n  │ 100%")
+}
+
+func TestAHookIsShownUnderItsOwnEdit(t *testing.T) {
+	r := record(t)
+	r.event(journal.ToolCall{Tool: "write", Args: []byte(`{"path":"a"}`)})
+	r.event(hook.Event{Point: hook.AfterEdit, Command: "fmt"})
+	r.event(journal.ToolResult{Tool: "write", Details: []byte(`{"path":"a","added":1,"diff":"@@ -0,0 +1 @@\n+x\n"}`)})
+	r.event(journal.ToolCall{Tool: "bash", Args: []byte(`{"command":"make"}`)})
+	r.event(journal.ToolResult{Tool: "bash"})
+	r.printed("\n● Write a  +1 -0\n  1 + x\n  after-edit hook `fmt`: ok\n\n● Run make")
 }
 
 func TestADiffKeepsLinesThatLookLikeItsHeader(t *testing.T) {
