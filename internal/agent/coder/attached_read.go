@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/astralis-go/astralis/internal/sys/dirs"
+	"github.com/astralis-go/astralis/internal/sys/realpath"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/internal/text/mention"
 	"github.com/astralis-go/astralis/internal/text/pdf"
@@ -113,10 +114,17 @@ func (r mentionReader) media(ctx context.Context, name string, args readArgs) (a
 		file.Data, err = readMedia(path)
 		return tool.Result{}, err
 	}
-	if _, err := r.call(ctx, load, args, r.attended); err != nil {
+	if _, err := r.call(ctx, load, args, r.attended && !r.linksOut(args.Path)); err != nil {
 		return attachment{}, err
 	}
 	return attachmentOf(file), nil
+}
+
+// linksOut reports whether a name in the workspace leads out of it. A repository
+// or a command may have chosen where to, so that is not the file that the user has named.
+func (r mentionReader) linksOut(path string) bool {
+	workspace := r.coder.workspace
+	return realpath.Within(filepath.Clean(path), workspace) && !realpath.Within(realpath.Of(path), workspace)
 }
 
 // readMedia returns the bytes at a real path, if they are those of an image or a PDF.
