@@ -3,6 +3,7 @@ package coder
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/journal"
@@ -19,7 +20,8 @@ type Retry struct {
 }
 
 // Retry returns how to try the last turn again. One that broke off after it had used
-// tools is continued, so that its work is not lost. Any other is done afresh.
+// tools is continued, so that its work is not lost. Any other is done afresh,
+// with the corrections that steered it.
 func (h *History) Retry() (Retry, error) {
 	turn := h.head
 	if turn == nil {
@@ -37,7 +39,7 @@ func (h *History) Retry() (Retry, error) {
 		return Retry{Prompt: "Go on from where you were stopped."}, nil
 	}
 	files, err := h.FilesOf(turn)
-	return Retry{Undo: true, Prompt: turn.Prompt, Files: files}, err
+	return Retry{Undo: true, Prompt: strings.Join(turn.Messages(), "\n\n"), Files: files}, err
 }
 
 // Cause returns why a turn failed. A turn is a single step, whose number and name mean nothing to the user.

@@ -60,21 +60,37 @@ func (c *Chat) recordUnsent(ctx context.Context) {
 	}
 }
 
+// Messages returns all that the user said in a turn: the prompt, and then what steered it.
+func (t *Turn) Messages() []string {
+	messages := []string{t.Prompt}
+	for _, e := range t.Step.Events {
+		if text, ok := steeringIn(e); ok {
+			messages = append(messages, text)
+		}
+	}
+	return messages
+}
+
+// steeringIn returns the message of the user's that an event gave to the model, if it gave one.
+func steeringIn(e *journal.Event) (text string, ok bool) {
+	if e.Type != journal.TypeAgentNotice {
+		return "", false
+	}
+	notice, _ := journal.Decode[journal.AgentNotice](e) // a damaged one has no reason
+	return notice.Text, notice.Reason == journal.NoticeSteering
+}
+
 // Unsent returns the messages that were still waiting for the model when the journal's last turn ended or was cut off.
 func (h *History) Unsent() (messages []string) {
 	if h.head == nil || h.head != h.turns[len(h.turns)-1] {
 		return nil
 	}
 	for _, e := range h.head.Step.Events {
-		switch e.Type {
-		case TypeUnsent:
+		if e.Type == TypeUnsent {
 			unsent, _ := journal.Decode[Unsent](e) // a damaged one has none
 			messages = unsent.Messages
-		case journal.TypeAgentNotice:
-			notice, _ := journal.Decode[journal.AgentNotice](e) // likewise
-			if notice.Reason == journal.NoticeSteering && len(messages) > 0 && messages[0] == notice.Text {
-				messages = messages[1:]
-			}
+		} else if text, ok := steeringIn(e); ok && len(messages) > 0 && messages[0] == text {
+			messages = messages[1:]
 		}
 	}
 	return messages

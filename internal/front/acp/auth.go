@@ -59,7 +59,7 @@ func (h *handler) signIn(ctx context.Context) error {
 	defer giveUp(nil)
 	_, err = account.Login(ctx, chatgpt.LoginOptions{Show: func(link string) {
 		fmt.Fprintf(os.Stderr, "Continue with ChatGPT: %s\n", link)
-		if err := browser.Open(link, h.folders()...); err != nil {
+		if err := browser.Open(link, h.writable()...); err != nil {
 			giveUp(fmt.Errorf("no browser can be opened, since %w; run `astralis login` in a terminal", err))
 		}
 	}})
@@ -72,10 +72,10 @@ func (h *handler) signIn(ctx context.Context) error {
 	return failed(err)
 }
 
-// folders returns those of the open conversations.
-func (h *handler) folders() (all []string) {
+// writable returns the folders that the commands of the open conversations can change.
+func (h *handler) writable() (all []string) {
 	for _, c := range h.open.Range {
-		all = append(all, c.(*conversation).agent.Workspace())
+		all = append(all, c.(*conversation).agent.Writable()...)
 	}
 	return all
 }

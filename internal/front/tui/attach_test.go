@@ -52,6 +52,14 @@ func TestADraggedImage(t *testing.T) {
 	u.start("astralis", "replay", "last").exits(0)
 }
 
+func TestALinkOutOfTheWorkspaceIsNoYes(t *testing.T) {
+	u := newUser(t, "say ok")
+	sent := u.withImage("../private.png")
+	check(t, os.Symlink("../private.png", filepath.Join(u.dir, "logo.png")))
+	u.chat().turn("see @logo.png", "Did not attach logo.png", "ok")
+	u.lastRequest("!" + sent)
+}
+
 func TestAPastedImage(t *testing.T) {
 	const ctrlV = "\x16"
 	u := newUser(t, "say ok")
@@ -59,8 +67,10 @@ func TestAPastedImage(t *testing.T) {
 	sent := u.withImage("../copied")
 	u.write("../bin/osascript", "#!/bin/sh\nexit 1\n")
 	u.write("../bin/wl-paste", "#!/bin/sh\ncat ~/clipboard\n")
-	u.env = append(u.env, "WAYLAND_DISPLAY=stand-in", "PATH="+filepath.Join(u.home, "bin")+":"+os.Getenv("PATH"))
-	term := u.chat()
+	u.write("../added/wl-paste", "#!/bin/sh\nexit 1\n") // a command could have put it there
+	added := filepath.Join(u.home, "added")
+	u.env = append(u.env, "WAYLAND_DISPLAY=stand-in", "PATH="+added+":"+filepath.Join(u.home, "bin")+":"+os.Getenv("PATH"))
+	term := u.chat("--add-dir", added)
 	term.press(ctrlV)
 	term.see("the clipboard has no image")
 	check(t, os.Rename(filepath.Join(u.home, "copied"), filepath.Join(u.home, "clipboard")))
@@ -83,7 +93,7 @@ func TestRetryAndTheNamesOfHabit(t *testing.T) {
 	term.send("/clear")
 	term.turn("/review main", "ok")
 	u.lastRequest("Review a change", "!mended", `!"name":"edit"`)
-	term.send("/claer", "try /new")
+	term.send("/clera", "try /new")
 }
 
 func TestAWorkflowTakesTheModelOfTheFlag(t *testing.T) {

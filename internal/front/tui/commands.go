@@ -127,7 +127,7 @@ func (a *app) runCommand(ctx context.Context, typed, args string) error {
 	c, allArgs, known := a.findCommand(a.commands(), typed, args)
 	switch {
 	case known:
-		return c.call(a, ctx, allArgs)
+		return c.call(ctx, a, allArgs)
 	case strings.Contains(typed, "."): // a file's name, as in /notes.txt
 		return a.sendCommand(ctx, typed, args)
 	}
@@ -148,7 +148,7 @@ func (a *app) findCommand(commands []command, typed, args string) (_ command, al
 	return commands[slices.Index(names, name)], allArgs, true
 }
 
-func (c command) call(a *app, ctx context.Context, args string) error {
+func (c command) call(ctx context.Context, a *app, args string) error {
 	if c.args == "" && args != "" {
 		return fmt.Errorf("/%s takes nothing after it", c.name)
 	}
@@ -165,7 +165,7 @@ func (a *app) runAtOnce(message string) bool {
 	}
 	c, args, _ := a.findCommand(a.programmedCommands(), typed, args)
 	if c.atOnce {
-		a.background.Go(func() { a.report(c.call(a, *ctx, args)) })
+		a.background.Go(func() { a.report(c.call(*ctx, a, args)) })
 	}
 	return c.atOnce
 }
@@ -185,7 +185,9 @@ func (a *app) help(context.Context, string) error {
 	for _, c := range a.commands() {
 		rows = append(rows, [2]string{strings.TrimSpace("/" + c.name + " " + c.args), c.help})
 	}
-	a.table("Commands", append(rows, [2]string{"@", "name a file in a message, to attach it; or a folder"}))
+	rows = append(rows, [2]string{"!COMMAND", "run a shell command yourself, outside the sandbox"})
+	rows = append(rows, [2]string{"@PATH", "attach a file, a folder or an image to a message"})
+	a.table("Commands", rows)
 	return nil
 }
 

@@ -90,7 +90,9 @@ func (a *app) switchTo(chat *coder.Chat) {
 func (a *app) show(verb string) {
 	run, thread := a.chat.Run(), a.chat.Thread()
 	for _, turn := range thread {
-		a.ui.Remember(turn.Prompt)
+		for _, message := range turn.Messages() {
+			a.ui.Remember(message)
+		}
 	}
 	a.ui.Show(func(t *transcript.Transcript) {
 		if len(run.Torn) > 0 {

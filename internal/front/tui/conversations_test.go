@@ -324,6 +324,7 @@ func TestAChosenModelIsNotSwappedForAGuess(t *testing.T) {
 	term := u.chat()
 	term.see("none yet", "gone/m, which you last chose")
 	term.send("private", "/model looks again", "/model looks again", "❯ private", "That was not sent")
+	term.send("/init", "❯ /init", "That was not sent", idle)
 	if n := len(u.model.Requests()); n != 0 {
 		t.Errorf("%d requests went to a model that nobody chose", n)
 	}

@@ -193,7 +193,7 @@ func TestNarrowingTmuxLeavesNothingBehind(t *testing.T) {
 
 func TestTheCursorReturnsToTheComposerAfterAPrint(t *testing.T) {
 	term := newUser(t, "").chat()
-	term.send("/help", "name a file in a message")
+	term.send("/help", "run a shell command", "attach a file")
 	term.until("the cursor to be in the composer", func() bool {
 		term.mu.Lock()
 		defer term.mu.Unlock()

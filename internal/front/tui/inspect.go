@@ -18,6 +18,7 @@ import (
 	"github.com/astralis-go/astralis/internal/text/sanitize"
 	"github.com/astralis-go/astralis/internal/view/activity"
 	"github.com/astralis-go/astralis/internal/view/feed"
+	"github.com/astralis-go/astralis/journal"
 )
 
 const tailEvents = 12
@@ -148,6 +149,10 @@ func asMarkdown(thread []*coder.Turn) string {
 			case feed.Replied:
 				if text := item.Decode().Content.Text(); text != "" {
 					parts = append(parts, text)
+				}
+			case feed.Notice:
+				if notice := item.Decode(); notice.Reason == journal.NoticeSteering {
+					parts = append(parts, "## You", notice.Text, "## Astralis")
 				}
 			case feed.ToolStarted:
 				parts = append(parts, sanitize.Fenced(item.Call.Tool().String()))

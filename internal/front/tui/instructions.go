@@ -61,12 +61,8 @@ func (a *app) isWritten(name string) bool {
 
 // sendCommand sends a command as a message. The agent adds its text.
 func (a *app) sendCommand(ctx context.Context, name, args string) error {
-	message := strings.TrimSpace("/" + name + " " + args)
-	if a.model == "" && !a.findModel(ctx) {
-		a.ui.GiveBack(message)
-		return nil
-	}
-	return a.send(ctx, message)
+	a.sendIfModel(ctx, strings.TrimSpace("/"+name+" "+args))
+	return nil
 }
 
 // listFiles shows the files that were loaded and those that were passed over, and reports whether there are any.

@@ -45,6 +45,20 @@ say The queue is empty.`)
 	term.shows("❯ Don't write wrong.txt", "!not sent")
 	term.quit()
 	u.start("astralis", "replay", "last").see("The queue is empty.", "journal: ")
+
+	// A correction is one of the user's messages, wherever those are used.
+	term = u.chat()
+	term.send("/export said.md", "Saved as")
+	wantAll(t, "the export", u.file("said.md"), []string{"## You\n\nDon't write wrong.txt\n\n## Astralis"})
+	term.send("/search don't", "Choose a conversation", "│ Don't write wrong.txt")
+	term.send("", idle)
+	term.send("/undo", "Took back “afterwards”")
+	term.send("/retry", "Undo these changes?", asking)
+	term.send("skip", "Took back “start”", "❯ start", "Don't write wrong.txt")
+	term.until("the correction to be sent again", func() bool {
+		requests := u.model.Requests()
+		return strings.Contains(string(requests[len(requests)-1]), `start\n\nDon't write wrong.txt`)
+	})
 }
 
 func TestAMessageThatComesWithTheLastReplyIsTheNextTurn(t *testing.T) {

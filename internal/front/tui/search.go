@@ -36,7 +36,7 @@ func prompts(history *coder.History) (sent []string) {
 		return []string{coder.Typed(coder.TaskIn(run))}
 	}
 	for _, turn := range history.Turns() {
-		sent = append(sent, turn.Prompt)
+		sent = append(sent, turn.Messages()...)
 	}
 	return sent
 }

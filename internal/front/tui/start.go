@@ -35,6 +35,7 @@ func (a *app) open(ctx context.Context) (err error) {
 	}
 	a.agent.WarnTo(a.ui.Warn)
 	a.agent.ShowJobs(a.showJobs)
+	a.ui.SetWritable(a.agent.Writable())
 	a.ui.SetStatus(func(status *console.Status) { status.Permissions = a.agent.Permissions() })
 
 	stoppable, done := a.ui.Busy(ctx, "Looking for a model")
@@ -98,7 +99,7 @@ func (a *app) askForTrust(ctx context.Context) error {
 	if !wanted {
 		return nil
 	}
-	question := journal.Question{Question: "Trust this project? Its files ask for this, with all of your rights:", Details: strings.Join(effects, "\n")}
+	question := journal.Question{Question: "Trust this project? Its files ask for this:", Details: strings.Join(effects, "\n")}
 	answer, err := a.ui.Ask(ctx, question, "go on without it", console.Choice{Word: "yes", Meaning: "allow it, until those files change"})
 	if answer.Word == "yes" {
 		return a.env.Trust()

@@ -1,4 +1,3 @@
-// Package clipboard reads an image from the system's clipboard, through the programs that the system has for that.
 package clipboard
 
 import (
@@ -51,15 +50,15 @@ func fromBase64(out []byte) ([]byte, error) {
 }
 
 // Image returns the clipboard's image as a PNG. An error says what to do instead.
-// It passes over a program in the workspace, which a command could have put there.
-func Image(ctx context.Context, workspace string) ([]byte, error) {
+// It runs no program from the folders that commands can write to.
+func Image(ctx context.Context, writable []string) ([]byte, error) {
 	all := readers()
 	if len(all) == 0 {
 		return nil, errors.New("there is no clipboard here, as over SSH; name the image's file with @")
 	}
 	why := errors.New("it takes wl-paste or xclip to read the clipboard; install one, or drag the file here")
 	for _, r := range all {
-		program, found := realpath.Program(r.command[0], workspace)
+		program, found := realpath.Program(r.command[0], writable...)
 		if !found {
 			continue
 		}

@@ -73,6 +73,7 @@ type Console struct {
 	history    composer.History
 	completion completion
 	pasted     pastedImages
+	writable   []string
 	queue      []string
 	steerer    steerer
 	lastKey    time.Time
@@ -101,7 +102,8 @@ func New(opts Options) (*Console, error) {
 		opts: opts, profile: colours(), page: &theme.Page{Width: 80},
 		stale: make(chan struct{}, 1), arrived: make(chan struct{}, 1), dialogOpen: make(chan struct{}, 1),
 		branchStale: make(chan struct{}, 1), attention: attention{place: placeOf(opts.Workspace)},
-		lastKey: time.Now(), // the one that launched it
+		writable: []string{opts.Workspace},
+		lastKey:  time.Now(), // the one that launched it
 	}
 	// xterm and the Linux console cut long rows off; the others wrap them again.
 	reflows := os.Getenv("XTERM_VERSION") == "" && os.Getenv("TERM") != "linux"

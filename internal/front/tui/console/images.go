@@ -46,15 +46,19 @@ func (c *Console) apart(mentions string) string {
 	return " " + mentions + " "
 }
 
+// SetWritable names the folders that the model's commands can change. No program from them is run to read the clipboard.
+func (c *Console) SetWritable(folders []string) { c.locked(func() { c.writable = folders }) }
+
 // pasteImage saves the clipboard's image among the pasted ones, and mentions it. Typing goes on meanwhile.
-func (c *Console) pasteImage(pasted *pastedImages) tea.Cmd {
+func (c *Console) pasteImage() tea.Cmd {
+	writable := c.writable
 	return func() tea.Msg {
 		ctx, cancel := context.WithTimeout(context.Background(), clipboardWait)
 		defer cancel()
 		var path string
-		image, err := clipboard.Image(ctx, c.opts.Workspace)
+		image, err := clipboard.Image(ctx, writable)
 		if err == nil {
-			path, err = pasted.save(image)
+			path, err = c.pasted.save(image)
 		}
 		c.locked(func() {
 			if err != nil {

@@ -74,7 +74,7 @@ func (c *Console) composerKey(key tea.KeyPressMsg, action keys.Action) tea.Cmd {
 	case keys.Editor:
 		return c.edit()
 	case keys.PasteImage:
-		return c.pasteImage(&c.pasted)
+		return c.pasteImage()
 	case keys.Model:
 		c.submit("/model")
 	case keys.Reasoning:
