@@ -12,12 +12,24 @@ import (
 // maxCauses is how many different errors of failed items are listed.
 const maxCauses = 5
 
-// ListFailedItems describes the items that the run at path has gone on past. Those that
-// met the same error share a line, and the commonest error comes first.
-func ListFailedItems(path string) (lines []string) {
-	run, err := journal.Load(path)
+// DoneBut words the status of a run that is done with so many failed items.
+func DoneBut(failedItems int) string {
+	if failedItems == 1 {
+		return "done, but 1 item failed"
+	}
+	return fmt.Sprintf("done, but %d items failed", failedItems)
+}
+
+// ListFailedItems describes the items that a run has gone on past, if it has any. After
+// their number, those that met the same error share a line, and the commonest error comes first.
+func ListFailedItems(result Result) (lines []string) {
+	if result.FailedItems == 0 {
+		return nil
+	}
+	lines = []string{DoneBut(result.FailedItems)}
+	run, err := journal.Load(result.Journal)
 	if err != nil {
-		return nil // the run's result has their number
+		return lines
 	}
 	var causes []string
 	workers := map[string][]*journal.Step{}
@@ -31,10 +43,10 @@ func ListFailedItems(path string) (lines []string) {
 	slices.SortStableFunc(causes, func(a, b string) int { return cmp.Compare(len(workers[b]), len(workers[a])) })
 	for i, cause := range causes {
 		if i == maxCauses {
-			return append(lines, fmt.Sprintf("and %d more errors, which the run's report shows", len(causes)-i))
+			return append(lines, fmt.Sprintf("  and %d more errors, which the run's report shows", len(causes)-i))
 		}
 		first := workers[cause][0]
-		which := fmt.Sprintf("step %s (%s)", first.ID, first.Name)
+		which := fmt.Sprintf("  step %s (%s)", first.ID, first.Name)
 		if others := len(workers[cause]) - 1; others > 0 {
 			which += fmt.Sprintf(" and %d more", others)
 		}

@@ -137,21 +137,12 @@ func (a *app) noteFailedItems(result session.Result, e ending) {
 	if result.FailedItems == 1 {
 		those = "that one"
 	}
-	note("%s", doneBut(result.FailedItems))
-	for _, line := range session.ListFailedItems(result.Journal) {
-		note("  %s", line)
+	for _, line := range session.ListFailedItems(result) {
+		note("%s", line)
 	}
 	if !e.replay {
 		note("retry just %s with: %s", those, a.commandOn("resume", result.RunID, e.flags...))
 	}
-}
-
-// doneBut words the status of a run that is done with failed items.
-func doneBut(failedItems int) string {
-	if failedItems == 1 {
-		return "done, but 1 item failed"
-	}
-	return fmt.Sprintf("done, but %d items failed", failedItems)
 }
 
 // printOutput prints a run's result as JSON or, if asText is set and it is a string, as that text.

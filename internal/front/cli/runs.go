@@ -34,7 +34,7 @@ func (a *app) runsCommand(cmd *cobra.Command) {
 			took := run.Updated.Sub(run.Began).Round(100 * time.Millisecond)
 			status := string(run.Status)
 			if run.FailedItems > 0 {
-				status = doneBut(run.FailedItems)
+				status = session.DoneBut(run.FailedItems)
 			}
 			rows = append(rows, []string{run.ID, status, run.Began.Local().Format("2006-01-02 15:04"), took.String(), what})
 		}

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"strings"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -137,6 +138,9 @@ func (t *tool) conclude(outcome session.Result, err error) (result *mcp.CallTool
 	} else {
 		output := t.output.wrap(outcome.Output)
 		result = &mcp.CallToolResult{StructuredContent: output, Content: []mcp.Content{&mcp.TextContent{Text: string(output)}}}
+		if lines := session.ListFailedItems(outcome); lines != nil {
+			result.Content = append(result.Content, &mcp.TextContent{Text: strings.Join(lines, "\n")})
+		}
 	}
 	if outcome.Journal != "" {
 		result.Meta = mcp.Meta{"astralis/runId": outcome.RunID, "astralis/journal": outcome.Journal}

@@ -90,6 +90,12 @@ func statuses(u *clitest.User) string {
 	return gjson.Get(u.Run("astralis", "runs", "--json"), "#.status|@ugly").Raw
 }
 
+func TestAResultNamesItsFailedItems(t *testing.T) {
+	t.Parallel()
+	c := connect(t, clitest.NewUser(t, "say swept"), withRequests, nil)
+	contains(t, c.call(chores(`{"fail":"item"}`)), `"structuredContent":{`, `done, but 1 item failed\n  step 1.1 (each[0]): the sink is blocked`)
+}
+
 func TestEachCallIsARun(t *testing.T) {
 	inBothVersions(t, func(t *testing.T, version string) {
 		u := clitest.NewUser(t, "say swept")

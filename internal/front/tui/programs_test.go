@@ -31,6 +31,10 @@ func TestRunningAWorkflow(t *testing.T) {
 	term.send("no too dry", "✗", "too dry")
 	term.send("/steps", "● 1 draft  infer", "✗ 2 review  approve, failed")
 	u.wantFile("notes/b.md", "")
+	chores, err := os.ReadFile(filepath.Join("..", "mcpserver", "testdata", "chores", "main.go"))
+	check(t, err)
+	u.write("chores.go", string(chores))
+	term.send(`/run chores.go {"fail":"item"}`, "done, but 1 item failed", "retry with: astralis resume")
 }
 
 func TestTheExampleMods(t *testing.T) {

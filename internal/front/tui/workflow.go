@@ -46,6 +46,9 @@ func (a *app) runWorkflow(ctx context.Context, args string) error {
 			t.Markdown("```json\n" + clip.Middle(output.String(), maxShownOutput, "the journal has it all") + "```")
 		})
 	}
+	if lines := session.ListFailedItems(result); lines != nil {
+		a.ui.Warn(errors.New(strings.Join(lines, "\n") + "\nretry with: astralis resume " + result.RunID))
+	}
 	a.lastRun = result.Journal
 	a.ui.Note(result.Spend.String())
 	a.showPath(result.Journal)

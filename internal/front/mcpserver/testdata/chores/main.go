@@ -51,6 +51,11 @@ func chores(ctx context.Context, c Chores) (done Done, err error) {
 	switch c.Fail {
 	case "error":
 		return done, errors.New("the sink is blocked")
+	case "item":
+		_, err = astralis.FanoutAll(ctx, "each", []string{"sink"}, 1, func(_ context.Context, what string, _ int) (string, error) {
+			return "", fmt.Errorf("the %s is blocked", what)
+		})
+		return done, err
 	case "exit":
 		os.Exit(9)
 	}
