@@ -84,6 +84,14 @@ func TestInTmuxAUserWhoHasNotTypedIsAway(t *testing.T) {
 	}
 }
 
+func TestInTmuxAnEarlyQuestionRingsOnceTheUserIsAway(t *testing.T) {
+	u := newUser(t, editThenSay)
+	u.env = append(u.env, "TERM=tmux-256color")
+	term := u.chat("--mode", "ask")
+	term.send("edit", asking)
+	term.until("the bell", func() bool { return term.bells() == 1 })
+}
+
 func TestATaskCallsItsUserToo(t *testing.T) {
 	term := newUser(t, editThenSay).start("astralis", "run", "edit it", "--mode", "ask")
 	term.see(asking)

@@ -103,6 +103,22 @@ func (c *Console) finished() {
 	c.alert("Done")
 }
 
+// callTo calls the user to a question. Where only time tells that they are
+// away, one that comes soon after their last key must wait for that.
+func (c *Console) callTo(d *dialog, question string) {
+	if c.isAway() || c.attention.reports {
+		c.alert(question)
+		return
+	}
+	time.AfterFunc(awayAfter-time.Since(c.lastKey), func() {
+		c.change(func() {
+			if c.dialog == d {
+				c.alert(question)
+			}
+		})
+	})
+}
+
 // alert calls a user who is away. The bell is for every terminal, and for tmux, which
 // marks the window. The notification is for the terminals that can show one.
 func (c *Console) alert(news string) {

@@ -79,7 +79,7 @@ func (c *Console) pose(d *dialog, q journal.Question) {
 	c.transcript.Question(q)
 	c.screen.ScrollToEnd()
 	c.plainQuestion(d)
-	c.alert(q.Question)
+	c.callTo(d, q.Question)
 }
 
 // Input prints a prompt, and returns the line that is typed after it appears, which may be empty.
