@@ -135,7 +135,7 @@ func TestModes(t *testing.T) {
 	for _, id := range []sdk.SessionModeId{"read-only", "custom"} {
 		equal(t, fmt.Sprint(e.setMode(id)), "<nil>")
 		e.prompt("create it", "end_turn")
-		contains(t, e.shown("tool_call_update", "content"), "no such tool")
+		contains(t, e.shown("tool_call_update", "content"), "Not run: the model was not offered this tool")
 	}
 	equal(t, fmt.Sprint(e.setMode("unbound")), "<nil>")
 	e.prompt("run it", "end_turn")

@@ -73,7 +73,7 @@ func (v *view) event(e journal.Event) {
 		v.send(sdk.UpdateToolCall(c.id, sdk.WithUpdateStatus(sdk.ToolCallStatusInProgress), sdk.WithUpdateTitle(c.title())))
 	case feed.ToolRefused:
 		v.begin(e.StepID, item.Call.Tool())
-		v.end(e.StepID, sdk.ToolCallStatusFailed, plain("Not run: "+item.Decode().Reason))
+		v.end(e.StepID, sdk.ToolCallStatusFailed, plain("Not run: "+activity.WhyRefused(item.Decode())))
 	case feed.ToolEnded:
 		if list, set := item.Todos(); set && feed.ParentID(e.StepID) == "" {
 			v.showTodos(list)

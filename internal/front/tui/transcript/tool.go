@@ -104,7 +104,7 @@ func (t *Transcript) finished(c call, lines int) []string {
 	mark, style := t.Good.Render("●"), t.Muted
 	text := result.Shown()
 	if result.IsError && c.Kind == tool.KindFetch { // which refuses a host as it runs
-		text = withoutAdvice(text)
+		text = activity.WithoutAdvice(text)
 	}
 	if lines == fullLines && !t.byUser { // all that the model was given
 		text = result.Content.Text()
@@ -197,7 +197,7 @@ func (t *Transcript) refused(item feed.ToolRefused) {
 	delete(t.previewed, item.StepID)
 	bar := Margin + t.Muted.Render("│ ")
 	rows := []string{t.summary(t.Warn.Render("⊘"), newCall(item.Call), t.Warn.Render("not run"))}
-	rows = append(rows, t.Wrap(bar, bar, t.Muted.Render(theme.OneLine(whyRefused(item.Decode()))))...)
+	rows = append(rows, t.Wrap(bar, bar, t.Muted.Render(theme.OneLine(activity.WhyRefused(item.Decode()))))...)
 	t.Item(rows...)
 }
 

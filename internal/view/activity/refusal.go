@@ -1,4 +1,4 @@
-package transcript
+package activity
 
 import (
 	"strings"
@@ -19,16 +19,16 @@ var adviceStarts = []string{
 	"; use the file tools",
 }
 
-// withoutAdvice returns the cause of a refusal, and what the user can do about it.
-func withoutAdvice(refusal string) string {
+// WithoutAdvice returns the cause of a refusal, and what the user can do about it.
+func WithoutAdvice(refusal string) string {
 	for _, start := range adviceStarts {
 		refusal, _, _ = strings.Cut(refusal, start)
 	}
 	return strings.Replace(refusal, "; tell the user, who ", "; you ", 1)
 }
 
-// whyRefused tells the user why a call was not made.
-func whyRefused(b journal.ToolBlocked) string {
+// WhyRefused tells the user why a call was not made.
+func WhyRefused(b journal.ToolBlocked) string {
 	switch b.By {
 	case journal.BySteering:
 		return "your message came first"
@@ -36,7 +36,7 @@ func whyRefused(b journal.ToolBlocked) string {
 		if strings.HasPrefix(b.Reason, "no such tool;") { // and then a list of them all
 			return "the model was not offered this tool"
 		}
-		return withoutAdvice(b.Reason)
+		return WithoutAdvice(b.Reason)
 	}
 	return b.Reason
 }
