@@ -18,7 +18,7 @@ import (
 // or a PDF. Like every file tool, it needs a [PathRule] and works in its Root.
 func Read() Tool {
 	return fileTool("read",
-		"Read a text file, up to 1024 lines or 32 KB a call, or view an image (PNG, JPEG, GIF, WebP) or PDF. "+
+		"Read a text file, up to 1024 lines or 32 KB a call, or view a PNG, JPEG, GIF, WebP or PDF. "+
 			"In every tool, paths start at the workspace or /.", read)
 }
 
