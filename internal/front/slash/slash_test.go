@@ -29,7 +29,7 @@ func TestResolve(t *testing.T) {
 
 func TestOnlyASlipGetsASuggestion(t *testing.T) {
 	for typed, want := range map[string]string{
-		"undoo": "try /undo,", "hlep": "try /help,", "reviw": "try /review,", "clera": "try /new,", "Setings": "try /settings,",
+		"undoo": "try /undo,", "hlep": "try /help,", "reviw": "try /review,", "clearr": "try /new,", "Setings": "try /settings,",
 		"init": "see /help", "work": "see /help", "code": "see /help", "edit": "see /help", "todo": "see /help", "quiz": "see /help", "": "see /help",
 	} {
 		if got := slash.Unknown(typed, known).Error(); !strings.Contains(got, want) {

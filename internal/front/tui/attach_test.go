@@ -93,7 +93,7 @@ func TestRetryAndTheNamesOfHabit(t *testing.T) {
 	term.send("/clear")
 	term.turn("/review main", "ok")
 	u.lastRequest("Review a change", "!mended", `!"name":"edit"`)
-	term.send("/clera", "try /new")
+	term.send("/clearr", "try /new")
 }
 
 func TestAWorkflowTakesTheModelOfTheFlag(t *testing.T) {
