@@ -8,8 +8,7 @@ import (
 
 	"github.com/astralis-go/astralis/internal/store/runfile"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
-	"github.com/astralis-go/astralis/internal/text/pdf"
-	"github.com/astralis-go/astralis/internal/text/picture/imagefile"
+	"github.com/astralis-go/astralis/internal/text/media"
 	"github.com/astralis-go/astralis/internal/text/redact"
 	"github.com/astralis-go/astralis/journal"
 )
@@ -78,7 +77,7 @@ func (r *Recorder) withoutFiles(data []byte) (_ []byte, withheld bool, err error
 
 // hasSecret does not search an image or a PDF, whose bytes are not what it shows.
 func (r *Recorder) hasSecret(file []byte) bool {
-	if pdf.Is(file) || imagefile.MediaType(file) != "" {
+	if media.Is(file) {
 		return false
 	}
 	r.mu.Lock()

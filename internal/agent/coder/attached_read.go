@@ -12,9 +12,9 @@ import (
 	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/internal/sys/realpath"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
+	"github.com/astralis-go/astralis/internal/text/media"
 	"github.com/astralis-go/astralis/internal/text/mention"
 	"github.com/astralis-go/astralis/internal/text/pdf"
-	"github.com/astralis-go/astralis/internal/text/picture/imagefile"
 	"github.com/astralis-go/astralis/internal/text/search"
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/tool"
@@ -142,14 +142,11 @@ func readMedia(path string) ([]byte, error) {
 	}
 	defer file.Close()
 	data, err := io.ReadAll(io.LimitReader(file, pdf.MaxBytes))
-	if err == nil && !IsMedia(data) {
+	if err == nil && !media.Is(data) {
 		return nil, errors.New("it is not a PNG, JPEG, GIF or WebP image, or a PDF")
 	}
 	return data, err
 }
-
-// IsMedia reports whether data is an image or a PDF that a message can carry.
-func IsMedia(data []byte) bool { return pdf.Is(data) || imagefile.MediaType(data) != "" }
 
 // call runs a tool if the policy allows that, or would ask and the answer is yes.
 func (r mentionReader) call(ctx context.Context, t tool.Tool, args readArgs, yes bool) (tool.Result, error) {

@@ -37,11 +37,11 @@ func ToolNames() (names []string) {
 // warnOfUnknownTools tells the user of each name that is no tool's. Where says what has
 // them. Those of MCP servers pass, since a server's tools can come at any time.
 func (c *Coder) warnOfUnknownTools(where string, names []string) {
+	known := ToolNames()
+	for _, t := range c.opts.Extra {
+		known = append(known, strings.ToLower(t.Name))
+	}
 	for _, name := range names {
-		known := ToolNames()
-		for _, t := range c.opts.Extra {
-			known = append(known, strings.ToLower(t.Name))
-		}
 		if !slices.Contains(known, name) && !isServerTool(name) {
 			c.warnOnce(fmt.Sprintf("%s names the tool %q, and there is none; the tools are %s", where, name, strings.Join(known, ", ")))
 		}

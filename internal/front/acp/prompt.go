@@ -9,6 +9,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/astralis-go/astralis/internal/agent/coder"
+	"github.com/astralis-go/astralis/internal/text/media"
 	"github.com/astralis-go/astralis/internal/text/mention"
 	"github.com/astralis-go/astralis/internal/text/picture/imagefile"
 	"github.com/astralis-go/astralis/model"
@@ -85,7 +86,7 @@ func (m *message) addFile(uri *string, encoded string) (err error) {
 	if file.Data, err = base64.StdEncoding.DecodeString(encoded); err != nil {
 		return problem(codeInvalidParams, "the data of %s is not base64: %v", what, err)
 	}
-	if !coder.IsMedia(file.Data) {
+	if !media.Is(file.Data) {
 		return problem(codeInvalidParams, "%s can't be sent, since it is not a PNG, JPEG, GIF, WebP or PDF file", what)
 	}
 	m.files = append(m.files, file)

@@ -128,18 +128,11 @@ func stateOf(server mcp.Status) string {
 	if server.State != mcp.Ready {
 		return string(server.State)
 	}
-	state := "ready, with " + counted(len(server.Tools), "tool")
+	state := "ready, with " + transcript.Count(len(server.Tools), "tool")
 	if len(server.Prompts) > 0 {
-		state += " and " + counted(len(server.Prompts), "prompt")
+		state += " and " + transcript.Count(len(server.Prompts), "prompt")
 	}
 	return state
-}
-
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 func (a *app) loginToServer(ctx context.Context, name string, entry mcp.Server) error {

@@ -155,9 +155,12 @@ func (s *Summary) count(item feed.Item, facts feed.Facts) {
 
 // dropCall forgets a step's open call, which the cache has made needless.
 func (s *Summary) dropCall(stepID string) {
-	if i := slices.Index(s.Calls, s.open[stepID]); i >= 0 {
-		s.Calls = slices.Delete(s.Calls, i, i+1)
-		s.Totals.Calls--
+	for i, call := range slices.Backward(s.Calls) { // an open call is near the end
+		if call == s.open[stepID] {
+			s.Calls = slices.Delete(s.Calls, i, i+1)
+			s.Totals.Calls--
+			break
+		}
 	}
 	delete(s.open, stepID)
 }
