@@ -6,7 +6,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/outcome"
 	"github.com/astralis-go/astralis/internal/session/runs"
 	"github.com/astralis-go/astralis/journal"
 )
@@ -44,7 +44,7 @@ func follow(ctx context.Context, place runs.Run, going func() bool, onEvent func
 			return result, err
 		case !live:
 			result.Journal = place.Path
-			return withOutcome(result, last)
+			return outcome.Of(result, last)
 		case going():
 			time.Sleep(pollEvery)
 		default:
@@ -55,34 +55,3 @@ func follow(ctx context.Context, place runs.Run, going func() bool, onEvent func
 }
 
 func isRunning(place runs.Run) bool { return peek(place.Path).Status == journal.StatusRunning }
-
-// withOutcome returns what the process that wrote a journal's last event returned, given the rest of its result.
-func withOutcome(result Result, last *journal.Event) (Result, error) {
-	result.Output = nil
-	result.FailedItems = 0
-	stop := journal.RunInterrupted{Reason: journal.Crashed, Message: "the run's process has gone"}
-	switch last.Type {
-	case journal.TypeRunEnd:
-		end, err := journal.Decode[journal.RunEnd](last)
-		result.Output = end.Output
-		result.FailedItems = end.FailedItems
-		return result, err
-	case journal.TypeRunError:
-		failed, err := journal.Decode[journal.RunError](last)
-		if err != nil {
-			return result, err
-		}
-		return result, failed.Cause.Err()
-	case journal.TypeRunParked:
-		stop = journal.RunInterrupted{Reason: journal.Waiting}
-		if parked, _ := journal.Decode[journal.RunParked](last); parked.Stopped != nil {
-			stop = *parked.Stopped
-		}
-	case journal.TypeRunInterrupted:
-		var err error
-		if stop, err = journal.Decode[journal.RunInterrupted](last); err != nil {
-			return result, err
-		}
-	}
-	return result, &astralis.InterruptedError{Reason: stop.Reason, Message: stop.Message, StepID: stop.Step, Limit: stop.Limit}
-}

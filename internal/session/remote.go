@@ -11,6 +11,7 @@ import (
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/cluster"
 	"github.com/astralis-go/astralis/internal/cluster/client"
+	"github.com/astralis-go/astralis/internal/outcome"
 	"github.com/astralis-go/astralis/internal/session/runs"
 	"github.com/astralis-go/astralis/journal"
 )
@@ -131,7 +132,7 @@ func (j *Job) runRemote(ctx context.Context) (Result, error) {
 	case now.Events == 0:
 		return Result{}, &astralis.InterruptedError{Reason: journal.Canceled, Message: "the run was canceled before it began"}
 	case result.Journal != "" && closing != nil: // someone else's order may have begun since
-		result, err = withOutcome(result, closing)
+		result, err = outcome.Of(result, closing)
 		if closing.Seq <= before {
 			j.Unchanged = closing
 		}

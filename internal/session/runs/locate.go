@@ -106,12 +106,8 @@ func SplitURL(address string) (storeURL, id string) {
 }
 
 // Connect makes this the catalog of the runs at a URL, whose copies go in the user's cache.
-func (c *Catalog) Connect(ctx context.Context, address string) error {
-	u, err := url.Parse(address)
-	if err != nil {
-		return err
-	}
-	if c.RunsDir, err = dirs.Cache("stores", dirs.Key(path.Join(u.Query().Encode(), u.Host, u.Path))); err != nil {
+func (c *Catalog) Connect(ctx context.Context, address string) (err error) {
+	if c.RunsDir, err = shared.CopiesDir(address); err != nil {
 		return err
 	}
 	c.Bucket, err = c.OpenBucket(ctx, address)

@@ -16,11 +16,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/url"
+	"path"
 	"strings"
 	"time"
 
 	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/internal/store/runfile"
+	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/journal"
 )
 
@@ -47,6 +50,15 @@ type Store struct {
 // InFolder returns the store in a folder that all machines share, with the copies
 // beside the segments. Its runs then look like any others.
 func InFolder(dir string) Store { return Store{Bucket: Folder(dir), Dir: store.Dir(dir)} }
+
+// CopiesDir returns the folder, in the user's cache, for the copies of the runs at a URL.
+func CopiesDir(address string) (string, error) {
+	u, err := url.Parse(address)
+	if err != nil {
+		return "", err
+	}
+	return dirs.Cache("stores", dirs.Key(path.Join(u.Query().Encode(), u.Host, u.Path)))
+}
 
 // journalOf returns the name of the log that is a run's journal.
 func journalOf(runID string) string { return runID + "/" + Segments }
