@@ -46,6 +46,7 @@ const (
 	TypeRunError          Type = "run_error"
 	TypeRunInterrupted    Type = "run_interrupted"
 	TypeRunParked         Type = "run_parked"
+	TypeRunQueued         Type = "run_queued"
 	TypeRunResumed        Type = "run_resumed"
 	TypeStepStart         Type = "step_start"
 	TypeStepEnd           Type = "step_end"
@@ -78,7 +79,7 @@ const (
 // Reserved reports whether t is one of the types that the engine writes.
 func (t Type) Reserved() bool {
 	switch t {
-	case TypeRunStart, TypeRunEnd, TypeRunError, TypeRunInterrupted, TypeRunParked, TypeRunResumed,
+	case TypeRunStart, TypeRunEnd, TypeRunError, TypeRunInterrupted, TypeRunParked, TypeRunQueued, TypeRunResumed,
 		TypeStepStart, TypeStepEnd, TypeStepError, TypeStepReused, TypeStepChanged, TypeStepParked, TypeBatchStart, TypeBatchEnd,
 		TypeInferenceRequest, TypeInferenceResponse, TypeInferenceError, TypeModelCaveat, TypeContextCut, TypeAgentNotice,
 		TypeModelWait, TypeModelFallback,

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"encoding/json"
+	"time"
 
 	"github.com/astralis-go/astralis/model"
 )
@@ -67,6 +68,8 @@ type RunInterrupted struct {
 	Step string `json:"step,omitempty"`
 	// Limit is the one that was reached, if that is the reason.
 	Limit Limit `json:"limit,omitempty"`
+	// Tried has each [Launch.Code] from which the run has diverged since it last got further.
+	Tried []string `json:"tried,omitempty"`
 }
 
 // A Limit is one of the caps on a run.
@@ -105,9 +108,22 @@ const (
 
 // RunParked marks a run that can go no further until someone answers.
 type RunParked struct {
+	// Wake is when the run must be resumed if nobody answers: the earliest of its deadlines.
+	Wake time.Time `json:"wake,omitzero"`
+	// Mail counts the messages of the run's mailbox that no resume could make more of.
+	Mail    int        `json:"mail,omitempty"`
 	Waiting []Question `json:"waiting"`
 	// Stopped says why a resume could not go on, if that left the run parked.
 	Stopped *RunInterrupted `json:"stopped,omitempty"`
+}
+
+// RunQueued marks a run that is left for a worker: a new one, one that a worker gave up
+// as it shut down, or one that was asked to resume.
+type RunQueued struct {
+	// Waiting has the questions that the run was parked at, and has not come back to.
+	Waiting []Question `json:"waiting,omitempty"`
+	// Choices are the astralis.Choices to resume with. They hold while this is the last event.
+	Choices json.RawMessage `json:"choices,omitempty"`
 }
 
 // RunResumed marks a run that was taken up again.
@@ -152,6 +168,9 @@ func (RunInterrupted) EventType() Type { return TypeRunInterrupted }
 
 // EventType implements [Payload].
 func (RunParked) EventType() Type { return TypeRunParked }
+
+// EventType implements [Payload].
+func (RunQueued) EventType() Type { return TypeRunQueued }
 
 // EventType implements [Payload].
 func (RunResumed) EventType() Type { return TypeRunResumed }

@@ -28,7 +28,7 @@ func manual(t *testing.T) string {
 func TestManualListsEveryEventAndField(t *testing.T) {
 	shapes := map[string]reflect.Type{}
 	for _, p := range []journal.Payload{
-		journal.RunStart{}, journal.RunEnd{}, journal.RunError{}, journal.RunInterrupted{}, journal.RunParked{}, journal.RunResumed{},
+		journal.RunStart{}, journal.RunEnd{}, journal.RunError{}, journal.RunInterrupted{}, journal.RunParked{}, journal.RunQueued{}, journal.RunResumed{},
 		journal.StepStart{}, journal.StepEnd{}, journal.StepError{}, journal.StepReused{}, journal.StepChanged{}, journal.StepParked{}, journal.BatchStart{}, journal.BatchEnd{},
 		journal.Approval{}, journal.Verification{}, journal.MemoryRead{}, journal.MemoryWrite{}, journal.SkillAttached{},
 		journal.InferenceRequest{}, journal.InferenceResponse{}, journal.InferenceError{}, journal.ModelCaveat{}, journal.ModelWait{}, journal.ModelFallback{}, journal.ContextCut{}, journal.AgentNotice{}, journal.PinsCarried{},

@@ -2,35 +2,14 @@ package journal
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"time"
 
 	"github.com/astralis-go/astralis/internal/store/runfile"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 )
-
-// A Summary is what the two ends of a journal say about its run.
-type Summary struct {
-	ID       string    `json:"id"`
-	Path     string    `json:"path"`
-	Workflow string    `json:"workflow"`
-	Title    string    `json:"title,omitempty"`
-	Source   string    `json:"source,omitempty"`
-	Cwd      string    `json:"cwd"`
-	Status   Status    `json:"status"`
-	Began    time.Time `json:"began"`
-	Updated  time.Time `json:"updated"`
-	Events   int       `json:"events"`
-	Bytes    int64     `json:"bytes"`
-	// FailedItems counts, in a run that is done, the items that a resume would try again.
-	FailedItems int `json:"failedItems,omitempty"`
-	// Remote is true if the run is on other machines, and only their workers add to it.
-	Remote bool `json:"-"`
-}
 
 const (
 	// peekSize is mostly enough for the start of a line, up to the data that may be large.
@@ -56,17 +35,15 @@ func peek(f *os.File) (Summary, error) {
 	if err := checkID(first.RunID); err != nil {
 		return Summary{}, err
 	}
-	start, err := Decode[RunStart](first)
-	if err != nil {
+	s := Summary{Path: f.Name(), Bytes: info.Size(), Remote: remote}
+	if err := s.Begin(first); err != nil {
 		return Summary{}, err
 	}
-	last := cmp.Or(lastEvent(f, buf, info.Size()), first)
-	end, _ := Decode[RunEnd](last) // any other event has no failed items
-	return Summary{
-		ID: first.RunID, Path: f.Name(), Workflow: start.Workflow, Title: start.Title, Source: start.Source, Cwd: start.Cwd,
-		Status: last.Type.RunStatus().unlessCrashed(live), Began: first.Time, Updated: last.Time,
-		Events: last.Seq, Bytes: info.Size(), Remote: remote, FailedItems: end.FailedItems,
-	}, nil
+	if last := lastEvent(f, buf, info.Size()); last != nil {
+		s.End(last)
+	}
+	s.Status = s.Status.unlessCrashed(live)
+	return s, nil
 }
 
 // peekLine parses the line at offset as far as the key stop, and closes it with end.
@@ -106,8 +83,12 @@ func lastEvent(f *os.File, buf []byte, size int64) *Event {
 		// Blank lines are skipped, since peekLine would read on into the line after them.
 		if end-start > int64(len("\n\r")) {
 			e, err := peekLine(f, buf, start, `,"data":`, "}")
-			if err == nil && e.Type == TypeRunEnd {
+			switch {
+			case err != nil:
+			case e.Type == TypeRunEnd:
 				e, err = peekLine(f, buf, start, `,"output":`, "}}")
+			case e.Type == TypeRunParked, e.Type == TypeRunInterrupted:
+				e, err = peekLine(f, buf, start, "\n", "")
 			}
 			if err == nil {
 				return e

@@ -17,6 +17,8 @@ const (
 	StatusFailed      Status = "failed"
 	StatusParked      Status = "parked"
 	StatusInterrupted Status = "interrupted"
+	// StatusQueued is a run that waits for a worker.
+	StatusQueued Status = "queued"
 	// StatusCrashed is a run with no outcome and no process.
 	StatusCrashed Status = "crashed"
 )
@@ -27,6 +29,7 @@ var closingStatus = map[Type]Status{
 	TypeRunError:       StatusFailed,
 	TypeRunParked:      StatusParked,
 	TypeRunInterrupted: StatusInterrupted,
+	TypeRunQueued:      StatusQueued,
 }
 
 // RunStatus returns how a run stands whose last event is of this type.
@@ -71,10 +74,13 @@ func (r *Run) Last() *Event {
 	return r.Events[len(r.Events)-1]
 }
 
-// Waiting returns the questions that the run is parked at, if it is.
+// Waiting returns the questions that the run is parked at, or was when it was queued.
 func (r *Run) Waiting() []Question {
 	if len(r.Events) == 0 {
 		return nil
+	}
+	if queued, err := Decode[RunQueued](r.Last()); err == nil {
+		return queued.Waiting
 	}
 	parked, _ := Decode[RunParked](r.Last()) // otherwise nothing waits
 	return parked.Waiting

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 
 	"github.com/astralis-go/astralis/internal/store/runfile"
 )
@@ -27,3 +28,19 @@ type blobsOf struct {
 func (b blobsOf) PutBlob(data []byte) (string, error) { return b.store.PutBlob(b.ctx, b.runID, data) }
 
 func (b blobsOf) Blob(hash string) ([]byte, error) { return b.store.Blob(b.ctx, b.runID, hash) }
+
+// Mail implements [runfile.Mailbox]. A store that is no [Mailer] has none.
+func (b blobsOf) Mail() ([]json.RawMessage, error) {
+	if mailer, ok := b.store.(Mailer); ok {
+		return mailer.Mail(b.ctx, b.runID)
+	}
+	return nil, nil
+}
+
+// MailOf returns the mail of the run that has these blobs, if their store keeps any.
+func MailOf(blobs RunBlobs) ([]json.RawMessage, error) {
+	if box, ok := blobs.(runfile.Mailbox); ok {
+		return box.Mail()
+	}
+	return nil, nil
+}

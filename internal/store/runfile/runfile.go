@@ -23,7 +23,7 @@ const (
 
 // Entries returns the names of all that this package may put in the folder of a journal, given its name.
 func Entries(name string) []string {
-	return []string{name, name + tornSuffix, name + copySuffix, ignoreName}
+	return []string{name, name + tornSuffix, name + copySuffix, ignoreName, MailName, mailLock}
 }
 
 // ErrLocked means that another process is writing the journal.
