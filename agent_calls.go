@@ -132,7 +132,7 @@ func startEarlyReads(ctx context.Context, reads *sync.WaitGroup, calls []*toolCa
 	}
 	var admitted []tool.Admission
 	for _, call := range calls {
-		admission, err := call.tools.Admit(call.name, call.args)
+		admission, err := call.tools.AdmitContext(ctx, call.name, call.args)
 		if err != nil || !admission.Tool.ReadOnly || admission.Question != "" {
 			break
 		}

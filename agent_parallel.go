@@ -75,7 +75,7 @@ func (g *callGroup) start(ctx context.Context, first *toolCall, admission tool.A
 	first.apart.admit(admission)
 	starting := []*toolCall{first}
 	for _, call := range g.calls[slices.Index(g.calls, first)+1:] {
-		admission, err := call.tools.Admit(call.name, call.args)
+		admission, err := call.tools.AdmitContext(ctx, call.name, call.args)
 		if err == nil && admission.Question == "" && !call.apart.isStarted() {
 			call.apart.admit(admission)
 			starting = append(starting, call)

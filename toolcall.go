@@ -103,7 +103,7 @@ func (c *toolCall) judge(ctx context.Context) (callOutcome, error) {
 	if err := ctx.Err(); err != nil {
 		return c.block(journal.ToolBlocked{By: journal.ByEngine, Reason: err.Error()})
 	}
-	admission, err := c.tools.Admit(c.name, c.args)
+	admission, err := c.tools.AdmitContext(ctx, c.name, c.args)
 	if err != nil {
 		return c.refuse(err)
 	}

@@ -98,7 +98,7 @@ func caller() Tool {
 // unwrap returns the call inside a call of "call_tool", or that call itself if it is malformed.
 func (s *Set) unwrap(caller *gate, args json.RawMessage) (string, json.RawMessage) {
 	var inner callArgs
-	if _, err := caller.admit(args); err != nil || jsonx.Unmarshal(args, &inner) != nil {
+	if _, err := caller.admit(context.Background(), args); err != nil || jsonx.Unmarshal(args, &inner) != nil {
 		return CallTool, args
 	}
 	if len(inner.Arguments) == 0 || string(inner.Arguments) == "null" {

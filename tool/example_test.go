@@ -82,6 +82,23 @@ func ExampleAll() {
 	// Output: Change the dependencies?
 }
 
+func ExampleRequest_Context() {
+	type roleKey struct{}
+	policy := tool.Policy{"refund": tool.RuleFunc(func(r tool.Request) tool.Decision {
+		if r.Context().Value(roleKey{}) == "manager" {
+			return tool.Allow()
+		}
+		return tool.Ask("Refund this order?")
+	})}
+
+	manager := context.WithValue(context.Background(), roleKey{}, "manager")
+	fmt.Println(policy.CheckContext(manager, "refund", struct{}{}))
+	fmt.Println(policy.Check("refund", struct{}{}))
+	// Output:
+	// <nil>
+	// refund was refused: it needs a person's yes: Refund this order?
+}
+
 func ExampleJoin() {
 	rule := tool.PathRule{Root: ".", Allow: []string{"**"}}
 	looking, _ := tool.NewSet(tool.Policy{"ls": rule, "find": rule}, tool.Ls(), tool.Find())

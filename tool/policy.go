@@ -2,6 +2,7 @@ package tool
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -22,6 +23,11 @@ type Policy map[string]Rule
 // that the rule or the arguments are malformed. The built-in tools are known by
 // their names.
 func (p Policy) Check(name string, args any) error {
+	return p.CheckContext(context.Background(), name, args)
+}
+
+// CheckContext is [Policy.Check] for rules that read [Request.Context].
+func (p Policy) CheckContext(ctx context.Context, name string, args any) error {
 	data, err := jsonx.Marshal(args)
 	if err != nil {
 		return err
@@ -29,7 +35,7 @@ func (p Policy) Check(name string, args any) error {
 	if p[name] == nil {
 		return &PolicyError{Tool: name, Args: string(data), Reason: "the policy has no rule for it"}
 	}
-	c := &review{Request: Request{Tool: name, Args: data}, kind: KindOf(name)}
+	c := &review{Request: Request{Tool: name, Args: data, ctx: ctx}, kind: KindOf(name)}
 	rule, err := compileFor(c.kind, p[name])
 	if err != nil {
 		return fmt.Errorf("tool %q: %w", name, err)

@@ -2,6 +2,7 @@ package tool
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -66,6 +67,17 @@ type Request struct {
 	// relative to that rule's root, or absolute if it lies outside, and has every
 	// symbolic link resolved.
 	Path string
+
+	ctx context.Context
+}
+
+// Context returns that of the step that makes the call, with the values that the
+// workflow and its caller have put in it, such as who the user is. It is never nil.
+func (r Request) Context() context.Context {
+	if r.ctx == nil {
+		return context.Background()
+	}
+	return r.ctx
 }
 
 // A Decision is the answer of a [RuleFunc]. The zero Decision refuses.

@@ -79,6 +79,11 @@ func (s *Set) Lookup(name string) (_ Tool, found bool) {
 // [*ArgumentError] if the arguments do not fit the tool's parameters, and with
 // a [*PolicyError] if the tool is not in the set or the policy refuses.
 func (s *Set) Admit(name string, args json.RawMessage) (Admission, error) {
+	return s.AdmitContext(context.Background(), name, args)
+}
+
+// AdmitContext is [Set.Admit] for rules that read [Request.Context].
+func (s *Set) AdmitContext(ctx context.Context, name string, args json.RawMessage) (Admission, error) {
 	g := s.gate(name)
 	if g == nil && s != nil && s.catalog != nil {
 		return Admission{}, &PolicyError{Tool: name, Args: string(args), Reason: s.catalog.whyMissing(name), Absent: true}
@@ -86,7 +91,7 @@ func (s *Set) Admit(name string, args json.RawMessage) (Admission, error) {
 	if g == nil {
 		return Admission{}, &PolicyError{Tool: name, Args: string(args), Reason: fmt.Sprintf("no such tool; the tools are %q", namesOf(s.all()))}
 	}
-	c, err := g.admit(args)
+	c, err := g.admit(ctx, args)
 	if err != nil {
 		return Admission{}, s.catalog.withDefinition(g, err)
 	}
@@ -160,7 +165,7 @@ func newGate(t Tool, rule Rule) (*gate, error) {
 
 // admit drops the optional arguments that are null, checks the rest against the tool's schema,
 // and judges the call.
-func (g *gate) admit(args json.RawMessage) (*review, error) {
+func (g *gate) admit(ctx context.Context, args json.RawMessage) (*review, error) {
 	if len(bytes.TrimSpace(args)) == 0 {
 		args = json.RawMessage("{}")
 	}
@@ -180,7 +185,7 @@ func (g *gate) admit(args json.RawMessage) (*review, error) {
 	if violations := g.tool.schema.Check(args); violations != nil {
 		return nil, &ArgumentError{Tool: g.tool.Name, Violations: violations}
 	}
-	c := &review{Request: Request{Tool: g.tool.Name, Args: args}, fields: fields, kind: g.tool.kind}
+	c := &review{Request: Request{Tool: g.tool.Name, Args: args, ctx: ctx}, fields: fields, kind: g.tool.kind}
 	return c, judge(c, g.rule)
 }
 
@@ -200,7 +205,7 @@ func (g *gate) guard(admitted *review) Tool {
 
 func guarded[T any](g *gate, admitted *review, run func(context.Context, Call) (T, error)) func(context.Context, Call) (T, error) {
 	return func(ctx context.Context, call Call) (zero T, _ error) {
-		c, err := g.admit(call.Args)
+		c, err := g.admit(ctx, call.Args)
 		if err != nil {
 			return zero, err
 		}
