@@ -22,6 +22,8 @@ type Options struct {
 	Model string `json:"model,omitempty"`
 	// Budget caps the run. On a resume, a cap that is not given stays as it was.
 	Budget Budget `json:"budget,omitzero"`
+	// SharedBudget, if set, caps the run in place of Budget. [Result.Spend] is then that of all its runs.
+	SharedBudget *SharedBudget `json:"-"`
 	// Retries is how often a call is made again after a rate limit or an outage.
 	Retries int `json:"retries,omitempty"`
 	// Cache reuses the valid answers that earlier runs with Cache, and with the same

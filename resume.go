@@ -58,7 +58,7 @@ func (d *definition) resume(ctx context.Context, path string, opts Options) (raw
 	opts.Park = opts.Park || len(choices.Answers) > 0 || state.Answered // one answer is not a no to the other questions
 
 	r := newRun(ctx, d, opts, past)
-	r.budget.spent = past.Spend()
+	r.countPast(past)
 	r.root.children = ordinal(past.LastTurn().After)
 	answers, err := r.questions.load(past, state, choices.Answers)
 	if err != nil {

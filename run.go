@@ -65,7 +65,7 @@ type run struct {
 // newRun sets up a run that writes to opts.Journal, or nowhere if that is nil. Past is nil
 // unless the run is to replay its steps.
 func newRun(ctx context.Context, d *definition, opts Options, past *journal.Run) *run {
-	r := &run{definition: d, opts: opts, past: past, budget: newBudget(opts.Budget)}
+	r := &run{definition: d, opts: opts, past: past, budget: opts.budget()}
 	r.questions.byStep = map[string]Question{}
 	r.ctx, r.cancel = context.WithCancelCause(hiddenDeadline{ctx})
 	r.root = &step{run: r, ctx: r.ctx}

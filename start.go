@@ -33,7 +33,7 @@ func (d *definition) start(ctx context.Context, input json.RawMessage, opts Opti
 		if steps := opts.Past.Root.Children; len(steps) > 0 {
 			r.root.children = ordinal(steps[len(steps)-1].ID)
 		}
-		r.budget.spent = opts.Past.Spend()
+		r.countPast(opts.Past)
 		return r.execute(input, journal.RunResumed{Launch: r.launch(), Extend: true, Workflow: d.name, Input: asJSON(input)})
 	}
 	cwd, _ := os.Getwd() // only a record

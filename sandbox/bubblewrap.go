@@ -26,16 +26,14 @@ func bubblewrapArguments(rules []rule, network bool) []string {
 	last := []string{"--remount-ro", "/dev"}
 	for _, r := range rules {
 		switch r.access {
-		case readOnly:
-			args = append(args, "--ro-bind-try", r.path, r.path)
+		case readOnly, replaced:
+			args = append(args, "--ro-bind-try", r.source(), r.path)
 		case writable, pinned:
-			args = append(args, "--bind-try", r.path, r.path)
+			args = append(args, "--bind-try", r.source(), r.path)
 		case scratch:
 			args = append(args, "--tmpfs", r.path)
 		case lasting:
 			args = append(args, "--bind", r.target, r.path)
-		case replaced:
-			args = append(args, "--ro-bind-try", r.target, r.path)
 		case hidden:
 			args = append(args, "--tmpfs", r.path)
 			last = append(last, "--remount-ro", r.path) // once the mount points inside exist

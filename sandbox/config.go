@@ -48,6 +48,10 @@ func (c Config) resolve(home string) (Config, error) {
 		}
 	}
 
+	if err := c.resolveOrigin(); err != nil {
+		return c, err
+	}
+
 	c.EnvAllow, c.Env = slices.Clone(c.EnvAllow), maps.Clone(c.Env)
 	for _, name := range slices.AppendSeq(slices.Clone(c.EnvAllow), maps.Keys(c.Env)) {
 		if name == "" || strings.ContainsAny(name, "=\x00") {
@@ -81,7 +85,7 @@ func (s *Sandbox) trusted(path string) bool {
 	if !filepath.IsAbs(path) {
 		return false
 	}
-	writable := s.config.writable()
+	writable := append(s.config.writable(), s.config.project())
 	for dir := filepath.Clean(path); dir != "/"; dir = filepath.Dir(dir) {
 		if realpath.Within(realpath.Of(dir), writable...) {
 			return false

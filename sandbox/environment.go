@@ -74,6 +74,9 @@ func (s *Sandbox) environment(home string, tools toolchains) []string {
 	}
 	maps.DeleteFunc(env, func(_, value string) bool { return value == "" })
 	unattended.Apply(env)
+	if s.config.Origin != "" { // or git would read every file, since the index has the inodes of the originals
+		unattended.SetGitConfig(env, "core.checkStat", "minimal")
+	}
 
 	for _, name := range s.config.EnvAllow {
 		if value, ok := os.LookupEnv(name); ok {

@@ -25,11 +25,11 @@ type RefMove struct {
 	To   string `json:"to,omitempty"`
 }
 
-// OffersGit reports whether [Command.Git] has any effect. It has none on macOS, for a repository
-// of an unusual layout, or where the config itself names the git folder in Writable or ReadOnly.
+// OffersGit reports whether [Command.Git] has any effect. It has none on macOS, in a copy, for a
+// repository of an unusual layout, or where the config itself names the git folder in Writable or ReadOnly.
 func (s *Sandbox) OffersGit() bool {
 	repository, found := s.repository()
-	if runtime.GOOS != "linux" || found && !repository.CanMirror() {
+	if runtime.GOOS != "linux" || s.config.Origin != "" || found && !repository.CanMirror() {
 		return false
 	}
 	return !slices.ContainsFunc(slices.Concat(s.config.Writable, s.config.ReadOnly), func(path string) bool {
@@ -54,7 +54,7 @@ func (s *Sandbox) repository() (_ git.Repository, found bool) {
 }
 
 func (s *Sandbox) gitRunner() git.Runner {
-	return git.Runner{Dir: s.config.Workspace, Writable: s.config.writable()}
+	return git.Runner{Dir: s.config.Workspace, Writable: append(s.config.writable(), s.config.project())}
 }
 
 // gitDirOf returns the git folder that a .git is or names, and the subfolder of a linked worktree.

@@ -25,7 +25,7 @@ func (s *Sandbox) makeHome(tools toolchains) (string, error) {
 		return "", err
 	}
 	homes := filepath.Join(cache, "astralis", "sandbox")
-	id := sha256.Sum256(fmt.Append(nil, s.config.Workspace, s.config.downloads()))
+	id := sha256.Sum256(fmt.Append(nil, s.config.project(), s.config.downloads()))
 	dir := filepath.Join(homes, fmt.Sprintf("%x", id[:8]))
 	if !exists(dir) {
 		prune(homes)
@@ -40,7 +40,7 @@ func (s *Sandbox) makeHome(tools toolchains) (string, error) {
 		return "", err
 	}
 	defer root.Close()
-	if err := writeFile(root, "workspace", s.config.Workspace); err != nil {
+	if err := writeFile(root, "workspace", s.config.project()); err != nil {
 		return "", err
 	}
 	if s.fillHome(home, tools) != nil { // a command has wrecked it

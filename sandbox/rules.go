@@ -42,7 +42,7 @@ func (s *Sandbox) rules(home string, tools toolchains, own []rule) []rule {
 		return slices.ContainsFunc(rules, func(r rule) bool { return realpath.Within(r.path, path) })
 	}
 	shown := slices.Clone(tools.paths)
-	for _, dir := range s.config.folders() {
+	for _, dir := range append([]string{s.config.project()}, s.config.Added...) {
 		shown = append(shown, repositories(dir, s.userHome)...)
 	}
 	if s.config.Network {
@@ -62,6 +62,9 @@ func (s *Sandbox) rules(home string, tools toolchains, own []rule) []rule {
 	}
 	for _, path := range s.config.ReadOnly {
 		rules = append(rules, show(path, readOnly)...)
+	}
+	if s.config.Origin != "" {
+		rules = append(rules, show(s.config.Origin, readOnly)...)
 	}
 	if link := filepath.Clean(os.Getenv("HOME")); s.userHome != "" && link != s.userHome {
 		rules = append(rules, rule{link, alias, s.userHome})

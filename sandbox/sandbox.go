@@ -29,6 +29,10 @@ import (
 type Config struct {
 	// Workspace is the folder where commands start, and which they may change.
 	Workspace string `json:"workspace,omitempty"`
+	// Origin, if set, is the folder that the workspace is a copy of. Commands can't change it, or
+	// write to git. On Linux they find the copy at its path and start there, so the absolute
+	// paths in installed packages and build output lead to the copy.
+	Origin string `json:"origin,omitempty"`
 	// Added are more folders that commands may change, with the same names
 	// protected in each as in the workspace. Each is an absolute path, and
 	// may not be the home folder, the system's, or part of a repository's history.
@@ -224,7 +228,7 @@ func (s *Sandbox) run(ctx context.Context, p *plan, protected []rule, command Co
 	if status != nil {
 		cmd.ExtraFiles = []*os.File{status}
 	}
-	cmd.Dir = s.config.Workspace
+	cmd.Dir = s.config.Dir()
 	cmd.Env = s.forItsNetwork(slices.Concat(p.env, command.Env))
 	if runtime.GOOS == "darwin" {
 		cmd.Env = withSeatbeltOptions(cmd.Env)
@@ -269,7 +273,7 @@ func (s *Sandbox) arguments(p *plan, protected []rule) []string {
 	if runtime.GOOS == "darwin" {
 		return seatbeltArguments(rules, s.config.Network)
 	}
-	return bubblewrapArguments(rules, s.config.Network || p.enter != nil)
+	return bubblewrapArguments(s.config.mountOverOrigin(rules), s.config.Network || p.enter != nil)
 }
 
 // prepare makes the private home and the plan, and tries them with an empty command. Its error

@@ -58,7 +58,7 @@ func newView(config Config) *view {
 	for _, r := range v.rules {
 		v.folded = append(v.folded, rule{path: strings.ToLower(r.path), access: r.access})
 	}
-	for _, path := range slices.Concat(repositories(s.config.Workspace, s.userHome), s.config.ReadOnly) {
+	for _, path := range slices.Concat(repositories(s.config.project(), s.userHome), s.config.ReadOnly) {
 		v.granted = append(v.granted, realpath.Of(path))
 	}
 	return v

@@ -25,6 +25,9 @@ import (
 type PathRule struct {
 	// Root is an existing folder. A relative one starts at the working folder.
 	Root string
+	// Origin, if set, is the real path of the folder that Root is a copy of. A built-in
+	// file tool takes paths as if Root were there.
+	Origin string
 	// Allow lists globs relative to Root: * stays within a folder, ** crosses them.
 	Allow []string
 	// Deny lists globs that outrank Allow. They match in any letter case, and
@@ -109,10 +112,29 @@ func (r *PathRule) check(c *review) error {
 	if err != nil {
 		return err
 	}
-	if inside, name, ok := r.inScratch(given, c.kind); ok {
+	name := r.fromOrigin(given, c.kind)
+	if inside, name, ok := r.inScratch(name, c.kind); ok {
 		return inside.checkPath(c, given, name)
 	}
-	return r.checkPath(c, given, given)
+	return r.checkPath(c, given, name)
+}
+
+// fromOrigin returns the path that one given as from Origin stands for.
+func (r *PathRule) fromOrigin(given string, by Kind) string {
+	if r.Origin == "" || !by.worksOnFiles() {
+		return given
+	}
+	path := given
+	if r.Lenient {
+		path = r.unwrap(path)
+	}
+	if path == "" || filepath.IsLocal(path) {
+		return given
+	}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(r.Origin, path)
+	}
+	return r.absolute(relativeTo(r.Origin, path))
 }
 
 // inScratch returns the rule for the scratch folder that a path lies in, and the path from there.

@@ -12,7 +12,7 @@ import (
 func TestACopyKeepsLinksAndModes(t *testing.T) {
 	dir := t.TempDir()
 	folder := fstest.MapFS{"bin/run": {Mode: 0o555}, "link": {Data: []byte("bin/run"), Mode: os.ModeSymlink}, ".astralis/runs/x": {}}
-	if err := copyInto(dir, folder, "."); err != nil {
+	if err := copyInto(t.Context(), dir, folder, "."); err != nil {
 		t.Fatal(err)
 	}
 	target, _ := os.Readlink(filepath.Join(dir, "link"))
@@ -23,7 +23,7 @@ func TestACopyKeepsLinksAndModes(t *testing.T) {
 
 func TestACopyOfAWorktreeIsCutOffFromItsRepository(t *testing.T) {
 	dir := t.TempDir()
-	err := copyInto(dir, fstest.MapFS{".git": {Data: []byte("gitdir: /elsewhere")}, "file": {}}, ".")
+	err := copyInto(t.Context(), dir, fstest.MapFS{".git": {Data: []byte("gitdir: /elsewhere")}, "file": {}}, ".")
 	if err != nil || dirs.Exists(filepath.Join(dir, ".git")) || !dirs.Exists(filepath.Join(dir, "file")) {
 		t.Errorf("want the file, and no .git: %v", err)
 	}

@@ -3,20 +3,28 @@ package eval
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"path"
 	"strings"
 	"time"
 
+	"github.com/astralis-go/astralis/internal/sys/treecopy"
 	"github.com/astralis-go/astralis/internal/text/clip"
 	"github.com/astralis-go/astralis/sandbox"
 )
 
-// walk visits the files, folders and links under top, other than our own records.
+// isLeftOut reports whether an entry is no part of a case: our own records, or a .git
+// through which git in the copy would change the original.
+func isLeftOut(name string, entry fs.DirEntry) bool {
+	if entry.IsDir() {
+		return entry.Name() == ".astralis"
+	}
+	return name == ".git"
+}
+
+// walk visits the files, folders and links of a case that are under top.
 func walk(folder fs.FS, top string, visit func(name string, mode fs.FileMode, content io.Reader) error) error {
 	return fs.WalkDir(folder, top, func(name string, entry fs.DirEntry, err error) error {
 		if err != nil {
@@ -26,9 +34,9 @@ func walk(folder fs.FS, top string, visit func(name string, mode fs.FileMode, co
 		switch {
 		case err != nil:
 			return err
-		case entry.IsDir() && entry.Name() == ".astralis":
+		case isLeftOut(name, entry) && entry.IsDir():
 			return fs.SkipDir
-		case name == ".git" && !entry.IsDir(): // through it, git in the copy would change the original
+		case isLeftOut(name, entry):
 			return nil
 		case entry.IsDir():
 			return visit(name, info.Mode(), strings.NewReader(""))
@@ -62,7 +70,7 @@ func hashFolder(folder fs.FS) (string, error) {
 
 // copyInto replaces the given paths in dir with those of the folder. No link that
 // a run has left there can lead it out of dir.
-func copyInto(dir string, folder fs.FS, paths ...string) error {
+func copyInto(ctx context.Context, dir string, folder fs.FS, paths ...string) error {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err
@@ -70,32 +78,15 @@ func copyInto(dir string, folder fs.FS, paths ...string) error {
 	defer root.Close()
 	for _, top := range paths {
 		if top != "." {
-			err = errors.Join(root.RemoveAll(top), root.MkdirAll(path.Dir(top), 0o755))
+			if err := root.RemoveAll(top); err != nil {
+				return err
+			}
 		}
-		if err == nil {
-			err = walk(folder, top, func(name string, mode fs.FileMode, content io.Reader) error { return create(root, name, mode, content) })
-		}
-		if err != nil {
+		if err := treecopy.Copy(ctx, dir, folder, top, treecopy.Options{Skip: isLeftOut}); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func create(root *os.Root, name string, mode fs.FileMode, content io.Reader) error {
-	switch mode.Type() {
-	case fs.ModeDir:
-		return root.MkdirAll(name, 0o755)
-	case fs.ModeSymlink:
-		target, _ := io.ReadAll(content) // it is a string
-		return root.Symlink(string(target), name)
-	}
-	f, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644|mode&0o111)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(f, content)
-	return errors.Join(err, f.Close())
 }
 
 // A verdict is how a check went. It is kept beside the journal.
@@ -112,8 +103,8 @@ func (c *Case) check(ctx context.Context, confinement sandbox.Config, timeout ti
 	if err != nil {
 		return verdict{}, err
 	}
-	if err := copyInto(confinement.Workspace, c.Folder, c.Restore...); err != nil {
-		return verdict{Failure: "the run left files that can't be restored: " + err.Error()}, nil
+	if err := copyInto(ctx, confinement.Workspace, c.Folder, c.Restore...); err != nil {
+		return verdict{Failure: "the run left files that can't be restored: " + err.Error()}, ctx.Err()
 	}
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()

@@ -254,7 +254,7 @@ func (e *evaluation) attempt(ctx context.Context, t *trial, allowance astralis.B
 	if t.stuck {
 		return
 	}
-	err := t.prepare()
+	err := t.prepare(ctx)
 	if err == nil && !t.ended {
 		err = e.run(ctx, t, allowance)
 		t.stuck = t.begun && needsAChoice(err)
@@ -273,7 +273,7 @@ func (e *evaluation) attempt(ctx context.Context, t *trial, allowance astralis.B
 }
 
 // prepare makes the trial's copy of its folder, unless it has begun.
-func (t *trial) prepare() error {
+func (t *trial) prepare(ctx context.Context) error {
 	if t.begun {
 		return nil
 	}
@@ -283,7 +283,7 @@ func (t *trial) prepare() error {
 	if err := errors.Join(os.RemoveAll(t.workspace), os.MkdirAll(t.workspace, 0o700)); err != nil {
 		return err
 	}
-	return copyInto(t.workspace, t.input.Folder, ".")
+	return copyInto(ctx, t.workspace, t.input.Folder, ".")
 }
 
 // check runs the case's check, and keeps the verdict beside the journal.

@@ -2,6 +2,7 @@ package changes
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,7 +21,7 @@ type repository struct{ git.Runner }
 
 func repositoryOf(opts Options) repository {
 	var writable []string
-	for _, dir := range append([]string{opts.Workspace}, opts.Added...) {
+	for _, dir := range append([]string{cmp.Or(opts.Origin, opts.Workspace), opts.Workspace}, opts.Added...) {
 		writable = append(writable, realpath.Of(dir))
 	}
 	return repository{git.Runner{Dir: writable[0], Writable: writable}}

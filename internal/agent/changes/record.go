@@ -31,6 +31,8 @@ import (
 // Options says which workspace is meant and where its contents are saved.
 type Options struct {
 	Workspace string
+	// Origin, if set, is the folder that the workspace is a copy of, whose repository serves for it.
+	Origin string
 	// Added are the real paths of other folders that calls may change.
 	Added []string
 	// Git is set if the caller has just asked for the state of the repository. The tracker closes it.

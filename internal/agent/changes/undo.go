@@ -31,21 +31,24 @@ type Request struct {
 // and gives keep a record, which undoes the undo even if that is cut short. If there
 // is nothing to write, keep is not called; if keep fails, nothing more is written.
 func Undo(ctx context.Context, opts Options, req Request, keep func(Record) error) (Outcome, error) {
-	return undoAll(ctx, opts, req, func(u *undoer) error {
-		if len(u.steps) == 0 {
-			return nil
-		}
-		now := time.Now().UTC()
-		r := Record{Call: u.id, Folder: u.folder, Started: now, Ended: now}
-		if err := u.store.attach(&r, u.steps); err != nil {
-			return err
-		}
-		if err := keep(r); err != nil {
-			return err
-		}
-		u.apply(context.WithoutCancel(ctx)) // half an undo serves nobody
+	return undoAll(ctx, opts, req, func(u *undoer) error { return u.carryOut(ctx, keep) })
+}
+
+// carryOut gives keep the record of the planned steps, if there are any, and then takes them.
+func (u *undoer) carryOut(ctx context.Context, keep func(Record) error) error {
+	if len(u.steps) == 0 {
 		return nil
-	})
+	}
+	now := time.Now().UTC()
+	r := Record{Call: u.id, Folder: u.folder, Started: now, Ended: now}
+	if err := u.store.attach(&r, u.steps); err != nil {
+		return err
+	}
+	if err := keep(r); err != nil {
+		return err
+	}
+	u.apply(context.WithoutCancel(ctx)) // half an undo serves nobody
+	return nil
 }
 
 // Preview returns what [Undo] would do, and changes no file.

@@ -61,7 +61,7 @@ type readArgs struct {
 
 // read returns what a mention names, with at most room bytes of text, or why it is left out.
 func (r mentionReader) read(ctx context.Context, m mention.Mention, room int) (attachment, error) {
-	args := readArgs{Path: mention.Abs(r.coder.workspace, m.Path)}
+	args := readArgs{Path: mention.Abs(r.coder.project(), m.Path)}
 	switch {
 	case !dirs.Exists(args.Path):
 		return attachment{}, errors.New("there is no such file")
@@ -123,7 +123,7 @@ func (r mentionReader) media(ctx context.Context, name string, args readArgs) (a
 // linksOut reports whether a name in the workspace leads out of it. A repository
 // or a command may have chosen where to, so that is not the file that the user has named.
 func (r mentionReader) linksOut(path string) bool {
-	workspace := r.coder.workspace
+	workspace := r.coder.project()
 	return realpath.Within(filepath.Clean(path), workspace) && !realpath.Within(realpath.Of(path), workspace)
 }
 

@@ -16,6 +16,7 @@
 //   - Its right to write to git, and what it did there: git*.go.
 //   - What it may not overwrite or be shown: seen.go and secrets.go.
 //   - What it adds to a journal: events.go; recorder.go keeps what package undo needs.
+//   - Working in a copy of the project, as one of several attempts: attempts.go.
 //   - Replaying a task or a chat: replay.go.
 package coder
 
@@ -48,7 +49,10 @@ type Options struct {
 	// Workspace is the folder to work in, and RunsDir the one for journals, which no
 	// tool may change. Both are absolute.
 	Workspace, RunsDir string
-	Permissions        mode.Permissions
+	// Origin, if set, is the real path of the project that Workspace is a copy of. The agent
+	// goes by that one's instructions, grants and repository, and can't change it.
+	Origin      string
+	Permissions mode.Permissions
 	// ShellByDefault says that the user did not choose Permissions.Shell. Commands
 	// then ask if there is no sandbox, and so do the tools that run outside it.
 	ShellByDefault bool
@@ -154,7 +158,7 @@ func (c *Coder) foldersAround() []string {
 	for _, path := range c.guide.skillFolders {
 		folders = append(folders, realpath.Of(path))
 	}
-	if root := dirs.Repository(c.workspace); root != c.workspace && dirs.CheckAdded(root) == nil {
+	if root := dirs.Repository(c.project()); root != c.project() && dirs.CheckAdded(root) == nil {
 		folders = append(folders, root)
 	}
 	return folders

@@ -10,7 +10,7 @@ import (
 // firstGrants returns what the flags allow, with the user's settings for every project and for this one.
 func (c *Coder) firstGrants() settings.Grants {
 	saved := c.opts.Settings
-	return c.opts.Grants.With(saved.Grants).With(saved.KeptFor(c.workspace))
+	return c.opts.Grants.With(saved.Grants).With(saved.KeptFor(c.project()))
 }
 
 // granted returns all that commands may do unasked at present.
@@ -43,7 +43,7 @@ func (c *Coder) Offer(q journal.Question) (offer settings.Grants) {
 func (c *Coder) Keep(offer settings.Grants) error {
 	c.grant(offer)
 	err := settings.Update(func(s *settings.Settings) error {
-		kept := s.Project(c.workspace)
+		kept := s.Project(c.project())
 		*kept = kept.With(offer)
 		return nil
 	})
@@ -60,7 +60,7 @@ func (c *Coder) Forget(entry settings.Grants) error {
 	c.grants = c.grants.Without(entry).With(c.opts.Grants).With(c.opts.Settings.Grants)
 	c.mu.Unlock()
 	return settings.Update(func(s *settings.Settings) error {
-		kept := s.Project(c.workspace)
+		kept := s.Project(c.project())
 		*kept = kept.Without(entry)
 		return nil
 	})

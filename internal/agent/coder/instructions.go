@@ -26,7 +26,7 @@ type guidance struct {
 // openGuidance finds the user's own skills, which the sandbox must know of from its start.
 func (c *Coder) openGuidance() {
 	if !c.opts.NoInstructions {
-		c.guide.finder = instructions.NewFinder(c.workspace, c.opts.Settings.PersonalFiles)
+		c.guide.finder = instructions.NewFinder(c.project(), c.opts.Settings.PersonalFiles)
 		c.guide.skillFolders = c.guide.finder.SkillFolders()
 	}
 }
@@ -97,7 +97,7 @@ func (c *Coder) newInstructions(path string, shown *shown) string {
 	if c.guide.finder == nil || !dirs.Exists(path) {
 		return ""
 	}
-	more := c.Instructions().At(path, func(source string) bool {
+	more := c.Instructions().At(c.inProject(path), func(source string) bool {
 		_, given := shown.instructions.LoadOrStore(source, true)
 		return !given
 	})

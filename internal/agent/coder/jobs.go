@@ -149,7 +149,7 @@ func (c *Coder) reopen(events []*journal.Event) {
 
 // refersToWorld reports whether a call or its result names a job, or a path in /tmp that is not the workspace's.
 func (c *Coder) refersToWorld(data []byte) bool {
-	elsewhere := bytes.ReplaceAll(data, []byte(c.workspace), nil)
+	elsewhere := bytes.ReplaceAll(data, []byte(c.boxConfig.Dir()), nil)
 	return bytes.Contains(elsewhere, []byte("/tmp")) || bytes.Contains(data, []byte(`"jobState"`))
 }
 

@@ -23,6 +23,7 @@ import (
 func (c *Coder) pathRule(outside func(path string) tool.Decision, denied []string) tool.PathRule {
 	return tool.PathRule{
 		Root:     c.workspace,
+		Origin:   c.opts.Origin,
 		Allow:    []string{"**"},
 		Deny:     c.globsFor(denied...),
 		AskFirst: tool.IsSecret,

@@ -27,6 +27,8 @@ func (c *Coder) shellRule(r tool.Request) tool.Decision {
 		return c.inspectRule(args)
 	case p.Unbound:
 		return c.decide(p.Shell, "running commands", "Run this command, with no sandbox?")
+	case args.LeaveSandbox != "" && c.opts.Origin != "":
+		return tool.Refuse(staysInSandbox)
 	case args.LeaveSandbox != "":
 		return tool.Ask(outside + "The model's reason: " + args.LeaveSandbox)
 	case c.sandboxProblem() != nil:

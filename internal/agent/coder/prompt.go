@@ -46,8 +46,8 @@ func audienceOf(opts astralis.Options) audience {
 
 // situation tells the model what it could otherwise learn only by trying.
 func (c *Coder) situation(who audience, git *changes.GitState) string {
-	lines := []string{fmt.Sprintf("Workspace: %s (%s). Paths are relative to it.", c.workspace, runtime.GOOS)}
-	if root := dirs.Repository(c.workspace); root != c.workspace {
+	lines := []string{fmt.Sprintf("Workspace: %s (%s). Paths are relative to it.", c.boxConfig.Dir(), runtime.GOOS)}
+	if root := dirs.Repository(c.project()); root != c.project() {
 		lines = append(lines, "It is part of the repository at "+root+", all of which you can read.")
 	}
 	if len(c.opts.AddDirs) > 0 {
@@ -97,7 +97,7 @@ const gitPatience = 500 * time.Millisecond
 func (c *Coder) askGit() *changes.GitState {
 	ctx, cancel := context.WithTimeout(context.Background(), gitPatience)
 	defer cancel()
-	query := changes.AskGit(changes.Options{Workspace: c.workspace, Added: c.addedFolders()})
+	query := changes.AskGit(changes.Options{Workspace: c.project(), Added: c.addedFolders()})
 	state, answered := query.Wait(ctx)
 	if !answered {
 		c.trackers.awaitGit(query)

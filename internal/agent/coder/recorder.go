@@ -47,6 +47,7 @@ func (c *Coder) startRecorder(ctx context.Context, before baseline) (*changeReco
 	if err != nil {
 		return nil, err
 	}
+	opts.Origin = c.opts.Origin
 	opts.Added = c.addedFolders()
 	if before.git != nil {
 		opts.Git = changes.Answered(*before.git)

@@ -29,6 +29,7 @@ func SandboxConfig(workspace string, s settings.Sandbox) sandbox.Config {
 // folder that commands can't be given.
 func (c *Coder) openSandbox() {
 	config := SandboxConfig(c.workspace, c.opts.Settings.Sandbox)
+	config.Origin = c.opts.Origin
 	for _, dir := range c.addedFolders() {
 		if err := dirs.CheckAdded(dir); err != nil {
 			c.warn(err)

@@ -20,9 +20,9 @@ const (
 	UndoWorkflow = "astralis-undo"
 )
 
-// IsAgents reports whether a workflow is one of those three, which keep what undo needs.
+// IsAgents reports whether a workflow is one of the built-in ones that keep what undo needs.
 func IsAgents(workflow string) bool {
-	return workflow == TaskWorkflow || workflow == ChatWorkflow || workflow == UndoWorkflow
+	return workflow == TaskWorkflow || workflow == ChatWorkflow || workflow == UndoWorkflow || workflow == AttemptsWorkflow
 }
 
 // The names of their steps.
@@ -74,7 +74,7 @@ func (c *Coder) startTask(ctx context.Context, task string, schema, earlier json
 	brief.Earlier = earlier
 	c.addServers(ctx, &brief, opts, nil)
 	opts.Title = Title(c.secrets.Set().Text(task))
-	opts.Cwd = c.workspace
+	opts.Cwd = c.project()
 	opts.Budget.ModelCalls = cmp.Or(opts.Budget.ModelCalls, DefaultModelCalls)
 	return c.runTask(ctx, baseline{git: git}, &brief, shown, opts)
 }

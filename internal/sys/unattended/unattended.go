@@ -41,13 +41,16 @@ func Apply(env map[string]string) {
 	maps.Copy(env, settings)
 
 	// Given this way, an editor outranks git's files, yet a command can name its own with git -c.
+	SetGitConfig(env, "core.editor", "true")
+	SetGitConfig(env, "sequence.editor", "true")
+}
+
+// SetGitConfig adds the variables that give git a setting.
+func SetGitConfig(env map[string]string, key, value string) {
 	count, _ := strconv.Atoi(env["GIT_CONFIG_COUNT"])
-	for _, key := range []string{"core.editor", "sequence.editor"} {
-		env["GIT_CONFIG_KEY_"+strconv.Itoa(count)] = key
-		env["GIT_CONFIG_VALUE_"+strconv.Itoa(count)] = "true"
-		count++
-	}
-	env["GIT_CONFIG_COUNT"] = strconv.Itoa(count)
+	env["GIT_CONFIG_KEY_"+strconv.Itoa(count)] = key
+	env["GIT_CONFIG_VALUE_"+strconv.Itoa(count)] = value
+	env["GIT_CONFIG_COUNT"] = strconv.Itoa(count + 1)
 }
 
 // Environ returns a list of variables, such as [os.Environ] gives, as [Apply] changes it.

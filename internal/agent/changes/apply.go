@@ -1,0 +1,77 @@
+package changes
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// Applied says what [Apply] did. If there is a conflict, it has changed nothing.
+type Applied struct {
+	// Changed are the paths that were written or removed.
+	Changed []Path `json:"changed,omitempty"`
+	// Conflicts are those that are no longer as the calls found them.
+	Conflicts []Path `json:"conflicts,omitempty"`
+	// Missing are the changes that were not made, such as those to packages, of which no copy is kept.
+	Missing []Left `json:"missing,omitempty"`
+}
+
+// Apply makes, in the workspace, the changes that recorded calls made to a copy of it. It makes
+// none if something else has changed one of their paths since, unless force is set or ignore
+// rules cover the path. Keep is as for [Undo], and its record takes the changes back. To apply
+// them a second time changes nothing, or finishes what was cut short.
+func Apply(ctx context.Context, opts Options, records []Record, force bool, keep func(Record) error) (Applied, error) {
+	net, missing := portable(newStore(opts), records)
+	// To undo the reverse of a change is to make it.
+	reverse := Record{Call: "apply", Started: time.Now().UTC()}
+	ignored := map[Path]bool{}
+	for _, c := range net {
+		reverse.Changes = append(reverse.Changes, Change{Path: c.Path, Before: c.After, After: c.Before, Ignored: c.Ignored})
+		ignored[c.Path] = c.Ignored
+	}
+	req := Request{Records: []Record{reverse}, Force: force}
+	var applied Applied
+	outcome, err := undoAll(ctx, opts, req, func(u *undoer) error {
+		for _, left := range sortedLeft(u.left, "") {
+			if left.Reason == changedAfter && !ignored[left.Path] {
+				applied.Conflicts = append(applied.Conflicts, left.Path)
+			}
+		}
+		if applied.Conflicts != nil {
+			return nil
+		}
+		for _, step := range u.steps {
+			if err := u.checkCopy(ctx, step); err != nil {
+				return fmt.Errorf("nothing was applied, since the new %v can't be read: %s", step.Path, reason(err))
+			}
+		}
+		return u.carryOut(ctx, keep)
+	})
+	if err != nil || applied.Conflicts != nil {
+		return applied, err
+	}
+	applied.Changed = slices.Concat(outcome.Restored, outcome.Removed)
+	applied.Missing = slices.Concat(missing, outcome.Left)
+	return applied, nil
+}
+
+// portable returns the net changes of some calls that can be made elsewhere, and those that
+// matter and can't be. Caches and build output are in neither list.
+func portable(s *store, records []Record) (changes []Change, missing []Left) {
+	net, _ := readHistory(s, recordsOf("", records)).net(others{})
+	for _, c := range net {
+		unsaved := c.unseen || c.After.Unsaved != "" || c.After.Kind == Special
+		switch {
+		case c.Path == "", c.isNothing():
+		case unsaved && holdsPackages(c.Path) && (c.Lost || c.Before.Kind == Absent):
+			missing = append(missing, Left{c.Path, "its packages changed, so install them here too"})
+		case c.isOnlyOutput():
+		case unsaved:
+			missing = append(missing, Left{c.Path, "no copy of it was kept"})
+		default:
+			changes = append(changes, c.Change)
+		}
+	}
+	return changes, missing
+}
