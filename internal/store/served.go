@@ -105,6 +105,8 @@ func DueAt(s journal.Summary, mail int) (time.Time, bool) {
 	switch {
 	case s.Status == journal.StatusQueued, s.Status == journal.StatusCrashed:
 		return s.Updated, true
+	case s.Reason == journal.Unwritable:
+		return s.Updated.Add(10 * time.Second), true // the store took this event, so it may be well again
 	case s.Status != journal.StatusParked:
 		return time.Time{}, false
 	case mail > s.Mail:

@@ -49,6 +49,7 @@ func PostMail(ctx context.Context, dir string, decide func([]json.RawMessage) ([
 		return err
 	}
 	defer release()
+	defer NoteChange(dir) // even if nothing is added, since an earlier try may have died before this
 	mail, err := ReadMail(dir)
 	if err != nil {
 		return err

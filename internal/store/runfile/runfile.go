@@ -106,6 +106,7 @@ func openLocked(path string, flag int) (*os.File, error) {
 		_ = f.Close()
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
+	NoteChange(filepath.Dir(path))
 	return f, nil
 }
 
