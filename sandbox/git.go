@@ -14,6 +14,7 @@ import (
 	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/internal/sys/git"
 	"github.com/astralis-go/astralis/internal/sys/realpath"
+	"github.com/astralis-go/astralis/internal/sys/tempdir"
 )
 
 // A RefMove is a change that a command made to HEAD, or to a ref such as a branch or a tag.
@@ -166,7 +167,7 @@ func (s *Sandbox) settleNewRepository(command Command, exit *Exit) (err error) {
 		exit.Dropped = append(exit.Dropped, ".git")
 	}
 	exit.SetAside = slices.Delete(exit.SetAside, i, i+1)
-	return errors.Join(err, removeAll(made))
+	return errors.Join(err, tempdir.RemoveAll(made))
 }
 
 // adopt makes the repository. A command that is still running has no mount to keep

@@ -5,12 +5,12 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/astralis-go/astralis/internal/sys/realpath"
+	"github.com/astralis-go/astralis/internal/sys/tempdir"
 )
 
 // maxIdle is how long a private home is kept after its last use.
@@ -44,7 +44,7 @@ func (s *Sandbox) makeHome(tools toolchains) (string, error) {
 		return "", err
 	}
 	if s.fillHome(home, tools) != nil { // a command has wrecked it
-		err = errors.Join(removeAll(home), os.Mkdir(home, 0o700), s.fillHome(home, tools))
+		err = errors.Join(tempdir.RemoveAll(home), os.Mkdir(home, 0o700), s.fillHome(home, tools))
 	}
 	return realpath.Of(home), err
 }
@@ -104,22 +104,7 @@ func prune(homes string) {
 		note := filepath.Join(homes, entry.Name(), "workspace")
 		info, err := os.Stat(note)
 		if err == nil && (time.Since(info.ModTime()) > maxIdle || !exists(readText(note))) {
-			_ = removeAll(filepath.Dir(note)) // it only saves space
+			_ = tempdir.RemoveAll(filepath.Dir(note)) // it only saves space
 		}
 	}
-}
-
-// removeAll also removes read-only folders, such as Go's downloaded modules.
-func removeAll(dir string) error {
-	_ = os.Chmod(dir, 0o700) // any failure here shows in the removal
-	if root, err := os.OpenRoot(dir); err == nil {
-		defer root.Close()
-		_ = fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
-			if err == nil && entry.IsDir() {
-				_ = root.Chmod(name, 0o700)
-			}
-			return nil
-		})
-	}
-	return os.RemoveAll(dir)
 }

@@ -8,12 +8,10 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/astralis-go/astralis/internal/sys/dirs"
-	"github.com/astralis-go/astralis/internal/sys/filelock"
-	"github.com/astralis-go/astralis/internal/sys/process"
 	"github.com/astralis-go/astralis/internal/sys/realpath"
+	"github.com/astralis-go/astralis/internal/sys/tempdir"
 )
 
 // A Scratch is a folder for a world's temporary files.
@@ -111,21 +109,10 @@ func newScratchSpace() (*scratchSpace, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := os.MkdirAll(spaces, 0o700); err != nil {
+	s := new(scratchSpace)
+	if s.dir, s.remove, err = tempdir.New(spaces); err != nil {
 		return nil, err
 	}
-	removeAbandoned(spaces)
-	dir, err := os.MkdirTemp(realpath.Of(spaces), "")
-	if err != nil {
-		return nil, err
-	}
-	revoke := process.RunIfKilled(`chmod -R u+rwx "$1"; rm -rf -- "$1"`, dir)
-	unlock, err := filelock.TryAcquire(filepath.Join(dir, "lock"))
-	s := &scratchSpace{dir: dir, remove: func() {
-		_ = removeAll(dir) // a later world tries again
-		unlock()
-		revoke()
-	}}
 	for _, name := range scratchNames {
 		err = errors.Join(err, os.MkdirAll(s.folder(name).Path, 0o700))
 	}
@@ -134,22 +121,6 @@ func newScratchSpace() (*scratchSpace, error) {
 		return nil, err
 	}
 	return s, nil
-}
-
-// removeAbandoned removes the spaces that a power cut has left. A new one may not be locked yet.
-func removeAbandoned(spaces string) {
-	entries, _ := os.ReadDir(spaces)
-	for _, entry := range entries {
-		if info, err := entry.Info(); err != nil || time.Since(info.ModTime()) < time.Minute {
-			continue
-		}
-		dir := filepath.Join(spaces, entry.Name())
-		unlock, err := filelock.TryAcquire(filepath.Join(dir, "lock"))
-		if err == nil {
-			_ = removeAll(dir) // it only saves space
-		}
-		unlock()
-	}
 }
 
 func (s *scratchSpace) folder(name string) Scratch {

@@ -151,7 +151,11 @@ func (sh shell) prepare(ctx context.Context, launch *Launch) error {
 		return nil
 	}
 	err := sh.Prepare(ctx, launch)
-	launch.Command.Locks = unlock(launch.Command.Locks, launch.Args.Unlock, sh.box.Workspace())
+	var unlocked []string
+	for _, name := range launch.Args.Unlock { // a command may know the workspace by another path
+		unlocked = append(unlocked, relativeTo(sh.box.Config().Dir(), name))
+	}
+	launch.Command.Locks = unlock(launch.Command.Locks, unlocked, sh.box.Workspace())
 	return err
 }
 
