@@ -21,6 +21,9 @@ type Driver struct {
 	OpenBucket func(ctx context.Context, url string) (shared.Bucket, error)
 }
 
+// DefaultQueue returns the queue of a workflow's runs, unless the user names another.
+func DefaultQueue(workflow string) string { return "astralis/" + workflow }
+
 // A Scheduler sees that work is done by some worker, and by another if that one dies.
 type Scheduler interface {
 	// Start has an order carried out, after any earlier one for the same run or batch.
@@ -73,7 +76,8 @@ type Ref struct {
 	Batch string `json:"batch,omitempty"`
 	Order string `json:"order,omitempty"`
 	// Code is what a worker must have to carry out the order. With Keep, it is only
-	// what the run had, and gives way to that of an order ahead of this one.
+	// what the run had, and gives way to that of an order ahead of this one. An
+	// order with none goes to any worker's [Worker.Route].
 	Code string `json:"code,omitempty"`
 	Keep bool   `json:"keep,omitempty"`
 	// Timeout is how long a worker may be silent before it is taken for dead.

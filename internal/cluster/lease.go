@@ -44,7 +44,7 @@ func (w *Worker) withLease(ctx context.Context, ref Ref, epoch int64, work func(
 	if l.past, err = store.ReadLines(l.lines); err != nil {
 		return damaged("the journal of "+ref.ID(), err)
 	}
-	l.blobs = store.BlobsOf(context.WithoutCancel(ctx), shared.Store{Bucket: w.Bucket}, ref.Run)
+	l.blobs = store.BlobsOf(context.WithoutCancel(ctx), w.store(), ref.Run)
 	l.writer = store.NewWriter(l.log, l.blobs, "", ref.Run, len(l.past.Events))
 	if folder, ok := w.Bucket.(shared.Folder); ok && ref.Batch == "" {
 		defer shared.InFolder(string(folder)).KeepFetching(ctx, ref.Run)() //nolint:errcheck // the segments are the record

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -9,9 +10,11 @@ import (
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/host/launcher"
+	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/internal/store/shared"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/internal/text/redact"
+	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
 )
 
@@ -31,6 +34,35 @@ type Order struct {
 // Submit stores an order for a run or a batch, and has it carried out. It refuses
 // one that holds a key of its provider.
 func Submit(ctx context.Context, s Scheduler, b shared.Bucket, ref Ref, order Order) error {
+	ref.Order = rand.Text()[:12]
+	if err := writeOrder(ctx, b, ref, order); err != nil {
+		return err
+	}
+	return s.Start(ctx, ref)
+}
+
+// ErrOtherInput means that a run has been ordered already, with another input.
+var ErrOtherInput = errors.New("the run has another input")
+
+// Begin is Submit for the order that starts a run. It can be repeated: the first such
+// order stands, and one with another input fails with [ErrOtherInput].
+func Begin(ctx context.Context, s Scheduler, b shared.Bucket, ref Ref, order Order) error {
+	ref.Order = shared.FirstOrder
+	if err := writeOrder(ctx, b, ref, order); err != nil {
+		return err
+	}
+	first, err := readOrder(ctx, b, ref)
+	if err != nil {
+		return err
+	}
+	if first.Job.Input != order.Job.Input {
+		return ErrOtherInput
+	}
+	return s.Start(ctx, ref)
+}
+
+// writeOrder stores an order, unless there is one of its name.
+func writeOrder(ctx context.Context, b shared.Bucket, ref Ref, order Order) error {
 	if err := ref.check(); err != nil {
 		return err
 	}
@@ -39,27 +71,63 @@ func Submit(ctx context.Context, s Scheduler, b shared.Bucket, ref Ref, order Or
 	if err != nil {
 		return err
 	}
-	ref.Order = rand.Text()[:12]
-	if err := put(ctx, b, ref.key(shared.Orders, ref.Order), text); err != nil {
-		return err
-	}
-	return s.Start(ctx, ref)
+	return put(ctx, b, ref.key(shared.Orders, ref.Order), text)
 }
 
-// readOrder returns the order that a reference names, for this worker to carry out.
-func (w *Worker) readOrder(ctx context.Context, ref Ref) (order Order, _ error) {
+// readOrder returns the order that a reference names.
+func readOrder(ctx context.Context, b shared.Bucket, ref Ref) (order Order, _ error) {
 	if err := ref.check(); err != nil {
 		return order, err
 	}
-	text, err := w.Bucket.Read(ctx, ref.key(shared.Orders, ref.Order))
+	text, err := b.Read(ctx, ref.key(shared.Orders, ref.Order))
 	if errors.Is(err, fs.ErrNotExist) {
 		return order, &Failure{fmt.Sprintf("run %s is not in the worker's store: give the run and every worker the same shared --runs-dir", ref.Run)}
 	}
 	if err == nil {
 		err = jsonx.Unmarshal(text, &order)
 	}
+	return order, err
+}
+
+// takeOrder returns the order that a reference names, for this worker to carry out.
+func (w *Worker) takeOrder(ctx context.Context, ref Ref) (Order, error) {
+	order, err := readOrder(ctx, w.Bucket, ref)
 	order.Job.Options.RunID, order.Job.Code = ref.Run, w.Code
 	return order, err
+}
+
+// Route is for an order that names no code, such as a timer's. It passes that on to the
+// workers that have the run's code or, for a new run, this worker's. It drops one for a
+// run that has begun and is not waiting to be woken.
+func (w *Worker) Route(ctx context.Context, ref Ref) error {
+	if err := ref.check(); err != nil {
+		return err
+	}
+	lines, err := shared.Read(ctx, w.Bucket, ref.journalKey())
+	if err != nil {
+		return err
+	}
+	run, err := store.ReadLines(lines)
+	if err != nil {
+		return damaged("the journal of "+ref.ID(), err)
+	}
+	mail, err := w.store().Mail(ctx, ref.Run)
+	if err != nil {
+		return err
+	}
+	if _, due := store.DueAt(summarize(run), len(mail)); len(run.Events) > 0 && !due {
+		return nil
+	}
+	ref.Code, ref.Keep = cmp.Or(run.Launch.Code, w.Code), true
+	return w.Scheduler.Start(ctx, ref)
+}
+
+// summarize returns what the last event of a run, which may be empty, says of it.
+func summarize(run *journal.Run) (summary journal.Summary) {
+	if last := run.Last(); last != nil {
+		summary.End(last)
+	}
+	return summary
 }
 
 // encodeWithoutKeys returns v as JSON, or fails if it holds a key of the provider, which may be nil.
@@ -74,7 +142,7 @@ func encodeWithoutKeys(v any, provider model.Provider) ([]byte, error) {
 	return text, nil
 }
 
-// put stores a file under a key that nobody else uses.
+// put stores a file, unless its key is taken.
 func put(ctx context.Context, b shared.Bucket, key string, data []byte) error {
 	if err := b.Create(ctx, key, data); err != nil && !errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("the store for runs can't be written: %w", err)
@@ -82,9 +150,13 @@ func put(ctx context.Context, b shared.Bucket, key string, data []byte) error {
 	return nil
 }
 
-// SetQueue records the queue of a new run.
+// SetQueue records the queue that the user has named for a new run, if any.
 func SetQueue(ctx context.Context, b shared.Bucket, runID, queue string) error {
-	return put(ctx, b, Ref{Run: runID}.key(shared.Queue), []byte(queue))
+	ref := Ref{Run: runID}
+	if err := ref.check(); err != nil || queue == "" {
+		return err
+	}
+	return put(ctx, b, ref.key(shared.Queue), []byte(queue))
 }
 
 // Queue returns what [SetQueue] recorded, if anything.

@@ -35,10 +35,13 @@ type Worker struct {
 	Observer func(choice string) func(journal.Event)
 }
 
+// store is for blobs and mail. It has no folder for copies of journals.
+func (w *Worker) store() shared.Store { return shared.Store{Bucket: w.Bucket} }
+
 // Lead takes a run as far as it will go, on the order and the answers that there are.
 // Each time that the run parks, it looks for answers that have come meanwhile.
 func (w *Worker) Lead(ctx context.Context, ref Ref, epoch int64) error {
-	order, err := w.readOrder(ctx, ref)
+	order, err := w.takeOrder(ctx, ref)
 	tried := map[answerKey]bool{}
 	for again := true; again && err == nil; {
 		err = w.withLease(ctx, ref, epoch, func(l *lease) error {
@@ -86,7 +89,7 @@ func (w *Worker) leadOnce(l *lease, order Order, tried map[answerKey]bool) error
 
 // Batch does the items of a batch that earlier attempts have left.
 func (w *Worker) Batch(ctx context.Context, ref Ref, epoch int64) error {
-	order, err := w.readOrder(ctx, ref)
+	order, err := w.takeOrder(ctx, ref)
 	if err != nil {
 		return err
 	}

@@ -34,15 +34,13 @@ func (c *Client) HasWorkers() bool { return c != nil && c.Address != "" }
 
 func (c *Client) note(format string, args ...any) { c.Note(fmt.Sprintf(format, args...)) }
 
-func defaultQueue(workflow string) string { return "astralis/" + workflow }
-
 // Serve gives a worker whose program is built the work of its workflow's queue, at most
 // so many batches at a time, until ctx ends.
 func (c *Client) Serve(ctx context.Context, w *cluster.Worker, workflow string, slots int) (err error) {
 	if err := shared.Check(ctx, w.Bucket); err != nil {
 		return err
 	}
-	queue := cmp.Or(c.Queue, defaultQueue(workflow))
+	queue := cmp.Or(c.Queue, cluster.DefaultQueue(workflow))
 	if w.Scheduler, err = c.Driver.Dial(ctx, c.Address, queue); err != nil {
 		return err
 	}

@@ -39,7 +39,7 @@ func (c *Client) Dial(ctx context.Context, r Run) (_ *Run, err error) {
 			return nil, err
 		}
 	}
-	if r.scheduler, err = c.Driver.Dial(ctx, c.Address, cmp.Or(queue, defaultQueue(r.Workflow))); err != nil {
+	if r.scheduler, err = c.Driver.Dial(ctx, c.Address, cmp.Or(queue, cluster.DefaultQueue(r.Workflow))); err != nil {
 		return nil, err
 	}
 	if c.WorkerTimeout > 0 {
@@ -59,14 +59,15 @@ func (r *Run) summary(ctx context.Context) journal.Summary {
 }
 
 // Submit has a worker carry out an order. For a new run, it first records the queue, if the user has named one.
-func (r *Run) Submit(ctx context.Context, order cluster.Order) (err error) {
-	if r.Past != nil {
-		order.After = len(r.Past.Events)
-		err = r.makeWay(ctx, order.Job.Options)
-	} else if r.client.Queue != "" {
-		err = cluster.SetQueue(ctx, r.Store.Bucket, r.Ref.Run, r.client.Queue)
+func (r *Run) Submit(ctx context.Context, order cluster.Order) error {
+	if r.Past == nil {
+		if err := cluster.SetQueue(ctx, r.Store.Bucket, r.Ref.Run, r.client.Queue); err != nil {
+			return err
+		}
+		return cluster.Begin(ctx, r.scheduler, r.Store.Bucket, r.Ref, order)
 	}
-	if err != nil {
+	order.After = len(r.Past.Events)
+	if err := r.makeWay(ctx, order.Job.Options); err != nil {
 		return err
 	}
 	order.Job.Options.Choices.Answers = nil // they are stored apart

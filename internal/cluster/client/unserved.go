@@ -68,7 +68,7 @@ func (r *Run) watchUnserved(ctx context.Context, preface string) {
 // explain says what a run is waiting for, and how to supply it.
 func (r *Run) explain(ctx context.Context, status cluster.Status) string {
 	reach := []string{"--temporal", r.client.Address}
-	if status.Queue != defaultQueue(r.Workflow) {
+	if status.Queue != cluster.DefaultQueue(r.Workflow) {
 		reach = append(reach, "--task-queue", status.Queue)
 	}
 	start := r.client.Command(append([]string{"worker", cmp.Or(r.Source, "WORKFLOW")}, reach...)...)

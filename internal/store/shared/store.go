@@ -7,7 +7,8 @@
 //	RUN/batches/KEY/N    the journal of a batch, until it is merged into that
 //	RUN/blobs/HASH       a blob
 //	RUN/orders/KEY       a job for a worker
-//	RUN/answers/N        answers to the run's questions
+//	RUN/mail/N           the run's mailbox
+//	RUN/answers/N        answers that an earlier release stored
 //	RUN/queue            the queue that the run began on, if one was named
 package shared
 
@@ -32,8 +33,11 @@ const (
 	Segments = "segments"
 	Batches  = "batches"
 	Orders   = "orders"
+	Mail     = "mail"
 	Answers  = "answers"
 	Queue    = "queue"
+	// FirstOrder is the name, among Orders, of the one that starts the run.
+	FirstOrder = "first"
 )
 
 // A Store is the [store.Store] on a bucket. It reads a run through a local copy of

@@ -1,5 +1,5 @@
 // Package temporal schedules the work of package cluster on Temporal, and keeps
-// its store on S3. Only the astralis-temporal command links it.
+// its store on S3. The astralis command does not link it.
 package temporal
 
 import (

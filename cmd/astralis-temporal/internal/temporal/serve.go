@@ -26,7 +26,8 @@ const (
 
 var errLeaving = errors.New("the worker is shutting down")
 
-// Serve polls three queues: the common one, and those for the leaders and the batches of the worker's code.
+// Serve polls four queues: the common one, that of orders with no code, and those for the
+// leaders and the batches of the worker's code.
 func (s *scheduler) Serve(ctx context.Context, w *cluster.Worker, slots int) error {
 	serving, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
@@ -42,6 +43,11 @@ func (s *scheduler) Serve(ctx context.Context, w *cluster.Worker, slots int) err
 	}, activity.RegisterOptions{Name: stopActivity})
 
 	options.DisableWorkflowWorker = true
+	routers := worker.New(s.client, s.queue+codeMark, options)
+	routers.RegisterActivityWithOptions(func(ctx context.Context, ref cluster.Ref) error {
+		return attempt(ctx, func(ctx context.Context, _ int64) error { return w.Route(ctx, ref) })
+	}, activity.RegisterOptions{Name: leadActivity})
+
 	leaders := worker.New(s.client, s.queue+codeMark+w.Code, options)
 	leaders.RegisterActivityWithOptions(func(ctx context.Context, ref cluster.Ref) error {
 		return attempt(ctx, func(ctx context.Context, epoch int64) error {
@@ -60,7 +66,7 @@ func (s *scheduler) Serve(ctx context.Context, w *cluster.Worker, slots int) err
 	}, activity.RegisterOptions{Name: batchActivity})
 
 	var stopped sync.WaitGroup
-	for _, poller := range []worker.Worker{common, leaders, batches} {
+	for _, poller := range []worker.Worker{common, routers, leaders, batches} {
 		if err := poller.Start(); err != nil {
 			fail(err)
 			break

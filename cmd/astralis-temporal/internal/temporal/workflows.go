@@ -23,6 +23,7 @@ const (
 	cancelSignal = "cancel"
 	// Any worker serves a queue itself, which has the workflows and Stop. The work that
 	// runs a user's code goes to QUEUE@CODE, which only the workers that have it serve.
+	// They all serve QUEUE@, where an order that names no code is only passed on.
 	codeMark = "@"
 	// Batches have their own queue, so that leaders can't fill the slots that they wait for.
 	batchQueueSuffix = "/batches"
