@@ -41,8 +41,9 @@ type history struct {
 	// last is the seq of its last request in that journal, and like that of one that holds
 	// the system prompt and tools.
 	last, like int
-	// compacted is the seq of the cut of a Compact step, if one has come since the last request.
-	compacted int
+	// since is the seq of what has come since the last request, if anything, that the conversation
+	// can be loaded from: the cut of a Compact step, or another request whose reply was kept.
+	since int
 
 	pins pinBoard
 
@@ -127,7 +128,7 @@ func (c *Conversation) enter(r *run) (leave func(asked bool), err error) {
 		c.runID = r.id
 		c.last = 0
 		c.like = 0
-		c.compacted = 0
+		c.since = 0
 		for i := range c.slots {
 			c.slots[i].forgetEvent()
 		}
@@ -299,7 +300,7 @@ func (c *Conversation) context() journal.Context {
 func (c *Conversation) sent(seq int) {
 	c.last = seq
 	c.like = cmp.Or(c.like, seq)
-	c.compacted = 0
+	c.since = 0
 	for i := range c.slots {
 		c.slots[i].seq = cmp.Or(c.slots[i].seq, seq)
 		c.slots[i].index = i

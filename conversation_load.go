@@ -102,7 +102,7 @@ func (c *Conversation) addEvent(run *journal.Run, e *journal.Event) error {
 		return err
 	case e.Type == journal.TypeInferenceResponse:
 		response, _ := journal.Decode[journal.InferenceResponse](e) // Message has decoded it
-		c.addReply(modelReply{response, e.Seq})
+		c.addReply(modelReply{InferenceResponse: response, seq: e.Seq})
 	case e.Type == journal.TypeAgentNotice:
 		notice, _ := journal.Decode[journal.AgentNotice](e) // likewise
 		c.addNotice(notice, e.Seq)

@@ -79,8 +79,9 @@ func (s *step) replayCut(c *Conversation) (found bool, _ error) {
 	}
 	e := s.nextRecorded().Begin
 	cut, err := journal.Decode[journal.ContextCut](e)
-	changed := cut.ConversationHash != "" && cut.ConversationHash != c.contentHash() // the first release wrote none
-	if err != nil || changed || !c.applyCut(cut, e.Seq) {
+	hashes := journal.ReplyKept{Was: cut.ConversationHash, Now: c.contentHash()}
+	changed := hashes.Was != "" && hashes.Was != hashes.Now // the first release wrote none
+	if err != nil || changed && !s.keep(hashes) || !c.applyCut(cut, e.Seq) {
 		return false, s.redoOrDiverge("its conversation is not the one that was cut (event %d)", e.Seq)
 	}
 	s.next++
@@ -116,7 +117,7 @@ func (c *Conversation) applyCut(cut journal.ContextCut, seq int) bool {
 	c.unsign(len(c.messages))
 	c.pins.noteCut()
 	if cut.After > 0 { // it is that of a Compact step
-		c.compacted = seq
+		c.since = seq
 	}
 	return true
 }

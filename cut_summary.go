@@ -74,7 +74,7 @@ func (how Compaction) cut(ctx context.Context, s *step) (bool, error) {
 	}
 	after := Conversation{history: c.history}
 	after.applyCut(cut, 0)
-	cut.After = cmp.Or(c.compacted, c.last)
+	cut.After = cmp.Or(c.since, c.last)
 	cut.Size = w.measure(&after)
 	return true, s.cut(c, cut)
 }

@@ -53,7 +53,7 @@ type gateway struct {
 func (s *step) openGateway(ctx context.Context, named string, fallbacks ...string) (*gateway, error) {
 	g := &gateway{step: s, namedModel: named, fallback: fallback{left: fallbacks}}
 	if first := g.firstOnRecord(); first != nil {
-		if first.Named == named {
+		if first.Named == named || s.keepsModel(named) {
 			g.info = *first.Info
 			g.opened = g.info
 			g.paceIsDue = true
@@ -99,6 +99,8 @@ func (r *run) describe(ctx context.Context, name string) (model.Info, error) {
 type modelReply struct {
 	journal.InferenceResponse
 	seq int
+	// kept is true for a reply on record to another request than the code has made.
+	kept bool
 }
 
 // generate adds the model's next reply to the conversation, and returns it. The reply
@@ -125,6 +127,10 @@ func (g *gateway) generate(ctx context.Context, size *journal.ContextSize) (mode
 	}
 	g.infoRecorded = true
 	c.addReply(reply)
+	if reply.kept {
+		g.reuse.off = true
+		c.unsign(len(c.messages)) // its reasoning was on another prompt
+	}
 	return reply, nil
 }
 
@@ -207,7 +213,7 @@ func (g *gateway) call(ctx context.Context, size *journal.ContextSize, try int) 
 			return modelReply{}, 0, err
 		}
 		seq, err := s.write(&response)
-		return modelReply{response, seq}, 0, err
+		return modelReply{InferenceResponse: response, seq: seq}, 0, err
 	}
 
 	failure := journal.InferenceError{Model: event.Model, RequestHash: event.RequestHash, Usage: usage, Estimate: estimate}

@@ -19,6 +19,8 @@ import (
 type reuse struct {
 	// accepts, if set, reports whether the step can do with a reply from the cache.
 	accepts func(modelReply) bool
+	// off is true once the step has kept a reply to another request, so that none of its replies is cached.
+	off bool
 	// firstHash is that of the step's first request.
 	firstHash string
 	// unkept are the step's exchanges that are not in the cache yet.
@@ -126,7 +128,7 @@ func (g *gateway) cacheReplies() error {
 		if !taken {
 			place = r.cache.NextPlace(e.hash)
 		}
-		if s.replaying.Load() || e.RunID != "" { // it was kept then
+		if s.replaying.Load() || e.RunID != "" || g.reuse.off { // it was kept then, or must not be
 			continue
 		}
 		e.RunID = r.id

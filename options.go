@@ -30,6 +30,10 @@ type Options struct {
 	// RunsDir, got to the same requests. They are kept in RunsDir/.cache.
 	// A run that began with it keeps it when it is resumed.
 	Cache bool `json:"cache,omitempty"`
+	// KeepReplies lets a resumed run keep the replies that it has on record, although a prompt,
+	// a tool's definition or a step's model has been edited since. The calls that are still to
+	// be made use the new prompts. It keeps no answer of a person to another question.
+	KeepReplies bool `json:"keepReplies,omitempty"`
 	// StallTimeout ends a call that sends nothing for this long. The default is
 	// five minutes, since a local model may be that slow to start.
 	StallTimeout time.Duration `json:"stallTimeout,omitempty"`

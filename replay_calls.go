@@ -66,8 +66,13 @@ func (g *gateway) replayReply() (reply modelReply, found bool, err error) {
 		return reply, false, err
 	}
 	g.asked = true
-	g.conversation.like = was.Context.Like
-	g.conversation.sent(action.Begin.Seq)
+	reply.kept = was.RequestHash != g.hash()
+	if reply.kept { // no later request may refer to this one for its messages
+		g.conversation.since = action.Begin.Seq
+	} else {
+		g.conversation.like = was.Context.Like
+		g.conversation.sent(action.Begin.Seq)
+	}
 	reply.seq = action.End.Seq
 	reply.InferenceResponse, err = takeRecorded[journal.InferenceResponse](s)
 	return reply, true, err
@@ -105,7 +110,7 @@ func (g *gateway) match(e *journal.Event) (*journal.InferenceRequest, error) {
 	if err := g.followFallback(was); err != nil {
 		return nil, err
 	}
-	if was.RequestHash == g.hash() {
+	if g.standsFor(was, e.Seq) {
 		return was, nil
 	}
 	before, err := s.run.past.Request(e.Seq)
@@ -139,8 +144,9 @@ func isBuiltIn(t tool.Tool) bool { return t.BuiltIn() || t.Name == recallTool }
 
 // matchesNext reports whether the next action on record is the next request.
 func (g *gateway) matchesNext() bool {
-	was, err := g.decode(g.step.nextRecorded().Begin)
-	return err == nil && g.followFallback(was) == nil && was.RequestHash == g.hash()
+	e := g.step.nextRecorded().Begin
+	was, err := g.decode(e)
+	return err == nil && g.followFallback(was) == nil && g.standsFor(was, e.Seq)
 }
 
 // replayOutcome returns the outcome on record, if there is one. If the record has another

@@ -35,6 +35,7 @@ type run struct {
 	// changed is set once a step has ended otherwise than it had before.
 	changed   atomic.Bool
 	questions openQuestions
+	changes   codeChanges
 	// failedItems counts the workers that fan-outs have gone on past, and that a resume would try again.
 	failedItems atomic.Int64
 

@@ -72,6 +72,8 @@ const (
 	TypeMemoryRead        Type = "memory_read"
 	TypeMemoryWrite       Type = "memory_write"
 	TypeSkillAttached     Type = "skill_attached"
+	TypeReplyKept         Type = "reply_kept"
+	TypeChangeAsked       Type = "change_asked"
 	TypeBatchStart        Type = "batch_start"
 	TypeBatchEnd          Type = "batch_end"
 )
@@ -82,7 +84,7 @@ func (t Type) Reserved() bool {
 	case TypeRunStart, TypeRunEnd, TypeRunError, TypeRunInterrupted, TypeRunParked, TypeRunQueued, TypeRunResumed,
 		TypeStepStart, TypeStepEnd, TypeStepError, TypeStepReused, TypeStepChanged, TypeStepParked, TypeBatchStart, TypeBatchEnd,
 		TypeInferenceRequest, TypeInferenceResponse, TypeInferenceError, TypeModelCaveat, TypeContextCut, TypeAgentNotice,
-		TypeModelWait, TypeModelFallback,
+		TypeModelWait, TypeModelFallback, TypeReplyKept, TypeChangeAsked,
 		TypeToolCall, TypeToolResult, TypeToolBlocked, TypeAgentLenientMode, TypePinsCarried,
 		TypeApproval, TypeVerification, TypeMemoryRead, TypeMemoryWrite, TypeSkillAttached:
 		return true

@@ -32,7 +32,7 @@ func TestManualListsEveryEventAndField(t *testing.T) {
 		journal.StepStart{}, journal.StepEnd{}, journal.StepError{}, journal.StepReused{}, journal.StepChanged{}, journal.StepParked{}, journal.BatchStart{}, journal.BatchEnd{},
 		journal.Approval{}, journal.Verification{}, journal.MemoryRead{}, journal.MemoryWrite{}, journal.SkillAttached{},
 		journal.InferenceRequest{}, journal.InferenceResponse{}, journal.InferenceError{}, journal.ModelCaveat{}, journal.ModelWait{}, journal.ModelFallback{}, journal.ContextCut{}, journal.AgentNotice{}, journal.PinsCarried{},
-		journal.ToolCall{}, journal.ToolResult{}, journal.ToolBlocked{}, journal.AgentLenientMode{},
+		journal.ToolCall{}, journal.ToolResult{}, journal.ToolBlocked{}, journal.AgentLenientMode{}, journal.ReplyKept{}, journal.ChangeAsked{},
 		coder.Prompt{}, coder.ChatMoved{}, coder.Unsent{}, changes.GitState{}, changes.Record{}, changes.Summary{}, coder.UndoStart{},
 		changes.GitMoves{}, jobstatus.Event{}, hook.Event{}, hook.Start{}, coder.ServerQuestion{},
 	} {

@@ -239,11 +239,11 @@ func (s *Step) staleLaterSiblings() {
 // was reused after that, it is a later task that may have waited for it, or it failed by it.
 func (s *Step) followed(sibling *Step) bool {
 	ended := sibling.Outcome.Seq
-	last := s.Events[len(s.Events)-1]
+	reusedSince := func(e *Event) bool { return e.Type == TypeStepReused && e.Seq > ended }
 	isLaterTask := s.Kind == KindGo && sibling.Kind == KindGo && CompareIDs(sibling.ID, s.ID) < 0
 	switch {
 	case s.Start.Seq > ended,
-		last.Type == TypeStepReused && last.Seq > ended,
+		slices.ContainsFunc(s.Events, reusedSince),
 		isLaterTask && (s.Outcome == nil || s.Outcome.Seq > ended):
 		return true
 	case s.Status() != StatusFailed:

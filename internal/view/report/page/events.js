@@ -79,6 +79,8 @@ const describers = {
   step_end: (d) => ({ title: "Result", tone: "good", parts: valueParts(d.output) }),
   step_error: failure,
   step_reused: () => ({ title: "Reused", note: "the resumed run came to the same result" }),
+  reply_kept: () => ({ title: "Reply kept", tone: "warn", note: "the code now makes another request, and the recorded reply stands" }),
+  change_asked: (d) => ({ title: d.predates ? "Predates a change" : "Follows a change", note: d.name }),
   step_parked: (d) => ({ title: "Parked", tone: "warn", note: d.deadline && `the question lapses at ${d.deadline}` }),
   step_changed: () => ({ title: "Changed", tone: "warn", note: "this attempt does not end as the last one did" }),
   inference_request({ model, context, options, size }) {
