@@ -3,6 +3,7 @@ package astralis
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -36,6 +37,10 @@ type Loop struct {
 	Inbox func() []Incoming
 	// Steering, if set, brings what the user says while the agent works. It is journaled likewise.
 	Steering *Steering
+	// Review, if set, is given each answer as JSON before the step accepts it. An objection is sent
+	// to the model, which goes on within MaxTurns, and an error fails the step. It is called in a
+	// replay too, so whatever it asks of the outside must be a step, such as a [DoIdempotent].
+	Review func(ctx context.Context, answer json.RawMessage) (objection string, err error)
 }
 
 // An Incoming is a message that reaches an agent while it works, such as the news that a build has ended.
@@ -161,12 +166,19 @@ func converse[T any](ctx context.Context, a *agent, prompt string) (answer T, er
 		if problem == nil {
 			answer, problem = answerOf[T](a.asker, reply)
 		}
-		if problem == nil {
+		if problem != nil {
+			if err := a.reject(reply, problem); err != nil {
+				return answer, err
+			}
+			continue
+		}
+		objected, err := a.review(ctx, answer)
+		if err != nil {
+			return answer, err
+		}
+		if !objected {
 			a.conversation.accepted = true
 			return answer, a.cacheReplies()
-		}
-		if err := a.reject(reply, problem); err != nil {
-			return answer, err
 		}
 	}
 	return answer, &AgentError{Limit: TurnLimit, Message: fmt.Sprintf("the agent hit its turn cap of %d without an answer", a.MaxTurns)}

@@ -132,7 +132,7 @@ func (q *asker) addNotice(notice journal.AgentNotice, seq int) {
 	switch notice.Reason {
 	case journal.NoticeLastReply, journal.NoticeGoOn:
 		q.wrappingUp = notice.Reason == journal.NoticeLastReply
-	case journal.NoticeRepeating, journal.NoticeInbox, journal.NoticeTools, journal.NoticePins, journal.NoticeSteering:
+	case journal.NoticeRepeating, journal.NoticeInbox, journal.NoticeTools, journal.NoticePins, journal.NoticeSteering, journal.NoticeObjection:
 	default:
 		q.repairs++
 	}

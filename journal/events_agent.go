@@ -86,6 +86,8 @@ const (
 	NoticePins NoticeReason = "pins"
 	// NoticeSteering is what the user said while the agent worked, in their own words.
 	NoticeSteering NoticeReason = "steering"
+	// NoticeObjection answers an answer that the loop's Review did not accept.
+	NoticeObjection NoticeReason = "objection"
 )
 
 // Message returns the notice as a part of a conversation.

@@ -16,6 +16,8 @@ type Lock struct {
 	Except []string
 	// Reason says why, for whoever has to explain a command's failure.
 	Reason string
+	// Fixed says that no call of a shell tool can ask to take it off.
+	Fixed bool
 }
 
 // lockRules returns the rules that enforce locks. They only take away access that

@@ -303,9 +303,9 @@ func unlock(locks []sandbox.Lock, names []string, workspace string) []sandbox.Lo
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(workspace, path)
 		}
-		locks = slices.DeleteFunc(locks, func(lock sandbox.Lock) bool { return realpath.Within(lock.Path, path) })
+		locks = slices.DeleteFunc(locks, func(lock sandbox.Lock) bool { return !lock.Fixed && realpath.Within(lock.Path, path) })
 		for i, lock := range locks {
-			if realpath.Within(path, lock.Path) {
+			if !lock.Fixed && realpath.Within(path, lock.Path) {
 				locks[i].Except = append(slices.Clip(lock.Except), path)
 			}
 		}

@@ -49,6 +49,9 @@ func namedIn(text string, locks []sandbox.Lock) []sandbox.Lock {
 
 // lockNote tells a model what is locked, why, and how to ask for it.
 func (sh shell) lockNote(locks []sandbox.Lock) string {
+	if i := slices.IndexFunc(locks, func(lock sandbox.Lock) bool { return lock.Fixed }); i >= 0 {
+		return fmt.Sprintf("%q can't be changed or moved, since %s. Do not try another way.", relativeTo(sh.box.Workspace(), locks[i].Path), locks[i].Reason)
+	}
 	var entries []string
 	for _, lock := range locks[:min(len(locks), maxLocksListed)] {
 		entries = append(entries, fmt.Sprintf("%q (%s)", relativeTo(sh.box.Workspace(), lock.Path), lock.Reason))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/coder"
+	"github.com/astralis-go/astralis/internal/check"
 	"github.com/astralis-go/astralis/internal/text/clip"
 	"github.com/astralis-go/astralis/internal/view/feed"
 	"github.com/astralis-go/astralis/journal"
@@ -29,6 +30,7 @@ const (
 	Supply
 	Keep
 	Fork
+	FollowUp
 )
 
 // A Suggestion is one thing to do about a run that has stopped.
@@ -89,6 +91,9 @@ func Advise(result Result, err error) []Suggestion {
 }
 
 func adviseOnFailure(run *journal.Run, err error) (list []Suggestion) {
+	if _, failed := errors.AsType[*check.FailedError](err); failed {
+		return []Suggestion{{Remedy: FollowUp, Text: "to give the model more tries"}, {Remedy: Resume, Text: "to run only the check again"}}
+	}
 	// An input that does not fit would only fail again.
 	if invalid, ok := errors.AsType[*astralis.SchemaValidationError](err); !ok || !invalid.OfInput() {
 		list = append(list, Suggestion{Remedy: Resume, Text: "resume with"})

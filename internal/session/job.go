@@ -116,10 +116,13 @@ func (j *Job) prepareTask(ctx context.Context) (err error) {
 		return err
 	}
 	j.Options = s.TurnOptions(j.Env)
-	if j.past != nil {
-		return j.Agent.StayReadOnly(j.past)
+	if j.past == nil {
+		return nil
 	}
-	return nil
+	if err := j.vetCheck(); err != nil {
+		return err
+	}
+	return j.Agent.StayReadOnly(j.past)
 }
 
 // Run takes the run as far as it will go. Canceling ctx interrupts a run that is here.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/changes"
+	"github.com/astralis-go/astralis/internal/check"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/model"
 	"github.com/astralis-go/astralis/tool"
@@ -30,6 +31,9 @@ type Brief struct {
 	ReadOnly bool `json:"readOnly,omitempty"`
 	// Tools are the others.
 	Tools []model.Tool `json:"tools,omitempty"`
+	// Check must pass before the task is done. Protected are paths in the workspace that it can't change.
+	Check     *check.Spec `json:"check,omitempty"`
+	Protected []string    `json:"protected,omitempty"`
 	// OnDemand says that the tools of MCP servers can be loaded. The journal's notices list them.
 	// ServerTools are those that each request defines all the same.
 	OnDemand    bool         `json:"onDemand,omitempty"`

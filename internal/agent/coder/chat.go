@@ -103,8 +103,17 @@ func (c *Chat) Send(ctx context.Context, prompt string, opts astralis.Options, f
 	if err := c.coder.attach(ctx, &brief, prompt, files, true, &opts); err != nil {
 		return Result{}, err
 	}
+	if err := c.coder.addCheck(ctx, &brief, c.asked()+"\n"+prompt, opts); err != nil {
+		return Result{}, err
+	}
+	if err := c.carryTouched(ctx, brief.Check); err != nil {
+		return Result{}, err
+	}
 	brief.Task = c.sinceLastReply(ctx, opts) + brief.Task
 	opening := Prompt{Text: c.coder.secrets.Set().Text(prompt)}
+	if brief.Check != nil {
+		opening.Check = brief.Check.Command
+	}
 	if brief.Task != opening.Text {
 		opening.Sent = brief.Task
 	}
@@ -116,9 +125,16 @@ func (c *Chat) Send(ctx context.Context, prompt string, opts astralis.Options, f
 			defer end()
 		}
 		loop := astralis.Loop{MaxTurns: cmp.Or(c.MaxModelCalls, DefaultModelCalls), Conversation: c.conversation, Steering: c.Steering}
-		return c.coder.work(ctx, turnStep, brief, loop, baseline{}, c.shown, c.keepJobs)
+		reply, err := c.coder.work(ctx, turnStep, brief, loop, baseline{}, c.shown, jobsPolicy{leaveRunning, c.keepJobs})
+		if failsCheck(err) { // the turn is whole, and its report has said so
+			err = nil
+		}
+		return reply, err
 	})
 }
+
+// leaveRunning spares the jobs of a chat, such as a server that the user is trying.
+func leaveRunning(context.Context, *changeRecorder) error { return nil }
 
 // keepJobs lets jobs run on after a turn.
 func (c *Chat) keepJobs(ctx context.Context, recorder *changeRecorder) error {

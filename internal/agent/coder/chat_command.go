@@ -10,6 +10,7 @@ import (
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/hook"
+	"github.com/astralis-go/astralis/internal/check"
 	"github.com/astralis-go/astralis/internal/text/clip"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/journal"
@@ -143,11 +144,22 @@ func hookReports(turn *Turn) (reports []string) {
 }
 
 // ShownEvents returns what a view shows again of a task or a turn that is over: the
-// events of its step, and of the hooks that ran at its end.
+// events of its step and of its check, and of the hooks that ran at its end.
 func ShownEvents(step *journal.Step) []*journal.Event {
-	return slices.Concat(step.Events, hooksAfter(step))
+	tries := checkSteps(step)
+	return slices.DeleteFunc(eventsOf(step), func(e *journal.Event) bool {
+		if e.StepID == "" {
+			return e.Type != hook.Type && e.Type != check.TypeReport
+		}
+		return e.StepID != step.ID && !slices.ContainsFunc(tries, func(try *journal.Step) bool { return try.ID == e.StepID })
+	})
 }
 
+// hooksAfter returns the events of the hooks that ran after the last reply of a step.
 func hooksAfter(step *journal.Step) []*journal.Event {
-	return slices.DeleteFunc(eventsOf(step), func(e *journal.Event) bool { return e.Type != hook.Type || e.StepID != "" })
+	holder := "" // the id of the step that has them
+	if tries := checkSteps(step); len(tries) > 0 {
+		holder = tries[len(tries)-1].ID
+	}
+	return slices.DeleteFunc(eventsOf(step), func(e *journal.Event) bool { return e.Type != hook.Type || e.StepID != holder })
 }

@@ -10,6 +10,7 @@
 //   - Its sub-agents: subagents*.go.
 //   - What runs in the background: jobs.go, and jobs_changes.go for its undo.
 //   - The user's hooks: hooks*.go. The user's own commands in a chat: chat_command.go.
+//   - The user's check: check*.go, and protect.go for the paths that are read-only.
 //   - Which hosts a command may reach: network*.go.
 //   - Whether a call is allowed, asked about or refused: permissions*.go.
 //     grants.go has what "always" keeps, and remedy.go the flags that would have spared a question.
@@ -33,6 +34,7 @@ import (
 	"github.com/astralis-go/astralis/internal/agent/changes"
 	"github.com/astralis-go/astralis/internal/agent/mode"
 	"github.com/astralis-go/astralis/internal/agent/secrets"
+	"github.com/astralis-go/astralis/internal/check"
 	"github.com/astralis-go/astralis/internal/settings"
 	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/internal/sys/realpath"
@@ -63,6 +65,10 @@ type Options struct {
 	Grants settings.Grants
 	// AddDirs are the real paths of folders that the user has opened besides the workspace.
 	AddDirs []string
+	// Check must pass before a task or a turn is done.
+	Check check.Options
+	// Protect has paths and globs in the workspace, which no tool or command may change.
+	Protect []string
 	// ShellTimeout, unless it is zero, ends a command that names no timeout.
 	ShellTimeout time.Duration
 	Context      astralis.ContextLimits
@@ -103,6 +109,8 @@ type Coder struct {
 	trackers trackers
 	watcher  watch.Watcher // serves both of those
 	servers  servers
+
+	protection protection
 
 	boxConfig sandbox.Config
 	box       *sandbox.Sandbox
@@ -145,6 +153,12 @@ func New(opts Options) (*Coder, error) {
 		go c.gitState()
 	}
 	if err := c.setFirstPermissions(); err != nil {
+		return nil, err
+	}
+	if err := c.SetCheck(opts.Check.Command); err != nil {
+		return nil, err
+	}
+	if err := c.protect(); err != nil {
 		return nil, err
 	}
 	c.secrets = secrets.Find(c.workspace, os.Environ(), &c.watcher, c.foldersAround()...)

@@ -21,6 +21,8 @@ type Prompt struct {
 	Sent string `json:"sent,omitempty"`
 	// Plan says that the turn began in plan mode.
 	Plan bool `json:"plan,omitempty"`
+	// Check is the command that is run after each final reply of the turn, if any.
+	Check string `json:"check,omitempty"`
 	// After is the step of the turn that this one follows, if any.
 	After string `json:"after,omitempty"`
 	// Earlier is the conversation of the task that the chat took over. Only its first prompt has it.

@@ -20,8 +20,11 @@ func (c *Coder) FollowUp(ctx context.Context, earlier *journal.Run, task string,
 	if err != nil {
 		return Result{}, err
 	}
+	if err := c.inheritCheck(earlier); err != nil {
+		return Result{}, err
+	}
 	c.reopen(earlier.Events)
-	return c.startTask(ctx, task, schema, conversation, shownIn(earlier), opts)
+	return c.startTask(ctx, task, schema, earlier, conversation, opts)
 }
 
 // TakeOver has a chat that has no turn yet go on from a task.

@@ -17,6 +17,8 @@ type Turn struct {
 	Parent *Turn
 	// sent is what the model got, if that is not Prompt.
 	sent string
+	// check is the command that the turn was checked with, if any.
+	check string
 }
 
 // A History is the turns that a chat's journal holds.
@@ -51,7 +53,7 @@ func (h *History) follow(e *journal.Event) {
 	switch e.Type {
 	case TypePrompt:
 		if prompt, err := journal.Decode[Prompt](e); err == nil {
-			h.head = &Turn{Prompt: prompt.Text, Step: h.run.Step(e.StepID), Parent: h.Turn(prompt.After), sent: prompt.Sent}
+			h.head = &Turn{Prompt: prompt.Text, Step: h.run.Step(e.StepID), Parent: h.Turn(prompt.After), sent: prompt.Sent, check: prompt.Check}
 			h.turns = append(h.turns, h.head)
 			if prompt.Earlier != nil {
 				h.earlier = prompt.Earlier

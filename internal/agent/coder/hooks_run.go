@@ -33,13 +33,12 @@ const noSandboxForHooks = "it can't run, since there is no sandbox here. " +
 func (r *changeRecorder) runHook(ctx context.Context, h hook.Hook, input hookInput) (hook.Event, error) {
 	c := r.coder
 	run := hook.Event{Point: h.Point, Command: c.asJournaled(h)}
-	unbound := c.Permissions().Unbound
-	if !unbound && c.sandboxProblem() != nil {
+	if !c.Permissions().Unbound && c.sandboxProblem() != nil {
 		run.Failure = noSandboxForHooks
 		return run, astralis.Record(ctx, run)
 	}
 	input.Hook = h.Point
-	shell, err := r.hookShell(input, unbound)
+	shell, err := r.hookShell(input)
 	if err != nil {
 		return run, err
 	}
@@ -59,28 +58,35 @@ func (r *changeRecorder) runHook(ctx context.Context, h hook.Hook, input hookInp
 
 // hookShell returns the shell for one run of a hook. What it is about reaches the hook
 // only in variables and on its input, so no name or argument can become code.
-func (r *changeRecorder) hookShell(input hookInput, unbound bool) (tool.Tool, error) {
-	c := r.coder
+func (r *changeRecorder) hookShell(input hookInput) (tool.Tool, error) {
 	line, err := jsonx.Marshal(input)
 	if err != nil {
 		return tool.Tool{}, err
 	}
-	readOnly := !unbound && (input.Hook == hook.BeforeTool || c.inspects() || c.Permissions().Write == mode.Deny)
-	shell := tool.AgentBash(c.workspace, c.box, tool.AgentBashOptions{
-		BashOptions: tool.BashOptions{Timeout: c.hookTimeout()},
-		Outside:     func() bool { return unbound },
+	return r.unaskedShell(tool.AgentBashOptions{
+		BashOptions: tool.BashOptions{Timeout: r.coder.hookTimeout()},
 		Env:         []string{"ASTRALIS_HOOK=" + string(input.Hook), "ASTRALIS_TOOL=" + input.Tool, "ASTRALIS_FILE=" + input.File},
 		Stdin:       string(line) + "\n",
-		Prepare: func(_ context.Context, launch *tool.Launch) error {
-			c.confine(launch, r, readOnly)
-			c.network.connectUnasking(launch)
-			return nil
-		},
-	})
+	}, input.Hook == hook.BeforeTool), nil
+}
+
+// unaskedShell returns a shell for a hook or the check, about which nobody is asked. It can change
+// files if the model can, unless readOnly is set, and undo knows of what it changes.
+func (r *changeRecorder) unaskedShell(options tool.AgentBashOptions, readOnly bool) tool.Tool {
+	c := r.coder
+	unbound := c.Permissions().Unbound
+	readOnly = !unbound && (readOnly || c.inspects() || c.Permissions().Write == mode.Deny)
+	options.Outside = func() bool { return unbound }
+	options.Prepare = func(_ context.Context, launch *tool.Launch) error {
+		c.confine(launch, r, readOnly)
+		c.network.connectUnasking(launch)
+		return nil
+	}
+	shell := tool.AgentBash(c.workspace, c.box, options)
 	if !readOnly {
 		shell = r.amongJobs(c.git.recording(shell))
 	}
-	return r.goingFirst(c.hidingSecrets(shell)), nil
+	return r.goingFirst(c.hidingSecrets(shell))
 }
 
 func (c *Coder) hookTimeout() time.Duration {

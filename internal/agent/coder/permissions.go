@@ -28,6 +28,9 @@ func (c *Coder) policy(extras []tool.Tool, files *seen.Files) (policy tool.Polic
 	edit, policy["edit"] = c.withDryRun(tool.Edit(), bounds.writable())
 	write, policy["write"] = c.withDryRun(c.checkedWrite(files), bounds.writable())
 	write.Preview = tool.Write().Preview // whoever is asked sees all that the call would replace
+	for _, name := range []string{"edit", "write"} {
+		policy[name] = tool.All(policy[name], tool.RuleFunc(c.protectedRule))
+	}
 	policy["bash"] = tool.All(tool.RuleFunc(c.gitRule), tool.RuleFunc(c.shellRule))
 	policy["recall"] = tool.Unrestricted{}
 	policy[fetchTool] = tool.RuleFunc(fetchRule)

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/check"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/tool"
 )
@@ -26,7 +27,13 @@ func Replay(ctx context.Context, path string) (Result, error) {
 		if err != nil {
 			return nil, err
 		}
-		return brief.run(ctx, taskStep, astralis.Loop{Tools: set, MaxTurns: math.MaxInt})
+		loop := astralis.Loop{Tools: set, MaxTurns: math.MaxInt}
+		checker := brief.reviewedBy(&loop, nil)
+		reply, err := brief.run(ctx, taskStep, loop)
+		if err != nil {
+			return nil, err
+		}
+		return reply, checker.err()
 	}).Replay(ctx, path)
 }
 
@@ -140,8 +147,13 @@ func (r *chatReplay) replay(ctx context.Context, turn *Turn, conversation *astra
 	}
 	brief.Temperature = first.Options.Temperature
 	brief.NoTemperature = brief.Temperature == nil
+	if turn.check != "" {
+		brief.Check = &check.Spec{Command: turn.check}
+	}
+	loop := astralis.Loop{Tools: r.tools, MaxTurns: math.MaxInt, Conversation: conversation}
+	brief.reviewedBy(&loop, nil)
 	result, err := chatWorkflow(func(ctx context.Context) (json.RawMessage, error) {
-		return brief.run(ctx, turnStep, astralis.Loop{Tools: r.tools, MaxTurns: math.MaxInt, Conversation: conversation})
+		return brief.run(ctx, turnStep, loop)
 	}).ReplayStep(ctx, r.run, turn.Step.ID)
 	return result.Output, err
 }

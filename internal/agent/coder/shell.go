@@ -32,7 +32,7 @@ func (c *Coder) confine(launch *tool.Launch, recorder *changeRecorder, readOnly 
 	// What it may change in the folders.
 	launch.Command.ReadOnly = readOnly
 	if !readOnly {
-		launch.Command.Locks = recorder.locks()
+		launch.Command.Locks = append(recorder.locks(), c.protection.locks()...)
 		launch.Command.HoldsNoRepository = recorder.holdsNoRepository()
 	}
 

@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/check"
 	"github.com/astralis-go/astralis/internal/text/clip"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/journal"
@@ -45,7 +48,7 @@ const (
 
 // A Result is how a run went. The output is the reply as a JSON string, or the
 // value that a schema asked for. A task that stopped at its cap of calls has an
-// error, and its closing reply as the output.
+// error, and its closing reply as the output. So has one that fails its check.
 type Result = astralis.Result[json.RawMessage]
 
 // Title shortens a task or a prompt to the title of a run.
@@ -54,11 +57,11 @@ func Title(task string) string { return clip.Line(Typed(task), 72) }
 // Task does one task, as a run whose journal goes where opts say. Schema, if not nil,
 // is that of the result.
 func (c *Coder) Task(ctx context.Context, task string, schema json.RawMessage, opts astralis.Options) (Result, error) {
-	return c.startTask(ctx, task, schema, nil, new(shown), opts)
+	return c.startTask(ctx, task, schema, new(journal.Run), nil, opts)
 }
 
-// startTask is Task after a saved conversation, which may be nil, and what the model was shown there.
-func (c *Coder) startTask(ctx context.Context, task string, schema, earlier json.RawMessage, shown *shown, opts astralis.Options) (Result, error) {
+// startTask is Task after an earlier one, which may be empty, and its saved conversation.
+func (c *Coder) startTask(ctx context.Context, task string, schema json.RawMessage, earlier *journal.Run, conversation json.RawMessage, opts astralis.Options) (Result, error) {
 	if c.callsReadOnly(task) {
 		defer c.holdReadOnly()()
 	}
@@ -70,13 +73,19 @@ func (c *Coder) startTask(ctx context.Context, task string, schema, earlier json
 	if err := c.attach(ctx, &brief, task, nil, attended, &opts); err != nil {
 		return Result{}, err
 	}
+	if err := c.addCheck(ctx, &brief, TaskIn(earlier)+"\n"+task, opts); err != nil {
+		return Result{}, err
+	}
+	if err := c.carryTouched(ctx, brief.Check, earlier); err != nil {
+		return Result{}, err
+	}
 	brief.Schema = schema
-	brief.Earlier = earlier
+	brief.Earlier = conversation
 	c.addServers(ctx, &brief, opts, nil)
 	opts.Title = Title(c.secrets.Set().Text(task))
 	opts.Cwd = c.project()
 	opts.Budget.ModelCalls = cmp.Or(opts.Budget.ModelCalls, DefaultModelCalls)
-	return c.runTask(ctx, baseline{git: git}, &brief, shown, opts)
+	return c.runTask(ctx, baseline{git: git}, &brief, shownIn(earlier), opts)
 }
 
 // Resume continues the task whose journal the caller has opened, as opts.Journal and
@@ -89,6 +98,11 @@ func (c *Coder) Resume(ctx context.Context, opts astralis.Options) (Result, erro
 	if err != nil {
 		return Result{}, err
 	}
+	redo, err := c.resumeCheck(opts.Past)
+	if err != nil {
+		return Result{}, err
+	}
+	opts.Choices.Redo = slices.Concat(opts.Choices.Redo, redo)
 	opts.Choices.Answers = c.hideNotes(ctx, c.network.resume(opts.Past, opts.Choices))
 	c.noteReplies(opts.Past.Events...)
 	c.reopen(opts.Past.Events)
@@ -102,6 +116,7 @@ func (c *Coder) runTask(ctx context.Context, before baseline, brief *Brief, show
 	c.git.follow(opts.Past, &opts)
 	var closing closingReply
 	opts.Observe(closing.note)
+	var reply json.RawMessage
 	workflow := astralis.Define(TaskWorkflow, func(ctx context.Context, brief Brief) (json.RawMessage, error) {
 		shown.files.NotePrompt(brief.Task, 1)
 		if opts.Past != nil { // by now the resume has taken back what is to be done again
@@ -109,17 +124,28 @@ func (c *Coder) runTask(ctx context.Context, before baseline, brief *Brief, show
 				shown.noteStep(step)
 			}
 		}
-		return c.work(ctx, taskStep, brief, astralis.Loop{MaxTurns: math.MaxInt}, before, shown, c.endJobs)
+		var err error
+		reply, err = c.work(ctx, taskStep, brief, astralis.Loop{MaxTurns: math.MaxInt}, before, shown, jobsPolicy{c.endJobs, c.endJobs})
+		return reply, err
 	})
 	if brief != nil {
 		result, err = workflow.Run(ctx, *brief, opts)
 	} else {
 		result, err = workflow.Resume(ctx, opts.Journal.Path(), opts)
 	}
+	if failsCheck(err) {
+		result.Output = reply
+	}
 	if result.Output == nil && closing.text != "" {
 		result.Output = jsonx.AppendString(nil, closing.text)
 	}
 	return result, err
+}
+
+// failsCheck reports whether an error says only that the work fails its check.
+func failsCheck(err error) bool {
+	_, failed := errors.AsType[*check.FailedError](err)
+	return failed
 }
 
 // A closingReply is what a model says of its work when its calls have run out.

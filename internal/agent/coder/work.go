@@ -11,8 +11,12 @@ import (
 // A jobsEnding deals with the jobs that an agent step has left running.
 type jobsEnding func(context.Context, *changeRecorder) error
 
-// work runs one agent step, and records what it changes.
-func (c *Coder) work(ctx context.Context, name string, brief Brief, loop astralis.Loop, before baseline, shown *shown, leaveJobs jobsEnding) (reply json.RawMessage, err error) {
+// A jobsPolicy says what becomes of the jobs before each try of the check, and at the end of the work.
+type jobsPolicy struct{ beforeCheck, atEnd jobsEnding }
+
+// work runs one agent step, and records what it changes. If the model has finished and
+// its check fails, the reply comes with a [*check.FailedError].
+func (c *Coder) work(ctx context.Context, name string, brief Brief, loop astralis.Loop, before baseline, shown *shown, jobs jobsPolicy) (reply json.RawMessage, err error) {
 	recorder, err := c.startRecorder(ctx, before)
 	if err != nil {
 		return nil, err
@@ -20,6 +24,9 @@ func (c *Coder) work(ctx context.Context, name string, brief Brief, loop astrali
 	defer c.jobs.recordIn(ctx)()
 	loop.Inbox = c.jobs.inbox
 	loop.WrapUp = !c.opts.NoClosingReply
+	checker := brief.reviewedBy(&loop, func(ctx context.Context, number int, reply json.RawMessage) (checkTry, error) {
+		return recorder.tryCheck(ctx, *brief.Check, number, reply, jobs.beforeCheck)
+	})
 	loop.Tools, err = c.toolSet(ctx, brief, recorder, shown)
 	if err == nil {
 		err = c.addSubAgents(&loop, brief, recorder, shown)
@@ -27,12 +34,18 @@ func (c *Coder) work(ctx context.Context, name string, brief Brief, loop astrali
 	if err == nil {
 		reply, err = brief.run(ctx, name, loop)
 	}
-	if err == nil {
+	if err == nil && checker == nil { // otherwise the hooks have run before the check
 		err = recorder.endTurn(ctx, reply)
 	}
-	closeErr := errors.Join(leaveJobs(ctx, recorder), recorder.close(ctx))
-	if err != nil {
+	closeErr := errors.Join(jobs.atEnd(ctx, recorder), recorder.close(ctx))
+	switch {
+	case err != nil:
+		return reply, err
+	case closeErr != nil || checker == nil:
+		return reply, closeErr
+	}
+	if err := recorder.reportCheck(ctx, checker); err != nil {
 		return reply, err
 	}
-	return reply, closeErr
+	return reply, checker.err()
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/astralis-go/astralis/internal/agent/hook"
 	"github.com/astralis-go/astralis/internal/agent/jobstatus"
+	"github.com/astralis-go/astralis/internal/check"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
 )
@@ -20,6 +21,9 @@ func Of(e *journal.Event) string {
 		return attached.String()
 	}
 	if text := hook.Sentence(e); text != "" {
+		return text
+	}
+	if text := check.Sentence(e); text != "" {
 		return text
 	}
 	return jobstatus.Sentence(e)

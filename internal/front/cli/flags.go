@@ -16,6 +16,7 @@ import (
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/agent/mode"
+	"github.com/astralis-go/astralis/internal/check"
 	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/internal/sys/realpath"
 	"github.com/astralis-go/astralis/model"
@@ -58,6 +59,13 @@ func (a *app) agentFlags(cmd *cobra.Command) {
 	set.BoolVar(&agent.Grants.AllowGit, "allow-git", false, "let commands commit and change branches in the sandbox, unasked; never hooks or config")
 	set.StringArrayVar(&agent.Grants.AllowHosts, "allow-host", nil, "let commands connect to `HOST[:PORT]` unasked; may be repeated")
 	set.Var((*seconds)(&agent.ShellTimeout), "shell-timeout", "`seconds` after which to end a command that names no timeout (default: after 120 it becomes a background job)")
+	set.Func("check", "a `command` that must exit with 0 before the work is done; a failure goes back to the model", func(command string) error {
+		agent.Check.Command = command
+		return check.Validate(command)
+	})
+	set.IntVar(&agent.Check.Tries, "check-tries", 0, fmt.Sprintf("how often the model may finish and be checked (default %d)", check.DefaultTries))
+	set.Var((*seconds)(&agent.Check.Timeout), "check-timeout", fmt.Sprintf("`seconds` after which the check has failed (default %g)", check.DefaultTimeout.Seconds()))
+	set.StringArrayVar(&agent.Protect, "protect", nil, "a `path` or glob to make read-only, for tools and commands alike; may be repeated")
 	set.BoolVar(&a.showContext, "show-context", false, "show the size of each request, and what each context cut keeps")
 	fromEnv(cmd, "shell-timeout")
 	_ = cmd.RegisterFlagCompletionFunc("mode", cobra.FixedCompletions(mode.Names(), cobra.ShellCompDirectiveNoFileComp))
@@ -161,7 +169,7 @@ func fromEnv(cmd *cobra.Command, names ...string) {
 // limits are the flags that must be more than 0, since a zero would mean no limit.
 var limits = []string{
 	"max-model-calls", "budget-tokens", "budget-usd", "stall-timeout", "max-agent-depth", "shell-timeout", "worker-timeout", "slots",
-	"context-tokens", "response-reserve", "context-bytes", "summary-bytes", "concurrency", "repeat", "check-timeout",
+	"context-tokens", "response-reserve", "context-bytes", "summary-bytes", "concurrency", "repeat", "check-timeout", "check-tries",
 }
 
 // checkFlag gives a flag the value of its variable, if that applies, and refuses a value that it can't have.

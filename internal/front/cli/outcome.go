@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/check"
 	"github.com/astralis-go/astralis/internal/front/ask"
 	"github.com/astralis-go/astralis/internal/session"
 	"github.com/astralis-go/astralis/internal/text/clip"
@@ -74,6 +75,8 @@ type ending struct {
 	text, quiet bool
 	// replay is true if the journal has not changed, so that there is nothing to resume.
 	replay bool
+	// unseen is true if no view has shown the task's events, and so the verdict of its check.
+	unseen bool
 	// flags are those that a later command on this run would need again.
 	flags []string
 	// more, if set, has more to say after the advice.
@@ -91,6 +94,9 @@ func (a *app) conclude(result session.Result, err error, e ending) error {
 	}
 	if result.Journal == "" {
 		return err
+	}
+	if e.unseen {
+		noteVerdict(result.Journal)
 	}
 	switch {
 	case statusOf(err) == statusParked:
@@ -129,6 +135,15 @@ func (a *app) conclude(result session.Result, err error, e ending) error {
 	}
 	note("journal: %s", result.Journal)
 	return exitStatus(status)
+}
+
+// noteVerdict says what the check of the task at path came to, if it has one.
+func noteVerdict(path string) {
+	if task, err := journal.Load(path); err == nil {
+		if report, ok := check.ReportIn(task); ok {
+			note("%s", report)
+		}
+	}
 }
 
 // noteFailedItems says which items a run that is done has gone on past, and how to try them again.
@@ -190,6 +205,8 @@ func (a *app) advice(result session.Result, err error, flags []string) (lines []
 			line += ": " + command("resume", "--supply", s.StepID+"=JSON")
 		case session.Keep:
 			line += ": " + command("resume", "--keep", s.StepID)
+		case session.FollowUp:
+			line += ": " + a.commandLine(append([]string{"run", "--continue", "WHAT TO TRY"}, flags...)...)
 		case session.Fork:
 			line += ": " + command("replay", "--from", s.StepID)
 		}

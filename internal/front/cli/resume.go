@@ -103,7 +103,7 @@ func (a *app) replay(ctx context.Context) error {
 		return err
 	}
 	replayed, err := a.Replay(ctx, a.target)
-	end := ending{text: replayed.OfAgent, replay: true}
+	end := ending{text: replayed.OfAgent, unseen: replayed.OfAgent, replay: true}
 	if replayed.ForkAt != "" {
 		flags := append([]string{"--from", replayed.ForkAt}, a.again()...)
 		end.more = func() { note("to go live from there: %s", a.commandOn("replay", replayed.RunID, flags...)) }

@@ -28,9 +28,12 @@ Text that is piped to a task is sent with it. A pipe that is silent for three se
 passed over, unless - follows the task.
 Stdout gets only the result. Progress and errors are on stderr.
 
+With --check, a task is done only when that command passes on the files as they are left.
+
 It exits with 0 when done, 1 on failure, 3 when parked, and 130 when interrupted.`
 	cmd.Example = `  astralis run workflow.go --input '{"text":"The export button crashes."}'
   astralis run "fix the failing test"
+  astralis run --check "go test ./..." --protect "**/*_test.go" "fix the parser"
   git diff | astralis run "review this"
   astralis run --continue "now fix what you found"`
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
@@ -70,6 +73,7 @@ var taskFlags = []string{
 	"mode", "read-policy", "write-policy", "shell-policy", "add-dir", "allow-git", "allow-host",
 	"shell-timeout", "output-schema", "continue", "reasoning", "temperature", "repairs",
 	"context-tokens", "response-reserve", "context-bytes", "summary-bytes", "context-policy",
+	"check", "check-tries", "check-timeout", "protect",
 }
 
 func (a *app) runWorkflow(ctx context.Context, path string, flags inputFlags) error {
@@ -90,6 +94,11 @@ func (a *app) runTask(ctx context.Context, typed string, opts taskOptions) error
 	why := fmt.Sprintf("is for a workflow, and %q is not a .go file or a folder", typed)
 	if err := a.refuse(why, "input", "input-file", "temporal"); err != nil {
 		return err
+	}
+	if a.Agent.Check.Command == "" && !opts.followUp {
+		if err := a.refuse("needs --check COMMAND", "check-tries", "check-timeout"); err != nil {
+			return err
+		}
 	}
 	task, err := readTask(ctx, typed, opts)
 	if err != nil {

@@ -103,6 +103,7 @@ func (a *app) watch(ctx context.Context, job *session.Job) error {
 	end := ending{quiet: a.json, flags: a.again()}
 	if job.Agent != nil {
 		end.text = true
+		end.unseen = a.json || job.Unchanged != nil
 		end.flags = append(a.agentAgain(), end.flags...)
 		end.more = job.WatchRefusals()
 	}

@@ -53,6 +53,7 @@ var notices = map[journal.NoticeReason]string{
 	journal.NoticeInvalid:   "The model's answer does not fit the schema; asking again.",
 	journal.NoticeRepeating: "The model keeps repeating a call that fails, and has been told so.",
 	journal.NoticeLastReply: "One model call is left, so the model is asked where it got to.",
+	journal.NoticeObjection: "The model is told that its answer is not accepted, and goes on.",
 	journal.NoticeGoOn:      "The model is told to go on.",
 	journal.NoticeTools:     "The model is told which tools it can load.",
 	journal.NoticePins:      "The model is reminded of what is pinned, such as its plan and todo list.",
