@@ -78,8 +78,12 @@ func (r *run) interrupt(stop *InterruptedError) *InterruptedError {
 	return r.interruptedBy.Load()
 }
 
-// interruption returns why no step may start, or nil. It interrupts a run whose context has ended.
+// interruption returns why no step may start, or nil. It interrupts a run whose context has
+// ended, or whose worker wants it back.
 func (r *run) interruption() *InterruptedError {
+	if draining := r.terms().Draining; draining != nil && draining() {
+		return r.interrupt(&InterruptedError{Reason: journal.Queued, Message: "the run is left for another worker"})
+	}
 	if err := r.ctx.Err(); err != nil && r.interruptedBy.Load() == nil {
 		message := "the run was interrupted"
 		if cause := context.Cause(r.ctx); !errors.Is(cause, context.Canceled) {

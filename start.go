@@ -37,8 +37,12 @@ func (d *definition) start(ctx context.Context, input json.RawMessage, opts Opti
 		return r.execute(input, journal.RunResumed{Launch: r.launch(), Extend: true, Workflow: d.name, Input: asJSON(input)})
 	}
 	cwd, _ := os.Getwd() // only a record
-	return r.execute(input, journal.RunStart{
+	start := journal.RunStart{
 		Workflow: d.name, FormatVersion: journal.FormatVersion, Title: opts.Title, Source: opts.Source,
 		Cwd: cmp.Or(opts.Cwd, cwd), Launch: r.launch(), Input: asJSON(input),
-	})
+	}
+	if r.terms().Queue {
+		return r.queue(start)
+	}
+	return r.execute(input, start)
 }

@@ -19,6 +19,7 @@ type definition struct {
 	name          string
 	input, output *schema.Schema
 	call          func(ctx context.Context, input json.RawMessage) (json.RawMessage, error)
+	checkInput    func(json.RawMessage) error
 }
 
 // Define names a workflow. Its input and output are validated against schemas
@@ -48,7 +49,7 @@ func Define[In, Out any](name string, fn func(context.Context, In) (Out, error))
 		}
 		return encode("the output", out)
 	}
-	w := &Workflow[In, Out]{definition{name, input, output, call}}
+	w := &Workflow[In, Out]{definition{name, input, output, call, checkInput[In]}}
 	defined.add(&w.definition)
 	return w
 }

@@ -102,6 +102,10 @@ const (
 	Outdated Reason = "outdated"
 	// Diverged is code that does not do what the journal says that it did.
 	Diverged Reason = "diverged"
+	// Queued is a run that waits for a worker, as when its own has shut down.
+	Queued Reason = "queued"
+	// Refused is a run that a worker could not resume with the options or choices that it had.
+	Refused Reason = "refused"
 	// Unwritable is a journal that can't be written, as on a full disk.
 	Unwritable Reason = "unwritable"
 )

@@ -10,11 +10,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"github.com/astralis-go/astralis/internal/host/batch"
 	"github.com/astralis-go/astralis/internal/host/pipe"
 	"github.com/astralis-go/astralis/internal/sys/process"
+	"github.com/astralis-go/astralis/internal/worker/terms"
 )
 
 // stopTimeout is how long a workflow has to stop after a signal.
@@ -56,24 +58,31 @@ func (w Workflow[O, R]) Main() {
 }
 
 func (w Workflow[O, R]) serve(ctx context.Context, conn *pipe.Conn) error {
+	// A signal to a worker's child is one that has stopped all of the worker's processes.
+	var drained atomic.Bool
+	pipe.Listen(conn, pipe.OpDrain, func(struct{}) { drained.Store(true) })
+	draining := func() bool { return drained.Load() || ctx.Err() != nil }
 	for _, op := range []string{pipe.OpRun, pipe.OpResume, pipe.OpReplay, pipe.OpLead, pipe.OpBatch} {
 		pipe.Handle(conn, op, func(ctx context.Context, job pipe.Job[O], _ func()) (R, error) {
-			return w.do(ctx, conn, op, job)
+			return w.do(ctx, conn, op, job, draining)
 		})
 	}
-	hello := pipe.Hello{Version: pipe.Version, Workflow: w.Name, Input: w.Input, Output: w.Output}
+	hello := pipe.Hello{Version: pipe.Version, Workflow: w.Name, Input: w.Input, Output: w.Output, Serves: true}
 	if err := conn.Notify(pipe.OpHello, hello); err != nil {
 		return err
 	}
 	return conn.Serve(ctx)
 }
 
-func (w Workflow[O, R]) do(ctx context.Context, conn *pipe.Conn, op string, job pipe.Job[O]) (none R, _ error) {
+func (w Workflow[O, R]) do(ctx context.Context, conn *pipe.Conn, op string, job pipe.Job[O], draining func() bool) (none R, _ error) {
 	parent, err := parentOf(conn, op, job)
 	if err != nil {
 		return none, err
 	}
 	opts := w.Connect(job.Options, parent)
+	if job.Served != "" {
+		ctx = terms.With(ctx, terms.Terms{RunID: job.Served, Queue: true, Draining: draining})
+	}
 	switch {
 	case op == pipe.OpReplay:
 		return w.Replay(ctx, job.Journal)

@@ -54,7 +54,7 @@ func parentOf[O any](conn *pipe.Conn, op string, job pipe.Job[O]) (Parent[O], er
 	if op != pipe.OpLead && op != pipe.OpBatch {
 		return p, nil
 	}
-	if op == pipe.OpLead {
+	if op == pipe.OpLead && job.Served == "" {
 		p.Cluster = func(ctx context.Context, b *batch.Batch, opts O) (batch.Result, error) {
 			return pipe.Call[batch.Result](ctx, conn, pipe.OpSpread, pipe.Job[O]{Options: opts, Batch: b}, nil)
 		}

@@ -24,6 +24,8 @@ type Host struct {
 	Blobs store.RunBlobs
 	// Spread has some machine do a batch.
 	Spread func(context.Context, Job) (batch.Result, error)
+	// Drain, if set, ends when a worker wants its run back.
+	Drain context.Context
 }
 
 // Host has a child start or resume a shared run, or the job's batch of one. If the

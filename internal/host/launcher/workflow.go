@@ -88,6 +88,9 @@ func (p *Program) do(ctx context.Context, op string, j Job, host *Host) (_ Resul
 	}
 	// Code that ignores its context does not get to hold up an interrupt.
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, child.kill) })()
+	if host != nil && host.Drain != nil {
+		defer context.AfterFunc(host.Drain, func() { _ = child.Notify(pipe.OpDrain, struct{}{}) })() // or the child has gone
+	}
 	result, err := pipe.Call[Result](ctx, child.Conn, op, j, nil)
 	status := child.Stop()
 	if result.RunID != "" || !errors.Is(err, pipe.ErrClosed) {

@@ -56,6 +56,8 @@ type Hello struct {
 	Workflow string          `json:"workflow,omitempty"`
 	Input    json.RawMessage `json:"input,omitempty"`
 	Output   json.RawMessage `json:"output,omitempty"`
+	// Serves is true if the child knows [Job.Served].
+	Serves bool `json:"serves,omitempty"`
 }
 
 // A Job is a run for a child to own. O is the engine's options.
@@ -70,6 +72,9 @@ type Job[O any] struct {
 	Approver bool `json:"approver,omitempty"`
 	// Code identifies the child's source, for [OpLead] and [OpBatch].
 	Code string `json:"code,omitempty"`
+	// Served is the run's id, in an [OpLead] of a worker on a folder or a database. The child
+	// then spreads no fan-out, heeds [OpDrain], and only queues a run that is new.
+	Served string `json:"served,omitempty"`
 	// Batch is set for [OpBatch] and [OpSpread].
 	Batch *batch.Batch `json:"batch,omitempty"`
 }
@@ -94,6 +99,8 @@ const (
 	// OpAppend is a note with lines for the journal. OpSync returns when they are stored.
 	OpAppend = "append"
 	OpSync   = "sync"
+	// OpDrain is a note from the parent, which wants a served run back.
+	OpDrain = "drain"
 	// OpSpread has some machine do a [Job] with a batch, and gives a [batch.Result].
 	OpSpread = "spread"
 )
