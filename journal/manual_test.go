@@ -14,6 +14,7 @@ import (
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/agent/hook"
 	"github.com/astralis-go/astralis/internal/agent/jobstatus"
+	"github.com/astralis-go/astralis/internal/check"
 	"github.com/astralis-go/astralis/internal/dev/need"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
@@ -35,6 +36,7 @@ func TestManualListsEveryEventAndField(t *testing.T) {
 		journal.ToolCall{}, journal.ToolResult{}, journal.ToolBlocked{}, journal.AgentLenientMode{}, journal.ReplyKept{}, journal.ChangeAsked{},
 		coder.Prompt{}, coder.ChatMoved{}, coder.Unsent{}, changes.GitState{}, changes.Record{}, changes.Summary{}, coder.UndoStart{},
 		changes.GitMoves{}, jobstatus.Event{}, hook.Event{}, hook.Start{}, coder.ServerQuestion{},
+		check.Start{}, check.Outcome{}, check.Report{},
 	} {
 		shapes[string(p.EventType())] = reflect.TypeOf(p)
 	}

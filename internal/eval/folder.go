@@ -10,9 +10,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/astralis-go/astralis/internal/check"
 	"github.com/astralis-go/astralis/internal/sys/treecopy"
 	"github.com/astralis-go/astralis/internal/text/clip"
 	"github.com/astralis-go/astralis/sandbox"
+	"github.com/astralis-go/astralis/tool"
 )
 
 // isLeftOut reports whether an entry is no part of a case: our own records, or a .git
@@ -93,7 +95,7 @@ func copyInto(ctx context.Context, dir string, folder fs.FS, paths ...string) er
 type verdict struct {
 	// Failure is empty if it passed.
 	Failure string `json:"failure,omitempty"`
-	// Output is the end of what it printed.
+	// Output is what it printed, less the middle if that is long.
 	Output string `json:"output"`
 }
 
@@ -106,27 +108,13 @@ func (c *Case) check(ctx context.Context, confinement sandbox.Config, timeout ti
 	if err := copyInto(ctx, confinement.Workspace, c.Folder, c.Restore...); err != nil {
 		return verdict{Failure: "the run left files that can't be restored: " + err.Error()}, ctx.Err()
 	}
-	limited, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	var output tail
-	exit, err := box.Run(limited, sandbox.Command{Args: []string{"/bin/sh", "-c", c.Check}, Stdout: &output, Stderr: &output})
-	v := verdict{Output: strings.ToValidUTF8(string(output), "")}
-	switch {
-	case err != nil && ctx.Err() == nil && limited.Err() != nil:
-		v.Failure = fmt.Sprintf("the check did not end within %s", timeout)
-	case err != nil:
-		return v, err
-	case exit.Code != 0:
-		v.Failure = strings.TrimSuffix(fmt.Sprintf("the check exited with %d: %s", exit.Code, clip.Line(v.Output, 200)), ": ")
+	spec := check.Spec{Command: c.Check, TimeoutSeconds: timeout.Seconds()}
+	outcome, err := spec.Run(ctx, func(options tool.BashOptions) tool.Tool {
+		return tool.AgentBash(confinement.Workspace, box, tool.AgentBashOptions{BashOptions: options})
+	})
+	v := verdict{Output: outcome.Output}
+	if outcome.Failure != "" {
+		v.Failure = strings.TrimSuffix(fmt.Sprintf("the check %s: %s", outcome.Failure, clip.Line(v.Output, 200)), ": ")
 	}
-	return v, nil
-}
-
-// A tail keeps the last 16 KiB that is written to it.
-type tail []byte
-
-func (t *tail) Write(p []byte) (int, error) {
-	*t = append(*t, p...)
-	*t = (*t)[max(0, len(*t)-16<<10):]
-	return len(p), nil
+	return v, err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/astralis-go/astralis/internal/agent/hook"
 	"github.com/astralis-go/astralis/internal/agent/news"
 	"github.com/astralis-go/astralis/internal/agent/plan"
+	"github.com/astralis-go/astralis/internal/check"
 	"github.com/astralis-go/astralis/internal/settings/theme"
 	"github.com/astralis-go/astralis/internal/view/activity"
 	"github.com/astralis-go/astralis/internal/view/feed"
@@ -88,6 +89,9 @@ func (t *Transcript) Delta(d model.Delta) {
 
 // Event takes the next event.
 func (t *Transcript) Event(e *journal.Event) {
+	if t.checked(e) {
+		return
+	}
 	t.show(e)
 	isCallPrinted := e.Type == journal.TypeToolResult && (t.Expanded || t.subs.Of(e.StepID) == nil)
 	for _, text := range t.news.Next(e) {
@@ -140,7 +144,9 @@ func (t *Transcript) show(e *journal.Event) {
 		switch e.Type {
 		case hook.TypeStart:
 			t.activity = "Running a hook"
-		case hook.Type:
+		case check.TypeStart:
+			t.activity = "Running the check"
+		case hook.Type, check.TypeOutcome:
 			t.activity = ""
 		}
 		if summary, err := journal.Decode[changes.Summary](e); err == nil {

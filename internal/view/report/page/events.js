@@ -123,6 +123,16 @@ const describers = {
   memory_write: (d) => ({ title: `Wrote memory ${d.key}` }),
   server_question: (d) => ({ title: `Question of the MCP server ${d.server}`, tone: "tool", note: d.action, parts: [...part("", d.message), ...part("Link", d.url), ...fields("", d.values)] }),
   job_status: (d) => ({ title: d.stopped ? `Stopped job ${d.job}` : `Job ${d.job} is open at ${d.url}`, tone: "tool", note: clip(d.command, 300) }),
+  check_start: (d) => ({ title: d.again ? "Check again, on the files that it changed" : `Check, try ${d.try} of ${d.tries}`, tone: "tool", parts: part("", d.command) }),
+  check_outcome: (d) => ({
+    title: `The check ${d.failure ?? "exited with 0"}`, tone: d.failure ? "bad" : "tool", note: duration(d.durationMs * 1e3),
+    parts: [...part("", d.output), ...part("It changed", d.changed?.join("\n"))],
+  }),
+  check_report: (d) => ({
+    title: { passed: "Check passed", failed: "Check failed" }[d.verdict] ?? "Check passed, but tests or the check itself may have changed",
+    tone: { passed: "good", failed: "bad" }[d.verdict] ?? "warn", note: joined(clip(d.command, 300), `try ${d.tries}`),
+    parts: [...part("Touched", d.touched?.map((t) => `${t.status} ${t.path} (${t.role})`).join("\n")), ...part("Not known", d.unknown?.join("\n"))],
+  }),
   git_state: (d) => ({ title: "Before the task", parts: part("State of the repository", d, { folded: true }) }),
   file_changes: (d) => d.changes && { title: "Changed", tone: "tool", note: joined(clip(d.changes.map((c) => c.path).join(", "), 300), d.more && `${d.more} more`) },
   workspace_changes: (d) => ({ title: "Files changed", tone: "tool", changes: d, parts: d.files.flatMap((f) => part(f.path, f.diff ?? f.status)) }),
