@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"time"
 
 	"github.com/astralis-go/astralis/internal/outcome"
@@ -19,7 +20,14 @@ var ErrLeftGoing = errors.New("the run goes on")
 // Follow gives onEvent each event of a run, from its first, for as long as the run is
 // going. It returns what the process that ran it returned, or else [ErrLeftGoing].
 func Follow(ctx context.Context, place runs.Run, onEvent func(journal.Event)) (Result, error) {
-	return follow(ctx, place, func() bool { return isRunning(place) }, onEvent)
+	going := func() bool {
+		now, err := place.Summary(ctx)
+		isDown := err != nil && place.InDatabase() && !errors.Is(err, fs.ErrNotExist)
+		return isDown || now.Status == journal.StatusRunning || now.Status == journal.StatusQueued
+	}
+	result, err := follow(ctx, place, going, onEvent)
+	_ = place.Fetch(ctx) // only advice is made from it
+	return result, err
 }
 
 // follow is Follow, with going to say whether more events may come.

@@ -15,8 +15,13 @@ import (
 // Runs lists the folder's runs, newest first, and notes those that can't be read.
 // With everywhere, it adds the tasks and chats of other folders.
 func (s Session) Runs(ctx context.Context, everywhere bool) ([]journal.Summary, error) {
-	list, err := s.Summaries(ctx, everywhere)
-	if err != nil && !errors.Is(err, shared.ErrFetch) {
+	return s.RunsWith(ctx, everywhere, nil, 0)
+}
+
+// RunsWith is Runs for those that [runs.Catalog.Find] chooses.
+func (s Session) RunsWith(ctx context.Context, everywhere bool, statuses []journal.Status, limit int) ([]journal.Summary, error) {
+	list, err := s.Find(ctx, everywhere, statuses, limit)
+	if err != nil && s.Database == nil && !errors.Is(err, shared.ErrFetch) {
 		s.note("warning: %v", err)
 		return list, nil
 	}
@@ -38,11 +43,10 @@ func (s Session) Load(ctx context.Context, ref string) (*journal.Run, runs.Run, 
 	if err != nil {
 		return nil, place, err
 	}
-	run, err := journal.Load(place.Path)
+	run, err := place.Load(ctx)
 	if err != nil {
 		return nil, place, err
 	}
-	run.Blobs = place.Blobs(ctx)
 	if run.Status != journal.StatusRunning {
 		s.NoteTorn(place.Path, run.Torn)
 	}
@@ -90,7 +94,7 @@ func (s Session) Prune(ctx context.Context, list []journal.Summary, req PruneReq
 	for _, run := range old {
 		blobBytes := blobs.Freed(run.Path)
 		if !req.DryRun {
-			if err := runs.Remove(run.Path); err != nil {
+			if err := s.At(run.Path).Remove(ctx); err != nil {
 				s.note("warning: %s stays: %v", run.ID, err)
 				continue
 			}

@@ -25,7 +25,7 @@ func (s Session) Resume(ctx context.Context, target Target, choices astralis.Cho
 // admit refuses a run that can't go on from here, and otherwise readies its job to resume it.
 func (j *Job) admit(choices astralis.Choices) error {
 	j.choices = choices
-	switch remote, onWorkers := peek(j.place.Path).Remote, j.Session.Cluster.HasWorkers(); {
+	switch remote, onWorkers := peek(j.place.Path).Remote && !j.place.InDatabase(), j.Session.Cluster.HasWorkers(); {
 	case remote && onWorkers:
 		return nil
 	case remote:

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -214,7 +215,7 @@ func (x *index) find(q Query) (found []journal.Summary, _ error) {
 		page = page[slices.Index(page, last)+1:]
 	}
 	for _, e := range page {
-		if e.gone || q.Workflow != "" && e.Workflow != q.Workflow || len(q.Statuses) > 0 && !slices.Contains(q.Statuses, e.Status) {
+		if e.gone || !strings.HasPrefix(e.ID, q.Prefix) || q.Workflow != "" && e.Workflow != q.Workflow || len(q.Statuses) > 0 && !slices.Contains(q.Statuses, e.Status) {
 			continue
 		}
 		if _, err := os.Stat(e.Path); err != nil {

@@ -55,6 +55,8 @@ type Mailer interface {
 type Query struct {
 	Statuses []journal.Status
 	Workflow string
+	// Prefix is how their ids start.
+	Prefix string
 	// After is the id of the last run of the page before. If there is no such run, the
 	// error is [fs.ErrNotExist].
 	After string

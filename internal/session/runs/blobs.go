@@ -14,16 +14,16 @@ import (
 
 // Blobs returns the files that the run's events refer to, which can be read until ctx ends.
 func (r Run) Blobs(ctx context.Context) journal.Blobs {
-	if r.bucket != nil {
-		return store.BlobsOf(ctx, r.Shared(), idOf(r.Path))
+	if remote := r.home().remote(); remote != nil {
+		return store.BlobsOf(ctx, remote, idOf(r.Path))
 	}
 	return runfile.BlobsBeside(r.Path)
 }
 
-// FetchBlobs puts beside the copy of a run on S3 the blobs that a replay of it reads.
+// FetchBlobs puts beside the copy of a run at a URL the blobs that a replay of it reads.
 // Those that only requests refer to are left, since the run's code supplies them again.
 func (r Run) FetchBlobs(ctx context.Context, run *journal.Run) error {
-	if r.bucket == nil {
+	if r.home().remote() == nil {
 		return nil
 	}
 	local := runfile.BlobsBeside(r.Path)

@@ -34,6 +34,8 @@ type Catalog struct {
 	OpenBucket func(ctx context.Context, url string) (shared.Bucket, error)
 	// Bucket is set by [Catalog.Connect]. RunsDir then holds copies of its runs.
 	Bucket shared.Bucket
+	// Database is set by [Catalog.Use], likewise.
+	Database Database
 }
 
 // Abs takes a relative path from the catalog's folder. An empty one stays empty.
@@ -59,6 +61,9 @@ func (c Catalog) Workflows() string {
 
 // Tasks returns the folder for the journals of tasks and chats, which is outside the repository.
 func (c Catalog) Tasks() (string, error) {
+	if c.Database != nil {
+		return "", ErrOnlyWorkflows
+	}
 	if c.RunsDir != "" {
 		return c.Workflows(), nil
 	}
@@ -95,8 +100,8 @@ func subfolders(dir string) (folders []store.Dir) {
 func (c Catalog) list(ctx context.Context, folders []store.Dir) (all []journal.Summary, problems error) {
 	for _, folder := range folders {
 		var s store.Store = folder
-		if c.Bucket != nil && folder == store.Dir(c.RunsDir) {
-			s = c.Shared()
+		if remote := c.remote(); remote != nil && folder == store.Dir(c.RunsDir) {
+			s = remote
 		}
 		some, err := s.List(ctx)
 		all = append(all, some...)
@@ -124,13 +129,44 @@ func dateOf(run journal.Summary) time.Time {
 	return run.Began
 }
 
+// Find is Summaries for the runs that have one of the statuses, if any are given, and for
+// at most limit of them, unless that is 0. A database sends no others.
+func (c Catalog) Find(ctx context.Context, everywhere bool, statuses []journal.Status, limit int) ([]journal.Summary, error) {
+	if db, ok := c.remote().(database); ok {
+		return db.Find(ctx, store.Query{Statuses: statuses, Limit: limit})
+	}
+	list, err := c.Summaries(ctx, everywhere)
+	list = slices.DeleteFunc(list, func(run journal.Summary) bool { return len(statuses) > 0 && !slices.Contains(statuses, run.Status) })
+	return list[:min(len(list), cmp.Or(limit, len(list)))], err
+}
+
+// summariesHere returns those of the runs that were started in the catalog's folder. Of a
+// database, which may hold a great many, it looks no further than it must to find one.
+func (c Catalog) summariesHere(ctx context.Context) ([]journal.Summary, error) {
+	if c.RunsDir == "" {
+		return c.Summaries(ctx, false)
+	}
+	isHere := map[string]bool{}
+	elsewhere := func(run journal.Summary) bool { // several folders may share the store
+		if _, known := isHere[run.Cwd]; !known {
+			isHere[run.Cwd] = realpath.Same(run.Cwd, c.Dir)
+		}
+		return !isHere[run.Cwd]
+	}
+	if c.Database != nil {
+		newest, err := c.Find(ctx, false, nil, maxMatches)
+		if newest = slices.DeleteFunc(newest, elsewhere); len(newest) > 0 || err != nil {
+			return newest, err
+		}
+	}
+	list, err := c.Summaries(ctx, false)
+	return slices.DeleteFunc(list, elsewhere), err
+}
+
 // StartedHere returns the runs that were started in the catalog's folder, newest first.
 // It fails if there is none, or if a newer one than those can't be read.
 func (c Catalog) StartedHere(ctx context.Context) ([]journal.Summary, error) {
-	list, problems := c.Summaries(ctx, false)
-	if c.RunsDir != "" { // several folders may share it
-		list = slices.DeleteFunc(list, func(run journal.Summary) bool { return !realpath.Same(run.Cwd, c.Dir) })
-	}
+	list, problems := c.summariesHere(ctx)
 	switch {
 	case len(list) == 0 && problems != nil:
 		return nil, problems
@@ -162,8 +198,8 @@ func (c Catalog) unreadableAfter(run journal.Summary) error {
 // Journals returns the paths of all the journals that statistics count: those of
 // [Catalog.Summaries] everywhere, and then those of evaluations. Some may not exist.
 func (c Catalog) Journals(ctx context.Context) ([]string, error) {
-	if err := c.fetch(ctx, ""); err != nil {
-		return nil, err
+	if remote := c.remote(); remote != nil {
+		return c.fetchAll(ctx, remote)
 	}
 	folders := c.folders(true)
 	paths := journalsIn(folders, "")

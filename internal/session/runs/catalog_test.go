@@ -93,7 +93,7 @@ func TestRemoveLeavesNothingOfASharedRun(t *testing.T) {
 	finish(t, s, "run", c.Dir)
 	_, err := s.PutBlob(t.Context(), "run", []byte("data"))
 	must(t, errors.Join(err, s.Fetch(t.Context(), "run")))
-	must(t, runs.Remove(s.Dir.Path("run")))
+	must(t, runs.Run{Path: s.Dir.Path("run")}.Remove(t.Context()))
 	if ids, err := s.Dir.IDs(); len(ids) > 0 || err != nil {
 		t.Errorf("%v is left, %v", ids, err)
 	}

@@ -37,6 +37,12 @@ func IsOwn(path, source string) bool {
 	return err == nil && string(marked) == source
 }
 
+func unmark(path string) {
+	if mark, err := markOf(path); err == nil {
+		_ = os.Remove(mark) // there may be none
+	}
+}
+
 func markOf(path string) (string, error) {
 	return dirs.State("started", dirs.Key(realpath.Of(filepath.Dir(path))))
 }
@@ -54,13 +60,15 @@ const LogName = "output.log"
 
 // Remove deletes a run's journal and what belongs with it. It fails with
 // [journal.ErrLocked] if the run is going, or can't be shown not to be.
-func Remove(path string) error {
+func (r Run) Remove(ctx context.Context) error {
+	path := r.Path
+	if db, ok := r.home().remote().(database); ok {
+		return db.remove(ctx, idOf(path))
+	}
 	if now, err := journal.Peek(path); err != nil || now.Status == journal.StatusRunning {
 		return errors.Join(err, journal.ErrLocked)
 	}
-	if mark, err := markOf(path); err == nil {
-		_ = os.Remove(mark) // there may be none
-	}
+	unmark(path)
 	dir := filepath.Dir(path)
 	others := []string{LogName, store.Blobs, shared.Segments, shared.Batches, shared.Orders, shared.Answers, shared.Queue}
 	for _, name := range slices.Concat(runfile.Entries(journal.FileName), others) {

@@ -3,6 +3,7 @@ package runfile
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 
@@ -15,7 +16,7 @@ const copySuffix = ".copy"
 
 // ErrCopy means that a journal can't be added to because it is a copy. Its text
 // reads on from the journal's path.
-var ErrCopy = errors.New("is of a run on Temporal, which only its workers add to: give the command --temporal ADDRESS")
+var ErrCopy = errors.New("is a copy of a run that is kept elsewhere: give the command the --runs-dir of its database, or --temporal ADDRESS")
 
 // isCopy reports whether the journal at path is the local file of one that other machines write.
 func isCopy(path string) bool {
@@ -52,6 +53,22 @@ func ExtendCopy(path string, fetch func(from int, add func(lines []byte) error) 
 	return atomicfile.Write(path+copySuffix, fmt.Appendf(nil, "%d %d\n", next, size), 0o600)
 }
 
+// ReplaceCopy gives the copy at path the lines that write writes, all at once.
+func ReplaceCopy(path string, write func(io.Writer) error) error {
+	if err := markCopy(path); err != nil {
+		return err
+	}
+	draft, err := atomicfile.Create(path, 0o600)
+	if err != nil {
+		return err
+	}
+	defer draft.Discard()
+	if err := write(draft); err != nil {
+		return err
+	}
+	return draft.Commit()
+}
+
 // progress returns how many segments and bytes a copy is known to hold. That is
 // none if it has no mark, or is shorter than its mark says.
 func progress(path string) (segments int, size int64) {
@@ -64,12 +81,17 @@ func progress(path string) (segments int, size int64) {
 	return segments, size
 }
 
-// openCopy writes the mark first, so that the file never passes for a local run.
+// markCopy comes before a copy is written, so that the file never passes for a local run.
+func markCopy(path string) error {
+	if isCopy(path) {
+		return nil
+	}
+	return errors.Join(MakeFolder(filepath.Dir(path)), os.WriteFile(path+copySuffix, nil, 0o600))
+}
+
 func openCopy(path string) (*os.File, error) {
-	if !isCopy(path) {
-		if err := errors.Join(MakeFolder(filepath.Dir(path)), os.WriteFile(path+copySuffix, nil, 0o600)); err != nil {
-			return nil, err
-		}
+	if err := markCopy(path); err != nil {
+		return nil, err
 	}
 	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
 }
