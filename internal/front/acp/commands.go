@@ -32,6 +32,7 @@ func builtinCommands() []command {
 		{name: planMode, args: "[TASK|off]", help: "explore read-only, and agree on a plan before anything changes", run: turn.plan},
 		{name: "new", help: "have the model forget the conversation so far", run: turn.forget},
 		{name: "diff", help: "show what this conversation has changed", run: turn.diff},
+		{name: "why", args: "FILE[:LINE]", help: "show the prompt and the call that wrote a line", run: turn.why},
 		{name: "undo", help: "take back the last turn's files and messages", run: turn.undo},
 		{name: "redo", help: "reverse the last /undo", run: turn.redo},
 		{name: "retry", help: "take back the last turn and send it again, or go on with one that broke off", run: turn.retry},

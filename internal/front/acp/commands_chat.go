@@ -41,6 +41,14 @@ func (t turn) diff(ctx context.Context, _ string) error {
 	return err
 }
 
+func (t turn) why(ctx context.Context, place string) error {
+	answer, err := t.session.Why(ctx, place)
+	if err == nil {
+		t.view.print(answer.String())
+	}
+	return err
+}
+
 func (t turn) compact(ctx context.Context, focus string) error {
 	opts, err := t.engineOptions(ctx)
 	if err != nil {

@@ -98,6 +98,7 @@ func (a *app) root() *cobra.Command {
 		{"journal RUN", "Print a line for each event of a run", a.journalCommand},
 		{"report RUN", "Write a run as one self-contained HTML page", a.reportCommand},
 		{"diff RUN-A RUN-B", "Show where two runs first differ", a.diffCommand},
+		{"why FILE[:LINE]", "Show the prompt and the call that wrote a line", a.whyCommand},
 		{"trace [RUN]", "List traces, or print a run's times and usage as JSON with no content", a.traceCommand},
 		{"stats", "Add up tokens, cache hits and cost, by model and by day", a.statsCommand},
 	})

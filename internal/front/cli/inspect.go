@@ -76,6 +76,7 @@ func (a *app) listEvents(path string) error {
 func (a *app) reportCommand(cmd *cobra.Command) {
 	var out string
 	var open bool
+	var at int
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if out == "-" && open {
 			return errors.New("--open needs a file, and --out - writes none")
@@ -84,12 +85,14 @@ func (a *app) reportCommand(cmd *cobra.Command) {
 		switch {
 		case err != nil:
 			return err
+		case at < 0 || at > len(run.Events):
+			return fmt.Errorf("--at %d: run %s has the events 1 to %d", at, run.ID, len(run.Events))
 		case out == "-":
-			return report.Write(os.Stdout, run)
+			return report.WriteAt(os.Stdout, run, at)
 		case out == "":
 			out = "run-" + filepath.Base(run.ID) + ".html"
 		}
-		if err := report.Save(out, run); err != nil {
+		if err := report.Save(out, run, at); err != nil {
 			return err
 		}
 		if open {
@@ -99,6 +102,7 @@ func (a *app) reportCommand(cmd *cobra.Command) {
 	}
 	cmd.Flags().StringVarP(&out, "out", "o", "", "the `file` to write, or - for stdout (default run-ID.html)")
 	cmd.Flags().BoolVar(&open, "open", false, "open it in your browser")
+	cmd.Flags().IntVar(&at, "at", 0, "have the page open at the event with this `seq`")
 	a.takesRuns(cmd, 1, 1)
 }
 

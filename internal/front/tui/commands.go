@@ -32,6 +32,7 @@ func builtinCommands() []command {
 		{name: "new", help: "start a new conversation", run: (*app).newChat},
 		{name: "sessions", args: "[ID|WORDS]", help: "switch to another conversation, or search them all", run: (*app).switchChat},
 		{name: "diff", help: "show what this conversation has changed", run: (*app).diff},
+		{name: "why", args: "FILE[:LINE]", needsArgs: true, help: "show the prompt and the call that wrote a line", run: (*app).why},
 		{name: "undo", help: "take back the last turn's files and messages", run: (*app).undo},
 		{name: "redo", help: "reverse the last /undo", run: (*app).redo},
 		{name: "retry", help: "take back the last turn and send it again, or go on with one that broke off", run: (*app).retry},

@@ -22,6 +22,8 @@ type outline struct {
 	PerBlock int            `json:"perBlock"`
 	Spend    journal.Spend  `json:"spend"`
 	Models   []*modelSpend  `json:"models"`
+	// At is the event that the page opens at, if any.
+	At int `json:"at,omitzero"`
 	// Steps are in the order of the tree, the run itself first.
 	Steps []step `json:"steps"`
 	// Spans holds five numbers for each bar of the timeline: its first event,

@@ -47,11 +47,15 @@ func joinScripts() string {
 const eventsPerBlock = 1024
 
 // Write writes the page for a run.
-func Write(w io.Writer, run *journal.Run) error {
+func Write(w io.Writer, run *journal.Run) error { return WriteAt(w, run, 0) }
+
+// WriteAt writes a page that opens at the run's event with the given seq, unless that is 0.
+func WriteAt(w io.Writer, run *journal.Run, seq int) error {
 	outline, err := newOutline(run)
 	if err != nil {
 		return err
 	}
+	outline.At = seq
 	outlineJSON, err := jsonx.Marshal(outline)
 	if err != nil {
 		return err
@@ -92,8 +96,8 @@ func inert(json []byte) []byte {
 	return bytes.ReplaceAll(json, []byte("<"), []byte(`\u003c`))
 }
 
-// Save writes the page to a private file, unless that would replace a journal.
-func Save(path string, run *journal.Run) error {
+// Save is [WriteAt] to a private file, unless that would replace a journal.
+func Save(path string, run *journal.Run, seq int) error {
 	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
 		if _, err := journal.Peek(path); err == nil {
 			return fmt.Errorf("%s is a journal, and the report would replace it: give --out another file", path)
@@ -106,5 +110,5 @@ func Save(path string, run *journal.Run) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(Write(f, run), f.Close())
+	return errors.Join(WriteAt(f, run, seq), f.Close())
 }
