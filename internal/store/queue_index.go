@@ -56,6 +56,7 @@ func (x *index) refresh() error {
 	}
 	if all {
 		if ids, err = x.dir.IDs(); err != nil {
+			x.changes.Forget()
 			return err
 		}
 		x.runs = map[string]*entry{}

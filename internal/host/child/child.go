@@ -81,7 +81,7 @@ func (w Workflow[O, R]) do(ctx context.Context, conn *pipe.Conn, op string, job 
 	}
 	opts := w.Connect(job.Options, parent)
 	if job.Served != "" {
-		ctx = terms.With(ctx, terms.Terms{RunID: job.Served, Queue: true, Draining: draining})
+		ctx = terms.With(ctx, terms.Terms{RunID: job.Served, Queue: job.Queue, Draining: draining})
 	}
 	switch {
 	case op == pipe.OpReplay:

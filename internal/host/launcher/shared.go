@@ -31,22 +31,26 @@ type Host struct {
 // Host has a child start or resume a shared run, or the job's batch of one. If the
 // child dies, the journal is left as it is, for the next attempt.
 func (p *Program) Host(ctx context.Context, j Job, h Host) error {
+	_, err := p.host(ctx, j, h)
+	return err
+}
+
+func (p *Program) host(ctx context.Context, j Job, h Host) (Result, error) {
 	past, err := os.CreateTemp("", "astralis-journal-")
 	if err != nil {
-		return err
+		return Result{}, err
 	}
 	defer process.Temporary(past.Name())()
 	_, err = past.Write(h.Past)
 	if err := errors.Join(err, past.Close()); err != nil {
-		return err
+		return Result{}, err
 	}
 	j.Journal = past.Name()
 	op := pipe.OpLead
 	if j.Batch != nil {
 		op = pipe.OpBatch
 	}
-	_, err = p.do(ctx, op, j, &h)
-	return err
+	return p.do(ctx, op, j, &h)
 }
 
 func (h *Host) serve(conn *pipe.Conn) {

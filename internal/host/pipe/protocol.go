@@ -72,9 +72,10 @@ type Job[O any] struct {
 	Approver bool `json:"approver,omitempty"`
 	// Code identifies the child's source, for [OpLead] and [OpBatch].
 	Code string `json:"code,omitempty"`
-	// Served is the run's id, in an [OpLead] of a worker on a folder or a database. The child
-	// then spreads no fan-out, heeds [OpDrain], and only queues a run that is new.
+	// Served is the run's id, in an [OpLead] on a folder or a database. The child then spreads
+	// no fan-out, and heeds [OpDrain]. With Queue, it only checks and records a new run.
 	Served string `json:"served,omitempty"`
+	Queue  bool   `json:"queue,omitempty"`
 	// Batch is set for [OpBatch] and [OpSpread].
 	Batch *batch.Batch `json:"batch,omitempty"`
 }

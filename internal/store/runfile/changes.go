@@ -2,7 +2,9 @@ package runfile
 
 import (
 	"bytes"
+	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -33,7 +35,9 @@ func NoteChange(dir string) {
 type Changes struct {
 	Dir string
 
-	file   os.FileInfo
+	// file stays open, so that no later one at its path can pass for it.
+	file   *os.File
+	info   fs.FileInfo
 	offset int64
 }
 
@@ -42,23 +46,19 @@ type Changes struct {
 func (c *Changes) Next() (ids []string, all bool, _ error) {
 	path := filepath.Join(c.Dir, changesName)
 	info, err := os.Lstat(path)
-	if err != nil || !info.Mode().IsRegular() || info.Size() > maxChanges {
-		return nil, true, c.restart(path, err == nil)
+	if err == nil && (!info.Mode().IsRegular() || info.Size() > maxChanges) {
+		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, true, err
+		}
+		return nil, true, c.open(path)
 	}
-	if !os.SameFile(info, c.file) || info.Size() < c.offset {
-		c.file = info
-		c.offset = info.Size()
-		return nil, true, nil
+	if err != nil || !os.SameFile(info, c.info) || info.Size() < c.offset {
+		return nil, true, c.open(path)
 	}
 	if info.Size() == c.offset {
 		return nil, false, nil
 	}
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, false, err
-	}
-	defer f.Close()
-	lines, err := io.ReadAll(io.NewSectionReader(f, c.offset, info.Size()-c.offset))
+	lines, err := io.ReadAll(io.NewSectionReader(c.file, c.offset, info.Size()-c.offset))
 	if err != nil {
 		return nil, false, err
 	}
@@ -67,24 +67,25 @@ func (c *Changes) Next() (ids []string, all bool, _ error) {
 	return strings.FieldsFunc(string(lines), func(r rune) bool { return r == '\n' }), false, nil
 }
 
-// restart makes an empty file, in place of the one that is there if replace is true.
-func (c *Changes) restart(path string, replace bool) error {
-	c.file = nil
-	c.offset = 0
+// open begins to follow the file from its end, and makes it if need be.
+func (c *Changes) open(path string) (err error) {
+	c.Forget()
 	if err := os.MkdirAll(c.Dir, 0o700); err != nil {
 		return err
 	}
-	if replace {
-		_ = os.Remove(path) // or another worker has
-	}
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if os.IsExist(err) {
-		return nil // the next call takes up the other worker's
-	}
-	if err != nil {
+	if c.file, err = os.OpenFile(path, os.O_RDONLY|os.O_CREATE, 0o600); err != nil {
 		return err
 	}
-	defer f.Close()
-	c.file, err = f.Stat()
-	return err
+	if c.info, err = c.file.Stat(); err != nil {
+		return err
+	}
+	c.offset = c.info.Size()
+	return nil
+}
+
+// Forget makes the next call of [Changes.Next] like the first.
+func (c *Changes) Forget() {
+	_ = c.file.Close() // it may be nil
+	c.file = nil
+	c.info = nil
 }
