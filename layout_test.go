@@ -38,11 +38,11 @@ var importRules = []importRule{
 	{
 		why:      "what a workflow is compiled with stays thin",
 		packages: `root|./(astralistest|sandbox$|mod)`,
-		banned:   `net/http|charm.land|github.com/(openai|anthropics|aws|modelcontextprotocol|coder|spf13)|google.golang.org|go.(opentelemetry|temporal).io`,
+		banned:   `net/http|charm.land|github.com/(openai|anthropics|aws|modelcontextprotocol|coder|spf13|jackc)|google.golang.org|go.(opentelemetry|temporal).io`,
 	},
 	{
 		why:      "the library holds nothing of the command",
-		packages: `root|./(astralistest|config|journal|mod|model|otelastralis|provider|sandbox|tool)`,
+		packages: `root|./(astralistest|config|journal|mod|model|otelastralis|postgres|provider|sandbox|tool)`,
 		banned:   `./internal/(agent|cluster|eval/load|front|session|settings|starter|host/(launcher|library))`,
 	},
 	{why: "host knows nothing of who starts a run", packages: `./internal/host`, banned: `./internal/(agent|cluster|eval|session|view)`},

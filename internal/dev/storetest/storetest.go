@@ -17,6 +17,7 @@ import (
 func Run(t *testing.T, open func(*testing.T) store.Store) {
 	for name, test := range map[string]func(*testing.T, store.Store){
 		"ids": testIDs, "lease": testLease, "read": testRead, "list": testList, "blobs": testBlobs,
+		"bytes": testBytes, "mail": testMail, "posts": testPostsTakeTurns,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, open(t)) })
 	}
@@ -37,7 +38,7 @@ func add(w *journal.Writer, p journal.Payload) error {
 	return errors.Join(err, w.Sync())
 }
 
-func expect(t *testing.T, err, want error) {
+func expect(t testing.TB, err, want error) {
 	t.Helper()
 	if !errors.Is(err, want) {
 		t.Fatalf("got the error %v, want %v", err, want)
@@ -111,7 +112,7 @@ func yields(t *testing.T, events store.Cursor, seqs ...int) {
 	t.Helper()
 	for _, seq := range seqs {
 		e, err := events.Next()
-		for deadline := time.Now().Add(time.Minute); errors.Is(err, io.EOF) && time.Now().Before(deadline); time.Sleep(time.Millisecond) {
+		for deadline := time.Now().Add(patience); errors.Is(err, io.EOF) && time.Now().Before(deadline); time.Sleep(time.Millisecond) {
 			e, err = events.Next() // a shared store may lag
 		}
 		expect(t, err, nil)
@@ -121,6 +122,25 @@ func yields(t *testing.T, events store.Cursor, seqs ...int) {
 	}
 	_, err := events.Next()
 	expect(t, err, io.EOF)
+}
+
+// testBytes has data that a store would change if it kept JSON by its meaning.
+func testBytes(t *testing.T, s store.Store) {
+	const data = `{"z":1.0, "a":"\u0000\u00e9é","n":12345678901234567890123}`
+	w := Start(t, s, "run")
+	expect(t, w.Append([]journal.Event{{Type: "custom", Data: []byte(data)}}), nil)
+	expect(t, w.Close(), nil)
+	events, err := s.Read(t.Context(), "run", 1)
+	expect(t, err, nil)
+	defer events.Close()
+	read, err := events.Next()
+	expect(t, err, nil)
+	w, past, err := s.Open(t.Context(), "run")
+	expect(t, err, nil)
+	defer w.Close()
+	if string(read.Data) != data || string(past.Last().Data) != data {
+		t.Errorf("the data is read as %s, and opened as %s", read.Data, past.Last().Data)
+	}
 }
 
 func testList(t *testing.T, s store.Store) {

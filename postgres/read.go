@@ -1,0 +1,82 @@
+package postgres
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/astralis-go/astralis/internal/store"
+	"github.com/astralis-go/astralis/journal"
+)
+
+// readLines gets the next commits of a journal, up to 1000 of them or about 4 MiB.
+const readLines = `
+	SELECT lines FROM (
+		SELECT seq, lines, sum(length(lines)) OVER (ORDER BY seq) - length(lines) AS before
+		FROM astralis_lines WHERE run = $1 AND seq > $2::bigint ORDER BY seq LIMIT 1000
+	) AS page
+	WHERE before < 4 << 20 ORDER BY seq`
+
+// Read returns the run's events whose seq is above after.
+func (s *Store) Read(ctx context.Context, runID string, after int) (store.Cursor, error) {
+	if err := s.checkExists(ctx, runID); err != nil {
+		return nil, err
+	}
+	return &cursor{ctx: ctx, store: s, runID: runID, after: after}, nil
+}
+
+// A cursor reads a journal a page at a time, and holds no connection in between.
+type cursor struct {
+	ctx   context.Context
+	store *Store
+	runID string
+	// after is the seq of the last event that is not to be returned.
+	after int
+	// unread has the rest of the page.
+	unread []byte
+}
+
+func (c *cursor) Next() (*journal.Event, error) {
+	if len(c.unread) == 0 {
+		page, err := query(c.ctx, c.store.db, pgx.RowTo[[]byte], readLines, c.runID, c.after)
+		if err != nil {
+			return nil, err
+		}
+		c.unread = bytes.Join(page, nil)
+	}
+	for len(c.unread) > 0 {
+		line, rest, _ := bytes.Cut(c.unread, []byte("\n"))
+		e, err := parseEvent(line)
+		if err == nil && e.Seq == 1 {
+			_, err = store.ReadLines(line) // which refuses a later format
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", c.store.pathOf(c.runID), err)
+		}
+		c.unread = rest
+		if e.Seq > c.after {
+			c.after = e.Seq
+			return e, nil
+		}
+	}
+	return nil, io.EOF
+}
+
+func (c *cursor) Close() error { return nil }
+
+// journalsOf returns all the lines of some runs, by their ids.
+func (s *Store) journalsOf(ctx context.Context, runIDs []string) (map[string][]byte, error) {
+	type commit struct {
+		Run   string
+		Lines []byte
+	}
+	commits, err := query(ctx, s.db, pgx.RowToStructByPos[commit], `SELECT run, lines FROM astralis_lines WHERE run = ANY($1) ORDER BY run, seq`, runIDs)
+	journals := map[string][]byte{}
+	for _, c := range commits {
+		journals[c.Run] = append(journals[c.Run], c.Lines...)
+	}
+	return journals, err
+}
