@@ -51,6 +51,7 @@ func runBatch(ctx context.Context, b *batch.Batch, opts Options) (rawResult, err
 	}
 	opts.Budget = b.Grant.Caps
 	r := newRun(ctx, &whole, opts, opts.Past)
+	r.isBatch = true
 	r.budget.partial = b.Grant.Partial
 	r.budget.spent = b.Grant.Spent
 	events := opts.Past.Events

@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/astralis-go/astralis/internal/mailbox"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
 )
@@ -171,13 +172,26 @@ func (e *ApprovalRejectedError) Error() string {
 	return "not approved: " + e.Note
 }
 
-// An ApprovalUnavailableError is an approver that failed, which is neither a
-// yes nor a no.
+// An ApprovalUnavailableError is an approver that failed or a question that lapsed,
+// which is neither a yes nor a no.
 type ApprovalUnavailableError struct{ Err error }
 
 func (e *ApprovalUnavailableError) Error() string { return "no answer came: " + e.Err.Error() }
 
 func (e *ApprovalUnavailableError) Unwrap() error { return e.Err }
+
+// The errors of an answer that is given to a run from outside.
+type (
+	// An AnswerConflictError is an answer to a question that has had another. Its field
+	// Earlier is the one that stands.
+	AnswerConflictError = mailbox.ConflictError
+	// An InvalidAnswerError is an answer that does not fit its question. Its field Violations says how.
+	InvalidAnswerError = mailbox.InvalidError
+	// An AmbiguousAnswerError is an answer that could be to any of the questions in its field Waiting.
+	AmbiguousAnswerError = mailbox.AmbiguousError
+	// A NotWaitingError is an answer that no question will take, such as one that is too late.
+	NotWaitingError = mailbox.NotWaitingError
+)
 
 // A NoActiveStepError is a step started with a context that belongs to no run,
 // or to a step that has ended.

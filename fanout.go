@@ -128,8 +128,16 @@ func (p *workerPool) work(ctx context.Context, indexes []int, concurrency int, r
 	s := p.fanout
 	var taken atomic.Int64
 	var wg sync.WaitGroup
-	for range min(concurrency, len(indexes)) {
+	// A place stands for a goroutine between two of its workers.
+	activity := &s.run.activity
+	places := make([]*step, min(concurrency, len(indexes)))
+	for i := range places {
+		places[i] = &step{kind: journal.KindWorker, parent: s}
+		activity.enter(places[i], s)
+	}
+	for _, place := range places {
 		wg.Go(func() {
+			defer activity.leave(place)
 			for {
 				n := int(taken.Add(1)) - 1
 				if n >= len(indexes) || s.startsNoWorkers() {
@@ -139,12 +147,20 @@ func (p *workerPool) work(ctx context.Context, indexes []int, concurrency int, r
 				w := s.worker(i)
 				// One that had started before the failure still has to finish.
 				if w.past != nil || !p.skips(ctx) {
-					p.noteEnd(w, i, run(w, i))
+					w.crowded = len(indexes) > concurrency
+					p.runAt(place, w, i, run)
 				}
 			}
 		})
 	}
 	wg.Wait()
+}
+
+// runAt calls run for the worker of item i, which holds one of the pool's places meanwhile.
+func (p *workerPool) runAt(place, w *step, i int, run func(w *step, index int) error) {
+	w.run.activity.enter(w, place)
+	defer w.run.activity.leave(w)
+	p.noteEnd(w, i, run(w, i))
 }
 
 // noteEnd takes in how the worker of item i has ended: it may have halted, or failed with err.

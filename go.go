@@ -41,6 +41,7 @@ func Go[T any](ctx context.Context, name string, fn func(context.Context) (T, er
 			if !finished { // runtime.Goexit
 				task.err = s.stopReason()
 			}
+			s.run.activity.leave(s)
 			close(task.done)
 		}()
 		task.value, task.err = perform(s.ctx, s, func(ctx context.Context, _ *step) (value T, err error) {
@@ -56,6 +57,9 @@ func Go[T any](ctx context.Context, name string, fn func(context.Context) (T, er
 
 // Wait returns the task's result, once it has one.
 func (t *Task[T]) Wait() (T, error) {
+	if t.step != nil {
+		t.step.run.activity.block(t.step.parent, t.step)
+	}
 	<-t.done
 	t.awaited.Store(true)
 	if t.step != nil {

@@ -63,6 +63,7 @@ func (s *step) unwatch(child *step) {
 
 // announceHalt marks the steps whose contexts may be canceled because s has halted.
 func (s *step) announceHalt(stop *InterruptedError) {
+	s.run.allowParking() // it will stop anyway, and no long sleep should keep it
 	for above := s; above != nil; above = above.parent {
 		above.mu.Lock()
 		above.haltedBelow = cmp.Or(above.haltedBelow, stop)

@@ -40,8 +40,9 @@ type Options struct {
 	// MaxAgentDepth caps agents started by the tools of agents. The default is 5.
 	MaxAgentDepth int `json:"maxAgentDepth,omitempty"`
 
-	// Approver answers questions. With none, the answer is no, unless Park is
-	// set: then the run stops, to be resumed with [Choices.Answers].
+	// Approver answers questions. With none, an [Await] parks the run, to be resumed
+	// with [Choices.Answers], and any other question gets a no. With Park, those park
+	// too, and so does a [Sleep].
 	Approver Approver `json:"-"`
 	Park     bool     `json:"park,omitempty"`
 
@@ -136,7 +137,8 @@ type (
 	DeltaKind = model.DeltaKind
 )
 
-// An Approver puts a question to a person. Steps that run in parallel call it
+// An Approver puts a question to a person. One that has a schema is answered with
+// a [Decision] that has a value, and is put again if that does not fit. Steps that run in parallel call it
 // in parallel.
 type Approver func(context.Context, Question) (Decision, error)
 

@@ -1,30 +1,49 @@
 package astralis
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/astralis-go/astralis/internal/resume"
 	"github.com/astralis-go/astralis/journal"
 )
 
-// This file parks a run at its questions, and keeps track of them over a resume.
+// This file parks a run at its questions and sleeps, and keeps track of them over a resume.
 
 // park writes a step_parked, and halts the step until the run is resumed with an answer.
-func (s *step) park(ctx context.Context, q Question) error {
-	deadline, _ := ctx.Deadline()
-	if _, err := s.write(journal.StepParked{Deadline: deadline.UTC()}); err != nil {
+func (s *step) park(q Question) error {
+	if _, err := s.write(journal.StepParked{Deadline: q.Deadline}); err != nil {
 		return err
 	}
-	s.run.questions.park(q)
-	return s.halt(parkedAt(q))
+	return s.parkAt(journal.RunParked{Waiting: []Question{q}})
 }
 
-func parkedAt(q Question) *InterruptedError {
+// parkAsleep is park for a sleep.
+func (s *step) parkAsleep(until time.Time) error {
+	if _, err := s.write(journal.StepParked{}); err != nil {
+		return err
+	}
+	return s.parkAt(journal.RunParked{Sleeping: []journal.Sleeper{{StepID: s.id, Name: s.name, Until: until}}})
+}
+
+// parkAt halts the step for some questions and sleeps, which are at it or under it.
+func (s *step) parkAt(waits journal.RunParked) *InterruptedError {
+	s.run.questions.parked.Store(true)
+	s.run.questions.add(waits)
+	return s.halt(parkedAt(waits))
+}
+
+// parkedAt returns the error of a run that is parked, which names its first question, or else its first sleep.
+func parkedAt(waits journal.RunParked) *InterruptedError {
+	if len(waits.Waiting) == 0 {
+		s := waits.Sleeping[0]
+		return &InterruptedError{Reason: journal.Waiting, StepID: s.StepID, Message: fmt.Sprintf("step %s sleeps until %s", s.StepID, s.Until.Format(time.RFC3339))}
+	}
+	q := waits.Waiting[0]
 	return &InterruptedError{Reason: journal.Waiting, StepID: q.StepID, Message: fmt.Sprintf("step %s waits for an answer: %s", q.StepID, q.Question)}
 }
 
@@ -61,15 +80,19 @@ type openQuestions struct {
 	// byStep has those that the run was parked at, until their steps come back to them,
 	// and those that this process has parked at.
 	byStep map[string]Question
+	// asleep has the sleeps, likewise.
+	asleep map[string]journal.Sleeper
 }
 
 // load takes in the questions that a run is parked at, and returns those of the user's
 // answers that have come in time. An answer for a step that does not wait is an error.
 func (qs *openQuestions) load(past *journal.Run, state *resume.State, answers map[string]Decision) (timely []journal.Approval, _ error) {
-	for _, q := range past.Waiting() {
-		qs.wasParked = true
-		qs.byStep[q.StepID] = q
+	waits := journal.RunParked{Waiting: past.Waiting(), Sleeping: past.Sleeping()}
+	for i, q := range waits.Waiting {
+		waits.Waiting[i].Deadline = state.Step(q.StepID).Deadline // which an earlier release did not list
 	}
+	qs.wasParked = len(waits.Waiting)+len(waits.Sleeping) > 0
+	qs.add(waits)
 	for _, id := range slices.SortedFunc(maps.Keys(answers), journal.CompareIDs) {
 		q, waits := qs.byStep[id]
 		if !waits || past.Step(id) == nil {
@@ -87,22 +110,33 @@ func (qs *openQuestions) reached(stepID string) {
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
 	delete(qs.byStep, stepID)
+	delete(qs.asleep, stepID)
 }
 
-func (qs *openQuestions) park(waiting ...Question) {
+func (qs *openQuestions) add(waits journal.RunParked) {
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
-	qs.parked.Store(true)
-	for _, q := range waiting {
+	for _, q := range waits.Waiting {
 		qs.byStep[q.StepID] = q
+	}
+	for _, s := range waits.Sleeping {
+		qs.asleep[s.StepID] = s
 	}
 }
 
-// waiting returns all that still wait, in the order of their steps.
-func (qs *openQuestions) waiting() []Question {
+// waits returns all that still wait, in the order of their steps, and whether any does.
+func (qs *openQuestions) waits() (waits journal.RunParked, some bool) {
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
-	return slices.SortedFunc(maps.Values(qs.byStep), func(a, b Question) int { return journal.CompareIDs(a.StepID, b.StepID) })
+	for _, id := range slices.SortedFunc(maps.Keys(qs.byStep), journal.CompareIDs) {
+		waits.Waiting = append(waits.Waiting, qs.byStep[id])
+		waits.Wake = earliest(waits.Wake, qs.byStep[id].Deadline)
+	}
+	for _, id := range slices.SortedFunc(maps.Keys(qs.asleep), journal.CompareIDs) {
+		waits.Sleeping = append(waits.Sleeping, qs.asleep[id])
+		waits.Wake = earliest(waits.Wake, qs.asleep[id].Until)
+	}
+	return waits, len(qs.byStep)+len(qs.asleep) > 0
 }
 
 // unreached returns the ids of the steps, at or under one that has not halted, that the
@@ -110,11 +144,12 @@ func (qs *openQuestions) waiting() []Question {
 func (qs *openQuestions) unreached(step *journal.Step) (ids []string) {
 	qs.mu.Lock()
 	defer qs.mu.Unlock()
-	if !qs.wasParked || len(qs.byStep) == 0 {
+	if !qs.wasParked || len(qs.byStep)+len(qs.asleep) == 0 {
 		return nil
 	}
 	for _, s := range slices.AppendSeq([]*journal.Step{step}, step.Descendants()) {
-		if _, waits := qs.byStep[s.ID]; waits {
+		_, asks := qs.byStep[s.ID]
+		if _, sleeps := qs.asleep[s.ID]; asks || sleeps {
 			ids = append(ids, s.ID)
 		}
 	}

@@ -214,7 +214,7 @@ func TestADeferredCancelDoesNotFailATask(t *testing.T) {
 				var d disk
 				began := time.Now()
 				stopped(t, errOf(d.run(t, w, on(m, parking))), journal.Waiting)
-				equal(t, time.Since(began) <= 61*time.Second, true)
+				equal(t, time.Since(began) <= 121*time.Second, true) // a minute for the question, and one for the cancel
 				d.succeeds(t, w, on(m, answering("2", true, "")), "task")
 			})
 		})

@@ -55,7 +55,6 @@ func (d *definition) resume(ctx context.Context, path string, opts Options) (raw
 		opts.RunsDir = filepath.Dir(filepath.Dir(path)) // for the cache
 	}
 	state := resume.Read(past)
-	opts.Park = opts.Park || len(choices.Answers) > 0 || state.Answered // one answer is not a no to the other questions
 
 	r := newRun(ctx, d, opts, past)
 	r.countPast(past)
@@ -78,6 +77,11 @@ func (d *definition) resume(ctx context.Context, path string, opts Options) (raw
 	if err := checkChosen(past, slices.Concat(resumed.Redo, resumed.Supplied, choices.Keep)); err != nil {
 		return unstarted, err
 	}
+	if err := r.mail.takeUp(past, &resumed); err != nil {
+		return unstarted, err
+	}
+	// One answer is not a no to the other questions.
+	r.opts.Park = opts.Park || len(choices.Answers)+len(resumed.Answers) > 0 || state.Answered
 	return r.takeUp(input, resumed)
 }
 

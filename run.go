@@ -35,9 +35,17 @@ type run struct {
 	// changed is set once a step has ended otherwise than it had before.
 	changed   atomic.Bool
 	questions openQuestions
+	mail      runMail
+	activity  activity
 	changes   codeChanges
 	// failedItems counts the workers that fan-outs have gone on past, and that a resume would try again.
 	failedItems atomic.Int64
+
+	// mayPark is closed, by allowParking, once a sleep may park the run.
+	mayPark      chan struct{}
+	allowParking func()
+	// isBatch is true of the part of a fan-out that another machine was given.
+	isBatch bool
 
 	ctx    context.Context
 	cancel context.CancelCauseFunc
@@ -67,9 +75,9 @@ type run struct {
 // unless the run is to replay its steps.
 func newRun(ctx context.Context, d *definition, opts Options, past *journal.Run) *run {
 	r := &run{definition: d, opts: opts, past: past, budget: opts.budget()}
-	r.questions.byStep = map[string]Question{}
 	r.ctx, r.cancel = context.WithCancelCause(hiddenDeadline{ctx})
 	r.root = &step{run: r, ctx: r.ctx}
+	r.prepareWaits()
 	if past != nil {
 		r.id = past.ID
 		r.root.past = &past.Root
@@ -78,6 +86,7 @@ func newRun(ctx context.Context, d *definition, opts Options, past *journal.Run)
 	if opts.Journal != nil {
 		r.journal = store.NewRecorder(opts.Journal, guardObserver(r, "OnEvent", opts.OnEvent))
 		r.id = r.journal.RunID()
+		r.mail.blobs = r.journal.Blobs()
 		r.opts.OnDelta = guardObserver(r, "OnDelta", opts.OnDelta)
 		r.listedSecrets() // which tells the journal of them
 		r.finder, _ = opts.Provider.(secretFinder)
@@ -98,7 +107,7 @@ type hiddenDeadline struct{ context.Context }
 func (hiddenDeadline) Deadline() (time.Time, bool) { return time.Time{}, false }
 
 func (r *run) launch() journal.Launch {
-	return journal.Launch{PID: os.Getpid(), Model: r.opts.Model, Budget: r.opts.Budget, Cache: r.opts.Cache, Code: r.opts.code}
+	return journal.Launch{PID: os.Getpid(), Model: r.opts.Model, Budget: r.opts.Budget, Cache: r.opts.Cache, Code: r.code()}
 }
 
 // execute writes the opening event, calls the workflow, and writes how it ended.
@@ -106,6 +115,10 @@ func (r *run) execute(input json.RawMessage, opening journal.Payload) (rawResult
 	defer r.cancel(nil)
 	r.earlierSteps = r.root.children
 	var output json.RawMessage
+	if r.opts.Park {
+		r.allowParking()
+	}
+	r.activity.enter(r.root, nil)
 	_, err := r.write("", opening)
 	if err == nil {
 		err = r.root.join(guard(func() (err error) {
@@ -121,7 +134,7 @@ func (r *run) execute(input json.RawMessage, opening journal.Payload) (rawResult
 		_ = r.root.checkAnswersUsed(err) // closingEvent sees the halt
 	}
 	closing, err := r.closingEvent(output, err)
-	_, lost := r.write("", closing)
+	_, lost := r.write("", r.forWorkers(closing))
 	if lost == nil {
 		lost = r.sync()
 	}
@@ -133,6 +146,9 @@ func (r *run) execute(input json.RawMessage, opening journal.Payload) (rawResult
 	result := rawResult{RunID: r.id, Spend: r.budget.total()}
 	if r.journal != nil {
 		result.Journal = r.journal.Path()
+	}
+	if parked, ok := closing.(journal.RunParked); ok && lost == nil {
+		result.Waiting, result.Wake = parked.Waiting, parked.Wake
 	}
 	if err == nil {
 		result.Output = output
@@ -147,17 +163,19 @@ func (r *run) closingEvent(output json.RawMessage, err error) (journal.Payload, 
 	interruption := r.interruption()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	waiting := r.questions.waiting()
+	parked, waits := r.questions.waits()
+	parked.Mail = r.mail.settled()
 	if stop := cmp.Or(interruption, r.haltedBy); stop != nil {
 		stopped := journal.RunInterrupted{Reason: stop.Reason, Message: stop.Message, Step: stop.StepID, Limit: stop.Limit}
 		// A run that was parked stays so, unless it is canceled, which withdraws its questions.
-		if r.questions.wasParked && len(waiting) > 0 && stop.Reason != journal.Canceled {
-			return journal.RunParked{Waiting: waiting, Stopped: &stopped}, stop
+		if r.questions.wasParked && waits && stop.Reason != journal.Canceled {
+			parked.Stopped = &stopped
+			return parked, stop
 		}
 		return stopped, stop
 	}
-	if len(waiting) > 0 {
-		return journal.RunParked{Waiting: waiting}, parkedAt(waiting[0])
+	if waits {
+		return parked, parkedAt(parked)
 	}
 	if err != nil {
 		return journal.RunError{Workflow: r.name, Failed: r.describeFailure(err)}, err

@@ -200,9 +200,8 @@ func outOfBudget(part *journal.Run) bool {
 // The pool's outcome reports it.
 func (p *spread) inheritStop(part *journal.Run) {
 	s := p.fanout
-	if waiting := part.Waiting(); len(waiting) > 0 {
-		s.run.questions.park(waiting...)
-		_ = s.halt(parkedAt(waiting[0]))
+	if waits, _ := journal.Decode[journal.RunParked](part.Last()); len(waits.Waiting)+len(waits.Sleeping) > 0 {
+		_ = s.parkAt(waits)
 	}
 	was, err := journal.Decode[journal.RunInterrupted](part.Last())
 	if err != nil {

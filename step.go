@@ -53,6 +53,8 @@ type step struct {
 	tasks        []*untypedTask // started by Go, and not yet joined
 	cancelWatch
 
+	standing
+
 	running      sync.WaitGroup // counts the child that childRunning is about
 	redoing      sync.Mutex     // held while a replaying step goes live
 	skippedHooks func() error   // the BeforeStep hooks, to be run if it does
@@ -136,12 +138,18 @@ func nextChild(ctx context.Context, kind journal.Kind, name string) (child *step
 	child = s.child(s.children, kind, name)
 	s.watch(ctx, child)
 	s.running.Add(1)
+	if kind == journal.KindGo {
+		s.run.activity.enter(child, nil)
+	} else {
+		s.run.activity.enter(child, s)
+	}
 	return child, func() {
 		s.mu.Lock()
 		s.childRunning = false
 		s.mu.Unlock()
 		if kind != journal.KindGo {
 			s.inheritHalt(child)
+			s.run.activity.leave(child)
 		}
 		s.running.Done()
 	}, nil

@@ -158,6 +158,7 @@ func (s *step) awaitChildren(firstTask int, err error) error {
 	tasks := s.tasks[firstTask:]
 	s.tasks = s.tasks[:firstTask]
 	for _, task := range tasks {
+		s.run.activity.block(s, task.step)
 		<-task.done
 		s.inheritHalt(task.step)
 		if err == nil && !task.awaited.Load() {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/internal/text/schema"
@@ -68,6 +69,10 @@ type Result[Out any] struct {
 	// FailedItems counts, in a run that succeeded, the failures that fan-outs have
 	// gone on past. [Workflow.Resume] tries those items again.
 	FailedItems int `json:"failedItems,omitempty"`
+	// Waiting has the questions of a run that is parked. Wake is when to resume it if
+	// nobody answers: the earliest end of a sleep or a question's deadline, or zero.
+	Waiting []Question `json:"waiting,omitempty"`
+	Wake    time.Time  `json:"wake,omitzero"`
 }
 
 // Run starts a run. If it stops short of an outcome, as when ctx is canceled,
@@ -98,7 +103,7 @@ func (w *Workflow[In, Out]) Replay(ctx context.Context, path string) (Result[Out
 
 // typed decodes the output of a run that succeeded.
 func typed[Out any](raw Result[json.RawMessage], err error) (Result[Out], error) {
-	result := Result[Out]{RunID: raw.RunID, Journal: raw.Journal, Spend: raw.Spend, FailedItems: raw.FailedItems}
+	result := Result[Out]{RunID: raw.RunID, Journal: raw.Journal, Spend: raw.Spend, FailedItems: raw.FailedItems, Waiting: raw.Waiting, Wake: raw.Wake}
 	if err == nil {
 		err = jsonx.Unmarshal(raw.Output, &result.Output)
 	}

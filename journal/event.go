@@ -53,6 +53,7 @@ const (
 	TypeStepError         Type = "step_error"
 	TypeStepReused        Type = "step_reused"
 	TypeStepChanged       Type = "step_changed"
+	TypeStepWaiting       Type = "step_waiting"
 	TypeStepParked        Type = "step_parked"
 	TypeInferenceRequest  Type = "inference_request"
 	TypeInferenceResponse Type = "inference_response"
@@ -68,6 +69,7 @@ const (
 	TypeToolBlocked       Type = "tool_blocked"
 	TypeAgentLenientMode  Type = "agent_lenient_mode"
 	TypeApproval          Type = "approval"
+	TypeAnswerRefused     Type = "answer_refused"
 	TypeVerification      Type = "verification"
 	TypeMemoryRead        Type = "memory_read"
 	TypeMemoryWrite       Type = "memory_write"
@@ -86,7 +88,7 @@ func (t Type) Reserved() bool {
 		TypeInferenceRequest, TypeInferenceResponse, TypeInferenceError, TypeModelCaveat, TypeContextCut, TypeAgentNotice,
 		TypeModelWait, TypeModelFallback, TypeReplyKept, TypeChangeAsked,
 		TypeToolCall, TypeToolResult, TypeToolBlocked, TypeAgentLenientMode, TypePinsCarried,
-		TypeApproval, TypeVerification, TypeMemoryRead, TypeMemoryWrite, TypeSkillAttached:
+		TypeStepWaiting, TypeApproval, TypeAnswerRefused, TypeVerification, TypeMemoryRead, TypeMemoryWrite, TypeSkillAttached:
 		return true
 	}
 	return false

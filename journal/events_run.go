@@ -94,7 +94,7 @@ const (
 	Crashed Reason = "crashed"
 	// OverBudget is a call that the budget has no room for, or steps nested too deep.
 	OverBudget Reason = "budget"
-	// Waiting is an approval that nobody is there to give.
+	// Waiting is a question that nobody is there to answer, or a sleep.
 	Waiting Reason = "parked"
 	// UnknownOutcome is an effect that began and has no usable result on record.
 	UnknownOutcome Reason = "unknown_outcome"
@@ -110,13 +110,14 @@ const (
 	Unwritable Reason = "unwritable"
 )
 
-// RunParked marks a run that can go no further until someone answers.
+// RunParked marks a run that can go no further until someone answers, or a time comes.
 type RunParked struct {
 	// Wake is when the run must be resumed if nobody answers: the earliest of its deadlines.
 	Wake time.Time `json:"wake,omitzero"`
 	// Mail counts the messages of the run's mailbox that no resume could make more of.
-	Mail    int        `json:"mail,omitempty"`
-	Waiting []Question `json:"waiting"`
+	Mail     int        `json:"mail,omitempty"`
+	Waiting  []Question `json:"waiting"`
+	Sleeping []Sleeper  `json:"sleeping,omitempty"`
 	// Stopped says why a resume could not go on, if that left the run parked.
 	Stopped *RunInterrupted `json:"stopped,omitempty"`
 }
@@ -143,6 +144,8 @@ type RunResumed struct {
 	Answers []Approval `json:"answers,omitempty"`
 	// AskAgain is true if no earlier answer holds for what has not been done.
 	AskAgain bool `json:"askAgain,omitempty"`
+	// SetAside has the ids of the answers in the run's mailbox that do not hold for that reason.
+	SetAside []string `json:"setAside,omitempty"`
 	// Stale lists the steps that a fork copied as [Step.Stale].
 	Stale []string `json:"stale,omitempty"`
 	// Forked is true when all that comes before is a copy, which no process of this run wrote.

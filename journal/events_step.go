@@ -17,6 +17,8 @@ const (
 	KindWorker  Kind = "worker"
 	KindVerify  Kind = "verify"
 	KindApprove Kind = "approve"
+	KindAwait   Kind = "await"
+	KindSleep   Kind = "sleep"
 	KindMemory  Kind = "memory"
 	KindDo      Kind = "do"
 	KindGo      Kind = "go"
@@ -26,6 +28,9 @@ const (
 	// KindSummary is a model's summary of what a context cut leaves out.
 	KindSummary Kind = "summary"
 )
+
+// Asks reports whether a step of this kind gets its result from the answer to one question.
+func (k Kind) Asks() bool { return k == KindApprove || k == KindAwait }
 
 // StepStart begins an attempt at a step.
 type StepStart struct {
@@ -73,9 +78,18 @@ type StepReused struct{}
 // StepChanged comes before the outcome of an attempt that does not end as the one before it did.
 type StepChanged struct{}
 
-// StepParked marks a step that has a question, and nobody there to answer it.
+// StepWaiting marks a step that begins to wait for an answer or a time. Other branches may go on.
+type StepWaiting struct {
+	// Question is nil for a sleep, which has Until instead.
+	Question *Question `json:"question,omitempty"`
+	Until    time.Time `json:"until,omitzero"`
+	// Deadline is when the wait fails, if it has a timeout or its context has a deadline.
+	Deadline time.Time `json:"deadline,omitzero"`
+}
+
+// StepParked marks a step that waits, and that the process leaves for a resume to take up.
 type StepParked struct {
-	// Deadline is when the question lapses, if the step's context gave it one.
+	// Deadline is when the step's question lapses, if it does.
 	Deadline time.Time `json:"deadline,omitzero"`
 }
 
@@ -103,7 +117,7 @@ type Failed struct {
 	Cause   Failure         `json:"cause"`
 }
 
-// A Question is put to a person, by an approve step or about a tool call.
+// A Question is put to a person, by an approve or await step or about a tool call.
 type Question struct {
 	StepID string `json:"stepId"`
 	// Name is that of the step.
@@ -117,6 +131,19 @@ type Question struct {
 	Args   json.RawMessage `json:"args,omitempty"`
 	// Topic is set if the rule that asks about the call has given one.
 	Topic string `json:"topic,omitempty"`
+	// Schema is the JSON Schema of the value that an await step asks for. With none, the answer is yes or no.
+	Schema json.RawMessage `json:"schema,omitempty"`
+	// Deadline is when the question lapses, if it does.
+	Deadline time.Time `json:"deadline,omitzero"`
+	// Refused lists what was wrong with the last answer, if one has been set aside.
+	Refused []string `json:"refused,omitempty"`
+}
+
+// A Sleeper is a sleep step that a run is parked at.
+type Sleeper struct {
+	StepID string    `json:"stepId"`
+	Name   string    `json:"name"`
+	Until  time.Time `json:"until"`
 }
 
 // A Decision answers a [Question].
@@ -125,6 +152,8 @@ type Decision struct {
 	Note     string `json:"note,omitempty"`
 	// Edited, unless it is empty, is the question's details as the person changed them. The yes is to that.
 	Edited string `json:"edited,omitempty"`
+	// Value answers a question that has a schema. It implies Approved.
+	Value json.RawMessage `json:"value,omitzero"`
 	// Approver says who or what answered, such as "terminal".
 	Approver string `json:"approver"`
 }
@@ -133,6 +162,15 @@ type Decision struct {
 type Approval struct {
 	Question
 	Decision
+	// Letter is the id of the message that brought the decision, if it came by the run's mailbox.
+	Letter string `json:"letter,omitempty"`
+}
+
+// AnswerRefused sets aside an answer that does not fit its question, which stays open.
+type AnswerRefused struct {
+	Answer     Decision `json:"answer"`
+	Letter     string   `json:"letter,omitempty"`
+	Violations []string `json:"violations"`
 }
 
 // Verification is the verdict of a verify step.
@@ -178,6 +216,12 @@ func (StepChanged) EventType() Type { return TypeStepChanged }
 
 // EventType implements [Payload].
 func (StepParked) EventType() Type { return TypeStepParked }
+
+// EventType implements [Payload].
+func (StepWaiting) EventType() Type { return TypeStepWaiting }
+
+// EventType implements [Payload].
+func (AnswerRefused) EventType() Type { return TypeAnswerRefused }
 
 // EventType implements [Payload].
 func (Approval) EventType() Type { return TypeApproval }

@@ -86,7 +86,7 @@ func (r *Run) precedes(e *Event, before string, standing map[*Event]bool) bool {
 	case TypeInferenceResponse, TypeToolCall, TypeToolResult, TypeToolBlocked, TypeContextCut, TypeAgentNotice:
 		return standing[e]
 	case TypeApproval:
-		return step.Kind != KindApprove || standing[e]
+		return !step.Kind.Asks() || standing[e]
 	}
 	return true
 }

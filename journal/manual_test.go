@@ -31,7 +31,7 @@ func TestManualListsEveryEventAndField(t *testing.T) {
 	for _, p := range []journal.Payload{
 		journal.RunStart{}, journal.RunEnd{}, journal.RunError{}, journal.RunInterrupted{}, journal.RunParked{}, journal.RunQueued{}, journal.RunResumed{},
 		journal.StepStart{}, journal.StepEnd{}, journal.StepError{}, journal.StepReused{}, journal.StepChanged{}, journal.StepParked{}, journal.BatchStart{}, journal.BatchEnd{},
-		journal.Approval{}, journal.Verification{}, journal.MemoryRead{}, journal.MemoryWrite{}, journal.SkillAttached{},
+		journal.StepWaiting{}, journal.Approval{}, journal.AnswerRefused{}, journal.Verification{}, journal.MemoryRead{}, journal.MemoryWrite{}, journal.SkillAttached{},
 		journal.InferenceRequest{}, journal.InferenceResponse{}, journal.InferenceError{}, journal.ModelCaveat{}, journal.ModelWait{}, journal.ModelFallback{}, journal.ContextCut{}, journal.AgentNotice{}, journal.PinsCarried{},
 		journal.ToolCall{}, journal.ToolResult{}, journal.ToolBlocked{}, journal.AgentLenientMode{}, journal.ReplyKept{}, journal.ChangeAsked{},
 		coder.Prompt{}, coder.ChatMoved{}, coder.Unsent{}, changes.GitState{}, changes.Record{}, changes.Summary{}, coder.UndoStart{},

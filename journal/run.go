@@ -86,6 +86,15 @@ func (r *Run) Waiting() []Question {
 	return parked.Waiting
 }
 
+// Sleeping returns the sleeps that the run is parked at, if it is.
+func (r *Run) Sleeping() []Sleeper {
+	if len(r.Events) == 0 {
+		return nil
+	}
+	parked, _ := Decode[RunParked](r.Last()) // otherwise nothing sleeps
+	return parked.Sleeping
+}
+
 // Add takes in the next event of the journal.
 func (r *Run) Add(e *Event) (err error) {
 	if (e.Type == TypeRunStart) != (len(r.Events) == 0) {

@@ -116,7 +116,7 @@ func (s *Step) add(e *Event) {
 	case TypeContextCut, TypeAgentNotice:
 		s.Actions = append(s.Actions, Action{Begin: e, End: e})
 	case TypeApproval:
-		if s.Kind == KindApprove {
+		if s.Kind.Asks() {
 			s.Actions = append(s.Actions, Action{Begin: e, End: e})
 		}
 	}

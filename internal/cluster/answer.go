@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/astralis-go/astralis"
@@ -78,7 +79,7 @@ func Answer(ctx context.Context, b shared.Bucket, run *journal.Run, answers map[
 	_, err = shared.Append(ctx, b, ref.key(shared.Answers), append(line, '\n'), func(segment []byte) error {
 		earlier, err := decodeAnswers(ref, segment)
 		for _, id := range steps {
-			if first, ok := earlier[keys[id]]; ok && first != answers[id] {
+			if first, ok := earlier[keys[id]]; ok && !reflect.DeepEqual(first, answers[id]) {
 				return fmt.Errorf("step %s of run %s has been %s already, so nothing was answered", id, run.ID, verdicts[first.Approved])
 			}
 		}

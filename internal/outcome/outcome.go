@@ -15,6 +15,8 @@ type Result = astralis.Result[json.RawMessage]
 func Of(result Result, last *journal.Event) (Result, error) {
 	result.Output = nil
 	result.FailedItems = 0
+	parked, _ := journal.Decode[journal.RunParked](last) // any other event has nothing waiting
+	result.Waiting, result.Wake = parked.Waiting, parked.Wake
 	stop := journal.RunInterrupted{Reason: journal.Crashed, Message: "the run's process has gone"}
 	switch last.Type {
 	case journal.TypeRunEnd:
@@ -30,7 +32,7 @@ func Of(result Result, last *journal.Event) (Result, error) {
 		return result, failed.Cause.Err()
 	case journal.TypeRunParked:
 		stop = journal.RunInterrupted{Reason: journal.Waiting}
-		if parked, _ := journal.Decode[journal.RunParked](last); parked.Stopped != nil {
+		if parked.Stopped != nil {
 			stop = *parked.Stopped
 		}
 	case journal.TypeRunInterrupted:

@@ -26,8 +26,8 @@ type State struct {
 
 // A Step is what one step was in the middle of.
 type Step struct {
-	// Deadline is that of the question that the step is parked at, if it has one.
-	Deadline time.Time
+	// Deadline is that of the step's wait, if it has one, and Until is when its sleep ends.
+	Deadline, Until time.Time
 	// Answer is one that the step has been given, and has not acted on.
 	Answer *journal.Approval
 	// Call is about its tool call that has begun and has no result, if it has one.
@@ -99,9 +99,15 @@ func (st *State) add(e *journal.Event) {
 			s.holds.Parked = false
 		}
 		*s = Step{Call: s.Call}
+	case journal.TypeStepWaiting:
+		waiting, _ := journal.Decode[journal.StepWaiting](e)
+		s.Deadline, s.Until = waiting.Deadline, waiting.Until
+		s.Answer = nil
+	case journal.TypeAnswerRefused:
+		s.Answer = nil
 	case journal.TypeStepParked:
 		parked, _ := journal.Decode[journal.StepParked](e)
-		s.Deadline = parked.Deadline
+		s.Deadline = cmp.Or(parked.Deadline, s.Deadline)
 		s.Answer = nil
 		st.parkCallsAbove(e.StepID)
 	case journal.TypeApproval:
@@ -160,7 +166,7 @@ func (st *State) addParked(e *journal.Event) {
 	}
 }
 
-// keepAnswer gives the step an answer from the event e, unless its note has lost a secret.
+// keepAnswer gives the step an answer from the event e, unless it has lost a secret.
 func (s *Step) keepAnswer(answer journal.Approval, e *journal.Event) {
 	s.Answer = &answer
 	if LostSecret(answer, e) {
@@ -168,9 +174,9 @@ func (s *Step) keepAnswer(answer journal.Approval, e *journal.Event) {
 	}
 }
 
-// LostSecret reports whether a secret was redacted from the note of an answer that e holds.
+// LostSecret reports whether a secret was redacted from the note or the value of an answer that e holds.
 func LostSecret(answer journal.Approval, e *journal.Event) bool {
-	return e.Redacted && len(redact.Markers(answer.Note)) > 0
+	return e.Redacted && len(redact.Markers(answer.Note+string(answer.Value))) > 0
 }
 
 // parkCallsAbove marks the tool calls that a question of the given step holds up.
