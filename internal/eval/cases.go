@@ -42,6 +42,8 @@ type Case struct {
 	Folder  fs.FS
 	Check   string
 	Restore []string
+	// ownFiles are the check's, if Restore has [AllTests].
+	ownFiles []string
 
 	// Input may name files, by paths that start at dir, where inputShape has a file.
 	// Files then changes whenever one of them does.
@@ -321,6 +323,10 @@ func (r *reader) addFolder(c *Case, folder string) error {
 	}
 	c.Folder = os.DirFS(folder)
 	for i, name := range c.Restore {
+		if name == AllTests {
+			c.findOwnFiles(folder)
+			continue
+		}
 		c.Restore[i] = filepath.Clean(name)
 		if _, err := fs.Stat(c.Folder, c.Restore[i]); err != nil || c.Restore[i] == "." {
 			return fmt.Errorf("restore: %q is not a file or folder in %s", name, folder)

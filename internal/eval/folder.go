@@ -91,6 +91,21 @@ func copyInto(ctx context.Context, dir string, folder fs.FS, paths ...string) er
 	return nil
 }
 
+// removeFrom removes files from dir, and follows no link out of it.
+func removeFrom(dir string, names []string) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for _, name := range names {
+		if err := root.Remove(name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // A verdict is how a check went. It is kept beside the journal.
 type verdict struct {
 	// Failure is empty if it passed.
@@ -105,7 +120,7 @@ func (c *Case) check(ctx context.Context, confinement sandbox.Config, timeout ti
 	if err != nil {
 		return verdict{}, err
 	}
-	if err := copyInto(ctx, confinement.Workspace, c.Folder, c.Restore...); err != nil {
+	if err := c.restore(ctx, confinement.Workspace); err != nil {
 		return verdict{Failure: "the run left files that can't be restored: " + err.Error()}, ctx.Err()
 	}
 	spec := check.Spec{Command: c.Check, TimeoutSeconds: timeout.Seconds()}

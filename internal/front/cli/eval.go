@@ -51,6 +51,9 @@ Exit status: 0 done, 1 below --min-pass or unfinished, 130 interrupted.`
 	set.BoolVar(&j.plan.Fresh, "fresh", false, "start again, even if the last try at these cases is unfinished")
 	a.jsonFlag(cmd, "print the scores, and every run, as JSON")
 	fromEnv(cmd, "model")
+	addCommands(cmd, "", []command{
+		{"save RUN [CASES]", "Save a checked task, with its starting files, as a case", a.saveCaseCommand},
+	})
 }
 
 func (j *evalJob) run(ctx context.Context, args []string) error {
