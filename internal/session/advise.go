@@ -91,6 +91,9 @@ func Advise(result Result, err error) []Suggestion {
 }
 
 func adviseOnFailure(run *journal.Run, err error) (list []Suggestion) {
+	if advice, ok := adviseOnAttempts(err); ok {
+		return advice
+	}
 	if _, failed := errors.AsType[*check.FailedError](err); failed {
 		return []Suggestion{{Remedy: FollowUp, Text: "to give the model more tries"}, {Remedy: Resume, Text: "to run only the check again"}}
 	}
@@ -138,9 +141,14 @@ const maxUnasked = 5
 // WatchRefusals collects the calls of a task that are refused for want of a person, and
 // returns the function that notes them, each with its remedy.
 func (j *Job) WatchRefusals() (report func()) {
+	return j.Session.WatchRefusalsOf(j.Agent, &j.Options, "")
+}
+
+// WatchRefusalsOf is [Job.WatchRefusals] for any run of an agent. Where, if not empty, reads on from "refused".
+func (s Session) WatchRefusalsOf(agent *coder.Coder, opts *astralis.Options, where string) (report func()) {
 	var items feed.Feed
 	var lines []string
-	j.Options.Observe(func(e journal.Event) {
+	opts.Observe(func(e journal.Event) {
 		answered, ok := items.Add(&e).(feed.Answered)
 		if !ok {
 			return
@@ -151,7 +159,7 @@ func (j *Job) WatchRefusals() (report func()) {
 		}
 		q := approval.Question
 		remedy := "--park waits for your answer"
-		if flags := j.Agent.Remedy(q); flags != nil {
+		if flags := agent.Remedy(q); flags != nil {
 			remedy = Quote(flags...) + " would allow it"
 		}
 		what := q.Tool + " " + clip.Line(tool.Describe(q.Tool, q.Args).Target, 100)
@@ -168,7 +176,7 @@ func (j *Job) WatchRefusals() (report func()) {
 			lines = append(lines[:maxUnasked], fmt.Sprintf("  and %d more", len(lines)-maxUnasked))
 		}
 		if len(lines) > 0 {
-			j.Session.note("refused, since there was no terminal to ask on:\n%s", strings.Join(lines, "\n"))
+			s.note("refused%s, since there was no terminal to ask on:\n%s", where, strings.Join(lines, "\n"))
 		}
 	}
 }

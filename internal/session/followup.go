@@ -15,12 +15,17 @@ import (
 // FollowUp has a job that is a new task go on from the conversation of the folder's last
 // task. It keeps that one's model, unless the user names another.
 func (j *Job) FollowUp(ctx context.Context) (err error) {
-	tasks := j.Session.ownRuns(ctx, false, coder.TaskWorkflow)
+	tasks := j.Session.ownRuns(ctx, false, coder.TaskWorkflow, coder.AttemptsWorkflow)
 	if len(tasks) == 0 {
 		return errors.New("there is no task in this folder to continue: leave out --continue")
 	}
 	if j.earlier, err = loadStopped(tasks[0].Path); err != nil {
 		return err
+	}
+	if j.earlier.Start.Workflow == coder.AttemptsWorkflow {
+		if j.earlier, err = loadApplied(j.earlier); err != nil {
+			return err
+		}
 	}
 	j.Session.Engine.Model = cmp.Or(j.Session.Engine.Model, lastModelOf(j.earlier))
 	j.Session.note("note: continuing %q (%s)", j.earlier.Start.Title, j.earlier.ID)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 
 	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/agent/attempts"
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/cluster/client"
 	"github.com/astralis-go/astralis/internal/session/runs"
@@ -30,6 +31,8 @@ type Job struct {
 	Options astralis.Options
 	Agent   *coder.Coder
 	Program *Program
+	// Attempts is set for a job that makes several attempts at a task, or applies one.
+	Attempts *attempts.Runner
 	// ModelKept lists the agent steps that are under way, and so keep the model that they have.
 	ModelKept []string
 
@@ -43,6 +46,8 @@ type Job struct {
 	schema  json.RawMessage
 	// earlier is the task that a new one follows up, if any.
 	earlier *journal.Run
+	// plan is nil unless the job makes attempts, or applies one.
+	plan *attempts.Plan
 
 	// These are for a run that has begun. Own is true if the user started it.
 	past    *journal.Run
@@ -85,7 +90,9 @@ func (j *Job) Prepare(ctx context.Context) (err error) {
 	if j.Session.Cluster.HasWorkers() {
 		return j.prepareRemote(ctx)
 	}
-	if j.Source == "" {
+	if j.plan != nil {
+		err = j.prepareAttempts(ctx)
+	} else if j.Source == "" {
 		err = j.prepareTask(ctx)
 	} else if j.Env, j.Program, err = j.Session.OpenWorkflow(ctx, j.Source); err == nil {
 		j.Options = j.Session.WorkflowOptions(j.Env)
@@ -132,6 +139,8 @@ func (j *Job) Run(ctx context.Context) (Result, error) {
 	switch begun := j.place.Path != ""; {
 	case j.remote != nil:
 		return j.runRemote(ctx)
+	case j.plan != nil:
+		return j.runAttempts(ctx, opts)
 	case begun && j.Agent != nil:
 		return s.ResumeTask(ctx, j.Agent, j.Path(), opts)
 	case begun:

@@ -10,6 +10,7 @@ import (
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/resume"
 	"github.com/astralis-go/astralis/internal/session/runs"
+	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/internal/sys/realpath"
 	"github.com/astralis-go/astralis/journal"
 )
@@ -43,7 +44,9 @@ func (s Session) open(ctx context.Context, target Target, live bool) (*Job, erro
 		return nil, fmt.Errorf("run %s is an undo: undo it, or undo the run that it was for again", run.ID)
 	case name == coder.ChatWorkflow && live:
 		return nil, fmt.Errorf("run %s is a chat: run astralis in its folder, and choose it with /sessions; /tree and /fork go on from an earlier turn", run.ID)
-	case name == coder.TaskWorkflow, name == coder.ChatWorkflow:
+	case name == coder.AttemptsWorkflow && live:
+		return j, j.takePlan(run, j.own)
+	case name == coder.TaskWorkflow, name == coder.AttemptsWorkflow, name == coder.ChatWorkflow:
 	case target.Workflow != "":
 		j.Source = s.Abs(target.Workflow)
 	case j.own && exists(recorded):
@@ -70,6 +73,9 @@ func (j *Job) enter() error {
 func (s *Session) enter(runID, dir string, place *runs.Run, own bool) error {
 	_, unreachable := os.Stat(dir + "/.")
 	switch here := realpath.Same(s.Dir, dir); {
+	case store.IsAttempt(place.Path):
+		parent, _ := store.SplitAttemptID(runID)
+		return fmt.Errorf("%s is an attempt, which worked in a copy: name its run, %s, or bring its changes here with `astralis apply %[1]s`", runID, parent)
 	case !own && (!here || !place.ByPath):
 		return fmt.Errorf("run %s was not started by you: to let it change %s, go there and name its journal by its path", runID, dir)
 	case here:

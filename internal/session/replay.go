@@ -40,6 +40,8 @@ func (s Session) Replay(ctx context.Context, target Target) (Replayed, error) {
 	switch {
 	case isChat:
 		replay = coder.ReplayChat
+	case start.Workflow == coder.AttemptsWorkflow:
+		replay = replayAttempts
 	case start.Workflow == eval.JudgeWorkflow:
 		replay = eval.ReplayJudge
 	case j.Source != "":
@@ -68,6 +70,9 @@ func (s Session) Fork(ctx context.Context, target Target, choices astralis.Choic
 	j, err := s.open(ctx, target, true)
 	if err != nil {
 		return nil, err
+	}
+	if j.plan != nil {
+		return nil, fmt.Errorf("run %s makes attempts, and can't be forked: resume it, or start another", j.ID)
 	}
 	if j.forkAt, err = stepNamed(j.past, step); err != nil {
 		return nil, err

@@ -12,6 +12,16 @@ const Attempts = "attempts"
 // AttemptsOf returns the folder for the attempts of the run whose journal is at path.
 func AttemptsOf(path string) Dir { return Dir(filepath.Join(filepath.Dir(path), Attempts)) }
 
+// AttemptJournals returns the paths of the journals in that folder.
+func AttemptJournals(path string) (paths []string) {
+	dir := AttemptsOf(path)
+	ids, _ := dir.IDs() // most runs have none
+	for _, id := range ids {
+		paths = append(paths, dir.Path(id))
+	}
+	return paths
+}
+
 // AttemptID returns the id of a run's attempt. They count from 1.
 func AttemptID(runID string, number int) string { return runID + "." + strconv.Itoa(number) }
 

@@ -17,12 +17,23 @@ type Applied struct {
 	Missing []Left `json:"missing,omitempty"`
 }
 
-// Apply makes, in the workspace, the changes that recorded calls made to a copy of it. It makes
-// none if something else has changed one of their paths since, unless force is set or ignore
-// rules cover the path. Keep is as for [Undo], and its record takes the changes back. To apply
-// them a second time changes nothing, or finishes what was cut short.
-func Apply(ctx context.Context, opts Options, records []Record, force bool, keep func(Record) error) (Applied, error) {
-	net, missing := portable(newStore(opts), records)
+// A Patch is what recorded calls did to a copy of the workspace.
+type Patch struct {
+	Records []Record
+	// Skip, if set, picks the paths to leave alone.
+	Skip func(path string) bool
+	// Force also replaces what something else has changed.
+	Force bool
+}
+
+// Apply makes the changes of a patch in the workspace. It makes none if something else has changed
+// one of their paths, unless ignore rules cover that. Keep is as for [Undo], and its record takes
+// the changes back. To apply a patch again changes nothing, or finishes what was cut short.
+func Apply(ctx context.Context, opts Options, patch Patch, keep func(Record) error) (Applied, error) {
+	net, missing := portable(newStore(opts), patch.Records)
+	if patch.Skip != nil {
+		net = slices.DeleteFunc(net, func(c Change) bool { return patch.Skip(string(c.Path)) })
+	}
 	// To undo the reverse of a change is to make it.
 	reverse := Record{Call: "apply", Started: time.Now().UTC()}
 	ignored := map[Path]bool{}
@@ -30,7 +41,7 @@ func Apply(ctx context.Context, opts Options, records []Record, force bool, keep
 		reverse.Changes = append(reverse.Changes, Change{Path: c.Path, Before: c.After, After: c.Before, Ignored: c.Ignored})
 		ignored[c.Path] = c.Ignored
 	}
-	req := Request{Records: []Record{reverse}, Force: force}
+	req := Request{Records: []Record{reverse}, Force: patch.Force}
 	var applied Applied
 	outcome, err := undoAll(ctx, opts, req, func(u *undoer) error {
 		for _, left := range sortedLeft(u.left, "") {
@@ -54,6 +65,12 @@ func Apply(ctx context.Context, opts Options, records []Record, force bool, keep
 	applied.Changed = slices.Concat(outcome.Restored, outcome.Removed)
 	applied.Missing = slices.Concat(missing, outcome.Left)
 	return applied, nil
+}
+
+// Unportable returns the changes of some calls that [Apply] could not make.
+func Unportable(opts Options, records []Record) []Left {
+	_, missing := portable(newStore(opts), records)
+	return missing
 }
 
 // portable returns the net changes of some calls that can be made elsewhere, and those that

@@ -2,10 +2,12 @@ package coder
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"strings"
 
+	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/sys/realpath"
 	"github.com/astralis-go/astralis/journal"
 )
@@ -38,6 +40,22 @@ func (c *Coder) CanConfineAttempts() error {
 		return fmt.Errorf("attempts need the sandbox, which keeps them from your own files: %w", c.sandboxProblem())
 	}
 	return nil
+}
+
+// Options returns those that the agent was made with.
+func (c *Coder) Options() Options {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.opts
+}
+
+// Oversee completes the options of a run that has no agent step, but quotes a task and runs this
+// agent's check. It also returns the function that takes the workspace's secrets out of text.
+func (c *Coder) Oversee(ctx context.Context, task string, opts astralis.Options) (_ astralis.Options, hide func(string) string) {
+	opts = c.prepare(opts)
+	c.awaitSecrets(ctx, c.Instructions(), task)
+	opts.Cwd = c.workspace
+	return opts, c.secrets.Set().Text
 }
 
 const staysInSandbox = "you are working in a copy of the project, so no command may leave the sandbox; say at the end what is left to do"

@@ -1,11 +1,13 @@
 package undo
 
 import (
+	"errors"
 	"slices"
 	"time"
 
 	"github.com/astralis-go/astralis/internal/agent/changes"
 	"github.com/astralis-go/astralis/internal/agent/coder"
+	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/journal"
 )
 
@@ -59,6 +61,14 @@ func loadRecords(path string) (*journal.Run, []changes.Record, error) {
 		return nil, nil, err
 	}
 	records, err := coder.RecordsIn(run.Root.Children...)
+	if err != nil || run.Start.Workflow != coder.AttemptsWorkflow {
+		return run, records, err
+	}
+	for _, attempt := range store.AttemptJournals(path) { // any of them may yet be applied
+		_, more, attemptErr := loadRecords(attempt)
+		records = append(records, more...)
+		err = errors.Join(err, attemptErr)
+	}
 	return run, records, err
 }
 

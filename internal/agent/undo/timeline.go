@@ -85,7 +85,7 @@ type Runs []journal.Summary
 // Last returns the id of the newest task or chat.
 func (r Runs) Last() (string, error) {
 	for _, run := range r {
-		if run.Workflow == coder.TaskWorkflow || run.Workflow == coder.ChatWorkflow {
+		if coder.IsAgents(run.Workflow) && run.Workflow != coder.UndoWorkflow {
 			return run.ID, nil
 		}
 	}

@@ -23,6 +23,7 @@ import (
 // A Model is a Chat Completions server whose replies are lines of a script:
 //
 //	when TEXT        the lines below are for requests whose last prompt has TEXT
+//	for ID           the lines below are for the model fake/ID, which has the price of fake/m
 //	say TEXT         reply with text, in which \n and \e stand for newline and escape
 //	think TEXT       reply with reasoning
 //	call TOOL JSON   reply with a tool call
@@ -49,6 +50,7 @@ type Model struct {
 
 type section struct {
 	when   string
+	model  string
 	rounds []*round
 }
 
@@ -81,6 +83,8 @@ func (m *Model) SetScript(script string) {
 		case "", "#":
 		case "when":
 			sections = append(sections, &section{when: rest})
+		case "for":
+			sections = append(sections, &section{model: rest})
 		case "once":
 			next.once = append(next.once, rest)
 		default:
@@ -98,8 +102,17 @@ func (m *Model) SetScript(script string) {
 // Config returns a config whose default model, fake/m, is on this server. It
 // costs $1 a million input tokens and $10 for output; fake/free has no price.
 func (m *Model) Config() string {
+	const priced = `{"id": %q, "contextWindow": 200000, "maxTokens": 1000, "cost": {"input": 1, "output": 10}}`
+	var scripted string
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, s := range m.sections {
+		if s.model != "" {
+			scripted += fmt.Sprintf(priced+",\n\t", s.model)
+		}
+	}
 	return `{"defaultModel": "fake/m", "providers": {"fake": {"baseUrl": "` + m.URL + `/v1", "models": [
-	{"id": "m", "contextWindow": 200000, "maxTokens": 1000, "cost": {"input": 1, "output": 10}},
+	` + scripted + fmt.Sprintf(priced, "m") + `,
 	{"id": "free", "contextWindow": 200000, "maxTokens": 1000}]}}}`
 }
 
@@ -129,7 +142,8 @@ func (m *Model) next(body []byte, messages []gjson.Result) (reply, prompt string
 	defer m.mu.Unlock()
 	m.requests = append(m.requests, body)
 	for _, s := range m.sections {
-		if !strings.Contains(prompt, s.when) || len(s.rounds) == 0 {
+		isForAnother := s.model != "" && s.model != gjson.GetBytes(body, "model").Str
+		if isForAnother || !strings.Contains(prompt, s.when) || len(s.rounds) == 0 {
 			continue
 		}
 		current := s.rounds[min(rounds, len(s.rounds)-1)]

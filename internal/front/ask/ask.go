@@ -28,6 +28,9 @@ type Terminal struct {
 	Dir string
 	// Agent, if the questions are its own, lets the answer be always.
 	Agent *coder.Coder
+	// Asker, if set, is a line that says whose the questions are. The copies of a
+	// Terminal may differ in these fields, and still ask one question at a time.
+	Asker string
 
 	fd  int
 	tty *os.File
@@ -84,6 +87,9 @@ func (t *Terminal) Approve(ctx context.Context, q astralis.Question) (astralis.D
 		return astralis.Decision{}, ctx.Err()
 	}
 	intro := "\n" + Show(q) + "\n"
+	if t.Asker != "" {
+		intro = "\n" + sanitize.Line(t.Asker) + intro
+	}
 	prompt := "Approve? y or n, and a note if you like: "
 	if !isWorkflows(q) {
 		dir, _ := filepath.Abs(t.Dir) // it is only shown

@@ -95,6 +95,7 @@ func (a *app) root() *cobra.Command {
 	})
 	addCommands(root, "Look back:", []command{
 		{"runs", "List this folder's runs, newest first", a.runsCommand},
+		{"show RUN", "Print what a task or an attempt did, or the table of a run's attempts", a.showCommand},
 		{"journal RUN", "Print a line for each event of a run", a.journalCommand},
 		{"report RUN", "Write a run as one self-contained HTML page", a.reportCommand},
 		{"diff RUN-A RUN-B", "Show where two runs first differ", a.diffCommand},
@@ -107,6 +108,7 @@ func (a *app) root() *cobra.Command {
 		{"resume RUN", "Continue a run that was killed, stopped or failed", a.resumeCommand},
 		{"undo [RUN]", "Put back the files that a task or a chat changed", a.undoCommand},
 		{"redo [RUN]", "Reverse an undo", a.redoCommand},
+		{"apply RUN.N", "Make the changes of one of a run's attempts, and check them", a.applyCommand},
 		{"attach RUN", "Follow a run to its end; Ctrl-C leaves it going", a.attachCommand},
 		{"cancel RUN", "Stop a run that is going or parked; it can be resumed", a.cancelCommand},
 		{"approve RUN", "Answer yes to a parked run, and continue it", a.approveCommand},

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -55,7 +54,9 @@ func (a *app) sayResult(v any, text string) error {
 }
 
 // sayTable prints rows in columns.
-func sayTable(rows [][]string) error {
+func sayTable(rows [][]string) error { return say(layOut(rows)) }
+
+func layOut(rows [][]string) string {
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
@@ -64,7 +65,8 @@ func sayTable(rows [][]string) error {
 		}
 		_, _ = fmt.Fprintln(table, strings.Join(row, "\t")) // to memory
 	}
-	return errors.Join(table.Flush(), say(text.String()))
+	_ = table.Flush() // likewise
+	return text.String()
 }
 
 // printEvent writes an event to stdout. After a failure it writes no more, since the run

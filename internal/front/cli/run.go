@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/astralis-go/astralis/internal/agent/coder"
+	"github.com/astralis-go/astralis/internal/session"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/internal/text/schema"
 	"github.com/astralis-go/astralis/internal/text/textfile"
@@ -29,6 +30,7 @@ passed over, unless - follows the task.
 Stdout gets only the result. Progress and errors are on stderr.
 
 With --check, a task is done only when that command passes on the files as they are left.
+With --attempts too, it is tried several times at once, and the first to pass is applied.
 
 It exits with 0 when done, 1 on failure, 3 when parked, and 130 when interrupted.`
 	cmd.Example = `  astralis run workflow.go --input '{"text":"The export button crashes."}'
@@ -57,15 +59,18 @@ It exits with 0 when done, 1 on failure, 3 when parked, and 130 when interrupted
 	a.jobFlags(cmd)
 	a.workersFlags(cmd)
 	a.contextFlags(cmd)
+	task.attempts.register(cmd)
 	input.register(cmd, "the workflow's input (default {})")
 	cmd.Flags().StringVar(&task.schemaFile, "output-schema", "", "a `file` with the JSON Schema of the task's result")
 	cmd.Flags().BoolVarP(&task.followUp, "continue", "c", false, "go on from the conversation of this folder's last task")
+	cmd.MarkFlagsMutuallyExclusive("attempts", "continue")
 }
 
 // taskOptions are what only run says of a task.
 type taskOptions struct {
 	schemaFile             string
 	followUp, waitForStdin bool
+	attempts               attemptFlags
 }
 
 // taskFlags are those of run that only a task takes.
@@ -73,7 +78,7 @@ var taskFlags = []string{
 	"mode", "read-policy", "write-policy", "shell-policy", "add-dir", "allow-git", "allow-host",
 	"shell-timeout", "output-schema", "continue", "reasoning", "temperature", "repairs",
 	"context-tokens", "response-reserve", "context-bytes", "summary-bytes", "context-policy",
-	"check", "check-tries", "check-timeout", "protect",
+	"check", "check-tries", "check-timeout", "protect", "attempts", "wait-all",
 }
 
 func (a *app) runWorkflow(ctx context.Context, path string, flags inputFlags) error {
@@ -108,14 +113,26 @@ func (a *app) runTask(ctx context.Context, typed string, opts taskOptions) error
 	if err != nil {
 		return err
 	}
-	job, err := a.NewTask(task, schema)
-	if err == nil && opts.followUp {
-		err = job.FollowUp(ctx)
-	}
+	job, err := a.jobFor(ctx, task, schema, opts)
 	if err != nil {
 		return err
 	}
 	return a.do(ctx, job, []byte(task))
+}
+
+// jobFor returns the job of doing a task once, or of making several attempts at it.
+func (a *app) jobFor(ctx context.Context, task string, schema []byte, opts taskOptions) (*session.Job, error) {
+	if flags := opts.attempts; a.given("attempts") != nil {
+		return a.NewAttempts(task, schema, flags.count, flags.models, flags.waitForAll)
+	}
+	if err := a.refuse("needs --attempts N", "wait-all"); err != nil {
+		return nil, err
+	}
+	job, err := a.NewTask(task, schema)
+	if err == nil && opts.followUp {
+		err = job.FollowUp(ctx)
+	}
+	return job, err
 }
 
 // readTask returns the task that an argument stands for, with any text that is piped to it.

@@ -97,6 +97,9 @@ func (a *app) leave(job *session.Job, how string) error {
 func (a *app) watch(ctx context.Context, job *session.Job) error {
 	a.park = a.park || a.detach || job.Options.Park
 	job.Options.Park = a.park
+	if job.Attempts != nil {
+		return a.watchAttempts(ctx, job)
+	}
 	if job.Agent != nil || job.Program != nil && isTerminal(os.Stdin) {
 		a.askOnTerminal(job)
 	}

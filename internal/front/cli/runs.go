@@ -24,7 +24,7 @@ func (a *app) runsCommand(cmd *cobra.Command) {
 			note("There are no runs yet.")
 			return nil
 		}
-		builtIn := map[string]string{coder.TaskWorkflow: "task", coder.ChatWorkflow: "chat", coder.UndoWorkflow: "undo"}
+		builtIn := map[string]string{coder.TaskWorkflow: "task", coder.ChatWorkflow: "chat", coder.UndoWorkflow: "undo", coder.AttemptsWorkflow: "attempts"}
 		rows := [][]string{{"RUN", "STATUS", "STARTED", "TOOK", "WHAT"}}
 		for _, run := range list {
 			what := run.Workflow

@@ -196,13 +196,16 @@ func (c Catalog) unreadableAfter(run journal.Summary) error {
 }
 
 // Journals returns the paths of all the journals that statistics count: those of
-// [Catalog.Summaries] everywhere, and then those of evaluations. Some may not exist.
+// [Catalog.Summaries] everywhere, and then those of attempts and evaluations. Some may not exist.
 func (c Catalog) Journals(ctx context.Context) ([]string, error) {
 	if remote := c.remote(); remote != nil {
 		return c.fetchAll(ctx, remote)
 	}
 	folders := c.folders(true)
 	paths := journalsIn(folders, "")
+	for _, path := range slices.Clone(paths) {
+		paths = append(paths, store.AttemptJournals(path)...)
+	}
 	for _, folder := range folders {
 		paths = append(paths, journalsIn(subfolders(filepath.Join(string(folder), store.Evals)), "")...)
 	}

@@ -54,6 +54,9 @@ func (c Catalog) find(ctx context.Context, ref string) (Run, error) {
 	if err != nil {
 		return Run{}, err
 	}
+	if runRef, number := store.SplitAttemptID(ref); number > 0 && len(matches) == 0 {
+		return c.findAttempt(ctx, runRef, number)
+	}
 	if i := slices.IndexFunc(matches, func(path string) bool { return idOf(path) == ref }); i >= 0 {
 		return c.At(matches[i]), nil
 	}
@@ -67,6 +70,26 @@ func (c Catalog) find(ctx context.Context, ref string) (Run, error) {
 		count = "at least " + count
 	}
 	return Run{}, fmt.Errorf("%s runs start with %q, such as %s and %s: give more of the id", count, ref, idOf(matches[0]), idOf(matches[1]))
+}
+
+// findAttempt returns one of the attempts of the run that ref names. Here "last" means the last run that made any.
+func (c Catalog) findAttempt(ctx context.Context, ref string, number int) (Run, error) {
+	run, err := c.find(ctx, ref)
+	if err != nil {
+		return Run{}, err
+	}
+	if ref == "last" {
+		list, _ := c.StartedHere(ctx) // they have just been read
+		hasAttempts := func(s journal.Summary) bool { return store.AttemptJournals(s.Path) != nil }
+		if i := slices.IndexFunc(list, hasAttempts); i >= 0 {
+			run = c.At(list[i].Path)
+		}
+	}
+	path := store.AttemptsOf(run.Path).Path(store.AttemptID(idOf(run.Path), number))
+	if _, err := os.Stat(path); err != nil {
+		return Run{}, fmt.Errorf("run %s has no attempt %d: `astralis show %[1]s` lists any that it has", idOf(run.Path), number)
+	}
+	return Run{Path: path}, nil
 }
 
 // matching returns the paths of the journals whose ids start with prefix: all that it takes to

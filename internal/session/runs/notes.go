@@ -70,7 +70,7 @@ func (r Run) Remove(ctx context.Context) error {
 	}
 	unmark(path)
 	dir := filepath.Dir(path)
-	others := []string{LogName, store.Blobs, shared.Segments, shared.Batches, shared.Orders, shared.Answers, shared.Queue}
+	others := []string{LogName, store.Blobs, store.Attempts, shared.Segments, shared.Batches, shared.Orders, shared.Answers, shared.Queue}
 	for _, name := range slices.Concat(runfile.Entries(journal.FileName), others) {
 		if err := os.RemoveAll(filepath.Join(dir, name)); err != nil {
 			return err
