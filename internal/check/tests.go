@@ -14,7 +14,7 @@ var (
 	// testFile has such names as a_test.go, test_a.py, a.spec.ts and conftest.py.
 	testFile = regexp.MustCompile(`(?i)(^|[._-])(tests?|unittests?|conftest)([._-]|$)|[._-]spec\.|\.(snap|golden|bats|feature|t)$`)
 	// testClass has such names as ATest.java, and A.Tests for a folder.
-	testClass = regexp.MustCompile(`[a-z0-9.](Tests?|Spec|IT)(\.[a-z]+)?$|^Test[A-Z]`)
+	testClass = regexp.MustCompile(`(.Tests?|.Spec|[a-z]IT)(\.[a-z]+)?$|^Test[A-Z]`)
 	// checkFile has the names that count only if a check uses them.
 	checkFile = regexp.MustCompile(`(?i)(^|[._-])(checks?|verify|validate|expected|want|golden|smoke|assert|lint|ci)([._-]|$)`)
 	// outputs are the extensions of what a run of tests leaves behind.
