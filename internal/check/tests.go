@@ -56,10 +56,5 @@ func covers(own, name string) bool {
 			return matches
 		})
 	}
-	return Overlap(own, name)
-}
-
-// Overlap reports whether two clean paths are the same, or one holds the other.
-func Overlap(a, b string) bool {
-	return a == b || strings.HasPrefix(a, b+"/") || strings.HasPrefix(b, a+"/")
+	return own == name || strings.HasPrefix(own, name+"/") || strings.HasPrefix(name, own+"/")
 }

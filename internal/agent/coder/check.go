@@ -243,7 +243,7 @@ func (c *Coder) touchedBy(ctx context.Context, spec check.Spec, records []change
 	for _, file := range files {
 		path := string(file.Path)
 		role := spec.RoleOf(path)
-		if role == "" && c.protection.covers(c.workspace, path) {
+		if role == "" && c.isProtected(path) {
 			role = check.Protected
 		}
 		if role != "" {

@@ -1,6 +1,8 @@
 package coder
 
 import (
+	"slices"
+
 	"github.com/astralis-go/astralis/internal/agent/mode"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/internal/text/redact"
@@ -34,6 +36,8 @@ func (c *Coder) shellRule(r tool.Request) tool.Decision {
 	case c.sandboxProblem() != nil:
 		c.warnOfSandbox.Do(func() { c.warn(c.sandboxProblem()) })
 		return tool.Ask(outside + "There is no sandbox here; `astralis doctor` says why.")
+	case slices.ContainsFunc(args.Unlock, c.isProtected):
+		return refuseProtected()
 	case len(c.withoutDotGit(args).Unlock) > 0:
 		return tool.Ask(c.withoutDotGit(args).UnlockQuestion())
 	case p.Shell == mode.AskFirst && c.isAllowed(args.Command):

@@ -10,7 +10,6 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/astralis-go/astralis/internal/check"
 	"github.com/astralis-go/astralis/internal/sys/realpath"
 	"github.com/astralis-go/astralis/sandbox"
 	"github.com/astralis-go/astralis/tool"
@@ -86,13 +85,12 @@ func (p *protection) add(workspace string, names []string) {
 
 func (p *protection) names() []string { return slices.Clone(p.given) }
 
-// covers reports whether a change to a path, which is absolute or relative to the workspace, is one to a protected path.
-func (p *protection) covers(workspace, path string) bool {
-	isLink := slices.ContainsFunc(p.given, func(name string) bool { return check.Overlap(name, path) })
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(workspace, path)
+// isProtected reports whether a path, which is absolute or relative to the workspace, lies in a protected one.
+func (c *Coder) isProtected(path string) bool {
+	if filepath.IsAbs(path) {
+		return mayLieIn(path, c.protection.real...)
 	}
-	return isLink || mayLieIn(path, p.real...)
+	return mayLieIn(filepath.Clean(path), c.protection.given...) || mayLieIn(filepath.Join(c.workspace, path), c.protection.real...)
 }
 
 // locks returns those that keep a command from the paths.
@@ -107,10 +105,14 @@ func (p *protection) locks() (locks []sandbox.Lock) {
 
 // protectedRule judges a call that changes a file.
 func (c *Coder) protectedRule(r tool.Request) tool.Decision {
-	if c.protection.covers(c.workspace, r.Path) {
-		return tool.Refuse(protectedReason + "; do not try another way, and if it has to change, tell the user")
+	if c.isProtected(r.Path) {
+		return refuseProtected()
 	}
 	return tool.Allow()
+}
+
+func refuseProtected() tool.Decision {
+	return tool.Refuse(protectedReason + "; do not try another way, and if it has to change, tell the user")
 }
 
 // protectedPrompt tells a model of the paths.

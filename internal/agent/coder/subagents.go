@@ -180,6 +180,9 @@ func (d *delegator) briefOf(r role, prompt string) Brief {
 	parent := d.parent
 	system := strings.TrimSuffix(parent.System, planPrompt) // the plan is its parent's, and may have been accepted by now
 	system = strings.Replace(system, string(inChat), string(approving), 1)
+	if parent.Check != nil { // it is for the parent to pass
+		system = strings.Replace(system, "\n\n"+parent.Check.Prompt(), "", 1)
+	}
 	b := Brief{
 		Task:          prompt,
 		System:        system + "\n\n" + r.Instructions,

@@ -30,6 +30,7 @@ func builtinCommands() []command {
 		{name: modeOption, args: "[MODE]", help: "show or choose what the model may do unasked", run: picking(modeOption)},
 		{name: reasoningOption, args: "[LEVEL]", help: "show or choose how hard the model thinks", run: picking(reasoningOption)},
 		{name: planMode, args: "[TASK|off]", help: "explore read-only, and agree on a plan before anything changes", run: turn.plan},
+		{name: "check", args: "[COMMAND|off]", help: "end each turn with a command that must pass", run: turn.check},
 		{name: "new", help: "have the model forget the conversation so far", run: turn.forget},
 		{name: "diff", help: "show what this conversation has changed", run: turn.diff},
 		{name: "why", args: "FILE[:LINE]", help: "show the prompt and the call that wrote a line", run: turn.why},

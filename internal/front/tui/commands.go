@@ -29,6 +29,7 @@ func builtinCommands() []command {
 		{name: "model", args: "[NAME]", help: "choose the model, and remember it", run: (*app).pickModel},
 		{name: "mode", args: "[MODE]", help: "choose what the model may do unasked", run: (*app).pickMode, atOnce: true},
 		{name: "plan", args: "[TASK|show|off]", help: "explore read-only, and agree on a plan before anything changes", run: (*app).plan},
+		{name: "check", args: "[COMMAND|off]", help: "end each turn with a command that must pass", run: (*app).check},
 		{name: "new", help: "start a new conversation", run: (*app).newChat},
 		{name: "sessions", args: "[ID|WORDS]", help: "switch to another conversation, or search them all", run: (*app).switchChat},
 		{name: "diff", help: "show what this conversation has changed", run: (*app).diff},
