@@ -15,6 +15,7 @@ func Main[In, Out any](w *Workflow[In, Out]) {
 		Start:    w.start,
 		Resume:   w.resume,
 		Replay:   w.replayFile,
+		Rehearse: w.rehearse,
 		RunBatch: runBatch,
 	}.Main()
 }

@@ -54,6 +54,9 @@ func (s *step) checkAnswersUsed(err error) error {
 	if s.past == nil || s.replaying.Load() {
 		return nil
 	}
+	if err := s.rehearseEnd(err); err != nil {
+		return err
+	}
 	r := s.run
 	passed := r.questions.unreached(r.past.Step(s.id))
 	for _, id := range passed {

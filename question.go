@@ -58,6 +58,9 @@ func (s *step) ask(ctx context.Context, q Question) (Decision, int, error) {
 
 // askFor is ask for any question. Check is nil unless that has a schema.
 func (s *step) askFor(ctx context.Context, q Question, check valueCheck) (Decision, int, error) {
+	if err := s.rehearseQuestion(q); err != nil {
+		return Decision{}, 0, err
+	}
 	if err := s.beginWait("its answer"); err != nil {
 		return Decision{}, 0, err
 	}

@@ -93,6 +93,8 @@ func (s *step) goLive(what string) error {
 		return s.redoOrDiverge("the record ends before %s", what)
 	case s.run.journal != nil:
 		return nil
+	case s.run.rehearsal != nil:
+		return s.haltWhereLive()
 	case s.past != nil && s.past.Outcome != nil:
 		return s.diverge("the record ends before %s", what)
 	}
@@ -142,6 +144,9 @@ func (s *step) dropActions() int {
 
 // diverge halts a step that does not do as recorded. In a resume it interrupts the run too.
 func (s *step) diverge(format string, args ...any) error {
+	if s.run.rehearsal != nil && s.past != nil && s.past.Stale {
+		return s.haltWhereLive()
+	}
 	stop := s.haltFor(journal.Diverged, "%s differs from the journal: %s", s.label(), fmt.Sprintf(format, args...))
 	if s.run.journal != nil {
 		_ = s.run.interrupt(stop) // the other branches stop too, before they spend more

@@ -38,6 +38,8 @@ type run struct {
 	mail      runMail
 	activity  activity
 	changes   codeChanges
+	// rehearsal is set if this replay stands for a resume.
+	rehearsal *rehearsal
 	// failedItems counts the workers that fan-outs have gone on past, and that a resume would try again.
 	failedItems atomic.Int64
 

@@ -75,6 +75,9 @@ func (c *toolCall) perform(ctx context.Context) (callOutcome, error) {
 	if outcome, found, err := c.replayOutcome(); found || err != nil {
 		return outcome, err
 	}
+	if err := c.rehearse(ctx); err != nil {
+		return callOutcome{}, err
+	}
 	c.began = s.nextRecorded() != nil
 	if err := s.goLive("its call of " + c.name); err != nil {
 		return callOutcome{}, err

@@ -106,6 +106,9 @@ func (a *app) given(names ...string) (words []string) {
 // again returns the flags that a later command on the run would need, since no journal keeps them.
 func (a *app) again() []string {
 	words := a.given("retries", "stall-timeout")
+	if a.Engine.KeepReplies {
+		words = append(words, "--keep-replies")
+	}
 	if a.target.Workflow != "" {
 		words = append(words, "--workflow", a.Abs(a.target.Workflow))
 	}

@@ -19,6 +19,7 @@ import (
 func (a *app) continuesRun(cmd *cobra.Command, newJob func(context.Context) (*session.Job, error)) {
 	var input inputFlags
 	a.jobFlags(cmd)
+	a.keepRepliesFlag(cmd)
 	cmd.Flags().StringVar(&a.target.Workflow, "workflow", "", "the workflow's `file` or folder, if it has moved or the journal is not your own")
 	input.register(cmd, "the input again, if a secret was redacted from it")
 	a.takesRuns(cmd, 1, 1)
@@ -82,24 +83,35 @@ func (a *app) answers(cmd *cobra.Command, approved bool) {
 
 func (a *app) replayCommand(cmd *cobra.Command) {
 	var from string
+	var waiting bool
 	cmd.Long = `Run today's code on the answers that a run recorded. It needs no key, calls no model,
 tool or Do body, and leaves the journal as it is. It prints the result, or stops at
 the first step that differs and shows the difference. For a chat, it replays every turn
 and prints the last reply.
 
 With --from, it replays up to that step and goes live from there, as a new run.
-The flags for models, budgets and modes apply only then.`
+The flags for models, budgets and modes apply only then.
+
+With --waiting, it tries a workflow on each of its runs that has not ended, and lists
+those that would stop. It writes nothing. The exit status is then 0 if all would go on,
+1 if some would not, and 2 if they could not be tried.`
+	cmd.Example = `  astralis replay last --from summarise
+  astralis replay --waiting workflow.go --keep-replies --runs-dir postgres://app@db/app`
 	a.continuesRun(cmd, func(ctx context.Context) (*session.Job, error) {
+		if waiting {
+			return nil, a.rehearse(ctx, a.target.Ref)
+		}
 		if from == "" {
 			return nil, a.replay(ctx)
 		}
 		return a.Fork(ctx, a.target, a.choices, from)
 	})
 	cmd.Flags().StringVar(&from, "from", "", "the id or the name of the `step` to go live at")
+	cmd.Flags().BoolVar(&waiting, "waiting", false, "try the workflow that is named on all its runs that have not ended")
 }
 
 func (a *app) replay(ctx context.Context) error {
-	if err := a.refuse("applies only with --from", "detach", "json", "park", "model", "input", "input-file"); err != nil {
+	if err := a.refuse("applies only with --from", "detach", "json", "park", "model", "input", "input-file", "keep-replies"); err != nil {
 		return err
 	}
 	replayed, err := a.Replay(ctx, a.target)

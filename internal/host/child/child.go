@@ -17,6 +17,7 @@ import (
 	"github.com/astralis-go/astralis/internal/host/pipe"
 	"github.com/astralis-go/astralis/internal/sys/process"
 	"github.com/astralis-go/astralis/internal/worker/terms"
+	"github.com/astralis-go/astralis/journal"
 )
 
 // stopTimeout is how long a workflow has to stop after a signal.
@@ -33,6 +34,7 @@ type Workflow[O, R any] struct {
 	Start    func(ctx context.Context, input json.RawMessage, opts O) (R, error)
 	Resume   func(ctx context.Context, path string, opts O) (R, error)
 	Replay   func(ctx context.Context, path string) (R, error)
+	Rehearse func(ctx context.Context, past *journal.Run, opts O) error
 	RunBatch func(ctx context.Context, b *batch.Batch, opts O) (R, error)
 }
 
@@ -67,6 +69,7 @@ func (w Workflow[O, R]) serve(ctx context.Context, conn *pipe.Conn) error {
 			return w.do(ctx, conn, op, job, draining)
 		})
 	}
+	w.serveRehearsals(conn)
 	hello := pipe.Hello{Version: pipe.Version, Workflow: w.Name, Input: w.Input, Output: w.Output, Serves: true}
 	if err := conn.Notify(pipe.OpHello, hello); err != nil {
 		return err

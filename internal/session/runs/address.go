@@ -3,13 +3,19 @@ package runs
 import (
 	"errors"
 	"net/url"
+	"os"
 	"strings"
 )
 
-// IsDatabase reports whether text is meant to name a Postgres database, even if it is mistyped.
+// IsDatabase reports whether a folder's name is meant as that of a Postgres database, however mistyped.
 func IsDatabase(text string) bool {
 	text = strings.ToLower(strings.TrimSpace(text))
 	return strings.HasPrefix(text, "postgres:") || strings.HasPrefix(text, "postgresql:") || strings.Contains(text, "password=")
+}
+
+// IsDatabaseURL reports whether an argument, which could also be a task, is the URL of one.
+func IsDatabaseURL(text string) bool {
+	return strings.HasPrefix(text, "postgres://") || strings.HasPrefix(text, "postgresql://")
 }
 
 // An Address is the URL of a database, with its passwords set apart.
@@ -34,6 +40,7 @@ func ParseAddress(text string) (Address, error) {
 		return Address{}, errAddress
 	}
 	var a Address
+	a.hide(os.Getenv("PGPASSWORD"))
 	if password, given := u.User.Password(); given {
 		a.hide(password, u.User.String()+"@")
 		u.User = url.User(u.User.Username())
@@ -56,9 +63,9 @@ func ParseAddress(text string) (Address, error) {
 // shorter one, such as "postgres", may be a word that a run needs.
 const minBarePassword = 12
 
-// hide adds a password to the secrets, given also how the URL has it.
-func (a *Address) hide(password, inURL string) {
-	a.Secrets = append(a.Secrets, inURL)
+// hide adds a password to the secrets, with the part of the URL that has it.
+func (a *Address) hide(password string, inURL ...string) {
+	a.Secrets = append(a.Secrets, inURL...)
 	if len(password) >= minBarePassword {
 		a.Secrets = append(a.Secrets, password)
 	}

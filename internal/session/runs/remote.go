@@ -35,6 +35,14 @@ func (c Catalog) remote() remote {
 	return nil
 }
 
+// Store returns the one that holds the catalog's workflows.
+func (c Catalog) Store() store.Store {
+	if remote := c.remote(); remote != nil {
+		return remote
+	}
+	return store.Dir(c.Workflows())
+}
+
 // fetchAll copies every run, and returns the paths of the copies.
 func (c Catalog) fetchAll(ctx context.Context, from remote) (paths []string, _ error) {
 	ids, err := from.IDs(ctx, "", 0)
