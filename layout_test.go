@@ -37,12 +37,12 @@ var importRules = []importRule{
 	{why: "the engine knows of no pipe", packages: `root`, banned: `./internal/host/pipe`, direct: true},
 	{
 		why:      "what a workflow is compiled with stays thin",
-		packages: `root|./(astralistest|sandbox$|mod)`,
+		packages: `root|./(astralistest|sandbox$|mod|service)`,
 		banned:   `net/http|charm.land|github.com/(openai|anthropics|aws|modelcontextprotocol|coder|spf13|jackc)|google.golang.org|go.(opentelemetry|temporal).io`,
 	},
 	{
 		why:      "the library holds nothing of the command",
-		packages: `root|./(astralistest|config|journal|mod|model|otelastralis|postgres|provider|sandbox|tool)`,
+		packages: `root|./(astralistest|config|journal|mod|model|otelastralis|postgres|provider|sandbox|service|tool)`,
 		banned:   `./internal/(agent|cluster|eval/load|front|session|settings|starter|host/(launcher|library))`,
 	},
 	{why: "host knows nothing of who starts a run", packages: `./internal/host`, banned: `./internal/(agent|cluster|eval|session|view)`},

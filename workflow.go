@@ -104,7 +104,7 @@ func (w *Workflow[In, Out]) Replay(ctx context.Context, path string) (Result[Out
 // typed decodes the output of a run that succeeded.
 func typed[Out any](raw Result[json.RawMessage], err error) (Result[Out], error) {
 	result := Result[Out]{RunID: raw.RunID, Journal: raw.Journal, Spend: raw.Spend, FailedItems: raw.FailedItems, Waiting: raw.Waiting, Wake: raw.Wake}
-	if err == nil {
+	if err == nil && raw.Output != nil { // a run that was only queued has none
 		err = jsonx.Unmarshal(raw.Output, &result.Output)
 	}
 	return result, err
