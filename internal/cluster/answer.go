@@ -4,121 +4,96 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
+	"errors"
 	"fmt"
-	"maps"
-	"reflect"
 	"slices"
 
 	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/mailbox"
 	"github.com/astralis-go/astralis/internal/store/shared"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
 )
 
-// Answers are not part of an order, which another may outdate. They stay in the
-// store, for whichever leader finds the run parked at their questions.
+// Answers are not part of an order, which another may outdate. They go in the run's
+// mailbox, which its leader reads, and an order only has a leader look.
 
-// An answerKey names one asking of a question. A step's id would not do, since the
-// step may ask something else, or the same again after an answer or a cancel.
-type answerKey string
-
-// Waiting returns the questions that a run last parked at, less those answered or canceled since.
-// The run may be going again, on an answer to another.
-func Waiting(run *journal.Run) []journal.Question {
-	waiting, _ := openQuestions(run)
-	return waiting
+// Answer is [mailbox.Give] for a run on workers. It refuses an answer that holds a key of
+// the provider, which may be nil.
+func Answer(ctx context.Context, b shared.Bucket, run *journal.Run, provider model.Provider, answers ...mailbox.Answer) ([]mailbox.Receipt, error) {
+	if _, err := encodeWithoutKeys(answers, provider); err != nil {
+		return nil, err
+	}
+	if err := postOldAnswers(ctx, b, run); err != nil {
+		return nil, err
+	}
+	return mailbox.Give(ctx, shared.Store{Bucket: b}, run, answers...)
 }
 
-// openQuestions returns what [Waiting] does, and the key of each question by its step.
-func openQuestions(run *journal.Run) (waiting []journal.Question, keys map[string]answerKey) {
-	answered, cancels := map[string]int{}, 0
-	for _, e := range run.Events {
-		switch e.Type {
-		case journal.TypeRunParked:
-			parked, _ := journal.Decode[journal.RunParked](e) // otherwise nothing waits
-			waiting = parked.Waiting
-		case journal.TypeApproval:
-			answered[e.StepID]++
-			waiting = slices.DeleteFunc(waiting, func(q journal.Question) bool { return q.StepID == e.StepID })
-		case journal.TypeRunInterrupted:
-			if isCancel(e) {
-				waiting = nil
-				cancels++
-			}
-		}
-	}
-	keys = map[string]answerKey{}
-	for _, q := range waiting {
-		text, _ := jsonx.Marshal(q) // it came from JSON
-		keys[q.StepID] = answerKey(fmt.Sprintf("%s %d %d %.16x", q.StepID, answered[q.StepID], cancels, sha256.Sum256(text)))
-	}
-	return waiting, keys
-}
-
-// Answer stores all of the answers to a run's questions, by step, or none if one
-// already has another. An order then has them taken up.
-func Answer(ctx context.Context, b shared.Bucket, run *journal.Run, answers map[string]astralis.Decision, provider model.Provider) error {
+// postOldAnswers moves into the mailbox the answers to open questions that a release
+// before the mailbox has stored. Doing so again changes nothing.
+func postOldAnswers(ctx context.Context, b shared.Bucket, run *journal.Run) error {
 	ref := Ref{Run: run.ID}
 	if err := ref.check(); err != nil {
 		return err
 	}
-	steps := slices.Sorted(maps.Keys(answers))
-	_, keys := openQuestions(run)
-	given := map[answerKey]astralis.Decision{}
-	for _, id := range steps {
-		if keys[id] == "" {
-			return fmt.Errorf("step %s of run %s is not waiting for an answer", id, run.ID)
-		}
-		given[keys[id]] = answers[id]
-	}
-	line, err := encodeWithoutKeys(given, provider)
-	if err != nil {
+	lines, err := shared.Read(ctx, b, ref.key(shared.Answers))
+	if err != nil || len(lines) == 0 {
 		return err
 	}
-	_, err = shared.Append(ctx, b, ref.key(shared.Answers), append(line, '\n'), func(segment []byte) error {
-		earlier, err := decodeAnswers(ref, segment)
-		for _, id := range steps {
-			if first, ok := earlier[keys[id]]; ok && !reflect.DeepEqual(first, answers[id]) {
-				return fmt.Errorf("step %s of run %s has been %s already, so nothing was answered", id, run.ID, verdicts[first.Approved])
-			}
-		}
-		return err
-	})
-	return err
-}
-
-var verdicts = map[bool]string{true: "approved", false: "rejected"}
-
-// decodeAnswers reads lines that each hold some answers. No two differ about one question.
-func decodeAnswers(ref Ref, lines []byte) (map[answerKey]astralis.Decision, error) {
-	all := map[answerKey]astralis.Decision{}
+	stored := map[string]astralis.Decision{}
 	for line := range bytes.Lines(lines) {
-		if err := jsonx.Unmarshal(line, &all); err != nil { // this adds to the map
-			return nil, damaged(ref.key(shared.Answers), err)
+		if err := jsonx.Unmarshal(line, &stored); err != nil { // this adds to the map
+			return damaged(ref.key(shared.Answers), err)
 		}
 	}
-	return all, nil
+	for _, q := range mailbox.Read(run, nil).Open() {
+		decision, found := stored[oldKey(run, q)]
+		if !found {
+			continue
+		}
+		_, err := mailbox.Give(ctx, shared.Store{Bucket: b}, run, mailbox.Answer{To: q.StepID, Decision: decision})
+		if err != nil && !errors.As(err, new(*mailbox.ConflictError)) && !errors.As(err, new(*mailbox.NotWaitingError)) {
+			return err
+		}
+	}
+	return nil
 }
 
-// untriedAnswers returns the stored answers to what a run is parked at, by step. It
-// leaves out those in tried, and adds the rest to it.
-func (w *Worker) untriedAnswers(l *lease, tried map[answerKey]bool) (map[string]astralis.Decision, error) {
-	if l.past.Status != journal.StatusParked {
-		return nil, nil
-	}
-	lines, err := shared.Read(l.ctx, w.Bucket, l.ref.key(shared.Answers))
-	if err != nil {
-		return nil, err
-	}
-	stored, err := decodeAnswers(l.ref, lines)
-	_, keys := openQuestions(l.past)
-	answers := map[string]astralis.Decision{}
-	for id, key := range keys {
-		if decision, ok := stored[key]; ok && !tried[key] {
-			answers[id] = decision
-			tried[key] = true
+// oldKey returns the name that such a release gave to this asking of a question.
+func oldKey(run *journal.Run, q journal.Question) string {
+	answered, cancels := 0, 0
+	for _, e := range run.Events {
+		switch {
+		case e.Type == journal.TypeApproval && e.StepID == q.StepID:
+			answered++
+		case e.Type == journal.TypeRunInterrupted && isCancel(e):
+			cancels++
 		}
 	}
-	return answers, err
+	text, _ := jsonx.Marshal(mailbox.Bare(q)) // it came from JSON
+	return fmt.Sprintf("%s %d %d %.16x", q.StepID, answered, cancels, sha256.Sum256(text))
 }
+
+// approvalsIn returns the mail's answers to the approvals that a run is parked at, by
+// step. A workflow that was built on a library before the mailbox must be handed them.
+func approvalsIn(mail []json.RawMessage, run *journal.Run) map[string]astralis.Decision {
+	if summarize(run).Mail > 0 {
+		return nil // it reads its own
+	}
+	approvals := map[string]astralis.Decision{}
+	box := mailbox.Read(run, mail)
+	for _, letter := range box.Unused() {
+		asking, open := box.Asking(letter.To)
+		parkedAt := slices.ContainsFunc(run.Waiting(), func(q journal.Question) bool { return q.StepID == letter.To })
+		if open && parkedAt && asking.Schema == nil && letter.Asked != 0 && letter.Answers(asking) {
+			approvals[letter.To] = *letter.Answer
+		}
+	}
+	return approvals
+}
+
+// Waiting returns the questions that a run has open.
+func Waiting(run *journal.Run) []journal.Question { return mailbox.Read(run, nil).Open() }

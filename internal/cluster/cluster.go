@@ -28,6 +28,10 @@ func DefaultQueue(workflow string) string { return "astralis/" + workflow }
 type Scheduler interface {
 	// Start has an order carried out, after any earlier one for the same run or batch.
 	Start(context.Context, Ref) error
+	// SetTimer has a run's order started at a time. It replaces a timer of the run for the
+	// same time, and StopTimer ends that. Neither a timer nor its end is work on the run.
+	SetTimer(context.Context, Ref, time.Time) error
+	StopTimer(context.Context, Ref, time.Time) error
 	// Cancel asks for the work on a run or a batch to stop.
 	Cancel(context.Context, Ref) error
 	// Wait returns when no work on it is left, with a [*Failure] if it was given up.

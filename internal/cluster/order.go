@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -10,17 +9,15 @@ import (
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/host/launcher"
-	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/internal/store/shared"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/internal/text/redact"
-	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
 )
 
 // An Order is a job for a worker.
 type Order struct {
-	// After is how many events the run's journal held when it was given.
+	// After is how many events the run's journal held when it was given, or [IfDue].
 	After int `json:"after,omitempty"`
 	// Budget is that of the submitter's config, for the caps that neither the job nor the run has.
 	Budget astralis.Budget `json:"budget,omitzero"`
@@ -30,6 +27,9 @@ type Order struct {
 	Observability string       `json:"observability,omitempty"`
 	Job           launcher.Job `json:"job"`
 }
+
+// IfDue is the After of an order that resumes no run which has stopped, unless that is due.
+const IfDue = -1
 
 // Submit stores an order for a run or a batch, and has it carried out. It refuses
 // one that holds a key of its provider.
@@ -96,38 +96,16 @@ func (w *Worker) takeOrder(ctx context.Context, ref Ref) (Order, error) {
 	return order, err
 }
 
-// Route is for an order that names no code, such as a timer's. It passes that on to the
-// workers that have the run's code or, for a new run, this worker's. It drops one for a
-// run that has begun and is not waiting to be woken.
-func (w *Worker) Route(ctx context.Context, ref Ref) error {
-	if err := ref.check(); err != nil {
-		return err
-	}
-	lines, err := shared.Read(ctx, w.Bucket, ref.journalKey())
-	if err != nil {
-		return err
-	}
-	run, err := store.ReadLines(lines)
-	if err != nil {
-		return damaged("the journal of "+ref.ID(), err)
-	}
-	mail, err := w.store().Mail(ctx, ref.Run)
-	if err != nil {
-		return err
-	}
-	if _, due := store.DueAt(summarize(run), len(mail)); len(run.Events) > 0 && !due {
-		return nil
-	}
-	ref.Code, ref.Keep = cmp.Or(run.Launch.Code, w.Code), true
-	return w.Scheduler.Start(ctx, ref)
-}
+// withdrawnName is that of the mark, among a run's orders, of a cancel that came before it began.
+const withdrawnName = "withdrawn"
 
-// summarize returns what the last event of a run, which may be empty, says of it.
-func summarize(run *journal.Run) (summary journal.Summary) {
-	if last := run.Last(); last != nil {
-		summary.End(last)
+// Withdrawn reports whether a run was canceled before it began. It then never will.
+func Withdrawn(ctx context.Context, b shared.Bucket, runID string) (bool, error) {
+	_, err := b.Read(ctx, Ref{Run: runID}.key(shared.Orders, withdrawnName))
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
 	}
-	return summary
+	return err == nil, err
 }
 
 // encodeWithoutKeys returns v as JSON, or fails if it holds a key of the provider, which may be nil.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,6 +19,7 @@ import (
 	"github.com/astralis-go/astralis/internal/cluster"
 	"github.com/astralis-go/astralis/internal/dev/clitest"
 	"github.com/astralis-go/astralis/internal/host/launcher"
+	"github.com/astralis-go/astralis/internal/mailbox"
 	"github.com/astralis-go/astralis/internal/pace"
 	"github.com/astralis-go/astralis/internal/store/shared"
 	"github.com/astralis-go/astralis/journal"
@@ -86,7 +88,7 @@ var run = cluster.Ref{Run: "run"}
 
 func newSite(t *testing.T, program *launcher.Program) *site {
 	s := &site{T: t, program: program, store: shared.InFolder(t.TempDir())}
-	s.scheduler = &scheduler{ctx: t.Context(), work: map[string]*work{}}
+	s.scheduler = &scheduler{ctx: t.Context(), work: map[string]*work{}, timers: map[time.Time]cluster.Ref{}}
 	s.leader, s.leaderModel = s.newWorker("leader")
 	s.helper, s.helperModel = s.newWorker("helper")
 	t.Cleanup(s.working.Wait)
@@ -172,7 +174,8 @@ func (s *site) gave(output string) {
 }
 
 func (s *site) answer(parked *journal.Run, stepID string, approved bool) error {
-	return cluster.Answer(s.ctx, s.store.Bucket, parked, map[string]astralis.Decision{stepID: {Approved: approved}}, s.leaderModel)
+	_, err := cluster.Answer(s.ctx, s.store.Bucket, parked, s.leaderModel, mailbox.Answer{To: stepID, Decision: astralis.Decision{Approved: approved}})
+	return err
 }
 
 // takeOver has another worker lead the run, on the first order, while the leader lives.
@@ -232,7 +235,7 @@ var protocolTests = map[string]func(*site){
 	"answers are kept, and the first stands": func(s *site) {
 		s.submit(`{"name":"a","ask":true},{"name":"b","ask":true}`)
 		parked := s.stops(journal.StatusParked)
-		waiting := cluster.Waiting(parked)
+		waiting := parked.Waiting()
 		s.equal(len(waiting), 2)
 		a, b := waiting[0].StepID, waiting[1].StepID
 		s.refusal(s.answer(parked, "1", true), "is not waiting for an answer")
@@ -240,7 +243,7 @@ var protocolTests = map[string]func(*site){
 		s.must(s.answer(parked, b, false))
 		s.refusal(s.answer(parked, b, true), "has been rejected already")
 		s.resume()
-		s.equal(len(cluster.Waiting(s.stops(journal.StatusParked))), 1)
+		s.equal(len(s.stops(journal.StatusParked).Waiting()), 1)
 
 		// This answer and its order come from someone who saw the run before the other.
 		s.must(s.answer(parked, a, true))
@@ -252,11 +255,11 @@ var protocolTests = map[string]func(*site){
 	"a cancel withdraws the questions and their answers": func(s *site) {
 		s.submit(`{"name":"a","ask":true}`)
 		parked := s.stops(journal.StatusParked)
-		s.must(s.answer(parked, cluster.Waiting(parked)[0].StepID, true))
+		s.must(s.answer(parked, parked.Waiting()[0].StepID, true))
 		s.must(s.Cancel(s.ctx, run))
-		s.equal(len(cluster.Waiting(s.stops(journal.StatusInterrupted))), 0)
+		s.equal(len(mailbox.Read(s.stops(journal.StatusInterrupted), nil).Open()), 0)
 		s.resume()
-		s.equal(len(cluster.Waiting(s.stops(journal.StatusParked))), 1)
+		s.equal(len(s.stops(journal.StatusParked).Waiting()), 1)
 	},
 
 	"a cancel stops the batches, and a resume keeps what they did": func(s *site) {
@@ -400,6 +403,7 @@ func TestProtocol(t *testing.T) {
 		t.Fatal(err)
 	}
 	program.Stderr = io.Discard
+	maps.Copy(protocolTests, waitingTests)
 	for name, test := range protocolTests {
 		t.Run(name, func(t *testing.T) { test(newSite(t, program)) })
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/astralis-go/astralis/internal/cluster"
 	"github.com/astralis-go/astralis/journal"
@@ -23,6 +24,7 @@ type scheduler struct {
 	work      map[string]*work // the latest for each run or batch
 	misrouted bool             // batches wait for a worker that never comes
 	started   []cluster.Ref
+	timers    map[time.Time]cluster.Ref // a test fires them
 }
 
 type work struct {
@@ -84,6 +86,20 @@ func (s *scheduler) Start(_ context.Context, ref cluster.Ref) error {
 		}
 		return s.leader.Lead(ctx, ref, s.nextEpoch())
 	})
+	return nil
+}
+
+func (s *scheduler) SetTimer(_ context.Context, ref cluster.Ref, at time.Time) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.timers[at] = ref
+	return nil
+}
+
+func (s *scheduler) StopTimer(_ context.Context, _ cluster.Ref, at time.Time) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.timers, at)
 	return nil
 }
 

@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/host/batch"
 	"github.com/astralis-go/astralis/internal/host/launcher"
+	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/internal/store/shared"
 	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/journal"
@@ -38,14 +40,17 @@ type Worker struct {
 // store is for blobs and mail. It has no folder for copies of journals.
 func (w *Worker) store() shared.Store { return shared.Store{Bucket: w.Bucket} }
 
-// Lead takes a run as far as it will go, on the order and the answers that there are.
-// Each time that the run parks, it looks for answers that have come meanwhile.
+// Lead takes a run as far as it will go, on the order and the mail that there is. Each
+// time that the run parks, it looks whether it is due again. If not, it sets the run's timer.
 func (w *Worker) Lead(ctx context.Context, ref Ref, epoch int64) error {
 	order, err := w.takeOrder(ctx, ref)
-	tried := map[answerKey]bool{}
+	tried := occasions{}
 	for again := true; again && err == nil; {
 		err = w.withLease(ctx, ref, epoch, func(l *lease) error {
 			err := w.leadOnce(l, order, tried)
+			if l.ended != "" {
+				w.stopTimer(l)
+			}
 			again = l.ended == journal.StatusParked
 			return err
 		})
@@ -53,22 +58,31 @@ func (w *Worker) Lead(ctx context.Context, ref Ref, epoch int64) error {
 	return err
 }
 
-// leadOnce starts or resumes a run in a child. It does nothing if the run has come to
-// a stop since the order was given, unless there is an answer that has not been tried.
-func (w *Worker) leadOnce(l *lease, order Order, tried map[answerKey]bool) error {
-	answers, err := w.untriedAnswers(l, tried)
+// leadOnce starts or resumes a run in a child. It does not if the run has come to a stop
+// since the order was given, unless that is due on an occasion that has not been tried.
+func (w *Worker) leadOnce(l *lease, order Order, tried occasions) error {
+	if len(l.past.Events) == 0 {
+		if withdrawn, err := Withdrawn(l.ctx, w.Bucket, l.ref.Run); withdrawn || err != nil || order.After != 0 {
+			return err
+		}
+	} else if err := postOldAnswers(l.ctx, w.Bucket, l.past); err != nil {
+		return err
+	}
+	mail, err := store.MailOf(l.blobs)
 	if err != nil {
 		return err
 	}
+	now := time.Now()
+	due := tried.isNew(l.past, mail, now)
 	opts := &order.Job.Options
 	if len(l.past.Events) != order.After {
-		if l.past.Status != journal.StatusRunning && len(answers) == 0 {
-			return nil
+		if l.past.Status != journal.StatusRunning && !due {
+			return w.setTimer(l, now)
 		}
 		// The order's choices were for an earlier state of the run, and may have been used.
 		opts.Choices = astralis.Choices{Input: opts.Choices.Input}
 	}
-	opts.Choices.Answers = answers
+	opts.Choices.Answers = approvalsIn(mail, l.past)
 	if order.Job.Input != "" {
 		opts.Choices.Input = []byte(order.Job.Input) // the recorded one may be redacted
 	}
@@ -94,8 +108,15 @@ func (w *Worker) Batch(ctx context.Context, ref Ref, epoch int64) error {
 		return err
 	}
 	order.Job.Options.Title = w.Name
-	return w.withLease(ctx, ref, epoch, func(l *lease) error { return w.runChild(l, order.Job, nil) })
+	return w.withLease(ctx, ref, epoch, func(l *lease) error {
+		l.blobs = withoutMail{l.blobs}
+		return w.runChild(l, order.Job, nil)
+	})
 }
+
+// withoutMail hides a run's mail from its batches, of which two could otherwise take the
+// same answer. An item that asks is parked, and gets its answer on the leader.
+type withoutMail struct{ store.RunBlobs }
 
 // Stop ends the journal of a run whose leader did not, once its batches are merged. A
 // cancel also stops those batches, and ends a run that is parked. Any other run that
@@ -106,6 +127,9 @@ func (w *Worker) Stop(ctx context.Context, ref Ref, epoch int64, why journal.Run
 
 func (w *Worker) stop(l *lease, why journal.RunInterrupted) error {
 	canceled := why.Reason == journal.Canceled
+	if canceled && len(l.past.Events) == 0 {
+		return put(l.ctx, w.Bucket, l.ref.key(shared.Orders, withdrawnName), []byte("The run was canceled before it began.\n"))
+	}
 	stoppable := l.past.Status == journal.StatusRunning || l.past.Status == journal.StatusParked && canceled
 	if !stoppable {
 		return nil
@@ -121,7 +145,11 @@ func (w *Worker) stop(l *lease, why journal.RunInterrupted) error {
 	if _, err := l.writer.Write("", why); err != nil {
 		return err
 	}
-	return l.writer.Sync()
+	if err := l.writer.Sync(); err != nil {
+		return err
+	}
+	w.stopTimer(l)
+	return nil
 }
 
 // runChild runs a job in a child, which writes through the lease. However the workflow

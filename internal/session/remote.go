@@ -107,13 +107,18 @@ func (j *Job) runRemote(ctx context.Context) (Result, error) {
 	for going() && j.events() <= before {
 		time.Sleep(pollEvery)
 	}
-	untaken := maps.Clone(j.choices.Answers)
+	untaken := map[string]bool{}
+	for _, receipt := range j.remote.Receipts {
+		if !receipt.Early && !receipt.Repeated {
+			untaken[receipt.Question.StepID] = true
+		}
+	}
 	var closing *journal.Event
 	result, err := follow(ctx, local, going, func(e journal.Event) {
 		if e.Type.RunStatus() != journal.StatusRunning {
 			closing = &e
 		}
-		if e.Seq > before && e.Type == journal.TypeApproval {
+		if e.Seq > before && (e.Type == journal.TypeApproval || e.Type == journal.TypeAnswerRefused) {
 			delete(untaken, e.StepID)
 		}
 		if e.Seq > before && j.Options.OnEvent != nil {

@@ -5,10 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/cluster"
+	"github.com/astralis-go/astralis/internal/mailbox"
 	"github.com/astralis-go/astralis/internal/store/shared"
 	"github.com/astralis-go/astralis/journal"
 )
@@ -25,6 +28,8 @@ type Run struct {
 	Store            shared.Store
 	// Past is the run as the user saw it, or nil for a new one.
 	Past *journal.Run
+	// Receipts are those of the answers that Submit has given.
+	Receipts []mailbox.Receipt
 
 	client    *Client
 	scheduler cluster.Scheduler
@@ -67,25 +72,40 @@ func (r *Run) Submit(ctx context.Context, order cluster.Order) error {
 		return cluster.Begin(ctx, r.scheduler, r.Store.Bucket, r.Ref, order)
 	}
 	order.After = len(r.Past.Events)
-	if err := r.makeWay(ctx, order.Job.Options); err != nil {
+	opts := &order.Job.Options
+	hasAnswers := len(opts.Choices.Answers) > 0
+	if err := r.post(ctx, *opts); err != nil {
 		return err
 	}
-	order.Job.Options.Choices.Answers = nil // they are stored apart
+	opts.Choices.Answers = nil
+	if hasAnswers && r.Past.Status != journal.StatusParked {
+		order.After = cluster.IfDue
+	}
+	if err := r.makeWay(ctx, hasAnswers); err != nil {
+		return err
+	}
 	return cluster.Submit(ctx, r.scheduler, r.Store.Bucket, r.Ref, order)
 }
 
-// makeWay readies a run that has begun for an order. If that has answers, it stores them, and
-// they hold wherever the run has got to. Otherwise the run must be as the user saw it, with
-// no other order ahead, or a worker would pass over this one.
-func (r *Run) makeWay(ctx context.Context, opts astralis.Options) error {
-	id, answers := r.Ref.Run, opts.Choices.Answers
-	if len(answers) > 0 {
-		if err := cluster.Answer(ctx, r.Store.Bucket, r.Past, answers, opts.Provider); err != nil {
-			return err
-		}
+// post puts the answers among the options, if there are any, in the run's mailbox.
+func (r *Run) post(ctx context.Context, opts astralis.Options) (err error) {
+	var answers []mailbox.Answer
+	for _, to := range slices.Sorted(maps.Keys(opts.Choices.Answers)) {
+		answers = append(answers, mailbox.Answer{To: to, Decision: opts.Choices.Answers[to]})
 	}
+	if len(answers) > 0 {
+		r.Receipts, err = cluster.Answer(ctx, r.Store.Bucket, r.Past, opts.Provider, answers...)
+	}
+	return err
+}
+
+// makeWay readies a run that has begun for an order. Answers hold wherever the run has
+// got to. For any other order the run must be as the user saw it, with no other order
+// ahead, or a worker would pass over this one.
+func (r *Run) makeWay(ctx context.Context, hasAnswers bool) error {
+	id := r.Ref.Run
 	status, err := r.dropMisrouted(ctx)
-	for err == nil && len(answers) == 0 {
+	for err == nil && !hasAnswers {
 		if err := r.Store.Fetch(ctx, id); err != nil {
 			return err
 		}

@@ -3,7 +3,9 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
+	"time"
 
 	"github.com/astralis-go/astralis"
 )
@@ -13,6 +15,9 @@ type Item struct {
 	// Ask has the item wait for an approval, and Exit has it end the process.
 	Ask  bool `json:"ask,omitempty"`
 	Exit bool `json:"exit,omitempty"`
+	// Count has it wait for a number, and Sleep for so many milliseconds.
+	Count bool `json:"count,omitempty"`
+	Sleep int  `json:"sleep,omitempty"`
 }
 
 type Input struct {
@@ -35,6 +40,14 @@ var one = astralis.Define("one", func(ctx context.Context, item Item) (string, e
 		os.Exit(7)
 	}
 	text, err := echo(ctx, item.Name)
+	if err == nil && item.Sleep > 0 {
+		err = astralis.Sleep(ctx, "nap", time.Duration(item.Sleep)*time.Millisecond)
+	}
+	if err == nil && item.Count {
+		var n int
+		n, err = astralis.Await[int](ctx, "count", astralis.Wait{Question: "How many?"})
+		text = fmt.Sprint(text, ":", n)
+	}
 	if err != nil || !item.Ask {
 		return text, err
 	}

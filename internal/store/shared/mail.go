@@ -15,7 +15,7 @@ func mailOf(runID string) string { return runID + "/" + Mail }
 // Post implements [store.Mailer]. A run exists once it has its first order, which
 // may be before any worker has begun its journal.
 func (s Store) Post(ctx context.Context, runID string, decide func([]json.RawMessage) ([]json.RawMessage, error)) error {
-	if err := s.checkExists(ctx, runID); err != nil {
+	if err := s.CheckExists(ctx, runID); err != nil {
 		return err
 	}
 	for {
@@ -58,8 +58,8 @@ func (s Store) readMail(ctx context.Context, runID string) (mail []json.RawMessa
 	return mail, next, err
 }
 
-// checkExists returns [fs.ErrNotExist] for a run that has neither a journal nor a first order.
-func (s Store) checkExists(ctx context.Context, runID string) error {
+// CheckExists returns [fs.ErrNotExist] for a run that has neither a journal nor a first order.
+func (s Store) CheckExists(ctx context.Context, runID string) error {
 	if !runfile.IsName(runID) {
 		return fs.ErrNotExist
 	}

@@ -63,6 +63,23 @@ func (s *scheduler) options(ref cluster.Ref) client.StartWorkflowOptions {
 	return client.StartWorkflowOptions{ID: ref.ID(), TaskQueue: s.queue, WorkflowTaskTimeout: taskTimeout}
 }
 
+// timerID has the time in it, so that a leader which has been replaced can't undo its heir's timer.
+func timerID(ref cluster.Ref, at time.Time) string {
+	return ref.Run + "/wake/" + at.UTC().Format(time.RFC3339Nano)
+}
+
+func (s *scheduler) SetTimer(ctx context.Context, ref cluster.Ref, at time.Time) error {
+	options := s.options(ref)
+	options.ID = timerID(ref, at)
+	options.WorkflowIDConflictPolicy = enums.WORKFLOW_ID_CONFLICT_POLICY_TERMINATE_EXISTING
+	_, err := s.client.ExecuteWorkflow(ctx, options, timerWorkflow, ref, at)
+	return err
+}
+
+func (s *scheduler) StopTimer(ctx context.Context, ref cluster.Ref, at time.Time) error {
+	return unlessGone(s.client.TerminateWorkflow(ctx, timerID(ref, at), "", "the run has gone on, or has been canceled"))
+}
+
 func (s *scheduler) Cancel(ctx context.Context, ref cluster.Ref) error {
 	if ref.Batch == "" {
 		return s.signal(ctx, cancelSignal, ref)

@@ -38,6 +38,7 @@ func (s *scheduler) Serve(ctx context.Context, w *cluster.Worker, slots int) err
 	common := worker.New(s.client, s.queue, options)
 	common.RegisterWorkflowWithOptions(run, workflow.RegisterOptions{Name: runWorkflow})
 	common.RegisterWorkflowWithOptions(batch, workflow.RegisterOptions{Name: batchWorkflow})
+	common.RegisterWorkflowWithOptions(timer, workflow.RegisterOptions{Name: timerWorkflow})
 	common.RegisterActivityWithOptions(func(ctx context.Context, ref cluster.Ref, why journal.RunInterrupted) error {
 		return attempt(ctx, func(ctx context.Context, epoch int64) error { return w.Stop(ctx, ref, epoch, why) })
 	}, activity.RegisterOptions{Name: stopActivity})

@@ -15,6 +15,7 @@ import (
 const (
 	runWorkflow   = "AstralisRun"
 	batchWorkflow = "AstralisBatch"
+	timerWorkflow = "AstralisTimer"
 	leadActivity  = "Lead"
 	batchActivity = "Batch"
 	stopActivity  = "Stop"
@@ -34,6 +35,8 @@ const (
 	// A leader may outlive many deployments, and a batch takes seconds.
 	leadAttempts  = 100
 	batchAttempts = 20
+	// shortestSleep spaces out the tries at a run whose worker's clock is behind the server's.
+	shortestSleep = 200 * time.Millisecond
 )
 
 // run carries out a run's orders, and ends when it has none. The next signal
@@ -96,6 +99,15 @@ func stop(ctx workflow.Context, ref cluster.Ref, why journal.RunInterrupted) err
 // batch is a workflow of its own, so that no one history has to hold them all.
 func batch(ctx workflow.Context, ref cluster.Ref) error {
 	return workflow.ExecuteActivity(withOptions(ctx, ref, codeMark+ref.Code+batchQueueSuffix, batchAttempts), batchActivity, ref).Get(ctx, nil)
+}
+
+// timer gives a parked run its order again, at a time. It is apart from run, which can
+// therefore end while the run is parked. It tries without end, since nobody is watching.
+func timer(ctx workflow.Context, ref cluster.Ref, at time.Time) error {
+	if err := workflow.Sleep(ctx, max(at.Sub(workflow.Now(ctx)), shortestSleep)); err != nil {
+		return err
+	}
+	return workflow.ExecuteActivity(withOptions(ctx, ref, codeMark, 0), leadActivity, ref).Get(ctx, nil)
 }
 
 // withOptions returns the context for an activity, whose queue is the workflow's with a suffix.
