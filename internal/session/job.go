@@ -8,6 +8,7 @@ import (
 	"github.com/astralis-go/astralis/internal/agent/attempts"
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/cluster/client"
+	"github.com/astralis-go/astralis/internal/host/launcher"
 	"github.com/astralis-go/astralis/internal/session/runs"
 	"github.com/astralis-go/astralis/internal/session/setup"
 	"github.com/astralis-go/astralis/internal/store"
@@ -56,6 +57,8 @@ type Job struct {
 	forkAt  string
 	choices astralis.Choices
 
+	// held is a fork in a database, from Prepare until Run.
+	held launcher.Held
 	// remote is set if workers do the job.
 	remote *client.Run
 }
@@ -82,7 +85,10 @@ func (j *Job) Path() string {
 }
 
 // events returns how many the run has by now, whichever process is writing them.
-func (j *Job) events() int { return peek(j.Path()).Events }
+func (j *Job) events() int {
+	now, _ := j.Session.At(j.Path()).Summary(context.Background()) // it may not have begun
+	return now.Events
+}
 
 // Prepare loads the set-up, and builds the workflow or opens the agent. For a fork,
 // it then writes the new journal. Call Close even if it fails.
@@ -141,6 +147,10 @@ func (j *Job) Run(ctx context.Context) (Result, error) {
 		return j.runRemote(ctx)
 	case j.plan != nil:
 		return j.runAttempts(ctx, opts)
+	case j.held.Writer != nil:
+		held := j.held
+		j.held = launcher.Held{}
+		return s.hold(ctx, j.Program, held, opts)
 	case begun && j.Agent != nil:
 		return s.ResumeTask(ctx, j.Agent, j.Path(), opts)
 	case begun:
@@ -160,6 +170,9 @@ func (j *Job) Run(ctx context.Context) (Result, error) {
 func (j *Job) Close() {
 	if j.Agent != nil {
 		j.Agent.Close()
+	}
+	if j.held.Writer != nil {
+		_ = j.held.Writer.Close() // the job has failed already
 	}
 	if j.remote != nil {
 		j.remote.Close()

@@ -91,16 +91,30 @@ func (s Session) Fork(ctx context.Context, target Target, choices astralis.Choic
 // writeFork writes the job's new journal, and makes that the run to resume. It is the
 // user's own whoever wrote the original, since the engine takes no answer from a fork's copied part.
 func (j *Job) writeFork(ctx context.Context) error {
-	w, err := store.Dir(j.runsDir).Create(ctx, j.ID)
+	place := j.Session.At(j.Path())
+	var into store.Store = store.Dir(j.runsDir)
+	if place.InDatabase() {
+		into = j.Session.Database
+	}
+	w, err := into.Create(ctx, j.ID)
 	if err != nil {
 		return err
 	}
 	j.past.Start.Source, j.past.Start.Cwd = j.Source, j.Session.Dir
-	if err := errors.Join(j.past.ForkTo(w, j.forkAt), w.Close()); err != nil {
+	err = j.past.ForkTo(w, j.forkAt)
+	if place.InDatabase() && err == nil { // without the lease it would pass for crashed, and a worker would take it
+		j.held.Writer = w
+	} else if err := errors.Join(err, w.Close()); err != nil {
 		return err
 	}
 	runs.MarkOwn(j.runsDir, j.ID, j.Source)
-	j.past, err = journal.Load(j.Path())
+	if err := place.Fetch(ctx); err != nil {
+		return err
+	}
+	j.past, err = place.Load(ctx)
+	if j.held.Writer != nil {
+		j.held.Past = j.past
+	}
 	return err
 }
 

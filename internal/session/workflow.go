@@ -106,12 +106,22 @@ func (s Session) StartWorkflow(ctx context.Context, program *Program, input json
 	opts.RunsDir = s.Workflows()
 	opts.RunID = cmp.Or(opts.RunID, journal.NewID())
 	runs.MarkOwn(opts.RunsDir, opts.RunID, program.Source)
-	return s.placed(program).Run(ctx, input, opts)
+	if s.Database == nil {
+		return s.placed(program).Run(ctx, input, opts)
+	}
+	w, err := s.Database.Create(ctx, opts.RunID)
+	if err != nil {
+		return Result{}, err
+	}
+	return s.hold(ctx, program, launcher.Held{Writer: w, Input: input}, opts)
 }
 
 // ResumeWorkflow continues the run at path, in the session's folder, with a program
 // that the caller has chosen. Use [Session.Resume] where the journal is to name it.
 func (s Session) ResumeWorkflow(ctx context.Context, program *Program, path string, opts astralis.Options) (Result, error) {
+	if s.At(path).InDatabase() {
+		return s.resumeInDatabase(ctx, program, filepath.Base(filepath.Dir(path)), opts)
+	}
 	return s.placed(program).Resume(ctx, path, opts)
 }
 

@@ -63,7 +63,7 @@ func (m *Model) Use(home string) error {
 	return errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(dir, "astralis.config.json"), []byte(m.Config()), 0o600))
 }
 
-// Scripts runs the testscripts in dir, with $HOME at $WORK/home. They have the
+// Scripts runs the testscripts in dir, with $HOME at $WORK/home and any further variables. They have the
 // conditions [sandbox] and [have:PROGRAM], and these commands besides the usual ones:
 //
 //	model FILE      serve the script in FILE (see [Model]) as the user's default
@@ -73,12 +73,12 @@ func (m *Model) Use(home string) error {
 //	exits N ARG...  run astralis, and require exit status N
 //	await FILE RE   wait until a file that matches the glob FILE matches RE
 //	capture VAR RE  set VAR to the first group of RE in the last stdout, or else stderr
-func Scripts(t *testing.T, dir string) {
+func Scripts(t *testing.T, dir string, vars ...string) {
 	testscript.Run(t, testscript.Params{
 		Dir: dir, RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			home := filepath.Join(env.WorkDir, "home")
-			env.Vars = append(env.Vars, Env(home)...)
+			env.Vars = slices.Concat(env.Vars, Env(home), vars)
 			model := NewModel("")
 			env.Values[modelKey{}] = model
 			env.Setenv("MODEL_URL", model.URL+"/v1")

@@ -36,6 +36,7 @@ func MainWith(args []string, driver *cluster.Driver) int {
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 
 	a := newApp(driver)
+	defer a.closeDatabase()
 	defer a.StopObservers()
 	root := a.root()
 	root.SetArgs(args)
@@ -65,17 +66,21 @@ func (a *app) root() *cobra.Command {
 	}
 	root.PersistentPreRunE = func(cmd *cobra.Command, args []string) error {
 		a.cmd = cmd
-		if err := a.reachOut(args); err != nil {
-			return err
+		err := a.reachOut(args)
+		if err == nil {
+			err = a.checkFlags()
 		}
-		return a.checkFlags()
+		if cmd.Name() == "diff" || cmd.Flags().Changed("waiting") { // for these, 1 is a finding
+			return notCompared(err)
+		}
+		return err
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; `%s --help` lists the flags", err, cmd.CommandPath())
 	})
 	a.opensChat(root, false)
 	root.PersistentFlags().StringVar(&a.ConfigPath, "config", "", "config `file`, in place of the project's astralis.config.json")
-	root.PersistentFlags().StringVar(&a.RunsDir, "runs-dir", "", "`folder` for journals, in place of the usual ones; for Temporal, also s3://BUCKET/PREFIX")
+	root.PersistentFlags().StringVar(&a.RunsDir, "runs-dir", "", "`folder` for journals, in place of the usual ones, or a database as postgres://USER@HOST/NAME; for Temporal, also s3://BUCKET/PREFIX")
 	addCommands(root, "Work:", []command{
 		{`run WORKFLOW | "TASK" [-] | -`, "Run a workflow, or have the coding agent do a task", a.runCommand},
 		{`tui ["FIRST MESSAGE"]`, "Chat read-only (astralis with no command chats, and may edit)", a.tuiCommand},
@@ -104,7 +109,7 @@ func (a *app) root() *cobra.Command {
 		{"stats", "Add up tokens, cache hits and cost, by model and by day", a.statsCommand},
 	})
 	addCommands(root, "Act on a run (RUN is a journal's path, an id, the start of one, or \"last\"):", []command{
-		{"replay RUN", "Run today's code on a run's recorded answers, offline", a.replayCommand},
+		{"replay RUN | --waiting WORKFLOW", "Run today's code on a run's recorded answers, offline", a.replayCommand},
 		{"resume RUN", "Continue a run that was killed, stopped or failed", a.resumeCommand},
 		{"undo [RUN]", "Put back the files that a task or a chat changed", a.undoCommand},
 		{"redo [RUN]", "Reverse an undo", a.redoCommand},
@@ -159,8 +164,9 @@ type app struct {
 	// target and choices are for a run that has begun.
 	target  session.Target
 	choices astralis.Choices
-	// storeURL is that of the runs, if they are on S3.
+	// storeURL is that of the runs, if they are on S3 or in a database. It has no password.
 	storeURL string
+	database *database
 	// progress is nil unless a workflow's steps are being drawn.
 	progress atomic.Pointer[activity.Progress]
 	// afterSuccess, if set, has more to say about a task that succeeds.

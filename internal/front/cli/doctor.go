@@ -15,6 +15,7 @@ import (
 func (a *app) doctorCommand(cmd *cobra.Command) {
 	var opts doctor.Options
 	var probe bool
+	a.usesDatabase(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		checks := doctor.Check(cmd.Context(), a.Session, opts)
 		text := checkLines(checks)

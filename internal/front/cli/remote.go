@@ -55,21 +55,25 @@ const readsRunsKey = "reads runs"
 // takesRuns marks a command as one that reads runs, and has so many of them as its arguments.
 func (a *app) takesRuns(cmd *cobra.Command, least, most int) {
 	cmd.Annotations = map[string]string{readsRunsKey: "yes"}
+	a.usesDatabase(cmd)
 	cmd.Args = needs(least, most)
 	if most > 0 {
 		cmd.ValidArgsFunction = a.completeRuns
 	}
 }
 
-// reachOut hands a command that needs other machines to temporalProgram, and there
-// connects to the store that --runs-dir names.
+// reachOut connects to the store that --runs-dir names. A command that needs Temporal or
+// S3 is first handed to temporalProgram.
 func (a *app) reachOut(args []string) error {
+	if err := a.openDatabase(args); err != nil || a.Database != nil {
+		return err
+	}
 	_, reads := a.cmd.Annotations[readsRunsKey]
 	namesURL := reads && slices.ContainsFunc(args, runs.IsURL)
 	onS3, onWorkers := runs.IsURL(a.RunsDir), a.Cluster.HasWorkers()
 	switch {
 	case strings.Contains(a.RunsDir, "://") && !onS3:
-		return errors.New("--runs-dir must be a folder, or a URL that starts with s3://")
+		return errors.New("--runs-dir must be a folder, or a URL that starts with postgres:// or s3://")
 	case !onWorkers && !onS3 && !namesURL:
 		return nil
 	case !onWorkers && (!reads || a.cmd.Flags().Changed("from")):

@@ -56,6 +56,7 @@ It exits with 0 when done, 1 on failure, 3 when parked, and 130 when interrupted
 		}
 		return a.runTask(cmd.Context(), args[0], task)
 	}
+	a.usesDatabase(cmd)
 	a.jobFlags(cmd)
 	a.workersFlags(cmd)
 	a.contextFlags(cmd)

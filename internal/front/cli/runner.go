@@ -75,7 +75,8 @@ func (a *app) handOver(ctx context.Context, job *session.Job, stdin []byte) erro
 	if err != nil {
 		return err
 	}
-	cmd := &exec.Cmd{Path: self, Args: os.Args, Env: append(os.Environ(), detachedEnv+"="+job.ID), Stdin: bytes.NewReader(stdin)}
+	args, env := a.ownCommand()
+	cmd := &exec.Cmd{Path: self, Args: args, Env: append(env, detachedEnv+"="+job.ID), Stdin: bytes.NewReader(stdin)}
 	err = job.Detach(ctx, cmd, os.Stderr)
 	if errors.Is(err, session.ErrNotBegun) {
 		return exitStatus(cmd.ProcessState.ExitCode())

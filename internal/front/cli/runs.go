@@ -2,7 +2,9 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
+	"fmt"
 	"os"
 	"strings"
 	"time"
@@ -10,15 +12,52 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/astralis-go/astralis/internal/agent/coder"
+	"github.com/astralis-go/astralis/internal/deploy"
 	"github.com/astralis-go/astralis/internal/session"
 	"github.com/astralis-go/astralis/internal/view/activity"
+	"github.com/astralis-go/astralis/journal"
 )
 
+// usualDatabaseLimit is how many runs of a database are listed unless the user says.
+const usualDatabaseLimit = 100
+
+// listRuns returns the newest of the runs that have one of the statuses, and notes if it has left some out unasked.
+func (a *app) listRuns(ctx context.Context, names []string, limit int) ([]journal.Summary, error) {
+	known := append(deploy.Unended(), journal.StatusInterrupted, journal.StatusFailed, journal.StatusDone)
+	var statuses []journal.Status
+	for _, name := range names {
+		statuses = append(statuses, journal.Status(name))
+		if err := oneOf("status", journal.Status(name), known...); err != nil {
+			return nil, err
+		}
+	}
+	if limit < 0 {
+		return nil, errors.New("--limit can't be negative")
+	}
+	if a.Database == nil || a.given("limit") != nil {
+		return a.RunsWith(ctx, a.everywhere, statuses, limit)
+	}
+	list, err := a.RunsWith(ctx, a.everywhere, statuses, usualDatabaseLimit+1)
+	if len(list) > usualDatabaseLimit {
+		list = list[:usualDatabaseLimit]
+		note("note: only the newest %d are listed; --limit 0 lists them all", usualDatabaseLimit)
+	}
+	return list, err
+}
+
 func (a *app) runsCommand(cmd *cobra.Command) {
+	var statuses []string
+	var limit int
+	cmd.Flags().StringSliceVar(&statuses, "status", nil, "only those in this `state`, such as parked; may be repeated")
+	cmd.Flags().IntVar(&limit, "limit", 0, fmt.Sprintf("list at most this many, or all for 0 (default all, or %d of a database)", usualDatabaseLimit))
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		list, err := a.Runs(cmd.Context(), a.everywhere)
+		list, err := a.listRuns(cmd.Context(), statuses, limit)
 		if err != nil || a.json {
 			return sayJSONUnless(list, err)
+		}
+		if len(list) == 0 && len(statuses) > 0 {
+			note("No run is %s.", strings.Join(statuses, " or "))
+			return nil
 		}
 		if len(list) == 0 {
 			note("There are no runs yet.")
@@ -72,6 +111,7 @@ func (a *app) pruneCommand(cmd *cobra.Command) {
 		note("%s %d of %d runs, %.1f MB, and %.1f MB of undo copies.", verb, len(pruned.IDs), len(list), float64(pruned.Bytes)/1e6, float64(pruned.CopyBytes)/1e6)
 		return err
 	}
+	a.usesDatabase(cmd)
 	ageFlag(cmd, &req.OlderThan, "older-than", "only those last written longer ago than this `age`, such as 30d or 12h")
 	cmd.Flags().IntVar(&req.Keep, "keep", 0, "spare this many of the newest")
 	cmd.Flags().BoolVar(&req.DryRun, "dry-run", false, "list them, and delete nothing")

@@ -99,6 +99,7 @@ its own, and approvals are put to the client's user.`
 		}
 		return server.Serve(cmd.Context(), os.Stdin, os.Stdout)
 	}
+	a.usesDatabase(cmd)
 	a.engineFlags(cmd)
 	cmd.Flags().BoolVar(&park, "park", false, "if the client can't ask its user, stop the run until approve or reject, in place of a no")
 	a.addServerCommands(cmd)
@@ -108,7 +109,9 @@ its own, and approvals are put to the client's user.`
 func (a *app) explainToClient(result session.Result, err error) string {
 	lines := []string{err.Error()}
 	if result.Journal != "" {
-		result.RunID = result.Journal // so that the commands work in any folder
+		if a.Database == nil {
+			result.RunID = result.Journal // so that the commands work in any folder
+		}
 		lines = append(lines, a.advice(result, err, a.again())...)
 		lines = append(lines, "journal: "+result.Journal)
 	}

@@ -126,6 +126,9 @@ func checkSandbox(own settings.Sandbox) provider.Check {
 }
 
 func checkRunsDirs(s session.Session) provider.Check {
+	if s.Database != nil { // it has been opened
+		return passed("runs-dir", s.Database.String())
+	}
 	tasks, err := s.Tasks()
 	folders := slices.Compact([]string{s.Workflows(), tasks})
 	for _, dir := range folders {
