@@ -147,6 +147,9 @@ func (m *committer) commit(ctx context.Context, group []*change) {
 func (m *committer) announce(c *change) {
 	if len(c.lines) > 0 {
 		m.watches.signal(subject{store.NewEvents, c.lease.runID})
+		if c.summary.Status != journal.StatusRunning {
+			m.watches.signal(subject{store.Rest, c.lease.runID})
+		}
 	}
 	if c.release && dueAt(c.summary, c.summary.Mail+1).Valid {
 		m.watches.signal(subject{change: store.Due})

@@ -105,6 +105,9 @@ func (s *Store) take(ctx context.Context, w store.Want, sql string, last any) ([
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
+	// To give up on a statement under way would leave its runs leased to nobody.
+	ctx, cancel := withGrace(ctx)
+	defer cancel()
 	var token int64
 	var rows []row
 	err := s.db.retry(ctx, tryTimeout, func(ctx context.Context) (err error) {
@@ -119,6 +122,16 @@ func (s *Store) take(ctx context.Context, w store.Want, sql string, last any) ([
 		return nil, err
 	}
 	return s.load(ctx, rows, token)
+}
+
+// withGrace returns a context that ends a second after ctx does.
+func withGrace(ctx context.Context) (context.Context, context.CancelFunc) {
+	longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, cancel) })
+	return longer, func() {
+		stop()
+		cancel()
+	}
 }
 
 // load reads the journals of runs that have just been leased. It gives up the lease on

@@ -113,12 +113,16 @@ func (w *watches) poll(ctx context.Context) {
 	type counts struct {
 		ID           string
 		Events, Mail int
+		AtRest       bool
 	}
 	// After an error, a later poll finds the same growth.
-	runs, _ := query(ctx, w.db, pgx.RowToStructByPos[counts], `SELECT id, events, mail FROM astralis_runs WHERE id = ANY($1)`, ids)
+	runs, _ := query(ctx, w.db, pgx.RowToStructByPos[counts], `SELECT id, events, mail, status <> 'running' FROM astralis_runs WHERE id = ANY($1)`, ids)
 	for _, run := range runs {
 		w.note(subject{store.NewEvents, run.ID}, run.Events)
 		w.note(subject{store.NewMail, run.ID}, run.Mail)
+		if run.AtRest {
+			w.note(subject{store.Rest, run.ID}, run.Events)
+		}
 	}
 }
 

@@ -83,7 +83,7 @@ func (s *Service[In, Out]) Get(ctx context.Context, id string) (Run[In, Out], er
 func (s *Service[In, Out]) Wait(ctx context.Context, id string) (Run[In, Out], error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	changed := s.store.Watch(ctx, store.NewEvents, id)
+	changed := s.store.Watch(ctx, store.Rest, id)
 	seen := 0
 	for {
 		summary, err := s.summary(ctx, id)

@@ -93,6 +93,9 @@ const (
 	Due Change = iota
 	// NewEvents is a run's journal growing.
 	NewEvents
+	// Rest is a run's journal growing to an event that a process leaves it with. It may
+	// give no value if the run soon goes on.
+	Rest
 	// NewMail is a run's mailbox growing.
 	NewMail
 )

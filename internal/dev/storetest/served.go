@@ -314,8 +314,12 @@ func testWatch(t *testing.T, a, b store.Served) {
 		summary, _ := b.Summary(ctx, "run")
 		return summary.Events == 2
 	})
+	sees(store.Rest, "run", func() { leave(t, w, journal.RunParked{Mail: 1}) }, func() bool {
+		summary, _ := b.Summary(ctx, "run")
+		return summary.Status == journal.StatusParked
+	})
 	sees(store.Due, "", func() {
-		leave(t, w, journal.RunParked{Mail: 1, Wake: time.Now().Add(100 * time.Millisecond)})
+		Submit(t, a, "sleeper", journal.RunParked{Wake: time.Now().Add(100 * time.Millisecond)})
 	}, func() bool {
 		leases, _ := take(t, b, store.Want{Workflows: []string{"w"}, Max: 1})
 		return len(leases) == 1
