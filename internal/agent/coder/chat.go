@@ -125,16 +125,13 @@ func (c *Chat) Send(ctx context.Context, prompt string, opts astralis.Options, f
 			defer end()
 		}
 		loop := astralis.Loop{MaxTurns: cmp.Or(c.MaxModelCalls, DefaultModelCalls), Conversation: c.conversation, Steering: c.Steering}
-		reply, err := c.coder.work(ctx, turnStep, brief, loop, baseline{}, c.shown, jobsPolicy{leaveRunning, c.keepJobs})
+		reply, err := c.coder.work(ctx, turnStep, brief, loop, baseline{}, c.shown, c.keepJobs)
 		if failsCheck(err) { // the turn is whole, and its report has said so
 			err = nil
 		}
 		return reply, err
 	})
 }
-
-// leaveRunning spares the jobs of a chat, such as a server that the user is trying.
-func leaveRunning(context.Context, *changeRecorder) error { return nil }
 
 // keepJobs lets jobs run on after a turn.
 func (c *Chat) keepJobs(ctx context.Context, recorder *changeRecorder) error {

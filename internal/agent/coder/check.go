@@ -63,27 +63,33 @@ func (k *checker) review(ctx context.Context, reply json.RawMessage) (objection 
 
 // err returns the error of a task whose agent has finished. The checker may be nil.
 func (k *checker) err() error {
-	if k == nil || k.last.Failure == "" {
+	switch {
+	case k == nil:
 		return nil
+	case k.tries == 0:
+		return errors.New("the task's result was supplied, so its check has not run: check it in a follow-up, with --continue")
+	case k.last.Failure != "":
+		return &check.FailedError{Failure: k.last.Failure, Tries: k.tries}
 	}
-	return &check.FailedError{Failure: k.last.Failure, Tries: k.tries}
+	return nil
 }
 
 // tryCheck lets all else that may change files come first, and then runs the check. A pass
 // that has changed files says nothing of those, so the check is then run once more.
-func (r *changeRecorder) tryCheck(ctx context.Context, spec check.Spec, number int, reply json.RawMessage, settleJobs jobsEnding) (try checkTry, err error) {
+func (r *changeRecorder) tryCheck(ctx context.Context, spec check.Spec, number int, reply json.RawMessage, inChat bool) (try checkTry, err error) {
 	c := r.coder
 	if err := r.endTurn(ctx, reply); err != nil {
 		return try, err
 	}
-	if c.isHeld() {
+	if inChat && c.isHeld() {
 		return checkTry{Skipped: true}, nil
 	}
-	jobs := len(c.Jobs())
-	if err := settleJobs(ctx, r); err != nil {
-		return try, err
+	stopped := !inChat && len(c.Jobs()) > 0
+	if !inChat { // a chat's jobs may be a server that the user is trying
+		if err := c.endJobs(ctx, r); err != nil {
+			return try, err
+		}
 	}
-	stopped := jobs > len(c.Jobs())
 	start := check.Start{Command: spec.Command, Try: number, Tries: spec.Tries}
 	try.Outcome, err = r.runCheck(ctx, spec, start)
 	if err == nil && try.Failure == "" && len(try.Changed) > 0 {
@@ -218,7 +224,7 @@ func (c *Coder) addCheck(ctx context.Context, b *Brief, asked string, opts astra
 
 // reportCheck journals the verdict, once all of the work's changes are on record.
 func (r *changeRecorder) reportCheck(ctx context.Context, k *checker) error {
-	if k.last.Skipped {
+	if k.tries == 0 || k.last.Skipped {
 		return nil
 	}
 	touched, err := r.coder.touchedBy(ctx, k.spec, r.recordsFrom(0))

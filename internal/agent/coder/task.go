@@ -125,7 +125,7 @@ func (c *Coder) runTask(ctx context.Context, before baseline, brief *Brief, show
 			}
 		}
 		var err error
-		reply, err = c.work(ctx, taskStep, brief, astralis.Loop{MaxTurns: math.MaxInt}, before, shown, jobsPolicy{c.endJobs, c.endJobs})
+		reply, err = c.work(ctx, taskStep, brief, astralis.Loop{MaxTurns: math.MaxInt}, before, shown, c.endJobs)
 		return reply, err
 	})
 	if brief != nil {

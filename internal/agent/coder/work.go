@@ -11,12 +11,9 @@ import (
 // A jobsEnding deals with the jobs that an agent step has left running.
 type jobsEnding func(context.Context, *changeRecorder) error
 
-// A jobsPolicy says what becomes of the jobs before each try of the check, and at the end of the work.
-type jobsPolicy struct{ beforeCheck, atEnd jobsEnding }
-
 // work runs one agent step, and records what it changes. If the model has finished and
 // its check fails, the reply comes with a [*check.FailedError].
-func (c *Coder) work(ctx context.Context, name string, brief Brief, loop astralis.Loop, before baseline, shown *shown, jobs jobsPolicy) (reply json.RawMessage, err error) {
+func (c *Coder) work(ctx context.Context, name string, brief Brief, loop astralis.Loop, before baseline, shown *shown, leaveJobs jobsEnding) (reply json.RawMessage, err error) {
 	recorder, err := c.startRecorder(ctx, before)
 	if err != nil {
 		return nil, err
@@ -25,7 +22,7 @@ func (c *Coder) work(ctx context.Context, name string, brief Brief, loop astrali
 	loop.Inbox = c.jobs.inbox
 	loop.WrapUp = !c.opts.NoClosingReply
 	checker := brief.reviewedBy(&loop, func(ctx context.Context, number int, reply json.RawMessage) (checkTry, error) {
-		return recorder.tryCheck(ctx, *brief.Check, number, reply, jobs.beforeCheck)
+		return recorder.tryCheck(ctx, *brief.Check, number, reply, name == turnStep)
 	})
 	loop.Tools, err = c.toolSet(ctx, brief, recorder, shown)
 	if err == nil {
@@ -37,7 +34,7 @@ func (c *Coder) work(ctx context.Context, name string, brief Brief, loop astrali
 	if err == nil && checker == nil { // otherwise the hooks have run before the check
 		err = recorder.endTurn(ctx, reply)
 	}
-	closeErr := errors.Join(jobs.atEnd(ctx, recorder), recorder.close(ctx))
+	closeErr := errors.Join(leaveJobs(ctx, recorder), recorder.close(ctx))
 	switch {
 	case err != nil:
 		return reply, err
