@@ -3,6 +3,7 @@ package mailbox
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/astralis-go/astralis/journal"
 )
@@ -51,6 +52,8 @@ type NotWaitingError struct {
 	// To is the id or the name that the answer was given to, if any.
 	To  string
 	Why string
+	// Lapsed is the question's deadline, if the answer has missed that.
+	Lapsed time.Time
 }
 
 func (e *NotWaitingError) Error() string {

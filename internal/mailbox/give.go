@@ -22,7 +22,7 @@ const (
 
 // An Answer is a decision, and the question that it is for.
 type Answer struct {
-	// To is the id or the name of a step. If it is empty, only one question may be open.
+	// To is the id or the name of a step. If it is empty, at most one question may be open.
 	To string
 	journal.Decision
 }
@@ -131,7 +131,8 @@ func (b *Box) accept(answer Answer) (Receipt, error) {
 	case last.answer != nil:
 		return repeat(last.Question, *last.answer, answer)
 	case last.lapsed():
-		return Receipt{}, b.notWaiting(answer, "its deadline passed at "+last.Deadline.Format(time.RFC3339))
+		why := "its deadline passed at " + last.Deadline.Format(time.RFC3339)
+		return Receipt{}, &NotWaitingError{RunID: b.run.ID, To: last.StepID, Why: why, Lapsed: last.Deadline}
 	}
 	return Receipt{}, b.notWaiting(answer, "the question has been withdrawn")
 }
@@ -157,13 +158,11 @@ func (b *Box) acceptEarly(answer Answer) (Receipt, error) {
 		return receipt, err
 	}
 	switch step := b.run.Step(answer.To); {
-	case answer.To == "":
-		return Receipt{}, b.notWaiting(answer, "it has asked nothing")
-	case b.run.Status == journal.StatusDone:
-		return Receipt{}, b.notWaiting(answer, "the run is done")
+	case answer.To == "" && answer.Value == nil, b.run.Status == journal.StatusDone:
+		return Receipt{}, b.notWaiting(answer, "the run is "+string(b.run.Status))
 	case b.Canceled():
 		return Receipt{}, b.notWaiting(answer, "the run is being canceled")
-	case step != nil && (step.Outcome != nil || !takesEarly(step)):
+	case answer.To != "" && step != nil && (step.Outcome != nil || !takesEarly(step)):
 		return Receipt{}, b.notWaiting(answer, fmt.Sprintf("it is the %s step %q, and has no question", step.Kind, step.Name))
 	case len(unused) >= maxEarly:
 		return Receipt{}, b.notWaiting(answer, fmt.Sprintf("the run already holds %d answers that it has not asked for", maxEarly))

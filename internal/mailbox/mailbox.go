@@ -20,7 +20,8 @@ import (
 type Letter struct {
 	ID   string    `json:"id"`
 	Time time.Time `json:"time"`
-	// To is the step that an answer is for. In an early one it may be a step's name.
+	// To is the step that an answer is for. In an early one it may be a step's name, or
+	// be empty for the next step that asks for a value.
 	To string `json:"to,omitempty"`
 	// Asked is the [Asking.Seq] of the question that was answered, or 0 in an early answer.
 	Asked  int               `json:"asked,omitempty"`
@@ -48,7 +49,7 @@ func (l Letter) Answers(a Asking) bool {
 	case l.Asked != 0:
 		return l.Asked == a.Seq && l.To == a.StepID
 	}
-	return a.Early && (l.To == a.StepID || l.To == a.Name)
+	return a.Early && (l.To == a.StepID || l.To == a.Name || l.To == "" && a.Schema != nil)
 }
 
 // A Box is how a run's questions and its mail stand.

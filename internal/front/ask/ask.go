@@ -18,7 +18,9 @@ import (
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/settings"
+	"github.com/astralis-go/astralis/internal/text/clip"
 	"github.com/astralis-go/astralis/internal/text/sanitize"
+	"github.com/astralis-go/astralis/internal/view/activity"
 	"github.com/astralis-go/astralis/tool"
 )
 
@@ -64,7 +66,22 @@ func Show(q astralis.Question) string {
 	if isWorkflows(q) {
 		text = fmt.Sprintf("Step %s (%s): %s", q.StepID, sanitize.Line(q.Name), sanitize.Text(q.Question))
 	}
-	return text + quoted(details)
+	text += quoted(details)
+	for _, remark := range Remarks(q) {
+		text += "\n  " + sanitize.Line(remark)
+	}
+	return text
+}
+
+// Remarks says until when a question can be answered, and what was wrong with its last answer.
+func Remarks(q astralis.Question) (lines []string) {
+	if !q.Deadline.IsZero() {
+		lines = append(lines, "It lapses at "+activity.Clock(q.Deadline)+".")
+	}
+	if q.Refused != nil {
+		lines = append(lines, "The last answer was set aside: "+clip.Line(strings.TrimPrefix(strings.Join(q.Refused, "; "), "/: "), 500))
+	}
+	return lines
 }
 
 // quoted returns details as lines to follow a question, safe for a terminal.
@@ -78,7 +95,8 @@ func quoted(details string) (text string) {
 // isWorkflows reports whether a question is a workflow's own, and not about what a model may do.
 func isWorkflows(q astralis.Question) bool { return q.Tool == "" && coder.HostsAsked(q) == nil }
 
-// Approve is an [astralis.Approver]. It asks until the answer is yes, no or, if that is offered, always.
+// Approve is an [astralis.Approver]. It asks until the answer is yes, no or, if that is offered,
+// always. For a question that has a schema, it asks for each part of the value.
 func (t *Terminal) Approve(ctx context.Context, q astralis.Question) (astralis.Decision, error) {
 	select {
 	case t.asking <- struct{}{}:
@@ -89,6 +107,9 @@ func (t *Terminal) Approve(ctx context.Context, q astralis.Question) (astralis.D
 	intro := "\n" + Show(q) + "\n"
 	if t.Asker != "" {
 		intro = "\n" + sanitize.Line(t.Asker) + intro
+	}
+	if q.Schema != nil {
+		return t.askForValue(ctx, q, intro)
 	}
 	prompt := "Approve? y or n, and a note if you like: "
 	if !isWorkflows(q) {
@@ -126,6 +147,17 @@ func (t *Terminal) Approve(ctx context.Context, q astralis.Question) (astralis.D
 		}
 		intro = ""
 	}
+}
+
+func (t *Terminal) askForValue(ctx context.Context, q astralis.Question, intro string) (astralis.Decision, error) {
+	value, err := FormFor(q.Schema).FillIn(func(prompt string) (string, error) {
+		defer func() { intro = "" }()
+		return t.Line(ctx, intro+sanitize.Line(prompt)+": ")
+	})
+	if err != nil {
+		return astralis.Decision{}, fmt.Errorf("reading the terminal: %w", err)
+	}
+	return astralis.Decision{Value: value, Approver: "terminal"}, nil
 }
 
 // Line shows a prompt, and returns a line that was typed after it appeared.

@@ -120,7 +120,7 @@ func (r *run) answer(responses mcp.InputResponseMap) {
 	r.abandon.Stop()
 	for key, q := range r.open {
 		if answer, ok := responses[key].(*mcp.ElicitResult); ok && answer != nil {
-			q.answer <- decision(answer)
+			q.answer <- decision(q.Question, answer)
 			delete(r.open, key)
 		}
 	}
@@ -137,10 +137,21 @@ func canAsk(req *mcp.CallToolRequest) bool {
 }
 
 func form(q astralis.Question) *mcp.ElicitParams {
-	return &mcp.ElicitParams{Mode: "form", Message: ask.Show(q), RequestedSchema: json.RawMessage(answerSchema)}
+	requested := json.RawMessage(answerSchema)
+	if q.Schema != nil {
+		requested = ask.FormFor(q.Schema).Schema()
+	}
+	return &mcp.ElicitParams{Mode: "form", Message: ask.Show(q), RequestedSchema: requested}
 }
 
-func decision(answer *mcp.ElicitResult) astralis.Decision {
+func decision(q astralis.Question, answer *mcp.ElicitResult) astralis.Decision {
+	if q.Schema != nil && answer.Action == "accept" {
+		filled := map[string]json.RawMessage{}
+		for name, value := range answer.Content {
+			filled[name], _ = json.Marshal(value) // it came from JSON
+		}
+		return astralis.Decision{Value: ask.FormFor(q.Schema).Value(filled), Approver: "mcp"}
+	}
 	note, _ := answer.Content["note"].(string)
 	return astralis.Decision{Approved: answer.Action == "accept" && answer.Content["approve"] == true, Note: note, Approver: "mcp"}
 }
@@ -151,11 +162,11 @@ func elicit(client *mcp.ServerSession) astralis.Approver {
 		if err != nil {
 			return astralis.Decision{}, err
 		}
-		return decision(answer), nil
+		return decision(q, answer), nil
 	}
 }
 
 func denyForWantOfElicitation(context.Context, astralis.Question) (astralis.Decision, error) {
-	return astralis.Decision{Approver: "deny-all", Note: "this needs a yes, and the MCP client does not support elicitation. " +
+	return astralis.Decision{Approver: "deny-all", Note: "this needs an answer, and the MCP client does not support elicitation. " +
 		"If the server is started with --park, the run waits for one"}, nil
 }

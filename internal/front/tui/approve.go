@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/agent/mode"
 	"github.com/astralis-go/astralis/internal/agent/plan"
+	"github.com/astralis-go/astralis/internal/front/ask"
 	"github.com/astralis-go/astralis/internal/front/tui/console"
 	"github.com/astralis-go/astralis/internal/front/tui/menu"
 	"github.com/astralis-go/astralis/internal/settings"
@@ -19,6 +21,9 @@ func approver(ui *console.Console, agent *coder.Coder) astralis.Approver {
 	return func(ctx context.Context, q astralis.Question) (astralis.Decision, error) {
 		if agent != nil && plan.IsQuestion(q) {
 			return askAboutPlan(ctx, ui, agent, q)
+		}
+		if q.Schema != nil {
+			return askForValue(ctx, ui, q)
 		}
 		choices := []console.Choice{{Word: "yes", Meaning: "allow it"}}
 		refusal := "refuse; a note may follow"
@@ -55,6 +60,15 @@ func approver(ui *console.Console, agent *coder.Coder) astralis.Approver {
 		}
 		return astralis.Decision{Approved: answer.Word != "", Note: answer.Note, Approver: "terminal"}, nil
 	}
+}
+
+// askForValue asks for each part of the value that an Await waits for.
+func askForValue(ctx context.Context, ui *console.Console, q astralis.Question) (astralis.Decision, error) {
+	intro := strings.Join(append([]string{q.Question}, ask.Remarks(q)...), "\n") + "\n"
+	value, err := ask.FormFor(q.Schema).FillIn(func(prompt string) (string, error) {
+		return ui.Input(ctx, intro+prompt) // each time, since another step's question may come between
+	})
+	return astralis.Decision{Value: value, Approver: "terminal"}, err
 }
 
 // allowed lists what is kept for this project, and takes back the entry that the user chooses.

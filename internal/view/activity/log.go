@@ -120,6 +120,9 @@ func (l *Log) show(e journal.Event) {
 			l.result(item.Call.Result(), item.Call.OutputBytes)
 		}
 	case feed.Other:
+		if text := Wait(&e); text != "" {
+			l.printf("%s", text)
+		}
 		l.workspace(&e)
 	}
 }

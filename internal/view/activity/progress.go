@@ -2,6 +2,7 @@ package activity
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"os"
 	"sync"
@@ -70,7 +71,7 @@ func (p *Progress) print(lines string) {
 func (p *Progress) Event(e journal.Event) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if line := p.tally.Add(&e); line != "" {
+	if line := cmp.Or(p.tally.Add(&e), sanitize.Line(Wait(&e))); line != "" {
 		p.print(line + "\n")
 	}
 }

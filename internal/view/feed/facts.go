@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"strings"
+	"time"
 
 	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/journal"
@@ -71,6 +73,9 @@ type gist struct {
 // Gist says in a few words what one event holds, for a list of events. For one that it
 // does not know, or can't read, it returns the data.
 func Gist(e *journal.Event) string {
+	if text := gistOfWait(e); text != "" {
+		return text
+	}
 	var g gist
 	if jsonx.Unmarshal(e.Data, &g) != nil {
 		return string(e.Data)
@@ -115,4 +120,24 @@ func Gist(e *journal.Event) string {
 		return cmp.Or(g.Message, g.Reason, g.Verdict, g.Key, g.Name)
 	}
 	return string(e.Data)
+}
+
+// gistOfWait is [Gist] for the events of a step that waits, and is empty for any other.
+func gistOfWait(e *journal.Event) string {
+	switch e.Type {
+	case journal.TypeStepWaiting:
+		waiting, _ := journal.Decode[journal.StepWaiting](e) // a damaged one has no time
+		if waiting.Question != nil {
+			return waiting.Question.Question
+		}
+		return "until " + waiting.Until.Format(time.RFC3339)
+	case journal.TypeAnswerRefused:
+		refusal, _ := journal.Decode[journal.AnswerRefused](e)
+		return strings.Join(refusal.Violations, "; ")
+	case journal.TypeApproval:
+		if answer, _ := journal.Decode[journal.Approval](e); answer.Value != nil {
+			return string(answer.Value) + ": " + answer.Question.Question
+		}
+	}
+	return ""
 }

@@ -148,6 +148,10 @@ func (t *Transcript) show(e *journal.Event) {
 			t.activity = "Running the check"
 		case hook.Type, check.TypeOutcome:
 			t.activity = ""
+		case journal.TypeStepWaiting:
+			if text := activity.Wait(e); text != "" {
+				t.Note(text)
+			}
 		}
 		if summary, err := journal.Decode[changes.Summary](e); err == nil {
 			t.Finish()
