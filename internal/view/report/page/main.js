@@ -39,7 +39,10 @@ function culprit() {
 function notices(blamed) {
   const notice = (tone, title, text, step) => el("div", `notice ${tone}`, el("p", "", el("strong", "", `${title}. `), clip(text, 400)), step && step !== root && button(`Go to step ${step.id}`, () => showStep(step)));
   const ending = describe(eventAt(root.seqs.at(-1)));
+  const checkedAt = root.seqs.findLast((seq) => eventAt(seq).type === "check_report");
+  const verdict = checkedAt && describe(eventAt(checkedAt));
   return [
+    verdict && notice(verdict.tone, verdict.title, joined(verdict.note, ...verdict.parts.map((p) => p.text))),
     ["failed", "interrupted", "parked"].includes(run.status) && notice(ending.tone, ending.title, ending.parts[0]?.text ?? "", blamed),
     run.status === "done" && blamed && notice("warn", "The run went on after a failure", `${blamed.name}: ${gist(blamed)}`, blamed),
     run.status === "crashed" && notice("bad", "Crashed", `The journal ends with no outcome. To go on: astralis resume ${run.id}`),
