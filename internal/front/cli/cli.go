@@ -116,6 +116,7 @@ func (a *app) root() *cobra.Command {
 		{"apply RUN.N", "Make the changes of one of a run's attempts, and check them", a.applyCommand},
 		{"attach RUN", "Follow a run to its end; Ctrl-C leaves it going", a.attachCommand},
 		{"cancel RUN", "Stop a run that is going or parked; it can be resumed", a.cancelCommand},
+		{"answer RUN JSON", "Give a run the value that it waits for, and continue it", a.answerCommand},
 		{"approve RUN", "Answer yes to a parked run, and continue it", a.approveCommand},
 		{"reject RUN", "Answer no to a parked run, and continue it", a.rejectCommand},
 	})

@@ -3,14 +3,11 @@ package cli
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/astralis-go/astralis"
-	"github.com/astralis-go/astralis/internal/front/ask"
 	"github.com/astralis-go/astralis/internal/session"
 )
 
@@ -58,27 +55,6 @@ A task takes its mode from this command and your settings, and never from the jo
 	cmd.Flags().StringSliceVar(&a.choices.Redo, "redo", nil, "run this `step` afresh, even though it may have acted")
 	cmd.Flags().StringSliceVar(&a.choices.Keep, "keep", nil, "keep the finished effects in this `step`, although an earlier result has changed")
 	cmd.Flags().StringArrayVar(&supplied, "supply", nil, "give a step its result in place of running it, as `STEP=JSON`")
-}
-
-func (a *app) approveCommand(cmd *cobra.Command) { a.answers(cmd, true) }
-func (a *app) rejectCommand(cmd *cobra.Command)  { a.answers(cmd, false) }
-
-// answers has a command answer a parked run, and continue it.
-func (a *app) answers(cmd *cobra.Command, approved bool) {
-	var steps []string
-	decision := astralis.Decision{Approved: approved, Approver: "command line"}
-	a.continuesRun(cmd, func(ctx context.Context) (*session.Job, error) {
-		job, err := a.Answer(ctx, a.target, a.choices, decision, steps)
-		if several, ok := errors.AsType[*session.WhichStepError](err); ok {
-			for _, q := range several.Waiting {
-				note("%s", ask.Show(q))
-			}
-		}
-		return job, err
-	})
-	a.workersFlags(cmd)
-	cmd.Flags().StringSliceVar(&steps, "step", nil, "the `step` to answer, where several wait")
-	cmd.Flags().StringVar(&decision.Note, "note", "", "a `reason` to go with the answer")
 }
 
 func (a *app) replayCommand(cmd *cobra.Command) {

@@ -72,6 +72,9 @@ func (a *app) runsCommand(cmd *cobra.Command) {
 			}
 			took := run.Updated.Sub(run.Began).Round(100 * time.Millisecond)
 			status := string(run.Status)
+			if !run.Wake.IsZero() {
+				status += " until " + run.Wake.Local().Format("2006-01-02 15:04")
+			}
 			if run.FailedItems > 0 {
 				status = session.DoneBut(run.FailedItems)
 			}
