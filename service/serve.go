@@ -34,7 +34,7 @@ func (s *Service[In, Out]) Serve(ctx context.Context) error {
 	w := worker.Worker{
 		Store:        s.store,
 		Workflow:     s.workflow.Name(),
-		Code:         programCode(),
+		Code:         s.code(),
 		Concurrency:  s.opts.Concurrency,
 		DrainTimeout: s.opts.DrainTimeout,
 		Warn:         s.warn,
@@ -63,7 +63,7 @@ func (s *Service[In, Out]) resume(ctx context.Context, job worker.Job) error {
 		}
 	}
 	draining := func() bool { return job.Drain.Err() != nil }
-	ctx = terms.With(ctx, terms.Terms{RunID: id, Code: programCode(), Draining: draining})
+	ctx = terms.With(ctx, terms.Terms{RunID: id, Code: s.code(), Draining: draining})
 	before := job.Writer.Len()
 	_, err := s.workflow.Resume(ctx, "", opts)
 	if needsAttention(err) && job.Writer.Len() > before { // the worker tells of a run that was not taken up
@@ -79,6 +79,8 @@ func needsAttention(err error) bool {
 	}
 	return stop.Reason != journal.Waiting && stop.Reason != journal.Queued && stop.Reason != journal.Canceled
 }
+
+func (s *Service[In, Out]) code() string { return worker.CodeWith(programCode(), s.opts.Run) }
 
 // programCode identifies this program, so that a run which other code could not take further
 // is tried by it. If the executable can't be read, each process counts as other code.

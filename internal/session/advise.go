@@ -29,6 +29,7 @@ const (
 	Redo
 	Supply
 	Keep
+	KeepReplies
 	Fork
 	FollowUp
 )
@@ -74,6 +75,9 @@ func Advise(result Result, err error) []Suggestion {
 		add(Redo, "to run it again")
 		add(Keep, "to leave it as it is")
 	case journal.Diverged:
+		if step := run.Step(stop.StepID); step != nil && (step.Kind == journal.KindInfer || step.Kind == journal.KindAgent) && strings.Contains(stop.Message, "its request has changed") {
+			add(KeepReplies, "if a prompt was only reworded, let the recorded replies stand")
+		}
 		if len(run.Waiting()) > 0 {
 			add(Remark, "the run is still parked: restore the code or the mode, and answer again")
 		} else {

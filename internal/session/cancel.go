@@ -12,6 +12,7 @@ import (
 
 	"github.com/astralis-go/astralis/internal/cluster"
 	"github.com/astralis-go/astralis/internal/cluster/client"
+	"github.com/astralis-go/astralis/internal/deploy"
 	"github.com/astralis-go/astralis/internal/session/runs"
 	"github.com/astralis-go/astralis/internal/sys/realpath"
 	"github.com/astralis-go/astralis/journal"
@@ -32,6 +33,8 @@ func (s Session) Cancel(ctx context.Context, ref string) (runID string, err erro
 	switch {
 	case err != nil:
 		return "", err
+	case slices.Contains(deploy.Unended(), run.Status) && isServed(run, place) && !isResumedHere(run, place):
+		err = cancelServed(ctx, run, place)
 	case run.Status != journal.StatusRunning && run.Status != journal.StatusParked:
 		err = fmt.Errorf("run %s is not going: it is %s", run.ID, run.Status)
 	case peek(place.Path).Remote:
@@ -42,6 +45,11 @@ func (s Session) Cancel(ctx context.Context, ref string) (runID string, err erro
 		err = withdrawQuestions(place.Path)
 	}
 	return run.ID, err
+}
+
+// isResumedHere reports whether a run in a folder is going in a command of its own, and not in a worker.
+func isResumedHere(run *journal.Run, place runs.Run) bool {
+	return !place.InDatabase() && run.Status == journal.StatusRunning && run.Launch.Code == ""
 }
 
 func (s Session) cancelRemote(ctx context.Context, run *journal.Run, place runs.Run) error {

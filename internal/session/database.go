@@ -9,6 +9,7 @@ import (
 	"github.com/astralis-go/astralis/internal/cluster/client"
 	"github.com/astralis-go/astralis/internal/host/launcher"
 	"github.com/astralis-go/astralis/internal/store"
+	"github.com/astralis-go/astralis/internal/worker"
 	"github.com/astralis-go/astralis/journal"
 )
 
@@ -27,13 +28,37 @@ func (s Session) resumeInDatabase(ctx context.Context, program *Program, runID s
 	return s.hold(ctx, program, launcher.Held{Writer: w, Past: past}, opts)
 }
 
+// untilCanceled returns a context that ends when "astralis cancel", or a service, next asks for that.
+func (s Session) untilCanceled(ctx context.Context, runID string) (context.Context, context.CancelFunc, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	newMail := s.Database.Watch(ctx, store.NewMail, runID)
+	earlier, err := s.Database.Mail(ctx, runID)
+	go func() {
+		for ctx.Err() == nil {
+			select {
+			case <-ctx.Done():
+			case <-newMail:
+				if worker.HasCancel(ctx, s.Database, runID, len(earlier)) {
+					cancel()
+				}
+			}
+		}
+	}()
+	return ctx, cancel, err
+}
+
 // hold has a program take a leased run as far as it will go, and then gives the lease up.
 // The result names the run's copy, which is up to date.
 func (s Session) hold(ctx context.Context, program *Program, run launcher.Held, opts astralis.Options) (Result, error) {
 	w := run.Writer
 	before := w.Len()
 	opts.RunsDir = s.Workflows() // for the cache
-	result, err := s.placed(program).Hold(ctx, run, opts)
+	var result Result
+	ctx, cancel, err := s.untilCanceled(ctx, w.RunID())
+	defer cancel()
+	if err == nil {
+		result, err = s.placed(program).Hold(ctx, run, opts)
+	}
 	if stop, ok := errors.AsType[*astralis.InterruptedError](err); ok && result.RunID == "" && w.Len() > before {
 		// The program has died. As in a folder, the run waits for its user, and no worker takes it up.
 		_, _ = store.NewRecorder(w, opts.OnEvent).Write("", journal.RunInterrupted{Reason: stop.Reason, Message: stop.Message}) // Close reports it

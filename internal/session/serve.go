@@ -82,6 +82,7 @@ func (s Session) Serve(ctx context.Context, source string, slots int, drainTimeo
 	if err != nil {
 		return err
 	}
+	code = worker.CodeWith(code, s.Engine.Options)
 	w := worker.Worker{
 		Store:        s.Served(),
 		Workflow:     workflow,

@@ -71,7 +71,7 @@ func (w *Worker) resume(life, serving context.Context, lease *store.Lease) error
 				giveBack() // first, or the run would pass for canceled if its journal could still be written
 				cancel(errLost)
 			case <-newMail:
-				if w.hasCancel(ctx, lease.Writer.RunID(), len(mail)) {
+				if HasCancel(ctx, w.Store, lease.Writer.RunID(), len(mail)) {
 					cancel(errCanceled)
 				}
 			}
@@ -92,12 +92,12 @@ func (w *Worker) resume(life, serving context.Context, lease *store.Lease) error
 	return errors.Join(errors.New("it was not resumed"), err)
 }
 
-// hasCancel reports whether a run's mail asks to cancel it, after so many messages that did not.
-func (w *Worker) hasCancel(ctx context.Context, runID string, after int) bool {
-	mail, err := w.Store.Mail(ctx, runID)
+// HasCancel reports whether a run's mail asks to cancel it, after so many messages that did not.
+func HasCancel(ctx context.Context, m store.Mailer, runID string, after int) bool {
+	mail, err := m.Mail(ctx, runID)
 	for err != nil && ctx.Err() == nil {
 		pause(ctx)
-		mail, err = w.Store.Mail(ctx, runID)
+		mail, err = m.Mail(ctx, runID)
 	}
 	letters := mailbox.Letters(mail[min(after, len(mail)):])
 	return slices.ContainsFunc(letters, func(l mailbox.Letter) bool { return l.CancelAfter > 0 })

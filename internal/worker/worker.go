@@ -42,6 +42,15 @@ type Worker struct {
 	Resume func(context.Context, Job) error
 }
 
+// CodeWith returns the Code of a worker that runs a program with the given options. One that keeps
+// replies counts as other code, so that it tries the runs which the same program has stopped.
+func CodeWith(program string, opts astralis.Options) string {
+	if opts.KeepReplies {
+		return program + "+keep-replies"
+	}
+	return program
+}
+
 // A Job is a run for the engine to resume.
 type Job struct {
 	*store.Lease

@@ -9,11 +9,37 @@ import (
 
 	"github.com/astralis-go/astralis/internal/deploy"
 	"github.com/astralis-go/astralis/internal/text/clip"
+	"github.com/astralis-go/astralis/journal"
 )
 
 // keepRepliesFlag adds --keep-replies, to a command that takes runs further.
 func (a *app) keepRepliesFlag(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&a.Engine.KeepReplies, "keep-replies", false, "let the recorded replies stand, although a prompt has been edited since")
+}
+
+// noteKeptReplies returns an observer that names the first few steps that keep a reply.
+func noteKeptReplies(say func(line string)) func(journal.Event) {
+	const most = 5
+	steps := map[string]bool{}
+	return func(e journal.Event) {
+		if e.Type == journal.TypeReplyKept && !steps[e.StepID] && len(steps) < most {
+			steps[e.StepID] = true
+			say("note: step " + e.StepID + " keeps its recorded replies, although its request has changed")
+		}
+	}
+}
+
+// requeued leaves the run for a worker if only workers have its code, and reports whether that is the end of the command.
+func (a *app) requeued(ctx context.Context) (bool, error) {
+	id, err := a.Requeue(ctx, a.target, a.choices)
+	if id == "" || err != nil {
+		return err != nil, err
+	}
+	if ignored := a.given("keep-replies", "model", "max-model-calls", "budget-tokens", "budget-usd"); ignored != nil {
+		note("note: %s does not reach a worker, which has options of its own", ignored[0])
+	}
+	note("Run %s is queued for a worker. Follow it with: %s\nTo resume it here instead, add --workflow FILE.", id, a.commandOn("attach", id))
+	return true, nil
 }
 
 // rehearse lists the waiting runs that would stop on the workflow at source. Its statuses are those of diff.

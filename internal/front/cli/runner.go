@@ -114,6 +114,9 @@ func (a *app) watch(ctx context.Context, job *session.Job) error {
 	if a.json || job.Agent == nil { // the views of a task show these themselves
 		job.Options.Observe(noteCaveats(a.Note))
 	}
+	if a.Engine.KeepReplies {
+		job.Options.Observe(noteKeptReplies(a.Note))
+	}
 	switch {
 	case a.json:
 		job.Options.Observe(a.printEvent)
