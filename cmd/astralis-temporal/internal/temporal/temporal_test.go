@@ -59,6 +59,8 @@ func TestOnTemporal(t *testing.T) {
 		"retries":                     retries,
 		"mistakes":                    mistakes,
 		"typed values":                typedValues,
+		"a program submits":           programSubmits,
+		"timers and answers":          timersAndAnswers,
 	}
 	// They mostly wait, so more of them go at once than t.Parallel would allow.
 	var running sync.WaitGroup
