@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/astralis-go/astralis"
@@ -174,7 +173,6 @@ func (a *attempt) inCopy(ctx context.Context, task *journal.Run, skip func(path 
 	}
 	opts.Workspace = dir
 	opts.MCPServers = nil // they would act outside the copy, and once for each attempt
-	opts.Protect = relativeTo(opts.Origin, opts.Protect)
 	agent, err := coder.New(opts)
 	if err != nil {
 		return err
@@ -184,17 +182,6 @@ func (a *attempt) inCopy(ctx context.Context, task *journal.Run, skip func(path 
 		return err
 	}
 	return use(agent)
-}
-
-// relativeTo returns paths with those that are absolute taken from the workspace, so that they hold in a copy.
-func relativeTo(workspace string, paths []string) []string {
-	paths = slices.Clone(paths)
-	for i, path := range paths {
-		if filepath.IsAbs(path) {
-			paths[i] = strings.TrimPrefix(realpath.Of(path), workspace+"/")
-		}
-	}
-	return paths
 }
 
 // catchUp makes a task's changes in a new copy. Where the user has changed the same file
@@ -251,6 +238,8 @@ func (a *attempt) judge(ctx context.Context, task *journal.Run, report check.Rep
 	for _, left := range changes.Unportable(a.track, records) {
 		doubted = append(doubted, left.Path)
 	}
+	slices.Sort(doubted)
+	doubted = slices.Compact(doubted)
 	if report.Verdict == check.Passed && doubted == nil {
 		return Passed, "", nil
 	}

@@ -194,7 +194,7 @@ func (c *Coder) RunCheck(ctx context.Context) (check.Outcome, error) {
 	if err != nil {
 		return check.Outcome{}, err
 	}
-	spec := c.Check().Spec(c.workspace, "")
+	spec := c.Check().Spec(c.project(), "")
 	outcome, err := recorder.runCheck(ctx, spec, check.Start{Command: c.secrets.Set().Text(spec.Command), Try: 1, Tries: 1})
 	return outcome, errors.Join(err, recorder.close(ctx))
 }
@@ -207,7 +207,7 @@ func (c *Coder) addCheck(ctx context.Context, b *Brief, asked string, opts astra
 		paragraphs = append(paragraphs, protectedPrompt(b.Protected))
 	}
 	if chosen := c.Check(); chosen.Command != "" {
-		spec := chosen.Spec(c.workspace, asked)
+		spec := chosen.Spec(c.project(), asked)
 		if _, err := c.commandOf(spec); err != nil {
 			return err
 		}
