@@ -42,7 +42,7 @@ func (j *Job) admit(choices astralis.Choices) error {
 }
 
 func errOnTemporal(runID string) error {
-	return fmt.Errorf("run %s is on Temporal: add --temporal ADDRESS", runID)
+	return fmt.Errorf("run %s is on Temporal or in a database: add --temporal ADDRESS, or the --runs-dir of its database", runID)
 }
 
 // carryOver gives the job what it keeps of the run so far, and lets the rest go: whoever

@@ -205,6 +205,8 @@ func (a *app) advice(result session.Result, err error, flags []string) (lines []
 			line += ": " + command("resume", "--supply", s.StepID+"=JSON")
 		case session.Keep:
 			line += ": " + command("resume", "--keep", s.StepID)
+		case session.KeepReplies:
+			line += ": " + command("resume", "--keep-replies")
 		case session.FollowUp:
 			line += ": " + a.commandLine(append([]string{"run", "--continue", "WHAT TO TRY"}, flags...)...)
 		case session.Fork:
