@@ -54,6 +54,7 @@ func (s Session) Reply(ctx context.Context, target Target, choices astralis.Choi
 			return nil, fmt.Errorf("step %s of run %s is not waiting for an answer; to give one before it asks, use astralis answer", answers[i].To, run.ID)
 		case receipt.Early && s.Cluster.HasWorkers():
 			choices.Answers[answers[i].To] = decision
+			s.noteEarly(run.ID, answers[i].To)
 		case receipt.Early:
 			goesOnHere = false
 		case isWaiting(run, id), !receipt.Repeated:
@@ -106,10 +107,8 @@ func (s Session) post(ctx context.Context, run *journal.Run, place runs.Run, ans
 		switch q, to := receipt.Question, answers[i].To; {
 		case receipt.Repeated:
 			s.note("Run %s has had that answer already.", run.ID)
-		case receipt.Early && to == "":
-			s.note("Run %s has asked nothing yet. The answer is kept for the first step that asks for a value.", run.ID)
 		case receipt.Early:
-			s.note("Run %s has not asked at a step %q. The answer is kept until it does.", run.ID, to)
+			s.noteEarly(run.ID, to)
 		case run.Status == journal.StatusRunning:
 			s.note("Step %s (%s) has the answer. The run is going in another process, which takes it up.", q.StepID, q.Name)
 		default:
@@ -117,4 +116,13 @@ func (s Session) post(ctx context.Context, run *journal.Run, place runs.Run, ans
 		}
 	}
 	return nil
+}
+
+// noteEarly tells of an answer to a question that has not been asked, as that may be a mistyped name.
+func (s Session) noteEarly(runID, to string) {
+	if to == "" {
+		s.note("Run %s has asked nothing yet. The answer is kept for the first step that asks for a value.", runID)
+		return
+	}
+	s.note("Run %s has not asked at a step %q. The answer is kept until it does.", runID, to)
 }
