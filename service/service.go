@@ -15,7 +15,6 @@ import (
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/mailbox"
 	"github.com/astralis-go/astralis/internal/store"
-	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/internal/worker"
 	"github.com/astralis-go/astralis/internal/worker/terms"
 	"github.com/astralis-go/astralis/journal"
@@ -99,20 +98,15 @@ func (s *Service[In, Out]) Start(ctx context.Context, id string, input In) (stri
 // One that is refused is an [*astralis.InvalidAnswerError], an [*astralis.AnswerConflictError],
 // an [*astralis.AmbiguousAnswerError] or an [*astralis.NotWaitingError].
 func (s *Service[In, Out]) Answer(ctx context.Context, id, question string, answer any) error {
-	decision, isDecision := answer.(astralis.Decision)
-	if !isDecision {
-		value, err := jsonx.Marshal(answer)
-		if err != nil {
-			return &astralis.InvalidAnswerError{To: question, Violations: []string{err.Error()}}
-		}
-		decision.Value = value
+	given, err := mailbox.AnswerOf(question, answer, "service")
+	if err != nil {
+		return err
 	}
-	decision.Approver = cmp.Or(decision.Approver, "service")
 	run, err := s.load(ctx, id)
 	if err != nil {
 		return err
 	}
-	_, err = mailbox.Give(ctx, s.store, run, mailbox.Answer{To: question, Decision: decision})
+	_, err = mailbox.Give(ctx, s.store, run, given)
 	return err
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/astralis-go/astralis/internal/outcome"
 	"github.com/astralis-go/astralis/internal/session/runs"
+	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/journal"
 )
 
@@ -20,14 +21,29 @@ var ErrLeftGoing = errors.New("the run goes on")
 // Follow gives onEvent each event of a run, from its first, for as long as the run is
 // going. It returns what the process that ran it returned, or else [ErrLeftGoing].
 func Follow(ctx context.Context, place runs.Run, onEvent func(journal.Event)) (Result, error) {
+	served := false
+	watch := func(e journal.Event) {
+		if e.Type == journal.TypeRunStart {
+			start, _ := journal.Decode[journal.RunStart](&e) // a damaged one has no code
+			served = start.Code != "" && (place.InDatabase() || !peek(place.Path).Remote)
+		}
+		onEvent(e)
+	}
 	going := func() bool {
 		now, err := place.Summary(ctx)
 		isDown := err != nil && place.InDatabase() && !errors.Is(err, fs.ErrNotExist)
-		return isDown || now.Status == journal.StatusRunning || now.Status == journal.StatusQueued
+		return isDown || now.Status == journal.StatusRunning || now.Status == journal.StatusQueued || served && awaitsWorker(ctx, place, now)
 	}
-	result, err := follow(ctx, place, going, onEvent)
+	result, err := follow(ctx, place, going, watch)
 	_ = place.Fetch(ctx) // only advice is made from it
 	return result, err
+}
+
+// awaitsWorker reports whether a worker on the run's folder or database is to take it up now.
+func awaitsWorker(ctx context.Context, place runs.Run, now journal.Summary) bool {
+	mail, _ := place.Served().Mail(ctx, now.ID) // without it, the run counts as parked
+	at, wakes := store.DueAt(now, len(mail))
+	return wakes && !at.After(time.Now())
 }
 
 // follow is Follow, with going to say whether more events may come.

@@ -86,7 +86,8 @@ func (a *app) root() *cobra.Command {
 		{`tui ["FIRST MESSAGE"]`, "Chat read-only (astralis with no command chats, and may edit)", a.tuiCommand},
 		{"demo", "Watch the agent repair a small project; needs no key", a.demoCommand},
 		{"eval [WORKFLOW] CASES | --bundled", "Score a workflow, or the coding agent, on a file of cases", a.evalCommand},
-		{"worker WORKFLOW --temporal ADDRESS", "Do the work of runs that are spread over many machines", a.workerCommand},
+		{"submit WORKFLOW", "Queue a run for a worker", a.submitCommand},
+		{"worker WORKFLOW", "Work on the runs in a folder, in a database or on Temporal, until stopped", a.workerCommand},
 	})
 	addCommands(root, "Set up:", []command{
 		{"init TEMPLATE [DIR]", "Start a project from a template", a.initCommand},

@@ -171,7 +171,7 @@ func fromEnv(cmd *cobra.Command, names ...string) {
 
 // limits are the flags that must be more than 0, since a zero would mean no limit.
 var limits = []string{
-	"max-model-calls", "budget-tokens", "budget-usd", "stall-timeout", "max-agent-depth", "shell-timeout", "worker-timeout", "slots",
+	"max-model-calls", "budget-tokens", "budget-usd", "stall-timeout", "max-agent-depth", "shell-timeout", "worker-timeout", "drain-timeout", "slots",
 	"context-tokens", "response-reserve", "context-bytes", "summary-bytes", "concurrency", "repeat", "check-timeout", "check-tries",
 }
 

@@ -30,25 +30,6 @@ func (a *app) workersFlags(cmd *cobra.Command) {
 	cmd.Flags().Var((*seconds)(&a.Cluster.WorkerTimeout), "worker-timeout", "`seconds` of silence after which a worker's work goes to another (default 20)")
 }
 
-func (a *app) workerCommand(cmd *cobra.Command) {
-	var slots int
-	cmd.Long = `Do the work of runs that were started with "astralis run WORKFLOW --temporal ADDRESS".
-
-A worker takes only runs of the same source as its own, so restart it after a change.
-It needs its own config and keys, and the same --runs-dir as the run: a folder that
-they all share, or s3://BUCKET/PREFIX. Temporal's namespace, TLS and API key come
-from its usual TEMPORAL_ variables and config file.`
-	cmd.Args = needs(1, 1)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if !a.Cluster.HasWorkers() {
-			return errors.New("a worker needs a Temporal server: give its address, as in --temporal localhost:7233")
-		}
-		return a.Work(cmd.Context(), args[0], slots)
-	}
-	a.temporalFlags(cmd, "take work from")
-	cmd.Flags().IntVar(&slots, "slots", 16, "the most batches to work on at a time")
-}
-
 // readsRunsKey is the annotation of a command that can read runs from S3.
 const readsRunsKey = "reads runs"
 
