@@ -38,7 +38,7 @@ type protection struct {
 func (c *Coder) protect() error {
 	var names []string
 	for _, pattern := range c.opts.Protect {
-		matches, err := matchIn(c.workspace, pattern)
+		matches, err := matchIn(c.project(), pattern)
 		if err != nil {
 			return fmt.Errorf("--protect %s: %w", pattern, err)
 		}
