@@ -49,6 +49,9 @@ A task takes its mode from this command and your settings, and never from the jo
 			}
 			a.choices.Supply[id] = json.RawMessage(value)
 		}
+		if over, err := a.requeued(ctx); over {
+			return nil, err
+		}
 		return a.Resume(ctx, a.target, a.choices)
 	})
 	a.workersFlags(cmd)
