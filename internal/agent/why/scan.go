@@ -147,6 +147,7 @@ func readEvents(path string) (events []*journal.Event) {
 	in.Reset(f)
 	for {
 		line, err := nextWanted(in)
+		line = bytes.TrimPrefix(line, []byte("\uFEFF"))
 		if e := new(journal.Event); line != nil && jsonx.Unmarshal(line, e) == nil {
 			events = append(events, e)
 		}
@@ -171,7 +172,7 @@ func nextWanted(in *bufio.Reader) (line []byte, err error) {
 	case line != nil:
 		return append(line, part...), err
 	}
-	return bytes.TrimPrefix(part, []byte("\uFEFF")), err
+	return part, err
 }
 
 // isWanted reports whether the start of a line is that of an event which scan has a use for.

@@ -17,6 +17,7 @@ import (
 const (
 	doubtAlike    = "lines just like it were added, moved or removed, and they can't be told apart"
 	doubtOverlap  = "a command of another run was going at the same time"
+	doubtFromGit  = "the command left the file just as git had it, and so may only have put it back"
 	doubtCutShort = "it appeared during or after this call, whose changes are not on record, since it was cut short or is still going"
 )
 
@@ -139,12 +140,31 @@ func (t *tracer) passCall(ctx context.Context, w *write) {
 		t.passOverlap(ctx, w, t.writes[len(t.writes)-1])
 		return
 	}
+	if w.Command && t.passRestore(w) {
+		return
+	}
+	added := origin{write: w}
+	if w.Command && w.After.Blob != "" {
+		added.doubt = doubtFromGit
+	}
 	before := w.Before
 	if source, renamed := t.renamedFrom(ctx, w); renamed {
 		before = source.Before
 		t.writes = t.history.before(w.pathOf(source.Path), w.order)
 	}
-	t.stepTo(ctx, before, w, origin{write: w})
+	t.stepTo(ctx, before, w, added)
+}
+
+// passRestore goes back to the version that a command only put back, and reports whether it did. That is
+// one which git has, or which the same turn had replaced, as when a stash is made and then popped.
+func (t *tracer) passRestore(w *write) bool {
+	for i, earlier := range slices.Backward(t.writes) {
+		if earlier.turn == w.turn && earlier.Before.Hash == t.at.hash {
+			t.keepBefore(i)
+			return true
+		}
+	}
+	return w.After.Blob != "" && t.rewind()
 }
 
 // passOverlap goes back over a command that also saw an earlier write, to where that left the file.
