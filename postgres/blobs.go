@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"io/fs"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -16,7 +17,7 @@ func (s *Store) PutBlob(ctx context.Context, runID string, data []byte) (string,
 	if err := checkID(runID); err != nil {
 		return "", err
 	}
-	return runBlobs{ctx, s.db, runID}.PutBlob(data)
+	return s.blobsOf(ctx, runID, callerPatience).PutBlob(data)
 }
 
 // Blob returns the data of a run that has the given hash.
@@ -24,22 +25,24 @@ func (s *Store) Blob(ctx context.Context, runID, hash string) ([]byte, error) {
 	if checkID(runID) != nil {
 		return nil, fs.ErrNotExist
 	}
-	return runBlobs{ctx, s.db, runID}.Blob(hash)
+	return s.blobsOf(ctx, runID, callerPatience).Blob(hash)
 }
 
-// blobsOf returns the blobs and the mail of a run for its holder, who waits for them
-// as long as for the journal.
-func (s *Store) blobsOf(runID string) runBlobs {
-	db := s.db
-	db.patience = runPatience
-	return runBlobs{db.life, db, runID}
+func (s *Store) blobsOf(ctx context.Context, runID string, patience time.Duration) runBlobs {
+	b := runBlobs{ctx: ctx, db: s.db, lookups: s.lookups, runID: runID}
+	b.db.patience = patience
+	b.lookups.patience = patience
+	return b
 }
+
+// heldBlobs returns the blobs of a run for its holder, who waits for them as long as for the journal.
+func (s *Store) heldBlobs(runID string) runBlobs { return s.blobsOf(s.db.life, runID, runPatience) }
 
 // runBlobs is the [runfile.Blobs] and the [runfile.Mailbox] of a run.
 type runBlobs struct {
-	ctx   context.Context
-	db    database
-	runID string
+	ctx         context.Context
+	db, lookups database
+	runID       string
 }
 
 func (b runBlobs) PutBlob(data []byte) (string, error) {
@@ -71,7 +74,7 @@ func (b runBlobs) Blob(hash string) ([]byte, error) {
 }
 
 func (b runBlobs) Mail() ([]json.RawMessage, error) {
-	return query(b.ctx, b.db, scanMessage, `SELECT message FROM astralis_mail WHERE run = $1 ORDER BY number`, b.runID)
+	return query(b.ctx, b.lookups, scanMessage, `SELECT message FROM astralis_mail WHERE run = $1 ORDER BY number`, b.runID)
 }
 
 func scanMessage(from pgx.CollectableRow) (json.RawMessage, error) { return pgx.RowTo[[]byte](from) }

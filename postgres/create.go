@@ -26,7 +26,7 @@ func (s *Store) Create(ctx context.Context, runID string) (*journal.Writer, erro
 }
 
 func (s *Store) writerOn(l *lease) *journal.Writer {
-	return store.NewWriter(l, s.blobsOf(l.runID), s.pathOf(l.runID), l.runID, l.summary.Events)
+	return store.NewWriter(l, s.heldBlobs(l.runID), s.pathOf(l.runID), l.runID, l.summary.Events)
 }
 
 // Submit creates a run with what write gives it, in one commit, and leaves it for a worker.
@@ -56,6 +56,9 @@ const insertRun = `
 	)
 	SELECT true FROM run`
 
+// maxSharedBytes is the size above which a new run would hold up the others in a pipeline.
+const maxSharedBytes = 8 << 10
+
 // insert adds a run, which is leased if there is a token.
 func (s *Store) insert(ctx context.Context, runID string, token *int64, d *draft) error {
 	var summary journal.Summary
@@ -66,12 +69,16 @@ func (s *Store) insert(ctx context.Context, runID string, token *int64, d *draft
 	run.add(runID, summary)
 	var hashes []string
 	var blobs [][]byte
+	db := s.inserts
+	if len(d.blobs) > 0 || len(d.lines) > maxSharedBytes {
+		db = s.db
+	}
 	for hash, data := range d.blobs {
 		hashes = append(hashes, hash)
 		blobs = append(blobs, data)
 	}
 	origin := rand.Int64()
-	added, err := query(ctx, s.db, pgx.RowTo[bool], insertRun, run.args(origin, token, s.term, d.lines, hashes, blobs)...)
+	added, err := query(ctx, db, pgx.RowTo[bool], insertRun, run.args(origin, token, s.term, d.lines, hashes, blobs)...)
 	if err != nil || len(added) > 0 {
 		return err
 	}

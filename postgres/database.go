@@ -26,7 +26,7 @@ const (
 // errClosed is the error of anything that is asked of a closed store.
 var errClosed = errors.New("the store is closed")
 
-// settings go before each statement, and hold for that one alone, so they are safe behind a pooler.
+// settings begin each transaction, and hold for that one alone, so they are safe behind a pooler.
 //
 // Every statement here is written for an index. Left to itself, the planner would plan
 // each again whenever it ran, or keep a plan that was made while the tables were empty.
@@ -39,14 +39,16 @@ const settings = `SELECT
 
 // A database runs statements, and waits out a server that is restarting.
 //
-// Each statement is a transaction of its own. So a process that stalls holds no lock,
-// and has nothing in its hands that another would have to wait for.
+// A transaction is sent whole, with its commit. So a process that stalls holds no lock
+// that another would have to wait for.
 type database struct {
 	pool *pgxpool.Pool
 	// life ends when the store is closed.
 	life     context.Context
 	address  string
 	patience time.Duration
+	// via is nil if each statement goes alone.
+	via pipeline
 }
 
 // query returns the rows of a statement. That must be safe to run twice, since a
@@ -59,19 +61,37 @@ func query[T any](ctx context.Context, db database, scan pgx.RowToFunc[T], sql s
 	return rows, err
 }
 
-// queryOnce is one try of [query], in one round trip.
-func queryOnce[T any](ctx context.Context, db database, scan pgx.RowToFunc[T], sql string, args ...any) (rows []T, _ error) {
-	var batch pgx.Batch
-	batch.Queue(settings)
-	batch.Queue(sql, args...).Query(func(found pgx.Rows) (err error) {
+// queryOnce is one try of [query].
+func queryOnce[T any](ctx context.Context, db database, scan pgx.RowToFunc[T], sql string, args ...any) ([]T, error) {
+	var rows []T
+	r := &request{sql: sql, args: args, read: func(found pgx.Rows) (err error) {
 		rows, err = pgx.CollectRows(found, scan)
 		return err
-	})
-	// Only now is the statement committed.
-	if err := db.pool.SendBatch(ctx, &batch).Close(); err != nil {
+	}}
+	var err error
+	if db.via != nil {
+		err = db.via.do(ctx, r)
+	} else {
+		err = db.send(ctx, r)
+	}
+	if err != nil {
 		return nil, err
 	}
 	return rows, nil
+}
+
+// send runs statements in one round trip, as one transaction.
+func (db database) send(ctx context.Context, requests ...*request) error {
+	var batch pgx.Batch
+	batch.Queue(settings)
+	for _, r := range requests {
+		batch.Queue(r.sql, r.args...).Query(r.read)
+	}
+	err := db.pool.SendBatch(ctx, &batch).Close()
+	if codeOf(err) == readOnly {
+		db.pool.Reset() // after a failover, the same address will lead to another server
+	}
+	return err
 }
 
 // retry calls try until it succeeds, fails for good, or has failed for too long.
@@ -118,13 +138,14 @@ var passingClasses = []string{"08", "40", "53", "57"}
 // mayPass reports whether the same statement might succeed later.
 func mayPass(err error) bool {
 	code := codeOf(err)
-	return len(code) < 2 || slices.Contains(passingClasses, code[:2])
+	return len(code) < 2 || code == readOnly || slices.Contains(passingClasses, code[:2])
 }
 
 // The values of SQLSTATE that have a meaning here.
 const (
 	foreignKeyViolation = "23503"
 	uniqueViolation     = "23505"
+	readOnly            = "25006"
 	invalidSchemaName   = "3F000"
 	undefinedTable      = "42P01"
 	noPrivilege         = "42501"

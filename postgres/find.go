@@ -27,7 +27,7 @@ func queryRun[T any](ctx context.Context, s *Store, runID string, scan pgx.RowTo
 	if checkID(runID) != nil {
 		return nil, s.noRun(runID)
 	}
-	rows, err := query(ctx, s.db, scan, sql, append([]any{runID}, args...)...)
+	rows, err := query(ctx, s.lookups, scan, sql, append([]any{runID}, args...)...)
 	if err == nil && len(rows) == 0 {
 		return nil, s.noRun(runID)
 	}

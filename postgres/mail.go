@@ -17,7 +17,7 @@ func (s *Store) Mail(ctx context.Context, runID string) ([]json.RawMessage, erro
 	if checkID(runID) != nil {
 		return nil, nil
 	}
-	return runBlobs{ctx, s.db, runID}.Mail()
+	return s.blobsOf(ctx, runID, callerPatience).Mail()
 }
 
 // A mailbox is a run's mail, and whether a certain post is in it.

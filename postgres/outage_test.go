@@ -95,6 +95,22 @@ func TestAfterAnOutageNoLeaseIsTakenOverAtOnce(t *testing.T) {
 	storetest.Takes(t, open(t, direct), "", "run")
 }
 
+func TestAConnectionThatHasBecomeReadOnlyIsReplaced(t *testing.T) {
+	url := pgtest.URL(t)
+	admin := url + "&default_transaction_read_only=off"
+	w, err := open(t, url+"&lease=1h").Create(t.Context(), "run")
+	must(t, err)
+	rollbacks := count(t, admin, `pg_stat_database, generate_series(1, xact_rollback)`)
+	pgtest.Exec(t, admin, `ALTER DATABASE postgres SET default_transaction_read_only = on`)
+	synced := make(chan error)
+	go func() { synced <- w.Sync() }()
+	eventually(t, func() bool {
+		return count(t, admin, `pg_stat_database, generate_series(1, xact_rollback)`) > rollbacks+1
+	})
+	pgtest.Exec(t, admin, `ALTER DATABASE postgres RESET default_transaction_read_only`)
+	must(t, <-synced)
+}
+
 // lossy returns a URL that leads to the same database. While the count of replies is not
 // 0, every other one is lost with its connection, once the statement has been committed.
 func lossy(t *testing.T, url string) (_ string, replies *atomic.Int64) {

@@ -23,7 +23,9 @@ type Store struct {
 	address string
 	// term is how long a lease lasts unless it is renewed.
 	term time.Duration
-	db   database
+	// db is for any statement. The next two share round trips among those that read one
+	// run, and among those that add one.
+	db, lookups, inserts database
 
 	commits *committer
 	watches *watches
@@ -67,6 +69,8 @@ func Open(ctx context.Context, url string) (*Store, error) {
 		s.Close()
 		return nil, fmt.Errorf("%s: %w", s, err)
 	}
+	s.lookups = s.pipelined()
+	s.inserts = s.pipelined()
 	s.watches = newWatches(s.db)
 	s.commits = newCommitter(journals, term, s.watches)
 	s.background.Go(func() { s.watches.run(life) })
@@ -85,6 +89,14 @@ func (s *Store) newDatabase(life context.Context, config *pgxpool.Config) (datab
 		pool.Close()
 	})
 	return database{pool: pool, life: life, address: s.address, patience: callerPatience}, nil
+}
+
+// pipelined returns the database with a pipeline of its own.
+func (s *Store) pipelined() database {
+	db := s.db
+	db.via = newPipeline()
+	s.background.Go(func() { db.via.run(db) })
+	return db
 }
 
 // Close closes the connections. Call it once the runs have stopped: one that is still

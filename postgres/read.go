@@ -22,10 +22,18 @@ const readLines = `
 
 // Read returns the run's events whose seq is above after.
 func (s *Store) Read(ctx context.Context, runID string, after int) (store.Cursor, error) {
-	if err := s.checkExists(ctx, runID); err != nil {
+	if checkID(runID) != nil {
+		return nil, s.noRun(runID)
+	}
+	c := &cursor{ctx: ctx, store: s, runID: runID, after: after}
+	err := c.readPage()
+	if err == nil && len(c.unread) == 0 {
+		err = s.checkExists(ctx, runID)
+	}
+	if err != nil {
 		return nil, err
 	}
-	return &cursor{ctx: ctx, store: s, runID: runID, after: after}, nil
+	return c, nil
 }
 
 // A cursor reads a journal a page at a time, and holds no connection in between.
@@ -41,11 +49,9 @@ type cursor struct {
 
 func (c *cursor) Next() (*journal.Event, error) {
 	if len(c.unread) == 0 {
-		page, err := query(c.ctx, c.store.db, pgx.RowTo[[]byte], readLines, c.runID, c.after)
-		if err != nil {
+		if err := c.readPage(); err != nil {
 			return nil, err
 		}
-		c.unread = bytes.Join(page, nil)
 	}
 	for len(c.unread) > 0 {
 		line, rest, _ := bytes.Cut(c.unread, []byte("\n"))
@@ -63,6 +69,12 @@ func (c *cursor) Next() (*journal.Event, error) {
 		}
 	}
 	return nil, io.EOF
+}
+
+func (c *cursor) readPage() error {
+	page, err := query(c.ctx, c.store.lookups, pgx.RowTo[[]byte], readLines, c.runID, c.after)
+	c.unread = bytes.Join(page, nil)
+	return err
 }
 
 func (c *cursor) Close() error { return nil }

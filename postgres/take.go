@@ -168,7 +168,7 @@ func (s *Store) load(ctx context.Context, rows []row, token int64) (loaded []*st
 			problems = append(problems, fmt.Errorf("%s: %w", s.pathOf(l.runID), err), l.Close())
 			continue
 		}
-		run.Blobs = s.blobsOf(l.runID)
+		run.Blobs = s.heldBlobs(l.runID)
 		loaded = append(loaded, &store.Lease{Writer: s.writerOn(l), Run: run, Lost: l.lost})
 	}
 	return loaded, errors.Join(problems...)

@@ -40,6 +40,9 @@ func parseURL(text string) (*pgxpool.Config, time.Duration, error) {
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = connectTimeout
 	}
+	if config.PingTimeout == 0 { // or a connection to a server that has vanished would hold up its next use
+		config.PingTimeout = connectTimeout
+	}
 	params := config.ConnConfig.RuntimeParams
 	if params["application_name"] == "" {
 		params["application_name"] = "astralis"
