@@ -87,7 +87,8 @@ type Pruned struct {
 // It notes what it can't delete.
 func (s Session) Prune(ctx context.Context, list []journal.Summary, req PruneRequest) (pruned Pruned) {
 	old := slices.DeleteFunc(slices.Clone(list[min(req.Keep, len(list)):]), func(run journal.Summary) bool {
-		return time.Since(run.Updated) < req.OlderThan || slices.Contains([]journal.Status{journal.StatusRunning, journal.StatusParked, journal.StatusQueued}, run.Status)
+		awaitsWorker := run.Status == journal.StatusCrashed && s.Database != nil
+		return awaitsWorker || time.Since(run.Updated) < req.OlderThan || slices.Contains([]journal.Status{journal.StatusRunning, journal.StatusParked, journal.StatusQueued}, run.Status)
 	})
 	copies := undo.CopiesOf(old)
 	blobs := runs.BlobTally{}

@@ -10,7 +10,10 @@ import (
 // IsDatabase reports whether a folder's name is meant as that of a Postgres database, however mistyped.
 func IsDatabase(text string) bool {
 	text = strings.ToLower(strings.TrimSpace(text))
-	return strings.HasPrefix(text, "postgres:") || strings.HasPrefix(text, "postgresql:") || strings.Contains(text, "password=")
+	scheme, rest, _ := strings.Cut(text, ":")
+	hasScheme := rest != "" && (scheme == "postgres" || scheme == "postgresql")
+	hasPassword := strings.HasPrefix(text, "postgres") && strings.Contains(rest, "@") || strings.Contains(text, "password=")
+	return hasScheme || hasPassword
 }
 
 // IsDatabaseURL reports whether an argument, which could also be a task, is the URL of one.

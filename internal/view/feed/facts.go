@@ -110,6 +110,8 @@ func Gist(e *journal.Event) string {
 		return g.Tool + ": " + g.Content.Text()
 	case journal.TypeToolBlocked:
 		return g.Tool + ": " + g.Reason
+	case journal.TypeReplyKept:
+		return "what is on record stands, although the request has changed"
 	case journal.TypeApproval:
 		if g.Approved {
 			return "yes: " + g.Question
