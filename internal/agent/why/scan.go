@@ -34,6 +34,8 @@ type call struct {
 	turn coder.Target
 	// undoes is set if it is an undo or a redo. It is empty if the journal is too old to say of what.
 	undoes *coder.Target
+	// besideJob says that it is a command, and that a background job of its run was going too.
+	besideJob bool
 	// applies is the id of the attempt whose changes it applies, if it does.
 	applies string
 	// attempt has that attempt's own calls.
@@ -121,15 +123,22 @@ func scan(archive *changes.Archive, path string) (calls []*call) {
 		return nil
 	}
 	workspace := realpath.Of(start.Cwd)
-	for _, joined := range archive.Calls(records) {
+	all := archive.Calls(records)
+	for _, joined := range all {
 		if len(joined.Changes) == 0 && !joined.Open {
 			continue
 		}
 		c := last[joined.Call]
 		c.Call, c.journal, c.workspace = joined, path, workspace
+		c.besideJob = joined.Command && slices.ContainsFunc(all, func(other changes.Call) bool { return spans(other, joined) })
 		calls = append(calls, &c)
 	}
 	return calls
+}
+
+// spans reports whether one call of a run lasted through another, as the one that stands for its jobs does.
+func spans(outer, inner changes.Call) bool {
+	return outer.Folder == inner.Folder && outer.Started.Before(inner.Started) && (outer.Open || outer.Ended.After(inner.Ended))
 }
 
 var readers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 128<<10) }}

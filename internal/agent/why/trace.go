@@ -18,6 +18,7 @@ const (
 	doubtAlike    = "lines just like it were added, moved or removed, and they can't be told apart"
 	doubtOverlap  = "a command of another run was going at the same time"
 	doubtFromGit  = "the command left the file just as git had it, and so may only have put it back"
+	doubtJob      = "a background job was going at the same time"
 	doubtCutShort = "it appeared during or after this call, whose changes are not on record, since it was cut short or is still going"
 )
 
@@ -144,8 +145,11 @@ func (t *tracer) passCall(ctx context.Context, w *write) {
 		return
 	}
 	added := origin{write: w}
-	if w.Command && w.After.Blob != "" {
+	switch {
+	case w.Command && w.After.Blob != "":
 		added.doubt = doubtFromGit
+	case w.besideJob:
+		added.doubt = doubtJob
 	}
 	before := w.Before
 	if source, renamed := t.renamedFrom(ctx, w); renamed {

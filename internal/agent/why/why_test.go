@@ -44,6 +44,24 @@ func TestWhatTwoCommandsBothSawIsInDoubt(t *testing.T) {
 	p.want("a", "first?")
 }
 
+func TestWhatAJobMayHaveWrittenIsInDoubt(t *testing.T) {
+	p := newProject(t)
+	r := p.startTask("Serve.")
+	opening, done, err := r.tracker.Hold(t.Context())
+	p.check(err)
+	p.check(r.keep(opening))
+	p.save("a", "between calls\n")
+	end := r.begin("command")
+	p.save("b", "during one\n")
+	end()
+	r.write("edit", "c", "named\n")
+	p.check(r.keep(done()))
+	r.end()
+	p.want("a", "job?")
+	p.want("b", "command?")
+	p.want("c", "edit")
+}
+
 func TestACallThatWasCutShortMayHaveWrittenOnlyNewerLines(t *testing.T) {
 	p := newProject(t)
 	p.save("other", "mine\n")

@@ -89,7 +89,10 @@ function start() {
   for (const step of steps) if (isFailed(step) || step.status === "unfinished" || steps.length <= 40) openPathTo(step);
   unfilter();
   reveal(blamed ?? (turns.length === 1 ? turns[0] : root));
-  if (run.at) showEvent(run.at);
+  if (run.at) {
+    showEvent(run.at);
+    document.querySelector(`[data-seq="${run.at}"]`)?.classList.add("asked");
+  }
 
   byId("tree").onscroll = onresize = drawRows;
   byId("tree").onkeydown = onTreeKey;
