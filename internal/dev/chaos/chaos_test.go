@@ -76,9 +76,7 @@ func TestChaos(t *testing.T) {
 		}
 		time.Sleep(time.Duration(random.IntN(150)) * time.Millisecond)
 		if round == crashAt {
-			tr.fleet.Lock() // a replica can't start without its database
 			database.Restart(t)
-			tr.fleet.Unlock()
 			tr.count("crashes of the database")
 		}
 		tr.fleet.Lock()

@@ -45,8 +45,10 @@ func serve(url string, world ledger) error {
 		os.Exit(1)
 	}()
 	store, err := postgres.Open(context.Background(), url)
-	if err != nil {
-		return err
+	for err != nil { // it may have been started as the database crashed
+		fmt.Fprintln(os.Stderr, err)
+		time.Sleep(100 * time.Millisecond)
+		store, err = postgres.Open(context.Background(), url)
 	}
 	opts := service.Options{Run: astralis.Options{Provider: &pricer{world: world}}}
 	return service.New(store, fulfil(world), opts).Serve(context.Background())
