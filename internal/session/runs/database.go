@@ -11,7 +11,7 @@ import (
 
 	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/internal/store/runfile"
-	"github.com/astralis-go/astralis/internal/sys/dirs"
+	"github.com/astralis-go/astralis/internal/store/shared"
 	"github.com/astralis-go/astralis/journal"
 )
 
@@ -30,7 +30,7 @@ type Database interface {
 // Use makes this the catalog of the runs in a database.
 func (c *Catalog) Use(db Database) (err error) {
 	c.Database = db
-	c.RunsDir, err = dirs.Cache("stores", dirs.Key(db.String()))
+	c.RunsDir, err = shared.CopiesDir(db.String())
 	return err
 }
 
