@@ -9,7 +9,7 @@
 //   - [Verify] has a model try to refute a claim.
 //   - [Embed] turns texts into vectors.
 //   - [Tool] calls one tool, with no model.
-//   - [Approve] asks a person.
+//   - [Approve] asks a person, [Await] waits for a typed answer, and [Sleep] for a time.
 //   - [Do] runs plain code that has an effect, or whose result may vary.
 //   - [Fanout] and [Go] run steps in parallel, and [FanoutAll] goes on past failures.
 //   - [MemoryRead], [MemoryWrite] and [MemoryUpdate] keep values between runs.

@@ -94,9 +94,7 @@ func (a *activity) rest(ctx context.Context, w *wait, timer <-chan time.Time) (p
 	a.mu.Lock()
 	a.resting[scope] = append(a.resting[scope], r)
 	a.idleUntilWoken(ctx, r, timer)
-	if a.resting[scope] = without(a.resting[scope], r); len(a.resting[scope]) == 0 {
-		delete(a.resting, scope)
-	}
+	a.forget(scope, r)
 	a.mu.Unlock()
 	if isClosed(r.woken) && !r.parks {
 		_ = sleep(ctx, codeTime) // a cancel from above is on its way, unless ctx is cut off from that
@@ -147,23 +145,38 @@ func (a *activity) settle() {
 		a.overdue = a.overdue[1:]
 	}
 	for scope, rests := range a.resting {
-		if a.isHeld(scope, rests[len(rests)-1].began, now) {
+		// The root's go last, since more may start once those of a narrower scope have parked.
+		if scope.parent == nil && len(a.resting) > 1 || a.isHeld(scope, rests[len(rests)-1].began, now) {
 			continue
 		}
+		if a.wakeCalledOff(now) {
+			return
+		}
+		for _, r := range rests {
+			r.parks = true
+			a.wake(r, now)
+		}
+		delete(a.resting, scope)
+	}
+}
+
+// wakeCalledOff wakes a wait that is being called off, and reports whether there was one.
+// The code that waits for it may go on to call off others.
+func (a *activity) wakeCalledOff(now time.Time) bool {
+	for scope, rests := range a.resting {
 		if i := slices.IndexFunc(rests, (*rest).isBeingCalledOff); i >= 0 {
 			rests[i].doubtful = true
 			a.wake(rests[i], now)
-			rests = slices.Delete(rests, i, i+1)
-		} else {
-			for _, r := range rests {
-				r.parks = true
-				a.wake(r, now)
-			}
-			rests = nil
+			a.forget(scope, rests[i])
+			return true
 		}
-		if a.resting[scope] = rests; len(rests) == 0 {
-			delete(a.resting, scope)
-		}
+	}
+	return false
+}
+
+func (a *activity) forget(scope *step, r *rest) {
+	if a.resting[scope] = without(a.resting[scope], r); len(a.resting[scope]) == 0 {
+		delete(a.resting, scope)
 	}
 }
 

@@ -35,7 +35,7 @@ type node struct {
 	turns      [][]call
 	lenient    bool
 	cancels    bool          // a "go" defers the cancel of its tasks' context
-	timeout    time.Duration // of an "approve"
+	timeout    time.Duration // of a question, or the length of a sleep
 }
 
 type call struct {
@@ -96,9 +96,9 @@ func newProgram(seed uint64) *program {
 func pick[T any](r *rand.Rand, from ...T) T { return from[r.IntN(len(from))] }
 
 func (p *program) any(mayBreak bool) *node {
-	kind := pick(p.rand, "infer", "infer", "do", "idempotent", "tool", "approve", "approve", "agent", "agent")
+	kind := pick(p.rand, "infer", "infer", "do", "idempotent", "tool", "approve", "await", "sleep", "agent", "agent")
 	if p.left > 0 && p.rand.IntN(2) == 0 {
-		kind = pick(p.rand, "sequence", "finally", "fanout", "fanout", "go", "go", "chat", "chat", "idempotent-parent", "tool-parent")
+		kind = pick(p.rand, "sequence", "finally", "fanout", "fanout", "go", "go", "chat", "chat", "idempotent-parent", "tool-parent", "reminder", "reminder")
 	}
 	return p.grow(kind, mayBreak)
 }
@@ -129,8 +129,12 @@ func (p *program) grow(kind string, mayBreak bool) *node {
 	}
 	p.breaks = p.breaks || n.fault == outOfOrder
 	switch kind {
-	case "approve":
+	case "approve", "await":
 		n.timeout = pick(r, 0, 0, tooShort, longEnough)
+	case "sleep":
+		n.timeout = pick(r, time.Second, time.Minute, 3*answerTime)
+	case "reminder":
+		n.children = []*node{p.grow(pick(r, "approve", "await", "sequence", "fanout"), mayBreak)}
 	case "sequence", "finally", "fanout", "go":
 		n.cancels = r.IntN(3) > 0
 		for range 2 + r.IntN(2) {
@@ -222,7 +226,11 @@ func (w *world) decide(q astralis.Question) astralis.Decision {
 	if w.nodes[q.Name].timeout != tooShort {
 		w.answered = append(w.answered, q.StepID+" "+q.Question)
 	}
-	return astralis.Decision{Approved: digest(q.Name)[7]%4 != 0, Note: "about " + q.Name}
+	decision := astralis.Decision{Approved: digest(q.Name)[7]%4 != 0, Note: "about " + q.Name}
+	if decision.Approved && q.Schema != nil {
+		decision.Value, _ = jsonx.Marshal(said{decision.Note})
+	}
+	return decision
 }
 
 func (w *world) act(ctx context.Context) {
@@ -361,6 +369,19 @@ func (w *world) perform(ctx context.Context, n *node, before string, c *astralis
 		}
 		decision, err := astralis.Approve(ctx, n.name, "Go on?", digest(before))
 		return decision.Note, err
+	case "await":
+		answer, err := astralis.Await[said](ctx, n.name, astralis.Wait{Question: "After " + digest(before) + "?", Timeout: n.timeout})
+		return answer.Text, err
+	case "sleep":
+		return "slept", astralis.Sleep(ctx, n.name, n.timeout)
+	case "reminder": // which is always called off
+		pending, callOff := context.WithCancel(ctx)
+		defer callOff()
+		reminder := astralis.Go(pending, n.name, func(ctx context.Context) (none, error) { return none{}, astralis.Sleep(ctx, "long", longEnough) })
+		text, err := w.handle(ctx, n.children[0], before, nil)
+		callOff()
+		_, off := reminder.Wait()
+		return fmt.Sprint(text, errors.Is(off, context.Canceled)), err
 	case "fanout":
 		results, err := astralis.Fanout(ctx, n.name, n.children, n.n, func(ctx context.Context, child *node, i int) (string, error) {
 			text, err := w.handle(ctx, child, before, nil)
@@ -504,9 +525,10 @@ func (w *world) finish(t testing.TB, supply bool) (output string, redone bool) {
 		case err == nil, stop != nil && stop.Reason == journal.Canceled:
 		case stop == nil && strings.Contains(err.Error(), outage):
 			w.failures++
+		case stop != nil && stop.Reason == journal.Waiting && len(result.Waiting) == 0:
+			time.Sleep(time.Until(result.Wake))
 		case stop != nil && stop.Reason == journal.Waiting:
-			parked, _ := journal.Decode[journal.RunParked](run.Last())
-			q := parked.Waiting[len(parked.Waiting)/2]
+			q := result.Waiting[len(result.Waiting)/2]
 			choices.Answers = map[string]astralis.Decision{q.StepID: w.decide(q)}
 			time.Sleep(answerTime)
 		case stop != nil && stop.Reason == journal.UnknownOutcome:

@@ -94,6 +94,3 @@ func approvalsIn(mail []json.RawMessage, run *journal.Run) map[string]astralis.D
 	}
 	return approvals
 }
-
-// Waiting returns the questions that a run has open.
-func Waiting(run *journal.Run) []journal.Question { return mailbox.Read(run, nil).Open() }

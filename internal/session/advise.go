@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/coder"
@@ -64,6 +65,11 @@ func Advise(result Result, err error) []Suggestion {
 	case journal.Waiting:
 		for _, q := range run.Waiting() {
 			list = append(list, Suggestion{Remedy: Answer, StepID: q.StepID, Question: q})
+		}
+		if sleeps := run.Sleeping(); len(sleeps) > 0 {
+			first := slices.MinFunc(sleeps, func(a, b journal.Sleeper) int { return a.Until.Compare(b.Until) })
+			add(Remark, fmt.Sprintf("asleep: Step %s (%s) until %s", first.StepID, first.Name, first.Until.Local().Format(time.DateTime)))
+			add(Resume, "  a worker wakes it then, or resume with")
 		}
 	case journal.UnknownOutcome:
 		add(Redo, "to run it again")

@@ -10,19 +10,20 @@ import (
 
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/coder"
+	"github.com/astralis-go/astralis/internal/cluster/client"
 	"github.com/astralis-go/astralis/internal/mailbox"
 	"github.com/astralis-go/astralis/internal/session/runs"
 	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/journal"
 )
 
-// Reply gives one decision to the questions of some steps, by their ids or names, or with
+// Answer gives one decision to the questions of some steps, by their ids or names, or with
 // no steps to the only question. A bare yes or no is never kept for a question that has not
 // been asked. The errors are those of [mailbox.Box.Accept].
 //
-// If the run is parked and can go on from here, Reply returns the job of resuming it with the
+// If the run is parked and can go on from here, Answer returns the job of resuming it with the
 // answers. Otherwise it leaves them in the run's mailbox, notes that, and returns no job.
-func (s Session) Reply(ctx context.Context, target Target, choices astralis.Choices, decision astralis.Decision, steps []string) (*Job, error) {
+func (s Session) Answer(ctx context.Context, target Target, choices astralis.Choices, decision astralis.Decision, steps []string) (*Job, error) {
 	run, place, err := s.Load(ctx, target.Ref)
 	if err != nil {
 		return nil, err
@@ -39,7 +40,7 @@ func (s Session) Reply(ctx context.Context, target Target, choices astralis.Choi
 		return nil, err
 	}
 	receipts, err := mailbox.Read(run, mail).Accept(answers...)
-	goesOnHere := s.Cluster.HasWorkers() || run.Status == journal.StatusParked && !belongsToAnother(run, target)
+	goesOnHere := s.Cluster.HasWorkers() || run.Status == journal.StatusParked && !belongsToAnother(run, place, target)
 	if late, ok := errors.AsType[*astralis.NotWaitingError](err); ok && goesOnHere && len(answers) == 1 && isWaiting(run, late.To) && !late.Lapsed.IsZero() {
 		s.note("note: the question of step %s lapsed at %s, so the run goes on as if nobody had answered", late.To, late.Lapsed.Local().Format(time.DateTime))
 		return s.Resume(ctx, target, choices)
@@ -61,15 +62,19 @@ func (s Session) Reply(ctx context.Context, target Target, choices astralis.Choi
 			choices.Answers[id] = receipt.Decision
 		}
 	}
-	if goesOnHere && len(choices.Answers) > 0 {
-		return s.Resume(ctx, target, choices)
+	if !goesOnHere || len(choices.Answers) == 0 {
+		return nil, s.post(ctx, run, place, answers)
 	}
-	return nil, s.post(ctx, run, place, answers)
+	job, err := s.Resume(ctx, target, choices)
+	if errors.Is(err, client.ErrGoing) { // a worker has just taken it
+		return nil, s.post(ctx, run, place, answers)
+	}
+	return job, err
 }
 
 // mailOf returns the mail of a run. That of a task which the user did not start counts for nothing.
 func mailOf(ctx context.Context, run *journal.Run, place runs.Run) ([]json.RawMessage, error) {
-	if run.Start.Workflow == coder.TaskWorkflow && !runs.IsOwn(place.Path, "") {
+	if isAgents(run) && !runs.IsOwn(place.Path, "") {
 		return nil, nil
 	}
 	if isOnTemporal(place) {
@@ -81,9 +86,13 @@ func mailOf(ctx context.Context, run *journal.Run, place runs.Run) ([]json.RawMe
 func isOnTemporal(place runs.Run) bool { return peek(place.Path).Remote && !place.InDatabase() }
 
 // belongsToAnother reports whether a workflow's run is for a worker or a program of the user's to resume.
-func belongsToAnother(run *journal.Run, target Target) bool {
-	isAgents := slices.Contains([]string{coder.TaskWorkflow, coder.ChatWorkflow, coder.UndoWorkflow}, run.Start.Workflow)
-	return !isAgents && target.Workflow == "" && (run.Start.Source == "" || run.Launch.Code != "")
+func belongsToAnother(run *journal.Run, place runs.Run, target Target) bool {
+	return !isAgents(run) && (target.Workflow == "" && run.Start.Source == "" || onlyWorkersHaveCode(run, place, target))
+}
+
+// isAgents reports whether a run is the coding agent's own, and no workflow.
+func isAgents(run *journal.Run) bool {
+	return slices.Contains([]string{coder.TaskWorkflow, coder.AttemptsWorkflow, coder.ChatWorkflow, coder.UndoWorkflow}, run.Start.Workflow)
 }
 
 func isWaiting(run *journal.Run, stepID string) bool {

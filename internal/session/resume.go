@@ -4,10 +4,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/astralis-go/astralis"
-	"github.com/astralis-go/astralis/internal/cluster"
 	"github.com/astralis-go/astralis/internal/cluster/client"
 	"github.com/astralis-go/astralis/internal/resume"
 	"github.com/astralis-go/astralis/journal"
@@ -25,7 +23,7 @@ func (s Session) Resume(ctx context.Context, target Target, choices astralis.Cho
 // admit refuses a run that can't go on from here, and otherwise readies its job to resume it.
 func (j *Job) admit(choices astralis.Choices) error {
 	j.choices = choices
-	switch remote, onWorkers := peek(j.place.Path).Remote && !j.place.InDatabase(), j.Session.Cluster.HasWorkers(); {
+	switch remote, onWorkers := isOnTemporal(j.place), j.Session.Cluster.HasWorkers(); {
 	case remote && onWorkers:
 		return nil
 	case remote:
@@ -64,41 +62,4 @@ func (j *Job) carryOver() {
 			j.ModelKept = append(j.ModelKept, step.ID)
 		}
 	}
-}
-
-// A WhichStepError is for an answer that names no step, to a run in which several wait.
-type WhichStepError struct{ Waiting []journal.Question }
-
-func (e *WhichStepError) Error() string {
-	return fmt.Sprintf("%d steps are waiting: choose with --step ID", len(e.Waiting))
-}
-
-// Answer is Resume for a parked run, with one decision for the questions of the given
-// steps. With no steps, it is for the only question, or else the error is a [*WhichStepError].
-func (s Session) Answer(ctx context.Context, target Target, choices astralis.Choices, decision astralis.Decision, steps []string) (*Job, error) {
-	j, err := s.open(ctx, target, true)
-	if err != nil {
-		return nil, err
-	}
-	waiting := j.past.Waiting()
-	if s.Cluster.HasWorkers() && j.past.Status == journal.StatusRunning {
-		waiting = cluster.Waiting(j.past)
-	}
-	switch {
-	case len(waiting) == 0:
-		return nil, fmt.Errorf("run %s is not waiting for an answer: it is %s", j.ID, j.past.Status)
-	case len(steps) == 0 && len(waiting) > 1:
-		return nil, &WhichStepError{waiting}
-	case len(steps) == 0:
-		steps = []string{waiting[0].StepID}
-	}
-	choices.Answers = map[string]astralis.Decision{}
-	state := resume.Read(j.past)
-	for _, id := range steps {
-		choices.Answers[id] = decision
-		if step := state.Step(id); step.Lapsed() {
-			s.note("note: the question of step %s lapsed at %s, so the run goes on as if nobody had answered", id, step.Deadline.Local().Format(time.DateTime))
-		}
-	}
-	return j, j.admit(choices)
 }

@@ -60,7 +60,7 @@ func (a *app) answers(cmd *cobra.Command, decision *astralis.Decision) {
 	var steps []string
 	decision.Approver = "command line"
 	a.continuesRun(cmd, func(ctx context.Context) (*session.Job, error) {
-		job, err := a.Reply(ctx, a.target, a.choices, *decision, steps)
+		job, err := a.Answer(ctx, a.target, a.choices, *decision, steps)
 		if several, ok := errors.AsType[*astralis.AmbiguousAnswerError](err); ok {
 			for _, q := range several.Waiting {
 				note("%s", ask.Show(q))

@@ -187,13 +187,16 @@ func (a *app) advice(result session.Result, err error, flags []string) (lines []
 		switch s.Remedy {
 		case session.Answer:
 			if i == maxQuestions {
-				return append(lines, fmt.Sprintf("and %d more are waiting", len(suggestions)-i))
+				return append(lines, fmt.Sprintf("and %d more are waiting", len(result.Waiting)-i))
 			}
 			var step []string
-			if len(suggestions) > 1 {
+			if len(result.Waiting) > 1 {
 				step = []string{"--step", s.StepID}
 			}
 			yes, no := command("approve", step...), command("reject", append(step, "--note", "why")...)
+			if s.Question.Schema != nil {
+				yes = command("answer", append([]string{"JSON"}, step...)...) + "\n   where JSON: " + ask.Shape(s.Question.Schema)
+			}
 			line = fmt.Sprintf("parked: %s\n  answer with: %s\n           or: %s", ask.Show(s.Question), yes, no)
 		case session.Resume:
 			line += ": " + command("resume")

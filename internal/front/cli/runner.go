@@ -26,7 +26,7 @@ func (a *app) jobFlags(cmd *cobra.Command) {
 	a.engineFlags(cmd)
 	a.agentFlags(cmd)
 	a.jsonFlag(cmd, "write the run's events to stdout, as they are in the journal")
-	cmd.Flags().BoolVar(&a.park, "park", false, "with nobody to ask, stop with status 3 until approve or reject, in place of a no")
+	cmd.Flags().BoolVar(&a.park, "park", false, "stop with status 3 at a sleep, and in place of a no when there is nobody to ask")
 	cmd.Flags().BoolVar(&a.Engine.Cache, "cache", false, "in a workflow, reuse the valid answers that earlier runs with --cache got to the same requests")
 	cmd.Flags().BoolVar(&a.detach, "detach", false, "go on in the background, and park at any question")
 	cmd.MarkFlagsMutuallyExclusive("json", "detach")
@@ -137,6 +137,12 @@ func (a *app) watch(ctx context.Context, job *session.Job) error {
 		if job.Program != nil {
 			job.Program.Stderr = progress
 		}
+	default:
+		job.Options.Observe(func(e journal.Event) {
+			if text := activity.Wait(&e); text != "" && (!a.park || e.Type == journal.TypeAnswerRefused) {
+				note("note: %s", text)
+			}
+		})
 	}
 	result, err := job.Run(ctx)
 	if a.json && job.Unchanged != nil {

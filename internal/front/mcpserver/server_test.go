@@ -221,6 +221,20 @@ func TestEndingTheServerInterruptsItsRuns(t *testing.T) {
 	}
 }
 
+func TestAValueIsElicitedUntilItFits(t *testing.T) {
+	inBothVersions(t, func(t *testing.T, version string) {
+		c := connect(t, clitest.NewUser(t, ""), version, &mcp.ClientOptions{ElicitationHandler: func(_ context.Context, req *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
+			contains(t, asJSON(req.Params), "What do we need?", `"dollars":{"type":"integer"}`, "as JSON: [string, ...]")
+			dollars := 1
+			if strings.Contains(req.Params.Message, "not enough money") {
+				dollars = 5
+			}
+			return &mcp.ElicitResult{Action: "accept", Content: map[string]any{"dollars": dollars, "items": `["tea", "milk"]`}}, nil
+		}})
+		contains(t, c.call(chores(`{"shop":true}`)), `"reply":"{5 [tea milk]}"`)
+	})
+}
+
 func TestApprovalsAreElicitations(t *testing.T) {
 	inBothVersions(t, func(t *testing.T, version string) {
 		u := clitest.NewUser(t, "say swept")

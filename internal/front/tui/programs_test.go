@@ -35,6 +35,10 @@ func TestRunningAWorkflow(t *testing.T) {
 	check(t, err)
 	u.write("chores.go", string(chores))
 	term.send(`/run chores.go {"fail":"item"}`, "done, but 1 item failed", "retry with: astralis resume")
+	term.send(`/run chores.go {"shop":true}`, "What do we need?", "dollars (a whole number)", asking)
+	term.send("1", "items: as JSON", asking)
+	term.send(`["tea","milk"]`, "not enough money", asking)
+	term.send(`{"dollars":5,"items":["tea"]}`, "{5 [tea]}")
 }
 
 func TestTheExampleMods(t *testing.T) {

@@ -17,6 +17,20 @@ type Chores struct {
 	// Midway is asked in the middle of an effect.
 	Midway string `json:"midway,omitempty"`
 	Fail   string `json:"fail,omitempty"`
+	// Shop asks for a list.
+	Shop bool `json:"shop,omitempty"`
+}
+
+type List struct {
+	Dollars int      `json:"dollars"`
+	Items   []string `json:"items"`
+}
+
+func (l List) Validate() error {
+	if l.Dollars < len(l.Items) {
+		return errors.New("that is not enough money")
+	}
+	return nil
 }
 
 type Done struct {
@@ -45,6 +59,12 @@ func chores(ctx context.Context, c Chores) (done Done, err error) {
 			decision, err := astralis.Approve(ctx, "check", "May I "+c.Midway+"?", "the details")
 			return decision.Note, err
 		}); err != nil {
+			return done, err
+		}
+	}
+	if c.Shop {
+		list, err := astralis.Await[List](ctx, "list", astralis.Wait{Question: "What do we need?"})
+		if done.Reply = fmt.Sprint(list); err != nil {
 			return done, err
 		}
 	}
