@@ -45,7 +45,7 @@ func (s *Service[In, Out]) Serve(ctx context.Context) error {
 }
 
 func (s *Service[In, Out]) warn(err error) {
-	cmp.Or(s.opts.Logger, slog.Default()).Warn(err.Error(), "workflow", s.workflow.Name())
+	cmp.Or(s.opts.Logger, slog.Default()).Warn("astralis", "workflow", s.workflow.Name(), "error", err) // quoted, since it may hold a model's text
 }
 
 func (s *Service[In, Out]) resume(ctx context.Context, job worker.Job) error {

@@ -27,7 +27,7 @@ type index struct {
 	mu      sync.Mutex
 	changes runfile.Changes
 	runs    map[string]*entry
-	// newestFirst has every entry, and some that are gone. It is in order if sorted is true.
+	// newestFirst has every entry once sorted is true, which it is from the first search on.
 	newestFirst []*entry
 	sorted      bool
 	// locked has the ids of the runs that have a writer, which may die without a word.
@@ -40,7 +40,6 @@ type index struct {
 
 type entry struct {
 	journal.Summary
-	gone bool
 	// at is when it is due, if slot is its place among the timers and not -1.
 	at   time.Time
 	slot int
@@ -61,6 +60,7 @@ func (x *index) refresh() error {
 		}
 		x.runs = map[string]*entry{}
 		x.newestFirst = nil
+		x.sorted = false
 		x.locked = map[string]bool{}
 		x.diverged = map[string]*entry{}
 		x.timers = map[string]*timers{}
@@ -87,23 +87,41 @@ func (x *index) read(id string) {
 	summary, err := journal.Peek(path)
 	valid := err == nil && summary.ID == id
 	if e != nil && (!valid || !e.Began.Equal(summary.Began)) {
-		e.gone = true
-		delete(x.runs, id)
+		x.remove(e)
 		e = nil
 	}
 	if !valid {
 		return
 	}
 	if e == nil {
-		e = &entry{slot: -1}
-		x.runs[id] = e
-		x.newestFirst = append(x.newestFirst, e)
-		x.sorted = false
+		e = &entry{Summary: summary, slot: -1}
+		x.add(e)
 	}
 	e.Summary = summary
 	if !x.locked[id] && !summary.Remote {
 		x.schedule(e)
 	}
+}
+
+func (x *index) add(e *entry) {
+	x.runs[e.ID] = e
+	if x.sorted {
+		x.newestFirst = slices.Insert(x.newestFirst, x.placeOf(e), e)
+	}
+}
+
+func (x *index) remove(e *entry) {
+	delete(x.runs, e.ID)
+	if x.sorted {
+		i := x.placeOf(e)
+		x.newestFirst = slices.Delete(x.newestFirst, i, i+1)
+	}
+}
+
+// placeOf returns where in newestFirst an entry is, or would be.
+func (x *index) placeOf(e *entry) int {
+	i, _ := slices.BinarySearchFunc(x.newestFirst, e, newerFirst)
+	return i
 }
 
 // isLocked reports whether a process on this machine is writing a journal.
@@ -203,8 +221,7 @@ func (x *index) find(q Query) (found []journal.Summary, _ error) {
 		return nil, err
 	}
 	if !x.sorted {
-		x.newestFirst = slices.DeleteFunc(x.newestFirst, func(e *entry) bool { return e.gone })
-		slices.SortFunc(x.newestFirst, newerFirst)
+		x.newestFirst = slices.SortedFunc(maps.Values(x.runs), newerFirst)
 		x.sorted = true
 	}
 	page := x.newestFirst
@@ -213,14 +230,14 @@ func (x *index) find(q Query) (found []journal.Summary, _ error) {
 		if last == nil {
 			return nil, fmt.Errorf("run %s: %w", q.After, fs.ErrNotExist)
 		}
-		page = page[slices.Index(page, last)+1:]
+		page = page[x.placeOf(last)+1:]
 	}
 	for _, e := range page {
-		if e.gone || !strings.HasPrefix(e.ID, q.Prefix) || q.Workflow != "" && e.Workflow != q.Workflow || len(q.Statuses) > 0 && !slices.Contains(q.Statuses, e.Status) {
+		if !q.matches(&e.Summary) {
 			continue
 		}
 		if _, err := os.Stat(e.Path); err != nil {
-			x.read(e.ID) // nobody says when a run is deleted
+			defer x.read(e.ID) // nobody says when a run is deleted; this changes the page, so it waits
 			continue
 		}
 		found = append(found, e.Summary)
@@ -229,6 +246,12 @@ func (x *index) find(q Query) (found []journal.Summary, _ error) {
 		}
 	}
 	return found, nil
+}
+
+func (q *Query) matches(s *journal.Summary) bool {
+	ofWorkflow := q.Workflow == "" || s.Workflow == q.Workflow
+	inStatus := len(q.Statuses) == 0 || slices.Contains(q.Statuses, s.Status)
+	return ofWorkflow && inStatus && strings.HasPrefix(s.ID, q.Prefix)
 }
 
 func newerFirst(a, b *entry) int {

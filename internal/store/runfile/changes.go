@@ -3,6 +3,7 @@ package runfile
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -13,7 +14,7 @@ import (
 const (
 	// changesName is a file in a folder of runs that workers serve. It gets a line with the
 	// id of each run that is locked or sent mail, so that they need not look at the others.
-	changesName = ".changes"
+	changesName = ".workers/changes"
 	// maxChanges is the size at which the file is begun again.
 	maxChanges = 16 << 20
 )
@@ -22,13 +23,18 @@ const (
 // It comes after the change. If it fails, they find that when they next start.
 func NoteChange(dir string) {
 	path := filepath.Join(filepath.Dir(dir), changesName)
-	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
+	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() || isLink(filepath.Dir(path)) {
 		return // a repository may have put a link there
 	}
 	if f, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0); err == nil {
 		_, _ = f.WriteString(filepath.Base(dir) + "\n")
 		_ = f.Close()
 	}
+}
+
+func isLink(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Mode()&fs.ModeSymlink != 0
 }
 
 // Changes follows what [NoteChange] writes in a folder of runs.
@@ -45,6 +51,9 @@ type Changes struct {
 // known, as on the first call, all is true.
 func (c *Changes) Next() (ids []string, all bool, _ error) {
 	path := filepath.Join(c.Dir, changesName)
+	if isLink(filepath.Dir(path)) {
+		return nil, true, fmt.Errorf("%s is a link: delete it", filepath.Dir(path))
+	}
 	info, err := os.Lstat(path)
 	if err == nil && (!info.Mode().IsRegular() || info.Size() > maxChanges) {
 		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -70,8 +79,10 @@ func (c *Changes) Next() (ids []string, all bool, _ error) {
 // open begins to follow the file from its end, and makes it if need be.
 func (c *Changes) open(path string) (err error) {
 	c.Forget()
-	if err := os.MkdirAll(c.Dir, 0o700); err != nil {
-		return err
+	if _, err := os.Lstat(filepath.Dir(path)); err != nil {
+		if err := MakeFolder(filepath.Dir(path)); err != nil {
+			return err
+		}
 	}
 	if c.file, err = os.OpenFile(path, os.O_RDONLY|os.O_CREATE, 0o600); err != nil {
 		return err

@@ -1,0 +1,138 @@
+package worker_test
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/store"
+	"github.com/astralis-go/astralis/internal/worker"
+	"github.com/astralis-go/astralis/internal/worker/terms"
+	"github.com/astralis-go/astralis/journal"
+)
+
+type flow = astralis.Workflow[int, int]
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func submit(t *testing.T, s store.Served, w *flow, id string) {
+	_, err := worker.Submit(t.Context(), s, id, func(j *journal.Writer) error {
+		_, err := w.Run(terms.With(t.Context(), terms.Terms{RunID: id, Queue: true}), 0, astralis.Options{Journal: j})
+		return err
+	})
+	must(t, err)
+}
+
+// serve has a worker with the given code work until stop is called. It counts its jobs in taken.
+func serve(t *testing.T, s store.Served, w *flow, code string, taken *atomic.Int64) (stop func()) {
+	resume := func(ctx context.Context, job worker.Job) error {
+		taken.Add(1)
+		ctx = terms.With(ctx, terms.Terms{RunID: job.Run.ID, Code: code, Draining: func() bool { return job.Drain.Err() != nil }})
+		_, err := w.Resume(ctx, "", astralis.Options{Journal: job.Writer, Past: job.Run, Choices: job.Choices})
+		return err
+	}
+	one := worker.Worker{Store: s, Workflow: w.Name(), Code: code, Resume: resume, Warn: func(err error) { t.Log(err) }}
+	ctx, cancel := context.WithCancel(context.Background())
+	var serving sync.WaitGroup
+	serving.Go(func() { one.Serve(ctx) })
+	stop = func() { cancel(); serving.Wait() }
+	t.Cleanup(stop)
+	return stop
+}
+
+func await(t *testing.T, s store.Store, id string, holds func(journal.Summary) bool) {
+	t.Helper()
+	for began := time.Now(); ; time.Sleep(5 * time.Millisecond) {
+		summary, err := s.Summary(t.Context(), id)
+		must(t, err)
+		if holds(summary) {
+			return
+		}
+		if time.Since(began) > time.Minute {
+			t.Fatalf("the run stays as %+v", summary)
+		}
+	}
+}
+
+func is(status journal.Status) func(journal.Summary) bool {
+	return func(s journal.Summary) bool { return s.Status == status }
+}
+
+// version returns a workflow whose first step has the given name.
+func version(step string) *flow {
+	return astralis.Define("test", func(ctx context.Context, _ int) (int, error) {
+		if _, err := astralis.Do(ctx, step, func(context.Context) (int, error) { return 1, nil }); err != nil {
+			return 0, err
+		}
+		return astralis.Await[int](ctx, "number", astralis.Wait{Question: "Which?"})
+	})
+}
+
+func TestEachCodeTriesADivergedRunOnce(t *testing.T) {
+	s := store.NewQueue(t.TempDir())
+	var taken, wrong atomic.Int64
+	submit(t, s, version("old"), "one")
+	stop := serve(t, s, version("old"), "old", &taken)
+	await(t, s, "one", is(journal.StatusParked))
+	stop()
+
+	must(t, worker.Requeue(t.Context(), s, "one", astralis.Choices{}))
+	stopA := serve(t, s, version("a"), "a", &wrong)
+	stopB := serve(t, s, version("b"), "b", &wrong)
+	await(t, s, "one", func(run journal.Summary) bool {
+		return run.Status == journal.StatusParked && len(run.Tried) == len("a b")
+	})
+	stopA()
+	stopB()
+	for _, code := range []string{"a", "b"} {
+		leases, err := s.Take(t.Context(), store.Want{Workflows: []string{"test"}, Code: code, Max: 1})
+		if len(leases) > 0 || err != nil || wrong.Load() != 2 {
+			t.Fatalf("after %d tries, %s gets %d runs: %v", wrong.Load(), code, len(leases), err)
+		}
+	}
+	serve(t, s, version("old"), "old", &taken)
+	await(t, s, "one", func(run journal.Summary) bool { return run.Status == journal.StatusParked && run.Reason == "" })
+}
+
+// A losingStore's leases can be said to be lost, although their journals can still be written.
+type losingStore struct {
+	store.Served
+	lost chan struct{}
+	once sync.Once
+}
+
+func (s *losingStore) Take(ctx context.Context, w store.Want) ([]*store.Lease, error) {
+	leases, err := s.Served.Take(ctx, w)
+	for _, lease := range leases {
+		s.once.Do(func() { lease.Lost = s.lost })
+	}
+	return leases, err
+}
+
+func TestALostLeaseStopsTheStepAndDoesNotCancelTheRun(t *testing.T) {
+	s := &losingStore{Served: store.NewQueue(t.TempDir()), lost: make(chan struct{})}
+	var taken atomic.Int64
+	w := astralis.Define("test", func(ctx context.Context, _ int) (int, error) {
+		return astralis.DoIdempotent(ctx, "read", func(ctx context.Context) (int, error) {
+			if taken.Load() == 1 {
+				close(s.lost)
+				<-ctx.Done()
+			}
+			return 1, ctx.Err()
+		})
+	})
+	submit(t, s, w, "one")
+	serve(t, s, w, "code", &taken)
+	await(t, s, "one", is(journal.StatusDone))
+	if taken.Load() != 2 {
+		t.Errorf("the run was taken %d times", taken.Load())
+	}
+}
