@@ -1,7 +1,6 @@
 package astralis
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -39,12 +38,8 @@ func (s *step) parkAt(waits journal.RunParked) *InterruptedError {
 
 // parkedAt returns the error of a run that is parked, which names its first question, or else its first sleep.
 func parkedAt(waits journal.RunParked) *InterruptedError {
-	if len(waits.Waiting) == 0 {
-		s := waits.Sleeping[0]
-		return &InterruptedError{Reason: journal.Waiting, StepID: s.StepID, Message: fmt.Sprintf("step %s sleeps until %s", s.StepID, s.Until.Format(time.RFC3339))}
-	}
-	q := waits.Waiting[0]
-	return &InterruptedError{Reason: journal.Waiting, StepID: q.StepID, Message: fmt.Sprintf("step %s waits for an answer: %s", q.StepID, q.Question)}
+	why := resume.WhyParked(waits)
+	return &InterruptedError{Reason: why.Reason, StepID: why.Step, Message: why.Message}
 }
 
 // checkAnswersUsed is for a step that is about to end with err. It gives up the questions,

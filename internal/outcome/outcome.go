@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 
 	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/resume"
 	"github.com/astralis-go/astralis/journal"
 )
 
@@ -31,7 +32,7 @@ func Of(result Result, last *journal.Event) (Result, error) {
 		}
 		return result, failed.Cause.Err()
 	case journal.TypeRunParked:
-		stop = journal.RunInterrupted{Reason: journal.Waiting}
+		stop = resume.WhyParked(parked)
 		if parked.Stopped != nil {
 			stop = *parked.Stopped
 		}
