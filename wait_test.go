@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -427,4 +429,17 @@ func TestSimulate(t *testing.T) {
 	result, err := astralistest.Simulate(t, offering(0), none{}, nil)
 	stopped(t, err, journal.Waiting)
 	equal(t, len(result.Waiting), 1)
+}
+
+func TestARunThatTheFirstReleaseParkedTakesMail(t *testing.T) {
+	const parked = `{"seq":1,"ts":"2027-01-04T13:45:57Z","runId":"run","type":"run_start","data":{"workflow":"test","formatVersion":1,"cwd":"/","input":{}}}
+{"seq":2,"ts":"2027-01-04T13:45:57Z","runId":"run","type":"step_start","stepId":"1","data":{"kind":"approve","name":"confirm","attempt":1}}
+{"seq":3,"ts":"2027-01-04T13:45:57Z","runId":"run","type":"run_parked","data":{"waiting":[{"stepId":"1","name":"confirm","question":"Go on?"}]}}
+`
+	inFolder(t, func(t *testing.T, f folder) {
+		must(t, os.MkdirAll(filepath.Dir(f.Path("run")), 0o700))
+		must(t, os.WriteFile(f.Path("run"), []byte(parked), 0o600))
+		must(t, f.give("confirm", astralis.Decision{Approved: true, Note: "at last"}))
+		f.succeeds(define(confirm), astralis.Options{}, "at last")
+	})
 }
