@@ -2,6 +2,7 @@ package astralis_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 
@@ -50,6 +51,22 @@ func ExampleFanoutAll() {
 	// Output:
 	// left out: two
 	// [un]
+}
+
+func ExampleSharedBudget() {
+	dir, _ := os.MkdirTemp("", "runs")
+	defer os.RemoveAll(dir)
+	opts := astralis.Options{
+		Provider:     &astralistest.Model{Script: dictionary},
+		SharedBudget: astralis.NewSharedBudget(astralis.Budget{ModelCalls: 1}),
+		RunsDir:      dir,
+	}
+	first, _ := translation.Run(context.Background(), "one", opts)
+	_, err := translation.Run(context.Background(), "two", opts)
+	if stop, ok := errors.AsType[*astralis.InterruptedError](err); ok {
+		fmt.Println(first.Output, "and then", stop.Limit)
+	}
+	// Output: un and then max-model-calls
 }
 
 var translation = astralis.Define("translation", translate)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/astralis-go/astralis/internal/agent/attempts"
 	"github.com/astralis-go/astralis/internal/agent/changes"
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/agent/hook"
@@ -36,7 +37,7 @@ func TestManualListsEveryEventAndField(t *testing.T) {
 		journal.ToolCall{}, journal.ToolResult{}, journal.ToolBlocked{}, journal.AgentLenientMode{}, journal.ReplyKept{}, journal.ChangeAsked{},
 		coder.Prompt{}, coder.ChatMoved{}, coder.Unsent{}, changes.GitState{}, changes.Record{}, changes.Summary{}, coder.UndoStart{},
 		changes.GitMoves{}, jobstatus.Event{}, hook.Event{}, hook.Start{}, coder.ServerQuestion{},
-		check.Start{}, check.Outcome{}, check.Report{},
+		check.Start{}, check.Outcome{}, check.Report{}, attempts.Row{}, coder.AttemptApplied{},
 	} {
 		shapes[string(p.EventType())] = reflect.TypeOf(p)
 	}

@@ -81,6 +81,12 @@ func (a *attempt) run(ctx context.Context) Row {
 	return row
 }
 
+func (a *attempt) note(text string) {
+	if a.Note != nil {
+		a.Note(a.number, text)
+	}
+}
+
 // reportIn is [check.ReportIn] for a task that may be nil.
 func reportIn(task *journal.Run) (check.Report, bool) {
 	if task == nil {
@@ -110,6 +116,7 @@ func (a *attempt) work(ctx context.Context) (*journal.Run, error) {
 	if finished || parked && a.answersTo(task) == nil || ctx.Err() != nil {
 		return task, ctx.Err()
 	}
+	a.note("copying the workspace for " + a.model)
 	stopErr := a.inCopy(ctx, task, nil, func(agent *coder.Coder) error { return a.runTask(ctx, agent, task) })
 	task, err = loadBegun(path)
 	return task, errors.Join(stopErr, err)
@@ -165,13 +172,14 @@ func (a *attempt) inCopy(ctx context.Context, task *journal.Run, skip func(path 
 	if err != nil {
 		return err
 	}
-	defer remove()
+	defer a.removing.Go(remove) // a large one takes a while, and the verdict need not wait
 	if task != nil {
 		if err := a.catchUp(ctx, dir, task, skip); err != nil {
 			return err
 		}
 	}
 	opts.Workspace = dir
+	opts.AddDirs = nil    // they are all in the workspace
 	opts.MCPServers = nil // they would act outside the copy, and once for each attempt
 	agent, err := coder.New(opts)
 	if err != nil {
@@ -209,10 +217,12 @@ func (a *attempt) measure(ctx context.Context, task *journal.Run, row *Row) erro
 	}
 	row.Seconds = worked.Round(time.Millisecond).Seconds()
 	records, err := coder.RecordsIn(task.Root.Children...)
-	summary := changes.Summarize(context.WithoutCancel(ctx), a.track, records)
+	portable, _ := changes.Portable(a.track, records)
+	portable = slices.DeleteFunc(portable, func(c changes.Change) bool { return c.Ignored })
+	summary := changes.Summarize(context.WithoutCancel(ctx), a.track, []changes.Record{{Changes: portable}})
 	row.Files = summary.More
 	for _, file := range summary.Files {
-		if !file.Ignored && file.Kind != changes.Folder {
+		if file.Kind != changes.Folder {
 			row.Files++
 			row.Added += file.Added
 			row.Removed += file.Removed
@@ -235,7 +245,8 @@ func (a *attempt) judge(ctx context.Context, task *journal.Run, report check.Rep
 	for _, touch := range report.Files {
 		doubted = append(doubted, changes.Path(touch.Path))
 	}
-	for _, left := range changes.Unportable(a.track, records) {
+	_, missing := changes.Portable(a.track, records)
+	for _, left := range missing {
 		doubted = append(doubted, left.Path)
 	}
 	slices.Sort(doubted)
@@ -247,6 +258,7 @@ func (a *attempt) judge(ctx context.Context, task *journal.Run, report check.Rep
 	if spec == nil {
 		return "", "", fmt.Errorf("the journal of %s has lost its check", task.ID)
 	}
+	a.note("checking again in a new copy, with the tests and the packages as they were")
 	var outcome check.Outcome
 	err = a.inCopy(ctx, task, func(path string) bool { return spec.RoleOf(path) != "" }, func(agent *coder.Coder) (err error) {
 		outcome, err = checkAside(ctx, agent)

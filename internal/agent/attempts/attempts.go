@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/astralis-go/astralis"
@@ -112,6 +113,8 @@ type Outcome struct {
 
 // A Runner makes attempts for one workspace. It serves one run.
 type Runner struct {
+	// Note, if set, is told of what takes time and is in no journal. Attempts call it concurrently.
+	Note func(number int, text string)
 	// OnEvent, if set, is given the events of every attempt. Attempts call it concurrently.
 	OnEvent func(journal.Event)
 	// Watch, if set, is called before an attempt starts or resumes, to add views and an
@@ -125,6 +128,8 @@ type Runner struct {
 	runID  string
 	budget *astralis.SharedBudget
 	table  table
+	// removing has the removals of copies, which the run waits for at its end.
+	removing sync.WaitGroup
 }
 
 // NewRunner returns a runner whose attempts have the options of an agent, and copies of its workspace.
@@ -186,6 +191,7 @@ func (r *Runner) journalOf(number int) string { return r.dir.Path(store.AttemptI
 
 // finish gives a result what the attempts have spent, and returns an error without the step that it came from.
 func (r *Runner) finish(result astralis.Result[Outcome], err error) (astralis.Result[Outcome], error) {
+	r.removing.Wait()
 	result.Spend = r.budget.Spend()
 	return result, withoutStep(err)
 }

@@ -30,7 +30,7 @@ type Patch struct {
 // one of their paths, unless ignore rules cover that. Keep is as for [Undo], and its record takes
 // the changes back. To apply a patch again changes nothing, or finishes what was cut short.
 func Apply(ctx context.Context, opts Options, patch Patch, keep func(Record) error) (Applied, error) {
-	net, missing := portable(newStore(opts), patch.Records)
+	net, missing := Portable(opts, patch.Records)
 	if patch.Skip != nil {
 		net = slices.DeleteFunc(net, func(c Change) bool { return patch.Skip(string(c.Path)) })
 	}
@@ -67,23 +67,18 @@ func Apply(ctx context.Context, opts Options, patch Patch, keep func(Record) err
 	return applied, nil
 }
 
-// Unportable returns the changes of some calls that [Apply] could not make.
-func Unportable(opts Options, records []Record) []Left {
-	_, missing := portable(newStore(opts), records)
-	return missing
-}
-
-// portable returns the net changes of some calls that can be made elsewhere, and those that
-// matter and can't be. Caches and build output are in neither list.
-func portable(s *store, records []Record) (changes []Change, missing []Left) {
-	net, _ := readHistory(s, recordsOf("", records)).net(others{})
+// Portable returns the net changes of some calls that [Apply] can make, and those that
+// matter and that it can't. Caches and build output are in neither list.
+func Portable(opts Options, records []Record) (changes []Change, missing []Left) {
+	net, _ := readHistory(newStore(opts), recordsOf("", records)).net(others{})
+	madeByTools := newToolFolders(net)
 	for _, c := range net {
-		unsaved := c.unseen || c.After.Unsaved != "" || c.After.Kind == Special
+		unsaved := c.unseen || c.After.Unsaved != "" || c.After.Kind == Special || madeByTools[c.Path]
 		switch {
-		case c.Path == "", c.isNothing():
+		case c.Path == "", c.isNothing(), liesIn(c.Path, madeByTools):
 		case unsaved && holdsPackages(c.Path) && (c.Lost || c.Before.Kind == Absent):
 			missing = append(missing, Left{c.Path, "its packages changed, so install them here too"})
-		case c.isOnlyOutput():
+		case c.isOnlyOutput(), madeByTools[c.Path]:
 		case unsaved:
 			missing = append(missing, Left{c.Path, "no copy of it was kept"})
 		default:
@@ -91,4 +86,31 @@ func portable(s *store, records []Record) (changes []Change, missing []Left) {
 		}
 	}
 	return changes, missing
+}
+
+// newToolFolders returns the folders of packages or caches that the changes create. While
+// such a folder is small, its files are recorded as any others are.
+func newToolFolders(net []*netChange) map[Path]bool {
+	created := map[Path]bool{}
+	for _, c := range net {
+		created[c.Path] = c.Before.Kind == Absent
+	}
+	folders := map[Path]bool{}
+	for _, c := range net {
+		isMarked := created[c.Path.join("CACHEDIR.TAG")] || created[c.Path.join("pyvenv.cfg")]
+		if created[c.Path] && c.After.Kind == Folder && (isMarked || slices.Contains(toolFolders, c.Path.base())) {
+			folders[c.Path] = true
+		}
+	}
+	return folders
+}
+
+// liesIn reports whether one of the folders is above a path.
+func liesIn(path Path, folders map[Path]bool) bool {
+	for dir := path.parent(); dir != ""; dir = dir.parent() {
+		if folders[dir] {
+			return true
+		}
+	}
+	return false
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"io"
 	"os"
 
 	"strconv"
@@ -18,7 +19,9 @@ import (
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/front/ask"
 	"github.com/astralis-go/astralis/internal/session"
+	"github.com/astralis-go/astralis/internal/session/runs"
 	"github.com/astralis-go/astralis/internal/text/clip"
+	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/internal/text/sanitize"
 	"github.com/astralis-go/astralis/internal/view/activity"
 	"github.com/astralis-go/astralis/journal"
@@ -79,11 +82,14 @@ func (a *app) watchAttempts(ctx context.Context, job *session.Job) error {
 	var reports []func()
 	var reportsMu sync.Mutex
 	job.Attempts.Watch = func(number int, agent *coder.Coder, opts *astralis.Options) {
-		lane := lanes.Lane(fmt.Sprintf("[%d] ", number))
-		agent.WarnTo(func(err error) { _, _ = fmt.Fprintln(lane, "warning:", sanitize.Text(err.Error())) })
+		agent.WarnTo(func(err error) { tell(lanes, number, "warning: "+err.Error()) })
 		if !a.json {
-			_, _ = fmt.Fprintln(lane, "working with", sanitize.Line(opts.Model))
-			opts.Observe(unless(isAboutWorkspace, (&activity.Log{Out: lane, Context: a.showContext}).Event))
+			log := &activity.Log{Out: laneOf(lanes, number), Context: a.showContext}
+			opts.Observe(func(e journal.Event) {
+				if !isAboutWorkspace(e) {
+					log.Event(e)
+				}
+			})
 		}
 		if terminal != nil {
 			opts.Approver = askForAttempt(*terminal, lanes, number, agent, opts.Model)
@@ -97,19 +103,42 @@ func (a *app) watchAttempts(ctx context.Context, job *session.Job) error {
 	} else {
 		note("astralis in %s, mode %s", job.Agent.Workspace(), job.Agent.Permissions().Name())
 		job.Options.Observe(logOfAttempts(lanes))
+		job.Attempts.Note = func(number int, text string) { tell(lanes, number, text) }
 	}
 	result, err := job.Run(ctx)
 	if a.json && job.Unchanged != nil {
 		a.printEvent(*job.Unchanged)
 	}
-	if run, loadErr := journal.Load(result.Journal); loadErr == nil && len(attempts.Rows(run)) > 0 {
-		note("\n%s\nRead one with `%s`, and apply one with `%s`.\n", attemptsTable(run), a.commandLine("show", run.ID+".N"), a.commandLine("apply", run.ID+".N"))
-	}
-	return a.conclude(result, err, ending{text: true, quiet: a.json, flags: append(a.agentAgain(), a.again()...), more: func() {
+	a.noteTable(result.Journal)
+	end := ending{text: true, quiet: a.json, flags: append(a.agentAgain(), a.again()...)}
+	end.more = func() {
 		for _, report := range reports {
 			report()
 		}
-	}})
+	}
+	return a.conclude(result, err, end)
+}
+
+// attachToAttempts follows a run of attempts, whose own progress is in their journals.
+func (a *app) attachToAttempts(ctx context.Context, place runs.Run) error {
+	result, err := session.Follow(ctx, place, logOfAttempts(&activity.Lanes{Out: os.Stderr}))
+	a.noteTable(result.Journal)
+	var outcome attempts.Outcome
+	if jsonx.Unmarshal(result.Output, &outcome) == nil && outcome.Reply != nil {
+		result.Output = outcome.Reply
+	}
+	return a.conclude(result, err, ending{text: true})
+}
+
+// noteTable shows the attempts of the run at path, if it has any, and what can be done with one.
+func (a *app) noteTable(path string) {
+	run, err := journal.Load(path)
+	if err != nil || len(attempts.Rows(run)) == 0 {
+		return
+	}
+	note("\n%s", attemptsTable(run))
+	note("to read one:  %s", a.commandLine("show", run.ID+".N"))
+	note("to apply one: %s\n", a.commandLine("apply", run.ID+".N"))
 }
 
 // askForAttempt returns an approver that says whose each question is, and keeps the other attempts' lines from burying it.
@@ -126,12 +155,13 @@ func isAboutWorkspace(e journal.Event) bool {
 	return e.Type == changes.TypeGitState || e.Type == changes.TypeWorkspaceChanges
 }
 
-func unless(skip func(journal.Event) bool, show func(journal.Event)) func(journal.Event) {
-	return func(e journal.Event) {
-		if !skip(e) {
-			show(e)
-		}
-	}
+func laneOf(lanes *activity.Lanes, number int) io.Writer {
+	return lanes.Lane(fmt.Sprintf("[%d] ", number))
+}
+
+// tell writes a line about an attempt.
+func tell(lanes *activity.Lanes, number int, text string) {
+	_, _ = fmt.Fprintln(laneOf(lanes, number), sanitize.Text(text))
 }
 
 // logOfAttempts returns the view of a run's own events: the verdicts, what it applies, and the last check.
@@ -143,7 +173,7 @@ func logOfAttempts(lanes *activity.Lanes) func(journal.Event) {
 		switch {
 		case e.Type == attempts.TypeRow:
 			row, _ := journal.Decode[attempts.Row](&e) // it has just been encoded
-			_, _ = fmt.Fprintf(out, "[%d] %s\n", row.Number, sanitize.Line(strings.TrimSuffix(string(row.Verdict)+": "+clip.Line(row.Reason, 300), ": ")))
+			tell(lanes, row.Number, strings.TrimSuffix(string(row.Verdict)+": "+clip.Line(row.Reason, 300), ": "))
 		case e.Type == coder.TypeAttemptApplied:
 			applied, _ := journal.Decode[coder.AttemptApplied](&e)
 			applying = e.StepID

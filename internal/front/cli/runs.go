@@ -130,6 +130,9 @@ func (a *app) attachCommand(cmd *cobra.Command) {
 		if err != nil {
 			return err
 		}
+		if run.Workflow == coder.AttemptsWorkflow && !a.json {
+			return a.attachToAttempts(cmd.Context(), place)
+		}
 		isTask := run.Workflow == coder.TaskWorkflow
 		show := (&activity.Log{Out: os.Stderr, Steps: !isTask}).Event
 		if a.json {
