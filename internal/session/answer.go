@@ -87,7 +87,11 @@ func isOnTemporal(place runs.Run) bool { return peek(place.Path).Remote && !plac
 
 // belongsToAnother reports whether a workflow's run is for a worker or a program of the user's to resume.
 func belongsToAnother(run *journal.Run, place runs.Run, target Target) bool {
-	return !isAgents(run) && (target.Workflow == "" && run.Start.Source == "" || onlyWorkersHaveCode(run, place, target))
+	if isAgents(run) || target.Workflow != "" {
+		return false
+	}
+	wasSubmitted := run.Start.Code != "" // its workers have the keys, and perhaps other code
+	return wasSubmitted || run.Start.Source == "" || onlyWorkersHaveCode(run, place, target)
 }
 
 // isAgents reports whether a run is the coding agent's own, and no workflow.
