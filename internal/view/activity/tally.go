@@ -1,6 +1,8 @@
 package activity
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -36,11 +38,14 @@ func (t *Tally) Add(e *journal.Event) (ended string) {
 }
 
 func stepLine(item feed.StepEnded) string {
+	step := item.Decode()
 	mark := "✓"
-	if item.Failed {
+	switch {
+	case item.Failed && errors.Is(step.Cause.Err(), context.Canceled):
+		return fmt.Sprintf("- %s %s %s, called off", item.StepID, step.Kind, step.Name)
+	case item.Failed:
 		mark = "✗"
 	}
-	step := item.Decode()
 	return fmt.Sprintf("%s %s %s %s", mark, item.StepID, step.Kind, step.Name)
 }
 
