@@ -1,6 +1,7 @@
 package astralis
 
 import (
+	"encoding/json"
 	"fmt"
 	"sync"
 
@@ -26,13 +27,18 @@ type runMail struct {
 
 // takeUp reads the mail of a run that is being resumed, and adds to resumed the answers that
 // it holds for open questions. The user's own answers must agree with those.
-func (m *runMail) takeUp(past *journal.Run, resumed *journal.RunResumed) error {
-	mail, err := store.MailOf(m.blobs)
-	if err != nil {
-		return fmt.Errorf("the mail of run %s can't be read: %w", past.ID, err)
+func (m *runMail) takeUp(past *journal.Run, resumed *journal.RunResumed, knownEmpty bool) (err error) {
+	var mail []json.RawMessage
+	if !knownEmpty {
+		if mail, err = store.MailOf(m.blobs); err != nil {
+			return fmt.Errorf("the mail of run %s can't be read: %w", past.ID, err)
+		}
 	}
-	m.letters, m.seen = mailbox.Letters(mail), len(mail)
+	m.letters = mailbox.Letters(mail)
 	m.onRecord = mailbox.Read(past, mail)
+	if !m.onRecord.Canceled() { // that is for a worker to act on, even if the run parks first
+		m.seen = len(mail)
+	}
 	if resumed.AskAgain { // mail that came with the journal can't speak for the user either
 		for _, letter := range m.letters {
 			if letter.Answer != nil {

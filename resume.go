@@ -77,7 +77,7 @@ func (d *definition) resume(ctx context.Context, path string, opts Options) (raw
 	if err := checkChosen(past, slices.Concat(resumed.Redo, resumed.Supplied, choices.Keep)); err != nil {
 		return unstarted, err
 	}
-	if err := r.mail.takeUp(past, &resumed); err != nil {
+	if err := r.mail.takeUp(past, &resumed, r.terms().NoMail); err != nil {
 		return unstarted, err
 	}
 	// One answer is not a no to the other questions.

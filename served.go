@@ -60,6 +60,9 @@ func (r *run) forWorkers(closing journal.Payload) journal.Payload {
 	return closing
 }
 
+// maxTried is far more versions than serve at once. Each deploy adds one, and a database indexes the list.
+const maxTried = 32
+
 // triedCode returns the code from which a run has diverged, in this process and those just before it.
 // Without the earlier ones, the workers of two versions would pass it back and forth.
 func (r *run) triedCode(stop journal.RunInterrupted) (tried []string) {
@@ -72,7 +75,7 @@ func (r *run) triedCode(stop journal.RunInterrupted) (tried []string) {
 	if !slices.Contains(tried, r.code()) {
 		tried = append(tried, r.code())
 	}
-	return tried
+	return tried[max(0, len(tried)-maxTried):]
 }
 
 func triedBefore(events []*journal.Event) []string {

@@ -48,7 +48,11 @@ type Reader struct {
 // NewReader returns a reader of the journal in r. A line may have 1 GiB, or 128 MiB
 // if r can't seek.
 func NewReader(r io.Reader) *Reader {
-	return &Reader{source: r, in: bufio.NewReaderSize(r, 64<<10)}
+	size := 64 << 10
+	if text, inMemory := r.(*bytes.Reader); inMemory {
+		size = min(size, text.Len()+1) // or the buffer would be most of the cost of a short run
+	}
+	return &Reader{source: r, in: bufio.NewReaderSize(r, size)}
 }
 
 // Next returns the next event, or [io.EOF]. After that it may be called again,

@@ -3,6 +3,7 @@ package postgres
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 
@@ -79,16 +80,30 @@ func (c *cursor) readPage() error {
 
 func (c *cursor) Close() error { return nil }
 
-// journalsOf returns all the lines of some runs, by their ids.
-func (s *Store) journalsOf(ctx context.Context, runIDs []string) (map[string][]byte, error) {
-	type commit struct {
-		Run   string
-		Lines []byte
+// readContents gets the commits of some runs, and then their messages, each in order.
+const readContents = `
+	SELECT false AS is_mail, run, seq, lines FROM astralis_lines WHERE run = ANY($1)
+	UNION ALL
+	SELECT true, run, number, message FROM astralis_mail WHERE run = ANY($1)
+	ORDER BY is_mail, run, seq`
+
+// contentsOf returns all the lines and the mail of some runs, by their ids.
+func (s *Store) contentsOf(ctx context.Context, runIDs []string) (journals map[string][]byte, mail map[string][]json.RawMessage, _ error) {
+	type part struct {
+		IsMail bool
+		Run    string
+		Number int
+		Data   []byte
 	}
-	commits, err := query(ctx, s.db, pgx.RowToStructByPos[commit], `SELECT run, lines FROM astralis_lines WHERE run = ANY($1) ORDER BY run, seq`, runIDs)
-	journals := map[string][]byte{}
-	for _, c := range commits {
-		journals[c.Run] = append(journals[c.Run], c.Lines...)
+	parts, err := query(ctx, s.db, pgx.RowToStructByPos[part], readContents, runIDs)
+	journals = map[string][]byte{}
+	mail = map[string][]json.RawMessage{}
+	for _, p := range parts {
+		if p.IsMail {
+			mail[p.Run] = append(mail[p.Run], p.Data)
+		} else {
+			journals[p.Run] = append(journals[p.Run], p.Data...)
+		}
 	}
-	return journals, err
+	return journals, mail, err
 }

@@ -45,6 +45,9 @@ func (s *Store) Open(ctx context.Context, runID string) (*journal.Writer, *journ
 
 // The statements that take runs lease the first $4 of those that are chosen between
 // these halves. They pass over any that another worker is taking.
+//
+// Their commit does not wait for the disk. The holder's first commit does, and covers it,
+// and no effect begins before that. If a crash undoes it, the holder is fenced off.
 const (
 	takeStart = `
 		WITH chosen AS MATERIALIZED (`
@@ -54,7 +57,7 @@ const (
 			WHERE id = ANY (array(SELECT id FROM chosen))
 			RETURNING *
 		)
-		SELECT ` + rowColumns + ` FROM taken ORDER BY due, id`
+		SELECT ` + rowColumns + ` FROM taken WHERE set_config('synchronous_commit', 'off', true) = 'off' ORDER BY due, id`
 	// isFree leaves out the runs $6, and those of other holders unless $5.
 	isFree = `id <> ALL ($6::text[]) AND (lease IS NULL OR $5 AND NOT ` + isHeld + `)`
 
@@ -85,7 +88,7 @@ func (s *Store) Take(ctx context.Context, w store.Want) ([]*store.Lease, error) 
 	w.Workflows = slices.Compact(slices.Sorted(slices.Values(w.Workflows)))
 	leases, err := s.take(ctx, w, takeDue, time.Now())
 	w.Max -= len(leases)
-	if err != nil || w.Max == 0 {
+	if err != nil || w.Max == 0 || len(leases) > 0 && !s.taker.mayLookForDiverged() {
 		return leases, err
 	}
 	tried, err := query(ctx, s.db, pgx.RowTo[string], distinctTried)
@@ -151,7 +154,7 @@ func (s *Store) load(ctx context.Context, rows []row, token int64) (loaded []*st
 		ids = append(ids, r.ID)
 	}
 	// This is a statement of its own, so that it sees the last holder's last commit.
-	journals, err := s.journalsOf(ctx, ids)
+	journals, mail, err := s.contentsOf(ctx, ids)
 	if err != nil {
 		for _, l := range leases {
 			_ = l.Close() // or else it ends by itself
@@ -169,7 +172,7 @@ func (s *Store) load(ctx context.Context, rows []row, token int64) (loaded []*st
 			continue
 		}
 		run.Blobs = s.heldBlobs(l.runID)
-		loaded = append(loaded, &store.Lease{Writer: s.writerOn(l), Run: run, Lost: l.lost})
+		loaded = append(loaded, &store.Lease{Writer: s.writerOn(l), Run: run, Mail: mail[l.runID], Lost: l.lost})
 	}
 	return loaded, errors.Join(problems...)
 }
@@ -181,6 +184,7 @@ const shunFor = time.Minute
 type taker struct {
 	mu         sync.Mutex
 	outage     time.Time
+	looked     time.Time // for diverged runs, while others were due
 	unreadable map[string]time.Time
 }
 
@@ -196,6 +200,17 @@ func (t *taker) steadyFor(d time.Duration) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return time.Since(t.outage) > d
+}
+
+// mayLookForDiverged spares a busy worker that round trip, except once in a poll's time.
+func (t *taker) mayLookForDiverged() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if time.Since(t.looked) < pollEvery {
+		return false
+	}
+	t.looked = time.Now()
+	return true
 }
 
 func (t *taker) shun(runID string) {

@@ -50,6 +50,9 @@ func (w *watches) add(ctx context.Context, s subject) <-chan struct{} {
 		w.bySubject[s] = &watch{channels: map[chan struct{}]bool{}}
 	}
 	w.bySubject[s].channels[changed] = true
+	if s.change == store.NewMail {
+		w.bySubject[s].count = 0 // so that the next poll tells of earlier mail
+	}
 	context.AfterFunc(ctx, func() { w.remove(s, changed) })
 	return changed
 }

@@ -43,15 +43,23 @@ func (s *Service[In, Out]) Get(ctx context.Context, id string) (Run[In, Out], er
 	if err != nil {
 		return Run[In, Out]{}, err
 	}
-	mail, err := s.store.Mail(ctx, id)
-	if err != nil {
-		return Run[In, Out]{}, err
-	}
+	return s.describe(ctx, record)
+}
+
+// describe returns how a run stands by its journal, and by its mail unless that no longer matters.
+func (s *Service[In, Out]) describe(ctx context.Context, record *journal.Run) (Run[In, Out], error) {
+	id := record.ID
 	var summary journal.Summary
 	summary.End(record.Last())
 	run := Run[In, Out]{ID: id, Status: summary.Status, Wake: summary.Wake, Spend: record.Spend(), Seq: summary.Events}
-	if box := mailbox.Read(record, mail); !box.Canceled() {
-		run.Questions = box.Open()
+	if run.Status != journal.StatusDone && run.Status != journal.StatusFailed {
+		mail, err := s.store.Mail(ctx, id)
+		if err != nil {
+			return Run[In, Out]{}, err
+		}
+		if box := mailbox.Read(record, mail); !box.Canceled() {
+			run.Questions = box.Open()
+		}
 	}
 	if run.Status == journal.StatusRunning {
 		if now, err := s.store.Summary(ctx, id); err == nil && now.Status == journal.StatusCrashed {
@@ -105,14 +113,15 @@ func (s *Service[In, Out]) Wait(ctx context.Context, id string) (Run[In, Out], e
 	}
 }
 
-// getIfIdle returns a run that has ended or parked, unless it has gone on since or is about to.
+// getIfIdle returns a run as it was when it ended or parked, unless it has been due to go on since.
 func (s *Service[In, Out]) getIfIdle(ctx context.Context, summary journal.Summary) (_ Run[In, Out], idle bool, _ error) {
-	run, err := s.Get(ctx, summary.ID)
-	if err != nil || run.Seq != summary.Events {
-		return run, false, err
+	record, err := worker.LoadFirst(ctx, s.store, summary.ID, summary.Events)
+	if err != nil {
+		return Run[In, Out]{}, false, err
 	}
-	if hasEnded(summary) {
-		return run, true, nil
+	run, err := s.describe(ctx, record)
+	if err != nil || hasEnded(summary) {
+		return run, true, err
 	}
 	mail, err := s.store.Mail(ctx, summary.ID)
 	at, wakes := store.DueAt(summary, len(mail))

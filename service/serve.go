@@ -63,7 +63,7 @@ func (s *Service[In, Out]) resume(ctx context.Context, job worker.Job) error {
 		}
 	}
 	draining := func() bool { return job.Drain.Err() != nil }
-	ctx = terms.With(ctx, terms.Terms{RunID: id, Code: s.code(), Draining: draining})
+	ctx = terms.With(ctx, terms.Terms{RunID: id, Code: s.code(), NoMail: len(job.Mail) == 0, Draining: draining})
 	before := job.Writer.Len()
 	_, err := s.workflow.Resume(ctx, "", opts)
 	if needsAttention(err) && job.Writer.Len() > before { // the worker tells of a run that was not taken up

@@ -111,7 +111,8 @@ func (s *Service[In, Out]) Answer(ctx context.Context, id, question string, answ
 }
 
 // Cancel stops a run, and withdraws its questions and timers. If the run is going, on any
-// replica, its context is canceled soon after. A run that has stopped is left as it is.
+// replica, its context is canceled soon after. One that has ended, or has stopped for a
+// person's choice, is left as it is.
 func (s *Service[In, Out]) Cancel(ctx context.Context, id string) error {
 	run, err := s.load(ctx, id)
 	if err != nil {

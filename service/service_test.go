@@ -129,7 +129,7 @@ func TestStartIsIdempotentByID(t *testing.T) {
 	wantError[*astralis.SchemaValidationError](t, err)
 	_, err = s.Start(t.Context(), "secret", input{Text: "use the-secret-value"})
 	wantError[*astralis.ConfigError](t, err)
-	for _, id := range []string{"../up", ".cache", "a b", "a\x1b[2J", strings.Repeat("a", 129)} {
+	for _, id := range []string{"../up", ".cache", "Evals", "a b", "a\x1b[2J", strings.Repeat("a", 129)} {
 		_, err = s.Start(t.Context(), id, first)
 		wantError[*astralis.ConfigError](t, err)
 	}

@@ -31,17 +31,10 @@ func (s Session) resumeInDatabase(ctx context.Context, program *Program, runID s
 // untilCanceled returns a context that ends when "astralis cancel", or a service, next asks for that.
 func (s Session) untilCanceled(ctx context.Context, runID string) (context.Context, context.CancelFunc, error) {
 	ctx, cancel := context.WithCancel(ctx)
-	newMail := s.Database.Watch(ctx, store.NewMail, runID)
 	earlier, err := s.Database.Mail(ctx, runID)
 	go func() {
-		for ctx.Err() == nil {
-			select {
-			case <-ctx.Done():
-			case <-newMail:
-				if worker.HasCancel(ctx, s.Database, runID, len(earlier)) {
-					cancel()
-				}
-			}
+		if worker.AwaitCancel(ctx, s.Database, runID, len(earlier)) {
+			cancel()
 		}
 	}()
 	return ctx, cancel, err

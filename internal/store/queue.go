@@ -112,7 +112,7 @@ func (q *Queue) lease(ctx context.Context, id string, want Want) (*Lease, error)
 	if !isDue || !slices.Contains(want.Workflows, run.Start.Workflow) {
 		return nil, w.Close()
 	}
-	return &Lease{Writer: w, Run: run}, nil
+	return &Lease{Writer: w, Run: run, Mail: mail}, nil
 }
 
 // Watch implements [Served], by giving a value every so often.

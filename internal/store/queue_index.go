@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"container/heap"
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/astralis-go/astralis/internal/store/runfile"
@@ -30,8 +32,9 @@ type index struct {
 	// newestFirst has every entry once sorted is true, which it is from the first search on.
 	newestFirst []*entry
 	sorted      bool
-	// locked has the ids of the runs that have a writer, which may die without a word.
-	locked map[string]bool
+	// unsettled has the ids of the runs that may change without a word: those that have a
+	// writer, which may die, and those that the system could not read just then.
+	unsettled map[string]bool
 	// diverged has the runs that other code may take further.
 	diverged map[string]*entry
 	// timers has, for each workflow, the runs that are or will be due.
@@ -61,11 +64,11 @@ func (x *index) refresh() error {
 		x.runs = map[string]*entry{}
 		x.newestFirst = nil
 		x.sorted = false
-		x.locked = map[string]bool{}
+		x.unsettled = map[string]bool{}
 		x.diverged = map[string]*entry{}
 		x.timers = map[string]*timers{}
 	}
-	ids = slices.AppendSeq(ids, maps.Keys(x.locked))
+	ids = slices.AppendSeq(ids, maps.Keys(x.unsettled))
 	slices.Sort(ids)
 	for _, id := range slices.Compact(ids) {
 		x.read(id)
@@ -76,15 +79,18 @@ func (x *index) refresh() error {
 // read brings the entry of a run up to date.
 func (x *index) read(id string) {
 	path := x.dir.Path(id)
-	delete(x.locked, id)
+	delete(x.unsettled, id)
 	if isLocked(path) { // first, or a writer that ends meanwhile would leave its last events unread
-		x.locked[id] = true
+		x.unsettled[id] = true
 	}
 	e := x.runs[id]
 	if e != nil {
 		x.unschedule(e)
 	}
 	summary, err := journal.Peek(path)
+	if mayPass(err) {
+		x.unsettled[id] = true
+	}
 	valid := err == nil && summary.ID == id
 	if e != nil && (!valid || !e.Began.Equal(summary.Began)) {
 		x.remove(e)
@@ -98,7 +104,7 @@ func (x *index) read(id string) {
 		x.add(e)
 	}
 	e.Summary = summary
-	if !x.locked[id] && !summary.Remote {
+	if !x.unsettled[id] && !summary.Remote {
 		x.schedule(e)
 	}
 }
@@ -124,6 +130,12 @@ func (x *index) placeOf(e *entry) int {
 	return i
 }
 
+// mayPass reports whether an error of reading is the system's, such as too many open files.
+func mayPass(err error) bool {
+	_, ofSystem := errors.AsType[syscall.Errno](err)
+	return ofSystem && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission)
+}
+
 // isLocked reports whether a process on this machine is writing a journal.
 func isLocked(path string) bool {
 	f, err := os.Open(path)
@@ -141,7 +153,10 @@ func (x *index) schedule(e *entry) {
 	}
 	count := 0
 	if e.Status == journal.StatusParked {
-		mail, _ := runfile.ReadMail(filepath.Dir(e.Path)) // Take reports the error, once the run is due
+		mail, err := runfile.ReadMail(filepath.Dir(e.Path)) // Take reports the error, once the run is due
+		if mayPass(err) {
+			x.unsettled[e.ID] = true
+		}
 		count = len(mail)
 	}
 	at, wakes := DueAt(e.Summary, count)

@@ -79,6 +79,8 @@ type Lease struct {
 	Writer *journal.Writer
 	// Run is all that the journal held when the lease was taken.
 	Run *journal.Run
+	// Mail is what the mailbox held by then.
+	Mail []json.RawMessage
 	// Lost is closed once another may have the run. It is nil if that can't happen.
 	// The writer's Sync fails from the moment that another does have it.
 	Lost <-chan struct{}
@@ -96,7 +98,7 @@ const (
 	// Rest is a run's journal growing to an event that a process leaves it with. It may
 	// give no value if the run soon goes on.
 	Rest
-	// NewMail is a run's mailbox growing.
+	// NewMail is a run's mailbox growing. Mail from before the call gives a value too.
 	NewMail
 )
 

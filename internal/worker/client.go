@@ -10,6 +10,8 @@ import (
 	"io/fs"
 	"regexp"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -35,6 +37,9 @@ var validID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._@=+-]{0,127}$`)
 func CheckID(runID string) error {
 	if !validID.MatchString(runID) {
 		return &astralis.ConfigError{Message: fmt.Sprintf("%.140q can't be a run's id: use at most 128 letters, digits and ._@=+-, with a letter or digit first", runID)}
+	}
+	if strings.EqualFold(runID, store.Evals) {
+		return &astralis.ConfigError{Message: fmt.Sprintf("%q can't be a run's id, since a folder of runs keeps its evaluations there", runID)}
 	}
 	return nil
 }
@@ -63,7 +68,7 @@ func checkSame(ctx context.Context, s store.Store, runID string, queue func(*jou
 	if err != nil {
 		return err
 	}
-	earlier, err := read(ctx, s, runID, 1)
+	earlier, err := LoadFirst(ctx, s, runID, 1)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
@@ -92,11 +97,11 @@ func sameJSON(a, b json.RawMessage) bool {
 
 // Load returns what a run's journal holds so far. It does not tell a crashed run from a running one.
 func Load(ctx context.Context, s store.Store, runID string) (*journal.Run, error) {
-	return read(ctx, s, runID, -1)
+	return LoadFirst(ctx, s, runID, -1)
 }
 
-// read returns the first events of a run, or all of them for a limit of -1.
-func read(ctx context.Context, s store.Store, runID string, limit int) (*journal.Run, error) {
+// LoadFirst returns the first events of a run, or all of them for a limit of -1.
+func LoadFirst(ctx context.Context, s store.Store, runID string, limit int) (*journal.Run, error) {
 	events, err := s.Read(ctx, runID, 0)
 	if err != nil {
 		return nil, err
@@ -122,30 +127,50 @@ func read(ctx context.Context, s store.Store, runID string, limit int) (*journal
 }
 
 // Cancel has a run canceled. One that no worker has is stopped at once, and any other
-// as soon as its worker hears of it. A run that has stopped is left as it is.
+// as soon as its worker hears of it. One that no worker would take up is left as it is.
 func Cancel(ctx context.Context, s store.Served, run *journal.Run) error {
 	if err := mailbox.Cancel(ctx, s, run); err != nil {
 		return err
 	}
 	summary, err := s.Summary(ctx, run.ID)
-	if err != nil || !awaitsWorker(summary.Status) {
+	if err != nil || !awaitsWorker(summary) {
 		return err
 	}
-	w, now, err := s.Open(ctx, run.ID)
+	w, now, err := open(ctx, s, run.ID)
 	if errors.Is(err, journal.ErrLocked) {
 		return nil
 	}
 	if err != nil {
 		return err
 	}
-	if now.Status == journal.StatusRunning || awaitsWorker(now.Status) {
+	summary.End(now.Last())
+	if summary.Status == journal.StatusRunning || awaitsWorker(summary) {
 		err = withdraw(w)
 	}
 	return errors.Join(err, w.Close())
 }
 
-func awaitsWorker(status journal.Status) bool {
-	return status == journal.StatusParked || status == journal.StatusQueued || status == journal.StatusCrashed
+// awaitsWorker reports whether a worker, of this code or of a later one, may take a run up unasked.
+func awaitsWorker(s journal.Summary) bool {
+	_, due := store.DueAt(s, s.Mail+1)
+	return due || store.Retries(s, "")
+}
+
+// letGoWithin is how long a holder may keep the lease on a run that is not going.
+const letGoWithin = 2 * time.Second
+
+// open is [store.Store.Open], but waits for a worker that has written the run's last event
+// to let go. Whoever has just seen the run stop would otherwise find it locked.
+func open(ctx context.Context, s store.Served, runID string) (*journal.Writer, *journal.Run, error) {
+	for began := time.Now(); ; time.Sleep(10 * time.Millisecond) {
+		w, run, err := s.Open(ctx, runID)
+		if !errors.Is(err, journal.ErrLocked) || time.Since(began) > letGoWithin || ctx.Err() != nil {
+			return w, run, err
+		}
+		if now, _ := s.Summary(ctx, runID); now.Status == journal.StatusRunning {
+			return nil, nil, err
+		}
+	}
 }
 
 // withdraw ends a run that is not going, so that it takes no answer and is not woken.
@@ -161,7 +186,7 @@ func Requeue(ctx context.Context, s store.Served, runID string, choices astralis
 	if len(choices.Answers) > 0 || choices.Input != nil {
 		return &astralis.ConfigError{Message: "a worker takes answers from the run's mailbox, and its input from its journal: leave both out of the choices"}
 	}
-	w, run, err := s.Open(ctx, runID)
+	w, run, err := open(ctx, s, runID)
 	if err != nil {
 		return err
 	}

@@ -39,68 +39,76 @@ func (w *Worker) work(life, serving context.Context, lease *store.Lease) {
 // resume returns nil if the journal says how the run went, whether or not that was well.
 func (w *Worker) resume(life, serving context.Context, lease *store.Lease) error {
 	run := lease.Run
-	ctx, cancel := context.WithCancelCause(life)
-	defer cancel(nil)
-	newMail := w.Store.Watch(ctx, store.NewMail, run.ID)
-	mail, err := w.Store.Mail(ctx, run.ID)
-	if err != nil {
-		return err
+	if serving.Err() != nil {
+		return nil // it stays as it was, with any choices that it was queued with
 	}
-	if len(mail) > 0 && mailbox.Read(run, mail).Canceled() {
+	if len(lease.Mail) > 0 && mailbox.Read(run, lease.Mail).Canceled() {
 		return withdraw(lease.Writer)
 	}
 	if crashes(run) >= maxCrashes {
 		why := fmt.Errorf("%d workers in a row have died with the run, so it may be what kills them: resume it once that is mended", maxCrashes)
-		return w.giveUp(lease, len(mail), journal.Crashed, why)
+		return w.giveUp(lease, journal.Crashed, why)
 	}
 	job := Job{Lease: lease}
 	if queued, _ := journal.Decode[journal.RunQueued](run.Last()); queued.Choices != nil {
 		if err := jsonx.Unmarshal(queued.Choices, &job.Choices); err != nil {
-			return w.giveUp(lease, len(mail), journal.Refused, err)
+			return w.giveUp(lease, journal.Refused, err)
 		}
 	}
 
+	ctx, cancel := context.WithCancelCause(life)
+	defer cancel(nil)
 	var giveBack context.CancelFunc
 	job.Drain, giveBack = context.WithCancel(serving)
 	defer giveBack()
 	go func() {
-		for ctx.Err() == nil {
-			select {
-			case <-ctx.Done():
-			case <-lease.Lost:
-				giveBack() // first, or the run would pass for canceled if its journal could still be written
-				cancel(errLost)
-			case <-newMail:
-				if HasCancel(ctx, w.Store, lease.Writer.RunID(), len(mail)) {
-					cancel(errCanceled)
-				}
-			}
+		select {
+		case <-ctx.Done():
+		case <-lease.Lost:
+			giveBack() // first, or the run would pass for canceled if its journal could still be written
+			cancel(errLost)
+		}
+	}()
+	go func() {
+		if AwaitCancel(ctx, w.Store, lease.Writer.RunID(), len(lease.Mail)) {
+			cancel(errCanceled)
 		}
 	}()
 	before := lease.Writer.Len()
-	err = w.Resume(ctx, job)
+	err := w.Resume(ctx, job)
 	switch {
 	case errors.Is(err, ErrDied):
 		return err
 	case lease.Writer.Len() > before:
 		return nil
 	case errors.As(err, new(*astralis.ConfigError)):
-		return w.giveUp(lease, len(mail), journal.Refused, err)
+		return w.giveUp(lease, journal.Refused, err)
 	case job.Drain.Err() != nil:
 		return nil
 	}
 	return errors.Join(errors.New("it was not resumed"), err)
 }
 
-// HasCancel reports whether a run's mail asks to cancel it, after so many messages that did not.
-func HasCancel(ctx context.Context, m store.Mailer, runID string, after int) bool {
-	mail, err := m.Mail(ctx, runID)
-	for err != nil && ctx.Err() == nil {
-		pause(ctx)
-		mail, err = m.Mail(ctx, runID)
+// AwaitCancel returns true once a run's mail asks to cancel it, after so many messages
+// that did not. It returns false when ctx ends.
+func AwaitCancel(ctx context.Context, s store.Served, runID string, after int) bool {
+	newMail := s.Watch(ctx, store.NewMail, runID)
+	for {
+		select {
+		case <-ctx.Done():
+			return false
+		case <-newMail:
+		}
+		mail, err := s.Mail(ctx, runID)
+		for err != nil && ctx.Err() == nil {
+			pause(ctx)
+			mail, err = s.Mail(ctx, runID)
+		}
+		letters := mailbox.Letters(mail[min(after, len(mail)):])
+		if slices.ContainsFunc(letters, func(l mailbox.Letter) bool { return l.CancelAfter > 0 }) {
+			return true
+		}
 	}
-	letters := mailbox.Letters(mail[min(after, len(mail)):])
-	return slices.ContainsFunc(letters, func(l mailbox.Letter) bool { return l.CancelAfter > 0 })
 }
 
 // crashes counts the workers in a row that have taken a run up, and have died before it got any further.
@@ -120,13 +128,13 @@ func crashes(run *journal.Run) (n int) {
 }
 
 // giveUp stops a run that the engine has not taken up, so that no worker tries it again
-// unasked. Its questions stay open. Mail is how many messages the worker has seen.
-func (w *Worker) giveUp(lease *store.Lease, mail int, reason journal.Reason, why error) error {
+// unasked. Its questions stay open.
+func (w *Worker) giveUp(lease *store.Lease, reason journal.Reason, why error) error {
 	w.Warn(fmt.Errorf("run %s is stopped: %w", lease.Run.ID, why))
 	stop := journal.RunInterrupted{Reason: reason, Message: why.Error()}
 	var closing journal.Payload = stop
 	if waiting := lease.Run.Waiting(); len(waiting) > 0 {
-		closing = journal.RunParked{Mail: mail, Waiting: waiting, Stopped: &stop}
+		closing = journal.RunParked{Mail: len(lease.Mail), Waiting: waiting, Stopped: &stop}
 	}
 	_, err := lease.Writer.Write("", closing)
 	return err

@@ -2,12 +2,15 @@ package worker_test
 
 import (
 	"context"
+	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/astralis-go/astralis"
+	"github.com/astralis-go/astralis/internal/mailbox"
 	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/internal/worker"
 	"github.com/astralis-go/astralis/internal/worker/terms"
@@ -135,4 +138,114 @@ func TestALostLeaseStopsTheStepAndDoesNotCancelTheRun(t *testing.T) {
 	if taken.Load() != 2 {
 		t.Errorf("the run was taken %d times", taken.Load())
 	}
+}
+
+// A hookedStore shows each lease to taken before the worker has it, and is slow to tell of mail.
+type hookedStore struct {
+	store.Served
+	taken func(*store.Lease)
+}
+
+func (s hookedStore) Take(ctx context.Context, w store.Want) ([]*store.Lease, error) {
+	leases, err := s.Served.Take(ctx, w)
+	for _, lease := range leases {
+		s.taken(lease)
+	}
+	return leases, err
+}
+
+func (s hookedStore) Watch(ctx context.Context, change store.Change, runID string) <-chan struct{} {
+	if change == store.NewMail {
+		return nil
+	}
+	return s.Served.Watch(ctx, change, runID)
+}
+
+func TestACancelIsNotLostAsARunIsTakenAndParks(t *testing.T) {
+	s := store.NewQueue(t.TempDir())
+	submit(t, s, version("a"), "one")
+	cancels := hookedStore{s, func(lease *store.Lease) {
+		if err := mailbox.Cancel(t.Context(), s, lease.Run); err != nil {
+			t.Error(err)
+		}
+	}}
+	serve(t, cancels, version("a"), "a", new(atomic.Int64))
+	await(t, s, "one", func(run journal.Summary) bool { return run.Reason == journal.Canceled })
+}
+
+func TestARunTakenAsTheWorkerStopsIsLeftAsItWas(t *testing.T) {
+	s := store.NewQueue(t.TempDir())
+	submit(t, s, version("a"), "one")
+	ctx, stop := context.WithCancel(t.Context())
+	one := worker.Worker{Store: hookedStore{s, func(*store.Lease) { stop() }}, Workflow: "test", Warn: func(err error) { t.Error(err) }}
+	one.Resume = func(context.Context, worker.Job) error {
+		t.Error("the run was resumed")
+		return nil
+	}
+	one.Serve(ctx)
+	await(t, s, "one", is(journal.StatusQueued))
+}
+
+// stopped returns the lease on a new run, which it has ended with stop.
+func stopped(t *testing.T, s store.Served, id string, stop journal.RunInterrupted) *journal.Writer {
+	submit(t, s, version("a"), id)
+	w, _, err := s.Open(t.Context(), id)
+	must(t, err)
+	_, err = w.Write("", stop)
+	must(t, err)
+	return w
+}
+
+func TestCancelStopsARunThatAWorkerWouldTryAgain(t *testing.T) {
+	s := store.NewQueue(t.TempDir())
+	for reason, want := range map[journal.Reason]journal.Reason{
+		journal.Diverged: journal.Canceled, journal.Unwritable: journal.Canceled, journal.UnknownOutcome: journal.UnknownOutcome,
+	} {
+		id := strings.ReplaceAll(string(reason), " ", "-")
+		must(t, stopped(t, s, id, journal.RunInterrupted{Reason: reason, Tried: []string{"old"}}).Close())
+		run, err := worker.Load(t.Context(), s, id)
+		must(t, err)
+		must(t, worker.Cancel(t.Context(), s, run))
+		if now, err := s.Summary(t.Context(), id); now.Reason != want {
+			t.Errorf("a run that was %s is %s: %v", reason, now.Reason, err)
+		}
+	}
+}
+
+// A closingStore lets go of a writer only once it has refused another.
+type closingStore struct {
+	store.Served
+	held *journal.Writer
+}
+
+func (s closingStore) Open(ctx context.Context, runID string) (*journal.Writer, *journal.Run, error) {
+	defer s.held.Close()
+	return s.Served.Open(ctx, runID)
+}
+
+func TestRequeueWaitsForTheLeaseOfARunThatHasJustStopped(t *testing.T) {
+	s := store.NewQueue(t.TempDir())
+	held := stopped(t, s, "one", journal.RunInterrupted{Reason: journal.UnknownOutcome})
+	must(t, worker.Requeue(t.Context(), closingStore{s, held}, "one", astralis.Choices{}))
+	await(t, s, "one", is(journal.StatusQueued))
+}
+
+func TestADivergedRunRemembersOnlyTheLatestCodes(t *testing.T) {
+	s := store.NewQueue(t.TempDir())
+	submit(t, s, version("old"), "one")
+	stop := serve(t, s, version("old"), "old", new(atomic.Int64))
+	await(t, s, "one", is(journal.StatusParked))
+	stop()
+	w, run, err := s.Open(t.Context(), "one")
+	must(t, err)
+	diverged := journal.RunInterrupted{Reason: journal.Diverged}
+	for i := range 300 {
+		diverged.Tried = append(diverged.Tried, fmt.Sprint(i))
+	}
+	_, err = w.Write("", journal.RunParked{Waiting: run.Waiting(), Stopped: &diverged})
+	must(t, err)
+	must(t, w.Close())
+	serve(t, s, version("new"), "new", new(atomic.Int64))
+	want := strings.Join(diverged.Tried[300-31:], " ") + " new"
+	await(t, s, "one", func(run journal.Summary) bool { return run.Tried == want })
 }

@@ -231,8 +231,8 @@ func testMailWakes(t *testing.T, a, b store.Served) {
 	post(t, b, "run", "2")
 	lease := Takes(t, a, "", "run")[0]
 	mail, err := store.MailOf(store.NewRecorder(lease.Writer, nil).Blobs())
-	if len(mail) != 2 || err != nil {
-		t.Errorf("the run's writer finds the mail %s, %v", mail, err)
+	if len(mail) != 2 || err != nil || fmt.Sprintf("%s", lease.Mail) != "[1 2]" {
+		t.Errorf("the lease has the mail %s, and its writer finds %s, %v", lease.Mail, mail, err)
 	}
 	leave(t, lease.Writer, done)
 	post(t, b, "run", "3")
@@ -307,6 +307,7 @@ func testWatch(t *testing.T, a, b store.Served) {
 		mail, _ := b.Mail(ctx, "run")
 		return len(mail) == 1
 	})
+	sees(store.NewMail, "run", func() {}, func() bool { return true }) // of the mail from before
 	sees(store.NewEvents, "run", func() {
 		_, err := w.Write("", journal.RunResumed{}) // with no sync
 		expect(t, err, nil)

@@ -12,6 +12,8 @@ type Terms struct {
 	Queue bool
 	// Code identifies the worker's code.
 	Code string
+	// NoMail is true if the mailbox was empty when the run was taken, so that a resume need not read it.
+	NoMail bool
 	// Draining, if set, reports whether the worker wants the run back. No step starts after that,
 	// those under way go on for as long as the run's context does, and the run is left queued.
 	Draining func() bool
