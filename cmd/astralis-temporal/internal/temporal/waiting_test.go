@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"testing"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
@@ -84,7 +85,8 @@ func programSubmits(s *site) {
 
 	parked, err := c.Wait(ctx, "asked")
 	is[*astralis.InterruptedError](s, err)
-	equal(s.T, parked.Waiting[0].Question, "How much?")
+	equal(s.T, err.Error(), "step 1.1.1 waits for an answer: How much?")
+	equal(s.T, parked.Waiting[0].Name, "share")
 	equal(s.T, s.timerStatus("asked", parked.Wake), enums.WORKFLOW_EXECUTION_STATUS_RUNNING)
 	is[*astralis.InvalidAnswerError](s, c.Answer(ctx, "asked", "", refunds.Share{Percent: 101}))
 	must(s.T, c.Answer(ctx, "asked", "", refunds.Share{Percent: 100}))
@@ -104,6 +106,7 @@ func timersAndAnswers(s *site) {
 	s.useRefunds()
 	first := s.worker()
 	s.run(`[{"cents":100,"timeout":2000},{"cents":200,"sleep":1500}]`).exits(s.T, 3, "How much?")
+	equal(s.T, len(batchesBy(s.journal())), 1)
 	first.stop(s.T)
 	s.remotely("answer", "last", `{"percent":101}`, "--step", "1.2.1").exits(s.T, 1, "does not fit")
 	s.worker()
@@ -114,4 +117,26 @@ func timersAndAnswers(s *site) {
 	s.remotely("answer", "last", `{"percent":60}`, "--step", "1.2.1").exits(s.T, 1, "has been answered otherwise")
 	eventually(s.T, "the sleep to end", func() bool { return s.journal().Status == journal.StatusDone })
 	equal(s.T, strings.Join(strings.Fields(s.astralis("replay", "last").exits(s.T, 0)), ""), "[-1,100]")
+}
+
+func TestSubmitKeepsRunsOnS3(t *testing.T) {
+	s := newSite(t, startServer(t), "echo")
+	t.Setenv("HOME", t.TempDir())
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	t.Setenv("AWS_ACCESS_KEY_ID", "dummy-id")
+	t.Setenv("AWS_SECRET_ACCESS_KEY", "dummy-secret")
+	t.Setenv("AWS_EC2_METADATA_DISABLED", "true")
+	s.env = append(s.env, "AWS_ACCESS_KEY_ID=dummy-id", "AWS_SECRET_ACCESS_KEY=dummy-secret")
+	s.store = []string{"--runs-dir", "s3://team/runs" + startS3(t)}
+	s.useRefunds()
+	s.worker()
+	c, err := submit.Dial(t.Context(), refunds.All, submit.Options{Address: s.temporal[1], Queue: s.Name(), RunsDir: s.store[1]})
+	must(t, err)
+	defer c.Close()
+	id, err := c.Start(t.Context(), "", []refunds.Claim{{Cents: 10}})
+	must(t, err)
+	must(t, c.Answer(t.Context(), id, "share", refunds.Share{Percent: 50}))
+	done, err := c.Wait(t.Context(), id)
+	must(t, err)
+	equal(t, fmt.Sprint(done.Output), "[5]")
 }
