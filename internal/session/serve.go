@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"time"
 
 	"github.com/astralis-go/astralis"
@@ -42,15 +43,18 @@ func (s Session) Submit(ctx context.Context, source, id string, input json.RawMe
 	opts.OnEvent = nil
 	isNew, err := worker.Submit(ctx, s.Served(), id, func(w *journal.Writer) error {
 		_, err := s.placed(program).Hold(ctx, launcher.Held{Writer: w, Input: input, Queue: true, Code: code}, opts)
+		if err == nil && s.RunsDir == "" && !exists(filepath.Join(s.Abs(s.Workflows()), id)) {
+			runs.MarkOwn(s.Workflows(), id, program.Source) // before a worker can see the run, and refuse it
+		}
 		return err
 	})
 	switch {
 	case err != nil:
 		return "", err
-	case isNew:
-		runs.MarkOwn(s.Workflows(), id, program.Source)
-	default:
+	case !isNew:
 		s.note("note: run %s has been submitted before", id)
+	case s.RunsDir != "":
+		runs.MarkOwn(s.Workflows(), id, program.Source)
 	}
 	return id, nil
 }

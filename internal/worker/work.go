@@ -2,8 +2,10 @@ package worker
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/astralis-go/astralis"
@@ -40,7 +42,7 @@ func (w *Worker) work(life, serving context.Context, lease *store.Lease) {
 func (w *Worker) resume(life, serving context.Context, lease *store.Lease) error {
 	run := lease.Run
 	if serving.Err() != nil {
-		return nil // it stays as it was, with any choices that it was queued with
+		return nil // it stays as it was
 	}
 	if len(lease.Mail) > 0 && mailbox.Read(run, lease.Mail).Canceled() {
 		return withdraw(lease.Writer)
@@ -49,12 +51,11 @@ func (w *Worker) resume(life, serving context.Context, lease *store.Lease) error
 		why := fmt.Errorf("%d workers in a row have died with the run, so it may be what kills them: resume it once that is mended", maxCrashes)
 		return w.giveUp(lease, journal.Crashed, why)
 	}
-	job := Job{Lease: lease}
-	if queued, _ := journal.Decode[journal.RunQueued](run.Last()); queued.Choices != nil {
-		if err := jsonx.Unmarshal(queued.Choices, &job.Choices); err != nil {
-			return w.giveUp(lease, journal.Refused, err)
-		}
+	choices, err := choicesOf(run)
+	if err != nil {
+		return w.giveUp(lease, journal.Refused, err)
 	}
+	job := Job{Lease: lease, Choices: choices}
 
 	ctx, cancel := context.WithCancelCause(life)
 	defer cancel(nil)
@@ -75,7 +76,7 @@ func (w *Worker) resume(life, serving context.Context, lease *store.Lease) error
 		}
 	}()
 	before := lease.Writer.Len()
-	err := w.Resume(ctx, job)
+	err = w.Resume(ctx, job)
 	switch {
 	case errors.Is(err, ErrDied):
 		return err
@@ -87,6 +88,32 @@ func (w *Worker) resume(life, serving context.Context, lease *store.Lease) error
 		return nil
 	}
 	return errors.Join(errors.New("it was not resumed"), err)
+}
+
+// choicesOf returns those that a run was queued with, and has not stopped since. If a worker has died
+// or drained meanwhile, it leaves out what the journal has by now, so that no step is redone twice.
+func choicesOf(run *journal.Run) (choices astralis.Choices, _ error) {
+	for _, e := range slices.Backward(run.Events) {
+		if e.Type.RunStatus() == journal.StatusRunning {
+			continue
+		}
+		if e.Type != journal.TypeRunQueued {
+			break
+		}
+		queued, _ := journal.Decode[journal.RunQueued](e) // a damaged one has none
+		if queued.Choices == nil {
+			continue
+		}
+		if err := jsonx.Unmarshal(queued.Choices, &choices); err != nil || e == run.Last() {
+			return choices, err
+		}
+		maps.DeleteFunc(choices.Supply, func(id string, _ json.RawMessage) bool {
+			step := run.Step(id)
+			return step == nil || step.Outcome != nil
+		})
+		return astralis.Choices{Supply: choices.Supply, Keep: choices.Keep}, nil
+	}
+	return choices, nil
 }
 
 // AwaitCancel returns true once a run's mail asks to cancel it, after so many messages

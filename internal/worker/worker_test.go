@@ -2,6 +2,8 @@ package worker_test
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -248,4 +250,39 @@ func TestADivergedRunRemembersOnlyTheLatestCodes(t *testing.T) {
 	serve(t, s, version("new"), "new", new(atomic.Int64))
 	want := strings.Join(diverged.Tried[300-31:], " ") + " new"
 	await(t, s, "one", func(run journal.Summary) bool { return run.Tried == want })
+}
+
+func TestASuppliedResultOutlastsTheWorkerThatTookItUp(t *testing.T) {
+	for name, after := range map[string][]journal.Payload{"death": nil, "drain": {journal.RunQueued{}}} {
+		t.Run(name, func(t *testing.T) {
+			s := store.NewQueue(t.TempDir())
+			var payments atomic.Int64
+			pays := astralis.Define("test", func(ctx context.Context, _ int) (int, error) {
+				return astralis.Do(ctx, "pay", func(context.Context) (int, error) {
+					payments.Add(1)
+					return 0, errors.New("the bank did not reply")
+				})
+			})
+			submit(t, s, pays, "one")
+			stop := serve(t, s, pays, "code", new(atomic.Int64))
+			await(t, s, "one", is(journal.StatusFailed))
+			stop()
+			must(t, worker.Requeue(t.Context(), s, "one", astralis.Choices{Supply: map[string]json.RawMessage{"1": []byte("7")}}))
+			w, _, err := s.Open(t.Context(), "one")
+			must(t, err)
+			for _, event := range append([]journal.Payload{journal.RunResumed{Supplied: []string{"1"}}}, after...) {
+				_, err = w.Write("", event)
+				must(t, err)
+			}
+			must(t, w.Close())
+
+			serve(t, s, pays, "code", new(atomic.Int64))
+			await(t, s, "one", func(run journal.Summary) bool { return is(journal.StatusDone)(run) || payments.Load() > 1 })
+			run, err := worker.Load(t.Context(), s, "one")
+			must(t, err)
+			if end, _ := journal.Decode[journal.RunEnd](run.Last()); string(end.Output) != "7" || payments.Load() != 1 {
+				t.Errorf("the output is %s, after %d payments", end.Output, payments.Load())
+			}
+		})
+	}
 }
