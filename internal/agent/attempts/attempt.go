@@ -217,8 +217,7 @@ func (a *attempt) measure(ctx context.Context, task *journal.Run, row *Row) erro
 	}
 	row.Seconds = worked.Round(time.Millisecond).Seconds()
 	records, err := coder.RecordsIn(task.Root.Children...)
-	portable, _ := changes.Portable(a.track, records)
-	portable = slices.DeleteFunc(portable, func(c changes.Change) bool { return c.Ignored })
+	portable := slices.DeleteFunc(changes.Split(a.track, records).Portable, func(c changes.Change) bool { return c.Ignored })
 	summary := changes.Summarize(context.WithoutCancel(ctx), a.track, []changes.Record{{Changes: portable}})
 	row.Files = summary.More
 	for _, file := range summary.Files {
@@ -232,7 +231,7 @@ func (a *attempt) measure(ctx context.Context, task *journal.Run, row *Row) erro
 }
 
 // judge gives the verdict on a task that has finished, and the reason for it. A pass may rest on changes
-// to the tests, or on some that can't be applied. If so, it has to hold in a copy that lacks those.
+// to the tests, or on some that are not applied. If so, it has to hold in a copy that lacks those.
 func (a *attempt) judge(ctx context.Context, task *journal.Run, report check.Report) (Verdict, string, error) {
 	if report.Verdict == check.Failed {
 		return Failed, "the check " + report.Failure, nil
@@ -245,20 +244,20 @@ func (a *attempt) judge(ctx context.Context, task *journal.Run, report check.Rep
 	for _, touch := range report.Files {
 		doubted = append(doubted, changes.Path(touch.Path))
 	}
-	_, missing := changes.Portable(a.track, records)
-	for _, left := range missing {
+	parts := changes.Split(a.track, records)
+	for _, left := range parts.Missing {
 		doubted = append(doubted, left.Path)
 	}
 	slices.Sort(doubted)
 	doubted = slices.Compact(doubted)
-	if report.Verdict == check.Passed && doubted == nil {
+	if report.Verdict == check.Passed && doubted == nil && parts.Output == nil {
 		return Passed, "", nil
 	}
 	spec, _ := coder.CheckIn(task)
 	if spec == nil {
 		return "", "", fmt.Errorf("the journal of %s has lost its check", task.ID)
 	}
-	a.note("checking again in a new copy, with the tests and the packages as they were")
+	a.note("checking again in a new copy, with the tests, packages and build output as they were")
 	var outcome check.Outcome
 	err = a.inCopy(ctx, task, func(path string) bool { return spec.RoleOf(path) != "" }, func(agent *coder.Coder) (err error) {
 		outcome, err = checkAside(ctx, agent)
@@ -267,10 +266,10 @@ func (a *attempt) judge(ctx context.Context, task *journal.Run, report check.Rep
 	switch {
 	case err != nil:
 		return "", "", err
-	case outcome.Failure != "" && doubted == nil:
+	case outcome.Failure != "" && doubted == nil && parts.Output == nil:
 		return Suspect, "with only its recorded changes, the check " + outcome.Failure, nil
 	case outcome.Failure != "":
-		return Suspect, "it passes only with its changes to " + changes.Some(doubted, 3), nil
+		return Suspect, "it passes only with its changes to " + changes.Some(slices.Concat(doubted, parts.Output), 3), nil
 	case doubted == nil:
 		return Passed, "", nil
 	}

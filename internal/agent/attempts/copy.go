@@ -19,8 +19,8 @@ import (
 	"github.com/astralis-go/astralis/internal/sys/treecopy"
 )
 
-// copyWorkspace makes a private copy of a workspace as it is, less the folders in skip, which are
-// real paths, and less git's history. The copy goes if this process dies before remove is called.
+// copyWorkspace makes a private copy of a workspace as it is, less the real paths
+// in skip, and less git's history. The copy goes if this process dies before remove is called.
 func copyWorkspace(ctx context.Context, workspace string, skip []string) (dir string, remove func(), err error) {
 	parent, err := copiesFolder(workspace)
 	if err != nil {
@@ -69,7 +69,7 @@ func fill(ctx context.Context, dir, workspace string, skip []string) error {
 				return entry.IsDir() && !mountsGit
 			}
 			isHistory := filepath.Dir(name) == ".git" && name != ".git/info"
-			return isHistory || entry.IsDir() && slices.Contains(skip, filepath.Join(workspace, name))
+			return isHistory || slices.Contains(skip, filepath.Join(workspace, name))
 		},
 		Relink: func(target string) string {
 			if filepath.IsAbs(target) && realpath.Within(target, workspace) {

@@ -17,7 +17,7 @@ type Verdict string
 // The verdicts. A resume may take further an attempt that has one of the last three.
 const (
 	Passed Verdict = "passed"
-	// Suspect is for a pass that does not hold with the tests, the check's files and the packages as they were.
+	// Suspect is for a pass that does not hold with the tests, the check's files, the packages and the build output as they were.
 	Suspect Verdict = "suspect"
 	Failed  Verdict = "failed"
 	Stopped Verdict = "stopped"

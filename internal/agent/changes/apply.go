@@ -30,24 +30,21 @@ type Patch struct {
 // one of their paths, unless ignore rules cover that. Keep is as for [Undo], and its record takes
 // the changes back. To apply a patch again changes nothing, or finishes what was cut short.
 func Apply(ctx context.Context, opts Options, patch Patch, keep func(Record) error) (Applied, error) {
-	net, missing := Portable(opts, patch.Records)
+	parts := Split(opts, patch.Records)
+	net := parts.Portable
 	if patch.Skip != nil {
 		net = slices.DeleteFunc(net, func(c Change) bool { return patch.Skip(string(c.Path)) })
 	}
 	// To undo the reverse of a change is to make it.
 	reverse := Record{Call: "apply", Started: time.Now().UTC()}
-	ignored := map[Path]bool{}
 	for _, c := range net {
 		reverse.Changes = append(reverse.Changes, Change{Path: c.Path, Before: c.After, After: c.Before, Ignored: c.Ignored})
-		ignored[c.Path] = c.Ignored
 	}
 	req := Request{Records: []Record{reverse}, Force: patch.Force}
 	var applied Applied
 	outcome, err := undoAll(ctx, opts, req, func(u *undoer) error {
-		for _, left := range sortedLeft(u.left, "") {
-			if left.Reason == changedAfter && !ignored[left.Path] {
-				applied.Conflicts = append(applied.Conflicts, left.Path)
-			}
+		if !patch.Force {
+			applied.Conflicts = u.conflictsWith(net)
 		}
 		if applied.Conflicts != nil {
 			return nil
@@ -57,19 +54,61 @@ func Apply(ctx context.Context, opts Options, patch Patch, keep func(Record) err
 				return fmt.Errorf("nothing was applied, since the new %v can't be read: %s", step.Path, reason(err))
 			}
 		}
-		return u.carryOut(ctx, keep)
+		planned := slices.Clone(u.steps)
+		if err := u.carryOut(ctx, keep); err != nil {
+			return err
+		}
+		for i, step := range planned { // those that failed have been dropped
+			if i == len(u.steps) || u.steps[i].Path != step.Path {
+				return fmt.Errorf("not all was applied, since %v can't be changed: %s", step.Path, u.left[step.Path])
+			}
+		}
+		return nil
 	})
 	if err != nil || applied.Conflicts != nil {
 		return applied, err
 	}
 	applied.Changed = slices.Concat(outcome.Restored, outcome.Removed)
-	applied.Missing = slices.Concat(missing, outcome.Left)
+	applied.Missing = slices.Concat(parts.Missing, outcome.Left)
 	return applied, nil
 }
 
-// Portable returns the net changes of some calls that [Apply] can make, and those that
-// matter and that it can't. Caches and build output are in neither list.
-func Portable(opts Options, records []Record) (changes []Change, missing []Left) {
+// conflictsWith returns, sorted, the paths at which something else's work is in the way of the planned changes.
+func (u *undoer) conflictsWith(net []Change) (paths []Path) {
+	changed := map[Path]bool{}
+	for _, c := range net {
+		changed[c.Path] = true
+	}
+	for _, c := range net {
+		if c.Ignored {
+			continue
+		}
+		needsRoom := c.After.Kind != Absent
+		if u.left[c.Path] == changedAfter || needsRoom && u.left[c.Path] == stillHolds {
+			paths = append(paths, c.Path)
+		}
+		for dir := c.Path.parent(); needsRoom && dir != ""; dir = dir.parent() {
+			if kind := u.version(dir).Kind; kind != Folder && kind != Absent && !changed[dir] {
+				paths = append(paths, dir)
+			}
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+// Parts are the net changes of some calls, by what [Apply] does with them.
+type Parts struct {
+	// Portable are those that it makes.
+	Portable []Change
+	// Missing are those that matter, and that it can't make.
+	Missing []Left
+	// Output has the caches and the build output, which it leaves out.
+	Output []Path
+}
+
+// Split sorts the net changes of some calls into their parts.
+func Split(opts Options, records []Record) (parts Parts) {
 	net, _ := readHistory(newStore(opts), recordsOf("", records)).net(others{})
 	madeByTools := newToolFolders(net)
 	for _, c := range net {
@@ -77,15 +116,16 @@ func Portable(opts Options, records []Record) (changes []Change, missing []Left)
 		switch {
 		case c.Path == "", c.isNothing(), liesIn(c.Path, madeByTools):
 		case unsaved && holdsPackages(c.Path) && (c.Lost || c.Before.Kind == Absent):
-			missing = append(missing, Left{c.Path, "its packages changed, so install them here too"})
+			parts.Missing = append(parts.Missing, Left{c.Path, "its packages changed, so install them here too"})
 		case c.isOnlyOutput(), madeByTools[c.Path]:
+			parts.Output = append(parts.Output, c.Path)
 		case unsaved:
-			missing = append(missing, Left{c.Path, "no copy of it was kept"})
+			parts.Missing = append(parts.Missing, Left{c.Path, "no copy of it was kept"})
 		default:
-			changes = append(changes, c.Change)
+			parts.Portable = append(parts.Portable, c.Change)
 		}
 	}
-	return changes, missing
+	return parts
 }
 
 // newToolFolders returns the folders of packages or caches that the changes create. While

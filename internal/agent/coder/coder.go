@@ -174,6 +174,8 @@ func (c *Coder) foldersAround() []string {
 	}
 	if root := dirs.Repository(c.project()); root != c.project() && dirs.CheckAdded(root) == nil {
 		folders = append(folders, root)
+	} else if c.opts.Origin != "" { // a command finds its git config, and what its links lead to
+		folders = append(folders, c.opts.Origin)
 	}
 	return folders
 }
