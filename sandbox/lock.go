@@ -7,8 +7,8 @@ import (
 	"github.com/astralis-go/astralis/internal/sys/realpath"
 )
 
-// A Lock makes a file or folder read-only to one command, which also can't remove
-// or move a folder above it. It has no effect on what the config names in Writable.
+// A Lock makes a file or folder read-only to one command, which also can't remove or move a folder
+// above it. Unless it is Fixed, it has no effect on what the config names in Writable.
 type Lock struct {
 	// Path is a real path, in the workspace or an added folder.
 	Path string
@@ -16,7 +16,7 @@ type Lock struct {
 	Except []string
 	// Reason says why, for whoever has to explain a command's failure.
 	Reason string
-	// Fixed says that no call of a shell tool can ask to take it off.
+	// Fixed says that it has no exceptions, and that no call of a shell tool can ask to take it off.
 	Fixed bool
 }
 
@@ -27,6 +27,9 @@ func (s *Sandbox) lockRules(base []rule, locks []Lock) []rule {
 	isWritable := func(path string) bool {
 		a := accessTo(path, base)
 		return (a == writable || a == pinned) && realpath.Of(path) == path
+	}
+	isFixed := func(path string) bool {
+		return slices.ContainsFunc(locks, func(lock Lock) bool { return lock.Fixed && realpath.Within(path, lock.Path) })
 	}
 	pin := func(dir string) {
 		for ; isWritable(dir) && isWritable(filepath.Dir(dir)) && dir != "/"; dir = filepath.Dir(dir) {
@@ -40,13 +43,13 @@ func (s *Sandbox) lockRules(base []rule, locks []Lock) []rule {
 		}
 	}
 	for _, lock := range locks {
-		if !isWritable(lock.Path) || !s.config.lockable(lock.Path) {
+		if !isWritable(lock.Path) || !lock.Fixed && !s.config.lockable(lock.Path) {
 			continue
 		}
 		pin(filepath.Dir(lock.Path))
 		locked = append(locked, rule{path: lock.Path, access: readOnly})
 		for _, path := range slices.Concat(lock.Except, s.config.writable()) {
-			if path != lock.Path && realpath.Within(path, lock.Path) && isWritable(path) {
+			if path != lock.Path && realpath.Within(path, lock.Path) && isWritable(path) && !isFixed(path) {
 				open = append(open, rule{path: path, access: writable})
 			}
 		}

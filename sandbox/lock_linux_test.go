@@ -39,6 +39,12 @@ func TestLocks(t *testing.T) {
 	wantAllowed(t, box, []sandbox.Lock{{Path: project, Except: []string{project + "/.git", home}}}, map[string]bool{
 		"touch new": false, "touch .git/new": false, "cat ../secret": false, "touch $HOME/new data/mine/new": true,
 	})
+	wantAllowed(t, box, []sandbox.Lock{{Path: project + "/data", Fixed: true}, {Path: project, Except: []string{project + "/data/src", project + "/a"}}}, map[string]bool{
+		"touch data/src/other": false, "touch data/mine/other": false, "touch a/other": true,
+	})
+	wantAllowed(t, box, []sandbox.Lock{{Path: project + "/data/mine/new", Fixed: true}}, map[string]bool{
+		"rm data/mine/new": false, "mv data moved": false, "touch data/mine/other": true,
+	})
 	inside(t, box, "rm -r a")
 }
 
