@@ -16,6 +16,7 @@ import (
 	"github.com/astralis-go/astralis/internal/agent/changes"
 	"github.com/astralis-go/astralis/internal/agent/secrets"
 	"github.com/astralis-go/astralis/internal/session"
+	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/internal/sys/realpath"
 	"github.com/astralis-go/astralis/internal/sys/walk"
 	"github.com/astralis-go/astralis/internal/text/redact"
@@ -52,7 +53,11 @@ func openFiles(ctx context.Context, t *task, archive *changes.Archive, without [
 	}
 	f.fillScratch(ctx)
 	f.ignore = map[string][]*walk.Rules{".": {walk.RulesOf(f.scratch), walk.RulesOf(t.workspace)}}
-	f.finder = secrets.Find(t.workspace, os.Environ(), nil, f.scratch)
+	others := []string{f.scratch}
+	if root := dirs.Repository(t.workspace); root != t.workspace && dirs.CheckAdded(root) == nil { // as the task itself did
+		others = append(others, root)
+	}
+	f.finder = secrets.Find(t.workspace, os.Environ(), nil, others...)
 	if err := f.finder.Wait(ctx); err != nil {
 		f.close()
 		return nil, err

@@ -16,6 +16,7 @@ import (
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/eval"
 	"github.com/astralis-go/astralis/internal/session"
+	"github.com/astralis-go/astralis/internal/text/redact"
 )
 
 // DefaultCases is out of the way of the project's own tools, which would else take a case's files for theirs.
@@ -83,6 +84,9 @@ func Task(ctx context.Context, s session.Session, req Request) (_ *Saved, err er
 		return nil, err
 	}
 	defer files.close()
+	if len(redact.Markers(files.secrets.Text(t.check))) > 0 {
+		return nil, errors.New("the check has a secret in it, which no case may hold: give another with --check COMMAND")
+	}
 
 	folder := s.Abs(saved.Folder)
 	if err := errors.Join(os.MkdirAll(filepath.Dir(folder), 0o755), os.Mkdir(folder, 0o755)); err != nil {

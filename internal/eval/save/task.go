@@ -18,7 +18,6 @@ import (
 	"github.com/astralis-go/astralis/internal/sys/dirs"
 	"github.com/astralis-go/astralis/internal/sys/realpath"
 	"github.com/astralis-go/astralis/internal/text/jsonx"
-	"github.com/astralis-go/astralis/internal/text/redact"
 	"github.com/astralis-go/astralis/journal"
 )
 
@@ -57,8 +56,6 @@ func findTask(ctx context.Context, s session.Session, req Request) (*task, error
 	switch {
 	case t.check == "":
 		return nil, fmt.Errorf("run %s had no check, so nothing could judge its case: give one with --check COMMAND", run.ID)
-	case len(redact.Markers(t.check)) > 0:
-		return nil, errors.New("the check has a secret in it, which no case may hold: give another with --check COMMAND")
 	case brief.Earlier != nil:
 		return nil, fmt.Errorf("run %s follows up an earlier task, and a case starts with no conversation: save the first task", run.ID)
 	case len(brief.Files) > 0:
