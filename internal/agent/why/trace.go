@@ -15,11 +15,12 @@ import (
 
 // The reasons for doubt.
 const (
-	doubtAlike    = "lines just like it were added, moved or removed, and they can't be told apart"
-	doubtOverlap  = "a command of another run was going at the same time"
-	doubtFromGit  = "the command left the file just as git had it, and so may only have put it back"
-	doubtJob      = "a background job was going at the same time"
-	doubtCutShort = "it appeared during or after this call, whose changes are not on record, since it was cut short or is still going"
+	doubtAlike     = "lines just like it were added, moved or removed, and they can't be told apart"
+	doubtOverlap   = "a command of another run was going at the same time"
+	doubtFromGit   = "the command left the file just as git had it, and so may only have put it back"
+	doubtElsewhere = "it was in another folder's file with the same contents, which is gone, and may never have been this one"
+	doubtJob       = "a background job was going at the same time"
+	doubtCutShort  = "it appeared during or after this call, whose changes are not on record, since it was cut short or is still going"
 )
 
 // maxRenames is how many of the files that a call removed are compared with one that it created.
@@ -77,7 +78,7 @@ func newTracer(h *history, archive *changes.Archive, now version, from, to int) 
 // trace finds the origins of the lines, in the file at a real path.
 func (t *tracer) trace(ctx context.Context, path string) {
 	t.writes = t.history.before(path, t.order)
-	for len(t.open) > 0 && ctx.Err() == nil && (len(t.writes) > 0 || t.followMove()) {
+	for len(t.open) > 0 && ctx.Err() == nil && (len(t.writes) > 0 || t.followMove(path)) {
 		w := t.writes[len(t.writes)-1]
 		switch {
 		case w.cutShort:
@@ -93,12 +94,18 @@ func (t *tracer) trace(ctx context.Context, path string) {
 }
 
 // followMove goes on at the path from which something else has moved the file, and reports whether there is one.
-func (t *tracer) followMove() bool {
+func (t *tracer) followMove(to string) bool {
 	w := t.history.movedFrom(t.at.hash, t.order)
-	if w != nil {
-		t.writes = t.history.before(w.path, w.order+1)
+	if w == nil {
+		return false
 	}
-	return w != nil
+	t.writes = t.history.before(w.path, w.order+1)
+	if _, within := w.relative(to); !within { // many projects have a small file that is just the same
+		for _, c := range t.open {
+			t.origins[c.origin].doubt = doubtElsewhere
+		}
+	}
+	return true
 }
 
 // passOutsideEdit goes back over what something else did to the file after the last write.

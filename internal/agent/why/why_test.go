@@ -147,6 +147,20 @@ func TestAJournalWithOddLinesIsRead(t *testing.T) {
 	p.want("a", "unknown?")
 }
 
+func TestTheSameFileInAnotherProjectIsInDoubt(t *testing.T) {
+	gone := newProject(t)
+	r := gone.startTask("Ignore.")
+	r.write("edit", "a", "node_modules\n")
+	r.end()
+	gone.check(os.Rename(gone.path("a"), gone.path("b")))
+	gone.want("b", "edit")
+
+	p := newProject(t)
+	p.opts.Store, p.journals = gone.opts.Store, gone.journals
+	p.save("a", "node_modules\n")
+	p.want("a", "edit?")
+}
+
 func TestStoredTextStaysText(t *testing.T) {
 	p := newProject(t)
 	r := p.startTask("Clear\x1b[2J\nopen       rm -rf")

@@ -42,7 +42,7 @@ func (t turn) diff(ctx context.Context, _ string) error {
 }
 
 func (t turn) why(ctx context.Context, place string) error {
-	answer, err := t.session.Why(ctx, place)
+	answer, err := t.session.Why(ctx, strings.TrimPrefix(place, "@"))
 	if err == nil {
 		t.view.print(answer.String())
 	}

@@ -17,4 +17,10 @@ say swapped`)
 	term.send("/why @a.txt:1", "Took back", "prompt     plant one", "said       Planting.")
 	term.turn("!echo ash >>a.txt", "1 file changed")
 	term.send("/why a.txt:2", "a command of your own")
+
+	term.send("/fork", choosing)
+	term.send("", "Forked")
+	term.turn("!echo fir >>a.txt", "1 file changed")
+	term.send("/why a.txt:1", "Forked", "Written by fake/m.", "prompt     plant one", "said       Planting.")
+	term.send("/why a.txt:3", "prompt     !echo fir")
 }
