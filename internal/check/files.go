@@ -55,6 +55,8 @@ var (
 	// folderFlags are followed by the folder that a program works in, and fileFlags by a file that configures it.
 	folderFlags = strings.Fields("cd pushd -C --prefix --cwd --dir --directory")
 	fileFlags   = strings.Fields("-c -f --config --file --makefile --require --import")
+	// valueFlags are those of an interpreter that take a value, after which its script is still to come.
+	valueFlags = strings.Fields("-W -X -r --require --import --loader")
 	// version is the end of a name such as python3.12.
 	version = regexp.MustCompile(`[0-9][0-9.]*$`)
 )
@@ -117,6 +119,9 @@ func (f *finder) command(args []string, isFirst bool, depth int) {
 		case strings.Contains(word, "/") && f.isScript(word, i == 0, isFirst):
 			f.script(word, false, depth)
 		}
+		if program == "make" {
+			f.targets(rest)
+		}
 		for _, recipe := range f.recipes(program, rest) {
 			f.line(recipe, depth+1)
 		}
@@ -145,9 +150,13 @@ func (f *finder) interpreted(args []string, isShell bool, depth int) {
 			continue
 		case isShell && strings.HasSuffix(flag, "c"):
 			f.line(word, depth)
+		case !isShell && slices.Contains(valueFlags, flag) && i+1 < len(args):
+			f.script(word, false, depth)
+			continue
 		case flag == "-m": // Python looks for a module in the workspace first
 			module := strings.ReplaceAll(word, ".", "/")
 			f.script(module+".py", false, depth)
+			f.script(module+"/__init__.py", false, depth)
 			f.script(module+"/__main__.py", false, depth)
 		case flag != "-c" && (isShell || flag != "-e"):
 			f.script(word, isShell, depth)
@@ -173,7 +182,7 @@ var shellLine = regexp.MustCompile(`^#!.*\b(ba|da|z|k)?sh\b`)
 // script takes in a file that is run, and what it runs if it is a shell's.
 func (f *finder) script(word string, isShell bool, depth int) {
 	for _, name := range f.paths(word) {
-		if depth > 0 && !isNamedAsCheck(name) && strings.Contains(f.task, path.Base(name)) {
+		if depth > 0 && !isNamedAsCheck(name) && f.taskNames(name) {
 			continue
 		}
 		f.add(name)
@@ -184,13 +193,24 @@ func (f *finder) script(word string, isShell bool, depth int) {
 	}
 }
 
-// named takes in any other word, which counts if it names a text file as a check's are named.
+// pathWord is a word of a task that may be a path.
+var pathWord = regexp.MustCompile(`[\pL\pN_./-]*[./][\pL\pN_./-]*[\pL\pN_]`)
+
+// taskNames reports whether the task names a file. A plain word, such as "build", names none.
+func (f *finder) taskNames(name string) bool {
+	return slices.ContainsFunc(pathWord.FindAllString(f.task, -1), func(word string) bool { return path.Base(word) == path.Base(name) })
+}
+
+// named takes in any other word, which counts if it names a text file, perhaps empty, as a check's are named.
 func (f *finder) named(word string) {
 	if _, value, isSetting := strings.Cut(word, "="); isSetting {
 		word = value
 	}
 	for _, name := range f.paths(word) {
-		if isNamedAsCheck(name) && f.read(name) != "" {
+		if !isNamedAsCheck(name) {
+			continue
+		}
+		if info, err := os.Stat(filepath.Join(f.workspace, name)); err == nil && info.Mode().IsRegular() && (info.Size() == 0 || f.read(name) != "") {
 			f.add(name)
 		}
 	}

@@ -36,6 +36,7 @@ int main() {}
 int slug;
 -- expected.txt --
 42
+-- want.txt --
 -- loop.sh --
 sh loop.sh
 -- windows.sh --
@@ -54,21 +55,24 @@ func TestWhichChangesTouchACheck(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, c := range []struct{ command, touch, spare string }{
-		{"true", "a_test.go test_a.py a.spec.ts src/ATest.java conftest.py Tests/a x/testdata/y a.snap App.Tests/a.cs", "latest.go contest.py spec.md a.go test.log check.go"},
+		{"true", "a_test.go test_a.py a.spec.ts src/ATest.java conftest.py Tests/a x/testdata/y a.snap App.Tests/a.cs tests/select.test testdata/a.log", "latest.go contest.py spec.md a.go tests/a.pyc check.go"},
 		{"make", "Makefile GNUmakefile scripts/unit.sh scripts/build scripts/lib/common.sh", "app.py add.sh"},
+		{"make check", "check", "slug.c"},
+		{"python3 -W error run.py; node -r ./setup.js run.js slug.c", "run.py setup.js run.js", "slug.c"},
+		{"go vet | diff - want.txt", "want.txt", "slug.c"},
 		{"make run", "app.py", "scripts/unit.sh"},
 		{"cd web && CI=1 npm test", "web/package.json web/gen.js web/run.js web/jest.config.js web/node_modules", "web/app.js"},
 		{"cc -o check check.c slug.c && ./check", "check.c", "check slug.c"},
 		{"./verify", "verify", "slug.c"},
 		{"timeout 60 bash -eo pipefail run.sh slug.c", "run.sh RUN.SH", "slug.c pipefail"},
-		{"bash -c 'python3.12 -m pytest -c my.ini'", "pytest.py pyproject.toml sitecustomize.py", "app.py"},
+		{"bash -c 'python3.12 -m pytest -c my.ini'", "pytest.py pytest/__init__.py pyproject.toml sitecustomize.py", "app.py"},
 		{"pytest -c my.ini", "my.ini", "app.py"},
 		{"go run . | diff - expected.txt", "expected.txt go.mod api/go.mod", "main.go"},
 		{"sh loop.sh; sh windows.sh; sh link.sh", "loop.sh inner.sh link.sh scripts/build", "slug.c"},
 		{"sh " + workspace + "/loop.sh /etc/passwd ../check.c", "loop.sh", "check.c"},
 		{"grep -q fixed slug.c", "", "slug.c"},
 	} {
-		spec := check.Options{Command: c.command}.Spec(workspace, "Fix add.sh.")
+		spec := check.Options{Command: c.command}.Spec(workspace, "Fix the build, myunit.sh and add.sh.")
 		for path := range strings.FieldsSeq(c.touch) {
 			if spec.RoleOf(path) == "" {
 				t.Errorf("%s: %s does not count among %q", c.command, path, spec.Files)

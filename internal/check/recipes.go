@@ -1,11 +1,14 @@
 package check
 
 import (
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/astralis-go/astralis/internal/sys/dirs"
 )
 
 // This file finds the commands behind a target of make, or a script of package.json.
@@ -27,6 +30,17 @@ func (f *finder) recipes(program string, args []string) (lines []string) {
 		}
 	}
 	return lines
+}
+
+// targets takes in those of make's that are named as checks are. A new file of that name would have make run nothing.
+func (f *finder) targets(args []string) {
+	for _, word := range args {
+		for _, name := range f.paths(word) {
+			if isNamedAsCheck(name) && !dirs.Exists(filepath.Join(f.workspace, name)) {
+				f.add(name)
+			}
+		}
+	}
 }
 
 // readAll returns the text of each file that the words may name.

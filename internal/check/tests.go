@@ -17,8 +17,9 @@ var (
 	testClass = regexp.MustCompile(`(.Tests?|.Spec|[a-z]IT)(\.[a-z]+)?$|^Test[A-Z]`)
 	// checkFile has the names that count only if a check uses them.
 	checkFile = regexp.MustCompile(`(?i)(^|[._-])(checks?|verify|validate|expected|want|golden|smoke|assert|lint|ci)([._-]|$)`)
-	// outputs are the extensions of what a run of tests leaves behind.
-	outputs = strings.Fields(".log .pyc .o .obj .class .test .exe .prof .gcda .gcno")
+	// outputs are the extensions of what a run of tests leaves behind, and ambiguous those that tests and their data have too.
+	outputs   = strings.Fields(".pyc .o .class .exe .prof .gcda .gcno")
+	ambiguous = strings.Fields(".log .obj .test")
 )
 
 // IsTest reports whether a path, relative to the workspace, is named as tests and their data are.
@@ -31,6 +32,9 @@ func IsTest(name string) bool {
 	}
 	return testFile.MatchString(parts[len(parts)-1])
 }
+
+// MayBeOutput reports whether a file that is new or ignored is taken for what a run of tests has left behind.
+func MayBeOutput(name string) bool { return slices.Contains(ambiguous, path.Ext(name)) }
 
 // isNamedAsCheck reports whether a file that a check uses is part of it, and not what it checks.
 func isNamedAsCheck(name string) bool { return IsTest(name) || checkFile.MatchString(path.Base(name)) }

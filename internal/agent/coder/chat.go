@@ -103,7 +103,7 @@ func (c *Chat) Send(ctx context.Context, prompt string, opts astralis.Options, f
 	if err := c.coder.attach(ctx, &brief, prompt, files, true, &opts); err != nil {
 		return Result{}, err
 	}
-	if err := c.coder.addCheck(ctx, &brief, c.asked()+"\n"+prompt, opts); err != nil {
+	if err := c.coder.addCheck(ctx, &brief, c.asked()+"\n"+Typed(prompt), opts); err != nil {
 		return Result{}, err
 	}
 	if err := c.carryTouched(ctx, brief.Check); err != nil {

@@ -200,7 +200,7 @@ func (c *Coder) RunCheck(ctx context.Context) (check.Outcome, error) {
 }
 
 // addCheck gives a brief the user's check and protected paths, and tells the model of them.
-// Asked is all that the user has asked for in the conversation.
+// Asked is all that the user has typed in the conversation.
 func (c *Coder) addCheck(ctx context.Context, b *Brief, asked string, opts astralis.Options) error {
 	var paragraphs []string
 	if b.Protected = c.protection.names(); b.Protected != nil {
@@ -249,7 +249,10 @@ func (c *Coder) touchedBy(ctx context.Context, spec check.Spec, records []change
 	for _, file := range files {
 		path := string(file.Path)
 		role := spec.RoleOf(path)
-		if role == "" && c.isProtected(path) {
+		if role == check.Test && check.MayBeOutput(path) && (file.Ignored || file.Status == changes.Created) {
+			role = ""
+		}
+		if role == "" && (c.isProtected(path) || c.protection.leadsThrough(path)) {
 			role = check.Protected
 		}
 		if role != "" {

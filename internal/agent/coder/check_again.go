@@ -98,11 +98,11 @@ func (c *Coder) carryTouched(ctx context.Context, spec *check.Spec, task *journa
 	return err
 }
 
-// asked returns all that the user has asked for in the chat's thread.
+// asked returns all that the user has typed in the chat's thread.
 func (c *Chat) asked() string {
-	prompts := []string{TaskIn(c.takenOver)}
+	prompts := []string{Typed(TaskIn(c.takenOver))}
 	for _, turn := range c.Thread() {
-		prompts = append(prompts, turn.Prompt)
+		prompts = append(prompts, Typed(turn.Prompt))
 	}
 	return strings.Join(prompts, "\n")
 }
@@ -116,6 +116,7 @@ func (c *Chat) carryTouched(ctx context.Context, spec *check.Spec) error {
 	for _, turn := range c.Thread() {
 		if !turn.IsCommand() {
 			steps = append(steps, turn.Step)
+			spec.Files = append(spec.Files, ownTouchedIn(turn.Step)...)
 		}
 	}
 	records, err := RecordsIn(steps...)
@@ -126,6 +127,23 @@ func (c *Chat) carryTouched(ctx context.Context, spec *check.Spec) error {
 	records = slices.DeleteFunc(records, func(r changes.Record) bool { return r.AfterTurn != "" })
 	spec.Earlier, err = c.coder.touchedBy(ctx, *spec, records)
 	return err
+}
+
+// ownTouchedIn returns the check's own files that a turn's report lists. Once the turn
+// has removed one, or the line that names one, a new search would not find that.
+func ownTouchedIn(turn *journal.Step) (paths []string) {
+	for _, e := range eventsOf(turn) {
+		if e.Type != check.TypeReport {
+			continue
+		}
+		report, _ := journal.Decode[check.Report](e) // a damaged one lists none
+		for _, touch := range report.Files {
+			if touch.Role == check.Own {
+				paths = append(paths, touch.Path)
+			}
+		}
+	}
+	return paths
 }
 
 // CheckCommand carries out /check with the given arguments, and returns what to tell the user.

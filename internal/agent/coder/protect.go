@@ -85,6 +85,11 @@ func (p *protection) add(workspace string, names []string) {
 
 func (p *protection) names() []string { return slices.Clone(p.given) }
 
+// leadsThrough reports whether a protected path lies beneath a relative one, which may be a link that no lock can hold.
+func (p *protection) leadsThrough(path string) bool {
+	return slices.ContainsFunc(p.given, func(name string) bool { return mayLieIn(name, path) })
+}
+
 // isProtected reports whether a path, which is absolute or relative to the workspace, lies in a protected one.
 func (c *Coder) isProtected(path string) bool {
 	if filepath.IsAbs(path) {

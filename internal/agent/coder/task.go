@@ -73,7 +73,7 @@ func (c *Coder) startTask(ctx context.Context, task string, schema json.RawMessa
 	if err := c.attach(ctx, &brief, task, nil, attended, &opts); err != nil {
 		return Result{}, err
 	}
-	if err := c.addCheck(ctx, &brief, TaskIn(earlier)+"\n"+task, opts); err != nil {
+	if err := c.addCheck(ctx, &brief, Typed(TaskIn(earlier))+"\n"+Typed(task), opts); err != nil {
 		return Result{}, err
 	}
 	if err := c.carryTouched(ctx, brief.Check, earlier); err != nil {
