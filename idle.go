@@ -13,7 +13,9 @@ import (
 // run is busy. Until then an answer, a timer or a cancel can still reach each of them.
 //
 // The engine sees a step that waits for its children, but not workflow code that blocks on a
-// channel. So code that starts no step for codeTime is taken to be blocked.
+// channel. So code is taken to be blocked once codeTime has passed with no step of its own
+// begun, and none ended anywhere. Code that has had an answer is given longestHold, since it
+// is likely about to call off a reminder.
 
 const codeTime = time.Second
 
@@ -27,6 +29,9 @@ type activity struct {
 	// overdue has the waits that ran out while the run was away, earliest first.
 	overdue []*rest
 	review  *time.Timer // for when code has run for codeTime
+	// ended is when a step last came to its end, which may have unblocked any code.
+	// Replayed is the same for the steps on record.
+	ended, replayed time.Time
 }
 
 // A standing is the part of a step that its run's activity keeps, under the mutex of that.
@@ -36,6 +41,8 @@ type standing struct {
 	blocking []*step // those that are waiting for it
 	// crowded is true of a worker whose fan-out has more items than places.
 	crowded bool
+	// answered is true of a question, and of code that has got past one since it last began a task.
+	answered bool
 }
 
 // A rest is a wait that has been handed to the activity.
@@ -50,9 +57,12 @@ func (a *activity) enter(s, behind *step) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	s.open = true
+	s.answered = s.kind == journal.KindApprove || s.kind == journal.KindAwait
 	a.busy[s] = time.Now()
 	if behind != nil {
 		a.link(behind, s)
+	} else if s.parent != nil {
+		s.parent.answered = false // it may now block on a channel of the task's
 	}
 }
 
@@ -60,10 +70,12 @@ func (a *activity) enter(s, behind *step) {
 func (a *activity) block(s, other *step) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if other.open {
-		a.link(s, other)
-		a.settle()
+	if !other.open {
+		s.answered = s.answered || other.answered
+		return
 	}
+	a.link(s, other)
+	a.settle()
 }
 
 func (a *activity) link(s, other *step) {
@@ -78,9 +90,16 @@ func (a *activity) leave(s *step) {
 	defer a.mu.Unlock()
 	s.open = false
 	delete(a.busy, s)
+	now := time.Now()
+	if s.halted.Load() != nil {
+		s.answered = false
+	} else if a.ended = now; s.replaying.Load() {
+		a.replayed = now
+	}
 	for _, blocked := range s.blocking {
+		blocked.answered = blocked.answered || s.answered
 		if blocked.blockers--; blocked.blockers == 0 && blocked.open {
-			a.busy[blocked] = time.Now()
+			a.busy[blocked] = now
 		}
 	}
 	s.blocking = nil
@@ -190,18 +209,32 @@ func (a *activity) wake(r *rest, now time.Time) {
 func (a *activity) isHeld(scope *step, began, now time.Time) bool {
 	for s, since := range a.busy {
 		inScope := scope != nil && s.isUnder(scope)
-		if inScope && !s.runsOnlyCode() {
+		mayCallOff := s.runsOnlyCode() && (inScope || scope == nil)
+		if mayCallOff && !s.answered {
+			since = latest(since, a.ended)
+		}
+		patience := codeTime
+		switch {
+		case mayCallOff && s.answered:
+			patience = longestHold
+		case !inScope:
+			since = earliest(since, latest(began, a.replayed))
+		case !mayCallOff:
 			return true
 		}
-		if !inScope {
-			since = earliest(since, began)
-		}
-		if left := since.Add(codeTime).Sub(now); left > 0 {
-			a.reviewIn(left)
+		if left := since.Add(patience).Sub(now); left > 0 {
+			a.reviewIn(min(left, codeTime))
 			return true
 		}
 	}
 	return false
+}
+
+func latest(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
 }
 
 // reviewIn has settle called again within d.

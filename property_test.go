@@ -184,6 +184,10 @@ func (first *trial) check(t *testing.T, w *world, given int) *journal.Run {
 				}
 			case journal.TypeStepEnd, journal.TypeStepError:
 				open = false
+				// A reply that did not fit is asked for again, if its failure was among those that ended the run.
+				if w.breaks && bytes.Contains(e.Data, []byte("SchemaValidationError")) {
+					clear(paid)
+				}
 			case journal.TypeInferenceResponse:
 				response, _ := journal.Decode[journal.InferenceResponse](e)
 				if paid[response.RequestHash] && (!w.breaks || run.Start.Fork == nil) {

@@ -196,6 +196,22 @@ func TestAToolCallIsNeverApprovedEarly(t *testing.T) {
 	})
 }
 
+func TestARepeatedYesDoesNotReachTheNextCall(t *testing.T) {
+	inFolder(t, func(t *testing.T, f folder) {
+		sent := 0
+		opts := on(&astralistest.Model{Script: script{"main": {calls("send", none{}), calls("send", none{}), echo}}}, parking)
+		w := define(func(ctx context.Context) (string, error) {
+			return astralis.Agent[string](ctx, "main", astralis.Ask{Prompt: "Send."}, astralis.Loop{Tools: askFirst(t, sendTool(&sent)), MaxTurns: 3})
+		})
+		first := f.parks(w, opts).Waiting[0].CallID
+		for range 2 {
+			must(t, f.give(first, astralis.Decision{Approved: true}))
+			f.parks(w, opts)
+			equal(t, sent, 1)
+		}
+	})
+}
+
 func TestAnAnswerBeforeTheDeadlineWins(t *testing.T) {
 	for after, want := range map[time.Duration]string{day - time.Second: "100", day: "lapsed"} {
 		inFolder(t, func(t *testing.T, f folder) {
@@ -209,6 +225,45 @@ func TestAnAnswerBeforeTheDeadlineWins(t *testing.T) {
 			f.succeeds(w, parking, want)
 		})
 	}
+}
+
+// A slowMailer takes a minute to store what has been accepted.
+type slowMailer struct{ store.Mailer }
+
+func (m slowMailer) Post(ctx context.Context, runID string, decide func([]json.RawMessage) ([]json.RawMessage, error)) error {
+	defer time.Sleep(time.Minute)
+	return m.Mailer.Post(ctx, runID, decide)
+}
+
+func TestAnAnswerThatIsStoredLateIsNotAcknowledged(t *testing.T) {
+	inFolder(t, func(t *testing.T, f folder) {
+		f.parks(offering(day), parking)
+		time.Sleep(day - time.Second)
+		_, err := mailbox.Give(t.Context(), slowMailer{f.Dir}, f.load(), mailbox.Answer{Decision: cents(100)})
+		expect[error](t, err, "passed while its answer was being stored")
+	})
+}
+
+func TestAnAnswerThatCrossesAnotherIsNotKeptForTheNextQuestion(t *testing.T) {
+	inFolder(t, func(t *testing.T, f folder) {
+		w := define(func(ctx context.Context) (string, error) {
+			if err := astralis.Sleep(ctx, "first", day); err != nil {
+				return "", err
+			}
+			return awaitOffer(ctx, 0)
+		})
+		f.parks(w, parking)
+		beforeItAsked := f.load()
+		time.Sleep(day)
+		f.parks(w, parking)
+		must(t, f.give("offer", cents(100)))
+		give := func(n int) error {
+			return errOf(mailbox.Give(t.Context(), f.Dir, beforeItAsked, mailbox.Answer{To: "offer", Decision: cents(n)}))
+		}
+		must(t, give(100))
+		expect[*astralis.AnswerConflictError](t, give(200), "answered otherwise")
+		equal(t, len(f.box().Unused()), 1)
+	})
 }
 
 func TestAnAnswerIsNotGivenToAnotherQuestion(t *testing.T) {
@@ -327,6 +382,68 @@ func TestAnAnswerCallsOffAReminder(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestSlowCodeStillCallsOffAReminder(t *testing.T) {
+	ways := map[string]func(context.Context) error{
+		"after the answer": func(ctx context.Context) error {
+			_, err := awaitOffer(ctx, 0)
+			time.Sleep(30 * time.Second)
+			return err
+		},
+		"after a task's answer": func(ctx context.Context) error {
+			_, err := astralis.Go(ctx, "ask", func(ctx context.Context) (string, error) { return awaitOffer(ctx, 0) }).Wait()
+			time.Sleep(30 * time.Second)
+			return err
+		},
+	}
+	for name, answered := range ways {
+		for _, away := range []time.Duration{0, 7 * day} {
+			t.Run(fmt.Sprint(name, away), func(t *testing.T) {
+				inFolder(t, func(t *testing.T, f folder) {
+					w := remindingUntil(answered)
+					f.parks(w, parking)
+					must(t, f.give("offer", cents(100)))
+					time.Sleep(away)
+					f.succeeds(w, parking, "called off")
+				})
+			})
+		}
+	}
+}
+
+func TestCodeThatATaskUnblocksCallsOffAReminder(t *testing.T) {
+	inFolder(t, func(t *testing.T, f folder) {
+		f.succeeds(remindingUntil(func(ctx context.Context) error {
+			done := make(chan none)
+			astralis.Go(ctx, "work", func(ctx context.Context) (none, error) {
+				defer close(done)
+				return astralis.Do(ctx, "slow", func(context.Context) (none, error) { time.Sleep(time.Hour); return none{}, nil })
+			})
+			<-done
+			time.Sleep(time.Millisecond)
+			return nil
+		}), parking, "called off")
+	})
+}
+
+func remindingUntil(settled func(context.Context) error) *flow {
+	return define(func(ctx context.Context) (string, error) {
+		pending, callOff := context.WithCancel(ctx)
+		defer callOff()
+		reminder := astralis.Go(pending, "reminder", func(ctx context.Context) (string, error) {
+			return "reminded", astralis.Sleep(ctx, "a day", day)
+		})
+		if err := settled(ctx); err != nil {
+			return "", err
+		}
+		callOff()
+		text, err := reminder.Wait()
+		if errors.Is(err, context.Canceled) {
+			return "called off", nil
+		}
+		return text, err
+	})
 }
 
 func TestAReminderIsSentOnce(t *testing.T) {

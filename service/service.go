@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/astralis-go/astralis"
@@ -100,6 +101,13 @@ func (s *Service[In, Out]) Start(ctx context.Context, id string, input In) (stri
 func (s *Service[In, Out]) Answer(ctx context.Context, id, question string, answer any) error {
 	given, err := mailbox.AnswerOf(question, answer, "service")
 	if err != nil {
+		return err
+	}
+	secrets := s.opts.Run.Secrets
+	if provider := s.opts.Run.Provider; provider != nil {
+		secrets = slices.Concat(secrets, provider.Secrets())
+	}
+	if err := mailbox.CheckSecrets(given, secrets); err != nil {
 		return err
 	}
 	run, err := s.load(ctx, id)

@@ -118,6 +118,9 @@ func TestStartIsIdempotentByID(t *testing.T) {
 	if calls.Load() != 0 {
 		t.Error("Start called the workflow")
 	}
+	if err := s.Answer(t.Context(), "one", "key", "it is the-secret-value"); !errors.As(err, new(*astralis.InvalidAnswerError)) {
+		t.Errorf("an answer with a secret got %v", err)
+	}
 	serve(t, s)
 	if run := wait(t, s, "one", journal.StatusDone); run.Output != 5000 || len(run.Input.File[0].Data) != 5000 {
 		t.Errorf("the output is %d", run.Output)

@@ -73,6 +73,15 @@ func checkForm(answer Answer) error {
 	return &InvalidError{To: answer.To, Violations: []string{violation}}
 }
 
+// CheckSecrets refuses an answer that holds one of the secrets. Mail is stored as it is, and
+// with the secret taken out the answer would be another.
+func CheckSecrets(answer Answer, secrets []string) error {
+	if _, found := redact.New(secrets...).JSON([]byte(gist(answer.Decision))); found {
+		return &InvalidError{To: answer.To, Violations: []string{"it holds one of your keys, which would be stored where others can read it"}}
+	}
+	return nil
+}
+
 // sameAnswer reports whether a decision says what an earlier one did, whoever gives it.
 func sameAnswer(was, now journal.Decision) bool {
 	if was.Value == nil || now.Value == nil {

@@ -22,7 +22,8 @@ const (
 
 // An Answer is a decision, and the question that it is for.
 type Answer struct {
-	// To is the id or the name of a step. If it is empty, at most one question may be open.
+	// To is the id or the name of a step, or the id of a tool call. If it is empty, at
+	// most one question may be open.
 	To string
 	journal.Decision
 }
@@ -46,7 +47,16 @@ func Give(ctx context.Context, m store.Mailer, run *journal.Run, answers ...Answ
 		receipts, err = b.Accept(answers...)
 		return err
 	})
-	return receipts, err
+	if err != nil {
+		return nil, err
+	}
+	// The run reads its mail a last time at the deadline, so only what was stored by then is sure to count.
+	for _, receipt := range receipts {
+		if q := receipt.Question; !receipt.Repeated && !q.Deadline.IsZero() && !time.Now().Before(q.Deadline) {
+			return nil, fmt.Errorf("the deadline of step %s passed while its answer was being stored: only run %s can show whether that counted", q.StepID, run.ID)
+		}
+	}
+	return receipts, nil
 }
 
 // Cancel asks whoever has a run, or takes it up next, to cancel it. It does nothing if
@@ -109,7 +119,7 @@ func (b *Box) accept(answer Answer) (Receipt, error) {
 	var last *asking
 	for _, a := range b.askings {
 		switch {
-		case answer.To != "" && answer.To != a.StepID && answer.To != a.Name:
+		case answer.To != "" && answer.To != a.StepID && answer.To != a.Name && answer.To != a.CallID:
 		case b.needsAnswer(a):
 			open = append(open, a)
 		default:
@@ -146,13 +156,17 @@ func (b *Box) acceptFor(a *asking, answer Answer) (Receipt, error) {
 		return Receipt{}, &InvalidError{To: a.Name, Violations: violations}
 	}
 	a.answer = &decision
-	a.letter = b.add(Letter{To: a.StepID, Asked: a.Seq, Answer: &decision})
+	a.letter = b.add(Letter{To: a.StepID, Asked: a.Seq, Name: a.Name, Answer: &decision})
 	return Receipt{Question: a.Question, Decision: decision}, nil
 }
 
 func (b *Box) acceptEarly(answer Answer) (Receipt, error) {
 	unused := b.Unused()
-	if i := slices.IndexFunc(unused, func(l Letter) bool { return l.To == answer.To }); i >= 0 {
+	isRival := func(l Letter) bool {
+		askedSince := l.Asked > len(b.run.Events) // the run was read
+		return l.To == answer.To || askedSince && (answer.To == l.Name || answer.To == "")
+	}
+	if i := slices.IndexFunc(unused, isRival); i >= 0 {
 		receipt, err := repeat(journal.Question{}, *unused[i].Answer, answer)
 		receipt.Early = true
 		return receipt, err

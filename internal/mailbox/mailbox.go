@@ -23,8 +23,10 @@ type Letter struct {
 	// To is the step that an answer is for. In an early one it may be a step's name, or
 	// be empty for the next step that asks for a value.
 	To string `json:"to,omitempty"`
-	// Asked is the [Asking.Seq] of the question that was answered, or 0 in an early answer.
+	// Asked is the [Asking.Seq] of the question that was answered, and Name that of its
+	// step. An early answer has neither.
 	Asked  int               `json:"asked,omitempty"`
+	Name   string            `json:"name,omitempty"`
 	Answer *journal.Decision `json:"answer,omitempty"`
 	// CancelAfter, in a request to cancel, is how many events the run had.
 	CancelAfter int `json:"cancelAfter,omitempty"`

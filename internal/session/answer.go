@@ -13,6 +13,7 @@ import (
 	"github.com/astralis-go/astralis/internal/cluster/client"
 	"github.com/astralis-go/astralis/internal/mailbox"
 	"github.com/astralis-go/astralis/internal/session/runs"
+	"github.com/astralis-go/astralis/internal/session/setup"
 	"github.com/astralis-go/astralis/internal/store"
 	"github.com/astralis-go/astralis/journal"
 )
@@ -65,6 +66,12 @@ func (s Session) Answer(ctx context.Context, target Target, choices astralis.Cho
 	if !goesOnHere || len(choices.Answers) == 0 {
 		return nil, s.post(ctx, run, place, answers)
 	}
+	hasDeadline := func(r mailbox.Receipt) bool { return !r.Question.Deadline.IsZero() }
+	if slices.ContainsFunc(receipts, hasDeadline) && !s.Cluster.HasWorkers() && !isOnTemporal(place) { // it may pass while the workflow is built
+		if _, err := s.give(ctx, run, place.Served(), answers); err != nil {
+			return nil, err
+		}
+	}
 	job, err := s.Resume(ctx, target, choices)
 	if errors.Is(err, client.ErrGoing) { // a worker has just taken it
 		return nil, s.post(ctx, run, place, answers)
@@ -112,7 +119,7 @@ func (s Session) post(ctx context.Context, run *journal.Run, place runs.Run, ans
 	case isOnTemporal(place):
 		mailer = place.Shared()
 	}
-	receipts, err := mailbox.Give(ctx, mailer, run, answers...)
+	receipts, err := s.give(ctx, run, mailer, answers)
 	if err != nil {
 		return err
 	}
@@ -129,6 +136,20 @@ func (s Session) post(ctx context.Context, run *journal.Run, place runs.Run, ans
 		}
 	}
 	return nil
+}
+
+// give is [mailbox.Give] for answers that hold none of the user's keys.
+func (s Session) give(ctx context.Context, run *journal.Run, mailer store.Mailer, answers []mailbox.Answer) ([]mailbox.Receipt, error) {
+	env, err := setup.Load(setup.Options{Dir: s.Dir, ConfigPath: s.Resolve(s.ConfigPath)})
+	if err != nil {
+		return nil, err
+	}
+	for _, answer := range answers {
+		if err := mailbox.CheckSecrets(answer, env.Router.Secrets()); err != nil {
+			return nil, err
+		}
+	}
+	return mailbox.Give(ctx, mailer, run, answers...)
 }
 
 // noteEarly tells of an answer to a question that has not been asked, as that may be a mistyped name.
