@@ -47,7 +47,7 @@ func Await[T any](ctx context.Context, name string, wait Wait) (T, error) {
 			return value, err
 		}
 		// An answer on record is not judged again, since Validate may look at the date or a database.
-		if violations := shape.Store(decision.Value, &value); violations != nil {
+		if violations := shape.Store([]byte(decision.Value), &value); violations != nil {
 			return value, s.diverge("its recorded answer is no longer of its type: %s", violations[0])
 		}
 		return value, nil

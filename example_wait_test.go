@@ -2,7 +2,6 @@ package astralis_test
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -35,7 +34,7 @@ func ExampleAwait() {
 
 	run, _ := claim.Run(ctx, "order 7", astralis.Options{RunsDir: dir})
 	question := run.Waiting[0]
-	answers := map[string]astralis.Decision{question.StepID: {Value: json.RawMessage(`{"cents": 500}`)}}
+	answers := map[string]astralis.Decision{question.StepID: {Value: `{"cents": 500}`}}
 	run, err := claim.Resume(ctx, run.Journal, astralis.Options{Choices: astralis.Choices{Answers: answers}})
 
 	fmt.Println(question.Question, run.Output, err)

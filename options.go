@@ -131,6 +131,8 @@ type (
 	Question = journal.Question
 	// A Decision is the answer of an [Approver].
 	Decision = journal.Decision
+	// JSON is the text of the value in a [Decision].
+	JSON = journal.JSON
 	// A Delta is a provisional part of a model's reply, or of a tool's output.
 	Delta = model.Delta
 	// A DeltaKind says what a [Delta] is part of.

@@ -74,8 +74,8 @@ func (s *step) askFor(ctx context.Context, q Question, check valueCheck) (Decisi
 			return Decision{}, 0, err
 		}
 		decision, violations := mailbox.Fit(q, answer.Decision)
-		if violations == nil && decision.Value != nil {
-			violations = check(decision.Value)
+		if violations == nil && decision.Value != "" {
+			violations = check(json.RawMessage(decision.Value))
 		}
 		if violations == nil {
 			decision.Approver = cmp.Or(decision.Approver, "custom")
@@ -132,7 +132,7 @@ func (s *step) newAsking(ctx context.Context, q Question) (*asking, error) {
 		return a, nil
 	}
 	a.brought = nil
-	if stale.Letter == "" && stale.Value == nil {
+	if stale.Letter == "" && stale.Value == "" {
 		return a, nil // a yes or a no from whoever sees the new question
 	}
 	return a, a.refuse(stale, []string{"it was given to another question, which the step no longer asks"})
@@ -252,7 +252,7 @@ func (a *asking) refuse(answer *journal.Approval, violations []string) error {
 		return err
 	}
 	if a.misfits >= maxMisfits {
-		return misfit("the approver's answer", answer.Value, violations)
+		return misfit("the approver's answer", []byte(answer.Value), violations)
 	}
 	return nil
 }

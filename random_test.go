@@ -228,7 +228,8 @@ func (w *world) decide(q astralis.Question) astralis.Decision {
 	}
 	decision := astralis.Decision{Approved: digest(q.Name)[7]%4 != 0, Note: "about " + q.Name}
 	if decision.Approved && q.Schema != nil {
-		decision.Value, _ = jsonx.Marshal(said{decision.Note})
+		value, _ := jsonx.Marshal(said{decision.Note})
+		decision.Value = astralis.JSON(value)
 	}
 	return decision
 }

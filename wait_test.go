@@ -45,7 +45,7 @@ func offering(timeout time.Duration) *flow {
 }
 
 func cents(n int) astralis.Decision {
-	return astralis.Decision{Value: fmt.Appendf(nil, `{"cents":%d}`, n)}
+	return astralis.Decision{Value: astralis.JSON(fmt.Sprintf(`{"cents":%d}`, n))}
 }
 
 // A folder keeps one run, which can be sent mail.
@@ -129,16 +129,16 @@ func TestAnAnswerIsGivenOnce(t *testing.T) {
 		w := offering(0)
 		f.parks(w, parking)
 		expect[*astralis.InvalidAnswerError](t, f.give("offer", cents(-1)), "/cents")
-		expect[*astralis.InvalidAnswerError](t, f.give("offer", astralis.Decision{Value: []byte("{")}), "not JSON")
+		expect[*astralis.InvalidAnswerError](t, f.give("offer", astralis.Decision{Value: "{"}), "not JSON")
 		must(t, f.give("", cents(100)))
 		equal(t, len(f.box().Open()), 0)
 		other := astralis.Choices{Answers: map[string]astralis.Decision{"1": cents(200)}}
 		expect[*astralis.AnswerConflictError](t, errOf(f.run(w, astralis.Options{Choices: other})))
 		for range 2 { // before the run has taken it up, and after
 			for _, to := range []string{"", "1", "offer"} {
-				must(t, f.give(to, astralis.Decision{Value: []byte(`{ "cents": 100 }`), Approver: "another"}))
+				must(t, f.give(to, astralis.Decision{Value: `{ "cents": 100 }`, Approver: "another"}))
 				conflict := as[*astralis.AnswerConflictError](t, f.give(to, cents(200)), "answered otherwise already")
-				equal(t, conflict.Earlier.Value, cents(100).Value)
+				equal(t, conflict.Earlier == astralis.Decision{Approved: true, Value: cents(100).Value, Approver: conflict.Earlier.Approver}, true)
 			}
 			f.succeeds(w, parking, "100")
 		}
@@ -160,7 +160,7 @@ func TestAnEarlyAnswerIsKept(t *testing.T) {
 		inFolder(t, func(t *testing.T, f folder) {
 			f.parks(w, parking)
 			expect[*astralis.NotWaitingError](t, f.give("1", cents(100)), `the sleep step "first"`)
-			must(t, f.give("2", astralis.Decision{Value: []byte("true")}))
+			must(t, f.give("2", astralis.Decision{Value: "true"}))
 			must(t, f.give("offer", cents(early)))
 			must(t, f.give("offer", cents(early)))
 			expect[*astralis.AnswerConflictError](t, f.give("offer", cents(900)))
@@ -531,7 +531,7 @@ func TestAnAwaitCanGiveNull(t *testing.T) {
 	})
 	inFolder(t, func(t *testing.T, f folder) {
 		f.parks(w, parking)
-		must(t, f.give("maybe", astralis.Decision{Value: json.RawMessage("null")}))
+		must(t, f.give("maybe", astralis.Decision{Value: "null"}))
 		f.succeeds(w, parking, "true")
 	})
 }

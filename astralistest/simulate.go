@@ -95,6 +95,6 @@ func give(ctx context.Context, dir store.Dir, runID string, m Mail) error {
 	if err != nil {
 		return err
 	}
-	_, err = mailbox.Give(ctx, dir, run, mailbox.Answer{To: m.To, Decision: astralis.Decision{Value: value, Approver: "test"}})
+	_, err = mailbox.Give(ctx, dir, run, mailbox.Answer{To: m.To, Decision: astralis.Decision{Value: astralis.JSON(value), Approver: "test"}})
 	return err
 }

@@ -153,7 +153,7 @@ type Decision struct {
 	// Edited, unless it is empty, is the question's details as the person changed them. The yes is to that.
 	Edited string `json:"edited,omitempty"`
 	// Value answers a question that has a schema. It implies Approved.
-	Value json.RawMessage `json:"value,omitzero"`
+	Value JSON `json:"value,omitzero"`
 	// Approver says who or what answered, such as "terminal".
 	Approver string `json:"approver"`
 }

@@ -1,7 +1,6 @@
 package cluster_test
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -13,7 +12,7 @@ import (
 )
 
 func (s *site) give(to, value string) error {
-	answer := mailbox.Answer{To: to, Decision: astralis.Decision{Value: json.RawMessage(value)}}
+	answer := mailbox.Answer{To: to, Decision: astralis.Decision{Value: astralis.JSON(value)}}
 	_, err := cluster.Answer(s.ctx, s.store.Bucket, s.journal(), s.leaderModel, answer)
 	return err
 }

@@ -19,7 +19,7 @@ type ConflictError struct {
 func (e *ConflictError) Error() string {
 	verdict := "rejected"
 	switch {
-	case e.Earlier.Value != nil:
+	case e.Earlier.Value != "":
 		verdict = "answered otherwise"
 	case e.Earlier.Approved:
 		verdict = "approved"

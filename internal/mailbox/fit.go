@@ -2,7 +2,6 @@ package mailbox
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -20,9 +19,9 @@ func Fit(q journal.Question, d journal.Decision) (_ journal.Decision, violations
 	switch {
 	case q.Schema == nil:
 		return asYesOrNo(d)
-	case d.Value == nil && d.Approved:
+	case d.Value == "" && d.Approved:
 		return d, []string{"the question needs a value that fits its schema, and a yes is none"}
-	case d.Value == nil:
+	case d.Value == "":
 		return d, nil
 	}
 	s, err := schema.Parse(q.Schema)
@@ -30,20 +29,20 @@ func Fit(q journal.Question, d journal.Decision) (_ journal.Decision, violations
 		return d, []string{"the question's schema can't be read: " + err.Error()}
 	}
 	d.Approved = true
-	return d, s.Check(d.Value)
+	return d, s.Check([]byte(d.Value))
 }
 
 func asYesOrNo(d journal.Decision) (_ journal.Decision, violations []string) {
-	value := d.Value
-	d.Value = nil
-	if value == nil {
+	if d.Value == "" {
 		return d, nil
 	}
+	value := jsontext.Value(d.Value)
+	d.Value = ""
 	var verdict struct {
 		Approved bool   `json:"approved"`
 		Note     string `json:"note,omitempty"`
 	}
-	if kind := jsontext.Value(value).Kind(); kind == 't' || kind == 'f' {
+	if kind := value.Kind(); kind == 't' || kind == 'f' {
 		d.Approved = kind == 't'
 		return d, nil
 	}
@@ -65,7 +64,7 @@ func checkForm(answer Answer) error {
 	switch size := len(answer.To) + len(answer.Value) + len(answer.Note) + len(answer.Edited); {
 	case size > maxAnswerBytes:
 		violation = fmt.Sprintf("it has %d bytes, and the limit is %d", size, maxAnswerBytes)
-	case answer.Value != nil && !jsontext.Value(answer.Value).IsValid():
+	case answer.Value != "" && !jsontext.Value(answer.Value).IsValid():
 		violation = `it is not JSON; text needs quotes, as in '"yes"'`
 	default:
 		return nil
@@ -84,7 +83,7 @@ func CheckSecrets(answer Answer, secrets []string) error {
 
 // sameAnswer reports whether a decision says what an earlier one did, whoever gives it.
 func sameAnswer(was, now journal.Decision) bool {
-	if was.Value == nil || now.Value == nil {
+	if was.Value == "" || now.Value == "" {
 		var wasNot, nowNot []string
 		was, wasNot = asYesOrNo(was)
 		now, nowNot = asYesOrNo(now)
@@ -98,10 +97,10 @@ func sameAnswer(was, now journal.Decision) bool {
 // gist returns what a decision says, whatever the layout of its JSON.
 func gist(d journal.Decision) string {
 	d.Approver = ""
-	if d.Value != nil {
-		value := jsontext.Value(slices.Clone(d.Value))
+	if d.Value != "" {
+		value := jsontext.Value(d.Value)
 		_ = value.Canonicalize(jsontext.CanonicalizeRawInts(false)) // otherwise it is compared as it is
-		d.Value, d.Approved = []byte(value), true
+		d.Value, d.Approved = journal.JSON(value), true
 	}
 	text, _ := jsonx.Marshal(d) // its value has been checked
 	return string(text)

@@ -172,7 +172,7 @@ func (b *Box) acceptEarly(answer Answer) (Receipt, error) {
 		return receipt, err
 	}
 	switch step := b.run.Step(answer.To); {
-	case answer.To == "" && answer.Value == nil, b.run.Status == journal.StatusDone:
+	case answer.To == "" && answer.Value == "", b.run.Status == journal.StatusDone:
 		return Receipt{}, b.notWaiting(answer, "the run is "+string(b.run.Status))
 	case b.Canceled():
 		return Receipt{}, b.notWaiting(answer, "the run is being canceled")

@@ -16,7 +16,7 @@ func AnswerOf(to string, answer any, approver string) (Answer, error) {
 		if err != nil {
 			return Answer{}, &InvalidError{To: to, Violations: []string{err.Error()}}
 		}
-		decision.Value = value
+		decision.Value = journal.JSON(value)
 	}
 	decision.Approver = cmp.Or(decision.Approver, approver)
 	return Answer{To: to, Decision: decision}, nil

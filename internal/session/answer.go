@@ -52,7 +52,7 @@ func (s Session) Answer(ctx context.Context, target Target, choices astralis.Cho
 	choices.Answers = map[string]astralis.Decision{}
 	for i, receipt := range receipts {
 		switch id := receipt.Question.StepID; {
-		case receipt.Early && decision.Value == nil:
+		case receipt.Early && decision.Value == "":
 			return nil, fmt.Errorf("step %s of run %s is not waiting for an answer; to give one before it asks, use astralis answer", answers[i].To, run.ID)
 		case receipt.Early && s.Cluster.HasWorkers():
 			choices.Answers[answers[i].To] = decision

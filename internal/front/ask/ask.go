@@ -157,7 +157,7 @@ func (t *Terminal) askForValue(ctx context.Context, q astralis.Question, intro s
 	if err != nil {
 		return astralis.Decision{}, fmt.Errorf("reading the terminal: %w", err)
 	}
-	return astralis.Decision{Value: value, Approver: "terminal"}, nil
+	return astralis.Decision{Value: astralis.JSON(value), Approver: "terminal"}, nil
 }
 
 // Line shows a prompt, and returns a line that was typed after it appeared.

@@ -50,7 +50,10 @@ another one is refused.`
 				return err
 			}
 		}
-		decision.Value = []byte(strings.TrimPrefix(string(value), "\ufeff"))
+		decision.Value = astralis.JSON(strings.TrimPrefix(string(value), "\ufeff"))
+		if decision.Value == "" { // which would be a no
+			return errors.New("the answer is empty: give a JSON value")
+		}
 		return answer(cmd, args)
 	}
 }

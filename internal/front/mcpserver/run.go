@@ -150,7 +150,7 @@ func decision(q astralis.Question, answer *mcp.ElicitResult) astralis.Decision {
 		for name, value := range answer.Content {
 			filled[name], _ = json.Marshal(value) // it came from JSON
 		}
-		return astralis.Decision{Value: ask.FormFor(q.Schema).Value(filled), Approver: "mcp"}
+		return astralis.Decision{Value: astralis.JSON(ask.FormFor(q.Schema).Value(filled)), Approver: "mcp"}
 	}
 	note, _ := answer.Content["note"].(string)
 	return astralis.Decision{Approved: answer.Action == "accept" && answer.Content["approve"] == true, Note: note, Approver: "mcp"}

@@ -68,7 +68,7 @@ func askForValue(ctx context.Context, ui *console.Console, q astralis.Question) 
 	value, err := ask.FormFor(q.Schema).FillIn(func(prompt string) (string, error) {
 		return ui.Input(ctx, intro+prompt) // each time, since another step's question may come between
 	})
-	return astralis.Decision{Value: value, Approver: "terminal"}, err
+	return astralis.Decision{Value: astralis.JSON(value), Approver: "terminal"}, err
 }
 
 // allowed lists what is kept for this project, and takes back the entry that the user chooses.

@@ -116,7 +116,7 @@ func (c *comparison) effectOf(a journal.Action) effect {
 	switch item := c.feed.Add(a.Begin).(type) {
 	case feed.Answered:
 		answer := item.Decode()
-		if answer.Value != nil {
+		if answer.Value != "" {
 			return effect{"answer", answer.Question.Question, string(answer.Value)}
 		}
 		return effect{"approval", answer.Question.Question + "\n" + answer.Details, fmt.Sprintf("approved: %t\n%s", answer.Approved, answer.Note)}

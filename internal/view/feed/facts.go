@@ -137,7 +137,7 @@ func gistOfWait(e *journal.Event) string {
 		refusal, _ := journal.Decode[journal.AnswerRefused](e)
 		return strings.Join(refusal.Violations, "; ")
 	case journal.TypeApproval:
-		if answer, _ := journal.Decode[journal.Approval](e); answer.Value != nil {
+		if answer, _ := journal.Decode[journal.Approval](e); answer.Value != "" {
 			return string(answer.Value) + ": " + answer.Question.Question
 		}
 	}
