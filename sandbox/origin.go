@@ -24,8 +24,8 @@ func (c *Config) resolveOrigin() error {
 	}
 	for _, paths := range [][]string{c.ReadOnly, c.Writable} {
 		for i, path := range paths {
-			if real := realpath.Of(path); realpath.Within(real, c.Origin) {
-				paths[i] = c.Workspace + strings.TrimPrefix(real, c.Origin)
+			if resolved := realpath.Of(path); realpath.Within(resolved, c.Origin) {
+				paths[i] = c.Workspace + strings.TrimPrefix(resolved, c.Origin)
 			}
 		}
 	}

@@ -127,14 +127,14 @@ func TestStartIsIdempotentByID(t *testing.T) {
 	}
 	start(t, s, "one", first)
 	_, err := s.Start(t.Context(), "one", input{"a", []model.File{{Name: "a.txt", Data: []byte(strings.Repeat("b", 5000))}}})
-	wantError[*service.IDConflictError](t, err)
+	_ = wantError[*service.IDConflictError](t, err)
 	_, err = s.Start(t.Context(), "empty", input{})
-	wantError[*astralis.SchemaValidationError](t, err)
+	_ = wantError[*astralis.SchemaValidationError](t, err)
 	_, err = s.Start(t.Context(), "secret", input{Text: "use the-secret-value"})
-	wantError[*astralis.ConfigError](t, err)
+	_ = wantError[*astralis.ConfigError](t, err)
 	for _, id := range []string{"../up", ".cache", "Evals", "a b", "a\x1b[2J", strings.Repeat("a", 129)} {
 		_, err = s.Start(t.Context(), id, first)
-		wantError[*astralis.ConfigError](t, err)
+		_ = wantError[*astralis.ConfigError](t, err)
 	}
 	list, err := s.List(t.Context(), service.Filter{})
 	if err != nil || len(list) != 1 || calls.Load() != 1 {
@@ -143,7 +143,7 @@ func TestStartIsIdempotentByID(t *testing.T) {
 
 	other := service.New(service.Folder(dir), astralis.Define("other", asksForANumber), service.Options{})
 	_, err = other.Start(t.Context(), "one", 1)
-	wantError[*service.IDConflictError](t, err)
+	_ = wantError[*service.IDConflictError](t, err)
 	_, errGet := other.Get(t.Context(), "one")
 	_, errWait := other.Wait(t.Context(), "../one")
 	for _, err := range []error{errGet, errWait, other.Cancel(t.Context(), "one"), other.Answer(t.Context(), "none", "", 1), other.Resume(t.Context(), "one", astralis.Choices{})} {
@@ -166,11 +166,11 @@ func TestAnswersComeFromAnyReplica(t *testing.T) {
 	if run := wait(t, front, "late", journal.StatusParked); len(run.Questions) != 1 || run.Questions[0].Name != "number" || run.Err != nil {
 		t.Fatalf("the run is %+v", run)
 	}
-	wantError[*astralis.InvalidAnswerError](t, front.Answer(t.Context(), "late", "number", "five"))
-	wantError[*astralis.InvalidAnswerError](t, front.Answer(t.Context(), "late", "number", json.RawMessage("{")))
+	_ = wantError[*astralis.InvalidAnswerError](t, front.Answer(t.Context(), "late", "number", "five"))
+	_ = wantError[*astralis.InvalidAnswerError](t, front.Answer(t.Context(), "late", "number", json.RawMessage("{")))
 	must(t, front.Answer(t.Context(), "late", "number", 5))
 	must(t, front.Answer(t.Context(), "late", "number", json.RawMessage(" 5\n")))
-	wantError[*astralis.AnswerConflictError](t, front.Answer(t.Context(), "late", "number", 6))
+	_ = wantError[*astralis.AnswerConflictError](t, front.Answer(t.Context(), "late", "number", 6))
 	if run := wait(t, front, "late", journal.StatusDone); run.Output != 15 {
 		t.Errorf("the answer gave %d", run.Output)
 	}
@@ -243,7 +243,7 @@ func TestSleepersCostNoGoroutineAndWakeOnAnotherReplica(t *testing.T) {
 		t.Errorf("the pages have %q", ids)
 	}
 	_, err := s.List(t.Context(), service.Filter{Status: []journal.Status{"asleep"}})
-	wantError[*astralis.ConfigError](t, err)
+	_ = wantError[*astralis.ConfigError](t, err)
 }
 
 // A gate holds an effect in its middle.
@@ -307,7 +307,7 @@ func TestAnEffectThatIsCutShortWaitsForAChoice(t *testing.T) {
 	if halt.Reason != journal.UnknownOutcome {
 		t.Fatal(halt)
 	}
-	wantError[*astralis.ConfigError](t, s.Resume(t.Context(), "one", astralis.Choices{Redo: []string{"9"}}))
+	_ = wantError[*astralis.ConfigError](t, s.Resume(t.Context(), "one", astralis.Choices{Redo: []string{"9"}}))
 	must(t, s.Resume(t.Context(), "one", astralis.Choices{Supply: map[string]json.RawMessage{halt.StepID: []byte("7")}}))
 	if run := wait(t, s, "one", journal.StatusDone); run.Output != 7 || g.calls.Load() != 1 {
 		t.Errorf("the output is %d, after %d calls", run.Output, g.calls.Load())
@@ -338,7 +338,7 @@ func TestCancelReachesARunWhereverItIs(t *testing.T) {
 			t.Errorf("%s is %+v", id, run)
 		}
 	}
-	wantError[*astralis.NotWaitingError](t, front.Answer(t.Context(), "parked", "number", 1))
+	_ = wantError[*astralis.NotWaitingError](t, front.Answer(t.Context(), "parked", "number", 1))
 
 	must(t, front.Resume(t.Context(), "parked", astralis.Choices{}))
 	wait(t, front, "parked", journal.StatusParked)
