@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/astralis-go/astralis/internal/sys/realpath"
 	"github.com/astralis-go/astralis/internal/text/cmdline"
@@ -193,12 +194,14 @@ func (f *finder) script(word string, isShell bool, depth int) {
 	}
 }
 
-// pathWord is a word of a task that may be a path.
-var pathWord = regexp.MustCompile(`[\pL\pN_./-]*[./][\pL\pN_./-]*[\pL\pN_]`)
+// pathWord is a word of a task that may be a path. Its classes are too slow to compile at every start.
+var pathWord = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`[\pL\pN_./-]*[./][\pL\pN_./-]*[\pL\pN_]`)
+})
 
 // taskNames reports whether the task names a file. A plain word, such as "build", names none.
 func (f *finder) taskNames(name string) bool {
-	return slices.ContainsFunc(pathWord.FindAllString(f.task, -1), func(word string) bool { return path.Base(word) == path.Base(name) })
+	return slices.ContainsFunc(pathWord().FindAllString(f.task, -1), func(word string) bool { return path.Base(word) == path.Base(name) })
 }
 
 // named takes in any other word, which counts if it names a text file, perhaps empty, as a check's are named.

@@ -31,12 +31,14 @@ func (e *IDConflictError) Error() string {
 	return fmt.Sprintf("run %s was started with another input or workflow: give this one an id of its own", e.RunID)
 }
 
-var validID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._@=+-]{0,127}$`)
+const maxIDLength = 128
+
+var validID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._@=+-]*$`)
 
 // CheckID refuses an id that could not be a file's name, or part of a URL or a command, as it is.
 func CheckID(runID string) error {
-	if !validID.MatchString(runID) {
-		return &astralis.ConfigError{Message: fmt.Sprintf("%.140q can't be a run's id: use at most 128 letters, digits and ._@=+-, with a letter or digit first", runID)}
+	if len(runID) > maxIDLength || !validID.MatchString(runID) {
+		return &astralis.ConfigError{Message: fmt.Sprintf("%.140q can't be a run's id: use at most %d letters, digits and ._@=+-, with a letter or digit first", runID, maxIDLength)}
 	}
 	if strings.EqualFold(runID, store.Evals) {
 		return &astralis.ConfigError{Message: fmt.Sprintf("%q can't be a run's id, since a folder of runs keeps its evaluations there", runID)}
