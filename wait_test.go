@@ -413,7 +413,7 @@ func TestSlowCodeStillCallsOffAReminder(t *testing.T) {
 }
 
 func TestCodeThatATaskUnblocksCallsOffAReminder(t *testing.T) {
-	inFolder(t, func(t *testing.T, f folder) {
+	inFolder(t, func(_ *testing.T, f folder) {
 		f.succeeds(remindingUntil(func(ctx context.Context) error {
 			done := make(chan none)
 			astralis.Go(ctx, "work", func(ctx context.Context) (none, error) {
