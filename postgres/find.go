@@ -48,11 +48,6 @@ func (s *Store) List(ctx context.Context) ([]journal.Summary, error) {
 	return s.summariesOf(rows)
 }
 
-var everyStatus = []journal.Status{
-	journal.StatusQueued, journal.StatusRunning, journal.StatusCrashed, journal.StatusParked,
-	journal.StatusInterrupted, journal.StatusFailed, journal.StatusDone,
-}
-
 // The statements that find runs read a page of each status from an index, and merge
 // those. A crashed run is stored as running.
 const (
@@ -87,7 +82,7 @@ func (s *Store) Find(ctx context.Context, q store.Query) ([]journal.Summary, err
 	if !isText(q.Workflow) || !isText(q.Prefix) {
 		return nil, nil
 	}
-	statuses := slices.DeleteFunc(slices.Clone(everyStatus), func(status journal.Status) bool {
+	statuses := slices.DeleteFunc(store.Statuses(), func(status journal.Status) bool {
 		return len(q.Statuses) > 0 && !slices.Contains(q.Statuses, status)
 	})
 	if q.Limit <= 0 {

@@ -124,9 +124,7 @@ func (s *Service[In, Out]) getIfIdle(ctx context.Context, summary journal.Summar
 		return run, true, err
 	}
 	mail, err := s.store.Mail(ctx, summary.ID)
-	at, wakes := store.DueAt(summary, len(mail))
-	isDue := wakes && !at.After(time.Now())
-	return run, !isDue && (len(run.Questions) > 0 || run.Err != nil), err
+	return run, !store.IsDue(summary, len(mail)) && (len(run.Questions) > 0 || run.Err != nil), err
 }
 
 // hasEnded reports whether a run is done, has failed, or is stopped with nothing to wait for.
@@ -150,6 +148,7 @@ func (s *Service[In, Out]) List(ctx context.Context, f Filter) ([]journal.Summar
 	if f.Limit < 0 {
 		return nil, &astralis.ConfigError{Message: "the limit can't be negative"}
 	}
+	statuses := store.Statuses()
 	for _, status := range f.Status {
 		if !slices.Contains(statuses, status) {
 			return nil, &astralis.ConfigError{Message: fmt.Sprintf("%q is no status: choose from %q", status, statuses)}
@@ -161,11 +160,6 @@ func (s *Service[In, Out]) List(ctx context.Context, f Filter) ([]journal.Summar
 		return nil, notFound(f.After)
 	}
 	return page, err
-}
-
-var statuses = []journal.Status{
-	journal.StatusQueued, journal.StatusRunning, journal.StatusParked, journal.StatusCrashed,
-	journal.StatusInterrupted, journal.StatusFailed, journal.StatusDone,
 }
 
 // load reads the journal of a run, if that is one of the workflow's.

@@ -81,7 +81,7 @@ func (s Session) Answer(ctx context.Context, target Target, choices astralis.Cho
 
 // mailOf returns the mail of a run. That of a task which the user did not start counts for nothing.
 func mailOf(ctx context.Context, run *journal.Run, place runs.Run) ([]json.RawMessage, error) {
-	if isAgents(run) && !runs.IsOwn(place.Path, "") {
+	if coder.IsAgents(run.Start.Workflow) && !runs.IsOwn(place.Path, "") {
 		return nil, nil
 	}
 	if isOnTemporal(place) {
@@ -94,16 +94,11 @@ func isOnTemporal(place runs.Run) bool { return peek(place.Path).Remote && !plac
 
 // belongsToAnother reports whether a workflow's run is for a worker or a program of the user's to resume.
 func belongsToAnother(run *journal.Run, place runs.Run, target Target) bool {
-	if isAgents(run) || target.Workflow != "" {
+	if coder.IsAgents(run.Start.Workflow) || target.Workflow != "" {
 		return false
 	}
 	wasSubmitted := run.Start.Code != "" // its workers have the keys, and perhaps other code
 	return wasSubmitted || run.Start.Source == "" || onlyWorkersHaveCode(run, place, target)
-}
-
-// isAgents reports whether a run is the coding agent's own, and no workflow.
-func isAgents(run *journal.Run) bool {
-	return slices.Contains([]string{coder.TaskWorkflow, coder.AttemptsWorkflow, coder.ChatWorkflow, coder.UndoWorkflow}, run.Start.Workflow)
 }
 
 func isWaiting(run *journal.Run, stepID string) bool {

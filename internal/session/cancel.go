@@ -15,6 +15,7 @@ import (
 	"github.com/astralis-go/astralis/internal/deploy"
 	"github.com/astralis-go/astralis/internal/session/runs"
 	"github.com/astralis-go/astralis/internal/sys/realpath"
+	"github.com/astralis-go/astralis/internal/worker"
 	"github.com/astralis-go/astralis/journal"
 )
 
@@ -100,6 +101,5 @@ func withdrawQuestions(path string) error {
 	if err != nil {
 		return err
 	}
-	_, err = w.Write("", journal.RunInterrupted{Reason: journal.Canceled, Message: "the run was canceled while it waited"})
-	return errors.Join(err, w.Close())
+	return errors.Join(worker.Withdraw(w), w.Close())
 }

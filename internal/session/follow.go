@@ -42,8 +42,7 @@ func Follow(ctx context.Context, place runs.Run, onEvent func(journal.Event)) (R
 // awaitsWorker reports whether a worker on the run's folder or database is to take it up now.
 func awaitsWorker(ctx context.Context, place runs.Run, now journal.Summary) bool {
 	mail, _ := place.Served().Mail(ctx, now.ID) // without it, the run counts as parked
-	at, wakes := store.DueAt(now, len(mail))
-	return wakes && !at.After(time.Now())
+	return store.IsDue(now, len(mail))
 }
 
 // follow is Follow, with going to say whether more events may come.

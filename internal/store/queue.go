@@ -107,8 +107,7 @@ func (q *Queue) lease(ctx context.Context, id string, want Want) (*Lease, error)
 	if s.Status == journal.StatusRunning {
 		s.Status = journal.StatusCrashed
 	}
-	at, wakes := DueAt(s, len(mail))
-	isDue := wakes && !at.After(time.Now()) || Retries(s, want.Code)
+	isDue := IsDue(s, len(mail)) || Retries(s, want.Code)
 	if !isDue || !slices.Contains(want.Workflows, run.Start.Workflow) {
 		return nil, w.Close()
 	}

@@ -51,6 +51,14 @@ type Mailer interface {
 	Mail(ctx context.Context, runID string) ([]json.RawMessage, error)
 }
 
+// Statuses returns all those that a [Query] can ask for.
+func Statuses() []journal.Status {
+	return []journal.Status{
+		journal.StatusQueued, journal.StatusRunning, journal.StatusParked, journal.StatusCrashed,
+		journal.StatusInterrupted, journal.StatusFailed, journal.StatusDone,
+	}
+}
+
 // A Query chooses runs. A field that is empty chooses all.
 type Query struct {
 	Statuses []journal.Status
@@ -122,6 +130,12 @@ func DueAt(s journal.Summary, mail int) (time.Time, bool) {
 		return time.Time{}, false // it has been woken, and stopped short of its timer
 	}
 	return s.Wake, !s.Wake.IsZero()
+}
+
+// IsDue reports whether the time that [DueAt] gives has come.
+func IsDue(s journal.Summary, mail int) bool {
+	at, wakes := DueAt(s, mail)
+	return wakes && !at.After(time.Now())
 }
 
 // Retries reports whether a run is due for a worker with the given code, because it

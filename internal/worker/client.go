@@ -147,7 +147,7 @@ func Cancel(ctx context.Context, s store.Served, run *journal.Run) error {
 	}
 	summary.End(now.Last())
 	if summary.Status == journal.StatusRunning || awaitsWorker(summary) {
-		err = withdraw(w)
+		err = Withdraw(w)
 	}
 	return errors.Join(err, w.Close())
 }
@@ -175,8 +175,8 @@ func open(ctx context.Context, s store.Served, runID string) (*journal.Writer, *
 	}
 }
 
-// withdraw ends a run that is not going, so that it takes no answer and is not woken.
-func withdraw(w *journal.Writer) error {
+// Withdraw ends a run that is not going, so that it takes no answer and is not woken.
+func Withdraw(w *journal.Writer) error {
 	_, err := w.Write("", journal.RunInterrupted{Reason: journal.Canceled, Message: "the run was canceled while it waited"})
 	return err
 }

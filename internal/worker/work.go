@@ -45,7 +45,7 @@ func (w *Worker) resume(life, serving context.Context, lease *store.Lease) error
 		return nil // it stays as it was
 	}
 	if len(lease.Mail) > 0 && mailbox.Read(run, lease.Mail).Canceled() {
-		return withdraw(lease.Writer)
+		return Withdraw(lease.Writer)
 	}
 	if crashes(run) >= maxCrashes {
 		why := fmt.Errorf("%d workers in a row have died with the run, so it may be what kills them: resume it once that is mended", maxCrashes)

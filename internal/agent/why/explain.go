@@ -12,7 +12,6 @@ import (
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/agent/hook"
 	"github.com/astralis-go/astralis/internal/check"
-	"github.com/astralis-go/astralis/internal/text/jsonx"
 	"github.com/astralis-go/astralis/journal"
 	"github.com/astralis-go/astralis/model"
 )
@@ -144,11 +143,7 @@ func eventsBefore(step *journal.Step, seq int) []*journal.Event {
 
 // addPrompts adds what the user had said in a turn, and what the step was told if it is a sub-agent's.
 func (c *Call) addPrompts(run *journal.Run, turn, step *journal.Step) {
-	var brief struct {
-		Task string `json:"task"`
-	}
-	_ = jsonx.Unmarshal(run.Start.Input, &brief) // a chat has none
-	c.Prompt = coder.Typed(brief.Task)
+	c.Prompt = coder.Typed(coder.TaskIn(run)) // a chat has none
 	for _, e := range eventsBefore(turn, c.Seq) {
 		if prompt, err := journal.Decode[coder.Prompt](e); err == nil {
 			c.Prompt = coder.Typed(prompt.Text)

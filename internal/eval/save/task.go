@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/astralis-go/astralis/internal/agent/attempts"
 	"github.com/astralis-go/astralis/internal/agent/changes"
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/check"
@@ -96,10 +97,8 @@ func loadTask(ctx context.Context, s session.Session, ref string) (*journal.Run,
 		return run, nil
 	}
 	attempt := store.AttemptsOf(place.Path).Path(store.AttemptID(run.ID, 1))
-	for _, e := range run.Events {
-		if applied, err := journal.Decode[coder.AttemptApplied](e); err == nil {
-			attempt = applied.Journal
-		}
+	if applied, ok := attempts.AppliedIn(run); ok {
+		attempt = applied.Journal
 	}
 	return journal.Load(attempt)
 }

@@ -18,7 +18,6 @@ import (
 	"github.com/astralis-go/astralis"
 	"github.com/astralis-go/astralis/internal/agent/coder"
 	"github.com/astralis-go/astralis/internal/settings"
-	"github.com/astralis-go/astralis/internal/text/clip"
 	"github.com/astralis-go/astralis/internal/text/sanitize"
 	"github.com/astralis-go/astralis/internal/view/activity"
 	"github.com/astralis-go/astralis/tool"
@@ -79,7 +78,7 @@ func Remarks(q astralis.Question) (lines []string) {
 		lines = append(lines, "It lapses at "+activity.Clock(q.Deadline)+".")
 	}
 	if q.Refused != nil {
-		lines = append(lines, "The last answer was set aside: "+clip.Line(strings.TrimPrefix(strings.Join(q.Refused, "; "), "/: "), 500))
+		lines = append(lines, "The last answer was set aside: "+activity.Misfits(q.Refused))
 	}
 	return lines
 }

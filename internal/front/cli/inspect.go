@@ -88,7 +88,7 @@ func (a *app) reportCommand(cmd *cobra.Command) {
 		case at < 0 || at > len(run.Events):
 			return fmt.Errorf("--at %d: run %s has the events 1 to %d", at, run.ID, len(run.Events))
 		case out == "-":
-			return report.WriteAt(os.Stdout, run, at)
+			return report.Write(os.Stdout, run, at)
 		case out == "":
 			out = "run-" + filepath.Base(run.ID) + ".html"
 		}

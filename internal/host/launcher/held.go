@@ -29,9 +29,7 @@ func (p *Program) Hold(ctx context.Context, run Held, opts astralis.Options) (Re
 	appender := (*runfile.Appender)(run.Writer)
 	host := Host{Store: linesTo{appender}, Blobs: appender.Blobs(), Drain: run.Drain}
 	if run.Past != nil {
-		for _, e := range run.Past.Events {
-			host.Past = e.AppendLine(host.Past)
-		}
+		host.Past = linesOf(run.Past)
 	}
 	opts.RunID = run.Writer.RunID()
 	opts.Source = p.Source
@@ -39,6 +37,14 @@ func (p *Program) Hold(ctx context.Context, run Held, opts astralis.Options) (Re
 	result, err := p.host(ctx, job, host)
 	result.Journal = run.Writer.Path()
 	return result, err
+}
+
+// linesOf returns the journal of a run, as a child is sent it.
+func linesOf(run *journal.Run) (lines []byte) {
+	for _, e := range run.Events {
+		lines = e.AppendLine(lines)
+	}
+	return lines
 }
 
 // linesTo adds a child's lines to a journal as they are. The child has numbered them.

@@ -29,11 +29,7 @@ func (p *Program) StartRehearsals(ctx context.Context, s store.Store) (*Child, e
 // Rehearse is [astralis.Workflow.Rehearse] in a child from [Program.StartRehearsals].
 func (c *Child) Rehearse(ctx context.Context, run *journal.Run, opts astralis.Options) error {
 	defer context.AfterFunc(ctx, c.kill)() // there is nothing to save
-	var lines []byte
-	for _, e := range run.Events {
-		lines = e.AppendLine(lines)
-	}
-	_, err := pipe.Call[struct{}](ctx, c.Conn, pipe.OpRehearse, pipe.Rehearsal[astralis.Options]{Lines: string(lines), Options: opts}, nil)
+	_, err := pipe.Call[struct{}](ctx, c.Conn, pipe.OpRehearse, pipe.Rehearsal[astralis.Options]{Lines: string(linesOf(run)), Options: opts}, nil)
 	if errors.Is(err, pipe.ErrClosed) {
 		return fmt.Errorf("%w, since the workflow's process ended", deploy.ErrUntried)
 	}

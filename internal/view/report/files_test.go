@@ -34,7 +34,7 @@ func TestThePageHoldsEachFileOnceAndNoVector(t *testing.T) {
 		var page strings.Builder
 		run, err := journal.Load(result.Journal)
 		if err == nil {
-			err = report.Write(&page, run)
+			err = report.Write(&page, run, 0)
 		}
 		if err != nil {
 			t.Fatal(err)

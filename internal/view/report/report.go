@@ -46,11 +46,8 @@ func joinScripts() string {
 // eventsPerBlock is how many events the page reads, or searches, at a time.
 const eventsPerBlock = 1024
 
-// Write writes the page for a run.
-func Write(w io.Writer, run *journal.Run) error { return WriteAt(w, run, 0) }
-
-// WriteAt writes a page that opens at the run's event with the given seq, unless that is 0.
-func WriteAt(w io.Writer, run *journal.Run, seq int) error {
+// Write writes the page for a run. It opens at the event with the given seq, unless that is 0.
+func Write(w io.Writer, run *journal.Run, seq int) error {
 	outline, err := newOutline(run)
 	if err != nil {
 		return err
@@ -96,7 +93,7 @@ func inert(json []byte) []byte {
 	return bytes.ReplaceAll(json, []byte("<"), []byte(`\u003c`))
 }
 
-// Save is [WriteAt] to a private file, unless that would replace a journal.
+// Save is [Write] to a private file, unless that would replace a journal.
 func Save(path string, run *journal.Run, seq int) error {
 	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
 		if _, err := journal.Peek(path); err == nil {
@@ -110,5 +107,5 @@ func Save(path string, run *journal.Run, seq int) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(WriteAt(f, run, seq), f.Close())
+	return errors.Join(Write(f, run, seq), f.Close())
 }

@@ -43,7 +43,7 @@ func pageSize(t *testing.T, reads int) int {
 		t.Fatal(err)
 	}
 	var page bytes.Buffer
-	if err := report.Write(&page, run); err != nil {
+	if err := report.Write(&page, run, 0); err != nil {
 		t.Fatal(err)
 	}
 	return page.Len()
@@ -78,7 +78,7 @@ func TestADamagedToolResultShowsAsTrouble(t *testing.T) {
 		t.Fatal(err)
 	}
 	var page strings.Builder
-	if err := report.Write(&page, run); err != nil || !strings.Contains(page.String(), `"trouble":1`) {
+	if err := report.Write(&page, run, 0); err != nil || !strings.Contains(page.String(), `"trouble":1`) {
 		t.Errorf("the page does not count the call as trouble: %v", err)
 	}
 }

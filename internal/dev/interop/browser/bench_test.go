@@ -30,7 +30,7 @@ func largeRun(b *testing.B) *journal.Run {
 func BenchmarkWrite(b *testing.B) {
 	run := largeRun(b)
 	for b.Loop() {
-		if err := report.Write(io.Discard, run); err != nil {
+		if err := report.Write(io.Discard, run, 0); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -28,7 +28,7 @@ var screenshots = flag.String("screenshots", "", "a folder to save pictures of t
 func written(t testing.TB, run *journal.Run) []byte {
 	t.Helper()
 	var page bytes.Buffer
-	if err := report.Write(&page, run); err != nil {
+	if err := report.Write(&page, run, 0); err != nil {
 		t.Fatal(err)
 	}
 	return page.Bytes()
